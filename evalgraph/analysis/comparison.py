@@ -1,0 +1,216 @@
+"""Which algorithm is better: the ranking, its tiers, paired differences and the effect of design choices."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+
+from evalgraph.analysis.figures import warn_if_no_interval
+from evalgraph.analysis.frames import table
+from evalgraph.feedback import plural, warn
+from evalgraph.measures import rates
+from evalgraph.measures.arrays import Floats
+from evalgraph.measures.declaration import Measure
+from evalgraph.measures.registry import measure_named
+from evalgraph.measures.resampling import (
+    ALPHA,
+    Contrast,
+    bootstrap,
+    difference,
+    holm,
+    interval,
+    randomisation_test,
+)
+from evalgraph.trial import Trial
+
+_TEST_COLUMNS = dict.fromkeys(("difference", "low", "high", "p", "p_adjusted"), float)
+
+
+def best_first(values: Sequence[float], measure: Measure) -> list[int]:
+    """Positions by merit, undefined last. Rounding keeps the last bits of a sum from breaking a tie."""
+    return sorted(
+        range(len(values)), key=lambda n: (math.isnan(values[n]), -measure.sign * _rounded(values[n]))
+    )
+
+
+def _rounded(value: float) -> float:
+    return 0.0 if math.isnan(value) else float(f"{value:.14g}")
+
+
+def places(values: Sequence[float], measure: Measure) -> list[int | None]:
+    """1 for the best. Equal values share a place."""
+    merit = [measure.sign * _rounded(value) for value in values if not math.isnan(value)]
+    return [
+        None if math.isnan(value) else 1 + sum(other > measure.sign * _rounded(value) for other in merit)
+        for value in values
+    ]
+
+
+class Comparison:
+    """The algorithms and the baselines under one measure, on the same resamples of the texts."""
+
+    def __init__(self, trial: Trial, measure: Measure, seed: int) -> None:
+        self._trial, self.measure, self._seed = trial, measure, seed
+        self._runs = trial.runs(baselines=True)
+        self._names = list(self._runs)
+        self._estimates = [measure.of(run) for run in self._runs.values()]
+        self._values = [estimate.value for estimate in self._estimates]
+        self._texts = trial.gold.text_count
+        self._order = best_first(self._values, measure)
+        self._algorithms = [n for n in self._order if n < len(trial.algorithms)]
+
+    def explain_gaps(self) -> None:
+        """Warn of what cannot be had from this measure on these data."""
+        warn_if_no_interval(self.measure, self._texts)
+        if any(estimate.weighted for estimate in self._estimates):
+            warn(
+                f"{self.measure} has intervals but no test, since two algorithms' scores cannot trade places."
+            )
+        pairs = math.comb(len(self._algorithms), 2)
+        if pairs and 1 < self._texts < 60 and pairs * 2 / 2**self._texts > ALPHA:
+            warn(
+                f"{self._texts} texts are too few for any difference to be significant among {plural(pairs, 'pair')}."
+            )
+
+    @cached_property
+    def _resampled(self) -> Floats:
+        return bootstrap(self._estimates, self._texts, self._seed)
+
+    def _tested(self, contrasts: Sequence[Contrast]) -> list[tuple[float, ...]]:
+        """Difference, interval, p and corrected p of each contrast in one family of tests."""
+        if not contrasts:
+            return []
+        p_values = randomisation_test(self._estimates, contrasts, self._texts, self._seed)
+        return [
+            (
+                float(difference(self._values, contrast)),
+                *interval(difference(self._resampled, contrast), self._texts),
+                p,
+                corrected,
+            )
+            for contrast, p, corrected in zip(
+                contrasts, p_values.tolist(), holm(p_values).tolist(), strict=True
+            )
+        ]
+
+    def _pair_table(self, pairs: list[tuple[int, int]]) -> pl.DataFrame:
+        rows = (
+            (self._names[a], self._names[b], self.measure.name, *result, self.measure.average)
+            for (a, b), result in zip(pairs, self._tested([[pair] for pair in pairs]), strict=True)
+        )
+        return table(rows, a=str, b=str, measure=str, **_TEST_COLUMNS, average=str)
+
+    @cached_property
+    def _algorithm_pairs(self) -> pl.DataFrame:
+        return self._pair_table(list(combinations(self._algorithms, 2)))
+
+    @cached_property
+    def _baseline_pairs(self) -> pl.DataFrame:
+        # A family of their own, so that showing baselines never changes a verdict between algorithms.
+        baselines = range(len(self._algorithms), len(self._names))
+        return self._pair_table([(a, baseline) for baseline in baselines for a in self._algorithms])
+
+    def pairs(self, baselines: bool) -> pl.DataFrame:
+        return (
+            pl.concat([self._algorithm_pairs, self._baseline_pairs]) if baselines else self._algorithm_pairs
+        )
+
+    @cached_property
+    def _tiers(self) -> dict[str, int]:
+        """A tier is the best algorithm left, and those that the corrected test cannot tell from it."""
+        p_values = {(a, b): p for a, b, p in self._algorithm_pairs.select("a", "b", "p_adjusted").iter_rows()}
+        left = [self._names[n] for n in self._algorithms if not math.isnan(self._values[n])]
+        if any(p_values[pair] is None for pair in combinations(left, 2)):
+            return {}
+        tiers: dict[str, int] = {}
+        while left:
+            best, tier = left[0], len(set(tiers.values())) + 1
+            tiers |= {name: tier for name in left if name == best or p_values[best, name] > ALPHA}
+            left = [name for name in left if name not in tiers]
+        return tiers
+
+    def ranking(self, baselines: bool) -> pl.DataFrame:
+        place = places(self._values[: len(self._algorithms)], self.measure)
+        rows = []
+        for n in self._order if baselines else self._algorithms:
+            name = self._names[n]
+            tp, fp, fn, tn = self._runs[name].first(self.measure.k).by_text.sum(axis=1)
+            micro = (
+                float(formula(tp, fp, fn, tn, 1)) for formula in (rates.precision, rates.recall, rates.f_beta)
+            )
+            bounds = interval(self._resampled[n], self._texts)
+            rank = place[n] if n < len(place) else None
+            rows.append(
+                (
+                    rank,
+                    name,
+                    self._values[n],
+                    *bounds,
+                    self._tiers.get(name),
+                    *micro,
+                    int(tp),
+                    int(fp),
+                    int(fn),
+                )
+            )
+        floats = dict.fromkeys(("precision", "recall", "f1"), float)
+        return table(
+            rows,
+            rank=int,
+            algorithm=str,
+            value=float,
+            low=float,
+            high=float,
+            tier=int,
+            **floats,
+            tp=int,
+            fp=int,
+            fn=int,
+        )
+
+    def leader_after_cutting(self) -> str | None:
+        """A sentence for when a cross-validated threshold would put another algorithm first."""
+        measure = self.measure
+        if measure.declared.name != "fβ" or measure.average != "micro" or measure.k or self._texts < 2:
+            return None
+        tuned = measure_named(f"cv_{measure.name}", None, self._trial.protocol.rules)
+        values = [tuned.of(self._runs[self._names[n]]).value for n in self._algorithms]
+        best = best_first(values, tuned)[0]
+        if places(values, tuned)[0] in (1, None):
+            return None
+        return (
+            f"With each algorithm cut at a cross-validated threshold, {self._names[self._algorithms[best]]} would lead "
+            f"({measure.name} {values[best]:.3f}) in place of {self._names[self._algorithms[0]]} ({values[0]:.3f}); "
+            f"to rank that way, use --rank-by {tuned.name}."
+        )
+
+    def effects(self, settings: pl.DataFrame) -> pl.DataFrame:
+        """Each setting's effect: the mean difference between algorithms that differ in it alone."""
+        chosen = {self._names.index(name): tuple(values) for name, *values in settings.iter_rows()}
+        found: list[tuple[str, str, str, Contrast]] = []
+        for position, setting in enumerate(settings.columns[1:]):
+            matched: dict[tuple[str, str], list[tuple[int, int]]] = {}
+            for a, b in combinations(sorted(chosen, key=lambda n: chosen[n][position]), 2):
+                if [n for n, (x, y) in enumerate(zip(chosen[a], chosen[b], strict=True)) if x != y] == [
+                    position
+                ]:
+                    matched.setdefault((chosen[a][position], chosen[b][position]), []).append((a, b))
+            if not matched and settings[setting].n_unique() > 1:
+                warn(
+                    f"No two algorithms differ in {setting} alone, so its effect cannot be told from the others'."
+                )
+            for (first, second), pairs in matched.items():
+                if self.measure.sign * np.nan_to_num(difference(self._values, pairs)) < 0:
+                    found.append((setting, second, first, [(b, a) for a, b in pairs]))
+                else:
+                    found.append((setting, first, second, pairs))
+        rows = (
+            (a, b, self.measure.name, *result, self.measure.average, setting, len(pairs))
+            for (setting, a, b, pairs), result in zip(
+                found, self._tested([pairs for *_, pairs in found]), strict=True
+            )
+        )
+        return table(rows, a=str, b=str, measure=str, **_TEST_COLUMNS, average=str, setting=str, pairs=int)

@@ -1,0 +1,27 @@
+"""Small helpers for result tables."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import polars as pl
+
+from evalgraph.feedback import warn
+from evalgraph.measures.declaration import Measure
+from evalgraph.measures.registry import measure_named
+from evalgraph.trial import Trial
+
+
+def table(rows: Iterable[Sequence[object]], **columns: Any) -> pl.DataFrame:
+    """A data frame in which NaN, the measures' "undefined", has become null."""
+    return pl.DataFrame(list(rows), schema=columns, orient="row").fill_nan(None)
+
+
+def chosen_measures(trial: Trial, spellings: Iterable[str], average: str | None) -> list[Measure]:
+    """The measures that the user asked for, with a warning for each that the data cannot support."""
+    measures = [
+        measure_named(spelling, average, trial.protocol.rules) for spelling in dict.fromkeys(spellings)
+    ]
+    for chosen in measures:
+        if obstacle := chosen.obstacle(trial.gold):
+            warn(obstacle)
+    return measures

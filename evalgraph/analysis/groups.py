@@ -1,0 +1,108 @@
+"""Breaking a trial down: by thesaurus branch, by frequency in the gold, or by a field of the texts."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from evalgraph.errors import InputError
+from evalgraph.feedback import listing
+from evalgraph.measures.arrays import Flags, Gold, Run
+from evalgraph.trial import Trial
+
+NO_BRANCH, UNKNOWN, NO_VALUE = "(no branch)", "(unknown)", "(none)"
+_FREQUENCY_BANDS = {"0": 0, "1": 1, "2–4": 2, "5–19": 5, "20–99": 20, "100+": 100}
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    gold: Gold
+    part_of: Callable[[Run], Run]
+
+
+@dataclass(frozen=True)
+class ConceptSet:
+    name: str
+    chosen: Flags  # among the concepts in use
+    size: int  # in the whole thesaurus
+
+
+def branches(trial: Trial) -> list[ConceptSet]:
+    """The top branches, then the concepts that lie in none, then those outside the thesaurus."""
+    from evalgraph.measures.branches import top_branches
+
+    gold, concepts = trial.gold, trial.concepts
+    if concepts.hierarchy is None or trial.study.thesaurus is None:
+        raise InputError("Branches need a hierarchy; add a thesaurus whose concepts have parents.")
+    found = top_branches(concepts.hierarchy, gold)
+    described = trial.study.describe(concepts.nodes.gather([branch.node for branch in found]))
+    label = pl.coalesce("label", "concept")
+    names = described.select(
+        pl.when(label.is_duplicated()).then(label + " (" + pl.col("code") + ")").otherwise(label)
+    )
+    is_concept = concepts.nodes.is_in(trial.study.thesaurus.concepts.implode()).to_numpy()
+    sets, placed = [], np.zeros(len(is_concept), bool)
+    for name, branch in zip(names.to_series(), found, strict=True):
+        inside = np.zeros(len(is_concept), bool)
+        inside[branch.members] = is_concept[branch.members]
+        sets.append(ConceptSet(name, inside[: len(gold.known)], int(inside.sum())))
+        placed |= inside
+    rest = ConceptSet(
+        NO_BRANCH, gold.known & ~placed[: len(gold.known)], (gold.concept_count or 0) - int(placed.sum())
+    )
+    return [*sets, rest, ConceptSet(UNKNOWN, ~gold.known, 0)]
+
+
+def _frequency_bands(trial: Trial) -> list[ConceptSet]:
+    gold = trial.gold
+    band = np.searchsorted(list(_FREQUENCY_BANDS.values()), gold.frequencies, side="right") - 1
+    sizes = np.bincount(band[gold.known], minlength=len(_FREQUENCY_BANDS))
+    sizes[0] = (gold.concept_count or 0) - sizes[1:].sum()
+    return [ConceptSet(name, band == n, int(sizes[n])) for n, name in enumerate(_FREQUENCY_BANDS)]
+
+
+def _concept_groups(trial: Trial, sets: list[ConceptSet]) -> Iterator[Group]:
+    occurs = trial.gold.frequencies > 0
+    for run in trial.runs().values():
+        occurs[run.concept] = True
+    for concepts in sets:
+        if occurs[concepts.chosen].any():
+            size = None if trial.gold.concept_count is None else concepts.size
+            gold = trial.gold.of_concepts(concepts.chosen, size)
+            yield Group(concepts.name, gold, partial(Run.of_concepts, chosen=concepts.chosen, gold=gold))
+
+
+def text_field_names(trial: Trial) -> list[str]:
+    names = trial.study.text_fields["field"].unique(maintain_order=True).to_list()
+    return [name for name in names if name not in ("title", "body")]
+
+
+def _text_groups(trial: Trial, field: str) -> Iterator[Group]:
+    names = text_field_names(trial)
+    matching = [name for name in names if name == field] or [
+        n for n in names if n.casefold() == field.casefold()
+    ]
+    if not matching:
+        raise InputError(
+            f"--breakdown {field!r} is no column of the texts; the choices are {listing(['branch', 'frequency', *names], 30)}."
+        )
+    values = trial.study.text_fields.filter(field=matching[0]).select("text", "value")
+    members = trial.texts.with_row_index("number").join(values, on="text", how="left")
+    for name, numbers in members.group_by("value").agg("number").sort("value", nulls_last=True).iter_rows():
+        chosen = np.zeros(trial.gold.text_count, bool)
+        chosen[numbers] = True
+        gold = trial.gold.of_texts(chosen)
+        yield Group(name or NO_VALUE, gold, partial(Run.of_texts, chosen=chosen, gold=gold))
+
+
+def groups(trial: Trial, breakdown: str | None) -> Iterator[Group]:
+    if breakdown is None:
+        return iter([Group("", trial.gold, lambda run: run)])
+    if breakdown == "branch":
+        return _concept_groups(trial, branches(trial))
+    if breakdown == "frequency":
+        return _concept_groups(trial, _frequency_bands(trial))
+    return _text_groups(trial, breakdown.removeprefix("texts:"))

@@ -1,0 +1,17 @@
+"""The errors evalgraph raises on purpose. Each message is one sentence: place, cause, cure."""
+
+
+class EvalgraphError(Exception):
+    """Base of every error that the command line prints without a traceback."""
+
+
+class InputError(EvalgraphError):
+    """A file, option or combination of sources cannot be used."""
+
+
+class StoreError(EvalgraphError):
+    """The store could not be read or changed. It keeps its earlier state."""
+
+
+class EvalgraphWarning(UserWarning):
+    """Something that may put the figures in doubt."""

@@ -1,0 +1,56 @@
+"""Everything said to the user beside the results: notes, warnings and progress."""
+
+import logging
+import re
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+from evalgraph.errors import EvalgraphWarning
+
+LOGGER = logging.getLogger("evalgraph")
+
+
+def note(message: str) -> None:
+    LOGGER.info(message)
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, EvalgraphWarning, stacklevel=2)
+
+
+@contextmanager
+def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Show a bar if a person is watching stderr. Yields a function that takes the amount done."""
+    if not sys.stderr.isatty():
+        yield lambda done: None
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(escape(description), total=total)
+        yield lambda done: bar.update(task, completed=done)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def shorten(value: str, width: int = 100) -> str:
+    """A user's value, quoted and cut to fit in a message."""
+    return repr(value if len(value) <= width else value[: width - 1] + "…")
+
+
+def listing(names: Iterable[str], most: int = 8) -> str:
+    """`a, b and c`, with a count in place of a long tail."""
+    items = list(names)
+    if len(items) > most:
+        items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def printable(message: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", message)

@@ -1,0 +1,296 @@
+"""Working out how an addition or removal changes the store."""
+
+import hashlib
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+from pyoxigraph import RdfFormat, serialize
+
+from evalgraph.annotations import mentions, merge_and_rank, text_iris
+from evalgraph.errors import InputError
+from evalgraph.feedback import listing, plural, progress, shorten
+from evalgraph.identifiers import is_iri, to_iri, without_brackets
+from evalgraph.measures.baselines import FREQUENT, NOTHING
+from evalgraph.protocol import GOLD_RULES
+from evalgraph.readers.files import InputFile, files_in
+from evalgraph.readers.inputs import NamedAnnotations, NamedTexts, checksums, expand
+from evalgraph.readers.options import ReadOptions
+from evalgraph.readers.rdf import rdf_format, statements
+from evalgraph.readers.thesaurus import read_thesaurus_file
+from evalgraph.resolve import IdRules, Resolver
+from evalgraph.store import graphs
+from evalgraph.store.backend import Change, Detail, Part, Snapshot
+from evalgraph.store.catalog import (
+    CATALOG_GRAPH,
+    SOURCE_ROLES,
+    TEXTS_GRAPH,
+    THESAURUS_GRAPH,
+    THESAURUS_TRIPLES_GRAPH,
+    Catalog,
+    Entry,
+)
+from evalgraph.study import Study, merged_text_fields
+from evalgraph.thesaurus import assemble
+
+MAX_NAME_LENGTH = 200
+MAX_SOURCES_AT_ONCE = 1_000
+
+
+@dataclass(frozen=True)
+class NewThesaurus:
+    inputs: object
+    options: ReadOptions
+    name: str | None = None
+    keep_triples: bool = False
+
+
+@dataclass(frozen=True)
+class NewSource:
+    role: str
+    content: NamedAnnotations
+    rules: IdRules
+
+
+@dataclass(frozen=True)
+class Request:
+    """All that one command asks for. It is applied whole or not at all."""
+
+    thesaurus: NewThesaurus | None = None
+    texts: Sequence[NamedTexts] = ()
+    sources: Sequence[NewSource] = ()
+    removals: Sequence[str] = ()
+    text_base: str | None = None
+
+
+@dataclass
+class Outcome:
+    messages: list[str] = field(default_factory=list)
+    to_audit: list[str] = field(default_factory=list)
+
+
+def _digest(*items: object) -> str:
+    digest = hashlib.sha256()
+    for item in items:
+        digest.update((item.write_csv() if isinstance(item, pl.DataFrame) else repr(item)).encode())
+    return digest.hexdigest()
+
+
+def _own_triples(files: list[InputFile]) -> Part:
+    """The files' statements, spooled as plain triples so that none can choose its own graph."""
+    spool = tempfile.TemporaryFile()  # noqa: SIM115 (lives as long as the part)
+    for file in files:
+        syntax = rdf_format(file)
+        if syntax is None:
+            raise file.error("it is not RDF, so it has no triples to keep; leave out --keep-triples.")
+        with statements(file, syntax) as parser:
+            serialize((quad.triple for quad in parser), spool, RdfFormat.N_TRIPLES)
+
+    def rewound() -> IO[bytes]:
+        spool.seek(0)
+        return spool
+
+    return Part(Detail.EVERYTHING, rewound)
+
+
+def _check_names(named: Iterable[NamedAnnotations | NamedTexts]) -> None:
+    labels: dict[str, str] = {}
+    for item in named:
+        name = item.name
+        if name.casefold() in (*GOLD_RULES, NOTHING, FREQUENT):
+            raise InputError(f"{item.label}: the name {name!r} is reserved; rename the file, or give --name.")
+        if (
+            not name.strip()
+            or len(name) > MAX_NAME_LENGTH
+            or any(c < " " or "\ud800" <= c <= "\udfff" for c in name)
+        ):
+            raise InputError(
+                f"{item.label}: {shorten(name)} cannot be a name; "
+                f"use 1 to {MAX_NAME_LENGTH} characters on one line, or give --name."
+            )
+        if name in labels:
+            raise InputError(f"{labels[name]} and {item.label} would both be called {name!r}; rename one.")
+        labels[name] = item.label
+    if len(labels) > MAX_SOURCES_AT_ONCE:
+        raise InputError(
+            f"These inputs make {len(labels):,} sources, and the limit is {MAX_SOURCES_AT_ONCE:,}; "
+            "if each file is one text, give their folder."
+        )
+
+
+class Planner:
+    def __init__(self, snapshot: Snapshot, outcome: Outcome) -> None:
+        self._study = Study(snapshot)
+        self._outcome = outcome
+        self._change = Change()
+        self._entries = {(entry.role, entry.name): entry for entry in self._study.catalog.entries}
+        self._text_base = self._study.catalog.text_base
+        self._resolvers: dict[IdRules, Resolver] = {}
+        self._thesaurus_changed = self._texts_changed = False
+
+    @property
+    def _catalog(self) -> Catalog:
+        return Catalog(tuple(self._entries.values()), self._text_base)
+
+    def _table(self, entry: Entry, name: str) -> pl.DataFrame:
+        planned = self._change.tables.get(entry.key(name))
+        return self._study.table(entry, name) if planned is None else planned
+
+    def _drop(self, entry: Entry) -> None:
+        if entry.role != "thesaurus" and self._table(entry, "fields").height:
+            self._texts_changed = True
+        del self._entries[entry.role, entry.name]
+        self._change.tables |= dict.fromkeys(entry.keys)
+        if entry.role == "thesaurus":
+            self._change.graphs |= dict.fromkeys((THESAURUS_GRAPH, THESAURUS_TRIPLES_GRAPH))
+            self._study.thesaurus = None
+            self._thesaurus_changed = True
+        elif entry.role in SOURCE_ROLES:
+            self._change.graphs[entry.graph] = None
+
+    def _put(self, entry: Entry, tables: dict[str, pl.DataFrame]) -> None:
+        self._entries[entry.role, entry.name] = entry
+        self._change.tables |= {entry.key(name): table for name, table in tables.items()}
+        self._texts_changed |= "fields" in tables and tables["fields"].height > 0
+
+    def _say(self, verb: str, entry: Entry) -> None:
+        sizes = [
+            plural(entry.sizes[size], size[:-1])
+            for size in ("concepts", "annotations", "texts")
+            if size in entry.sizes
+        ]
+        self._outcome.messages.append(f"{verb} {entry.role} {entry.name}: {', '.join(sizes)}.")
+
+    def _remove(self, name: str) -> None:
+        catalog = self._catalog
+        named = [entry for entry in catalog.of("texts", "thesaurus") if name in (entry.name, entry.role)]
+        entries = [source] if (source := catalog.source(name)) else named
+        if not entries:
+            held = listing(entry.name for entry in catalog.entries) or "nothing"
+            raise InputError(f"The store holds nothing called {name!r}; it holds {held}.")
+        for entry in entries:
+            self._drop(entry)
+            self._say("Removed", entry)
+
+    def _add_thesaurus(self, new: NewThesaurus) -> None:
+        paths = expand(new.inputs)
+        if not paths or not all(isinstance(path, Path) for path in paths):
+            raise InputError("A thesaurus is read from files; pass one or more paths.")
+        files = [file for path in paths if isinstance(path, Path) for file in files_in(path)]
+        sums = checksums(files, "thesaurus")
+        options = new.options
+        checksum = _digest(
+            sums, options.input_format, options.sheet, options.concept_column, new.keep_triples
+        )
+        name = new.name or files[0].stem
+        old = self._catalog.thesaurus
+        if old and (old.checksum, old.name) == (checksum, name):
+            self._entries[old.role, old.name] = replace(old, language=options.language)
+            self._say("Unchanged", old)
+            return
+        facts = pl.concat(read_thesaurus_file(file, options) for file in files)
+        thesaurus = assemble(facts, listing(file.label for file in files))
+        if old:
+            self._drop(old)
+        entry = Entry(
+            "thesaurus",
+            name,
+            checksum,
+            sums,
+            {"concepts": thesaurus.concepts.len()},
+            language=options.language,
+        )
+        self._put(entry, {"facts": thesaurus.facts})
+        self._change.graphs[THESAURUS_GRAPH] = graphs.thesaurus_graph(thesaurus.facts)
+        if new.keep_triples:
+            self._change.graphs[THESAURUS_TRIPLES_GRAPH] = [_own_triples(files)]
+        self._study.thesaurus = thesaurus
+        self._thesaurus_changed = True
+        self._say("Replaced" if old else "Added", entry)
+
+    def _add_texts(self, new: NamedTexts) -> None:
+        ids = text_iris(new.fields.with_columns(file=pl.lit(new.label), line=None), self._text_base)
+        entry = Entry("texts", new.name, _digest(new.fields), new.files, {"texts": ids["text"].n_unique()})
+        self._say("Replaced" if ("texts", new.name) in self._entries else "Added", entry)
+        self._put(entry, {"fields": new.fields})
+
+    def _resolve(self, source: Entry, rows: pl.DataFrame, fields: pl.DataFrame) -> Entry:
+        """Make a source's annotations from its rows, and write them unless the store has them already."""
+        if source.rules not in self._resolvers:
+            self._resolvers[source.rules] = Resolver(self._study.thesaurus, source.rules)
+        ids = self._resolvers[source.rules].resolve(rows)
+        texts = text_iris(rows, self._text_base)
+        checksum = _digest(rows.drop("file", "line"), fields, ids, texts)
+        old = self._entries.get((source.role, source.name))
+        if old and old.checksum == checksum:
+            self._entries[old.role, old.name] = entry = replace(source, checksum=checksum, sizes=old.sizes)
+            return entry
+        mentioned = mentions(rows, texts, ids)
+        annotations = merge_and_rank(mentioned)
+        sizes = {
+            "texts": texts["text"].n_unique(),
+            "annotations": annotations.height,
+            "unknownConcepts": annotations.filter(~pl.col("known"))["concept"].n_unique(),
+            "remappedIds": ids.filter(status="remapped")["written"].n_unique(),
+            "retiredConcepts": ids.filter(status="retired")["concept"].n_unique(),
+            "duplicates": mentioned.height - mentioned.n_unique(["text", "concept", "start", "end"]),
+        }
+        if old:
+            self._drop(old)
+        entry = replace(source, checksum=checksum, sizes=sizes)
+        tables = {"rows": rows, "fields": fields, "texts": texts, "ids": ids, "annotations": annotations}
+        self._put(entry, tables)
+        self._change.graphs[entry.graph] = graphs.source_graph(entry, tables)
+        return entry
+
+    def _add_source(self, new: NewSource) -> None:
+        content = new.content
+        old = self._catalog.source(content.name)
+        if old and old.role != new.role:
+            raise InputError(
+                f"{content.label}: {content.name!r} is already an {old.role}; choose another --name, or remove it."
+            )
+        rows = content.annotations.rows.drop("source")
+        entry = Entry(new.role, content.name, "", content.files, rules=new.rules)
+        self._say("Replaced" if old else "Added", self._resolve(entry, rows, content.annotations.texts))
+        self._outcome.to_audit.append(content.name)
+
+    def _set_text_base(self, base: str) -> None:
+        try:
+            if not is_iri(base):
+                raise ValueError("it does not start with http:, https: or urn:")
+            to_iri(without_brackets(base) + "a", "")
+        except ValueError as error:
+            raise InputError(f"--text-base {base!r} cannot start an IRI ({error}); correct it.") from error
+        self._text_base = without_brackets(base)
+
+    def plan(self, request: Request) -> Change:
+        _check_names(source.content for source in request.sources)
+        _check_names(request.texts)
+        if request.text_base is not None:
+            self._set_text_base(request.text_base)
+        rebased = self._text_base != self._study.catalog.text_base
+        for name in request.removals:
+            self._remove(name)
+        if request.thesaurus:
+            self._add_thesaurus(request.thesaurus)
+        for texts in request.texts:
+            self._add_texts(texts)
+        with progress("Resolving ids", len(request.sources)) as update:
+            for done, source in enumerate(request.sources, 1):
+                self._add_source(source)
+                update(done)
+        if self._thesaurus_changed or rebased:
+            for entry in self._catalog.of(*SOURCE_ROLES):
+                if entry.name not in self._outcome.to_audit:
+                    self._resolve(entry, self._table(entry, "rows"), self._table(entry, "fields"))
+                    self._outcome.to_audit.append(entry.name)
+        catalog = self._catalog
+        if self._texts_changed or rebased:
+            tables = [self._table(entry, "fields") for entry in catalog.of("texts", *SOURCE_ROLES)]
+            self._change.graphs[TEXTS_GRAPH] = graphs.texts_graph(merged_text_fields(tables, self._text_base))
+        self._change.graphs[CATALOG_GRAPH] = [Part(Detail.CATALOG, catalog.turtle)]
+        return self._change

@@ -1,0 +1,1 @@
+"""Measures and statistics on arrays. Nothing here knows of RDF or files."""

@@ -1,0 +1,49 @@
+"""Krippendorff's alpha for sets of concepts, with the MASI distance (Passonneau, 2006)."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from evalgraph.measures.arrays import Floats, ratio
+
+_PAIRS_PER_BLOCK = 2_000_000
+
+
+def _masi_similarity(shared: Floats, size_a: Floats, size_b: Floats) -> Floats:
+    """Jaccard's index, times 1 for equal sets, 2/3 for a subset and 1/3 for a mere overlap."""
+    union = size_a + size_b - shared
+    monotonicity = np.where(shared == np.minimum(size_a, size_b), 2 / 3, 1 / 3)
+    return np.where(shared == union, 1.0, ratio(shared, union) * monotonicity)
+
+
+def _similarity_of_all_pairs(counts: Counter[frozenset[int]]) -> float:
+    """Summed over ordered pairs of different judgements. Only sets that overlap add to it."""
+    sizes, weights = np.array(list(map(len, counts))), np.array(list(counts.values()), float)
+    columns = np.fromiter((concept for chosen in counts for concept in chosen), int)
+    members = csr_array(
+        (np.ones(len(columns)), columns, np.append(0, np.cumsum(sizes))),
+        shape=(len(sizes), columns.max(initial=0) + 1),
+    )
+    total = counts[frozenset()] ** 2 - weights.sum()
+    step = max(1, _PAIRS_PER_BLOCK // len(sizes))
+    for start in range(0, len(sizes), step):
+        shared = (members[start : start + step] @ members.T).tocoo()
+        a, b = shared.row + start, shared.col
+        total += (weights[a] * weights[b]) @ _masi_similarity(shared.data, sizes[a], sizes[b])
+    return float(total)
+
+
+def krippendorff_alpha(units: Sequence[Sequence[frozenset[int]]]) -> float:
+    """`units` holds, for each text that two or more experts cover, each one's set of concepts."""
+    if len(units) < 2:
+        return np.nan
+    pairs = [(len(a & b), len(a), len(b), len(unit) - 1) for unit in units for a, b in combinations(unit, 2)]
+    shared, size_a, size_b, others = np.array(pairs, float).T
+    judgements = Counter(chosen for unit in units for chosen in unit)
+    count = judgements.total()
+    observed = 2 * ((1 - _masi_similarity(shared, size_a, size_b)) / others).sum() / count
+    expected = 1 - _similarity_of_all_pairs(judgements) / (count * (count - 1))
+    return float(1 - observed / expected) if len(judgements) > 1 else np.nan

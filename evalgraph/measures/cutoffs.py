@@ -1,0 +1,76 @@
+"""The best threshold or number of ranks, and what that choice is worth on texts that had no say in it."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from evalgraph.measures.arrays import Floats, Run
+from evalgraph.measures.curves import Curve, passing_scores, sweep
+from evalgraph.measures.declaration import Declaration, Measure
+from evalgraph.measures.estimate import Estimate
+from evalgraph.measures.rates import averaged, f_beta
+
+FOLDS = 10
+
+
+@dataclass(frozen=True)
+class Cut:
+    """`at` is a threshold or k, and NaN where there is nothing to choose."""
+
+    at: float
+    value: float
+
+
+def _keys(run: Run, by: str) -> Floats:
+    """What a cut goes by, with higher kept first."""
+    return passing_scores(run) if by == "threshold" else -run.rank.astype(float)
+
+
+def f_beta_along(curve: Curve, beta: float) -> Floats:
+    return f_beta(curve.tp, curve.fp, curve.fn, curve.tn, beta)
+
+
+def _best_point(curve: Curve, beta: float) -> Cut:
+    """Of equally good cuts, the strictest. With nothing to learn from, no cut."""
+    values = np.nan_to_num(f_beta_along(curve, beta))
+    best = int(np.argmax(values)) if values.any() else len(values) - 1
+    return Cut(float(curve.threshold[best]), float(f_beta_along(curve, beta)[best]))
+
+
+def best_cut(run: Run, by: str, beta: float) -> Cut:
+    best = _best_point(sweep(run, _keys(run, by))(np.ones(run.gold.text_count)), beta)
+    return Cut(np.nan if np.isinf(best.at) else best.at if by == "threshold" else -best.at, best.value)
+
+
+def cross_validated(by: str, run: Run, measure: Measure) -> Estimate:
+    texts = run.gold.text_count
+    # The folds are the same for every algorithm and seed, so that the figure belongs to the data.
+    fold = np.random.default_rng(0).permutation(texts) % FOLDS
+    keys = _keys(run, by)
+    curve = sweep(run, keys)
+    cuts = [
+        _best_point(curve((fold != held_out).astype(float)), measure.beta).at for held_out in range(FOLDS)
+    ]
+    return averaged(f_beta, run.tally_by_text(keys >= np.array(cuts)[fold[run.text]]), run, measure)
+
+
+DECLARATIONS = [
+    Declaration(
+        "cv_fβ",
+        "Cross-validated cuts",
+        f"`cv_f1`: the texts are dealt into {FOLDS} folds, each fold is cut at the threshold that gives the best "
+        "micro F on the other folds, and the counts are pooled. An unscored algorithm stays uncut.",
+        partial(cross_validated, "threshold"),
+        ("micro",),
+        needs="two texts",
+    ),
+    Declaration(
+        "cv_top_fβ",
+        "Cross-validated cuts",
+        "`cv_top_f1`: the same, choosing how many ranks to keep.",
+        partial(cross_validated, "top"),
+        ("micro",),
+        needs="two texts",
+    ),
+]

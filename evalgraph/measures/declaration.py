@@ -1,0 +1,103 @@
+"""How a measure is declared, and how a spelling such as `ndcg@10` finds it."""
+
+import difflib
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from evalgraph.errors import InputError
+from evalgraph.measures.arrays import Gold, Run
+from evalgraph.measures.estimate import UNDEFINED, Estimate
+from evalgraph.protocol import AVERAGES, Convention, require_choice
+
+Compute = Callable[[Run, "Measure"], Estimate]
+Need = Literal["concept count", "hierarchy", "two texts", "three texts"]
+_CURES = {
+    "concept count": "the number of concepts; add a thesaurus or give --concept-count",
+    "hierarchy": "a hierarchy; add a thesaurus whose concepts have parents",
+    "two texts": "at least two texts",
+    "three texts": "at least three texts, or --training",
+}
+
+
+@dataclass(frozen=True)
+class Declaration:
+    name: str  # a final β stands for any positive number
+    family: str
+    definition: str
+    compute: Compute
+    averages: tuple[str, ...]
+    needs: Need | None = None
+    aliases: tuple[str, ...] = ()
+    requires_k: bool = False
+    lower_is_better: bool = False
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A declared measure with its parameters chosen."""
+
+    name: str
+    declared: Declaration
+    average: str
+    k: int | None = None
+    beta: float = 1.0
+
+    def obstacle(self, gold: Gold) -> str | None:
+        """Why the data cannot support this measure, if so."""
+        lacking: dict[Need | None, Callable[[], bool]] = {
+            None: lambda: False,
+            "concept count": lambda: gold.concept_count is None,
+            "hierarchy": lambda: gold.hierarchy() is None,
+            "two texts": lambda: gold.text_count < 2,
+            "three texts": lambda: (gold.training[0] if gold.training else gold.text_count) < 3,
+        }
+        needs = self.declared.needs
+        return f"{self.name} is undefined: it needs {_CURES[needs]}." if needs and lacking[needs]() else None
+
+    def of(self, run: Run) -> Estimate:
+        return UNDEFINED if self.obstacle(run.gold) else self.declared.compute(run.first(self.k), self)
+
+    @property
+    def sign(self) -> int:
+        """Multiplying by this makes higher better."""
+        return -1 if self.declared.lower_is_better else 1
+
+    def __str__(self) -> str:
+        return (
+            self.name if len(self.declared.averages) == 1 else f"{_AVERAGE_WORDS[self.average]} {self.name}"
+        )
+
+
+_AVERAGE_WORDS = {"micro": "micro", "text": "text-averaged", "concept": "concept-averaged"}
+
+
+def find_measure(
+    declarations: list[Declaration], spelling: str, average: str | None, rules: Convention
+) -> Measure:
+    require_choice("average", average, (None, *AVERAGES))
+    name = spelling.strip().lower()
+    stem, at, digits = name.partition("@")
+    if at and not (digits.isascii() and digits.isdecimal() and 0 < len(digits) < 10 and int(digits) > 0):
+        raise InputError(f"The measure {spelling!r} needs a whole number of 1 or more after @, as in f1@5.")
+    by_name = {known: declared for declared in declarations for known in (declared.name, *declared.aliases)}
+    beta = 1.0
+    if (
+        stem not in by_name
+        and (match := re.fullmatch(r"(\D+)(\d{1,6}(\.\d+)?)", stem))
+        and float(match[2]) > 0
+    ):
+        stem, beta = match[1] + "β", float(match[2])
+    if stem not in by_name:
+        names = [known.replace("β", "1") for known in by_name]
+        close = difflib.get_close_matches(name.partition("@")[0], names, 1)
+        hint = f"did you mean {close[0]}?" if close else f"choose from {', '.join(names)}."
+        raise InputError(f"There is no measure {spelling!r}; {hint}")
+    declared = by_name[stem]
+    if declared.requires_k and not at:
+        raise InputError(f"The measure {name} needs a number of ranks; write {name}@5, for example.")
+    average = average or (rules.average_at_k if at else rules.average)
+    if average not in declared.averages:
+        average = declared.averages[0]
+    return Measure(name, declared, average, int(digits) if at else None, beta)

@@ -1,0 +1,208 @@
+"""Measures that give part marks to a concept near the right one."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from evalgraph.measures import rates
+from evalgraph.measures.arrays import Floats, Gold, Integers, Run, ratio, running_total
+from evalgraph.measures.curves import passing_scores
+from evalgraph.measures.declaration import Declaration, Measure
+from evalgraph.measures.estimate import UNDEFINED, Estimate, of_weights
+
+if TYPE_CHECKING:
+    from evalgraph.measures.hierarchy import Hierarchy
+
+_PAIR = ["text", "ancestor"]
+
+
+def hierarchy_of(gold: Gold) -> "Hierarchy":
+    hierarchy = gold.hierarchy()
+    assert hierarchy is not None, "declared with needs='hierarchy'"
+    return hierarchy
+
+
+def _extended(gold: Gold, text: Integers, concept: Integers, score: Floats | None = None) -> pl.DataFrame:
+    """Each text's concepts and their ancestors, roots aside, with the highest score below each."""
+    hierarchy = hierarchy_of(gold)
+    rows = hierarchy.ancestry(text, concept)
+    if not gold.rules.roots_count:
+        rows = rows.filter(
+            ~pl.Series(hierarchy.is_root[rows["ancestor"].to_numpy()]) | (pl.col("steps") == 0)
+        )
+    if score is None:
+        return rows.select(_PAIR).unique()
+    return rows.with_columns(score=score[rows["row"].to_numpy()]).group_by(_PAIR).agg(pl.col("score").max())
+
+
+def _overlap(wanted: pl.DataFrame, offered: pl.DataFrame, by: str, size: int) -> Floats:
+    """Counts from two sets of pairs, for each text or each ancestor."""
+    tp, gold, predicted = (
+        np.bincount(pairs[by].to_numpy(), minlength=size)
+        for pairs in (wanted.join(offered, on=_PAIR), wanted, offered)
+    )
+    return np.stack([tp, predicted - tp, gold - tp, np.full(size, np.nan)])
+
+
+def _with_ancestors(formula: rates.Formula, run: Run, measure: Measure) -> Estimate:
+    gold = run.gold
+    wanted, offered = _extended(gold, gold.text, gold.concept), _extended(gold, run.text, run.concept)
+    if measure.average != "concept":
+        return rates.averaged(formula, _overlap(wanted, offered, "text", gold.text_count), run, measure)
+    counts = _overlap(wanted, offered, "ancestor", hierarchy_of(gold).size)
+    counts[3] = 0  # these measures use no TN, but its presence marks a concept as counted
+    return rates.averaged(formula, counts[:, counts.sum(axis=0) > 0], run, measure)
+
+
+def _most_specific(rows: pl.DataFrame) -> pl.DataFrame:
+    """Drop the concepts that lie above another of the same text, unless the two share a cycle."""
+    above = rows.filter(pl.col("steps") > 0).select("text", "concept", "ancestor")
+    one_way = above.join(
+        above, left_on=["text", "concept", "ancestor"], right_on=["text", "ancestor", "concept"], how="anti"
+    )
+    return rows.join(one_way, left_on=["text", "concept"], right_on=_PAIR, how="anti")
+
+
+def _meeting_points(own: pl.DataFrame, other: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Where each own concept meets its nearest on the other side: the climbs that this asks of each side."""
+    closest = other.filter(pl.col("steps") == pl.col("steps").min().over(_PAIR))
+    meetings = own.join(closest, on=_PAIR, suffix="_other").with_columns(
+        length=pl.col("steps") + pl.col("steps_other")
+    )
+    meetings = meetings.filter(pl.col("length") == pl.col("length").min().over("text", "concept"))
+    return (
+        meetings.select("text", "concept", top="ancestor", height="steps"),
+        meetings.select("text", concept="concept_other", top="ancestor", height="steps_other"),
+    )
+
+
+def _along_paths(hierarchy: "Hierarchy", side: pl.DataFrame, climbs: pl.DataFrame) -> pl.DataFrame:
+    """A side's concepts, and every node on a shortest path from one of them up to its meeting point."""
+    links = pl.DataFrame(dict(zip(("ancestor", "parent"), hierarchy.parents.nonzero(), strict=True))).cast(
+        pl.Int32
+    )
+    reached = [side.filter(steps=0).select(_PAIR)]
+    level = climbs.unique().select("text", "concept", ancestor="top", steps="height")
+    while level.height:
+        reached.append(level.select(_PAIR))
+        # One step down: the children of this level that lie one step nearer to the concept.
+        nearer = level.filter(pl.col("steps") > 1).select(
+            "text", "concept", parent="ancestor", steps=pl.col("steps") - 1
+        )
+        below = nearer.join(side, on=["text", "concept", "steps"]).join(
+            links, on=["ancestor", "parent"], how="semi"
+        )
+        level = below.select("text", "concept", "ancestor", "steps").unique()
+    return pl.concat(reached).unique()
+
+
+def _lca(formula: rates.Formula, run: Run, measure: Measure) -> Estimate:
+    gold, hierarchy = run.gold, hierarchy_of(run.gold)
+    wanted, offered = (_most_specific(hierarchy.ancestry(side.text, side.concept)) for side in (gold, run))
+    (gold_own, run_asked), (run_own, gold_asked) = (
+        _meeting_points(wanted, offered),
+        _meeting_points(offered, wanted),
+    )
+    wanted = _along_paths(hierarchy, wanted, pl.concat([gold_own, gold_asked]))
+    offered = _along_paths(hierarchy, offered, pl.concat([run_own, run_asked]))
+    return rates.averaged(formula, _overlap(wanted, offered, "text", gold.text_count), run, measure)
+
+
+def _cafa(run: Run, measure: Measure) -> Estimate:
+    """Fmax or Smin. Lowering the threshold adds one concept at a time, so every sum is a running one."""
+    gold = run.gold
+    score, kept = passing_scores(run), gold.sizes[run.text] > 0
+    if gold.rules.thresholds_in_hundredths:
+        score = np.searchsorted(np.arange(1, 100) / 100, score, side="right") / 100
+        kept &= score > 0
+    if not kept.any():
+        return UNDEFINED
+    wanted = _extended(gold, gold.text, gold.concept)
+    offered = (
+        _extended(gold, run.text[kept], run.concept[kept], score[kept])
+        .join(wanted.with_columns(hit=True), on=_PAIR, how="left")
+        .sort("text", "score", "ancestor", descending=[False, True, False])
+    )
+    text, hit, score = (
+        offered["text"].to_numpy(),
+        offered["hit"].is_not_null().to_numpy(),
+        offered["score"].to_numpy(),
+    )
+    information = np.ones(hierarchy_of(gold).size) if gold.information is None else gold.information
+    weight = information[offered["ancestor"].to_numpy()]
+    wanted_text = wanted["text"].to_numpy()
+    wanted_weight = gold.per_text(wanted_text, information[wanted["ancestor"].to_numpy()])
+    place = running_total(np.ones(len(text)), text)
+    precision = running_total(hit, text) / place
+    precision_gain = precision - np.where(place > 1, np.roll(precision, 1), 0)
+    if measure.declared.lower_is_better:
+        gains = np.stack([weight * ~hit, weight * hit])
+    else:
+        gains = np.stack([precision_gain, place == 1, hit / gold.per_text(wanted_text)[text]])
+    order = np.argsort(-score, kind="stable")
+    text, gains, score = text[order], gains[:, order], score[order]
+    ends = np.flatnonzero(np.append(score[1:] != score[:-1], True))
+
+    def best(weights: Floats) -> float:
+        sums, texts = np.cumsum(gains * weights[text], axis=1)[:, ends], weights @ (gold.sizes > 0)
+        if measure.declared.lower_is_better:
+            return float(ratio(np.hypot(sums[0], weights @ wanted_weight - sums[1]).min(), texts))
+        mean_precision, mean_recall = ratio(sums[0], sums[1]), ratio(sums[2], texts)
+        return float(
+            np.nan_to_num(ratio(2 * mean_precision * mean_recall, mean_precision + mean_recall)).max()
+        )
+
+    return of_weights(best, gold.text_count, int((gold.sizes > 0).sum()))
+
+
+_declare = partial(Declaration, family="Hierarchical measures", needs="hierarchy")
+_ALL_AVERAGES = ("micro", "text", "concept")
+
+DECLARATIONS = [
+    _declare(
+        name="h_precision",
+        definition="Precision after adding each concept's ancestors to both sides. Roots are not added, since "
+        "they would give an unrelated answer half marks. `--root` makes a concept and all above it roots.",
+        compute=partial(_with_ancestors, rates.precision),
+        averages=_ALL_AVERAGES,
+    ),
+    _declare(
+        name="h_recall",
+        definition="Recall, likewise",
+        compute=partial(_with_ancestors, rates.recall),
+        averages=_ALL_AVERAGES,
+    ),
+    _declare(
+        name="h_fβ",
+        definition="F-beta, likewise: `h_f1`",
+        compute=partial(_with_ancestors, rates.f_beta),
+        averages=_ALL_AVERAGES,
+    ),
+    _declare(
+        name="lca_fβ",
+        definition="`lca_f1`: each side drops the ancestors of its own members, and is extended along the "
+        "shortest paths to its lowest common ancestors with the nearest concepts on the other side "
+        "(Kosmopoulos et al., 2015). Where paths tie, all are taken. A root counts when it is that ancestor, "
+        "a concept with no common ancestor is not extended, and a text with one empty side scores 0.",
+        compute=partial(_lca, rates.f_beta),
+        averages=("text",),
+    ),
+    _declare(
+        name="fmax",
+        definition="CAFA's, over the texts with gold. Ancestors (roots aside) take their descendants' highest "
+        "score. At each threshold, precision is averaged over the texts with a prediction and recall over all; "
+        "this is their best harmonic mean.",
+        compute=_cafa,
+        averages=("text",),
+    ),
+    _declare(
+        name="smin",
+        definition="The least √((mean FP)² + (mean FN)²) over the same thresholds, with each concept weighed "
+        "by `--information` if given.",
+        compute=_cafa,
+        averages=("text",),
+        lower_is_better=True,
+    ),
+]

@@ -1,0 +1,84 @@
+"""The thesaurus's parent links. A concept may have many parents, and the links may form cycles."""
+
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array, vstack
+from scipy.sparse.csgraph import breadth_first_order, connected_components
+
+from evalgraph.measures.arrays import Flags, Integers
+
+_CONCEPTS_PER_PASS = 20_000
+
+
+class Hierarchy:
+    """Nodes are numbered from 0, and the first `in_use` of them are the concepts that sources chose."""
+
+    def __init__(
+        self, size: int, in_use: int, child: Integers, parent: Integers, chosen_roots: Integers
+    ) -> None:
+        self.size, self.in_use, self.chosen_roots = size, in_use, chosen_roots
+        self._child, self._parent = child.astype(np.int32), parent.astype(np.int32)
+        self.parents = csr_array((np.ones(len(child), bool), (self._child, self._parent)), shape=(size, size))
+
+    @cached_property
+    def children(self) -> csr_array:
+        return self.parents.T.tocsr()
+
+    @cached_property
+    def is_top(self) -> Flags:
+        """Nodes with nothing above them but a cycle that they are part of."""
+        count, component = connected_components(self.parents, connection="strong")
+        has_parent = np.zeros(count, bool)
+        has_parent[component[self._child][component[self._child] != component[self._parent]]] = True
+        return np.asarray(~has_parent[component])
+
+    @cached_property
+    def is_root(self) -> Flags:
+        """The top nodes, and each chosen root with all above it."""
+        roots = self.is_top.copy()
+        for root in self.chosen_roots:
+            roots[breadth_first_order(self.parents, root, return_predecessors=False)] = True
+        return roots
+
+    def descendants(self, node: int) -> Integers:
+        """The node and all below it."""
+        return np.asarray(breadth_first_order(self.children, node, return_predecessors=False))
+
+    def linked(self, links: csr_array, node: int) -> list[int]:
+        """A node's `parents` or `children`."""
+        return list(map(int, links.indices[links.indptr[node] : links.indptr[node + 1]]))
+
+    def _climb(self, start: int, stop: int) -> csr_array:
+        own = np.arange(start, stop, dtype=np.int32)
+        frontier = csr_array((np.ones(len(own), bool), (own - start, own)), shape=(len(own), self.size))
+        reached, steps = frontier.astype(np.int32), 1
+        while frontier.nnz:
+            steps += 1
+            frontier = (frontier @ self.parents) > reached.astype(bool)
+            reached = reached + frontier.astype(np.int32) * steps
+        return reached
+
+    @cached_property
+    def _ancestry(self) -> csr_array:
+        """For each concept in use, itself and its ancestors, each with 1 + the steps of the shortest way up."""
+        starts = range(0, max(self.in_use, 1), _CONCEPTS_PER_PASS)
+        return vstack(
+            [self._climb(start, min(start + _CONCEPTS_PER_PASS, self.in_use)) for start in starts], "csr"
+        )
+
+    def ancestry(self, text: Integers, concept: Integers) -> pl.DataFrame:
+        """A row for each pair and each `ancestor` of its concept, itself included, with the `steps` up to it."""
+        rows = self._ancestry[concept]
+        row = np.repeat(np.arange(len(concept)), np.diff(rows.indptr))
+        return pl.DataFrame(
+            {
+                "row": row,
+                "text": text[row],
+                "concept": concept[row],
+                "ancestor": rows.indices,
+                "steps": rows.data - 1,
+            },
+            schema=dict.fromkeys(("row", "text", "concept", "ancestor", "steps"), pl.Int32),
+        )

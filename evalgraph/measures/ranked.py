@@ -1,0 +1,84 @@
+"""Measures of how well each text's predictions are ordered."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from evalgraph.measures.arrays import Floats, Run, ratio, running_total
+from evalgraph.measures.declaration import Declaration, Measure
+from evalgraph.measures.estimate import Estimate, mean_over_texts, of_sums, quotient
+
+# The propensity model of Jain, Prabhu and Varma (2016), with their general-purpose constants.
+_PROPENSITY_A, _PROPENSITY_B = 0.55, 1.5
+
+
+def _average_precision(run: Run, k: int | None) -> Floats:
+    precision_at_hits = run.hit * running_total(run.hit, run.text) / run.rank
+    return ratio(run.gold.per_text(run.text, precision_at_hits), run.gold.sizes)
+
+
+def _reciprocal_rank(run: Run, k: int | None) -> Floats:
+    is_first_hit = run.hit & (running_total(run.hit, run.text) == 1)
+    return run.gold.per_text(run.text, is_first_hit / run.rank)
+
+
+def _r_precision(run: Run, k: int | None) -> Floats:
+    sizes = run.gold.sizes
+    return ratio(run.gold.per_text(run.text, run.hit & (run.rank <= sizes[run.text])), sizes)
+
+
+def _ndcg(run: Run, k: int | None) -> Floats:
+    best_hits = np.minimum(run.gold.sizes, k or np.inf).astype(int)
+    ideal = np.append(0.0, np.cumsum(1 / np.log2(np.arange(best_hits.max(initial=0)) + 2)))
+    return ratio(run.gold.per_text(run.text, run.hit / np.log2(run.rank + 1.0)), ideal[best_hits])
+
+
+def _hit(run: Run, k: int | None) -> Floats:
+    return np.minimum(run.gold.per_text(run.text, run.hit), 1.0)
+
+
+def _over_texts(per_text: Callable[[Run, int | None], Floats], run: Run, measure: Measure) -> Estimate:
+    without_gold = run.gold.rules.ndcg_without_gold if per_text is _ndcg else np.nan
+    return mean_over_texts(np.where(run.gold.sizes > 0, per_text(run, measure.k), without_gold))
+
+
+def _propensity_scored_precision(run: Run, measure: Measure) -> Estimate:
+    gold = run.gold
+    texts, carrying = gold.training or (gold.text_count, gold.frequencies)
+    scale = (np.log(texts) - 1) * (_PROPENSITY_B + 1) ** _PROPENSITY_A
+    weights = 1 + scale * (carrying + _PROPENSITY_B) ** -_PROPENSITY_A
+    order = np.lexsort((-weights[gold.concept], gold.text))
+    text, weight = gold.text[order], weights[gold.concept[order]]
+    is_among_largest = running_total(np.ones(len(text)), text) <= (measure.k or np.inf)
+    gained = gold.per_text(run.text, run.hit * weights[run.concept])
+    return of_sums(np.stack([gained, gold.per_text(text, weight * is_among_largest)]), quotient)
+
+
+def _ranking(
+    name: str, definition: str, per_text: Callable[[Run, int | None], Floats], requires_k: bool = False
+) -> Declaration:
+    compute = partial(_over_texts, per_text)
+    return Declaration(name, "Ranking measures", definition, compute, ("text",), requires_k=requires_k)
+
+
+DECLARATIONS = [
+    _ranking("map", "The sum of the precisions at each hit, over the size of the gold", _average_precision),
+    _ranking("mrr", "1 / the rank of the first hit, or 0", _reciprocal_rank),
+    _ranking(
+        "r_precision", "The hits among the first R predictions over R, the size of the gold", _r_precision
+    ),
+    _ranking("ndcg", "Σ 1 / log₂(rank + 1) over the hits, divided by the best possible sum", _ndcg),
+    _ranking("hit", "1 if there is a hit among the first k, else 0", _hit, requires_k=True),
+    Declaration(
+        "psp",
+        "Ranking measures",
+        "Propensity-scored precision, which rewards rare concepts: the weights of the hits in the first k, over "
+        "each text's k largest gold weights. A concept weighs 1 + (ln n − 1) · 2.5^0.55 · (n_c + 1.5)^−0.55, "
+        "where n_c of n texts carry it, in `--training` if given and else in the gold.",
+        _propensity_scored_precision,
+        ("micro",),
+        needs="three texts",
+        requires_k=True,
+    ),
+]

@@ -1,0 +1,109 @@
+"""Measures that are a formula over TP, FP, FN and TN."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from evalgraph.measures.arrays import Floats, Run, ratio
+from evalgraph.measures.declaration import Declaration, Measure
+from evalgraph.measures.estimate import Estimate, mean_over_texts, of_sums
+from evalgraph.protocol import AVERAGES
+
+# Takes TP, FP, FN, TN and β. The counts are floats, since their products overflow 64-bit integers.
+Formula = Callable[[Floats, Floats, Floats, Floats, float], Floats]
+
+
+def precision(tp: Floats, fp: Floats, fn: Floats, tn: Floats, beta: float) -> Floats:
+    return ratio(tp, tp + fp)
+
+
+def recall(tp: Floats, fp: Floats, fn: Floats, tn: Floats, beta: float) -> Floats:
+    return ratio(tp, tp + fn)
+
+
+def f_beta(tp: Floats, fp: Floats, fn: Floats, tn: Floats, beta: float) -> Floats:
+    weighted = (1 + beta**2) * tp
+    return ratio(weighted, weighted + beta**2 * fn + fp)
+
+
+def _mcc(tp: Floats, fp: Floats, fn: Floats, tn: Floats, beta: float) -> Floats:
+    return ratio(tp * tn - fp * fn, np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)))
+
+
+def _kappa(tp: Floats, fp: Floats, fn: Floats, tn: Floats, beta: float) -> Floats:
+    return ratio(2 * (tp * tn - fp * fn), (tp + fp) * (fp + tn) + (tp + fn) * (fn + tn))
+
+
+def averaged(formula: Formula, counts: Floats, run: Run, measure: Measure) -> Estimate:
+    """A formula under the measure's average. `counts` has a column for each text, or concept."""
+    rules = run.gold.rules
+
+    def apply(counts: Floats) -> Floats:
+        values = formula(counts[0], counts[1], counts[2], counts[3], measure.beta)
+        if not rules.undefined_is_zero:
+            return values
+        lacks_tn = np.isnan(counts[3]) & (measure.declared.needs == "concept count")
+        return np.where(np.isnan(values) & ~lacks_tn, 0.0, values)
+
+    if measure.average == "micro":
+        return of_sums(counts, apply)
+    if measure.average == "text":
+        return mean_over_texts(apply(counts))
+    values = apply(counts)
+    total, support = float(np.nansum(values)), int((~np.isnan(values)).sum())
+    if rules.average_all_concepts and run.gold.concept_count:
+        unused = max(0, run.gold.concept_count - int((~np.isnan(counts[3])).sum()))
+        total += unused * float(apply(np.array([0.0, 0.0, 0.0, run.gold.text_count])))
+        support += unused
+    return Estimate(float(ratio(total, support)), support)
+
+
+def _compute(formula: Formula, run: Run, measure: Measure) -> Estimate:
+    counts = run.by_concept if measure.average == "concept" else run.by_text
+    if (
+        formula is precision
+        and measure.k
+        and run.gold.rules.precision_divides_by_k
+        and measure.average != "concept"
+    ):
+        counts = np.stack([counts[0], measure.k - counts[0], counts[2], counts[3]])
+    return averaged(formula, counts, run, measure)
+
+
+def _rate(
+    name: str, definition: str, formula: Formula, *aliases: str, lower_is_better: bool = False
+) -> Declaration:
+    return Declaration(
+        name,
+        "Set measures",
+        definition,
+        partial(_compute, formula),
+        AVERAGES,
+        needs="concept count" if "TN" in definition else None,
+        aliases=aliases,
+        lower_is_better=lower_is_better,
+    )
+
+
+DECLARATIONS = [
+    _rate("precision", "TP / (TP + FP)", precision),
+    _rate("recall", "TP / (TP + FN)", recall, "tpr", "sensitivity"),
+    _rate("fβ", "(1 + β²) TP / ((1 + β²) TP + β² FN + FP), written `f1`, `f2`, `f0.5` …", f_beta),
+    _rate("jaccard", "TP / (TP + FP + FN)", lambda tp, fp, fn, tn, _: ratio(tp, tp + fp + fn)),
+    _rate(
+        "accuracy",
+        "(TP + TN) / (TP + FP + FN + TN)",
+        lambda tp, fp, fn, tn, _: ratio(tp + tn, tp + fp + fn + tn),
+    ),
+    _rate("fpr", "FP / (FP + TN)", lambda tp, fp, fn, tn, _: ratio(fp, fp + tn), lower_is_better=True),
+    _rate("tnr", "TN / (FP + TN)", lambda tp, fp, fn, tn, _: ratio(tn, fp + tn), "specificity"),
+    _rate("fnr", "FN / (TP + FN)", lambda tp, fp, fn, tn, _: ratio(fn, tp + fn), lower_is_better=True),
+    _rate(
+        "balanced_accuracy",
+        "The mean of recall and TNR",
+        lambda tp, fp, fn, tn, _: (ratio(tp, tp + fn) + ratio(tn, fp + tn)) / 2,
+    ),
+    _rate("mcc", "(TP·TN − FP·FN) / √((TP + FP)(TP + FN)(TN + FP)(TN + FN))", _mcc),
+    _rate("kappa", "2 (TP·TN − FP·FN) / ((TP + FP)(FP + TN) + (TP + FN)(FN + TN))", _kappa),
+]

@@ -1,0 +1,111 @@
+"""How much a figure depends on the sample of texts: bootstrap intervals and randomisation tests."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.special import ndtr, stdtrit
+
+from evalgraph.measures.arrays import Floats
+from evalgraph.measures.estimate import Estimate
+
+ALPHA = 0.05
+RESAMPLES = 2_000
+_LEAST_SHUFFLES = 10_000
+_ENOUGH_EXCEEDANCES = 200
+_CELLS_PER_BLOCK = 2_000_000
+
+# Pairs of positions in a list of estimates. Its value is the mean of the pairs' differences.
+Contrast = Sequence[tuple[int, int]]
+
+
+def _block_sizes(total: int, texts: int) -> Iterator[int]:
+    size = max(1, min(5_000, _CELLS_PER_BLOCK // texts))
+    return (min(size, total - start) for start in range(0, total, size))
+
+
+def bootstrap(estimates: Sequence[Estimate], texts: int, seed: int) -> Floats:
+    """Each estimate's value on the same resamples of the texts; NaN for one that cannot be resampled."""
+    random = np.random.default_rng(seed)
+    blocks = []
+    for size in _block_sizes(RESAMPLES, texts):
+        drawn = random.integers(0, texts, (size, texts)) + texts * np.arange(size)[:, None]
+        weights = np.bincount(drawn.ravel(), minlength=size * texts).reshape(size, texts).astype(float)
+        block = np.full((len(estimates), size), np.nan)
+        for row, estimate in zip(block, estimates, strict=True):
+            if estimate.statistics is not None and estimate.combine:
+                row[:] = estimate.combine(estimate.statistics @ weights.T)
+            elif estimate.weighted:
+                row[:] = list(map(estimate.weighted, weights))
+        blocks.append(block)
+    return np.hstack(blocks)
+
+
+def interval(resampled: Floats, texts: int) -> tuple[float, float]:
+    """The 95% percentile interval, widened as Student's t widens a normal one.
+
+    Plain percentiles are too narrow on a few dozen texts. On thousands the two agree.
+    """
+    if texts < 2:
+        return np.nan, np.nan
+    tail = float(ndtr(np.sqrt(texts / (texts - 1)) * stdtrit(texts - 1, ALPHA / 2)))
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # all undefined
+        low, high = np.nanquantile(resampled, [tail, 1 - tail])
+    return float(low), float(high)
+
+
+def difference(values: Sequence[float] | Floats, contrast: Contrast) -> Floats:
+    return np.asarray(sum(values[a] - values[b] for a, b in contrast)) / len(contrast)
+
+
+def _swaps(texts: int, shuffles: int, seed: int) -> Iterator[Floats]:
+    """Blocks of rows that say on which texts two algorithms trade places: all such rows, if they are few."""
+    if texts < 30 and 2**texts <= shuffles:
+        yield (np.arange(1, 2**texts)[:, None] >> np.arange(texts) & 1).astype(float)
+        return
+    random = np.random.default_rng([seed, 1])
+    for size in _block_sizes(shuffles, texts):
+        yield random.integers(0, 2, (size, texts), dtype=np.bool_).astype(float)
+
+
+def randomisation_test(
+    estimates: Sequence[Estimate], contrasts: Sequence[Contrast], texts: int, seed: int
+) -> Floats:
+    """The two-sided p-value of each contrast; NaN where the measure is no function of sums over texts."""
+    combine = next((estimate.combine for estimate in estimates if estimate.combine), None)
+    if combine is None or texts < 2:
+        return np.full(len(contrasts), np.nan)
+    statistics = {
+        n: estimate.statistics for n, estimate in enumerate(estimates) if estimate.statistics is not None
+    }
+    totals = {n: values.sum(axis=1, keepdims=True) for n, values in statistics.items()}
+    values = [estimate.value for estimate in estimates]
+    observed = np.array([abs(difference(values, contrast)) for contrast in contrasts])
+    # Rounding must not hide a tie, be the measure near 1 (accuracy) or near 0 (FPR).
+    tolerance = 1e-12 * np.nan_to_num(np.abs(values)).max()
+    # The arrangement observed is one of those counted, which keeps p above zero.
+    extreme, tried = np.ones(len(contrasts)), np.ones(len(contrasts))
+    active = np.flatnonzero(~np.isnan(observed))
+    # Enough that the smallest p-value is still ALPHA / 2 after correction for all contrasts.
+    shuffles = max(_LEAST_SHUFFLES, round(2 * len(contrasts) / ALPHA))
+    for swaps in _swaps(texts, shuffles, seed):
+        given = {n: values @ swaps.T for n, values in statistics.items()}
+        kept = {n: totals[n] - given[n] for n in statistics}
+        for index in active:
+            pairs = contrasts[index]
+            shuffled = sum(combine(kept[a] + given[b]) - combine(kept[b] + given[a]) for a, b in pairs)
+            extreme[index] += len(swaps) - np.sum(np.abs(shuffled) / len(pairs) < observed[index] - tolerance)
+        tried[active] += len(swaps)
+        # More shuffles would only refine a p-value that is clearly large.
+        active = active[(tried[active] < _LEAST_SHUFFLES) | (extreme[active] < _ENOUGH_EXCEEDANCES)]
+        if not len(active):
+            break
+    return np.where(np.isnan(observed), np.nan, extreme / tried)
+
+
+def holm(p_values: Floats) -> Floats:
+    """Holm's correction, which holds the chance of any false alarm to ALPHA however the tests depend."""
+    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
+    adjusted = np.full(len(p_values), np.nan)
+    adjusted[order] = np.minimum(1, np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)))
+    return adjusted

@@ -1,0 +1,1 @@
+"""Readers turn files into tables. They know nothing of the store."""

@@ -1,0 +1,217 @@
+"""Opening input: files, folders, gzip, zip and standard input, within the size limits."""
+
+import gzip
+import hashlib
+import io
+import re
+import sys
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from evalgraph.errors import InputError
+from evalgraph.feedback import progress
+
+MIB = 2**20
+MAX_STREAMED_BYTES = 8192 * MIB
+MAX_BYTES_IN_MEMORY = 1024 * MIB
+MAX_LINE_BYTES = 16 * MIB
+# Real files shrink some twenty times. Small ones are let through whatever their ratio.
+MAX_COMPRESSION_RATIO = 200
+RATIO_APPLIES_ABOVE = 32 * MIB
+
+_FORMAT_SUFFIX = re.compile(
+    r"(\.(bioc|nif|w3c))?\.(csv|tsv|tab|txt|xlsx?|xlsm|ods|parquet|json|jsonl|ndjson|jsonld|xml|ttl|nt|nq|n3|trig"
+    r"|rdf|owl|skos|obo|pubtator|ann|key|qrels|run|trec)$",
+    re.IGNORECASE,
+)
+_COMPRESSION_SUFFIX = re.compile(r"\.(gz|zip)$", re.IGNORECASE)
+# What operating systems and publishers put beside the data.
+_CLUTTER = re.compile(r"(^|/)(\.|~\$|__MACOSX/|(readme|licen[cs]e|disclaimer)(\.\w+)?$|thumbs\.db$)", re.I)
+
+
+def stem(name: str) -> str:
+    """A file's name less its known format and compression suffixes."""
+    return _FORMAT_SUFFIX.sub("", _COMPRESSION_SUFFIX.sub("", name)) or name
+
+
+def decode(data: bytes) -> str:
+    from bs4.dammit import UnicodeDammit
+
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+
+
+class _Limited(io.RawIOBase):
+    """Passes bytes on until there are too many."""
+
+    def __init__(self, stream: IO[bytes], limit: int, refusal: str, on_read: Callable[[], None]) -> None:
+        self._stream, self._left, self._refusal, self._on_read = stream, limit, refusal, on_read
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        chunk = self._stream.read(len(buffer))
+        self._left -= len(chunk)
+        if self._left < 0:
+            raise InputError(self._refusal)
+        buffer[: len(chunk)] = chunk
+        self._on_read()
+        return len(chunk)
+
+
+@dataclass(frozen=True)
+class InputFile:
+    """One file, on disk or in an archive. `label` names it in messages."""
+
+    label: str
+    name: str
+    stored_size: int
+    open_stored: Callable[[], IO[bytes]]
+
+    @property
+    def stem(self) -> str:
+        return stem(self.name)
+
+    @property
+    def suffix(self) -> str:
+        """The format's suffix in lower case, such as `csv`."""
+        return PurePosixPath(_COMPRESSION_SUFFIX.sub("", self.name)).suffix.lower().lstrip(".")
+
+    def error(self, message: str, line: int | None = None) -> InputError:
+        return InputError(f"{self.label}{f', line {line}' if line else ''}: {message}")
+
+    @contextmanager
+    def open(self, limit: int = MAX_STREAMED_BYTES, show_progress: bool = False) -> Iterator[IO[bytes]]:
+        """The decompressed bytes, as a stream."""
+        refusal = f"it holds over {limit // MIB:,} MiB, which is the limit; split it."
+        if self.stored_size > limit:
+            raise self.error(refusal)
+        plausible = max(RATIO_APPLIES_ABOVE, self.stored_size * MAX_COMPRESSION_RATIO)
+        if plausible < limit:
+            limit = plausible
+            refusal = (
+                f"it unpacks to over {MAX_COMPRESSION_RATIO} times its size, the limit; unpack it first."
+            )
+        try:
+            with ExitStack() as stack:
+                stream = stored = stack.enter_context(self.open_stored())
+                is_gzip = stored.read(2) == b"\x1f\x8b"
+                stored.seek(0)
+                if is_gzip:
+                    stream = stack.enter_context(gzip.open(stored))  # type: ignore[arg-type]
+                update = None
+                if show_progress and self.stored_size > MIB:
+                    size = self.stored_size
+                    if isinstance(stored, zipfile.ZipExtFile):
+                        size = stored._orig_file_size  # type: ignore[attr-defined]
+                    update = stack.enter_context(progress(f"Reading {self.name}", size))
+                limited = _Limited(
+                    stream, limit, str(self.error(refusal)), lambda: update(stored.tell()) if update else None
+                )
+                yield io.BufferedReader(limited, 2**16)
+        except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
+            raise self.error(f"it is cut off or damaged ({error}); copy or export it again.") from error
+        except OSError as error:
+            raise self.error(f"it cannot be read ({error.strerror}); check the path.") from error
+
+    @cached_property
+    def head(self) -> str:
+        """The beginning, to recognise the format by."""
+        with self.open() as stream:
+            data = stream.read(2**16)
+        # An even number of bytes that ends on an ASCII one splits no character.
+        while len(data) > 2**16 - 256 and data[-1] > 127:
+            data = data[:-2]
+        return decode(data)
+
+    def data(self) -> bytes:
+        with self.open(MAX_BYTES_IN_MEMORY, show_progress=True) as stream:
+            return b"".join(iter(partial(stream.read, MIB), b""))
+
+    def text(self) -> str:
+        """The whole of a file that is made of lines."""
+        chunks: list[bytes] = []
+        line_length = 0
+        with self.open(MAX_BYTES_IN_MEMORY, show_progress=True) as stream:
+            while chunk := stream.read(MIB):
+                line_end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))
+                line_length = line_length + len(chunk) if line_end < 0 else len(chunk) - line_end
+                if line_length > MAX_LINE_BYTES:
+                    raise self.error(
+                        f"a line is over {MAX_LINE_BYTES // MIB} MiB, which is the limit; check the format.",
+                        1 + sum(earlier.count(b"\n") for earlier in chunks),
+                    )
+                chunks.append(chunk)
+        text = decode(b"".join(chunks))
+        if "\0" in text:
+            raise self.error("it is binary, or UTF-16 without a byte-order mark; save it as UTF-8 text.")
+        return text
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """The lines that are not blank, with their numbers."""
+        for number, line in enumerate(io.StringIO(self.text(), newline=None), 1):
+            if line.strip():
+                yield number, line.rstrip("\n")
+
+    def sha256(self) -> str:
+        with self.open_stored() as stored:
+            return hashlib.file_digest(stored, "sha256").hexdigest()  # type: ignore[arg-type]
+
+
+def in_memory(name: str, data: bytes) -> InputFile:
+    return InputFile(name, name, len(data), partial(io.BytesIO, data))
+
+
+def _on_disk(path: Path) -> InputFile:
+    if not path.is_file():  # a pipe, as from the shell's <(…), can be read only once
+        return in_memory(path.name, path.read_bytes())
+    return InputFile(str(path), path.name, path.stat().st_size, lambda: path.open("rb"))
+
+
+def _archive_members(path: Path) -> list[InputFile]:
+    archive = zipfile.ZipFile(path)
+    members = [info for info in archive.infolist() if not (info.is_dir() or _CLUTTER.search(info.filename))]
+    if any(info.flag_bits & 1 for info in members):
+        raise InputError(f"{path}: the archive has a password; unpack it first.")
+    unpacked = sum(info.file_size for info in members)
+    if unpacked > max(RATIO_APPLIES_ABOVE, path.stat().st_size * MAX_COMPRESSION_RATIO):
+        raise InputError(
+            f"{path}: it unpacks to over {MAX_COMPRESSION_RATIO} times its size, the limit; unpack it first."
+        )
+    return [
+        InputFile(
+            f"{path}/{info.filename}",
+            PurePosixPath(info.filename).name,
+            info.compress_size,
+            partial(archive.open, info),
+        )
+        for info in sorted(members, key=lambda info: info.filename)
+    ]
+
+
+def files_in(path: Path) -> list[InputFile]:
+    """The file itself, or the files of a folder or zip archive in the order of their names."""
+    try:
+        if str(path) == "-":
+            return [in_memory("stdin", sys.stdin.buffer.read(MAX_BYTES_IN_MEMORY + 1))]
+        if path.is_dir():
+            files = [
+                _on_disk(child)
+                for child in sorted(path.rglob("*"))
+                if child.is_file() and not _CLUTTER.search(child.relative_to(path).as_posix())
+            ]
+        else:
+            files = _archive_members(path) if path.suffix.lower() == ".zip" else [_on_disk(path)]
+    except zipfile.BadZipFile as error:
+        raise InputError(f"{path}: the archive is cut off or damaged; copy or export it again.") from error
+    except OSError as error:
+        raise InputError(f"{path}: it cannot be read ({error.strerror}); check the path.") from error
+    if not files:
+        raise InputError(f"{path}: it holds no file; check the path.")
+    return files

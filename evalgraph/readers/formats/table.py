@@ -1,0 +1,210 @@
+"""Annotations in a table: a row per text and concept, or numbered columns of concepts."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import polars as pl
+
+from evalgraph.feedback import note, shorten, warn
+from evalgraph.readers.grid import Grid
+from evalgraph.readers.header import (
+    CONCEPT_NAMES,
+    TEXT_NAMES,
+    Table,
+    below_header,
+    find_header,
+    fold,
+    looks_like_names,
+    read_ids,
+    without_remarks,
+)
+from evalgraph.readers.options import ReadOptions
+from evalgraph.readers.rows import Annotations, complete
+from evalgraph.readers.scores import as_numbers, read_numbers
+
+SCORE_NAMES = [
+    *("score", "confidence", "probability", "prob", "conf", "similarity", "weight", "relevance"),
+    *("scores", "confidencescore", "similarityscore", "proba", "certainty", "likelihood"),
+]
+_SOURCE_NAMES = {
+    "expert": ["expert", "annotator", "indexer", "rater", "curator", "algorithm"],
+    "algorithm": ["algorithm", "system", "expert"],
+}
+_NUMBERED = re.compile(r"(top|rank|pred|prediction|)([a-z]*?)(\d+)([a-z]*)")
+_NAME_THEM = "name them with --text-column and --concept-column"
+
+
+@dataclass(frozen=True)
+class _Pick:
+    """The columns of one concept in a row."""
+
+    concept: str
+    score: str | None
+
+
+def _numbered_columns(names: list[str]) -> list[_Pick]:
+    """`top1_match, top1_score, top2_match …` or `concept_1, concept_2 …`, in the order of their numbers."""
+    groups: dict[int, dict[str, str]] = {}
+    for position, name in enumerate(names):
+        if match := _NUMBERED.fullmatch(name):
+            prefix, before, number, after = match.groups()
+            kind = before + after or ("match" if prefix else "")
+            groups.setdefault(int(number), {})[kind] = str(position)
+    picks = []
+    for _, group in sorted(groups.items()):
+        concept = next((group[name] for name in CONCEPT_NAMES if name in group), None)
+        if concept is not None:
+            picks.append(_Pick(concept, next((group[name] for name in SCORE_NAMES if name in group), None)))
+    return picks
+
+
+def _is_header(options: ReadOptions) -> Callable[[list[str]], bool]:
+    def wanted(choice: str | None, usual: list[str]) -> set[str]:
+        return {fold(choice)} if choice and not choice.isdecimal() else set(usual)
+
+    texts, concepts = wanted(options.text_column, TEXT_NAMES), wanted(options.concept_column, CONCEPT_NAMES)
+
+    def is_header(names: list[str]) -> bool:
+        if texts.isdisjoint(names):
+            return False
+        known = [name for name in names if name in texts | concepts]
+        return (len(known) > 1 and not concepts.isdisjoint(names)) or len(_numbered_columns(names)) > 1
+
+    return is_header
+
+
+def _without_known_header(grid: Grid, options: ReadOptions) -> Table:
+    """No row has the usual names. The first full row is data, or a header that options must explain."""
+    filled = grid.cells.select(pl.sum_horizontal(pl.exclude("line").is_not_null())).to_series()
+    first = (filled > 1).arg_max() or 0
+    names = {fold(cell) for cell in grid.row(first)}
+    chosen = [choice for choice in (options.text_column, options.concept_column) if choice]
+    has_usual_name = not names.isdisjoint([*TEXT_NAMES, *SCORE_NAMES, "concept", "conceptid"])
+    if has_usual_name or looks_like_names(grid.cells[first:]) or not all(map(str.isdecimal, chosen)):
+        return below_header(grid, first)
+    if grid.width < 2:
+        raise grid.error(
+            f"{shorten(grid.row(0)[0] or '')} is a single column, but a text and a concept are needed; "
+            "separate them with tabs, commas or semicolons, or name the format with --input-format.",
+            grid.cells["line"][0],
+        )
+    return Table(grid, [], grid.cells)
+
+
+def _headless_columns(table: Table, options: ReadOptions) -> tuple[str, _Pick]:
+    text = table.chosen(options.text_column or "1", "--text-column")
+    concept = table.chosen(options.concept_column or "2", "--concept-column")
+    if options.score_column:
+        return text, _Pick(concept, table.chosen(options.score_column, "--score-column"))
+    others = [
+        name for name in table.rows.columns[1:] if name not in (text, concept) and table.rows[name].count()
+    ]
+    if not others:
+        return text, _Pick(concept, None)
+    if others == ["2"] and 2 * as_numbers(table.rows["2"]).count() >= table.rows["2"].count():
+        return text, _Pick(concept, "2")
+    if options.text_column and options.concept_column:
+        return text, _Pick(concept, None)
+    raise table.grid.error(
+        "it has no header, and more columns than text, concept and score; add a header, "
+        "or give the columns' numbers with --text-column, --concept-column and --score-column.",
+        table.rows.filter(pl.col(others[-1]).is_not_null())["line"][0],
+    )
+
+
+def _score_column(table: Table, options: ReadOptions, taken: list[str]) -> str | None:
+    if options.score_column:
+        return table.chosen(options.score_column, "--score-column")
+    if score := table.find(SCORE_NAMES, taken):
+        return score
+    for column in table.rows.columns[1:]:
+        numbers = as_numbers(table.rows[column])
+        if column not in taken and numbers.count() == table.rows[column].count() and (numbers % 1 != 0).any():
+            warn(
+                f"{table.grid.label}: {table.name(column)!r} is not read as the score; "
+                "if it is one, name it with --score-column."
+            )
+    return None
+
+
+def _named_columns(table: Table, options: ReadOptions) -> tuple[str, list[_Pick]]:
+    text = table.chosen(options.text_column, "--text-column") if options.text_column else None
+    concept = table.chosen(options.concept_column, "--concept-column") if options.concept_column else None
+    text = text or table.find(TEXT_NAMES, [concept])
+    if text and table.name(text).casefold() == "text" and table.rows[text].str.contains(" ").all():
+        # Beside an `id`, a `text` column of phrases holds the words.
+        other = table.find(["id"], [concept])
+        if other and not options.text_column and (concept or table.find(CONCEPT_NAMES, [text, other])):
+            text = other
+    numbered = [] if concept else _numbered_columns([fold(name) for name in table.names])
+    concept = concept or table.find(CONCEPT_NAMES, [text])
+    if text and numbered and (len(numbered) > 1 or not concept):
+        note(f"{table.grid.label}: concepts are read from {len(numbered)} numbered columns.")
+        return text, numbered
+    if text is None or concept is None:
+        missing = "text" if text is None else "concept"
+        raise table.grid.error(
+            f"none of its columns ({table.describe()}) is known as the {missing}; {_NAME_THEM}."
+        )
+    if text == concept:
+        raise table.grid.error(f"text and concept are both {table.name(text)!r}; {_NAME_THEM}.")
+    return text, [_Pick(concept, _score_column(table, options, [text, concept]))]
+
+
+def _warn_of_ranks_as_scores(grid: Grid, rows: pl.DataFrame) -> None:
+    position = pl.int_range(1, pl.len() + 1).over("text")
+    if rows.select((pl.col("score") == position).all(ignore_nulls=False) & (position > 1).any()).item():
+        warn(
+            f"{grid.label}: the scores run 1, 2, 3 … in every text, like ranks, but a higher score is "
+            "better; if they are ranks, call the column 'rank'."
+        )
+
+
+def read_table(grid: Grid, options: ReadOptions, role: str) -> Annotations:
+    table = find_header(grid, _is_header(options)) or _without_known_header(grid, options)
+    if table.names:
+        text, picks = _named_columns(table, options)
+    else:
+        text, pick = _headless_columns(table, options)
+        picks = [pick]
+    cells = without_remarks(grid, table.rows, text)
+    if cells.is_empty():
+        raise grid.error("it has a header but no rows; check that the export finished.")
+    taken = [text, *(pick.concept for pick in picks)]
+    source = table.find(_SOURCE_NAMES[role], taken)
+    for required in filter(None, (text, source)):
+        if cells[required].has_nulls():
+            raise grid.error(
+                f"{table.name(required)!r} is empty; fill it in on every row.",
+                cells.filter(pl.col(required).is_null())["line"][0],
+            )
+    if rank := table.find(["rank", "ranking"], taken):
+        cells = cells.sort(
+            pl.lit(read_numbers(grid, cells, rank, "rank")), nulls_last=True, maintain_order=True
+        )
+
+    shared = {"text": read_ids(grid, cells, text), "line": cells["line"]}
+    if source:
+        shared["source"] = cells[source]
+    if entity_type := table.find(["type", "entitytype", "semantictype"], taken):
+        shared["type"] = cells[entity_type]
+    start, end = table.find(["start", "begin", "startoffset"], taken), table.find(["end", "endoffset"], taken)
+    if start and end:
+        shared |= {
+            "start": cells[start].cast(pl.Int64, strict=False),
+            "end": cells[end].cast(pl.Int64, strict=False),
+        }
+    parts = [
+        pl.DataFrame(
+            {
+                **shared,
+                "concept": read_ids(grid, cells, pick.concept),
+                "score": read_numbers(grid, cells, pick.score) if pick.score else None,
+            }
+        ).pipe(complete)
+        for pick in picks
+    ]
+    rows = parts[0] if len(parts) == 1 else pl.concat(parts).sort("line", maintain_order=True)
+    _warn_of_ranks_as_scores(grid, rows)
+    return Annotations(rows.with_columns(file=pl.lit(grid.label)))

@@ -1,0 +1,148 @@
+"""Anything laid out in rows and columns, as a grid of trimmed strings with no header chosen yet."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+
+import polars as pl
+
+from evalgraph.errors import InputError
+from evalgraph.readers.files import MAX_LINE_BYTES, InputFile
+
+DELIMITERS = "\t;,|"
+MAX_COLUMNS = 2_000
+_SAMPLE_ROWS = 60
+# Trimmed from both ends of a cell. Pasted ids often bring no-break and zero-width spaces along.
+_PADDING = " \t\r\n\u00a0\u2009\u202f\u3000\u200b\ufeff"
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`cells` has `line` and the columns "0", "1" …; an empty cell is null and empty rows are gone."""
+
+    label: str
+    cells: pl.DataFrame
+    has_header: bool = False  # known for certain, as in a data frame
+    delimiter: str | None = None
+
+    @property
+    def width(self) -> int:
+        return self.cells.width - 1
+
+    def row(self, index: int) -> list[str | None]:
+        return list(self.cells.row(index)[1:])
+
+    def error(self, message: str, line: int | None = None) -> InputError:
+        return InputError(f"{self.label}{f', line {line}' if line else ''}: {message}")
+
+
+def _tidy(label: str, lines: Sequence[int], columns: Iterable[pl.Series]) -> pl.DataFrame:
+    named = {str(position): column for position, column in enumerate(columns)}
+    if not named:
+        raise InputError(f"{label}: it is empty; check that the export finished.")
+    trimmed = (
+        pl.col(named)
+        .str.strip_chars(_PADDING)
+        # Undoes the apostrophe that keeps a spreadsheet from running a cell as a formula.
+        .str.replace(r"^'('*[=+@-])", "${1}")
+        .str.replace(r'^="([^"]*)"$', "${1}")
+    )
+    cells = (
+        pl.DataFrame({"line": pl.Series(lines, dtype=pl.Int64), **named})
+        .with_columns(trimmed.replace("", None))
+        .filter(pl.any_horizontal(pl.col(named).is_not_null()))
+    )
+    if cells.is_empty():
+        raise InputError(f"{label}: it is empty; check that the export finished.")
+    return cells
+
+
+def grid_of_rows(label: str, rows: Sequence[Sequence[str | None]], lines: Sequence[int]) -> pl.DataFrame:
+    if max(map(len, rows), default=0) > MAX_COLUMNS:
+        raise InputError(f"{label}: it has over {MAX_COLUMNS:,} columns, the limit; give a row per concept.")
+    return _tidy(label, lines, (pl.Series(column, dtype=pl.String) for column in zip_longest(*rows)))
+
+
+def _as_strings(column: pl.Series) -> pl.Series:
+    if column.dtype.is_float():
+        # Data frames hold integer ids as floats once one is missing.
+        return column.cast(pl.Float64).cast(pl.String).str.strip_suffix(".0")
+    return column.cast(pl.String)
+
+
+def grid_of_frame(label: str, frame: pl.DataFrame) -> Grid:
+    """A data frame's grid. A column of lists becomes a row per item; the column names are line 0."""
+    if not frame.width:
+        raise InputError(f"{label}: it is empty; check that the export finished.")
+    numbered = frame.with_row_index("\0line", 1)
+    lists = [name for name, dtype in frame.schema.items() if isinstance(dtype, pl.List)]
+    try:
+        if lists:
+            numbered = numbered.explode(lists, empty_as_null=True, keep_nulls=True)
+        columns = [pl.concat([pl.Series([name]), _as_strings(numbered[name])]) for name in frame.columns]
+    except pl.exceptions.PolarsError as error:
+        raise InputError(f"{label}: its columns are nested or of unequal lists; flatten them.") from error
+    return Grid(label, _tidy(label, [0, *numbered["\0line"]], columns), has_header=True)
+
+
+def _delimiter(text: str, suffix: str) -> str:
+    """The delimiter that splits the most rows into the same number of cells."""
+    sample = list(islice((line for line in io.StringIO(text[: 2**20], None) if line.strip()), _SAMPLE_ROWS))
+    if sample and sample[0].lower().startswith("sep=") and sample[0][4:5] in DELIMITERS:
+        return sample[0][4:5] or ","
+
+    def fit(delimiter: str) -> tuple[float, bool]:
+        widths = [len(row) for row in csv.reader(sample, delimiter=delimiter, skipinitialspace=True)]
+        usual = Counter(width for width in widths if width > 1).most_common(1)
+        # A tab is hardly ever part of a value, so a row that holds one speaks for tabs whatever its width.
+        agreeing = sum(width > 1 for width in widths) if delimiter == "\t" else usual[0][1] if usual else 0
+        return agreeing / max(len(widths), 1), delimiter == "\t"
+
+    best = max(DELIMITERS, key=fit)
+    if suffix in ("tsv", "tab") and fit("\t")[0] >= 0.2:
+        return "\t"
+    return best if fit(best)[0] else "\t"
+
+
+def _split(text: str, delimiter: str, quoted: bool) -> tuple[list[list[str]], list[int], int | None]:
+    """Rows, the lines they start on, and the line of a quoting fault if there is one."""
+    reader = csv.reader(
+        io.StringIO(text, newline=""),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
+    )
+    rows, lines, line = [], [], 1
+    try:
+        for row in reader:
+            # A quoted cell that runs over whole rows of the table is two stray quotes.
+            if reader.line_num > line and delimiter == "\t" and any("\t" in c and "\n" in c for c in row):
+                return rows, lines, line
+            rows.append(row)
+            lines.append(line)
+            line = reader.line_num + 1
+    except csv.Error:
+        return rows, lines, line
+    return rows, lines, None
+
+
+def read_delimited(file: InputFile) -> Grid:
+    text = file.text()
+    csv.field_size_limit(MAX_LINE_BYTES)
+    delimiter = _delimiter(text, file.suffix)
+    rows, lines, fault = _split(text, delimiter, quoted=True)
+    if fault:
+        # Spaces after a closing quote are padding, which the csv module refuses.
+        rows, lines, fault = _split(re.sub(rf'" +(?=[{delimiter}\r\n]|$)', '"', text), delimiter, quoted=True)
+    if fault and delimiter == "\t":  # most programs write TSV without quoting
+        rows, lines, fault = _split(text, delimiter, quoted=False)
+    if fault:
+        raise file.error('a quote is not closed; the file may be cut off, or a " needs doubling.', fault)
+    if rows and rows[0][:1] and rows[0][0].lower() == "sep=":
+        rows, lines = rows[1:], lines[1:]
+    return Grid(file.label, grid_of_rows(file.label, rows, lines), delimiter=delimiter)

@@ -1,0 +1,97 @@
+"""Tables that inform an evaluation without being stored: algorithms' settings and concepts' weights."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+import polars as pl
+
+from evalgraph.errors import InputError
+from evalgraph.feedback import listing, note, shorten
+from evalgraph.readers.files import files_in
+from evalgraph.readers.grid import Grid
+from evalgraph.readers.header import below_header, find_header, without_remarks
+from evalgraph.readers.inputs import expand
+from evalgraph.readers.objects import frame_grid
+from evalgraph.readers.options import ReadOptions
+from evalgraph.readers.scores import as_numbers, read_numbers
+from evalgraph.readers.tabular import read_grid
+
+_ALGORITHM_NAMES = ["algorithm", "name", "system", "run"]
+
+
+def _grid(table: object, option: str) -> Grid:
+    (item,) = expand(table)[:1] or [None]
+    grid = read_grid(files_in(item)[0], ReadOptions()) if isinstance(item, Path) else frame_grid(option, item)
+    if grid is None:
+        raise InputError(f"{option} must be a path, mapping or data frame.")
+    return grid
+
+
+def _for_algorithms(settings: pl.DataFrame, algorithms: list[str], where: str) -> pl.DataFrame:
+    described = settings.filter(pl.col("algorithm").is_in(algorithms))
+    if described.height < 2 or described.width < 2:
+        raise InputError(
+            f"{where} gives settings for fewer than two of {listing(algorithms)}; check the names."
+        )
+    if others := [name for name in algorithms if name not in described["algorithm"]]:
+        note(f"{where} gives no settings for {listing(others)}, so the effects leave them out.")
+    return described.fill_null("(none)")
+
+
+def read_settings(table: object, algorithms: list[str]) -> pl.DataFrame:
+    """A column `algorithm`, and one for each setting."""
+    if isinstance(table, Mapping):
+        rows = [
+            {"algorithm": name} | {key: str(value) for key, value in row.items()}
+            for name, row in table.items()
+        ]
+        table = pl.DataFrame(rows, infer_schema_length=None)
+    grid = _grid(table, "settings")
+    found = find_header(grid, lambda cells: not set(cells).isdisjoint(_ALGORITHM_NAMES)) or below_header(
+        grid, 0
+    )
+    key = found.find(_ALGORITHM_NAMES) or "0"
+    rows_below = without_remarks(grid, found.rows, key)
+    if (repeated := rows_below.filter(~pl.col(key).is_first_distinct())).height:
+        raise grid.error(f"{repeated[key][0]!r} is listed twice; keep one row.", repeated["line"][0])
+    names = {
+        found.name(column): column
+        for column in rows_below.columns[1:]
+        if column != key and rows_below[column].count()
+    }
+    return _for_algorithms(
+        rows_below.select(algorithm=key).with_columns(rows_below[c].alias(n) for n, c in names.items()),
+        algorithms,
+        grid.label,
+    )
+
+
+def settings_from_names(pattern: str, algorithms: list[str]) -> pl.DataFrame:
+    """`{weighting}-{stemming}` reads the two settings from names such as `tfidf-porter`."""
+    pieces = re.split(r"\{([^{}]+)\}", pattern)
+    settings = pieces[1::2]
+    if not settings or len({"algorithm", *settings}) <= len(settings):
+        raise InputError(
+            f"--pattern {shorten(pattern)} must name each setting once, as in {{weighting}}-{{stemming}}."
+        )
+    expression = re.compile("(.+?)".join(map(re.escape, pieces[::2])))
+    rows = [(name, *match.groups()) for name in algorithms if (match := expression.fullmatch(name))]
+    table = pl.DataFrame(rows, schema=dict.fromkeys(["algorithm", *settings], pl.String), orient="row")
+    return _for_algorithms(table, algorithms, f"--pattern {pattern}")
+
+
+def read_information(table: object) -> pl.DataFrame:
+    """CAFA's information weights, a concept and a number in each row: concept, weight, file and line."""
+    if isinstance(table, Mapping):
+        table = pl.DataFrame({"concept": list(map(str, table)), "weight": list(map(str, table.values()))})
+    grid = _grid(table, "information")
+    if grid.width != 2:
+        raise grid.error("it must have two columns, a concept and its weight.")
+    rows = without_remarks(grid, grid.cells, "0")
+    if as_numbers(rows["1"])[0] is None:  # a header
+        rows = rows[1:]
+    weights = read_numbers(grid, rows, "1", "weight")
+    if (bad := (weights < 0).fill_null(True)).any():
+        raise grid.error("the weight is missing or negative; correct it.", rows["line"].filter(bad)[0])
+    return rows.select("line", concept="0", weight=weights, file=pl.lit(grid.label))

@@ -1,0 +1,66 @@
+"""The NCI Thesaurus's own flat files: Thesaurus.txt and the concept history."""
+
+import re
+from collections.abc import Iterator
+
+import polars as pl
+
+from evalgraph.identifiers import NCIT_BASE, is_iri, to_iri
+from evalgraph.readers.files import InputFile
+from evalgraph.readers.thesaurus.facts import Fact, facts_of
+
+_FLAT_ROW = re.compile(r"\s*C\d+\t(<http\S+>|[^\s]+)\t([^\s|]+(\|[^\s|]+)*)?\t[^\t\n]+\t")
+_HISTORY_ROW = re.compile(
+    r"\s*C\d+\|(?:[^|\n]*\|)?(create|modify|merge|retire|split)\|[^|\n]*\|([^|\s]*)", re.I
+)
+_CODE = re.compile(r"C\d+")
+
+
+def looks_like_flat_file(file: InputFile) -> bool:
+    return _FLAT_ROW.match(file.head) is not None
+
+
+def looks_like_history(file: InputFile) -> bool:
+    return _HISTORY_ROW.match(file.head) is not None
+
+
+def _concept(cells: list[str]) -> Iterator[Fact]:
+    code, name, parents, synonyms = cells[:4]
+    concept = to_iri(name, "") if is_iri(name) else NCIT_BASE + code
+    yield concept, "concept", None, None
+    yield concept, "code", code, None
+    if name and not is_iri(name):  # earlier releases name the concept here, and their parents by that name
+        yield concept, "code", name, None
+    for parent in filter(None, parents.split("|")):
+        if parent != "root_node":
+            yield concept, "parent", f"NCIT:{parent}", None
+    for position, synonym in enumerate(filter(None, synonyms.split("|"))):
+        yield concept, "synonym" if position else "label", synonym, None
+    if "Retired_Concept" in "".join(cells[6:7]):
+        yield concept, "retired", None, None
+
+
+def read_flat_file(file: InputFile) -> pl.DataFrame:
+    facts: list[Fact] = []
+    for number, line in file.lines():
+        cells = [cell.strip() for cell in line.split("\t")]
+        if len(cells) < 4 or not _CODE.fullmatch(cells[0]):
+            raise file.error("this is not code, IRI, parents and synonyms; the file may be cut off.", number)
+        try:
+            facts.extend(_concept(cells))
+        except ValueError as error:
+            raise file.error(f"the IRI is not valid ({error}); correct it.", number) from error
+    return facts_of(facts)
+
+
+def read_history(file: InputFile) -> pl.DataFrame:
+    """Merges, as replacements. The file declares no concept, so it goes beside a release."""
+    facts: list[Fact] = []
+    for number, line in file.lines():
+        row = _HISTORY_ROW.match(line)
+        if row is None:
+            raise file.error("this is not code|action|date|reference; the file may be cut off.", number)
+        code = line.strip().partition("|")[0]
+        if row[1].casefold() == "merge" and _CODE.fullmatch(row[2]) and row[2] != code:
+            facts.append((NCIT_BASE + code, "replaced_by", f"NCIT:{row[2]}", None))
+    return facts_of(facts)

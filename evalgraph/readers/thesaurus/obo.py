@@ -1,0 +1,81 @@
+"""The OBO flat file format. Imports are not followed, and a parent may lie outside the file."""
+
+import re
+from collections.abc import Iterator
+
+import polars as pl
+
+from evalgraph.readers.files import InputFile
+from evalgraph.readers.thesaurus.facts import Fact, facts_of, obo_iri
+
+_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"')
+# A value ends at a comment or at trailing modifiers such as {source="x"}.
+_TRAILER = re.compile(r'\s+!\s.*$|\s+\{[^{}]*="[^{}]*\}\s*(!.*)?$')
+_ESCAPES = {"n": "\n", "t": "\t", "W": " "}
+_Stanza = list[tuple[int, str, str]]
+
+
+def looks_like_obo(file: InputFile) -> bool:
+    return file.suffix == "obo" or re.search(r"^(format-version:|\[Term\])", file.head, re.M) is not None
+
+
+def _unescape(value: str) -> str:
+    return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), value) if "\\" in value else value
+
+
+def _stanzas(file: InputFile) -> Iterator[tuple[str, int, _Stanza]]:
+    kind, start = "header", 1
+    stanza: _Stanza = []
+    for number, line in file.lines():
+        line = line.strip()
+        if line.startswith("["):
+            yield kind, start, stanza
+            kind, start, stanza = line.casefold(), number, []
+        elif not line.startswith("!"):
+            tag, _, value = line.partition(":")
+            if not value.strip() and not line.endswith(":"):
+                raise file.error("this is not `tag: value`; the file may be cut off, or not OBO.", number)
+            if value.strip():
+                stanza.append((number, tag.strip(), value.strip()))
+    yield kind, start, stanza
+
+
+def _term(concept: str, stanza: _Stanza, idspaces: dict[str, str]) -> Iterator[Fact]:
+    yield concept, "concept", None, None
+    for _, tag, value in stanza:
+        first, *others = value.split(maxsplit=2)
+        if tag == "id":
+            yield concept, "code", first, None
+        elif tag == "name":
+            yield concept, "label", _unescape(_TRAILER.sub("", value)), None
+        elif tag.endswith("synonym") and (quoted := _QUOTED.match(value)):
+            yield concept, "synonym", _unescape(quoted[1]), None
+        elif tag == "alt_id":
+            yield concept, "alt_id", first, None
+        # `intersection_of: ID` names the genus; with a relation before the id it names something else.
+        elif tag == "is_a" or (tag == "intersection_of" and (not others or others[0][0] in "!{")):
+            yield concept, "parent", obo_iri(first, idspaces), None
+        elif tag == "replaced_by":
+            yield concept, "replaced_by", obo_iri(first, idspaces), None
+        elif tag == "is_obsolete" and first.casefold() == "true":
+            yield concept, "retired", None, None
+
+
+def read_obo(file: InputFile) -> pl.DataFrame:
+    idspaces: dict[str, str] = {}
+    facts: list[Fact] = []
+    for kind, line, stanza in _stanzas(file):
+        if kind == "header":
+            declared = (value.split() for _, tag, value in stanza if tag == "idspace")
+            idspaces = {words[0]: words[1] for words in declared if len(words) > 1}
+        elif kind == "[term]":
+            ids = [value.split()[0] for _, tag, value in stanza if tag == "id"]
+            if len(ids) != 1:
+                raise file.error(f"this term has {len(ids)} `id:` lines; give it one.", line)
+            try:
+                facts.extend(_term(obo_iri(ids[0], idspaces), stanza, idspaces))
+            except ValueError as error:
+                raise file.error(
+                    f"an id in this term makes no valid IRI ({error}); correct it.", line
+                ) from error
+    return facts_of(facts)

@@ -1,0 +1,122 @@
+"""A plain table of concepts: an id, and optionally a label, synonyms, parents and so on."""
+
+import re
+
+import polars as pl
+
+from evalgraph.feedback import shorten
+from evalgraph.identifiers import CONCEPT_BASE, to_iri
+from evalgraph.readers.grid import Grid
+from evalgraph.readers.header import (
+    CONCEPT_ID_NAMES,
+    Table,
+    below_header,
+    find_header,
+    fold,
+    looks_like_names,
+    read_ids,
+    without_remarks,
+)
+from evalgraph.readers.options import ReadOptions
+from evalgraph.readers.thesaurus.facts import FACTS
+
+_ID_NAMES = ["uri", "iri", "id", "identifier", *CONCEPT_ID_NAMES, "notation"]
+_NAMES = {
+    "label": [
+        *("preflabel", "preferredlabel", "preferredname", "preferredterm", "label", "name", "term"),
+        *("conceptname", "conceptlabel", "labeltext", "title", "heading"),
+    ],
+    "code": ["notation", "code", "id", "curie"],
+    "synonym": ["synonyms", "synonym", "altlabel", "altlabels", "aliases"],
+    "parent": ["parents", "parent", "parentid", "parentids", "parentcode", "parentcodes", "broader", "isa"],
+    "alt_id": ["altid", "altids", "alternativeid", "alternativeids"],
+    "replaced_by": ["replacedby", "replacement"],
+    "retired": ["retired", "obsolete", "deprecated", "isobsolete", "status", "conceptstatus"],
+}
+_LABEL_IN_LANGUAGE = re.compile(r"(?:pref_?)?label[ _@-]([a-z]{2,3}(?:-[a-z0-9]{1,8})*)", re.IGNORECASE)
+_MEANS_RETIRED = r"(?i)^(true|yes|y|x|1|wahr|vrai)$|retired|obsolete|deprecated"
+_MEANS_RETIRED_STATUS = r"(?i)retired|obsolete|deprecated"
+
+
+def _table(grid: Grid, options: ReadOptions) -> tuple[Table, str]:
+    """The rows below the header, if there is one, and the column of ids."""
+    choice = options.concept_column
+    names = {fold(choice)} if choice and not choice.isdecimal() else set(_ID_NAMES)
+    usual = {*_ID_NAMES, *(name for names in _NAMES.values() for name in names)}
+    # A concept may be labelled "Code" or "Identifier", so a header also has no id beside that word.
+    table = find_header(
+        grid,
+        lambda cells: not names.isdisjoint(cells) and (cells[0] in usual or not re.search(r"\d", cells[0])),
+    )
+    if table is None:
+        has_header = fold(grid.row(0)[0]) in usual or looks_like_names(grid.cells)
+        table = below_header(grid, 0) if has_header else Table(grid, [], grid.cells)
+    if choice or not table.names:
+        return table, table.chosen(choice or "1", "--concept-column")
+    column = table.find(_ID_NAMES) or table.find(_NAMES["label"])
+    if column is None:
+        raise grid.error(
+            f"none of its columns ({table.describe()}) is known as the id; use --concept-column."
+        )
+    return table, column
+
+
+def _columns(table: Table, id_column: str) -> list[tuple[str, str, str | None]]:
+    """Each column that holds a known kind of fact: column, kind and language."""
+    if not table.names:
+        # Annif's layout, and the only one that can be told without a header.
+        others = [
+            column for column in table.rows.columns[1:] if column != id_column and table.rows[column].count()
+        ]
+        if len(others) > 2 or (
+            len(others) == 2 and table.rows[others[1]].is_in(table.rows[id_column].implode()).any()
+        ):
+            raise table.grid.error(
+                "it has no header, and more columns than id, label and code; "
+                "add a header such as id, label, parents, synonyms."
+            )
+        return [(column, kind, None) for column, kind in zip(others, ("label", "code"), strict=False)]
+    found = (
+        (table.find(names, [] if kind == "label" else [id_column]), kind) for kind, names in _NAMES.items()
+    )
+    columns: list[tuple[str, str, str | None]] = [(column, kind, None) for column, kind in found if column]
+    for position, name in enumerate(table.names):
+        if (match := _LABEL_IN_LANGUAGE.fullmatch(name or "")) and fold(name) not in _ID_NAMES:
+            columns.append((str(position), "label", match[1].lower()))
+    return columns
+
+
+def read_concept_table(grid: Grid, options: ReadOptions) -> pl.DataFrame:
+    table, id_column = _table(grid, options)
+    rows = without_remarks(grid, table.rows, id_column)
+    ids = read_ids(grid, rows, id_column)
+    iris = []
+    for written, line in zip(ids, rows["line"], strict=True):
+        if written is None:
+            raise grid.error("the concept has no id; fill it in on every row.", line)
+        try:
+            iris.append(to_iri(written, CONCEPT_BASE))
+        except ValueError as error:
+            raise grid.error(f"{shorten(written)} is no valid IRI ({error}); correct it.", line) from error
+    concepts = pl.DataFrame({"concept": pl.Series(iris, dtype=pl.String)})
+
+    def facts(kind: str, values: pl.Series | None, language: str | None = None) -> pl.DataFrame:
+        return concepts.with_columns(kind=pl.lit(kind), value=values, language=pl.lit(language, pl.String))
+
+    parts = [
+        facts("concept", None),
+        facts("code", ids).filter(pl.col("concept").str.starts_with(CONCEPT_BASE)),
+    ]
+    for column, kind, language in _columns(table, id_column):
+        if kind == "retired":
+            pattern = _MEANS_RETIRED_STATUS if "status" in fold(table.name(column)) else _MEANS_RETIRED
+            parts.append(facts(kind, None).filter(rows[column].str.contains(pattern)))
+        elif kind in ("label", "code"):
+            parts.append(facts(kind, rows[column], language).drop_nulls("value"))
+        else:
+            cells = rows[column] if kind == "synonym" else read_ids(grid, rows, column)
+            lists = cells.str.replace_all(";", "|").str.split("|")
+            parts.append(
+                facts(kind, lists).explode("value", empty_as_null=True, keep_nulls=True).drop_nulls("value")
+            )
+    return pl.concat(part.cast(FACTS) for part in parts)

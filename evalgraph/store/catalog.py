@@ -1,0 +1,163 @@
+"""What a store holds, as it is written to and read from the catalog graph."""
+
+import hashlib
+from collections import defaultdict
+from dataclasses import dataclass, field
+from urllib.parse import quote
+
+from pyoxigraph import Literal
+
+from evalgraph.errors import StoreError
+from evalgraph.identifiers import TEXT_BASE
+from evalgraph.resolve import IdRules
+from evalgraph.store.backend import Detail, Snapshot
+from evalgraph.store.queries import query_text
+from evalgraph.store.turtle import EG, HEADER, PREFIXES
+
+STORE_FORMAT = 1
+
+STORE = "urn:evalgraph:store"
+GRAPH_BASE = "urn:evalgraph:graph:"
+CATALOG_GRAPH = GRAPH_BASE + "catalog"
+THESAURUS_GRAPH = GRAPH_BASE + "thesaurus"
+THESAURUS_TRIPLES_GRAPH = GRAPH_BASE + "thesaurus-triples"
+TEXTS_GRAPH = GRAPH_BASE + "texts"
+RESULTS_GRAPH = GRAPH_BASE + "results"
+
+ROLES = ("thesaurus", "texts", "expert", "algorithm")
+SOURCE_ROLES = ("expert", "algorithm")
+_TABLES = {"thesaurus": ("facts",), "texts": ("fields",)}
+_SOURCE_TABLES = ("rows", "fields", "texts", "ids", "annotations")
+# Counts kept for each entry, by the name of their property.
+SIZES = (
+    "concepts",
+    "texts",
+    "annotations",
+    "unknownConcepts",
+    "remappedIds",
+    "retiredConcepts",
+    "duplicates",
+)
+
+
+def require_known_format(version: int, where: str) -> None:
+    if version > STORE_FORMAT:
+        raise StoreError(
+            f"{where} has store format {version}, and this evalgraph reads up to format {STORE_FORMAT}; "
+            "upgrade evalgraph."
+        )
+
+
+@dataclass(frozen=True)
+class Entry:
+    """The thesaurus, a set of texts, an expert or an algorithm."""
+
+    role: str
+    name: str
+    checksum: str  # of the content: equal checksums mean equal graphs
+    files: tuple[tuple[str, str], ...] = ()  # name and SHA-256
+    sizes: dict[str, int] = field(default_factory=dict)
+    rules: IdRules = field(default_factory=IdRules)
+    language: str | None = None
+
+    @property
+    def path(self) -> str:
+        return f"{self.role}:{quote(self.name, safe='')}"
+
+    @property
+    def iri(self) -> str:
+        return f"urn:evalgraph:{self.path}"
+
+    @property
+    def graph(self) -> str:
+        return GRAPH_BASE + (self.path if self.role in SOURCE_ROLES else self.role)
+
+    def key(self, table: str) -> str:
+        """A table's key. Hashed, since a name may be too long or odd for a file."""
+        return f"{hashlib.sha256(self.path.encode()).hexdigest()[:24]}-{table}"
+
+    @property
+    def keys(self) -> list[str]:
+        return [self.key(table) for table in _TABLES.get(self.role, _SOURCE_TABLES)]
+
+    def turtle(self) -> str:
+        values: list[tuple[str, object]] = [
+            ("name", self.name),
+            ("checksum", self.checksum),
+            ("language", self.language),
+            *self.sizes.items(),
+        ]
+        if self.role in SOURCE_ROLES:
+            values += [("remaps", self.rules.remap), ("separator", self.rules.separator)]
+            values += [("nilMarker", marker) for marker in self.rules.nil]
+            values += [("strippedPrefix", prefix) for prefix in self.rules.strip_prefixes]
+        lines = [f"<{self.iri}> a eg:{self.role.capitalize()}, prov:Entity ; eg:graph <{self.graph}> ."]
+        lines += (f"<{self.iri}> eg:{name} {Literal(value)} ." for name, value in values if value is not None)  # type: ignore[arg-type]
+        lines.append(f"<{STORE}> void:subset <{self.graph}> . <{self.graph}> a void:Dataset .")
+        for name, digest in self.files:
+            file = f"<urn:evalgraph:file:{digest}:{quote(name, safe='')}>"
+            lines.append(f"<{self.iri}> prov:wasDerivedFrom {file} .")
+            lines.append(f"{file} a prov:Entity ; rdfs:label {Literal(name)} ; eg:sha256 {Literal(digest)} .")
+        return "\n".join(lines) + "\n"
+
+
+@dataclass(frozen=True)
+class Catalog:
+    entries: tuple[Entry, ...] = ()
+    text_base: str = TEXT_BASE
+
+    def of(self, *roles: str) -> list[Entry]:
+        return sorted(
+            (e for e in self.entries if e.role in roles), key=lambda e: (ROLES.index(e.role), e.name)
+        )
+
+    @property
+    def thesaurus(self) -> Entry | None:
+        return next(iter(self.of("thesaurus")), None)
+
+    def source(self, name: str) -> Entry | None:
+        return next((entry for entry in self.of(*SOURCE_ROLES) if entry.name == name), None)
+
+    def turtle(self) -> bytes:
+        store = f"<{STORE}> a eg:Store, void:Dataset ; eg:storeFormat {STORE_FORMAT} ; eg:textBase {Literal(self.text_base)} .\n"
+        return (HEADER + store + "".join(entry.turtle() for entry in self.entries)).encode()
+
+
+def catalog_of(triples: list[tuple[str, str, str | None]]) -> Catalog:
+    """The catalog that these subjects, predicates and values describe."""
+    nodes: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for subject, predicate, value in sorted(triples, key=str):
+        nodes[subject][predicate.removeprefix(EG)].append(value or "")
+    if STORE not in nodes:
+        return Catalog()
+    require_known_format(int(nodes[STORE]["storeFormat"][0]), "The store")
+    roles = {EG + role.capitalize(): role for role in ROLES}
+    entries = [
+        Entry(
+            roles[kind],
+            node["name"][0],
+            node["checksum"][0],
+            tuple(
+                sorted(
+                    (nodes[file][PREFIXES["rdfs"] + "label"][0], nodes[file]["sha256"][0])
+                    for file in node[PREFIXES["prov"] + "wasDerivedFrom"]
+                )
+            ),
+            {size: int(node[size][0]) for size in SIZES if node[size]},
+            IdRules(
+                tuple(node["nilMarker"]),
+                node["remaps"] not in (["false"], ["0"]),
+                next(iter(node["separator"]), None),
+                tuple(node["strippedPrefix"]),
+            ),
+            next(iter(node["language"]), None),
+        )
+        for node in list(nodes.values())
+        for kind in node[PREFIXES["rdf"] + "type"]
+        if kind in roles
+    ]
+    return Catalog(tuple(entries), nodes[STORE]["textBase"][0])
+
+
+def read_catalog(snapshot: Snapshot) -> Catalog:
+    return catalog_of(snapshot.select(query_text("protocol/catalog.rq"), Detail.CATALOG).rows())

@@ -1,0 +1,115 @@
+"""The shape of each graph. docs/graphs.md describes the same for users."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from urllib.parse import quote
+
+import polars as pl
+
+from evalgraph.annotations import RANK_FALLBACKS, mentions
+from evalgraph.store.backend import Detail, Part
+from evalgraph.store.catalog import Entry
+from evalgraph.store.turtle import document, double, integer, iri, statements, string
+
+FIELD_BASE = "urn:evalgraph:field:"
+# Loading holds a part's quads in memory several times over, so large graphs go in pieces.
+_ROWS_PER_PART = 100_000
+
+
+def _parts(
+    detail: Detail, rows: pl.DataFrame, turtle: Callable[[pl.DataFrame], bytes], weight: int = 1
+) -> Iterator[Part]:
+    for piece in rows.iter_slices(_ROWS_PER_PART // weight):
+        yield Part(detail, partial(turtle, piece))
+
+
+def _concepts(facts: pl.DataFrame) -> bytes:
+    return document(statements(facts, iri("concept"), {"a": "skos:Concept"}))
+
+
+def _descriptions(facts: pl.DataFrame) -> bytes:
+    wording = string("value") + ("@" + pl.col("language")).fill_null("")
+    values = {
+        "label": ("skos:prefLabel", wording),
+        "synonym": ("skos:altLabel", wording),
+        "code": ("skos:notation", string("value")),
+        "alt_id": ("eg:alternativeId", string("value")),
+        "parent": ("skos:broader", iri("value")),
+        "replaced_by": ("dct:isReplacedBy", iri("value")),
+        "retired": ("owl:deprecated", pl.lit("true")),
+    }
+    properties = {name: pl.when(kind=kind).then(value) for kind, (name, value) in values.items()}
+    return document(statements(facts, iri("concept"), {**properties}))
+
+
+def thesaurus_graph(facts: pl.DataFrame) -> list[Part]:
+    return [
+        *_parts(Detail.DECISIONS, facts.filter(kind="concept"), _concepts),
+        *_parts(Detail.EVERYTHING, facts.filter(pl.col("kind") != "concept"), _descriptions),
+    ]
+
+
+def texts_graph(fields: pl.DataFrame) -> list[Part]:
+    """`fields` has the columns text (an IRI), id, field and value."""
+    properties = {"title": "dct:title", "body": "eg:body"}
+
+    def turtle(piece: pl.DataFrame) -> bytes:
+        return document(
+            statements(piece.unique("text"), iri("text"), {"a": "eg:Text", "dct:identifier": string("id")}),
+            *(
+                statements(
+                    rows,
+                    iri("text"),
+                    {properties.get(name, f"<{FIELD_BASE}{quote(name, safe='')}>"): string("value")},
+                )
+                for (name,), rows in piece.group_by("field")
+            ),
+        )
+
+    return list(_parts(Detail.EVERYTHING, fields, turtle))
+
+
+def source_graph(source: Entry, tables: dict[str, pl.DataFrame]) -> list[Part]:
+    annotations = tables["annotations"].with_row_index("number", 1)
+    node = pl.format(f"<urn:evalgraph:annotation:{source.path}:{{}}>", "number")
+
+    def coverage() -> bytes:
+        unknown = annotations.filter(~pl.col("known")).unique("concept")
+        return document(
+            statements(tables["texts"], f"<{source.iri}>", {"eg:covers": iri("text")}),
+            statements(unknown, iri("concept"), {"a": "eg:UnknownConcept"}),
+        )
+
+    def decisions(piece: pl.DataFrame) -> bytes:
+        return document(statements(piece, iri("text"), {"dct:subject": iri("concept")}))
+
+    def evidence(piece: pl.DataFrame) -> bytes:
+        # The other protocols' ranks are written only where they differ, which is seldom.
+        ranks = {
+            f"eg:{name}": pl.when(pl.col(name) != pl.col(fallbacks[1])).then(integer(name))
+            for name, fallbacks in RANK_FALLBACKS.items()
+            if name != "rank"
+        }
+        properties = {"oa:hasTarget": iri("text"), "oa:hasBody": iri("concept"), "eg:score": double("score")}
+        return document(statements(piece, node, {**properties, "eg:rank": integer("rank"), **ranks}))
+
+    def wording() -> bytes:
+        rows = mentions(tables["rows"], tables["texts"], tables["ids"]).join(
+            annotations, on=["text", "concept"]
+        )
+        spans = rows.drop_nulls(["start", "end"]).unique(["number", "start", "end"])
+        span = pl.format(f"<urn:evalgraph:mention:{source.path}:{{}}:{{}}-{{}}>", "number", "start", "end")
+        return document(
+            statements(rows.filter(status="remapped"), node, {"eg:writtenAs": string("written")}),
+            statements(spans, node, {"eg:mention": span}),
+            statements(spans, span, {"oa:start": integer("start"), "oa:end": integer("end")}),
+        )
+
+    parts = [
+        Part(Detail.DECISIONS, coverage),
+        *_parts(Detail.DECISIONS, annotations, decisions),
+        *_parts(Detail.EVIDENCE, annotations, evidence, weight=4),
+    ]
+    if source.sizes["remappedIds"] or tables["rows"]["start"].count():
+        parts.append(Part(Detail.EVERYTHING, wording))
+    return parts

@@ -1,0 +1,53 @@
+"""A store that lives as long as the process. Graphs are loaded when a query first needs them."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import polars as pl
+from pyoxigraph import Store
+
+from evalgraph.store.backend import Backend, Change, Detail, OxigraphSnapshot, Part, Snapshot, load
+
+
+@dataclass
+class MemorySnapshot(OxigraphSnapshot):
+    graphs: dict[str, list[Part]] = field(default_factory=dict)
+    tables: dict[str, pl.DataFrame] = field(default_factory=dict)
+    _engine: Store = field(default_factory=Store)
+    _loaded: int = -1
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def engine(self, detail: Detail) -> Store:
+        with self._lock:
+            missing = (
+                (graph, part)
+                for graph, parts in self.graphs.items()
+                for part in parts
+                if self._loaded < part.detail <= detail
+            )
+            load(self._engine, missing)
+            self._loaded = max(self._loaded, detail)
+        return self._engine
+
+    def table(self, key: str) -> pl.DataFrame:
+        return self.tables[key]
+
+
+class MemoryBackend(Backend):
+    def __init__(self) -> None:
+        self._current = MemorySnapshot()
+        self._lock = threading.Lock()
+
+    def snapshot(self) -> Snapshot:
+        return self._current
+
+    def commit(self, plan: Callable[[Snapshot], Change]) -> None:
+        with self._lock:
+            change = plan(self._current)
+            graphs, tables = self._current.graphs | change.graphs, self._current.tables | change.tables
+            # A fresh engine leaves earlier evaluations the state they were made on.
+            self._current = MemorySnapshot(
+                {graph: parts for graph, parts in graphs.items() if parts is not None},
+                {key: table for key, table in tables.items() if table is not None},
+            )

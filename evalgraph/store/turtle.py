@@ -1,0 +1,60 @@
+"""Writing Turtle a column at a time."""
+
+import io
+
+import polars as pl
+
+EG = "urn:evalgraph:vocab#"
+PREFIXES = {
+    "dct": "http://purl.org/dc/terms/",
+    "eg": EG,
+    "oa": "http://www.w3.org/ns/oa#",
+    "owl": "http://www.w3.org/2002/07/owl#",
+    "prov": "http://www.w3.org/ns/prov#",
+    "qb": "http://purl.org/linked-data/cube#",
+    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
+    "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
+    "skos": "http://www.w3.org/2004/02/skos/core#",
+    "void": "http://rdfs.org/ns/void#",
+    "xsd": "http://www.w3.org/2001/XMLSchema#",
+}
+HEADER = "".join(f"@prefix {prefix}: <{namespace}> .\n" for prefix, namespace in PREFIXES.items())
+
+Term = pl.Expr | str  # a string is a constant, in Turtle already
+
+
+def iri(column: str) -> pl.Expr:
+    """The column must hold checked IRIs."""
+    return "<" + pl.col(column) + ">"
+
+
+def string(column: str) -> pl.Expr:
+    return '"' + pl.col(column).str.replace_many(["\\", '"', "\n", "\r"], ["\\\\", '\\"', "\\n", "\\r"]) + '"'
+
+
+def integer(column: str) -> pl.Expr:
+    return pl.col(column).cast(pl.String)
+
+
+def double(column: str) -> pl.Expr:
+    digits = pl.col(column).cast(pl.String)
+    return pl.when(digits.str.contains("e", literal=True)).then(digits).otherwise(digits + "e0")
+
+
+def statements(rows: pl.DataFrame, subject: Term, properties: dict[str, Term]) -> pl.Series:
+    """A subject with its properties for each row. A property whose value is null is left out."""
+
+    def expression(term: Term) -> pl.Expr:
+        return pl.lit(term) if isinstance(term, str) else term
+
+    pairs = (f" {predicate} " + expression(value) for predicate, value in properties.items())
+    described = pl.concat_str(pairs, separator=";", ignore_nulls=True)
+    lines = pl.when(described != "").then(expression(subject) + described + " .")
+    return rows.with_columns(turtle=lines)["turtle"].drop_nulls()
+
+
+def document(*blocks: pl.Series) -> bytes:
+    buffer = io.BytesIO()
+    buffer.write(HEADER.encode())
+    pl.concat(blocks).to_frame().write_csv(buffer, include_header=False, quote_style="never")
+    return buffer.getvalue()

@@ -1,0 +1,67 @@
+"""One state of a store, with its catalog and tables read on demand."""
+
+from functools import cached_property
+
+import polars as pl
+
+from evalgraph.annotations import text_iris
+from evalgraph.identifiers import local_name, shown_concept
+from evalgraph.store.backend import Snapshot
+from evalgraph.store.catalog import SOURCE_ROLES, Catalog, Entry, read_catalog
+from evalgraph.thesaurus import Thesaurus
+
+_TEXT_FIELDS = pl.Schema(dict.fromkeys(("text", "id", "field", "value"), pl.String))
+
+
+def merged_text_fields(tables: list[pl.DataFrame], text_base: str) -> pl.DataFrame:
+    """Columns text (an IRI), id, field and value. A text has one title and body: the first given."""
+    fields = pl.concat([_TEXT_FIELDS.to_frame().drop("id"), *tables])
+    iris = text_iris(fields.with_columns(file=pl.lit("The texts"), line=None), text_base)
+    fields = fields.rename({"text": "id"}).join(iris, on="id", maintain_order="left").select(*_TEXT_FIELDS)
+    is_single = pl.col("field").is_in(["title", "body"])
+    return fields.filter(~is_single | pl.struct("text", "field").is_first_distinct()).unique(
+        ["text", "field", "value"], keep="first", maintain_order=True
+    )
+
+
+class Study:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.catalog: Catalog = read_catalog(snapshot)
+
+    def table(self, entry: Entry, name: str) -> pl.DataFrame:
+        return self.snapshot.table(entry.key(name))
+
+    @cached_property
+    def thesaurus(self) -> Thesaurus | None:
+        entry = self.catalog.thesaurus
+        return Thesaurus(self.table(entry, "facts")) if entry else None
+
+    @cached_property
+    def text_fields(self) -> pl.DataFrame:
+        tables = [self.table(entry, "fields") for entry in self.catalog.of("texts", *SOURCE_ROLES)]
+        return merged_text_fields(tables, self.catalog.text_base)
+
+    @cached_property
+    def _described(self) -> pl.DataFrame:
+        entry = self.catalog.thesaurus
+        if not (entry and self.thesaurus):
+            return pl.DataFrame(schema={"concept": str, "code": str, "label": str, "retired": bool})
+        return self.thesaurus.described(entry.language or "en")
+
+    def describe(self, iris: pl.Series) -> pl.DataFrame:
+        """For each concept: its `iri`, how it is shown (`concept`), `code`, `label`, `known` and `retired`."""
+        described = (
+            pl.DataFrame({"iri": iris})
+            .join(self._described, left_on="iri", right_on="concept", how="left", maintain_order="left")
+            .with_columns(concept=pl.Series(list(map(shown_concept, iris.to_list())), dtype=pl.String))
+        )
+        uncoded = described.filter(pl.col("code").is_null() & (pl.col("iri") == pl.col("concept")))[
+            "iri"
+        ].to_list()
+        local_names = pl.col("concept").replace({iri: local_name(iri) or iri for iri in uncoded})
+        return described.with_columns(
+            code=pl.coalesce("code", local_names if uncoded else "concept"),
+            known=pl.col("retired").is_not_null() | (self.catalog.thesaurus is None),
+            retired=pl.col("retired").fill_null(False),
+        )

@@ -1,0 +1,124 @@
+"""A thesaurus, put together from the facts of its files."""
+
+from functools import cached_property
+
+import polars as pl
+
+from evalgraph.errors import InputError
+from evalgraph.feedback import plural, shorten, warn
+from evalgraph.identifiers import CONCEPT_BASE, NCIT_BASE, OBO_BASE, to_iri
+from evalgraph.lookup import Lookup, ncit_code
+from evalgraph.readers.thesaurus.facts import FACTS, facts_of, obo_iri
+
+_KIND = pl.col("kind")
+_LINKS = ("parent", "replaced_by")
+
+
+def _outside_iri(written: str, beside: str) -> str | None:
+    """The IRI for a linked concept that the files do not declare, in the style of its neighbour."""
+    try:
+        if beside.startswith(NCIT_BASE) and (code := ncit_code(written)):
+            return to_iri(NCIT_BASE + code, "")
+        return obo_iri(written, {}) if beside.startswith(OBO_BASE) else to_iri(written, CONCEPT_BASE)
+    except ValueError:
+        return None
+
+
+def _with_linked_iris(facts: pl.DataFrame, concepts: pl.Series) -> pl.DataFrame:
+    """Turn the ids in `parent` and `replaced_by` facts into the IRIs of the concepts they mean."""
+    known = concepts.implode()
+    is_loose = _KIND.is_in(_LINKS) & ~(pl.col("value").is_in(known) & pl.col("concept").is_in(known))
+    loose = facts.filter(is_loose)
+    if loose.is_empty():
+        return facts
+    lookup = Lookup(facts)
+
+    def targets(written: str, beside: str) -> list[str | None]:
+        found = lookup.ids.find(written) or lookup.by_exact_label(written)
+        if len(found) == 1:
+            return [found[0]]
+        parts = written.replace(",", " ").split()
+        if len(parts) > 1 and any(map(lookup.ids.find, parts)):
+            return [iri for part in parts for iri in targets(part, beside)]
+        return [_outside_iri(written, beside)]
+
+    linked = (
+        (next(iter(lookup.ids.find(concept)), concept), kind, target, None)
+        for concept, kind, written, _ in loose.iter_rows()
+        for target in targets(written, concept)
+        if target
+    )
+    return pl.concat([facts.filter(~is_loose), facts_of(linked)])
+
+
+def assemble(facts: pl.DataFrame, label: str) -> "Thesaurus":
+    """Merge and link the facts of one or more files, and drop those about things that are no concept."""
+    facts = facts.with_columns(pl.col("value").str.strip_chars()).filter(pl.col("value").ne_missing(""))
+    concepts = facts.filter(kind="concept")["concept"].unique()
+    if concepts.is_empty():
+        raise InputError(
+            f"{label}: it declares no concept (skos:Concept, owl:Class, term or row); check the file."
+        )
+    is_concept = pl.col("concept").is_in(concepts.implode())
+    facts = _with_linked_iris(facts.filter(is_concept | _KIND.is_in(["replaced_by", "prefix"])), concepts)
+    # A replaced id that is no longer a concept, as STW has them, lives on as its successor's alternative id.
+    former = facts.filter(~is_concept, kind="replaced_by").select(
+        concept="value", kind=pl.lit("alt_id"), value="concept", language="language"
+    )
+    facts = pl.concat([facts, former]).filter(is_concept | (_KIND == "prefix"))
+    facts = facts.filter(~(_KIND.is_in(_LINKS) & (pl.col("value") == pl.col("concept"))))
+    # SKOS allows one preferred label in a language; the others stay findable as synonyms.
+    is_first = pl.struct("concept", "kind", "language").is_first_distinct()
+    facts = facts.with_columns(
+        kind=pl.when((_KIND == "label") & ~is_first).then(pl.lit("synonym")).otherwise(_KIND)
+    )
+    labels = facts.filter(kind="label").with_columns(kind=pl.lit("synonym"))
+    facts = facts.join(labels, on=list(FACTS), how="anti", nulls_equal=True, maintain_order="left")
+    facts = facts.unique(maintain_order=True)
+    outside = facts.filter(~pl.col("value").is_in(concepts.implode()), kind="parent")
+    if outside.height:
+        warn(
+            f"{label}: {plural(outside['value'].n_unique(), 'parent')} such as {shorten(outside['value'][0])} "
+            "not declared as a concept; such a parent links its children but is not counted."
+        )
+    return Thesaurus(facts)
+
+
+class Thesaurus:
+    def __init__(self, facts: pl.DataFrame) -> None:
+        self.facts = facts
+
+    def of_kind(self, kind: str) -> pl.DataFrame:
+        return self.facts.filter(kind=kind).select("concept", "value")
+
+    @cached_property
+    def concepts(self) -> pl.Series:
+        return self.of_kind("concept")["concept"]
+
+    @cached_property
+    def lookup(self) -> Lookup:
+        return Lookup(self.facts)
+
+    def described(self, language: str) -> pl.DataFrame:
+        """Each concept with its `code`, its `label` in the language or else the nearest, and `retired`."""
+        tag = pl.col("language").str.to_lowercase()
+        primary = tag.str.split("-").list.first()
+        preference = (
+            pl.when(tag == language.lower())
+            .then(0)
+            .when(primary == language.lower().partition("-")[0])
+            .then(1)
+            .when(tag.is_null())
+            .then(2)
+            .when(primary == "en")
+            .then(3)
+            .otherwise(4)
+        )
+        labels = self.facts.filter(kind="label").sort(preference, tag).select("concept", label="value")
+        described = self.concepts.to_frame()
+        for values in (self.of_kind("code").rename({"value": "code"}), labels):
+            first = values.unique("concept", keep="first", maintain_order=True)
+            described = described.join(first, on="concept", how="left", maintain_order="left")
+        return described.with_columns(
+            retired=pl.col("concept").is_in(self.of_kind("retired")["concept"].implode())
+        )

@@ -1,0 +1,1 @@
+"""SPARQL queries, shipped as package data."""
