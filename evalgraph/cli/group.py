@@ -1,0 +1,56 @@
+"""The `evalgraph` command itself: where messages go, and how it ends."""
+
+import logging
+import warnings
+from typing import Any
+
+import click
+
+from evalgraph import __version__
+from evalgraph.errors import EvalgraphError, EvalgraphWarning
+from evalgraph.feedback import LOGGER, printable
+
+
+class _ToStderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(printable(record.getMessage()), err=True)
+
+
+class _Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(self.commands, key=lambda name: (name != "run", name))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        said: set[str] = set()
+
+        def show(message: object, *where: object, **more: object) -> None:
+            if str(message) not in said:
+                said.add(str(message))
+                click.echo(click.style("Warning: ", fg="yellow") + printable(str(message)), err=True)
+
+        handler, level = _ToStderr(), LOGGER.level
+        LOGGER.addHandler(handler)
+        LOGGER.setLevel(logging.INFO)
+        try:
+            with warnings.catch_warnings(action="always", category=EvalgraphWarning):
+                warnings.showwarning = show
+                return super().invoke(ctx)
+        except EvalgraphError as error:
+            raise click.ClickException(printable(str(error))) from error
+        finally:
+            LOGGER.removeHandler(handler)
+            LOGGER.setLevel(level)
+
+
+@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="evalgraph")
+@click.option("--store", metavar="DIR", help="The store, for any command.")
+@click.pass_context
+def cli(context: click.Context, store: str | None) -> None:
+    """Find out which concept annotator comes closest to the experts, and why.
+
+    \b
+    Example:
+      evalgraph run -t Thesaurus.owl -e curator.tsv runs/*.tsv
+    """
+    context.obj = store

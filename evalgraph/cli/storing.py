@@ -1,0 +1,155 @@
+"""Commands that change the store or look into it."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from evalgraph.cli import options as shared
+from evalgraph.cli.group import cli
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from evalgraph.workspace import Workspace
+
+_named_paths = shared.combined(
+    click.argument("paths", nargs=-1, required=True),
+    click.option("--name", help="The name to give it, in place of the file's."),
+)
+
+
+@cli.group()
+def add() -> None:
+    """Add a thesaurus, texts, experts or algorithms to the store.
+
+    \b
+    Example:
+      evalgraph add algorithm runs/*.tsv
+    """
+
+
+@add.command()
+@_named_paths
+@shared.thesaurus_options
+@shared.file_options
+@shared.concept_column
+@shared.with_workspace
+def thesaurus(workspace: "Workspace", paths: tuple[str, ...], **options: Any) -> None:
+    """Make these files the thesaurus: SKOS, OWL, OBO, Thesaurus.txt or a table.
+
+    \b
+    Example:
+      evalgraph add thesaurus Thesaurus.OWL.zip
+    """
+    workspace.add_thesaurus(*paths, **options)
+
+
+@add.command()
+@_named_paths
+@shared.file_options
+@shared.text_column
+@shared.text_base
+@shared.with_workspace
+def texts(workspace: "Workspace", paths: tuple[str, ...], **options: Any) -> None:
+    """Add the texts' titles, words and groups, from tables or a folder of .txt files.
+
+    \b
+    Example:
+      evalgraph add texts abstracts/
+    """
+    workspace.add_texts(*paths, **options)
+
+
+@add.command()
+@_named_paths
+@shared.source_options
+@shared.with_workspace
+def expert(workspace: "Workspace", paths: tuple[str, ...], **options: Any) -> None:
+    """Add experts' annotations, replacing any of the same name.
+
+    \b
+    Example:
+      evalgraph add expert curator.tsv
+    """
+    workspace.add_expert(*paths, **options)
+
+
+@add.command()
+@_named_paths
+@shared.source_options
+@shared.with_workspace
+def algorithm(workspace: "Workspace", paths: tuple[str, ...], **options: Any) -> None:
+    """Add algorithms' annotations, replacing any of the same name.
+
+    \b
+    Example:
+      evalgraph add algorithm output.csv --name tf-idf
+    """
+    workspace.add_algorithm(*paths, **options)
+
+
+@cli.command("list")
+@shared.prints_table
+@shared.with_workspace
+def list_(workspace: "Workspace") -> "pl.DataFrame":
+    """Show what the store holds.
+
+    \b
+    Example:
+      evalgraph list
+    """
+    return workspace.list()
+
+
+@cli.command()
+@click.argument("names", nargs=-1, required=True)
+@shared.with_workspace
+def remove(workspace: "Workspace", names: tuple[str, ...]) -> None:
+    """Drop a source by its name, or `thesaurus` or `texts`.
+
+    \b
+    Example:
+      evalgraph remove tf-idf
+    """
+    workspace.remove(*names)
+
+
+@cli.command()
+@click.option("--details", is_flag=True, help="List every id and text, not only their number.")
+@shared.prints_table
+@shared.with_workspace
+def check(workspace: "Workspace", details: bool) -> "pl.DataFrame":
+    """Audit the input: unknown and remapped ids, duplicates, skipped texts.
+
+    \b
+    Example:
+      evalgraph check --details --format csv
+    """
+    return workspace.check(details=details)
+
+
+@cli.command()
+@click.argument("query", required=False)
+@shared.prints_table
+@shared.with_workspace
+def query(workspace: "Workspace", query: str | None) -> "pl.DataFrame | None":
+    """Run SPARQL, given as text, a .rq file or a saved query's name.
+
+    Without a query, list the saved ones. ASK prints true or false, and CONSTRUCT prints Turtle.
+
+    \b
+    Example:
+      evalgraph query 'SELECT ?name WHERE { ?source <urn:evalgraph:vocab#name> ?name }'
+    """
+    import polars as pl
+
+    from evalgraph.store.queries import question, saved_queries
+
+    if query is None:
+        saved = saved_queries()
+        return pl.DataFrame({"name": list(saved), "question": list(map(question, saved.values()))})
+    answer = workspace.query(query)
+    if isinstance(answer, pl.DataFrame):
+        return answer
+    click.echo(str(answer).lower() if isinstance(answer, bool) else answer.serialize(format="turtle"))
+    return None

@@ -1,0 +1,88 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+from studies import EXAMPLES, worked_case
+
+from evalgraph import Workspace
+from evalgraph.cli import cli
+
+settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """Where everything a test may need has been provided, a skip is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("EVALGRAPH_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"skipped although EVALGRAPH_NO_SKIPS is set: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    folder = os.environ.get("EVALGRAPH_CORPORA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("EVALGRAPH_CORPORA does not name the folder of public corpora")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def program():
+    def find(*names):
+        return next(filter(None, map(shutil.which, names)), None) or pytest.skip(f"{names[0]} is not installed")
+
+    return find
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    """Runs the command line in an empty folder, and checks the exit status."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("EVALGRAPH_STORE", raising=False)
+
+    def run(*arguments, status=0, stdin=None):
+        result = CliRunner().invoke(cli, list(map(str, arguments)), input=stdin, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def worked(tmp_path_factory):
+    return worked_case(tmp_path_factory.mktemp("worked"))
+
+
+@pytest.fixture(scope="session")
+def example_store(tmp_path_factory):
+    """The example study on disk. Tests that change it must copy it."""
+    path = tmp_path_factory.mktemp("example") / "example.store"
+    Workspace.open(path).run(
+        EXAMPLES / "algorithms/*.tsv",
+        experts=EXAMPLES / "references/*.tsv",
+        thesaurus=EXAMPLES / "thesaurus.ttl",
+        texts=EXAMPLES / "texts.tsv",
+    )
+    return path
+
+
+@pytest.fixture(scope="session")
+def example(example_store):
+    return Workspace.open(example_store).evaluate()

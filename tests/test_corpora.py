@@ -1,0 +1,62 @@
+"""Public corpora, read as they are, give their published figures."""
+
+import csv
+import io
+
+import pytest
+from studies import read_tsv
+
+from evalgraph import Workspace
+
+
+def test_oaei_anatomy(corpora, command, tmp_path):
+    folder = corpora / "oaei-anatomy"
+    inputs = ["-t", folder / "ncit-anatomy.owl.gz", "-e", folder / "expert.tsv", "--texts", folder / "texts.tsv"]
+    result = command("run", *inputs, "-o", "out.html", "--format", "csv", *folder.glob("runs/*.tsv"))
+    ranking = list(csv.DictReader(io.StringIO(result.stdout)))
+
+    def counts(rows):
+        return {row["algorithm"]: (row["tp"], row["fp"], row["fn"]) for row in rows}
+
+    assert counts(ranking) == counts(read_tsv(folder / "expected.tsv"))
+    assert [round(float(ranking[0][rate]), 6) for rate in ("precision", "recall", "f1")] == [0.946631, 0.936016, 0.941294]
+    assert "3,304 concepts" in result.stderr
+    assert "LogMapBio" in (tmp_path / "out.html").read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def dnb(corpora):
+    folder, study = corpora / "dnb-gnd", Workspace.memory()
+    study.add_expert(folder / "test-set_gold-standard.csv.gz")
+    study.add_algorithm(folder / "predictions/*")
+    study.add_texts(folder / "test-set_doc-ids-and-titles_w-translation.csv.gz", folder / "test-set_subject-group-mapping.csv")
+    return study
+
+
+def test_dnb_gnd_uncut(dnb):
+    assert dnb.evaluate().counts().rows() == [("method-A", 8660, 31721, 21392, None), ("method-B", 14198, 49920, 15854, None)]
+
+
+def test_dnb_gnd_as_published(dnb):
+    table = dnb.evaluate().metrics("f1@5", "precision@5", "recall@5", average="text")
+    assert table["value"].round(7).to_list() == [0.2769323, 0.2886015, 0.3494472, 0.3512206, 0.3039176, 0.5233464]
+    assert table["support"][1] == 8_197
+    by_concept = dnb.evaluate(top=5, algorithms="method-A").counts("concept")
+    assert by_concept.filter(concept="118559796").select("tp", "fp", "fn").rows() == [(20, 5, 7)]
+    assert by_concept.filter(concept="04045956X").select("tp", "fp", "fn").rows() == [(44, 31, 7)]
+
+
+def test_dnb_gnd_by_subject_group(dnb, corpora):
+    with (corpora / "dnb-gnd/test-set_subject-group-mapping.csv").open(encoding="utf-8") as file:
+        politics = [row["doc_id"] for row in csv.DictReader(file) if row["sg"] == "320"]
+    evaluation = dnb.evaluate(algorithms="method-B")
+    by_text = evaluation.counts("text")
+    expected = by_text.filter(by_text["text"].is_in(politics)).select("tp", "fp", "fn").sum().rows()
+    assert evaluation.counts(breakdown="sg").filter(group="320").select("tp", "fp", "fn").rows() == expected
+
+
+def test_fao30_agreement(corpora):
+    study = Workspace.memory()
+    study.add_expert(corpora / "fao30/experts.tsv")
+    mean = study.evaluate().agreement().filter(a="all", measure="f1", average="text")
+    assert (round(mean["value"].item(), 6), mean["support"].item()) == (0.387018, 15)

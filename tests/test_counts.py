@@ -1,0 +1,96 @@
+"""The SPARQL counts against a naive evaluator, under every protocol."""
+
+import pytest
+from rdflib.plugins.sparql import prepareQuery
+from studies import RandomStudy, counts_by_key, plain, study_of, write_thesaurus
+
+from evalgraph import EvalgraphWarning, InputError, Workspace
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_counts_equal_intersections_of_explicit_sets(seed, tmp_path):
+    case = RandomStudy.of(seed)
+    study = case.load(tmp_path, Workspace.open(tmp_path / "store") if seed % 5 == 0 else None)
+    for protocol in case.protocols(seed, 10):
+        evaluation = study.evaluate(**protocol)
+        for by in ("algorithm", "text", "concept"):
+            assert counts_by_key(evaluation.counts(by), by) == case.counts(by, **protocol), (by, protocol)
+        # The ranked rows behind curves are checked against those counts as they are read.
+        assert evaluation.curves().height >= 3
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_shown_query_runs_as_it_stands(seed, tmp_path):
+    case = RandomStudy.of(seed)
+    study = case.load(tmp_path)
+    for protocol in case.protocols(seed, 5):
+        answer = study.query(study.evaluate(**protocol).counts_query("text"))
+        assert answer.columns == ["algorithm", "text", "tp", "fp", "fn", "tn"]
+        found = {(name, plain(text)): row for (name, text), row in counts_by_key(answer, "text").items()}
+        assert found == case.counts("text", **protocol)
+
+
+def test_the_shown_query_is_standard_sparql(tmp_path):
+    evaluation = RandomStudy.of(1).load(tmp_path).evaluate(gold="majority", top=2, threshold=0.1)
+    parsed = prepareQuery(evaluation.counts_query("text"))
+    assert list(map(str, parsed.algebra.PV)) == ["algorithm", "text", "tp", "fp", "fn", "tn"]
+
+
+def test_the_worked_case(worked):
+    assert worked.evaluate().counts().rows() == [("system", 3, 4, 4, 539989)]
+
+
+def test_without_a_thesaurus_tn_is_undefined_until_the_count_is_given():
+    study = study_of({"e": {"t": ["a", "b"]}}, {"x": {"t": ["a", "c"]}})
+    assert study.evaluate().counts().rows() == [("x", 1, 1, 1, None)]
+    assert study.evaluate(concept_count=10).counts().rows() == [("x", 1, 1, 1, 7)]
+    with pytest.raises(InputError, match="less than the number of concepts in use"):
+        study.evaluate(concept_count=2).counts()
+
+
+def test_an_algorithm_that_found_nothing_and_a_gold_that_is_empty_give_zeros():
+    assert study_of({"e": {"t": ["a"]}}, {"x": {"t": []}}).evaluate(concept_count=5).counts().rows() == [("x", 0, 0, 1, 4)]
+    evaluation = study_of({"e": {"t": []}}, {"x": {"t": []}}).evaluate(concept_count=5)
+    assert evaluation.counts().rows() == [("x", 0, 0, 0, 5)]
+    assert evaluation.metrics("f1", "accuracy")["value"].to_list() == [None, 1.0]
+
+
+def test_unknown_error_refuses(tmp_path):
+    study = study_of({"e": {"t": ["a"]}}, {"x": {"t": ["a", "zz"]}}, write_thesaurus(tmp_path, {"a": []}))
+    with pytest.raises(InputError, match="x has 1 concept outside the thesaurus, such as 'zz'"):
+        study.evaluate(unknown="error")
+
+
+def test_low_coverage_names_the_other_option():
+    study = study_of({"e": {f"t{n}": ["a"] for n in range(5)}}, {"x": {"t1": ["a"], "t2": []}})
+    with pytest.warns(EvalgraphWarning, match="cover 2 of 5 texts.*--skipped ignore"):
+        assert study.evaluate().counts()["fn"].item() == 4
+    assert study.evaluate(skipped="ignore").counts()["fn"].item() == 1
+
+
+def test_skipped_ignore_goes_by_the_selected_algorithms():
+    study = study_of({"e": {"t1": ["a"], "t2": ["a"]}}, {"x": {"t1": ["a"]}, "y": {"t2": ["a"]}})
+    assert study.evaluate(skipped="ignore").counts()["fn"].to_list() == [1, 1]
+    assert study.evaluate(skipped="ignore", algorithms="x").counts()["fn"].to_list() == [0]
+
+
+@pytest.mark.parametrize("score", [0.7, 0.1 + 0.2, 1e-300, 123456789.123456789, -1e22])
+def test_a_score_passes_its_own_threshold(score):
+    study = study_of({"e": {"t": ["a"]}}, {"x": {"t": {"a": score}}})
+    assert study.evaluate(threshold=score).counts()["tp"].item() == 1
+
+
+@pytest.mark.parametrize(
+    ("protocol", "message"),
+    [
+        ({"gold": "nobody"}, "names no expert; the choices are e, union"),
+        ({"algorithms": ["y"]}, "names no algorithm; the choices are x"),
+        ({"top": 0}, "whole number"),
+        ({"threshold": float("nan")}, "finite"),
+        ({"skipped": "drop"}, "choose one of count, ignore"),
+        ({"root": "a"}, "not one concept of the thesaurus"),
+    ],
+)
+def test_a_protocol_that_makes_no_sense_is_refused(protocol, message):
+    with pytest.raises(InputError, match=message):
+        study_of({"e": {"t": ["a"]}}, {"x": {"t": ["a"]}}).evaluate(**protocol)

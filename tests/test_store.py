@@ -1,0 +1,160 @@
+"""The store's promise: a change is whole or absent, and readers never see half of one."""
+
+import json
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+from filelock import FileLock
+from studies import study_of
+
+from evalgraph import InputError, StoreError, Workspace
+
+EVALGRAPH = [sys.executable, "-m", "evalgraph"]
+TEXTS, PER_TEXT = 300, 20
+
+
+def predictions(offset):
+    rows = (f"t{t}\tc{c + offset}\t0.{c + 10}\n" for t in range(TEXTS) for c in range(PER_TEXT))
+    return "text\tconcept\tscore\n" + "".join(rows)
+
+
+@pytest.fixture
+def store(tmp_path, write):
+    study = study_of({"e": {f"t{t}": ["c0", "c25"] for t in range(TEXTS)}}, {}, workspace=Workspace.open(tmp_path / "store"))
+    study.add_algorithm(write("old/x.tsv", predictions(0)))
+    return tmp_path / "store"
+
+
+def state(store):
+    study = Workspace.open(store)
+    quads = study.query("SELECT ?g (COUNT(*) AS ?n) { GRAPH ?g { ?s ?p ?o } } GROUP BY ?g ORDER BY ?g").rows()
+    return quads, study.list().rows(), study.evaluate(top=3).curves().rows()
+
+
+def test_a_killed_add_leaves_the_old_state_or_the_new(store, write, tmp_path):
+    files = [write("new/x.tsv", predictions(10)), write("new/y.tsv", predictions(5))]
+
+    def start(copy):
+        shutil.copytree(store, copy)
+        process = subprocess.Popen([*EVALGRAPH, "add", "algorithm", *files, "--store", copy], stderr=subprocess.DEVNULL)
+        while process.poll() is None and not (copy / "generations/3").exists():
+            time.sleep(0.001)
+        return process
+
+    process, began = start(tmp_path / "whole"), time.monotonic()
+    while json.loads((tmp_path / "whole/current.json").read_text())["generation"] < 3:
+        assert process.poll() in (None, 0)
+        time.sleep(0.001)
+    writing = time.monotonic() - began
+    assert process.wait() == 0
+    old, new = state(store), state(tmp_path / "whole")
+    assert old != new
+
+    seen = []
+    for share in (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1, 1.1, 1.4):
+        copy = tmp_path / f"killed-{share}"
+        process = start(copy)
+        time.sleep(share * writing)
+        process.send_signal(signal.SIGKILL)
+        process.wait()
+        seen.append(state(copy))
+        assert seen[-1] in (old, new)
+        # The next writer is not locked out, and clears the remains away.
+        Workspace.open(copy).add_algorithm(files)
+        assert state(copy) == new
+        assert len(list(copy.glob("generations/*"))) == 1
+    assert old in seen
+
+
+@pytest.mark.parametrize("limit", [2_000, 60_000])
+def test_a_full_disk_leaves_the_old_state(store, write, limit):
+    def restrict():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+
+    old, path = state(store), write("new/x.tsv", predictions(10))
+    result = subprocess.run([*EVALGRAPH, "add", "algorithm", path, "--store", store], preexec_fn=restrict, capture_output=True, text=True)
+    assert (result.returncode, "is as it was" in result.stderr, "Traceback" in result.stderr) == (1, True, False)
+    assert state(store) == old
+
+
+def test_one_bad_file_stops_the_whole_command(store, write):
+    old = state(store)
+    with pytest.raises(InputError, match="bad.tsv, line 2"):
+        Workspace.open(store).add_algorithm(write("y.tsv", predictions(1)), write("bad.tsv", "text\tconcept\nt1\t<a b>\n"))
+    assert state(store) == old
+
+
+@pytest.mark.parametrize("on_disk", [True, False])
+def test_an_evaluation_keeps_the_state_it_was_made_on(on_disk, tmp_path):
+    workspace = Workspace.open(tmp_path / "s") if on_disk else None
+    study = study_of({"e": {"t": ["a"]}}, {"x": {"t": ["a"]}}, workspace=workspace)
+    before = study.evaluate(top=5)
+    study.add_algorithm({"t": ["a", "b"]}, name="x")
+    study.add_algorithm({"t": ["a", "b", "c"]}, name="x")
+    assert (before.counts()["fp"].item(), study.evaluate().counts()["fp"].item()) == (0, 2)
+
+
+def test_a_second_writer_waits_and_is_told_why_while_readers_go_on(store, write):
+    with FileLock(store / "write.lock"):
+        process = subprocess.Popen([*EVALGRAPH, "add", "algorithm", write("y.tsv", predictions(1)), "--store", store], stderr=subprocess.PIPE, text=True)
+        assert f"Waiting for process {os.getpid()}" in process.stderr.readline()
+        assert Workspace.open(store).list()["name"].to_list() == ["e", "x"]
+    process.communicate()
+    assert Workspace.open(store).list()["name"].to_list() == ["e", "x", "y"]
+
+
+def test_concurrent_writers_lose_nothing(store):
+    def add(name):
+        Workspace.open(store).add_algorithm({"t1": ["c0"]}, name=name)
+
+    threads = [threading.Thread(target=add, args=(name,)) for name in "abcd"]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert Workspace.open(store).list()["name"].to_list() == ["e", *"abcd", "x"]
+
+
+def test_a_newer_format_is_refused_by_name(store):
+    (store / "current.json").write_text('{"format": 99}')
+    with pytest.raises(StoreError, match="store format 99.*upgrade evalgraph"):
+        Workspace.open(store)
+
+
+def test_a_folder_of_other_things_is_left_alone(write, tmp_path):
+    write("thesis/chapter.tex", "…")
+    with pytest.raises(StoreError, match="not an evalgraph store"):
+        Workspace.open(tmp_path / "thesis")
+
+
+def test_a_damaged_store_says_so(store):
+    for table in store.glob("generations/*/tables/*"):
+        table.write_bytes(b"")
+    with pytest.raises(StoreError, match="damaged"):
+        Workspace.open(store).evaluate()
+
+
+def test_the_graphs_have_the_documented_shape(write):
+    study = study_of({"e": {"17": []}}, {"tf-idf": {"17": {"C1": 0.9}}}, write("t.csv", "id\nC1\n"))
+    assert study.query(
+        """PREFIX eg: <urn:evalgraph:vocab#> PREFIX oa: <http://www.w3.org/ns/oa#> PREFIX dct: <http://purl.org/dc/terms/>
+        ASK {
+          GRAPH <urn:evalgraph:graph:algorithm:tf-idf> {
+            <urn:evalgraph:algorithm:tf-idf> eg:covers <urn:evalgraph:text:17> .
+            <urn:evalgraph:text:17> dct:subject <urn:evalgraph:concept:C1> .
+            <urn:evalgraph:annotation:algorithm:tf-idf:1> oa:hasTarget <urn:evalgraph:text:17> ;
+                oa:hasBody <urn:evalgraph:concept:C1> ; eg:score 0.9e0 ; eg:rank 1 }
+          GRAPH <urn:evalgraph:graph:expert:e> { <urn:evalgraph:expert:e> eg:covers <urn:evalgraph:text:17> }
+          GRAPH <urn:evalgraph:graph:catalog> {
+            <urn:evalgraph:algorithm:tf-idf> a eg:Algorithm ; eg:name "tf-idf" ; eg:graph <urn:evalgraph:graph:algorithm:tf-idf> .
+            <urn:evalgraph:store> eg:storeFormat 1 }
+        }"""
+    )
+    assert study.query("SELECT * FROM <urn:evalgraph:graph:algorithm:tf-idf> { ?s ?p ?o }").height == 6

@@ -1,0 +1,181 @@
+import gzip
+import re
+import zipfile
+
+import pytest
+import rdflib
+from studies import annotations_of
+
+from evalgraph import InputError, Workspace
+
+PREFIXES = """PREFIX skos: <http://www.w3.org/2004/02/skos/core#> PREFIX owl: <http://www.w3.org/2002/07/owl#>
+PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#> PREFIX dct: <http://purl.org/dc/terms/>
+PREFIX obo: <http://purl.obolibrary.org/obo/> PREFIX oio: <http://www.geneontology.org/formats/oboInOwl#>
+PREFIX : <http://purl.obolibrary.org/obo/EX_>
+"""
+NCIT = "http://ncicb.nci.nih.gov/xml/owl/EVS/Thesaurus.owl#"
+OBO = "http://purl.obolibrary.org/obo/"
+
+SAME_THESAURUS = {
+    "skos.ttl": PREFIXES
+    + """:1 a skos:Concept ; skos:prefLabel "Disease" ; skos:narrower :2 .
+    :2 a skos:Concept ; skos:prefLabel "Tumour, solid" ; skos:altLabel "Mass" ; oio:hasAlternativeId "EX:9" .
+    :3 a skos:Concept ; skos:prefLabel "Growth" ; owl:deprecated true ; dct:isReplacedBy :2 .
+    :Meta a owl:Class .""",
+    "classes.owl": PREFIXES
+    + """:1 a owl:Class ; rdfs:label "Disease" ; rdfs:subClassOf owl:Thing .
+    :2 a owl:Class ; rdfs:label "Tumour, solid" ; oio:hasExactSynonym [ rdfs:label "Mass" ] ; oio:hasAlternativeId "EX:9" ;
+       owl:equivalentClass [ a owl:Class ; owl:intersectionOf ( [ owl:someValuesFrom :3 ] :1 ) ] ,
+                           [ owl:unionOf ( :3 ) ] .
+    :3 a owl:Class ; rdfs:label "Growth" ; owl:deprecated true ; obo:IAO_0100001 "EX:2" .""",
+    "terms.obo": """format-version: 1.2\n\n[Term]\nid: EX:1\nname: Disease ! a comment\n
+[Term]\nid: EX:2\nname: Tumour\\, solid\nsynonym: "Mass" EXACT []\nalt_id: EX:9\nintersection_of: EX:1 ! Disease
+intersection_of: part_of EX:3\n\n[Term]\nid: EX:3\nname: Growth\nis_obsolete: true\nreplaced_by: EX:2\n
+[Typedef]\nid: part_of\nname: part of\n""",
+    "table.csv": f"""URI;Code;Preferred Label;Synonyms;Parents;Alt IDs;Obsolete;Replaced by
+{OBO}EX_1;EX:1;Disease;;;;false;\n{OBO}EX_2;EX:2;Tumour, solid;Mass;EX:1;EX:9;;\n{OBO}EX_3;EX:3;Growth;;;;TRUE;EX:2\n""",
+}
+
+
+def loaded(*paths, **options):
+    study = Workspace.memory()
+    study.add_thesaurus(*paths, **options)
+    return study
+
+
+def triples(study):
+    rows = study.query("SELECT * { GRAPH <urn:evalgraph:graph:thesaurus> { ?s ?p ?o } }").select("s", "p", "o").rows()
+    return {tuple(re.sub(r".*[#/]", "", term) for term in row) for row in rows}
+
+
+def resolved(study, *cells, **options):
+    study.add_expert({f"t{n:02}": [cell] for n, cell in enumerate(cells)}, name="e", **options)
+    return [concept for _, concept, _ in annotations_of(study)]
+
+
+@pytest.mark.parametrize("name", SAME_THESAURUS)
+@pytest.mark.parametrize("packing", ["", ".gz", ".zip"])
+def test_every_format_becomes_the_same_skos(name, packing, write):
+    content = SAME_THESAURUS[name].encode()
+    path = write(name + packing, gzip.compress(content) if packing == ".gz" else content)
+    if packing == ".zip":
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr(name, content)
+            archive.writestr("ReadMe.txt", "About this release")
+    assert triples(loaded(path)) == {
+        *((f"EX_{n}", "type", "Concept") for n in (1, 2, 3)),
+        *((f"EX_{n}", "notation", f"EX:{n}") for n in (1, 2, 3)),
+        ("EX_1", "prefLabel", "Disease"),
+        ("EX_2", "prefLabel", "Tumour, solid"),
+        ("EX_2", "altLabel", "Mass"),
+        ("EX_2", "alternativeId", "EX:9"),
+        ("EX_2", "broader", "EX_1"),
+        ("EX_3", "prefLabel", "Growth"),
+        ("EX_3", "deprecated", "true"),
+        ("EX_3", "isReplacedBy", "EX_2"),
+    }
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        f'C1\t<{NCIT}C1>\t\tDisease\t"A 5" wide\t\t\tT\nC2\t<{NCIT}C2>\tC1\tNeoplasm|Tumor\t\t\t\tT\nC3\t<{NCIT}C3>\tC1\tOld\t\t\tRetired_Concept\tT\n',
+        "C1\tDisease\troot_node\tDisease\t\nC2\tNeoplasm\tDisease\tNeoplasm|Tumor\t\nC3\tOld\tDisease\tOld\t\t\tRetired_Concept\n",
+    ],
+)
+def test_thesaurus_txt_with_its_history(rows, write):
+    history = write("history.txt", "C3|merge|01-JAN-2020|C2\nC2|merge|01-JAN-2020|C2\nC1|create|01-JAN-2003|(null)\n")
+    study = loaded(write("Thesaurus.txt", rows), history)
+    assert {("C2", "broader", "C1"), ("C2", "altLabel", "Tumor"), ("C3", "deprecated", "true")} <= triples(study)
+    assert study.list()["concepts"].to_list() == [3]
+    assert resolved(study, "C3", "C2") == [NCIT + "C2"] * 2
+
+
+def test_several_files_form_one_thesaurus(write):
+    study = loaded(write("a.csv", "id,label,parent\nA,Upper,\n"), write("b.csv", "id,label,parent\nB,Lower,Upper\n"))
+    assert ("urn:evalgraph:concept:B", "broader", "urn:evalgraph:concept:A") in triples(study)
+
+
+def test_kept_triples_go_to_their_own_graph_whatever_the_file_says(write):
+    trig = PREFIXES + "<urn:evalgraph:graph:catalog> { :1 a skos:Concept ; skos:scopeNote 'a note' }"
+    question = PREFIXES + "SELECT ?g { GRAPH ?g { ?s skos:scopeNote ?o } }"
+    assert loaded(write("t.trig", trig)).query(question).is_empty()
+    assert loaded(write("t.trig", trig), keep_triples=True).query(question).item() == "urn:evalgraph:graph:thesaurus-triples"
+
+
+@pytest.mark.parametrize(("language", "label"), [("de", "Hund"), ("en", "dog"), ("fi", "dog")])
+def test_the_language_of_the_labels_shown(language, label, write):
+    study = loaded(write("t.ttl", PREFIXES + ':1 a skos:Concept ; skos:prefLabel "Hund"@de, "dog"@en-GB .'), language=language)
+    study.add_expert({"t": ["Hund"]}, name="e")
+    study.add_algorithm({"t": ["dog"]}, name="x")
+    assert study.evaluate().counts("concept").select("tp", "label").rows() == [(1, label)]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("t.ttl", PREFIXES + ":1 a skos:Concept ;\n:2", r"t.ttl, line \d: it is not valid Turtle"),
+        ("t.ttl", PREFIXES + ":1 rdfs:label 'x' .", "declares no concept"),
+        ("t.obo", "[Term]\nname: x\n", "t.obo, line 1: this term has 0 `id:` lines"),
+        ("t.csv", "id,label\n<a b>,x\n", "line 2: '<a b>' is no valid IRI"),
+        ("t.csv", "", "it is empty"),
+        ("t.owl", "Prefix(:=<http://example.org/>)\nOntology()", "not in an RDF syntax"),
+        ("t.ttl.gz", gzip.compress(SAME_THESAURUS["skos.ttl"].encode())[:-20], "cut off or damaged"),
+        ("t.rdf", '<?xml version="1.0"?>\n<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" '
+         'xmlns:owl="http://www.w3.org/2002/07/owl#">\n<owl:Class rdf:about="urn:a"/>\n', "cut off"),
+    ],
+)
+def test_a_bad_thesaurus_is_refused(name, content, message, write):
+    with pytest.raises(InputError, match=message):
+        loaded(write(name, content))
+
+
+def size_and_links(study):
+    return study.list()["concepts"][0], study.query(PREFIXES + "SELECT * { ?a skos:broader ?b }").height
+
+
+def test_hpo(corpora):
+    text = gzip.decompress((corpora / "hpo/hp.obo.gz").read_bytes()).decode()
+    study = loaded(corpora / "hpo/hp.obo.gz")
+    assert size_and_links(study) == (19_484, text.count("\nis_a: HP:"))
+    assert study.query(PREFIXES + "SELECT * { ?c owl:deprecated true }").height == 450
+    assert resolved(study, "HP:0000057", "HP:0004715", "HP:0001903 (Anemia)") == [
+        OBO + name for name in ("HP_0008665", "HP_0000003", "HP_0001903")
+    ]
+
+
+def test_stw(corpora):
+    study = loaded(corpora / "annif/stw-skos.ttl.gz")
+    concepts, links = size_and_links(study)
+    assert concepts == 6_244
+    graph = rdflib.Graph().parse(gzip.open(corpora / "annif/stw-skos.ttl.gz"), format="turtle")
+    assert links == len(set(graph.subject_objects(rdflib.SKOS.broader)))
+    assert resolved(study, "http://zbw.eu/stw/descriptor/10042-6") == ["http://zbw.eu/stw/descriptor/10043-4"]
+
+
+@pytest.mark.parametrize("name", ["ncit_23.09d", "ncit_25.08d", "ncit_import", "by-name-sample"])
+def test_ncit_excerpts_have_the_classes_and_parents_that_rdflib_finds(name, corpora):
+    graph = rdflib.Graph().parse(gzip.open(corpora / f"ncit/{name}.owl.gz"), format="xml")
+    classes = {c for c in graph.subjects(rdflib.RDF.type, rdflib.OWL.Class) if isinstance(c, rdflib.URIRef)}
+    links = graph.query(
+        PREFIXES + """SELECT DISTINCT ?c ?p { ?c a owl:Class . { ?c rdfs:subClassOf ?p } UNION
+        { ?c (rdfs:subClassOf|owl:equivalentClass)/(owl:intersectionOf/rdf:rest*/rdf:first)+ ?p }
+        FILTER(isIRI(?c) && isIRI(?p) && ?p != owl:Thing) }"""
+    )
+    assert size_and_links(loaded(corpora / f"ncit/{name}.owl.gz")) == (len(classes), len(links))
+
+
+def test_the_other_ncit_files(corpora):
+    assert size_and_links(loaded(corpora / "ncit/ncit_import.obo.gz")) == (165, 185)
+    assert size_and_links(loaded(corpora / "ncit/Thesaurus-one-row.txt")) == (1, 1)
+    study = loaded(corpora / "ncit/ncit_labels.tsv.gz")
+    assert study.list()["concepts"][0] == 203_669
+    study.add_expert({"t": ["C3262"]}, name="e")
+    study.add_algorithm({"t": [NCIT + "C3262", "Neoplasm"]}, name="x")
+    assert study.evaluate().counts().rows() == [("x", 1, 0, 0, 203_668)]
+
+
+@pytest.mark.parametrize("name", ["yso-archaeology.ttl", "yso-archaeology.rdf", "subjects.tsv", "subjects-bom.tsv", "subjects.csv"])
+def test_annifs_vocabulary_in_each_format(name, corpora):
+    study = loaded(corpora / "annif/archaeology" / name)
+    assert resolved(study, "fosfaattianalyysi", "yso:p10174", "p10174") == ["http://www.yso.fi/onto/yso/p10174"] * 3
