@@ -55,9 +55,7 @@ def merge_and_rank(mentioned: pl.DataFrame) -> pl.DataFrame:
     by_score = mentioned.select("text", "concept", "score", known=~pl.col("status").is_in(OUTSIDE)).sort(
         "text", "score", descending=[False, True], nulls_last=True, maintain_order=True
     )
-    ranked = _places(
-        by_score.unique(["text", "concept"], keep="first", maintain_order=True), "rank", "knownRank"
-    )
+    ranked = _places(by_score.unique(["text", "concept"], keep="first", maintain_order=True), "rank", "knownRank")
     if not ranked.drop_nulls("score").select("text", "score").is_duplicated().any():
         return ranked.with_columns(trecRank="rank", knownTrecRank="knownRank")
     # trec_eval compares ids as written, which percent-encoding would reorder.

@@ -30,9 +30,7 @@ FINDINGS = {
 }
 _SUFFIXES = {"no gold": " without gold", "left empty": " left empty"}
 _ROUTINE = ("respelt", "nil")
-DETAILS = pl.Schema(
-    {"source": str, "role": str, "finding": str, "item": str, "concept": str, "occurrences": pl.Int64}
-)
+DETAILS = pl.Schema({"source": str, "role": str, "finding": str, "item": str, "concept": str, "occurrences": pl.Int64})
 
 
 @dataclass(frozen=True)
@@ -93,9 +91,7 @@ class Audit:
             used.filter(pl.col("status") != "known")
             .group_by(finding="status", item="written", maintain_order=True)
             .agg(pl.col("concept").first(), pl.col("occurrences").sum())
-            .with_columns(
-                concept=pl.when(~pl.col("finding").is_in(["unknown", "ambiguous"])).then("concept")
-            ),
+            .with_columns(concept=pl.when(~pl.col("finding").is_in(["unknown", "ambiguous"])).then("concept")),
             used.filter(pl.col("cell").is_duplicated())
             .unique("cell", maintain_order=True)
             .select("occurrences", finding=pl.lit("split"), item="cell"),
@@ -111,23 +107,13 @@ class Audit:
             )
         by_text = {}
         if rows["score"].count():
-            by_text["unscored"] = rows.filter(pl.col("score").is_null() & pl.col("concept").is_not_null())[
-                "text"
-            ]
+            by_text["unscored"] = rows.filter(pl.col("score").is_null() & pl.col("concept").is_not_null())["text"]
         if self._experts and source.role == "algorithm":
-            by_text["skipped"] = self.gold_texts.join(texts, on="text", how="anti", maintain_order="left")[
-                "id"
-            ]
-            by_text["no gold"] = texts.join(self.gold_texts, on="text", how="anti", maintain_order="left")[
-                "id"
-            ]
+            by_text["skipped"] = self.gold_texts.join(texts, on="text", how="anti", maintain_order="left")["id"]
+            by_text["no gold"] = texts.join(self.gold_texts, on="text", how="anti", maintain_order="left")["id"]
         elif len(self._experts) > 1:
-            empty = texts.join(
-                self._study.table(source, "annotations"), on="text", how="anti", maintain_order="left"
-            )
-            by_text["left empty"] = empty.join(
-                self._filled_texts, on="text", how="semi", maintain_order="left"
-            )["id"]
+            empty = texts.join(self._study.table(source, "annotations"), on="text", how="anti", maintain_order="left")
+            by_text["left empty"] = empty.join(self._filled_texts, on="text", how="semi", maintain_order="left")["id"]
         for finding, items in by_text.items():
             counted = pl.DataFrame({"item": items}).group_by("item", maintain_order=True).len("occurrences")
             found.append(counted.with_columns(finding=pl.lit(finding)))
@@ -151,16 +137,12 @@ class Audit:
                 occurrences=pl.col("occurrences").sum(),
                 example=pl.col("item").first(),
             )
-            .with_columns(
-                meaning=pl.col("finding").replace({name: text for name, (_, text) in FINDINGS.items()})
-            )
+            .with_columns(meaning=pl.col("finding").replace({name: text for name, (_, text) in FINDINGS.items()}))
         )
 
     def _resolves_nothing(self, source: Entry) -> bool:
         return (
-            0
-            < source.sizes["unknownConcepts"]
-            == self._study.table(source, "ids")["concept"].drop_nulls().n_unique()
+            0 < source.sizes["unknownConcepts"] == self._study.table(source, "ids")["concept"].drop_nulls().n_unique()
         )
 
     def _unresolved(self, source: Entry) -> Doubt | None:
@@ -200,9 +182,7 @@ class Audit:
         """Without a thesaurus ids are compared as written, so a prefix on one side turns hits into errors."""
         if self._study.catalog.thesaurus or not (source.sizes["annotations"] and self._gold_ids.len()):
             return None
-        concepts = (
-            self._study.table(source, "ids")["concept"].drop_nulls().unique(maintain_order=True).to_list()
-        )
+        concepts = self._study.table(source, "ids")["concept"].drop_nulls().unique(maintain_order=True).to_list()
         own = pl.Series(list(map(shown_concept, concepts)), dtype=pl.String)
         shared = int(own.is_in(self._gold_ids.implode()).sum())
         near = _near_misses(own, self._gold_ids)
@@ -217,7 +197,8 @@ class Audit:
         finding = f"spells {plural(len(near), 'concept id')} unlike" if near else "shares no concept with"
         return Doubt(
             source,
-            f"Algorithm {source.name} {finding} the experts (it has {shorten(mine)}, they have {shorten(theirs)}); {cure}.",
+            f"Algorithm {source.name} {finding} the experts "
+            f"(it has {shorten(mine)}, they have {shorten(theirs)}); {cure}.",
             fatal=bool(near) and not shared,
         )
 

@@ -55,9 +55,7 @@ class Concepts:
     @cached_property
     def _links(self) -> pl.DataFrame:
         thesaurus = self._study.thesaurus
-        return (
-            thesaurus.of_kind("parent") if thesaurus else pl.DataFrame(schema={"concept": str, "value": str})
-        )
+        return thesaurus.of_kind("parent") if thesaurus else pl.DataFrame(schema={"concept": str, "value": str})
 
     @cached_property
     def nodes(self) -> pl.Series:
@@ -76,9 +74,7 @@ class Concepts:
         ids = Resolver(self._study.thesaurus, IdRules()).resolve(cells)
         strays = ids.filter(pl.col("status").is_in([*OUTSIDE, "nil"]) | (self._study.thesaurus is None))
         if strays.height:
-            raise InputError(
-                f"--root {shorten(strays['cell'][0])} is not one concept of the thesaurus; give its id."
-            )
+            raise InputError(f"--root {shorten(strays['cell'][0])} is not one concept of the thesaurus; give its id.")
         return ids["concept"]
 
     @cached_property
@@ -87,7 +83,5 @@ class Concepts:
             return None
         from evalgraph.measures.hierarchy import Hierarchy  # SciPy is slow to import
 
-        child, parent, roots = map(
-            self.node_numbers, (self._links["concept"], self._links["value"], self.root_iris)
-        )
+        child, parent, roots = map(self.node_numbers, (self._links["concept"], self._links["value"], self.root_iris))
         return Hierarchy(self.nodes.len(), self.iris.len(), child, parent, roots)

@@ -37,9 +37,7 @@ class Evaluation:
         """The choices in force, by the name of their option."""
         return self._trial.protocol.settings()
 
-    def counts(
-        self, by: str = "algorithm", *, baselines: bool = False, breakdown: str | None = None
-    ) -> pl.DataFrame:
+    def counts(self, by: str = "algorithm", *, baselines: bool = False, breakdown: str | None = None) -> pl.DataFrame:
         """TP, FP, FN and TN by `algorithm`, `text` or `concept`."""
         return figures.counts(self._trial, by, baselines, breakdown)
 
@@ -60,16 +58,12 @@ class Evaluation:
         """Measures such as `f1` or `ndcg@5`; by default the six rates, F1 and the areas under the curves."""
         return figures.metrics(self._trial, measures, average, intervals, baselines, breakdown, seed)
 
-    def curves(
-        self, bins: int | None = None, *, show: str = "points", baselines: bool = False
-    ) -> pl.DataFrame:
+    def curves(self, bins: int | None = None, *, show: str = "points", baselines: bool = False) -> pl.DataFrame:
         """The PR and ROC `points`, their convex `hull`, `dominance` between them, or `calibration`."""
         require_choice("show", show, ("points", "hull", "dominance", "calibration"))
         require_count("bins", bins)
         if bins and (bins > thresholds.MAX_BINS or show in ("hull", "dominance")):
-            raise InputError(
-                f"--bins takes up to {thresholds.MAX_BINS:,} steps, for points or calibration only."
-            )
+            raise InputError(f"--bins takes up to {thresholds.MAX_BINS:,} steps, for points or calibration only.")
         runs = self._trial.runs(baselines)
         if show == "calibration":
             return thresholds.calibration(runs, bins or 10)
@@ -104,9 +98,7 @@ class Evaluation:
         if sentence := comparison.leader_after_cutting():
             warn(sentence)
         measure = comparison.measure
-        return comparison.ranking(baselines).with_columns(
-            measure=pl.lit(measure.name), average=pl.lit(measure.average)
-        )
+        return comparison.ranking(baselines).with_columns(measure=pl.lit(measure.name), average=pl.lit(measure.average))
 
     def _settings(self, settings: object, pattern: str | None) -> pl.DataFrame | None:
         from evalgraph.readers.side_tables import read_settings, settings_from_names
@@ -153,9 +145,7 @@ class Evaluation:
         view: pl.DataFrame = getattr(mistakes, "listed" if show == "list" else show)(rows)
         return view
 
-    def agreement(
-        self, show: str = "pairs", *, measure: str = "f1", average: str | None = None
-    ) -> pl.DataFrame:
+    def agreement(self, show: str = "pairs", *, measure: str = "f1", average: str | None = None) -> pl.DataFrame:
         """The experts in `pairs`, the `human-level`, likely `omissions`, or the ranking's `robustness`."""
         from evalgraph.analysis import experts
 
@@ -166,9 +156,7 @@ class Evaluation:
         measures = [chosen for kind in averages for chosen in chosen_measures(self._trial, [measure], kind)]
         if show == "pairs":
             return experts.pairs(self._trial, list(dict.fromkeys(measures)))
-        return (experts.human_level if show == "human-level" else experts.robustness)(
-            self._trial, measures[0]
-        )
+        return (experts.human_level if show == "human-level" else experts.robustness)(self._trial, measures[0])
 
     def report(
         self,

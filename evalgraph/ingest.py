@@ -102,11 +102,7 @@ def _check_names(named: Iterable[NamedAnnotations | NamedTexts]) -> None:
         name = item.name
         if name.casefold() in (*GOLD_RULES, NOTHING, FREQUENT):
             raise InputError(f"{item.label}: the name {name!r} is reserved; rename the file, or give --name.")
-        if (
-            not name.strip()
-            or len(name) > MAX_NAME_LENGTH
-            or any(c < " " or "\ud800" <= c <= "\udfff" for c in name)
-        ):
+        if not name.strip() or len(name) > MAX_NAME_LENGTH or any(c < " " or "\ud800" <= c <= "\udfff" for c in name):
             raise InputError(
                 f"{item.label}: {shorten(name)} cannot be a name; "
                 f"use 1 to {MAX_NAME_LENGTH} characters on one line, or give --name."
@@ -158,9 +154,7 @@ class Planner:
 
     def _say(self, verb: str, entry: Entry) -> None:
         sizes = [
-            plural(entry.sizes[size], size[:-1])
-            for size in ("concepts", "annotations", "texts")
-            if size in entry.sizes
+            plural(entry.sizes[size], size[:-1]) for size in ("concepts", "annotations", "texts") if size in entry.sizes
         ]
         self._outcome.messages.append(f"{verb} {entry.role} {entry.name}: {', '.join(sizes)}.")
 
@@ -182,9 +176,7 @@ class Planner:
         files = [file for path in paths if isinstance(path, Path) for file in files_in(path)]
         sums = checksums(files, "thesaurus")
         options = new.options
-        checksum = _digest(
-            sums, options.input_format, options.sheet, options.concept_column, new.keep_triples
-        )
+        checksum = _digest(sums, options.input_format, options.sheet, options.concept_column, new.keep_triples)
         name = new.name or files[0].stem
         old = self._catalog.thesaurus
         if old and (old.checksum, old.name) == (checksum, name):

@@ -141,9 +141,7 @@ class Lookup:
 
     def by_label(self, written: str) -> Matches:
         """A preferred label goes before a synonym, and the same letter case before another."""
-        if (ncit := _NCIT_SPELLING.fullmatch(without_brackets(written))) and not _NCIT_CODE.fullmatch(
-            ncit[1]
-        ):
+        if (ncit := _NCIT_SPELLING.fullmatch(without_brackets(written))) and not _NCIT_CODE.fullmatch(ncit[1]):
             written = ncit[1]  # early NCIt releases name concepts in their IRIs
         elif written.startswith(("http", "<http")):
             return ()

@@ -10,6 +10,8 @@ import polars as pl
 
 from evalgraph.errors import InputError
 
+# Rounded, a threshold would give other counts when it is passed back as --threshold.
+_EXACT_COLUMNS = ("threshold", "at")
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
@@ -34,10 +36,10 @@ def spreadsheet_safe(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _cells(column: pl.Series) -> pl.Series:
-    if column.dtype.is_float():
-        column = pl.Series(
-            column.name, [None if v is None else readable(v) for v in column.to_list()], pl.String
-        )
+    if column.name in _EXACT_COLUMNS and column.dtype.is_float():
+        column = column.cast(pl.String).str.strip_suffix(".0")
+    elif column.dtype.is_float():
+        column = pl.Series(column.name, [None if v is None else readable(v) for v in column.to_list()], pl.String)
     # Control characters would break the layout, or drive the terminal.
     return column.cast(pl.String).fill_null("").str.replace_all(r"\p{Cc}+", " ")
 
@@ -59,9 +61,7 @@ def _aligned(table: pl.DataFrame, style: str) -> str:
         "markdown": ("| ", " | ", " |"),
         "latex": ("", " & ", r" \\"),
     }[style]
-    joined = pl.select(
-        (start + pl.concat_str(map(pl.lit, columns), separator=between) + end).str.strip_chars_end()
-    )
+    joined = pl.select((start + pl.concat_str(map(pl.lit, columns), separator=between) + end).str.strip_chars_end())
     header, *rows = joined.to_series().to_list()
     if style != "latex":
         return "\n".join([header, start + between.join(rules) + end, *rows]) + "\n"
@@ -80,9 +80,7 @@ def _aligned(table: pl.DataFrame, style: str) -> str:
 
 def format_table(table: pl.DataFrame, style: str) -> str:
     if style == "json":
-        finite = table.with_columns(
-            pl.when(pl.col(pl.Float64).is_finite()).then(pl.col(pl.Float64)).name.keep()
-        )
+        finite = table.with_columns(pl.when(pl.col(pl.Float64).is_finite()).then(pl.col(pl.Float64)).name.keep())
         records = (json.dumps(record, ensure_ascii=False) for record in finite.iter_rows(named=True))
         return "[\n" + ",\n".join(records) + "\n]\n"
     if style in ("csv", "tsv"):
@@ -106,6 +104,4 @@ def replacing(path: Path) -> Iterator[Path]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(
-            f"{path} cannot be written ({error.strerror or error}); choose another place."
-        ) from error
+        raise InputError(f"{path} cannot be written ({error.strerror or error}); choose another place.") from error

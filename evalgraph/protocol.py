@@ -57,8 +57,7 @@ CONVENTIONS = {
         average_at_k="text",
     ),
     "cafa": Convention(
-        "roots count as ancestors, Fmax and Smin use the thresholds 0.01 to 0.99, "
-        "and unknown concepts are dropped",
+        "roots count as ancestors, Fmax and Smin use the thresholds 0.01 to 0.99, and unknown concepts are dropped",
         unknown="ignore",
         roots_count=True,
         thresholds_in_hundredths=True,

@@ -51,9 +51,7 @@ class Resolver:
     def _retired(self) -> dict[str, list[str]]:
         """Each concept that is retired or replaced, with its replacements."""
         assert self._thesaurus
-        retired: dict[str, list[str]] = {
-            concept: [] for concept in self._thesaurus.of_kind("retired")["concept"]
-        }
+        retired: dict[str, list[str]] = {concept: [] for concept in self._thesaurus.of_kind("retired")["concept"]}
         for concept, replacement in self._thesaurus.of_kind("replaced_by").iter_rows():
             retired.setdefault(concept, []).append(replacement)
         return retired
@@ -136,9 +134,7 @@ class Resolver:
             # A separator inside brackets belongs to a label or an IRI.
             pieces = re.split(rf"{separator}(?![^(<\[]{{0,300}}[)>\]])", cell)
             parts = [piece.strip() for piece in pieces if piece.strip()]
-            if len(pieces) < 2 or (
-                separator in (";", ",", r"\+") and is_iri(cell) and not all(map(is_iri, parts))
-            ):
+            if len(pieces) < 2 or (separator in (";", ",", r"\+") and is_iri(cell) and not all(map(is_iri, parts))):
                 continue
             # Labels seldom hold a bar or a semicolon, often a comma, and nearly always a space.
             if "," in separator:
@@ -160,9 +156,7 @@ class Resolver:
         if found := self._whole(cell):
             return [found]
         if may_split and (parts := self._parts(cell)) is not None:
-            return [found for part in parts for found in self._cell(part, may_split - 1)] or [
-                (cell, None, "nil")
-            ]
+            return [found for part in parts for found in self._cell(part, may_split - 1)] or [(cell, None, "nil")]
         written = self._stripped(self._undecorated(cell) or cell)
         if written != cell and (found := self._whole(written)):
             return [found]

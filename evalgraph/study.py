@@ -56,9 +56,7 @@ class Study:
             .join(self._described, left_on="iri", right_on="concept", how="left", maintain_order="left")
             .with_columns(concept=pl.Series(list(map(shown_concept, iris.to_list())), dtype=pl.String))
         )
-        uncoded = described.filter(pl.col("code").is_null() & (pl.col("iri") == pl.col("concept")))[
-            "iri"
-        ].to_list()
+        uncoded = described.filter(pl.col("code").is_null() & (pl.col("iri") == pl.col("concept")))["iri"].to_list()
         local_names = pl.col("concept").replace({iri: local_name(iri) or iri for iri in uncoded})
         return described.with_columns(
             code=pl.coalesce("code", local_names if uncoded else "concept"),

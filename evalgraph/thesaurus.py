@@ -56,9 +56,7 @@ def assemble(facts: pl.DataFrame, label: str) -> "Thesaurus":
     facts = facts.with_columns(pl.col("value").str.strip_chars()).filter(pl.col("value").ne_missing(""))
     concepts = facts.filter(kind="concept")["concept"].unique()
     if concepts.is_empty():
-        raise InputError(
-            f"{label}: it declares no concept (skos:Concept, owl:Class, term or row); check the file."
-        )
+        raise InputError(f"{label}: it declares no concept (skos:Concept, owl:Class, term or row); check the file.")
     is_concept = pl.col("concept").is_in(concepts.implode())
     facts = _with_linked_iris(facts.filter(is_concept | _KIND.is_in(["replaced_by", "prefix"])), concepts)
     # A replaced id that is no longer a concept, as STW has them, lives on as its successor's alternative id.
@@ -69,9 +67,7 @@ def assemble(facts: pl.DataFrame, label: str) -> "Thesaurus":
     facts = facts.filter(~(_KIND.is_in(_LINKS) & (pl.col("value") == pl.col("concept"))))
     # SKOS allows one preferred label in a language; the others stay findable as synonyms.
     is_first = pl.struct("concept", "kind", "language").is_first_distinct()
-    facts = facts.with_columns(
-        kind=pl.when((_KIND == "label") & ~is_first).then(pl.lit("synonym")).otherwise(_KIND)
-    )
+    facts = facts.with_columns(kind=pl.when((_KIND == "label") & ~is_first).then(pl.lit("synonym")).otherwise(_KIND))
     labels = facts.filter(kind="label").with_columns(kind=pl.lit("synonym"))
     facts = facts.join(labels, on=list(FACTS), how="anti", nulls_equal=True, maintain_order="left")
     facts = facts.unique(maintain_order=True)
@@ -119,6 +115,4 @@ class Thesaurus:
         for values in (self.of_kind("code").rename({"value": "code"}), labels):
             first = values.unique("concept", keep="first", maintain_order=True)
             described = described.join(first, on="concept", how="left", maintain_order="left")
-        return described.with_columns(
-            retired=pl.col("concept").is_in(self.of_kind("retired")["concept"].implode())
-        )
+        return described.with_columns(retired=pl.col("concept").is_in(self.of_kind("retired")["concept"].implode()))

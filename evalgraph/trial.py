@@ -45,9 +45,7 @@ class Trial:
     @classmethod
     def of(cls, study: Study, protocol: Protocol, weights: Weights) -> "Trial":
         if not study.catalog.of("expert"):
-            raise InputError(
-                "The store holds no expert to judge by; add one with `evalgraph add expert FILE`."
-            )
+            raise InputError("The store holds no expert to judge by; add one with `evalgraph add expert FILE`.")
         experts = _named(study, "expert", () if protocol.gold in GOLD_RULES else (protocol.gold,), "--gold")
         algorithms = _named(study, "algorithm", protocol.algorithms, "--algorithm")
         counter = Counter(study.snapshot, protocol, experts, algorithms, study.catalog.thesaurus is not None)
@@ -79,9 +77,7 @@ class Trial:
                 raise InputError(doubt.message)
         for source in (*self.counter.experts, *self.counter.algorithms):
             if self.protocol.unknown == "error" and source.sizes["unknownConcepts"]:
-                example = self.study.table(source, "ids").filter(pl.col("status").is_in(OUTSIDE))["written"][
-                    0
-                ]
+                example = self.study.table(source, "ids").filter(pl.col("status").is_in(OUTSIDE))["written"][0]
                 raise InputError(
                     f"{source.name} has {plural(source.sizes['unknownConcepts'], 'concept')} outside the thesaurus, "
                     f"such as {shorten(example)}; correct that, or use --unknown count or ignore."
@@ -115,9 +111,7 @@ class Trial:
             expected = len(self.algorithms) * {"algorithm": 1, "text": self.texts.height, "concept": 0}[by]
             counts = self.counter.counts(by)
             if expected and counts.height != expected:
-                raise StoreError(
-                    f"The store gave {counts.height:,} rows of counts where {expected:,} are due."
-                )
+                raise StoreError(f"The store gave {counts.height:,} rows of counts where {expected:,} are due.")
             if counts["tn"].lt(0).any():
                 raise InputError(
                     f"--concept-count {self.protocol.concept_count} is less than the number of concepts in use; "
@@ -170,14 +164,9 @@ class Trial:
         rows = cut(self.study.table(source, "annotations"), self.protocol)
         text = self.text_numbers(rows["text"])
         order = np.argsort(text, kind="stable")[np.count_nonzero(text < 0) :]
-        columns = (
-            text,
-            self.concepts.numbers(rows["concept"]),
-            rows["score"].to_numpy(),
-            rows["rank"].to_numpy(),
-        )
-        text, concept, score, rank = (column[order] for column in columns)
-        run = Run(self.gold, text, concept, score, rank, partial(self._counted, source.name))
+        rows = rows[order]
+        concept, counted = self.concepts.numbers(rows["concept"]), partial(self._counted, source.name)
+        run = Run(self.gold, text[order], concept, rows["score"].to_numpy(), rows["rank"].to_numpy(), counted)
         if not np.array_equal(run.by_text, run.tally_by_text(), equal_nan=True):
             raise StoreError(
                 f"The store's counts for {source.name} disagree with its kept rows, so its graph was changed "

@@ -50,11 +50,7 @@ class Reading(TypedDict, total=False):
 def _read_options(**given: Any) -> ReadOptions:
     return ReadOptions(
         types=as_tuple(given.pop("type", None)),
-        **{
-            field.name: str(given[field.name])
-            for field in fields(ReadOptions)
-            if given.get(field.name) is not None
-        },
+        **{field.name: str(given[field.name]) for field in fields(ReadOptions) if given.get(field.name) is not None},
     )
 
 
@@ -67,10 +63,7 @@ def _new_sources(role: str, inputs: object, name: str | None, reading: Reading) 
         reading.get("separator") or None,
         tuple(sorted(as_tuple(reading.get("strip_prefix")))),
     )
-    return [
-        NewSource(role, content, rules)
-        for content in read_sources(inputs, role, name, _read_options(**reading))
-    ]
+    return [NewSource(role, content, rules) for content in read_sources(inputs, role, name, _read_options(**reading))]
 
 
 class Workspace:
@@ -189,13 +182,9 @@ class Workspace:
         """
         reading: Any = {key: options.pop(key) for key in Reading.__annotations__ if key in options}
         _protocol(**{key: value for key, value in options.items() if key not in ("training", "information")})
-        sources = _new_sources("expert", experts, None, reading) + _new_sources(
-            "algorithm", runs, None, reading
-        )
+        sources = _new_sources("expert", experts, None, reading) + _new_sources("algorithm", runs, None, reading)
         request = Request(
-            NewThesaurus(thesaurus, ReadOptions(language=language), None, keep_triples)
-            if thesaurus
-            else None,
+            NewThesaurus(thesaurus, ReadOptions(language=language), None, keep_triples) if thesaurus else None,
             list(read_texts(texts, None, ReadOptions())) if texts is not None else (),
             sources,
             text_base=text_base,

@@ -70,9 +70,7 @@ def annotate_overlap(texts: Texts, vocabulary: Vocabulary, tokenize: Tokenizer) 
     scores: Scores = {}
     for text_id, text in texts.items():
         tokens = set(tokenize(text))
-        scores[text_id] = {
-            concept: max(len(term & tokens) / len(term) for term in terms[concept]) for concept in terms
-        }
+        scores[text_id] = {concept: max(len(term & tokens) / len(term) for term in terms[concept]) for concept in terms}
     return scores
 
 
@@ -91,8 +89,7 @@ def annotate_tfidf(texts: Texts, vocabulary: Vocabulary, tokenize: Tokenizer) ->
         return {token: weight / length for token, weight in weights.items()}
 
     terms = {
-        concept: [unit_vector(Counter(tokenize(term))) for term in labels]
-        for concept, labels in vocabulary.items()
+        concept: [unit_vector(Counter(tokenize(term))) for term in labels] for concept, labels in vocabulary.items()
     }
     scores: Scores = {}
     for text_id, counts in text_counts.items():

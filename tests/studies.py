@@ -18,7 +18,16 @@ WORKED_PREDICTIONS = {
     "t3": {"b2": 0.8},
     "t5": {"b1": 0.5},
 }
-WORKED_PARENTS = {"R": [], "A": ["R"], "B": ["R"], "a1": ["A"], "a2": ["A"], "b1": ["B"], "b2": ["B"], "m": ["A", "B"]}
+WORKED_PARENTS = {
+    "R": [],
+    "A": ["R"],
+    "B": ["R"],
+    "a1": ["A"],
+    "a2": ["A"],
+    "b1": ["B"],
+    "b2": ["B"],
+    "m": ["A", "B"],
+}
 
 
 def write_thesaurus(folder, parents):
@@ -103,7 +112,10 @@ class RandomStudy:
             for n in range(rng.randint(1, 4))
         }
         algorithms = {
-            kind: {text: [(rng.choice(pool), score(kind)) for _ in range(rng.randint(0, 9))] for text in [*covered(), "stray"]}
+            kind: {
+                text: [(rng.choice(pool), score(kind)) for _ in range(rng.randint(0, 9))]
+                for text in [*covered(), "stray"]
+            }
             | {"t0": [("c2", score(kind))]}
             for kind in ("all", "some", "none")
         }
@@ -156,7 +168,11 @@ class RandomStudy:
             key = {"algorithm": (name,), "text": (name, text), "concept": (name, concept)}[by]
             counts.setdefault(key, [0, 0, 0, 0])[outcome] += 1
         if by == "concept":
-            return {key: [*row[:3], row[3] if key[1] in self.parents else None] for key, row in counts.items() if any(row[:3])}
+            return {
+                key: [*row[:3], row[3] if key[1] in self.parents else None]
+                for key, row in counts.items()
+                if any(row[:3])
+            }
         return counts
 
     def protocols(self, seed, count):

@@ -11,7 +11,14 @@ from evalgraph import Workspace
 
 def test_oaei_anatomy(corpora, command, tmp_path):
     folder = corpora / "oaei-anatomy"
-    inputs = ["-t", folder / "ncit-anatomy.owl.gz", "-e", folder / "expert.tsv", "--texts", folder / "texts.tsv"]
+    inputs = [
+        "-t",
+        folder / "ncit-anatomy.owl.gz",
+        "-e",
+        folder / "expert.tsv",
+        "--texts",
+        folder / "texts.tsv",
+    ]
     result = command("run", *inputs, "-o", "out.html", "--format", "csv", *folder.glob("runs/*.tsv"))
     ranking = list(csv.DictReader(io.StringIO(result.stdout)))
 
@@ -19,7 +26,11 @@ def test_oaei_anatomy(corpora, command, tmp_path):
         return {row["algorithm"]: (row["tp"], row["fp"], row["fn"]) for row in rows}
 
     assert counts(ranking) == counts(read_tsv(folder / "expected.tsv"))
-    assert [round(float(ranking[0][rate]), 6) for rate in ("precision", "recall", "f1")] == [0.946631, 0.936016, 0.941294]
+    assert [round(float(ranking[0][rate]), 6) for rate in ("precision", "recall", "f1")] == [
+        0.946631,
+        0.936016,
+        0.941294,
+    ]
     assert "3,304 concepts" in result.stderr
     assert "LogMapBio" in (tmp_path / "out.html").read_text(encoding="utf-8")
 
@@ -29,17 +40,30 @@ def dnb(corpora):
     folder, study = corpora / "dnb-gnd", Workspace.memory()
     study.add_expert(folder / "test-set_gold-standard.csv.gz")
     study.add_algorithm(folder / "predictions/*")
-    study.add_texts(folder / "test-set_doc-ids-and-titles_w-translation.csv.gz", folder / "test-set_subject-group-mapping.csv")
+    study.add_texts(
+        folder / "test-set_doc-ids-and-titles_w-translation.csv.gz",
+        folder / "test-set_subject-group-mapping.csv",
+    )
     return study
 
 
 def test_dnb_gnd_uncut(dnb):
-    assert dnb.evaluate().counts().rows() == [("method-A", 8660, 31721, 21392, None), ("method-B", 14198, 49920, 15854, None)]
+    assert dnb.evaluate().counts().rows() == [
+        ("method-A", 8660, 31721, 21392, None),
+        ("method-B", 14198, 49920, 15854, None),
+    ]
 
 
 def test_dnb_gnd_as_published(dnb):
     table = dnb.evaluate().metrics("f1@5", "precision@5", "recall@5", average="text")
-    assert table["value"].round(7).to_list() == [0.2769323, 0.2886015, 0.3494472, 0.3512206, 0.3039176, 0.5233464]
+    assert table["value"].round(7).to_list() == [
+        0.2769323,
+        0.2886015,
+        0.3494472,
+        0.3512206,
+        0.3039176,
+        0.5233464,
+    ]
     assert table["support"][1] == 8_197
     by_concept = dnb.evaluate(top=5, algorithms="method-A").counts("concept")
     assert by_concept.filter(concept="118559796").select("tp", "fp", "fn").rows() == [(20, 5, 7)]

@@ -49,7 +49,9 @@ def test_without_a_thesaurus_tn_is_undefined_until_the_count_is_given():
 
 
 def test_an_algorithm_that_found_nothing_and_a_gold_that_is_empty_give_zeros():
-    assert study_of({"e": {"t": ["a"]}}, {"x": {"t": []}}).evaluate(concept_count=5).counts().rows() == [("x", 0, 0, 1, 4)]
+    assert study_of({"e": {"t": ["a"]}}, {"x": {"t": []}}).evaluate(concept_count=5).counts().rows() == [
+        ("x", 0, 0, 1, 4)
+    ]
     evaluation = study_of({"e": {"t": []}}, {"x": {"t": []}}).evaluate(concept_count=5)
     assert evaluation.counts().rows() == [("x", 0, 0, 0, 5)]
     assert evaluation.metrics("f1", "accuracy")["value"].to_list() == [None, 1.0]

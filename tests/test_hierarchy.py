@@ -63,10 +63,17 @@ def test_fmax_and_smin_are_the_best_over_all_thresholds(seed, tmp_path):
     texts = [(wanted, case.predictions("scores-all", text)) for text, wanted in case.gold().items() if wanted]
     f, s = [], []
     for threshold in {score for _, chosen in texts for score in chosen.values()}:
-        pairs = [(extended(case.parents, g), extended(case.parents, [c for c in h if h[c] >= threshold])) for g, h in texts]
-        precision, recall = mean(len(g & h) / len(h) for g, h in pairs if h), mean(len(g & h) / len(g) for g, h in pairs)
+        pairs = [
+            (extended(case.parents, g), extended(case.parents, [c for c in h if h[c] >= threshold])) for g, h in texts
+        ]
+        precision, recall = (
+            mean(len(g & h) / len(h) for g, h in pairs if h),
+            mean(len(g & h) / len(g) for g, h in pairs),
+        )
         f.append(2 * precision * recall / (precision + recall) if recall else 0)
-        false, missing = (mean(sum(information.get(c, 0) for c in pair[a] - pair[1 - a]) for pair in pairs) for a in (1, 0))
+        false, missing = (
+            mean(sum(information.get(c, 0) for c in pair[a] - pair[1 - a]) for pair in pairs) for a in (1, 0)
+        )
         s.append(math.hypot(false, missing))
     evaluation = case.load(tmp_path).evaluate(algorithms="scores-all", information=information)
     assert evaluation.metrics("fmax", "smin")["value"].to_list() == pytest.approx([max(f), min(s)])
@@ -78,7 +85,11 @@ def test_each_error_gets_the_first_kind_that_fits(seed, tmp_path):
     parents, gold, expected = case.parents, case.gold(), {}
     for name, text, concept, outcome in case.cells():
         if outcome in (1, 2):
-            pairs = [(concept, g) for g in gold[text]] if outcome == 1 else [(h, concept) for h in case.predictions(name, text)]
+            pairs = (
+                [(concept, g) for g in gold[text]]
+                if outcome == 1
+                else [(h, concept) for h in case.predictions(name, text)]
+            )
             fits = {
                 "unknown": concept not in parents,
                 "broader": any(h in steps_up(parents, g) for h, g in pairs),

@@ -37,7 +37,16 @@ def concepts(cell, thesaurus=None, **options):
         *(NCIT + "C3262", f"<{NCIT}C3262>", NCIT.replace("http", "https") + "C3262", NCIT + "Neoplasm"),
         *("http://purl.obolibrary.org/obo/NCIT_C3262", "http://purl.bioontology.org/ontology/NCIT/C3262"),
         *("NCIT:C3262", "ncit:C3262", "NCIT_C3262", "NCIT: C3262", "C3262", "c3262"),
-        *("Neoplasm", "NEOPLASM", "tumor", "C3262 (Neoplasm)", "Neoplasm (C3262)", "C999", "NCIT:C999", "C11"),
+        *(
+            "Neoplasm",
+            "NEOPLASM",
+            "tumor",
+            "C3262 (Neoplasm)",
+            "Neoplasm (C3262)",
+            "C999",
+            "NCIT:C999",
+            "C11",
+        ),
     ],
 )
 def test_every_spelling_is_the_same_concept(written, thesaurus):
@@ -120,7 +129,11 @@ def test_replacing_the_thesaurus_undoes_a_merge(thesaurus, write, tmp_path):
 
 def test_the_audit(thesaurus):
     experts = {"e": {"t1": ["C3262"], "t2": ["Tumor"], "t3": []}, "f": {"t1": []}}
-    algorithm = {"t1": [("C11", 0.1), ("C3262", 0.2), ("C14", 0.3), ("zz", 0.4), ("Mass", None)], "t3": ["-1"], "t9": ["zz"]}
+    algorithm = {
+        "t1": [("C11", 0.1), ("C3262", 0.2), ("C14", 0.3), ("zz", 0.4), ("Mass", None)],
+        "t3": ["-1"],
+        "t9": ["zz"],
+    }
     summary = study_of(experts, {"x": algorithm}, thesaurus).check()
     assert set(summary.select("source", "finding", "count", "occurrences", "example").rows()) == {
         ("e", "label", 1, 1, "Tumor"),
@@ -158,7 +171,10 @@ def test_ids_that_lost_their_leading_zeros_on_one_side_are_pointed_out():
     study = study_of({"e": {"007": ["0412"], "10": ["55"]}}, {})
     with pytest.warns(EvalgraphWarning) as caught:
         study.add_algorithm({"7": ["412"], "10": ["55"]}, name="x")
-    assert ["('7' and '007')" in str(caught[0].message), "'412', they have '0412'" in str(caught[1].message)] == [True, True]
+    assert [
+        "('7' and '007')" in str(caught[0].message),
+        "'412', they have '0412'" in str(caught[1].message),
+    ] == [True, True]
 
 
 ODD = ['say "hi"', "a>b <c", "it's {x} \\u0041 \\", "日本語 ñ", "50% #1?", "NA", "=1+1", "../up"]

@@ -78,14 +78,25 @@ def test_rates_equal_scikit_learns(seed, convention, tmp_path):
         truth, predicted, _ = matrices(case, name)
         for average, theirs in {"micro": "micro", "text": "samples", "concept": "macro"}.items():
             options = {"average": theirs, "zero_division": 0 if convention else np.nan}
-            expected = [sk.precision_score(truth, predicted, **options), sk.recall_score(truth, predicted, **options)]
+            expected = [
+                sk.precision_score(truth, predicted, **options),
+                sk.recall_score(truth, predicted, **options),
+            ]
             expected += [sk.fbeta_score(truth, predicted, beta=beta, **options) for beta in (1, 2, 0.5)]
             found = values(evaluation, name, "precision", "recall", "f1", "f2", "f0.5", average=average)
             assert found == pytest.approx(expected)
         flat = truth.ravel(), predicted.ravel()
         (tnr, fpr), (fnr, _) = sk.confusion_matrix(*flat, normalize="true")
-        oracles = (sk.accuracy_score, sk.jaccard_score, sk.matthews_corrcoef, sk.cohen_kappa_score, sk.balanced_accuracy_score)
-        found = values(evaluation, name, "accuracy", "jaccard", "mcc", "kappa", "balanced_accuracy", "tnr", "fpr", "fnr")
+        oracles = (
+            sk.accuracy_score,
+            sk.jaccard_score,
+            sk.matthews_corrcoef,
+            sk.cohen_kappa_score,
+            sk.balanced_accuracy_score,
+        )
+        found = values(
+            evaluation, name, "accuracy", "jaccard", "mcc", "kappa", "balanced_accuracy", "tnr", "fpr", "fnr"
+        )
         assert found == pytest.approx([*(oracle(*flat) for oracle in oracles), tnr, fpr, fnr])
 
 
@@ -126,14 +137,22 @@ def test_a_bin_edge_does_not_lose_the_score_that_lies_on_it():
 def test_at_k_equals_cutting_at_k(average, tmp_path):
     study = RandomStudy.of(5).load(tmp_path)
     at_k = study.evaluate().metrics("f1@2", "fpr@2", average=average)
-    assert at_k["value"].to_list() == pytest.approx(study.evaluate(top=2).metrics("f1", "fpr", average=average)["value"])
+    assert at_k["value"].to_list() == pytest.approx(
+        study.evaluate(top=2).metrics("f1", "fpr", average=average)["value"]
+    )
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_ranking_measures_equal_trec_evals(seed, tmp_path):
     case = RandomStudy.of(seed)
     names = {"map": "map", "map@3": "map_cut_3", "mrr": "recip_rank", "r_precision": "Rprec", "ndcg": "ndcg"}
-    names |= {"ndcg@3": "ndcg_cut_3", "hit@1": "success_1", "precision@5": "P_5", "recall@5": "recall_5", "f1": "set_F"}
+    names |= {
+        "ndcg@3": "ndcg_cut_3",
+        "hit@1": "success_1",
+        "precision@5": "P_5",
+        "recall@5": "recall_5",
+        "f1": "set_F",
+    }
     qrels = {text: dict.fromkeys(wanted, 1) for text, wanted in case.gold(convention="trec").items()}
     run = {text: chosen for text in qrels if (chosen := case.predictions("scores-all", text))}
     per_text = pytrec_eval.RelevanceEvaluator(qrels, set(names.values())).evaluate(run)
@@ -156,7 +175,13 @@ def test_mcc_does_not_overflow():
 
 @pytest.mark.parametrize(
     ("measure", "lack"),
-    [("accuracy", "number of concepts"), ("h_f1", "hierarchy"), ("fmax", "hierarchy"), ("cv_f1", "two texts"), ("psp@1", "three texts")],
+    [
+        ("accuracy", "number of concepts"),
+        ("h_f1", "hierarchy"),
+        ("fmax", "hierarchy"),
+        ("cv_f1", "two texts"),
+        ("psp@1", "three texts"),
+    ],
 )
 @pytest.mark.parametrize("convention", [None, "sklearn"])
 def test_a_measure_that_the_data_cannot_support_says_so(measure, lack, convention):
@@ -171,7 +196,13 @@ def test_support_and_average_say_what_a_value_is_of(worked):
 
 
 @pytest.mark.parametrize(
-    ("spelling", "message"), [("presicion", "did you mean precision"), ("f1@0", "whole number"), ("hit", "hit@5"), ("f0", "no measure")]
+    ("spelling", "message"),
+    [
+        ("presicion", "did you mean precision"),
+        ("f1@0", "whole number"),
+        ("hit", "hit@5"),
+        ("f0", "no measure"),
+    ],
 )
 def test_a_wrong_spelling_gets_a_hint(worked, spelling, message):
     with pytest.raises(InputError, match=message):

@@ -27,7 +27,11 @@ def predictions(offset):
 
 @pytest.fixture
 def store(tmp_path, write):
-    study = study_of({"e": {f"t{t}": ["c0", "c25"] for t in range(TEXTS)}}, {}, workspace=Workspace.open(tmp_path / "store"))
+    study = study_of(
+        {"e": {f"t{t}": ["c0", "c25"] for t in range(TEXTS)}},
+        {},
+        workspace=Workspace.open(tmp_path / "store"),
+    )
     study.add_algorithm(write("old/x.tsv", predictions(0)))
     return tmp_path / "store"
 
@@ -79,15 +83,26 @@ def test_a_full_disk_leaves_the_old_state(store, write, limit):
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
     old, path = state(store), write("new/x.tsv", predictions(10))
-    result = subprocess.run([*EVALGRAPH, "add", "algorithm", path, "--store", store], preexec_fn=restrict, capture_output=True, text=True)
-    assert (result.returncode, "is as it was" in result.stderr, "Traceback" in result.stderr) == (1, True, False)
+    result = subprocess.run(
+        [*EVALGRAPH, "add", "algorithm", path, "--store", store],
+        preexec_fn=restrict,
+        capture_output=True,
+        text=True,
+    )
+    assert (result.returncode, "is as it was" in result.stderr, "Traceback" in result.stderr) == (
+        1,
+        True,
+        False,
+    )
     assert state(store) == old
 
 
 def test_one_bad_file_stops_the_whole_command(store, write):
     old = state(store)
     with pytest.raises(InputError, match="bad.tsv, line 2"):
-        Workspace.open(store).add_algorithm(write("y.tsv", predictions(1)), write("bad.tsv", "text\tconcept\nt1\t<a b>\n"))
+        Workspace.open(store).add_algorithm(
+            write("y.tsv", predictions(1)), write("bad.tsv", "text\tconcept\nt1\t<a b>\n")
+        )
     assert state(store) == old
 
 
@@ -103,7 +118,11 @@ def test_an_evaluation_keeps_the_state_it_was_made_on(on_disk, tmp_path):
 
 def test_a_second_writer_waits_and_is_told_why_while_readers_go_on(store, write):
     with FileLock(store / "write.lock"):
-        process = subprocess.Popen([*EVALGRAPH, "add", "algorithm", write("y.tsv", predictions(1)), "--store", store], stderr=subprocess.PIPE, text=True)
+        process = subprocess.Popen(
+            [*EVALGRAPH, "add", "algorithm", write("y.tsv", predictions(1)), "--store", store],
+            stderr=subprocess.PIPE,
+            text=True,
+        )
         assert f"Waiting for process {os.getpid()}" in process.stderr.readline()
         assert Workspace.open(store).list()["name"].to_list() == ["e", "x"]
     process.communicate()

@@ -100,12 +100,18 @@ def test_kept_triples_go_to_their_own_graph_whatever_the_file_says(write):
     trig = PREFIXES + "<urn:evalgraph:graph:catalog> { :1 a skos:Concept ; skos:scopeNote 'a note' }"
     question = PREFIXES + "SELECT ?g { GRAPH ?g { ?s skos:scopeNote ?o } }"
     assert loaded(write("t.trig", trig)).query(question).is_empty()
-    assert loaded(write("t.trig", trig), keep_triples=True).query(question).item() == "urn:evalgraph:graph:thesaurus-triples"
+    assert (
+        loaded(write("t.trig", trig), keep_triples=True).query(question).item()
+        == "urn:evalgraph:graph:thesaurus-triples"
+    )
 
 
 @pytest.mark.parametrize(("language", "label"), [("de", "Hund"), ("en", "dog"), ("fi", "dog")])
 def test_the_language_of_the_labels_shown(language, label, write):
-    study = loaded(write("t.ttl", PREFIXES + ':1 a skos:Concept ; skos:prefLabel "Hund"@de, "dog"@en-GB .'), language=language)
+    study = loaded(
+        write("t.ttl", PREFIXES + ':1 a skos:Concept ; skos:prefLabel "Hund"@de, "dog"@en-GB .'),
+        language=language,
+    )
     study.add_expert({"t": ["Hund"]}, name="e")
     study.add_algorithm({"t": ["dog"]}, name="x")
     assert study.evaluate().counts("concept").select("tp", "label").rows() == [(1, label)]
@@ -121,8 +127,12 @@ def test_the_language_of_the_labels_shown(language, label, write):
         ("t.csv", "", "it is empty"),
         ("t.owl", "Prefix(:=<http://example.org/>)\nOntology()", "not in an RDF syntax"),
         ("t.ttl.gz", gzip.compress(SAME_THESAURUS["skos.ttl"].encode())[:-20], "cut off or damaged"),
-        ("t.rdf", '<?xml version="1.0"?>\n<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" '
-         'xmlns:owl="http://www.w3.org/2002/07/owl#">\n<owl:Class rdf:about="urn:a"/>\n', "cut off"),
+        (
+            "t.rdf",
+            '<?xml version="1.0"?>\n<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" '
+            'xmlns:owl="http://www.w3.org/2002/07/owl#">\n<owl:Class rdf:about="urn:a"/>\n',
+            "cut off",
+        ),
     ],
 )
 def test_a_bad_thesaurus_is_refused(name, content, message, write):
@@ -148,17 +158,20 @@ def test_stw(corpora):
     study = loaded(corpora / "annif/stw-skos.ttl.gz")
     concepts, links = size_and_links(study)
     assert concepts == 6_244
-    graph = rdflib.Graph().parse(gzip.open(corpora / "annif/stw-skos.ttl.gz"), format="turtle")
+    graph = rdflib.Graph().parse(
+        data=gzip.decompress((corpora / "annif/stw-skos.ttl.gz").read_bytes()), format="turtle"
+    )
     assert links == len(set(graph.subject_objects(rdflib.SKOS.broader)))
     assert resolved(study, "http://zbw.eu/stw/descriptor/10042-6") == ["http://zbw.eu/stw/descriptor/10043-4"]
 
 
 @pytest.mark.parametrize("name", ["ncit_23.09d", "ncit_25.08d", "ncit_import", "by-name-sample"])
 def test_ncit_excerpts_have_the_classes_and_parents_that_rdflib_finds(name, corpora):
-    graph = rdflib.Graph().parse(gzip.open(corpora / f"ncit/{name}.owl.gz"), format="xml")
+    graph = rdflib.Graph().parse(data=gzip.decompress((corpora / f"ncit/{name}.owl.gz").read_bytes()), format="xml")
     classes = {c for c in graph.subjects(rdflib.RDF.type, rdflib.OWL.Class) if isinstance(c, rdflib.URIRef)}
     links = graph.query(
-        PREFIXES + """SELECT DISTINCT ?c ?p { ?c a owl:Class . { ?c rdfs:subClassOf ?p } UNION
+        PREFIXES
+        + """SELECT DISTINCT ?c ?p { ?c a owl:Class . { ?c rdfs:subClassOf ?p } UNION
         { ?c (rdfs:subClassOf|owl:equivalentClass)/(owl:intersectionOf/rdf:rest*/rdf:first)+ ?p }
         FILTER(isIRI(?c) && isIRI(?p) && ?p != owl:Thing) }"""
     )
@@ -175,7 +188,9 @@ def test_the_other_ncit_files(corpora):
     assert study.evaluate().counts().rows() == [("x", 1, 0, 0, 203_668)]
 
 
-@pytest.mark.parametrize("name", ["yso-archaeology.ttl", "yso-archaeology.rdf", "subjects.tsv", "subjects-bom.tsv", "subjects.csv"])
+@pytest.mark.parametrize(
+    "name", ["yso-archaeology.ttl", "yso-archaeology.rdf", "subjects.tsv", "subjects-bom.tsv", "subjects.csv"]
+)
 def test_annifs_vocabulary_in_each_format(name, corpora):
     study = loaded(corpora / "annif/archaeology" / name)
     assert resolved(study, "fosfaattianalyysi", "yso:p10174", "p10174") == ["http://www.yso.fi/onto/yso/p10174"] * 3

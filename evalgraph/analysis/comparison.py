@@ -31,9 +31,7 @@ _TEST_COLUMNS = dict.fromkeys(("difference", "low", "high", "p", "p_adjusted"), 
 
 def best_first(values: Sequence[float], measure: Measure) -> list[int]:
     """Positions by merit, undefined last. Rounding keeps the last bits of a sum from breaking a tie."""
-    return sorted(
-        range(len(values)), key=lambda n: (math.isnan(values[n]), -measure.sign * _rounded(values[n]))
-    )
+    return sorted(range(len(values)), key=lambda n: (math.isnan(values[n]), -measure.sign * _rounded(values[n])))
 
 
 def _rounded(value: float) -> float:
@@ -53,7 +51,7 @@ class Comparison:
     """The algorithms and the baselines under one measure, on the same resamples of the texts."""
 
     def __init__(self, trial: Trial, measure: Measure, seed: int) -> None:
-        self._trial, self.measure, self._seed = trial, measure, seed
+        self._trial, self.measure, self.seed = trial, measure, seed
         self._runs = trial.runs(baselines=True)
         self._names = list(self._runs)
         self._estimates = [measure.of(run) for run in self._runs.values()]
@@ -66,24 +64,20 @@ class Comparison:
         """Warn of what cannot be had from this measure on these data."""
         warn_if_no_interval(self.measure, self._texts)
         if any(estimate.weighted for estimate in self._estimates):
-            warn(
-                f"{self.measure} has intervals but no test, since two algorithms' scores cannot trade places."
-            )
+            warn(f"{self.measure} has intervals but no test, since two algorithms' scores cannot trade places.")
         pairs = math.comb(len(self._algorithms), 2)
         if pairs and 1 < self._texts < 60 and pairs * 2 / 2**self._texts > ALPHA:
-            warn(
-                f"{self._texts} texts are too few for any difference to be significant among {plural(pairs, 'pair')}."
-            )
+            warn(f"{self._texts} texts are too few for any difference to be significant among {plural(pairs, 'pair')}.")
 
     @cached_property
     def _resampled(self) -> Floats:
-        return bootstrap(self._estimates, self._texts, self._seed)
+        return bootstrap(self._estimates, self._texts, self.seed)
 
     def _tested(self, contrasts: Sequence[Contrast]) -> list[tuple[float, ...]]:
         """Difference, interval, p and corrected p of each contrast in one family of tests."""
         if not contrasts:
             return []
-        p_values = randomisation_test(self._estimates, contrasts, self._texts, self._seed)
+        p_values = randomisation_test(self._estimates, contrasts, self._texts, self.seed)
         return [
             (
                 float(difference(self._values, contrast)),
@@ -91,9 +85,7 @@ class Comparison:
                 p,
                 corrected,
             )
-            for contrast, p, corrected in zip(
-                contrasts, p_values.tolist(), holm(p_values).tolist(), strict=True
-            )
+            for contrast, p, corrected in zip(contrasts, p_values.tolist(), holm(p_values).tolist(), strict=True)
         ]
 
     def _pair_table(self, pairs: list[tuple[int, int]]) -> pl.DataFrame:
@@ -114,9 +106,7 @@ class Comparison:
         return self._pair_table([(a, baseline) for baseline in baselines for a in self._algorithms])
 
     def pairs(self, baselines: bool) -> pl.DataFrame:
-        return (
-            pl.concat([self._algorithm_pairs, self._baseline_pairs]) if baselines else self._algorithm_pairs
-        )
+        return pl.concat([self._algorithm_pairs, self._baseline_pairs]) if baselines else self._algorithm_pairs
 
     @cached_property
     def _tiers(self) -> dict[str, int]:
@@ -138,9 +128,7 @@ class Comparison:
         for n in self._order if baselines else self._algorithms:
             name = self._names[n]
             tp, fp, fn, tn = self._runs[name].first(self.measure.k).by_text.sum(axis=1)
-            micro = (
-                float(formula(tp, fp, fn, tn, 1)) for formula in (rates.precision, rates.recall, rates.f_beta)
-            )
+            micro = (float(formula(tp, fp, fn, tn, 1)) for formula in (rates.precision, rates.recall, rates.f_beta))
             bounds = interval(self._resampled[n], self._texts)
             rank = place[n] if n < len(place) else None
             rows.append(
@@ -194,14 +182,10 @@ class Comparison:
         for position, setting in enumerate(settings.columns[1:]):
             matched: dict[tuple[str, str], list[tuple[int, int]]] = {}
             for a, b in combinations(sorted(chosen, key=lambda n: chosen[n][position]), 2):
-                if [n for n, (x, y) in enumerate(zip(chosen[a], chosen[b], strict=True)) if x != y] == [
-                    position
-                ]:
+                if [n for n, (x, y) in enumerate(zip(chosen[a], chosen[b], strict=True)) if x != y] == [position]:
                     matched.setdefault((chosen[a][position], chosen[b][position]), []).append((a, b))
             if not matched and settings[setting].n_unique() > 1:
-                warn(
-                    f"No two algorithms differ in {setting} alone, so its effect cannot be told from the others'."
-                )
+                warn(f"No two algorithms differ in {setting} alone, so its effect cannot be told from the others'.")
             for (first, second), pairs in matched.items():
                 if self.measure.sign * np.nan_to_num(difference(self._values, pairs)) < 0:
                     found.append((setting, second, first, [(b, a) for a, b in pairs]))
@@ -209,8 +193,6 @@ class Comparison:
                     found.append((setting, first, second, pairs))
         rows = (
             (a, b, self.measure.name, *result, self.measure.average, setting, len(pairs))
-            for (setting, a, b, pairs), result in zip(
-                found, self._tested([pairs for *_, pairs in found]), strict=True
-            )
+            for (setting, a, b, pairs), result in zip(found, self._tested([pairs for *_, pairs in found]), strict=True)
         )
         return table(rows, a=str, b=str, measure=str, **_TEST_COLUMNS, average=str, setting=str, pairs=int)

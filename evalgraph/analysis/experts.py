@@ -49,9 +49,7 @@ def _choices(trial: Trial, expert: Entry) -> dict[str, frozenset[int]]:
 
 def _alpha(choices: list[dict[str, frozenset[int]]]) -> tuple[object, ...]:
     texts = sorted({text for chosen in choices for text in chosen})
-    units = [
-        unit for text in texts if len(unit := [chosen[text] for chosen in choices if text in chosen]) > 1
-    ]
+    units = [unit for text in texts if len(unit := [chosen[text] for chosen in choices if text in chosen]) > 1]
     return "alpha_masi", "text", krippendorff_alpha(units), len(units)
 
 
@@ -95,9 +93,7 @@ def pairs(trial: Trial, measures: list[Measure]) -> pl.DataFrame:
 
 def share_texts(trial: Trial) -> bool:
     """Whether two experts cover the same text."""
-    covered = (
-        trial.study.table(expert, "texts")["text"].unique() for expert in trial.study.catalog.of("expert")
-    )
+    covered = (trial.study.table(expert, "texts")["text"].unique() for expert in trial.study.catalog.of("expert"))
     return bool(pl.concat(covered).is_duplicated().any())
 
 
@@ -110,9 +106,7 @@ def human_level(trial: Trial, measure: Measure) -> pl.DataFrame:
     for held_out in experts:
         others = tuple(expert for expert in experts if expert is not held_out)
         own = trial.variant(others, (held_out,), replace(_for_experts(trial.protocol, rule), skipped="count"))
-        machines = (
-            trial.variant(others, algorithms, replace(trial.protocol, gold=rule)) if algorithms else own
-        )
+        machines = trial.variant(others, algorithms, replace(trial.protocol, gold=rule)) if algorithms else own
         if machines.counter.texts().is_empty() or not (shared := _covers(machines, held_out)).any():
             continue
         same_texts = own.texts["text"].is_in(machines.texts["text"].filter(shared).implode()).to_numpy()
@@ -135,9 +129,7 @@ def human_level(trial: Trial, measure: Measure) -> pl.DataFrame:
         raise InputError("No two experts cover the same text, so none can be scored against the others.")
     each = table(rows, held_out=str, source=str, role=str, measure=str, average=str, value=float, support=int)
     means = (
-        each.with_columns(
-            held_out=pl.lit("all"), source=pl.when(role="expert").then(pl.lit("all")).otherwise("source")
-        )
+        each.with_columns(held_out=pl.lit("all"), source=pl.when(role="expert").then(pl.lit("all")).otherwise("source"))
         .group_by(each.columns[:5], maintain_order=True)
         .agg(pl.col("value").mean(), support=pl.col("value").count().cast(pl.Int64))
         .sort("value", descending=measure.sign > 0, nulls_last=True, maintain_order=True)
@@ -157,9 +149,7 @@ def omissions(trial: Trial) -> pl.DataFrame:
     kept = 2 * votes > len(runs)
     for expert in trial.study.catalog.of("expert"):  # also those that the gold rule outvoted or left out
         chosen = trial.study.table(expert, "annotations")
-        kept &= ~np.isin(
-            keys, gold.keys(trial.text_numbers(chosen["text"]), trial.concepts.numbers(chosen["concept"]))
-        )
+        kept &= ~np.isin(keys, gold.keys(trial.text_numbers(chosen["text"]), trial.concepts.numbers(chosen["concept"])))
     text, concept = np.divmod(keys[kept], max(len(gold.known), 1))
     return (
         trial.concepts.described[concept]
@@ -179,7 +169,7 @@ def robustness(trial: Trial, measure: Measure) -> pl.DataFrame:
     """The ranking under each way of making the gold. With two experts, `majority` is `all`."""
     experts = _experts(trial)
     golds = {rule: tuple(experts) for rule in GOLD_RULES[: len(experts)]} | {e.name: (e,) for e in experts}
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for gold, members in golds.items():
         under = (
             trial

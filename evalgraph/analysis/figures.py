@@ -47,9 +47,7 @@ def counts(trial: Trial, by: str, baselines: bool, breakdown: str | None) -> pl.
         return pl.concat(parts)
     rows = trial.counts(by)
     if baselines:
-        rows = pl.concat(
-            [rows, *(_counts_of_run(trial, name, run, by) for name, run in trial.baselines.items())]
-        )
+        rows = pl.concat([rows, *(_counts_of_run(trial, name, run, by) for name, run in trial.baselines.items())])
     if by == "text":
         return rows.with_columns(text=trial.texts["id"].gather(trial.text_numbers(rows["text"])))
     if by == "concept":
@@ -62,9 +60,7 @@ def warn_if_no_interval(measure: Measure, texts: int) -> None:
     if texts < 2:
         warn("One text gives no interval and no test; add more texts.")
     elif measure.average == "concept":
-        warn(
-            f"The {measure} has no interval or test, since resampling texts loses concepts; use another average."
-        )
+        warn(f"The {measure} has no interval or test, since resampling texts loses concepts; use another average.")
 
 
 def metrics(
@@ -82,20 +78,16 @@ def metrics(
         measures = [measure_named(spelling, average, trial.protocol.rules) for spelling in USUAL_MEASURES]
         if trial.gold.concept_count is None:
             warn("TN and the measures that need it are undefined; add a thesaurus or give --concept-count.")
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for group in groups(trial, breakdown):
         parts = {name: group.part_of(run) for name, run in trial.runs(baselines).items()}
-        estimates = [
-            (name, measure, measure.of(part)) for name, part in parts.items() for measure in measures
-        ]
+        estimates = [(name, measure, measure.of(part)) for name, part in parts.items() for measure in measures]
         bounds = [(np.nan, np.nan)] * len(estimates)
         if intervals:
             from evalgraph.measures.resampling import bootstrap, interval
 
             texts = group.gold.text_count
-            bounds = [
-                interval(values, texts) for values in bootstrap([e for _, _, e in estimates], texts, seed)
-            ]
+            bounds = [interval(values, texts) for values in bootstrap([e for _, _, e in estimates], texts, seed)]
         rows += (
             (name, measure.name, measure.average, estimate.value, estimate.support, *bound, group.name)
             for (name, measure, estimate), bound in zip(estimates, bounds, strict=True)

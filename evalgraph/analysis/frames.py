@@ -18,9 +18,7 @@ def table(rows: Iterable[Sequence[object]], **columns: Any) -> pl.DataFrame:
 
 def chosen_measures(trial: Trial, spellings: Iterable[str], average: str | None) -> list[Measure]:
     """The measures that the user asked for, with a warning for each that the data cannot support."""
-    measures = [
-        measure_named(spelling, average, trial.protocol.rules) for spelling in dict.fromkeys(spellings)
-    ]
+    measures = [measure_named(spelling, average, trial.protocol.rules) for spelling in dict.fromkeys(spellings)]
     for chosen in measures:
         if obstacle := chosen.obstacle(trial.gold):
             warn(obstacle)

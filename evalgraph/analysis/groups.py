@@ -40,9 +40,7 @@ def branches(trial: Trial) -> list[ConceptSet]:
     found = top_branches(concepts.hierarchy, gold)
     described = trial.study.describe(concepts.nodes.gather([branch.node for branch in found]))
     label = pl.coalesce("label", "concept")
-    names = described.select(
-        pl.when(label.is_duplicated()).then(label + " (" + pl.col("code") + ")").otherwise(label)
-    )
+    names = described.select(pl.when(label.is_duplicated()).then(label + " (" + pl.col("code") + ")").otherwise(label))
     is_concept = concepts.nodes.is_in(trial.study.thesaurus.concepts.implode()).to_numpy()
     sets, placed = [], np.zeros(len(is_concept), bool)
     for name, branch in zip(names.to_series(), found, strict=True):
@@ -50,9 +48,7 @@ def branches(trial: Trial) -> list[ConceptSet]:
         inside[branch.members] = is_concept[branch.members]
         sets.append(ConceptSet(name, inside[: len(gold.known)], int(inside.sum())))
         placed |= inside
-    rest = ConceptSet(
-        NO_BRANCH, gold.known & ~placed[: len(gold.known)], (gold.concept_count or 0) - int(placed.sum())
-    )
+    rest = ConceptSet(NO_BRANCH, gold.known & ~placed[: len(gold.known)], (gold.concept_count or 0) - int(placed.sum()))
     return [*sets, rest, ConceptSet(UNKNOWN, ~gold.known, 0)]
 
 
@@ -82,12 +78,11 @@ def text_field_names(trial: Trial) -> list[str]:
 
 def _text_groups(trial: Trial, field: str) -> Iterator[Group]:
     names = text_field_names(trial)
-    matching = [name for name in names if name == field] or [
-        n for n in names if n.casefold() == field.casefold()
-    ]
+    matching = [name for name in names if name == field] or [n for n in names if n.casefold() == field.casefold()]
     if not matching:
         raise InputError(
-            f"--breakdown {field!r} is no column of the texts; the choices are {listing(['branch', 'frequency', *names], 30)}."
+            f"--breakdown {field!r} is no column of the texts; "
+            f"the choices are {listing(['branch', 'frequency', *names], 30)}."
         )
     values = trial.study.text_fields.filter(field=matching[0]).select("text", "value")
     members = trial.texts.with_row_index("number").join(values, on="text", how="left")

@@ -8,7 +8,7 @@ import polars as pl
 from evalgraph.analysis.groups import branches
 from evalgraph.errors import InputError
 from evalgraph.feedback import shorten, warn
-from evalgraph.measures.mistakes import KIND, OUTCOME, mistakes
+from evalgraph.measures.mistakes import KIND, OUTCOME, RELATIVES, mistakes
 from evalgraph.protocol import require_choice
 from evalgraph.resolve import IdRules, Resolver
 from evalgraph.trial import Trial
@@ -16,6 +16,34 @@ from evalgraph.trial import Trial
 VIEWS = ("list", "kinds", "missed", "overpredicted", "confusions", "branches")
 NOTHING_NEAR = "(nothing)"
 _COUNT = pl.len().cast(pl.Int64)
+_PLACE, _PAIR = ["algorithm", "text"], ["gold", "predicted"]
+_ALARMS_PER_TEXT = 5
+
+
+def _sides(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The misses, with their concept as `gold`, and the false alarms, with theirs as `predicted`."""
+    alarms = rows.filter(outcome="fp").select(*_PLACE, "kind", "nearest", "distance", "rank", predicted="concept")
+    return rows.filter(outcome="fn").select(*_PLACE, gold="concept"), alarms
+
+
+def _substitutions(rows: pl.DataFrame) -> pl.DataFrame:
+    """Misses and false alarms paired within a text, in `gold` and `predicted`; null where none is left.
+
+    Relatives pair first, then the best-ranked false alarms go to the remaining misses. No error is
+    used twice, so every total over these pairs is still a count of errors.
+    """
+    misses, alarms = _sides(rows)
+    related = (
+        alarms.filter(pl.col("kind").is_in(RELATIVES))
+        .rename({"nearest": "gold"})
+        .join(misses, on=[*_PLACE, "gold"])
+        .sort("distance", "rank")
+        .unique([*_PLACE, "gold"], keep="first")
+    )
+    turn = pl.int_range(pl.len()).over(_PLACE).alias("turn")
+    misses = misses.join(related, on=[*_PLACE, "gold"], how="anti", maintain_order="left").with_columns(turn)
+    alarms = alarms.join(related, on=[*_PLACE, "predicted"], how="anti", maintain_order="left").with_columns(turn)
+    return pl.concat([related.select(_PAIR), misses.join(alarms, on=[*_PLACE, "turn"], how="full").select(_PAIR)])
 
 
 class Mistakes:
@@ -53,15 +81,9 @@ class Mistakes:
         if kinds:
             rows = rows.filter(pl.col("kind").cast(pl.String).is_in(kinds))
         if texts:
-            ids = (
-                trial.texts.with_row_index("number")
-                .unpivot(index="number")
-                .filter(pl.col("value").is_in(texts))
-            )
+            ids = trial.texts.with_row_index("number").unpivot(index="number").filter(pl.col("value").is_in(texts))
             if strays := set(texts) - set(ids["value"]):
-                raise InputError(
-                    f"--text {shorten(min(strays))} is not among the texts that count; check its id."
-                )
+                raise InputError(f"--text {shorten(min(strays))} is not among the texts that count; check its id.")
             rows = rows.filter(pl.col("text").is_in(ids["number"].to_list()))
         if concepts:
             cells = pl.DataFrame({"concept": concepts, "file": "--concept", "line": None})
@@ -78,9 +100,7 @@ class Mistakes:
         """Show a column of concept numbers as ids, and add their codes and labels."""
         described = self._trial.concepts.described
         names = {column: "concept", prefix + "code": "code", prefix + "label": "label"}
-        return rows.with_columns(
-            described[source].gather(rows[column]).alias(name) for name, source in names.items()
-        )
+        return rows.with_columns(described[source].gather(rows[column]).alias(name) for name, source in names.items())
 
     def listed(self, rows: pl.DataFrame) -> pl.DataFrame:
         named = self._named(self._named(rows, "concept"), "nearest", "nearest_")
@@ -116,66 +136,51 @@ class Mistakes:
     def overpredicted(self, rows: pl.DataFrame) -> pl.DataFrame:
         return self._by_concept(rows, "fp")
 
-    def substitutions(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Misses and false alarms paired within a text, in `gold` and `predicted`; null where none is left.
+    def _confusable(self, misses: pl.DataFrame, alarms: pl.DataFrame) -> pl.DataFrame:
+        """The pairs of `gold` and `predicted` that meet for a reason, not just by sharing a long text."""
+        related = alarms.filter(pl.col("kind").is_in(RELATIVES)).select(*_PLACE, "predicted", "kind", gold="nearest")
+        is_alone = pl.len().over(_PLACE) == 1
+        swapped = misses.filter(is_alone).join(alarms.filter(is_alone), on=_PLACE).select(_PAIR)
 
-        Near relatives pair first, then the best-ranked false alarms go to the remaining misses. No error is
-        used twice, so every total over these pairs is still a count of errors.
-        """
-        place = ["algorithm", "text"]
-        misses = rows.filter(outcome="fn").select(*place, gold="concept")
-        alarms = rows.filter(outcome="fp").select(
-            *place, "kind", "nearest", "distance", "rank", predicted="concept"
+        def recurring(errors: pl.DataFrame, side: str) -> pl.DataFrame:
+            texts = errors.select("text", side).unique().with_columns(pl.len().over(side).alias(f"{side}_texts"))
+            return texts.filter(pl.col(f"{side}_texts") > 1)
+
+        # Of the texts on which either concept is wrong, at least a third must have the other too.
+        leading = alarms.filter(pl.int_range(pl.len()).over(_PLACE) < _ALARMS_PER_TEXT).select("text", "predicted")
+        together = (
+            recurring(misses, "gold")
+            .join(recurring(alarms, "predicted").join(leading, on=["text", "predicted"], how="semi"), on="text")
+            .filter(pl.max_horizontal("^.*_texts$") <= 3 * pl.min_horizontal("^.*_texts$"))
+            .group_by(*_PAIR, "gold_texts", "predicted_texts")
+            .len()
+            .filter(pl.col("len") > 1, 4 * pl.col("len") >= pl.col("gold_texts") + pl.col("predicted_texts"))
         )
-        related = (
-            alarms.filter(pl.col("kind").cast(pl.String).is_in(["broader", "narrower", "sibling"]))
-            .join(misses, left_on=[*place, "nearest"], right_on=[*place, "gold"])
-            .sort("distance", "rank")
-            .unique([*place, "nearest"], keep="first")
-            .select(*place, "predicted", "kind", gold="nearest")
-        )
-        turn = pl.int_range(pl.len()).over(place).alias("turn")
-        misses = misses.join(related, on=[*place, "gold"], how="anti", maintain_order="left").with_columns(
-            turn
-        )
-        alarms = alarms.join(
-            related, on=[*place, "predicted"], how="anti", maintain_order="left"
-        ).with_columns(turn)
-        rest = misses.join(alarms, on=[*place, "turn"], how="full", coalesce=True).select(
-            *place, "gold", "predicted"
-        )
-        return pl.concat([related, rest], how="diagonal")
+        found = [related.join(misses, on=[*_PLACE, "gold"]).select(*_PAIR, "kind"), swapped, together.select(_PAIR)]
+        return pl.concat(found, how="diagonal").group_by(_PAIR).agg(pl.col("kind").min())
 
     def confusions(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Which concept is taken for which: a miss and a false alarm on the same text."""
-        pairs = self.substitutions(rows).drop_nulls(["gold", "predicted"])
+        """Which concept is taken for which, counting each time that one is missed where the other is chosen."""
+        misses, alarms = _sides(rows)
         counted = (
-            pairs.group_by("gold", "predicted")
-            .agg(
-                kind=pl.col("kind").min().cast(pl.String).fill_null("unrelated"),
-                count=_COUNT,
-                algorithms=pl.col("algorithm").n_unique(),
-                texts=pl.col("text").n_unique(),
-            )
-            # Unrelated errors meet in a text by chance; a pair that recurs in other texts is a pattern.
-            .filter((pl.col("kind") != "unrelated") | (pl.col("texts") > 1))
+            alarms.select(*_PLACE, "predicted")
+            .join(self._confusable(misses, alarms), on="predicted")
+            .join(misses, on=[*_PLACE, "gold"])
+            .group_by(*_PAIR, pl.col("kind").cast(pl.String).fill_null("unrelated"))
+            .agg(count=_COUNT, algorithms=pl.col("algorithm").n_unique(), texts=pl.col("text").n_unique())
             .sort("count", "gold", "predicted", descending=[True, False, False])
         )
         named = self._named(self._named(counted, "gold", "gold_"), "predicted", "predicted_")
-        return named.select(
-            pl.col("^gold.*$"), pl.col("^predicted.*$"), "kind", "count", "algorithms", "texts"
-        )
+        return named.select(pl.col("^gold.*$"), pl.col("^predicted.*$"), "kind", "count", "algorithms", "texts")
 
     def branches(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """The same pairs by top branch. A concept in several branches is put in the one the gold uses most."""
+        """Misses against false alarms by top branch. A concept in several branches is put in the one the gold uses most."""
         sets = branches(self._trial)
         names = pl.Series([*(concepts.name for concepts in sets), NOTHING_NEAR])
         home = np.zeros(len(self._trial.gold.known), np.int64)
         for number, concepts in reversed(list(enumerate(sets))):
             home[concepts.chosen] = number
-        pairs, sides = self.substitutions(rows), ("gold", "predicted")
-        homes = pl.DataFrame(
-            {side: pl.Series(home).gather(pairs[side]).fill_null(len(sets)) for side in sides}
-        )
+        pairs, sides = _substitutions(rows), _PAIR
+        homes = pl.DataFrame({side: pl.Series(home).gather(pairs[side]).fill_null(len(sets)) for side in sides})
         counted = homes.group_by(sides).agg(count=_COUNT).sort(sides)
         return counted.with_columns(names.gather(counted[side]).alias(side) for side in sides)

@@ -62,17 +62,13 @@ def _joint_hull(own: dict[str, Curve]) -> tuple[Curve, list[str | None]]:
     joint, owners = hulls.joint_hull(list(own.values()))
     # Predicting nothing or everything is no algorithm's merit.
     is_trivial = (joint.tp + joint.fp == 0) | (joint.threshold == -np.inf)
-    return joint, [
-        None if trivial else list(own)[owner] for owner, trivial in zip(owners, is_trivial, strict=True)
-    ]
+    return joint, [None if trivial else list(own)[owner] for owner, trivial in zip(owners, is_trivial, strict=True)]
 
 
 def hull(runs: Runs) -> pl.DataFrame:
     own = _hulls(runs)
     joint, owners = _joint_hull(own)
-    parts = [
-        _points(curve, name).with_columns(_predicts(curve), hull=pl.lit(name)) for name, curve in own.items()
-    ]
+    parts = [_points(curve, name).with_columns(_predicts(curve), hull=pl.lit(name)) for name, curve in own.items()]
     return pl.concat([*parts, _points(joint, owners).with_columns(_predicts(joint), hull=pl.lit("all"))])
 
 
@@ -107,9 +103,7 @@ def costs_at(runs: Runs, miss_cost: float) -> pl.DataFrame:
         best = curve.points([np.argmin(miss_cost * curve.fn + curve.fp)])
         cost = miss_cost * pl.col("fn").cast(pl.Float64) + pl.col("fp")
         parts.append(
-            _points(best, name).select(
-                "algorithm", "threshold", "tp", "fp", "fn", cost.alias("cost"), _predicts(best)
-            )
+            _points(best, name).select("algorithm", "threshold", "tp", "fp", "fn", cost.alias("cost"), _predicts(best))
         )
     return pl.concat(parts).sort("cost", maintain_order=True)
 
@@ -117,7 +111,7 @@ def costs_at(runs: Runs, miss_cost: float) -> pl.DataFrame:
 def calibration(runs: Runs, bins: int) -> pl.DataFrame:
     if unscored := [name for name, run in runs.items() if not run.is_scored]:
         warn(f"Calibration needs scores, so it leaves out {listing(unscored)}.")
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for name, run in runs.items():
         if name not in unscored:
             edges, scored = equal_steps(run, bins), ~np.isnan(run.score)
@@ -143,17 +137,13 @@ def calibration(runs: Runs, bins: int) -> pl.DataFrame:
 def cutoffs(trial: Trial, runs: Runs, spelling: str) -> pl.DataFrame:
     uncut = measure_named(spelling, "micro", trial.protocol.rules)
     if uncut.declared.name != "fβ" or uncut.k:
-        raise InputError(
-            f"Cut-offs are tuned for an F measure, not {spelling!r}; use f1, f2, f0.5 or the like."
-        )
+        raise InputError(f"Cut-offs are tuned for an F measure, not {spelling!r}; use f1, f2, f0.5 or the like.")
     validated = chosen_measures(trial, [f"cv_{uncut.name}", f"cv_top_{uncut.name}"], None)
     rows = []
     for name, run in runs.items():
         for by, measure in zip(("threshold", "top"), validated, strict=True):
             best = best_cut(run, by, uncut.beta)
-            rows.append(
-                (name, uncut.name, by, best.at, uncut.of(run).value, best.value, measure.of(run).value)
-            )
+            rows.append((name, uncut.name, by, best.at, uncut.of(run).value, best.value, measure.of(run).value))
     return table(
         rows,
         algorithm=str,

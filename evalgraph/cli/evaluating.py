@@ -27,9 +27,7 @@ def _print_ranking(ranking: "DataFrame", style: str) -> None:
 
 @cli.command()
 @click.argument("paths", metavar="ALGORITHM...", nargs=-1, required=True)
-@click.option(
-    "-t", "--thesaurus", multiple=True, metavar="PATH", help="The thesaurus. Repeat it for several files."
-)
+@click.option("-t", "--thesaurus", multiple=True, metavar="PATH", help="The thesaurus. Repeat it for several files.")
 @click.option(
     "-e",
     "--expert",
@@ -39,9 +37,7 @@ def _print_ranking(ranking: "DataFrame", style: str) -> None:
     metavar="PATH",
     help="An expert, or a quoted glob. Repeatable.",
 )
-@click.option(
-    "--texts", multiple=True, metavar="PATH", help="A table of texts, or a folder of .txt files. Repeatable."
-)
+@click.option("--texts", multiple=True, metavar="PATH", help="A table of texts, or a folder of .txt files. Repeatable.")
 @shared.report_options
 @shared.baselines_option
 @shared.format_option
@@ -151,9 +147,7 @@ def metrics(evaluation: "Evaluation", measures: tuple[str, ...], **options: Any)
     show_default=True,
     help="Which table.",
 )
-@click.option(
-    "--bins", type=shared.POSITIVE, metavar="N", help="N equal steps of the score range, not every score."
-)
+@click.option("--bins", type=shared.POSITIVE, metavar="N", help="N equal steps of the score range, not every score.")
 @shared.baselines_option
 @_prints_evaluation
 def curves(evaluation: "Evaluation", **options: Any) -> "DataFrame":
@@ -181,9 +175,7 @@ def cutoffs(evaluation: "Evaluation", **options: Any) -> "DataFrame":
 
 
 @cli.command()
-@click.option(
-    "--ratio", type=float, help="What a miss costs, in false alarms. Without it, every range is listed."
-)
+@click.option("--ratio", type=float, help="What a miss costs, in false alarms. Without it, every range is listed.")
 @shared.baselines_option
 @_prints_evaluation
 def costs(evaluation: "Evaluation", **options: Any) -> "DataFrame":

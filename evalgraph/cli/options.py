@@ -27,15 +27,11 @@ def choice(*values: str) -> click.Choice[str]:
 
 
 def combined(*decorators: Decorator) -> Decorator:
-    return lambda command: functools.reduce(
-        lambda inner, decorate: decorate(inner), reversed(decorators), command
-    )
+    return lambda command: functools.reduce(lambda inner, decorate: decorate(inner), reversed(decorators), command)
 
 
 store_options = combined(
-    click.option(
-        "--store", metavar="DIR", help=f"The store's folder.  [default: $EVALGRAPH_STORE or {DEFAULT_STORE}]"
-    ),
+    click.option("--store", metavar="DIR", help=f"The store's folder.  [default: $EVALGRAPH_STORE or {DEFAULT_STORE}]"),
 )
 format_option = click.option(
     "--format",
@@ -49,9 +45,7 @@ file_options = combined(
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook, by name or number."),
 )
 text_column = click.option("--text-column", metavar="NAME", help="The column of text ids, by name or number.")
-concept_column = click.option(
-    "--concept-column", metavar="NAME", help="The column of concepts, by name or number."
-)
+concept_column = click.option("--concept-column", metavar="NAME", help="The column of concepts, by name or number.")
 text_base = click.option("--text-base", metavar="IRI", help="Make the store's text IRIs start with this.")
 source_options = combined(
     file_options,
@@ -59,9 +53,7 @@ source_options = combined(
     concept_column,
     click.option("--score-column", metavar="NAME", help="The column of scores, by name or number."),
     click.option("--type", multiple=True, metavar="TYPE", help="Keep only this entity type. Repeatable."),
-    click.option(
-        "--select", metavar="QUERY", help="Read RDF or an endpoint with this SELECT ?text ?concept ?score."
-    ),
+    click.option("--select", metavar="QUERY", help="Read RDF or an endpoint with this SELECT ?text ?concept ?score."),
     click.option(
         "--nil",
         multiple=True,
@@ -76,9 +68,7 @@ source_options = combined(
         help="Leave alternative and replaced ids as they are.",
     ),
     click.option("--separator", metavar="TEXT", help="What separates several concepts in a cell."),
-    click.option(
-        "--strip-prefix", multiple=True, metavar="PREFIX", help="Read MESH:D003866 as D003866, given MESH."
-    ),
+    click.option("--strip-prefix", multiple=True, metavar="PREFIX", help="Read MESH:D003866 as D003866, given MESH."),
     text_base,
 )
 thesaurus_options = combined(
@@ -95,9 +85,7 @@ protocol_options = combined(
     ),
     click.option("--threshold", type=float, help="Keep predictions with at least this score."),
     click.option("--top", type=POSITIVE, metavar="K", help="Keep each text's first K predictions."),
-    click.option(
-        "--unknown", type=choice(*UNKNOWN_RULES), help="Concepts outside the thesaurus.  [default: count]"
-    ),
+    click.option("--unknown", type=choice(*UNKNOWN_RULES), help="Concepts outside the thesaurus.  [default: count]"),
     click.option(
         "--skipped",
         type=choice(*SKIPPED_RULES),
@@ -105,9 +93,7 @@ protocol_options = combined(
         show_default=True,
         help="Texts that no algorithm covers.",
     ),
-    click.option(
-        "--root", multiple=True, metavar="CONCEPT", help="Treat this concept and all above it as roots."
-    ),
+    click.option("--root", multiple=True, metavar="CONCEPT", help="Treat this concept and all above it as roots."),
     click.option("--concept-count", type=POSITIVE, metavar="N", help="The size of the thesaurus, for TN."),
     click.option("--convention", type=choice(*CONVENTIONS), help="Give the figures that this tool gives."),
     click.option(
@@ -127,16 +113,12 @@ measures_option = click.option(
 baselines_option = click.option(
     "--baselines", is_flag=True, help="Add predicting nothing and the most frequent concepts."
 )
-breakdown_option = click.option(
-    "--breakdown", metavar="BY", help="branch, frequency, or a column of the texts."
-)
+breakdown_option = click.option("--breakdown", metavar="BY", help="branch, frequency, or a column of the texts.")
 seed_option = click.option(
     "--seed", type=click.IntRange(min=0), default=0, help="The seed for resampling.  [default: 0]"
 )
 ranking_options = combined(
-    click.option(
-        "--rank-by", default="f1", metavar="MEASURE", show_default=True, help="The measure to rank by."
-    ),
+    click.option("--rank-by", default="f1", metavar="MEASURE", show_default=True, help="The measure to rank by."),
     average_option,
     seed_option,
 )
@@ -156,9 +138,7 @@ report_options = combined(
     ranking_options,
     settings_options,
     click.option("--title", help="The report's title."),
-    click.option(
-        "--no-words", "words", flag_value=False, default=True, help="Leave the texts' titles and words out."
-    ),
+    click.option("--no-words", "words", flag_value=False, default=True, help="Leave the texts' titles and words out."),
     click.option("--figures", metavar="DIR", help="Also write the charts to this folder."),
     click.option(
         "--figure-format",
@@ -187,9 +167,7 @@ def with_workspace(command: Command) -> Command:
     def wrapper(**options: Any) -> Any:
         from evalgraph.workspace import Workspace
 
-        with named_store(options) or Workspace.open(
-            os.environ.get("EVALGRAPH_STORE") or DEFAULT_STORE
-        ) as workspace:
+        with named_store(options) or Workspace.open(os.environ.get("EVALGRAPH_STORE") or DEFAULT_STORE) as workspace:
             return command(workspace, **options)
 
     return wrapper

@@ -28,7 +28,7 @@ def running_total(values: NDArray[Any], groups: Integers) -> Floats:
     """The cumulative sum within each group. Equal groups must stand together."""
     totals = np.cumsum(values, dtype=float)
     starts = np.flatnonzero(np.diff(groups, prepend=-1))
-    return totals - np.repeat((totals - values)[starts], np.diff(starts, append=len(groups)))
+    return np.asarray(totals - np.repeat((totals - values)[starts], np.diff(starts, append=len(groups))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,9 +86,7 @@ class Run:
 
     @cached_property
     def hit(self) -> Flags:
-        return np.isin(
-            self.gold.keys(self.text, self.concept), self.gold.keys(self.gold.text, self.gold.concept)
-        )
+        return np.isin(self.gold.keys(self.text, self.concept), self.gold.keys(self.gold.text, self.gold.concept))
 
     @property
     def missed(self) -> Flags:

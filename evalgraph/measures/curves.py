@@ -44,9 +44,7 @@ class Curve:
         if np.isnan(self.tn[-1]):
             return self
         last = (-np.inf, self.tp[-1] + self.fn[-1], self.fp[-1] + self.tn[-1], 0.0, 0.0)
-        return Curve(
-            *(np.append(values, value) for values, value in zip(vars(self).values(), last, strict=True))
-        )
+        return Curve(*(np.append(values, value) for values, value in zip(vars(self).values(), last, strict=True)))
 
     def at(self, thresholds: Floats) -> "Curve":
         chosen = self.points(np.searchsorted(-self.threshold, -thresholds, side="right") - 1)
@@ -70,12 +68,8 @@ def sweep(run: Run, scores: Floats | None = None) -> Callable[[Floats], Curve]:
 
     def curve(weights: Floats) -> Curve:
         weight = weights[text]
-        tp, fp, taken = (
-            np.append(0.0, np.cumsum(weight * rows)[ends]) for rows in (hit, ~hit, takes_negative)
-        )
-        return Curve(
-            np.append(np.inf, scores[ends]), tp, fp, weights @ gold.sizes - tp, weights @ negatives - taken
-        )
+        tp, fp, taken = (np.append(0.0, np.cumsum(weight * rows)[ends]) for rows in (hit, ~hit, takes_negative))
+        return Curve(np.append(np.inf, scores[ends]), tp, fp, weights @ gold.sizes - tp, weights @ negatives - taken)
 
     return curve
 
@@ -91,7 +85,7 @@ def equal_steps(run: Run, steps: int) -> Floats:
     # Rounded so that the edge meant as 0.3 is not 0.30000000000000004, which a score of 0.3 would fail.
     edges = np.array([float(f"{edge:.14g}") for edge in low * (1 - shares) + high * shares])
     edges[0], edges[-1] = low, high
-    return np.clip(edges, low, high)
+    return np.asarray(np.clip(edges, low, high))
 
 
 def _average_precision(curve: Curve) -> float:

@@ -65,17 +65,13 @@ class Measure:
         return -1 if self.declared.lower_is_better else 1
 
     def __str__(self) -> str:
-        return (
-            self.name if len(self.declared.averages) == 1 else f"{_AVERAGE_WORDS[self.average]} {self.name}"
-        )
+        return self.name if len(self.declared.averages) == 1 else f"{_AVERAGE_WORDS[self.average]} {self.name}"
 
 
 _AVERAGE_WORDS = {"micro": "micro", "text": "text-averaged", "concept": "concept-averaged"}
 
 
-def find_measure(
-    declarations: list[Declaration], spelling: str, average: str | None, rules: Convention
-) -> Measure:
+def find_measure(declarations: list[Declaration], spelling: str, average: str | None, rules: Convention) -> Measure:
     require_choice("average", average, (None, *AVERAGES))
     name = spelling.strip().lower()
     stem, at, digits = name.partition("@")
@@ -83,11 +79,7 @@ def find_measure(
         raise InputError(f"The measure {spelling!r} needs a whole number of 1 or more after @, as in f1@5.")
     by_name = {known: declared for declared in declarations for known in (declared.name, *declared.aliases)}
     beta = 1.0
-    if (
-        stem not in by_name
-        and (match := re.fullmatch(r"(\D+)(\d{1,6}(\.\d+)?)", stem))
-        and float(match[2]) > 0
-    ):
+    if stem not in by_name and (match := re.fullmatch(r"(\D+)(\d{1,6}(\.\d+)?)", stem)) and float(match[2]) > 0:
         stem, beta = match[1] + "β", float(match[2])
     if stem not in by_name:
         names = [known.replace("β", "1") for known in by_name]

@@ -40,6 +40,4 @@ def mean_over_texts(values: Floats) -> Estimate:
 
 
 def of_weights(weighted: Callable[[Floats], float], text_count: int, support: int | None = None) -> Estimate:
-    return Estimate(
-        weighted(np.ones(text_count)), text_count if support is None else support, weighted=weighted
-    )
+    return Estimate(weighted(np.ones(text_count)), text_count if support is None else support, weighted=weighted)

@@ -29,9 +29,7 @@ def _extended(gold: Gold, text: Integers, concept: Integers, score: Floats | Non
     hierarchy = hierarchy_of(gold)
     rows = hierarchy.ancestry(text, concept)
     if not gold.rules.roots_count:
-        rows = rows.filter(
-            ~pl.Series(hierarchy.is_root[rows["ancestor"].to_numpy()]) | (pl.col("steps") == 0)
-        )
+        rows = rows.filter(~pl.Series(hierarchy.is_root[rows["ancestor"].to_numpy()]) | (pl.col("steps") == 0))
     if score is None:
         return rows.select(_PAIR).unique()
     return rows.with_columns(score=score[rows["row"].to_numpy()]).group_by(_PAIR).agg(pl.col("score").max())
@@ -40,8 +38,7 @@ def _extended(gold: Gold, text: Integers, concept: Integers, score: Floats | Non
 def _overlap(wanted: pl.DataFrame, offered: pl.DataFrame, by: str, size: int) -> Floats:
     """Counts from two sets of pairs, for each text or each ancestor."""
     tp, gold, predicted = (
-        np.bincount(pairs[by].to_numpy(), minlength=size)
-        for pairs in (wanted.join(offered, on=_PAIR), wanted, offered)
+        np.bincount(pairs[by].to_numpy(), minlength=size) for pairs in (wanted.join(offered, on=_PAIR), wanted, offered)
     )
     return np.stack([tp, predicted - tp, gold - tp, np.full(size, np.nan)])
 
@@ -68,9 +65,7 @@ def _most_specific(rows: pl.DataFrame) -> pl.DataFrame:
 def _meeting_points(own: pl.DataFrame, other: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Where each own concept meets its nearest on the other side: the climbs that this asks of each side."""
     closest = other.filter(pl.col("steps") == pl.col("steps").min().over(_PAIR))
-    meetings = own.join(closest, on=_PAIR, suffix="_other").with_columns(
-        length=pl.col("steps") + pl.col("steps_other")
-    )
+    meetings = own.join(closest, on=_PAIR, suffix="_other").with_columns(length=pl.col("steps") + pl.col("steps_other"))
     meetings = meetings.filter(pl.col("length") == pl.col("length").min().over("text", "concept"))
     return (
         meetings.select("text", "concept", top="ancestor", height="steps"),
@@ -80,9 +75,7 @@ def _meeting_points(own: pl.DataFrame, other: pl.DataFrame) -> tuple[pl.DataFram
 
 def _along_paths(hierarchy: "Hierarchy", side: pl.DataFrame, climbs: pl.DataFrame) -> pl.DataFrame:
     """A side's concepts, and every node on a shortest path from one of them up to its meeting point."""
-    links = pl.DataFrame(dict(zip(("ancestor", "parent"), hierarchy.parents.nonzero(), strict=True))).cast(
-        pl.Int32
-    )
+    links = pl.DataFrame(dict(zip(("ancestor", "parent"), hierarchy.parents.nonzero(), strict=True))).cast(pl.Int32)
     reached = [side.filter(steps=0).select(_PAIR)]
     level = climbs.unique().select("text", "concept", ancestor="top", steps="height")
     while level.height:
@@ -91,9 +84,7 @@ def _along_paths(hierarchy: "Hierarchy", side: pl.DataFrame, climbs: pl.DataFram
         nearer = level.filter(pl.col("steps") > 1).select(
             "text", "concept", parent="ancestor", steps=pl.col("steps") - 1
         )
-        below = nearer.join(side, on=["text", "concept", "steps"]).join(
-            links, on=["ancestor", "parent"], how="semi"
-        )
+        below = nearer.join(side, on=["text", "concept", "steps"]).join(links, on=["ancestor", "parent"], how="semi")
         level = below.select("text", "concept", "ancestor", "steps").unique()
     return pl.concat(reached).unique()
 
@@ -150,9 +141,7 @@ def _cafa(run: Run, measure: Measure) -> Estimate:
         if measure.declared.lower_is_better:
             return float(ratio(np.hypot(sums[0], weights @ wanted_weight - sums[1]).min(), texts))
         mean_precision, mean_recall = ratio(sums[0], sums[1]), ratio(sums[2], texts)
-        return float(
-            np.nan_to_num(ratio(2 * mean_precision * mean_recall, mean_precision + mean_recall)).max()
-        )
+        return float(np.nan_to_num(ratio(2 * mean_precision * mean_recall, mean_precision + mean_recall)).max())
 
     return of_weights(best, gold.text_count, int((gold.sizes > 0).sum()))
 

@@ -15,9 +15,7 @@ _CONCEPTS_PER_PASS = 20_000
 class Hierarchy:
     """Nodes are numbered from 0, and the first `in_use` of them are the concepts that sources chose."""
 
-    def __init__(
-        self, size: int, in_use: int, child: Integers, parent: Integers, chosen_roots: Integers
-    ) -> None:
+    def __init__(self, size: int, in_use: int, child: Integers, parent: Integers, chosen_roots: Integers) -> None:
         self.size, self.in_use, self.chosen_roots = size, in_use, chosen_roots
         self._child, self._parent = child.astype(np.int32), parent.astype(np.int32)
         self.parents = csr_array((np.ones(len(child), bool), (self._child, self._parent)), shape=(size, size))
@@ -64,9 +62,7 @@ class Hierarchy:
     def _ancestry(self) -> csr_array:
         """For each concept in use, itself and its ancestors, each with 1 + the steps of the shortest way up."""
         starts = range(0, max(self.in_use, 1), _CONCEPTS_PER_PASS)
-        return vstack(
-            [self._climb(start, min(start + _CONCEPTS_PER_PASS, self.in_use)) for start in starts], "csr"
-        )
+        return vstack([self._climb(start, min(start + _CONCEPTS_PER_PASS, self.in_use)) for start in starts], "csr")
 
     def ancestry(self, text: Integers, concept: Integers) -> pl.DataFrame:
         """A row for each pair and each `ancestor` of its concept, itself included, with the `steps` up to it."""

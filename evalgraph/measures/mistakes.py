@@ -6,6 +6,7 @@ from evalgraph.measures.arrays import Flags, Gold, Integers, Run
 
 FP_KINDS = ("unknown", "retired", "broader", "narrower", "sibling", "unrelated")
 FN_KINDS = ("unknown", "broader", "narrower", "sibling", "missed")
+RELATIVES = ["broader", "narrower", "sibling"]
 KIND = pl.Enum(list(dict.fromkeys(FP_KINDS + FN_KINDS)))
 OUTCOME = pl.Enum(["fp", "fn"])
 
@@ -26,13 +27,7 @@ def _nearest(gold: Gold, text: Integers, concept: Integers, other: Gold | Run, o
     # The kind always describes the prediction: it is broader if the gold's concept has to climb to it.
     predicted, wanted = (own, theirs) if outcome == "fp" else (theirs, own)
     priority = (
-        pl.when(predicted == 0)
-        .then(0)
-        .when(wanted == 0)
-        .then(1)
-        .when((own == 1) & (theirs == 1))
-        .then(2)
-        .otherwise(3)
+        pl.when(predicted == 0).then(0).when(wanted == 0).then(1).when((own == 1) & (theirs == 1)).then(2).otherwise(3)
     )
     depth = 2 * hierarchy.size
     best = pl.col("best")
@@ -63,9 +58,7 @@ def mistakes(run: Run, retired: Flags) -> pl.DataFrame:
     for outcome, text, concept, other, default in sides:
         rows = pl.DataFrame({"text": text, "concept": concept}).cast(pl.Int32)
         if outcome == "fp":
-            rows = rows.with_columns(
-                score=pl.Series(run.score[wrong], nan_to_null=True), rank=run.rank[wrong]
-            )
+            rows = rows.with_columns(score=pl.Series(run.score[wrong], nan_to_null=True), rank=run.rank[wrong])
         kind = (
             pl.when(pl.Series(~gold.known[concept]))
             .then(pl.lit("unknown", KIND))

@@ -65,9 +65,7 @@ def _ranking(
 DECLARATIONS = [
     _ranking("map", "The sum of the precisions at each hit, over the size of the gold", _average_precision),
     _ranking("mrr", "1 / the rank of the first hit, or 0", _reciprocal_rank),
-    _ranking(
-        "r_precision", "The hits among the first R predictions over R, the size of the gold", _r_precision
-    ),
+    _ranking("r_precision", "The hits among the first R predictions over R, the size of the gold", _r_precision),
     _ranking("ndcg", "Σ 1 / log₂(rank + 1) over the hits, divided by the best possible sum", _ndcg),
     _ranking("hit", "1 if there is a hit among the first k, else 0", _hit, requires_k=True),
     Declaration(

@@ -61,19 +61,12 @@ def averaged(formula: Formula, counts: Floats, run: Run, measure: Measure) -> Es
 
 def _compute(formula: Formula, run: Run, measure: Measure) -> Estimate:
     counts = run.by_concept if measure.average == "concept" else run.by_text
-    if (
-        formula is precision
-        and measure.k
-        and run.gold.rules.precision_divides_by_k
-        and measure.average != "concept"
-    ):
+    if formula is precision and measure.k and run.gold.rules.precision_divides_by_k and measure.average != "concept":
         counts = np.stack([counts[0], measure.k - counts[0], counts[2], counts[3]])
     return averaged(formula, counts, run, measure)
 
 
-def _rate(
-    name: str, definition: str, formula: Formula, *aliases: str, lower_is_better: bool = False
-) -> Declaration:
+def _rate(name: str, definition: str, formula: Formula, *aliases: str, lower_is_better: bool = False) -> Declaration:
     return Declaration(
         name,
         "Set measures",

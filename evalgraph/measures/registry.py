@@ -36,13 +36,9 @@ def reference_page() -> str:
     for family, members in groupby(DECLARATIONS, lambda declared: declared.family):
         lines += [f"## {family}\n", "| Spelling | Definition | Averages | Needs |", "|---|---|---|---|"]
         for declared in members:
-            names = ", ".join(
-                f"`{name}{'@k' * declared.requires_k}`" for name in (declared.name, *declared.aliases)
-            )
+            names = ", ".join(f"`{name}{'@k' * declared.requires_k}`" for name in (declared.name, *declared.aliases))
             definition = declared.definition.rstrip(".") + (". Lower is better" * declared.lower_is_better)
-            lines.append(
-                f"| {names} | {definition} | {', '.join(declared.averages)} | {declared.needs or ''} |"
-            )
+            lines.append(f"| {names} | {definition} | {', '.join(declared.averages)} | {declared.needs or ''} |")
         lines.append("")
     lines += ["## Conventions\n", "| `--convention` | What it changes |", "|---|---|"]
     lines += (f"| `{name}` | {convention.changes} |" for name, convention in CONVENTIONS.items())

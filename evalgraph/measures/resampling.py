@@ -55,7 +55,7 @@ def interval(resampled: Floats, texts: int) -> tuple[float, float]:
 
 
 def difference(values: Sequence[float] | Floats, contrast: Contrast) -> Floats:
-    return np.asarray(sum(values[a] - values[b] for a, b in contrast)) / len(contrast)
+    return np.asarray(sum(values[a] - values[b] for a, b in contrast) / len(contrast))
 
 
 def _swaps(texts: int, shuffles: int, seed: int) -> Iterator[Floats]:
@@ -68,16 +68,12 @@ def _swaps(texts: int, shuffles: int, seed: int) -> Iterator[Floats]:
         yield random.integers(0, 2, (size, texts), dtype=np.bool_).astype(float)
 
 
-def randomisation_test(
-    estimates: Sequence[Estimate], contrasts: Sequence[Contrast], texts: int, seed: int
-) -> Floats:
+def randomisation_test(estimates: Sequence[Estimate], contrasts: Sequence[Contrast], texts: int, seed: int) -> Floats:
     """The two-sided p-value of each contrast; NaN where the measure is no function of sums over texts."""
     combine = next((estimate.combine for estimate in estimates if estimate.combine), None)
     if combine is None or texts < 2:
         return np.full(len(contrasts), np.nan)
-    statistics = {
-        n: estimate.statistics for n, estimate in enumerate(estimates) if estimate.statistics is not None
-    }
+    statistics = {n: estimate.statistics for n, estimate in enumerate(estimates) if estimate.statistics is not None}
     totals = {n: values.sum(axis=1, keepdims=True) for n, values in statistics.items()}
     values = [estimate.value for estimate in estimates]
     observed = np.array([abs(difference(values, contrast)) for contrast in contrasts])
@@ -91,7 +87,7 @@ def randomisation_test(
     for swaps in _swaps(texts, shuffles, seed):
         given = {n: values @ swaps.T for n, values in statistics.items()}
         kept = {n: totals[n] - given[n] for n in statistics}
-        for index in active:
+        for index in map(int, active):
             pairs = contrasts[index]
             shuffled = sum(combine(kept[a] + given[b]) - combine(kept[b] + given[a]) for a, b in pairs)
             extreme[index] += len(swaps) - np.sum(np.abs(shuffled) / len(pairs) < observed[index] - tolerance)

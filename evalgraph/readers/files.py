@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import progress
@@ -95,9 +95,7 @@ class InputFile:
         plausible = max(RATIO_APPLIES_ABOVE, self.stored_size * MAX_COMPRESSION_RATIO)
         if plausible < limit:
             limit = plausible
-            refusal = (
-                f"it unpacks to over {MAX_COMPRESSION_RATIO} times its size, the limit; unpack it first."
-            )
+            refusal = f"it unpacks to over {MAX_COMPRESSION_RATIO} times its size, the limit; unpack it first."
         try:
             with ExitStack() as stack:
                 stream = stored = stack.enter_context(self.open_stored())
@@ -161,7 +159,7 @@ class InputFile:
 
     def sha256(self) -> str:
         with self.open_stored() as stored:
-            return hashlib.file_digest(stored, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(cast("io.BufferedReader", stored), "sha256").hexdigest()
 
 
 def in_memory(name: str, data: bytes) -> InputFile:

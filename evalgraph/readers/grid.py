@@ -117,7 +117,9 @@ def _split(text: str, delimiter: str, quoted: bool) -> tuple[list[list[str]], li
         skipinitialspace=True,
         strict=True,
     )
-    rows, lines, line = [], [], 1
+    rows: list[list[str]] = []
+    lines: list[int] = []
+    line = 1
     try:
         for row in reader:
             # A quoted cell that runs over whole rows of the table is two stray quotes.

@@ -117,8 +117,7 @@ def looks_like_names(rows: pl.DataFrame) -> bool:
     if cells.height < 2 or any(re.search(r"\d", cell or "") for cell in cells.row(0)):
         return False
     return any(
-        column[0] is not None and column[1:].count() and column[1:].str.contains(r"\d").all()
-        for column in cells
+        column[0] is not None and column[1:].count() and column[1:].str.contains(r"\d").all() for column in cells
     )
 
 

@@ -82,13 +82,8 @@ def _split(whole: NamedAnnotations, renamed: bool) -> list[NamedAnnotations]:
         raise InputError(f"{whole.label}: it holds several sources ({listing(names)}); leave out --name.")
     if renamed or not names:
         return [whole]
-    parts = rows.with_columns(pl.col("source").fill_null(whole.name)).partition_by(
-        "source", maintain_order=True
-    )
-    return [
-        NamedAnnotations(part["source"][0], whole.label, Annotations(part, texts), whole.files)
-        for part in parts
-    ]
+    parts = rows.with_columns(pl.col("source").fill_null(whole.name)).partition_by("source", maintain_order=True)
+    return [NamedAnnotations(part["source"][0], whole.label, Annotations(part, texts), whole.files) for part in parts]
 
 
 def _read_source(item: object, role: str, name: str | None, options: ReadOptions) -> NamedAnnotations:
@@ -113,9 +108,7 @@ def _one_name_each(name: str | None, items: Sequence[object]) -> None:
         raise InputError(f"--name {name!r} cannot name {len(items)} inputs; add them one at a time.")
 
 
-def read_sources(
-    inputs: object, role: str, name: str | None, options: ReadOptions
-) -> Iterable[NamedAnnotations]:
+def read_sources(inputs: object, role: str, name: str | None, options: ReadOptions) -> Iterable[NamedAnnotations]:
     items = expand(inputs)
     _one_name_each(name, items)
     for item in items:

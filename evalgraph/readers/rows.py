@@ -37,8 +37,7 @@ class Annotations:
 def complete(rows: pl.DataFrame) -> pl.DataFrame:
     """`rows` in the ROWS schema, with nulls for the columns it lacks."""
     return rows.select(
-        (pl.col(name) if name in rows.columns else pl.lit(None)).cast(dtype).alias(name)
-        for name, dtype in ROWS.items()
+        (pl.col(name) if name in rows.columns else pl.lit(None)).cast(dtype).alias(name) for name, dtype in ROWS.items()
     )
 
 

@@ -31,9 +31,7 @@ def _grid(table: object, option: str) -> Grid:
 def _for_algorithms(settings: pl.DataFrame, algorithms: list[str], where: str) -> pl.DataFrame:
     described = settings.filter(pl.col("algorithm").is_in(algorithms))
     if described.height < 2 or described.width < 2:
-        raise InputError(
-            f"{where} gives settings for fewer than two of {listing(algorithms)}; check the names."
-        )
+        raise InputError(f"{where} gives settings for fewer than two of {listing(algorithms)}; check the names.")
     if others := [name for name in algorithms if name not in described["algorithm"]]:
         note(f"{where} gives no settings for {listing(others)}, so the effects leave them out.")
     return described.fill_null("(none)")
@@ -42,23 +40,16 @@ def _for_algorithms(settings: pl.DataFrame, algorithms: list[str], where: str) -
 def read_settings(table: object, algorithms: list[str]) -> pl.DataFrame:
     """A column `algorithm`, and one for each setting."""
     if isinstance(table, Mapping):
-        rows = [
-            {"algorithm": name} | {key: str(value) for key, value in row.items()}
-            for name, row in table.items()
-        ]
+        rows = [{"algorithm": name} | {key: str(value) for key, value in row.items()} for name, row in table.items()]
         table = pl.DataFrame(rows, infer_schema_length=None)
     grid = _grid(table, "settings")
-    found = find_header(grid, lambda cells: not set(cells).isdisjoint(_ALGORITHM_NAMES)) or below_header(
-        grid, 0
-    )
+    found = find_header(grid, lambda cells: not set(cells).isdisjoint(_ALGORITHM_NAMES)) or below_header(grid, 0)
     key = found.find(_ALGORITHM_NAMES) or "0"
     rows_below = without_remarks(grid, found.rows, key)
     if (repeated := rows_below.filter(~pl.col(key).is_first_distinct())).height:
         raise grid.error(f"{repeated[key][0]!r} is listed twice; keep one row.", repeated["line"][0])
     names = {
-        found.name(column): column
-        for column in rows_below.columns[1:]
-        if column != key and rows_below[column].count()
+        found.name(column): column for column in rows_below.columns[1:] if column != key and rows_below[column].count()
     }
     return _for_algorithms(
         rows_below.select(algorithm=key).with_columns(rows_below[c].alias(n) for n, c in names.items()),
@@ -72,9 +63,7 @@ def settings_from_names(pattern: str, algorithms: list[str]) -> pl.DataFrame:
     pieces = re.split(r"\{([^{}]+)\}", pattern)
     settings = pieces[1::2]
     if not settings or len({"algorithm", *settings}) <= len(settings):
-        raise InputError(
-            f"--pattern {shorten(pattern)} must name each setting once, as in {{weighting}}-{{stemming}}."
-        )
+        raise InputError(f"--pattern {shorten(pattern)} must name each setting once, as in {{weighting}}-{{stemming}}.")
     expression = re.compile("(.+?)".join(map(re.escape, pieces[::2])))
     rows = [(name, *match.groups()) for name in algorithms if (match := expression.fullmatch(name))]
     table = pl.DataFrame(rows, schema=dict.fromkeys(["algorithm", *settings], pl.String), orient="row")

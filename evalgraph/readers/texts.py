@@ -28,27 +28,23 @@ def read_text_files(files: list[InputFile]) -> pl.DataFrame:
 
 
 def _field_names(table: Table, id_column: str) -> dict[str, str]:
-    columns = [
-        column for column in table.rows.columns[1:] if column != id_column and table.rows[column].count()
-    ]
+    columns = [column for column in table.rows.columns[1:] if column != id_column and table.rows[column].count()]
     if not table.names:
         usual = ["body"] if len(columns) == 1 else ["title", "body"]
         return {c: usual[n] if n < len(usual) else table.name(c) for n, c in enumerate(columns)}
     fields = {column: table.name(column) for column in columns}
     title = table.find(["title"]) or next((c for c, name in fields.items() if "title" in fold(name)), None)
     body = table.find(_BODY_NAMES, [id_column])
-    return fields | {
-        column: field for column, field in ((title, "title"), (body, "body")) if column in fields
-    }  # type: ignore[operator]
+    return {
+        column: "body" if column == body else "title" if column == title else name for column, name in fields.items()
+    }
 
 
 def read_text_table(grid: Grid, options: ReadOptions) -> pl.DataFrame:
     choice = options.text_column
     named = choice is not None and not choice.isdecimal()
     names = {fold(choice)} if named else set(_ID_NAMES)
-    table = find_header(
-        grid, lambda cells: not names.isdisjoint(cells) and not any(map(str.isdigit, cells[0]))
-    )
+    table = find_header(grid, lambda cells: not names.isdisjoint(cells) and not any(map(str.isdigit, cells[0])))
     if table is None:
         has_header = named or looks_like_names(grid.cells)
         table = below_header(grid, 0) if has_header else Table(grid, [], grid.cells)
@@ -59,9 +55,7 @@ def read_text_table(grid: Grid, options: ReadOptions) -> pl.DataFrame:
     rows = without_remarks(grid, table.rows, id_column)
     ids = read_ids(grid, rows, id_column)
     if ids.has_nulls():
-        raise grid.error(
-            "the text has no id; fill it in on every row.", rows["line"].filter(ids.is_null())[0]
-        )
+        raise grid.error("the text has no id; fill it in on every row.", rows["line"].filter(ids.is_null())[0])
     fields = _field_names(table, id_column)
     if not fields or rows.is_empty():
         raise grid.error("it says nothing about any text; give an id and a title, body or group in each row.")

@@ -19,8 +19,7 @@ _NUMBERS = {_XSD + name for name in ("integer", "decimal", "double", "float")}
 def _column(name: str, terms: tuple[object, ...]) -> pl.Series:
     """Numbers where every value is one, else strings."""
     values = [
-        None if term is None else term.value if isinstance(term, NamedNode | Literal) else str(term)
-        for term in terms
+        None if term is None else term.value if isinstance(term, NamedNode | Literal) else str(term) for term in terms
     ]
     column = pl.Series(name, values, dtype=pl.String)
     kinds = {term.datatype.value if isinstance(term, Literal) else "" for term in terms if term is not None}
@@ -42,9 +41,7 @@ def run_query(snapshot: Snapshot, query: str) -> "pl.DataFrame | bool | rdflib.G
         triples = answer.serialize(format=RdfFormat.N_TRIPLES)
     except SyntaxError as error:
         cause = " ".join(str(error).split())[:300]
-        raise InputError(
-            f"This is not a valid SPARQL query ({cause}); the store takes no updates."
-        ) from error
+        raise InputError(f"This is not a valid SPARQL query ({cause}); the store takes no updates.") from error
     except (OSError, RuntimeError) as error:
         raise StoreError(f"The query failed: {error}") from error
     import rdflib

@@ -84,9 +84,7 @@ class OxigraphSnapshot(Snapshot):
     def select(self, query: str, detail: Detail) -> pl.DataFrame:
         solutions = self.engine(detail).query(query)
         assert isinstance(solutions, QuerySolutions)
-        return pl.read_csv(
-            io.BytesIO(solutions.serialize(format=QueryResultsFormat.CSV) or b""), infer_schema=False
-        )
+        return pl.read_csv(io.BytesIO(solutions.serialize(format=QueryResultsFormat.CSV) or b""), infer_schema=False)
 
     def answer(self, query: str) -> Answer:
         # Oxigraph's union would override a dataset that the query names for itself.

@@ -107,9 +107,7 @@ class Catalog:
     text_base: str = TEXT_BASE
 
     def of(self, *roles: str) -> list[Entry]:
-        return sorted(
-            (e for e in self.entries if e.role in roles), key=lambda e: (ROLES.index(e.role), e.name)
-        )
+        return sorted((e for e in self.entries if e.role in roles), key=lambda e: (ROLES.index(e.role), e.name))
 
     @property
     def thesaurus(self) -> Entry | None:
@@ -119,7 +117,10 @@ class Catalog:
         return next((entry for entry in self.of(*SOURCE_ROLES) if entry.name == name), None)
 
     def turtle(self) -> bytes:
-        store = f"<{STORE}> a eg:Store, void:Dataset ; eg:storeFormat {STORE_FORMAT} ; eg:textBase {Literal(self.text_base)} .\n"
+        store = (
+            f"<{STORE}> a eg:Store, void:Dataset ; eg:storeFormat {STORE_FORMAT} ; "
+            f"eg:textBase {Literal(self.text_base)} .\n"
+        )
         return (HEADER + store + "".join(entry.turtle() for entry in self.entries)).encode()
 
 

@@ -107,9 +107,7 @@ class DiskBackend(Backend):
         while (generation := self.generation()) is not None:
             lock: BaseFileLock | None = None
             with suppress(OSError):  # a store on read-only media has no writer to keep off
-                attempt = FileLock(
-                    self.path / "readers" / f"{generation}-{uuid.uuid4().hex}.lock", thread_local=False
-                )
+                attempt = FileLock(self.path / "readers" / f"{generation}-{uuid.uuid4().hex}.lock", thread_local=False)
                 attempt.acquire()
                 lock = attempt
             # If a writer switched in between, it may not have seen the lock.
@@ -117,9 +115,7 @@ class DiskBackend(Backend):
                 return DiskSnapshot(self._folder(generation), lock)
             if lock:
                 _release(lock)
-        raise StoreError(
-            f"There is no store at {self.path}; create it with `evalgraph add`, or check --store."
-        )
+        raise StoreError(f"There is no store at {self.path}; create it with `evalgraph add`, or check --store.")
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -152,9 +148,7 @@ class DiskBackend(Backend):
                     shutil.rmtree(folder, ignore_errors=True)
 
     def commit(self, plan: Callable[[Snapshot], Change]) -> None:
-        failure = (
-            "The store could not be written ({cause}) and is as it was; check the space and permissions."
-        )
+        failure = "The store could not be written ({cause}) and is as it was; check the space and permissions."
         with _failing_as(failure), self._writing():
             generation = self.generation()
             old = None if generation is None else self.snapshot()

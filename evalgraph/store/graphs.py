@@ -94,9 +94,7 @@ def source_graph(source: Entry, tables: dict[str, pl.DataFrame]) -> list[Part]:
         return document(statements(piece, node, {**properties, "eg:rank": integer("rank"), **ranks}))
 
     def wording() -> bytes:
-        rows = mentions(tables["rows"], tables["texts"], tables["ids"]).join(
-            annotations, on=["text", "concept"]
-        )
+        rows = mentions(tables["rows"], tables["texts"], tables["ids"]).join(annotations, on=["text", "concept"])
         spans = rows.drop_nulls(["start", "end"]).unique(["number", "start", "end"])
         span = pl.format(f"<urn:evalgraph:mention:{source.path}:{{}}:{{}}-{{}}>", "number", "start", "end")
         return document(

@@ -34,9 +34,7 @@ def find_query(query: str | os.PathLike[str]) -> str:
     if given.upper().lstrip().startswith(("DESCRIBE ", "PREFIX ", "SELECT ", "ASK ", "CONSTRUCT ")):
         return given
     if (name := given.removesuffix(".rq")) not in saved:
-        raise InputError(
-            f"{shorten(given)} is no query, file or saved query; those are {listing(saved, 30)}."
-        )
+        raise InputError(f"{shorten(given)} is no query, file or saved query; those are {listing(saved, 30)}.")
     return saved[name]
 
 

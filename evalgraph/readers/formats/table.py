@@ -97,9 +97,7 @@ def _headless_columns(table: Table, options: ReadOptions) -> tuple[str, _Pick]:
     concept = table.chosen(options.concept_column or "2", "--concept-column")
     if options.score_column:
         return text, _Pick(concept, table.chosen(options.score_column, "--score-column"))
-    others = [
-        name for name in table.rows.columns[1:] if name not in (text, concept) and table.rows[name].count()
-    ]
+    others = [name for name in table.rows.columns[1:] if name not in (text, concept) and table.rows[name].count()]
     if not others:
         return text, _Pick(concept, None)
     if others == ["2"] and 2 * as_numbers(table.rows["2"]).count() >= table.rows["2"].count():
@@ -144,9 +142,7 @@ def _named_columns(table: Table, options: ReadOptions) -> tuple[str, list[_Pick]
         return text, numbered
     if text is None or concept is None:
         missing = "text" if text is None else "concept"
-        raise table.grid.error(
-            f"none of its columns ({table.describe()}) is known as the {missing}; {_NAME_THEM}."
-        )
+        raise table.grid.error(f"none of its columns ({table.describe()}) is known as the {missing}; {_NAME_THEM}.")
     if text == concept:
         raise table.grid.error(f"text and concept are both {table.name(text)!r}; {_NAME_THEM}.")
     return text, [_Pick(concept, _score_column(table, options, [text, concept]))]
@@ -180,9 +176,7 @@ def read_table(grid: Grid, options: ReadOptions, role: str) -> Annotations:
                 cells.filter(pl.col(required).is_null())["line"][0],
             )
     if rank := table.find(["rank", "ranking"], taken):
-        cells = cells.sort(
-            pl.lit(read_numbers(grid, cells, rank, "rank")), nulls_last=True, maintain_order=True
-        )
+        cells = cells.sort(pl.lit(read_numbers(grid, cells, rank, "rank")), nulls_last=True, maintain_order=True)
 
     shared = {"text": read_ids(grid, cells, text), "line": cells["line"]}
     if source:

@@ -41,6 +41,4 @@ def read_thesaurus_file(file: InputFile, options: ReadOptions) -> pl.DataFrame:
         case "table" | "csv" | "tsv":
             return read_concept_table(read_grid(file, options), options)
         case other:
-            raise file.error(
-                f"{other!r} is no thesaurus format; choose one of {', '.join(THESAURUS_FORMATS)}."
-            )
+            raise file.error(f"{other!r} is no thesaurus format; choose one of {', '.join(THESAURUS_FORMATS)}.")

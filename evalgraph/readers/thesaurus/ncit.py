@@ -10,9 +10,7 @@ from evalgraph.readers.files import InputFile
 from evalgraph.readers.thesaurus.facts import Fact, facts_of
 
 _FLAT_ROW = re.compile(r"\s*C\d+\t(<http\S+>|[^\s]+)\t([^\s|]+(\|[^\s|]+)*)?\t[^\t\n]+\t")
-_HISTORY_ROW = re.compile(
-    r"\s*C\d+\|(?:[^|\n]*\|)?(create|modify|merge|retire|split)\|[^|\n]*\|([^|\s]*)", re.I
-)
+_HISTORY_ROW = re.compile(r"\s*C\d+\|(?:[^|\n]*\|)?(create|modify|merge|retire|split)\|[^|\n]*\|([^|\s]*)", re.I)
 _CODE = re.compile(r"C\d+")
 
 

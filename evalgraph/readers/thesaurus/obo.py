@@ -75,7 +75,5 @@ def read_obo(file: InputFile) -> pl.DataFrame:
             try:
                 facts.extend(_term(obo_iri(ids[0], idspaces), stanza, idspaces))
             except ValueError as error:
-                raise file.error(
-                    f"an id in this term makes no valid IRI ({error}); correct it.", line
-                ) from error
+                raise file.error(f"an id in this term makes no valid IRI ({error}); correct it.", line) from error
     return facts_of(facts)

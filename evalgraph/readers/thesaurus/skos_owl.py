@@ -54,10 +54,8 @@ def _node(term: object) -> str:
 
 def _collect(parser: QuadParser) -> tuple[dict[str, list[str]], dict[str, list[_Statement]]]:
     typed: dict[object, list[str]] = {NamedNode(iri): [] for iri in (SKOS + "Concept", *_CLASS_TYPES)}
-    kept: dict[object, list[_Statement]] = {
-        NamedNode(iri): [] for iris in _PROPERTIES.values() for iri in iris
-    }
-    kept[_TYPE] = types = []
+    kept: dict[object, list[_Statement]] = {NamedNode(iri): [] for iris in _PROPERTIES.values() for iri in iris}
+    types = kept[_TYPE] = list[_Statement]()
     for quad in parser:
         target = kept.get(quad.predicate)
         if target is None:
@@ -71,9 +69,7 @@ def _collect(parser: QuadParser) -> tuple[dict[str, list[str]], dict[str, list[_
             target.append((_node(quad.subject), value.value, value.language or ""))
         else:
             target.append((_node(quad.subject), _node(value), None))
-    by_kind = {
-        kind: [row for iri in iris for row in kept[NamedNode(iri)]] for kind, iris in _PROPERTIES.items()
-    }
+    by_kind = {kind: [row for iri in iris for row in kept[NamedNode(iri)]] for kind, iris in _PROPERTIES.items()}
     return {_node(term): members for term, members in typed.items()}, by_kind
 
 
@@ -99,9 +95,7 @@ def _parents(found: dict[str, list[_Statement]]) -> Iterator[Fact]:
 def _wordings(found: dict[str, list[_Statement]]) -> Iterator[Fact]:
     """Labels and synonyms, also where they stand on a node of their own (SKOS-XL, early OBO in OWL)."""
     nodes = {value for kind in ("label", "synonym") for _, value, language in found[kind] if language is None}
-    wording = {
-        node: (v, language) for node, v, language in found["label"] + found["wording"] if node in nodes
-    }
+    wording = {node: (v, language) for node, v, language in found["label"] + found["wording"] if node in nodes}
     for kind in ("label", "synonym"):
         for concept, value, language in found[kind]:
             if language is None:
@@ -132,9 +126,7 @@ def read_skos_or_owl(file: InputFile, syntax: RdfFormat) -> pl.DataFrame:
     declared = facts_of((iri, "concept", None, None) for iri in dict.fromkeys(concepts))
     parts = [declared, *(facts_of(facts(found)) for facts in (_wordings, _parents, _other_facts))]
     parts.append(facts_of((iri, "retired", None, None) for iri in typed[OWL + "DeprecatedClass"]))
-    parts.append(
-        facts_of((namespace, "prefix", prefix, None) for prefix, namespace in prefixes.items() if prefix)
-    )
+    parts.append(facts_of((namespace, "prefix", prefix, None) for prefix, namespace in prefixes.items() if prefix))
     obo_codes = declared.filter(pl.col("concept").str.contains("^" + _OBO_ID)).with_columns(
         kind=pl.lit("code"), value=pl.col("concept").str.replace(_OBO_ID, "${1}:${2}")
     )

@@ -55,9 +55,7 @@ def _table(grid: Grid, options: ReadOptions) -> tuple[Table, str]:
         return table, table.chosen(choice or "1", "--concept-column")
     column = table.find(_ID_NAMES) or table.find(_NAMES["label"])
     if column is None:
-        raise grid.error(
-            f"none of its columns ({table.describe()}) is known as the id; use --concept-column."
-        )
+        raise grid.error(f"none of its columns ({table.describe()}) is known as the id; use --concept-column.")
     return table, column
 
 
@@ -65,20 +63,14 @@ def _columns(table: Table, id_column: str) -> list[tuple[str, str, str | None]]:
     """Each column that holds a known kind of fact: column, kind and language."""
     if not table.names:
         # Annif's layout, and the only one that can be told without a header.
-        others = [
-            column for column in table.rows.columns[1:] if column != id_column and table.rows[column].count()
-        ]
-        if len(others) > 2 or (
-            len(others) == 2 and table.rows[others[1]].is_in(table.rows[id_column].implode()).any()
-        ):
+        others = [column for column in table.rows.columns[1:] if column != id_column and table.rows[column].count()]
+        if len(others) > 2 or (len(others) == 2 and table.rows[others[1]].is_in(table.rows[id_column].implode()).any()):
             raise table.grid.error(
                 "it has no header, and more columns than id, label and code; "
                 "add a header such as id, label, parents, synonyms."
             )
         return [(column, kind, None) for column, kind in zip(others, ("label", "code"), strict=False)]
-    found = (
-        (table.find(names, [] if kind == "label" else [id_column]), kind) for kind, names in _NAMES.items()
-    )
+    found = ((table.find(names, [] if kind == "label" else [id_column]), kind) for kind, names in _NAMES.items())
     columns: list[tuple[str, str, str | None]] = [(column, kind, None) for column, kind in found if column]
     for position, name in enumerate(table.names):
         if (match := _LABEL_IN_LANGUAGE.fullmatch(name or "")) and fold(name) not in _ID_NAMES:
@@ -116,7 +108,5 @@ def read_concept_table(grid: Grid, options: ReadOptions) -> pl.DataFrame:
         else:
             cells = rows[column] if kind == "synonym" else read_ids(grid, rows, column)
             lists = cells.str.replace_all(";", "|").str.split("|")
-            parts.append(
-                facts(kind, lists).explode("value", empty_as_null=True, keep_nulls=True).drop_nulls("value")
-            )
+            parts.append(facts(kind, lists).explode("value", empty_as_null=True, keep_nulls=True).drop_nulls("value"))
     return pl.concat(part.cast(FACTS) for part in parts)

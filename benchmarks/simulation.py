@@ -1,0 +1,85 @@
+"""Do the tests and intervals keep their promises? Run with `python -m benchmarks.simulation`.
+
+Simulated studies go through the same measure, test, correction and interval code as `compare`.
+Texts vary in size and difficulty, which all algorithms share, as in real studies.
+"""
+
+from itertools import combinations
+
+import numpy as np
+
+from evalgraph.measures.arrays import Floats, Gold, Run
+from evalgraph.measures.estimate import Estimate
+from evalgraph.measures.registry import measure_named
+from evalgraph.measures.resampling import ALPHA, bootstrap, difference, holm, interval, randomisation_test
+from evalgraph.protocol import Convention
+
+MEAN_GOLD, MEAN_RECALL, MEAN_FALSE_ALARMS = 5, 0.5, 3
+
+
+def _estimates(rng: np.random.Generator, texts: int, advantages: list[float], average: str) -> list[Estimate]:
+    """F1 of algorithms whose recall is MEAN_RECALL plus their advantage, which may be up to 0.4."""
+    sizes, ease = 1 + rng.poisson(MEAN_GOLD - 1, texts), MEAN_RECALL + rng.uniform(-0.3, 0.3, texts)
+    none = np.zeros(0, int)
+    gold = Gold(texts, np.zeros(0, bool), None, none, none)
+
+    def estimate(advantage: float) -> Estimate:
+        tp = rng.binomial(sizes, np.minimum(ease + advantage, 1))
+        counts = np.stack([tp, rng.poisson(MEAN_FALSE_ALARMS, texts), sizes - tp, np.full(texts, np.nan)])
+        return measure_named("f1", average, Convention()).of(Run(gold, none, none, np.zeros(0), none, lambda _: counts))
+
+    return list(map(estimate, advantages))
+
+
+def _corrected(rng: np.random.Generator, texts: int, advantages: list[float], average: str) -> Floats:
+    pairs = [[pair] for pair in combinations(range(len(advantages)), 2)]
+    return holm(randomisation_test(_estimates(rng, texts, advantages, average), pairs, texts, int(rng.integers(2**31))))
+
+
+def false_alarm(rng: np.random.Generator, algorithms: int, texts: int, average: str = "micro") -> bool:
+    """Whether any pair of equally good algorithms is called different."""
+    return bool((_corrected(rng, texts, [0] * algorithms, average) <= ALPHA).any())
+
+
+def planted_is_found(
+    rng: np.random.Generator, algorithms: int, texts: int, advantage: float, average: str = "micro"
+) -> bool:
+    """Whether the one better algorithm is told from one rival, named beforehand, after correction for all pairs."""
+    return bool(_corrected(rng, texts, [advantage] + [0] * (algorithms - 1), average)[0] <= ALPHA)
+
+
+def covers(rng: np.random.Generator, texts: int, of_difference: bool = False) -> bool:
+    """Whether the interval of micro F1, or of a difference in it, holds the value on endless texts."""
+
+    def truth(advantage: float) -> float:
+        hits = MEAN_GOLD * (MEAN_RECALL + advantage)
+        return 2 * hits / (hits + MEAN_FALSE_ALARMS + MEAN_GOLD)
+
+    resampled = bootstrap(_estimates(rng, texts, [0.1, 0], "micro"), texts, int(rng.integers(2**31)))
+    low, high = interval(difference(resampled, [(0, 1)]) if of_difference else resampled[0], texts)
+    return low <= truth(0.1) - of_difference * truth(0) <= high
+
+
+def main() -> None:
+    rng = np.random.default_rng(0)
+    print("| Question | Algorithms | Texts | Average | Studies | Share |\n|---|--:|--:|---|--:|--:|")
+
+    def show(question: str, algorithms: int, texts: int, average: str, outcomes: list[bool]) -> None:
+        print(
+            f"| {question} | {algorithms} | {texts} | {average} | {len(outcomes):,} | {np.mean(outcomes):.1%} |",
+            flush=True,
+        )
+
+    for algorithms, texts, average, studies in ((2, 30, "micro", 2000), (24, 30, "micro", 500), (24, 200, "text", 500)):
+        outcomes = [false_alarm(rng, algorithms, texts, average) for _ in range(studies)]
+        show("Any false alarm", algorithms, texts, average, outcomes)
+    for algorithms, texts, advantage, studies in ((24, 30, 0.1, 100), (24, 300, 0.1, 100), (100, 40, 0.4, 10)):
+        outcomes = [planted_is_found(rng, algorithms, texts, advantage) for _ in range(studies)]
+        show(f"Finds recall higher by {advantage}", algorithms, texts, "micro", outcomes)
+    for of_difference, question in ((False, "Interval covers F1"), (True, "Interval covers a difference")):
+        for texts in (10, 30, 200):
+            show(question, 1 + of_difference, texts, "micro", [covers(rng, texts, of_difference) for _ in range(2000)])
+
+
+if __name__ == "__main__":
+    main()

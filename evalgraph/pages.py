@@ -1,0 +1,35 @@
+"""The Jinja environment for HTML pages."""
+
+import re
+from importlib.resources import files
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+
+def _with_code(text: str) -> Markup:
+    """Set `this` as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def environment(overrides: Path | None = None) -> Environment:
+    """A template in `overrides` takes the place of the built-in one of its name."""
+    folders = [str(folder) for folder in (overrides, files("evalgraph.templates")) if folder]
+    pages = Environment(
+        loader=FileSystemLoader(folders),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+    def verbatim(name: str) -> Markup:
+        """A style sheet or script, untouched by Jinja."""
+        assert pages.loader
+        return Markup(pages.loader.get_source(pages, name)[0])
+
+    pages.globals["verbatim"] = verbatim
+    pages.filters["grouped"] = "{:,}".format
+    pages.filters["with_code"] = _with_code
+    return pages

@@ -1,0 +1,172 @@
+"""The data behind the text explorer, packed for templates/explorer.js to unpack."""
+
+import base64
+import json
+import zlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from evalgraph.annotations import mentions
+from evalgraph.measures.arrays import Flags
+from evalgraph.measures.mistakes import KIND, RELATIVES
+from evalgraph.report.subject import Subject
+
+# These keep the file under 30 MB. Beyond them the explorer holds an even sample of the texts.
+MAX_ROWS = 1_200_000
+MAX_WORD_BYTES = 16_000_000
+MAX_STATIC_CELLS = 25_000
+_OUTCOMES = ["tp", "fp", "fn"]
+
+
+@dataclass(frozen=True)
+class Explorer:
+    packed: str
+    held: int
+    static_rows: list[tuple[str, list[str]]]  # per-text counts for readers without JavaScript
+
+
+def _words(subject: Subject) -> pl.DataFrame:
+    words = subject.trial.texts.select("text")
+    for field in ("title", "body"):
+        values = subject.trial.study.text_fields.filter(subject.options.words, field=field)
+        words = words.join(
+            values.select("text", pl.col("value").alias(field)), on="text", how="left", maintain_order="left"
+        )
+    return words.with_columns(pl.col("body").str.head(MAX_WORD_BYTES // 16))
+
+
+def _held_texts(counts: Any, words: pl.DataFrame) -> Flags:
+    size = (
+        words.select(pl.sum_horizontal(pl.col("title", "body").str.len_bytes().cast(pl.Int64))).to_series().to_numpy()
+    )
+    cost = np.maximum(counts.sum(axis=(1, 2)) / MAX_ROWS, size / MAX_WORD_BYTES)
+    held = np.zeros(len(cost), bool)
+    held[np.linspace(0, len(cost) - 1, max(1, int(len(cost) / max(cost.sum(), 1)))).round().astype(int)] = True
+    return held
+
+
+def _rows(subject: Subject, held: Flags) -> pl.DataFrame:
+    """Hits, false alarms and misses of the held texts, in order of text, algorithm and rank."""
+    errors = subject.mistakes.numbered
+    parts = [
+        errors.filter(pl.Series(held[errors["text"].to_numpy()])).select(
+            *("text", "concept", "score", "rank"),
+            algorithm=pl.col("algorithm")
+            .cast(pl.String)
+            .replace_strict({n: s.index for n, s in subject.series.items()}, return_dtype=pl.Int32),
+            outcome=pl.col("outcome").to_physical().cast(pl.Int32) + 1,
+            kind=pl.col("kind").to_physical().cast(pl.Int32),
+            nearest=pl.when(pl.col("kind").is_in(RELATIVES)).then("nearest"),
+        )
+    ]
+    for index, run in enumerate(subject.runs.values()):
+        hits = run.hit & held[run.text]
+        columns = {name: getattr(run, name)[hits] for name in ("text", "concept", "score", "rank")}
+        parts.append(pl.DataFrame(columns).with_columns(algorithm=index, outcome=0, kind=0))
+    return pl.concat(parts, how="diagonal_relaxed").sort("text", "algorithm", "rank", "concept", nulls_last=True)
+
+
+def _on_held_texts(subject: Subject, held: Flags, rows: pl.DataFrame) -> pl.DataFrame:
+    trial = subject.trial
+    text = trial.text_numbers(rows["text"])
+    return rows.with_columns(text=text, concept=trial.concepts.numbers(rows["concept"])).filter(
+        (text >= 0) & held[text]
+    )
+
+
+def _spans(subject: Subject, held: Flags) -> pl.DataFrame:
+    """Sources are numbered with the algorithms first, in the page's order."""
+    study = subject.trial.study
+    algorithms = sorted(subject.trial.algorithms, key=lambda entry: subject.series[entry.name].index)
+    parts = [pl.DataFrame(schema=dict.fromkeys(("text", "source", "concept", "start", "end"), pl.Int64))]
+    for number, source in enumerate([*algorithms, *study.catalog.of("expert")] if subject.options.words else []):
+        spans = study.table(source, "rows").drop_nulls(["start", "end"])
+        if spans.height:
+            spans = mentions(spans, study.table(source, "texts"), study.table(source, "ids"))
+            parts.append(
+                _on_held_texts(subject, held, spans).with_columns(source=number).select(parts[0].columns).cast(pl.Int64)
+            )
+    return pl.concat(parts).unique(maintain_order=True).sort("text", maintain_order=True).head(MAX_ROWS)
+
+
+def _four_digits(scores: Any) -> Any:
+    with np.errstate(all="ignore"):
+        scale = 10.0 ** (3 - np.floor(np.log10(np.abs(scores))))
+        return np.where(np.isfinite(scale), np.round(scores * scale) / scale, scores).astype("<f4")
+
+
+def _pack(description: dict[str, Any], columns: dict[str, Any]) -> str:
+    """A JSON description, then columns of 32-bit numbers with each byte position stored together."""
+    description["columns"] = [(name, column.size) for name, column in columns.items()]
+    head = json.dumps(description, ensure_ascii=False, separators=(",", ":")).encode()
+    planes = (
+        np.ascontiguousarray(c, "<f4" if name == "score" else "<i4").view("u1").reshape(-1, 4).T.tobytes()
+        for name, c in columns.items()
+    )
+    return base64.b64encode(zlib.compress(len(head).to_bytes(4, "little") + head + b"".join(planes), 2)).decode()
+
+
+def explorer(subject: Subject) -> Explorer:
+    trial, gold = subject.trial, subject.trial.gold
+    counts = np.stack([run.by_text[:3].T for run in subject.runs.values()], axis=1).astype(np.int32)
+    words = _words(subject)
+    held = _held_texts(counts, words)
+    rows, spans = _rows(subject, held), _spans(subject, held)
+    experts = trial.study.catalog.of("expert")
+    picks = pl.concat(
+        _on_held_texts(subject, held, trial.study.table(expert, "annotations")).select(
+            "text", "concept", expert=pl.lit(number)
+        )
+        for number, expert in enumerate(experts)
+    ).sort("text", maintain_order=True)
+    used = np.unique(np.concatenate([rows["concept"], picks["concept"], spans["concept"]]))
+    described = trial.concepts.described[used]
+
+    def renumbered(concepts: pl.Series) -> Any:
+        return np.where(concepts.is_null(), -1, np.searchsorted(used, concepts.fill_null(0)))
+
+    def starts(table: pl.DataFrame) -> Any:
+        return np.searchsorted(table["text"], np.arange(gold.text_count + 1))
+
+    shown = words.select(pl.when(pl.Series(held)).then(pl.col("title", "body")).name.keep())
+    description = {
+        "algorithms": list(subject.series),
+        "colours": [series.colour for series in subject.series.values()],
+        "experts": [expert.name for expert in experts],
+        "outcomes": _OUTCOMES,
+        "hasHierarchy": trial.concepts.hierarchy is not None,
+        "kinds": KIND.categories.to_list(),
+        "texts": trial.texts["id"].to_list(),
+        "titles": shown["title"].to_list(),
+        "bodies": shown["body"].to_list(),
+        "concepts": described["concept"].to_list(),
+        "codes": described["code"].to_list(),
+        "labels": described["label"].to_list(),
+    }
+    covers = [
+        trial.texts["text"].is_in(trial.study.table(expert, "texts")["text"].implode()).to_numpy() for expert in experts
+    ]
+    columns = {
+        "held": held,
+        "counts": counts.ravel(),
+        "covers": np.stack(covers, axis=1).ravel(),
+        "rowStart": starts(rows),
+        **{name: rows[name].to_numpy() for name in ("algorithm", "outcome", "kind")},
+        "concept": renumbered(rows["concept"]),
+        "nearest": renumbered(rows["nearest"]),
+        "score": _four_digits(rows["score"].to_numpy()),
+        "pickStart": starts(picks),
+        "pickExpert": picks["expert"].to_numpy(),
+        "pickConcept": renumbered(picks["concept"]),
+        "spanStart": starts(spans),
+        "spanSource": spans["source"].to_numpy(),
+        "spanConcept": renumbered(spans["concept"]),
+        "spanFrom": spans["start"].to_numpy(),
+        "spanTo": spans["end"].to_numpy(),
+    }
+    static = zip(trial.texts["id"], counts[: max(1, MAX_STATIC_CELLS // counts.shape[1])].tolist(), strict=False)
+    static_rows = [(text, [f"{tp}/{fp}/{fn}" for tp, fp, fn in cells]) for text, cells in static]
+    return Explorer(_pack(description, columns), int(held.sum()), static_rows)

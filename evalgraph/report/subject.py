@@ -1,0 +1,110 @@
+"""What a report is about: the figures that several of its sections draw on, each computed once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import polars as pl
+
+from evalgraph.analysis import experts
+from evalgraph.analysis.comparison import Comparison
+from evalgraph.analysis.mistakes import Mistakes
+from evalgraph.measures.arrays import Run
+from evalgraph.measures.baselines import FREQUENT, NOTHING
+from evalgraph.measures.curves import Curve, curve_of
+from evalgraph.measures.declaration import Measure
+from evalgraph.measures.registry import measure_named
+from evalgraph.trial import Trial
+
+EMPHASISED = 4
+BASELINE_NAMES = {NOTHING: "predicts nothing", FREQUENT: "most frequent concepts"}
+# Okabe and Ito's colours, which colour-blind readers can tell apart, then darker and lighter relatives.
+_COLOURS = (
+    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255"),
+    *("#117733", "#999933", "#aa4499", "#44aa99", "#661100", "#6699cc", "#cc6677", "#4b4b4b"),
+    *("#004466", "#a0522d", "#5f9e00", "#7b52ab", "#b8860b", "#008b8b", "#c71585", "#556b2f"),
+)
+
+
+@dataclass(frozen=True)
+class ReportOptions:
+    title: str | None = None
+    settings: pl.DataFrame | None = None
+    words: bool = True
+    templates: Path | None = None
+    figures: Path | None = None
+    figure_formats: tuple[str, ...] = ("svg",)
+
+
+@dataclass(frozen=True)
+class Series:
+    """An algorithm as it looks throughout the page. Its number marks it where colour cannot."""
+
+    name: str
+    index: int
+
+    @property
+    def number(self) -> int:
+        return self.index + 1
+
+    @property
+    def colour(self) -> str:
+        return _COLOURS[self.index % len(_COLOURS)]
+
+    @property
+    def emphasised(self) -> bool:
+        return self.index < EMPHASISED
+
+
+@dataclass
+class Subject:
+    trial: Trial
+    comparison: Comparison
+    options: ReportOptions
+
+    def measure(self, spelling: str, average: str = "micro") -> Measure:
+        return measure_named(spelling, average, self.trial.protocol.rules)
+
+    @cached_property
+    def ranking(self) -> pl.DataFrame:
+        return self.comparison.ranking(baselines=True)
+
+    @cached_property
+    def series(self) -> dict[str, Series]:
+        """The algorithms, best first."""
+        names = (name for name in self.ranking["algorithm"] if name not in BASELINE_NAMES)
+        return {name: Series(name, index) for index, name in enumerate(names)}
+
+    @cached_property
+    def runs(self) -> dict[str, Run]:
+        runs = self.trial.runs()
+        return {name: runs[name] for name in self.series}
+
+    @cached_property
+    def curves(self) -> dict[str, Curve]:
+        return {name: curve_of(run) for name, run in self.runs.items()}
+
+    @cached_property
+    def mistakes(self) -> Mistakes:
+        return Mistakes(self.trial)
+
+    @cached_property
+    def kinds(self) -> pl.DataFrame:
+        return self.mistakes.kinds(self.mistakes.numbered)
+
+    @cached_property
+    def effects(self) -> pl.DataFrame | None:
+        return None if self.options.settings is None else self.comparison.effects(self.options.settings)
+
+    @cached_property
+    def human_level(self) -> pl.DataFrame | None:
+        """By the ranking's measure, or by F1 where that needs scores or ranks, which experts do not give."""
+        if not experts.share_texts(self.trial):
+            return None
+        measure = self.comparison.measure
+        takes_sets = measure.declared.family == "Set measures" and not (measure.k or measure.obstacle(self.trial.gold))
+        return experts.human_level(self.trial, measure if takes_sets else self.measure("f1"))
+
+    @cached_property
+    def audit(self) -> pl.DataFrame:
+        return self.trial.audit.summary([*self.trial.counter.experts, *self.trial.algorithms])

@@ -1,0 +1,249 @@
+// The text explorer. The URL fragment holds its whole state, so every view can be linked:
+//   #explorer?a=NAME&b=NAME&find=WORDS&order=…   the overview, perhaps of two algorithms
+//   #explorer?algorithm=NAME&outcome=fp&kind=…&concept=ID   the rows behind a count
+//   #explorer?text=ID&a=NAME&b=NAME   one text
+// `pick=1,3` after any section names the algorithms to emphasise.
+loadStudy().then((study) => {
+  const PAGE = 20;
+  const OUTCOMES = ["✓ hit", "✗ false alarm", "○ miss"];
+  const view = document.getElementById("explorer-view");
+  const everyAlgorithm = study.algorithms.map((_, index) => index);
+  const usualPicks = pickedSeries().join();
+  const grouped = (count) => count.toLocaleString("en");
+  const fragment = () => new URLSearchParams(location.hash.replace(/^[^?]*\??/, ""));
+  let state = new URLSearchParams();
+
+  function address(values, section = "explorer") {
+    const given = Object.entries(values).filter(([, value]) => (value ?? "") !== "");
+    const picks = pickedSeries();
+    if (picks.join() !== usualPicks) given.push(["pick", picks.map((index) => index + 1).join()]);
+    return `#${section}?${new URLSearchParams(given)}`;
+  }
+  const link = (values, ...children) => element("a", { href: address(values) }, ...children);
+  const current = () => ({ ...Object.fromEntries(state), pick: null });
+
+  // Changes the view in place: no scrolling, and the focus stays on the control that was used.
+  function change(values) {
+    const { id, selectionStart } = document.activeElement;
+    history.replaceState(null, "", address({ ...current(), page: null, ...values }));
+    state = fragment();
+    render();
+    const control = document.getElementById(id);
+    control?.focus({ preventScroll: true });
+    if (selectionStart) control.setSelectionRange(selectionStart, selectionStart);
+  }
+
+  function chooser(name, label, options, chosen = state.get(name) ?? "") {
+    const choices = options.map(([value, words]) => element("option", { value, selected: value === chosen }, words));
+    const select = element("select", { id: `choose-${name}`, change: (event) => change({ [name]: event.target.value }) }, choices);
+    return element("label", {}, `${label} `, select);
+  }
+  const algorithmOptions = study.algorithms.map((name) => [name, name]);
+
+  function paged(items, noun) {
+    const last = Math.max(0, Math.ceil(items.length / PAGE) - 1);
+    const page = Math.max(0, Math.min(Math.trunc(Number(state.get("page"))) || 0, last));
+    const turn = (words, to) =>
+      element("button", { type: "button", id: `page-${words}`, disabled: to < 0 || to > last, click: () => change({ page: to }) }, words);
+    const shown = items.slice(page * PAGE, (page + 1) * PAGE);
+    const place = items.length ? `${grouped(page * PAGE + 1)} to ${grouped(page * PAGE + shown.length)} of ` : "";
+    const status = element("span", { role: "status" }, `${place}${grouped(items.length)} ${noun}`);
+    return [shown, element("div", { class: "controls" }, turn("Previous", page - 1), turn("Next", page + 1), status)];
+  }
+
+  function table(headings, rows, style = "") {
+    const head = element("tr", {}, headings.map((heading) => element("th", { scope: "col" }, heading)));
+    const body = element("table", { class: style }, element("thead", {}, head), element("tbody", {}, rows));
+    return element("div", { class: "table" }, element("div", { class: "scroll", tabindex: 0 }, body));
+  }
+
+  function downloadButton(name, header, rows) {
+    // An apostrophe keeps a spreadsheet from running a cell as a formula.
+    const cell = (value) =>
+      typeof value === "number" ? value : `"${(value ?? "").replace(/^'*[=+@\t\r-]/, "'$&").replaceAll('"', '""')}"`;
+    const click = () => {
+      const content = [header, ...rows()].map((row) => row.map(cell).join(",")).join("\n");
+      const href = URL.createObjectURL(new Blob(["\ufeff", content, "\n"], { type: "text/csv" }));
+      element("a", { href, download: `${name}.csv` }).click();
+    };
+    return element("button", { type: "button", click }, "CSV");
+  }
+
+  const badge = (algorithm) =>
+    element("span", { class: "picked", style: `--colour:${study.colours[algorithm]}`, title: study.algorithms[algorithm] },
+      element("span", { class: "badge" }, String(algorithm + 1)));
+  const named = (algorithm) => [badge(algorithm), study.algorithms[algorithm]];
+  const labelOf = (concept) => study.labels[concept] ?? study.codes[concept];
+  const conceptOf = (concept) => [
+    link({ concept: study.concepts[concept] }, labelOf(concept)),
+    study.labels[concept] !== null && element("small", {}, ` ${study.codes[concept]}`),
+  ];
+  const scoreOf = (row) => (Number.isNaN(study.score[row]) ? null : Number(study.score[row].toPrecision(4)));
+
+  function kindOf(row) {
+    const [outcome, kind, nearest] = [study.outcome[row], study.kinds[study.kind[row]], study.nearest[row]];
+    if (outcome === 0 || kind === "missed" || (kind === "unrelated" && !study.hasHierarchy)) return "";
+    if (nearest < 0) return kind;
+    if (outcome === 2) return `chose the ${kind} ${labelOf(nearest)}`;
+    return `${kind} ${kind === "sibling" ? "of" : "than"} ${labelOf(nearest)}`;
+  }
+
+  const rowCells = (row) => [
+    element("td", { class: study.outcomes[study.outcome[row]] }, OUTCOMES[study.outcome[row]]),
+    element("td", { class: "words" }, conceptOf(study.concept[row])),
+    element("td", { class: "number" }, String(scoreOf(row) ?? "")),
+    element("td", { class: "words quiet" }, kindOf(row)),
+  ];
+  const ROW_HEADINGS = ["Outcome", "Concept", "Score", "Kind"];
+
+  function textCell(text, algorithms) {
+    const id = study.texts[text];
+    const short = id.replace(/^<?https?:.*[/#](?=.)/, "");
+    const words = study.titles[text] ?? study.bodies[text]?.slice(0, 80);
+    const name = study.held[text] ? link({ text: id, ...algorithms }, short) : short;
+    return element("th", { scope: "row", title: `${id} ${words ?? ""}` }, name, words ? element("small", {}, ` ${words}`) : null);
+  }
+
+  function overview() {
+    const pair = ["a", "b"].map((side) => study.algorithms.indexOf(state.get(side)));
+    const isPair = !pair.includes(-1);
+    const algorithms = isPair ? pair : everyAlgorithm;
+    const orders = {
+      ...(isPair && { difference: ["largest difference first", ([a, b]) => -Math.abs(a - b)] }),
+      hardest: ["hardest first", (values) => values.reduce((sum, value) => sum + value, 0)],
+      spread: ["most disputed first", (values) => Math.min(...values) - Math.max(...values)],
+      id: ["by id", () => 0],
+    };
+    const order = Object.hasOwn(orders, state.get("order")) ? state.get("order") : Object.keys(orders)[0];
+    const wanted = (state.get("find") ?? "").toLowerCase();
+    const fits = (text) => [study.texts, study.titles, study.bodies].some((words) => words[text]?.toLowerCase().includes(wanted));
+    const keyOf = (text) => orders[order][1](algorithms.map((algorithm) => study.f1(text, algorithm)).map((f1) => (Number.isNaN(f1) ? 1 : f1)));
+    const texts = [...study.texts.keys()].filter(fits).map((text) => [keyOf(text), text]).sort(([a], [b]) => a - b).map(([, text]) => text);
+    const [shown, pager] = paged(texts, "texts");
+    const chosen = isPair ? { a: state.get("a"), b: state.get("b") } : {};
+
+    const cell = (text, algorithm) => {
+      const [tp, fp, fn] = study.countsOf(text, algorithm);
+      const f1 = study.f1(text, algorithm);
+      const words = algorithms.length <= 10 ? `${tp}/${fp}/${fn}` : Number.isNaN(f1) ? "–" : (100 * f1).toFixed(0);
+      const title = `${study.algorithms[algorithm]}: ${tp} hits, ${fp} false alarms, ${fn} misses`;
+      const target = { text: study.texts[text], a: study.algorithms[algorithm], ...chosen };
+      return element("td", { style: `--shade:${(f1 || 0).toFixed(2)}`, title }, study.held[text] ? link(target, words) : element("span", {}, words));
+    };
+    const counts = () => texts.flatMap((text) => algorithms.map((n) => [study.algorithms[n], study.texts[text], ...study.countsOf(text, n)]));
+    const search = element("input", { type: "search", id: "find", value: state.get("find"), input: (event) => change({ find: event.target.value }) });
+    return [
+      element("div", { class: "controls" },
+        element("label", {}, "Find ", search),
+        chooser("order", "Order", Object.entries(orders).map(([value, [words]]) => [value, words]), order),
+        chooser("a", "Compare", [["", "all"], ...algorithmOptions]),
+        chooser("b", "with", [["", "all"], ...algorithmOptions]),
+        downloadButton("counts-by-text", ["algorithm", "text", "tp", "fp", "fn"], counts)),
+      table(["Text", ...algorithms.map(algorithms.length <= 3 ? (n) => element("span", {}, named(n), "\u2003") : badge)],
+        shown.map((text) => element("tr", {}, textCell(text, chosen), algorithms.map((algorithm) => cell(text, algorithm)))), "overview"),
+      pager,
+      element("p", { class: "note" }, `${algorithms.length <= 10 ? "Hits / false alarms / misses" : "F1 × 100"} on each text; darker is a higher F1. A cell opens the text.`),
+    ];
+  }
+
+  function rows() {
+    const found = study.find(state);
+    const [shown, pager] = paged(found, study.held.includes(0) ? "rows, in the texts that this file holds" : "rows");
+    const about = (name) => (study.concepts.includes(state.get(name)) ? labelOf(study.concepts.indexOf(state.get(name))) : state.get(name));
+    const heading = [state.has("concept") ? about("concept") : "Hits, false alarms and misses",
+      state.has("missed") && `where ${about("missed")} was missed`, state.has("on") && `on ${state.get("on")}`];
+    const records = () => found.map(([text, row]) => [
+      study.algorithms[study.algorithm[row]], study.texts[text], study.concepts[study.concept[row]], study.labels[study.concept[row]],
+      study.outcomes[study.outcome[row]], study.outcome[row] ? study.kinds[study.kind[row]] : "", scoreOf(row)]);
+    return [
+      element("h3", {}, heading.filter(Boolean).join(", ")),
+      element("div", { class: "controls" },
+        link({}, "← All texts"),
+        chooser("algorithm", "Algorithm", [["", "all"], ...algorithmOptions]),
+        chooser("outcome", "Outcome", [["", "all"], ["tp", "hits"], ["fp", "false alarms"], ["fn", "misses"]]),
+        chooser("kind", "Kind", [["", "all"], ...study.kinds.map((kind) => [kind, kind])]),
+        downloadButton("rows", ["algorithm", "text", "concept", "label", "outcome", "kind", "score"], records)),
+      table(["Text", "Algorithm", ...ROW_HEADINGS], shown.map(([text, row]) =>
+        element("tr", {}, textCell(text, { a: study.algorithms[study.algorithm[row]] }), element("td", {}, named(study.algorithm[row])), rowCells(row))), "rows"),
+      pager,
+    ];
+  }
+
+  // The words, with the experts' spans underlined and one algorithm's spans shaded by outcome.
+  function passage(text, algorithm) {
+    const characters = Array.from(study.bodies[text]); // offsets count characters, not UTF-16 units
+    const outcomes = new Map(study.rowsOf(text).filter((row) => study.algorithm[row] === algorithm && study.outcome[row] < 2)
+      .map((row) => [study.concept[row], study.outcomes[study.outcome[row]]]));
+    const styleOf = (span) => study.spanSource[span] >= study.algorithms.length ? "gold"
+      : study.spanSource[span] === algorithm && outcomes.get(study.spanConcept[span]);
+    const spans = study.spansOf(text).filter(styleOf);
+    const cuts = [...new Set([0, characters.length, ...spans.flatMap((span) => [study.spanFrom[span], study.spanTo[span]])])].sort((a, b) => a - b);
+    const pieces = cuts.slice(1).map((end, i) => {
+      const words = characters.slice(cuts[i], end).join("");
+      const over = spans.filter((span) => study.spanFrom[span] <= cuts[i] && end <= study.spanTo[span]);
+      const title = [...new Set(over.map((span) => labelOf(study.spanConcept[span])))].join("; ");
+      return over.length ? element("mark", { class: over.map(styleOf).join(" "), title }, words) : words;
+    });
+    return [
+      element("div", { class: "passage", tabindex: 0 }, pieces),
+      spans.length > 0 && element("p", { class: "note" }, "Marked by ", element("mark", { class: "gold" }, "an expert"), `; by ${study.algorithms[algorithm]} as a `,
+        element("mark", { class: "tp" }, "hit"), " or a ", element("mark", { class: "fp" }, "false alarm"), "."),
+    ];
+  }
+
+  function oneText() {
+    const text = study.texts.indexOf(state.get("text"));
+    const back = element("div", { class: "controls" }, link({}, "← All texts"));
+    if (text < 0 || !study.held[text]) return [back, element("p", { class: "gap" }, `This file does not hold the text ${state.get("text")}.`)];
+    const first = Math.max(0, study.algorithms.indexOf(state.get("a")));
+    const second = study.algorithms.includes(state.get("b")) ? study.algorithms.indexOf(state.get("b")) : Number(first === 0);
+    const side = (algorithm, position) => {
+      const [tp, fp, fn] = study.countsOf(text, algorithm);
+      const own = study.rowsOf(text).filter((row) => study.algorithm[row] === algorithm);
+      return element("div", {},
+        element("div", { class: "controls" }, badge(algorithm), chooser("ab"[position], "Algorithm", algorithmOptions, study.algorithms[algorithm]),
+          `Hits ${tp}, false alarms ${fp}, misses ${fn}`),
+        table(ROW_HEADINGS, own.map((row) => element("tr", {}, rowCells(row)))));
+    };
+    const experts = study.experts.map((name, expert) => {
+      const picks = study.picksOf(text).filter((pick) => study.pickExpert[pick] === expert);
+      const none = study.covers[text * study.experts.length + expert] ? "no concept" : "does not cover this text";
+      const concepts = picks.flatMap((pick, i) => [i > 0 && " · ", ...conceptOf(study.pickConcept[pick])]);
+      return element("tr", {}, element("th", { scope: "row" }, name), element("td", { class: "words" }, picks.length ? concepts : none));
+    });
+    return [
+      back,
+      element("h3", {}, study.titles[text] ?? "", " ", element("small", {}, study.texts[text])),
+      ...(study.bodies[text] ? passage(text, first) : []),
+      table(["Expert", "Concepts"], experts),
+      element("div", { class: "columns sides" }, [first, second].slice(0, study.algorithms.length).map(side)),
+    ];
+  }
+
+  function render() {
+    const listsRows = ["algorithm", "outcome", "kind", "concept", "rows"].some((name) => state.has(name));
+    if (listsRows) state.set("rows", 1); // so that clearing the last filter stays in this view
+    view.replaceChildren(...(state.has("text") ? oneText() : listsRows ? rows() : overview()).filter(Boolean));
+  }
+
+  function follow() {
+    const section = location.hash.slice(1).split("?")[0];
+    if (fragment().has("pick")) {
+      const numbers = fragment().get("pick").split(",").map(Number);
+      for (const algorithm of everyAlgorithm) pick(algorithm, numbers.includes(algorithm + 1));
+    }
+    if (section === "explorer") state = fragment();
+    render();
+    if (!location.hash.includes("?")) return;
+    document.getElementById(section)?.scrollIntoView();
+    if (section === "explorer") view.focus({ preventScroll: true });
+  }
+
+  addEventListener("hashchange", follow);
+  document.addEventListener("picked", () => {
+    const inExplorer = location.hash.startsWith("#explorer");
+    history.replaceState(null, "", inExplorer ? address(current()) : address({}, "curves"));
+    render();
+  });
+  follow();
+});

@@ -1,0 +1,78 @@
+// Sorting and filtering tables, and picking algorithms. The page is complete without this.
+document.documentElement.classList.add("has-script");
+
+// Children that are strings become text nodes, so nothing a user wrote is ever parsed as HTML.
+function element(tag, attributes = {}, ...children) {
+  const made = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") made.addEventListener(name, value);
+    else if (value !== null && value !== undefined && value !== false) made.setAttribute(name, value);
+  }
+  made.append(...children.flat().filter((child) => child !== null && child !== undefined && child !== false));
+  return made;
+}
+
+function sortBy(table, heading) {
+  const isNumber = heading.classList.contains("number");
+  const before = heading.getAttribute("aria-sort");
+  const descending = before ? before === "ascending" : isNumber;
+  for (const other of heading.parentNode.cells) other.removeAttribute("aria-sort");
+  heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
+  const keyOf = (row) => {
+    const cell = row.cells[heading.cellIndex];
+    return isNumber ? Number(cell.dataset.value) : (cell.querySelector(".pick")?.lastChild ?? cell).textContent;
+  };
+  const rows = [...table.tBodies[0].rows].map((row) => [keyOf(row), row]);
+  rows.sort(([a], [b]) => {
+    if (Number.isNaN(a) || Number.isNaN(b)) return Number.isNaN(a) - Number.isNaN(b); // undefined goes last
+    const order = isNumber ? a - b : a.localeCompare(b, undefined, { numeric: true });
+    return descending ? -order : order;
+  });
+  table.tBodies[0].append(...rows.map(([, row]) => row));
+}
+
+for (const table of document.querySelectorAll("table.sortable")) {
+  for (const heading of table.tHead.rows[0].cells) {
+    if (!heading.textContent.trim()) continue;
+    const click = () => sortBy(table, heading);
+    heading.append(element("button", { type: "button", class: "sort", click }, ...heading.childNodes));
+  }
+  if (table.tBodies[0].rows.length > 12) {
+    const input = (event) => {
+      const wanted = event.target.value.toLowerCase();
+      for (const row of table.tBodies[0].rows) row.hidden = !row.textContent.toLowerCase().includes(wanted);
+    };
+    const head = table.closest(".table").querySelector(".table-head");
+    const label = `Filter the rows of: ${head.querySelector("h3").textContent}`;
+    head.append(element("input", { type: "search", class: "filter", placeholder: "Filter rows", "aria-label": label, input }));
+  }
+}
+
+const marksOf = (series) => document.querySelectorAll(`[data-series="${series}"]`);
+const pickedSeries = () => [...document.querySelectorAll("#ranking .legend .picked")].map((button) => Number(button.dataset.series));
+
+function pick(series, picked) {
+  for (const mark of marksOf(series)) {
+    mark.classList.toggle("picked", picked);
+    if (mark.matches("button")) mark.setAttribute("aria-pressed", picked);
+    else if (picked) mark.parentNode.append(mark); // in SVG, last is on top
+  }
+}
+
+document.addEventListener("click", (event) => {
+  const mark = event.target.closest("[data-series]");
+  if (!mark) return;
+  pick(mark.dataset.series, !mark.classList.contains("picked"));
+  document.dispatchEvent(new Event("picked"));
+});
+
+for (const [type, pointed] of [["mouseover", true], ["mouseout", false]]) {
+  document.addEventListener(type, (event) => {
+    const series = event.target.closest("[data-series]")?.dataset.series;
+    for (const mark of marksOf(series)) mark.classList.toggle("pointed", pointed);
+  });
+}
+
+addEventListener("beforeprint", () => {
+  for (const details of document.querySelectorAll("details")) details.open = true;
+});

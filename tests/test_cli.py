@@ -1,0 +1,142 @@
+import csv
+import inspect
+import io
+import json
+import subprocess
+import sys
+
+import click
+import pytest
+from studies import EXAMPLES, ROOT, example_sets
+
+from evalgraph import Evaluation, Workspace
+from evalgraph.cli import cli
+
+
+@pytest.fixture
+def small(command, write):
+    write("gold.tsv", "text\tconcept\nt1\ta\nt1\tb\nt2\tc\n")
+    write("bm25_k1.2.tsv", "text\tconcept\tscore\nt1\ta\t0.9\nt1\tz\t0.1\n")
+    command("add", "expert", "gold.tsv")
+    command("add", "algorithm", "bm25_k1.2.tsv")
+
+
+def test_run_ranks_the_example_as_set_arithmetic_does(command, tmp_path):
+    inputs = ["-t", EXAMPLES / "thesaurus.ttl", "-e", EXAMPLES / "references/*.tsv"]
+    result = command("run", *inputs, "--format", "json", *EXAMPLES.glob("algorithms/*.tsv"))
+    a, b = map(example_sets, EXAMPLES.glob("references/*.tsv"))
+    gold = {(text, concept) for text in a for concept in a[text] | b[text]}
+    expected = {}
+    for path in EXAMPLES.glob("algorithms/*.tsv"):
+        chosen = {(text, concept) for text, concepts in example_sets(path).items() for concept in concepts}
+        expected[path.stem] = 2 * len(gold & chosen) / (len(gold) + len(chosen))
+    ranking = json.loads(result.stdout)
+    assert [(row["algorithm"], row["f1"]) for row in ranking] == sorted(expected.items(), key=lambda item: -item[1])
+    assert "Added expert reference-b" in result.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["report.html"]
+
+
+def test_the_examples_output_is_what_its_script_writes(tmp_path):
+    subprocess.run([sys.executable, EXAMPLES / "annotate.py", tmp_path], check=True, capture_output=True)
+    written = {path.name: path.read_text() for path in tmp_path.iterdir()}
+    assert written == {path.name: path.read_text() for path in EXAMPLES.glob("algorithms/*")}
+
+
+@pytest.mark.usefixtures("small")
+class TestASmallStore:
+    def test_formats(self, command):
+        def shown(style):
+            return command("counts", "--format", style).stdout
+
+        assert shown("csv") == "algorithm,tp,fp,fn,tn\nbm25_k1.2,1,1,2,\n"
+        assert shown("tsv") == "algorithm\ttp\tfp\tfn\ttn\nbm25_k1.2\t1\t1\t2\t\n"
+        assert json.loads(shown("json")) == [{"algorithm": "bm25_k1.2", "tp": 1, "fp": 1, "fn": 2, "tn": None}]
+        assert shown("markdown").splitlines()[2] == "| bm25_k1.2 |   1 |   1 |   2 |     |"
+        assert r"bm25\_k1.2 &   1 &   1 &   2 &     \\" in shown("latex")
+        assert shown("table").splitlines()[2].split() == ["bm25_k1.2", "1", "1", "2"]
+
+    def test_precision_is_full_for_programs_and_enough_for_people(self, command):
+        assert command("metrics", "-m", "recall", "--format", "csv").stdout.endswith("micro,0.3333333333333333,2\n")
+        assert " 0.9999833 " in command("metrics", "-m", "accuracy", "--concept-count", 90_000).stdout
+
+    def test_replacing_says_so_and_removing_removes(self, command):
+        assert "Replaced algorithm bm25_k1.2" in command("add", "algorithm", "bm25_k1.2.tsv").stderr
+        command("remove", "bm25_k1.2")
+        assert [row["name"] for row in json.loads(command("list", "--format", "json").stdout)] == ["gold"]
+        assert command("query", "ASK { ?a <urn:evalgraph:vocab#score> ?s }").stdout == "false\n"
+
+    def test_the_shown_query_runs(self, command, write):
+        write("q.rq", command("counts", "--by", "text", "--show-query", "--concept-count", 10).stdout)
+        assert "bm25_k1.2,urn:evalgraph:text:t1,1,1,1,7" in command("query", "q.rq", "--format", "csv").stdout
+
+    def test_construct_prints_turtle(self, command):
+        assert (
+            "<urn:evalgraph:concept:z>"
+            in command("query", "CONSTRUCT WHERE { ?t <http://purl.org/dc/terms/subject> ?c }").stdout
+        )
+
+    @pytest.mark.parametrize(
+        ("arguments", "message"),
+        [
+            (["add", "algorithm", "gold.tsv"], "already an expert"),
+            (["add", "algorithm", "gold.tsv", "--name", "union"], "reserved"),
+            (["add", "algorithm", "bm25_k1.2.tsv", "./bm25_k1.2.tsv"], "would both be called"),
+            (["add", "algorithm", "absent.tsv"], "absent.tsv: it cannot be read"),
+            (["add", "expert", "absent/*.tsv"], "no file matches"),
+            (["remove", "nobody"], "holds nothing called 'nobody'"),
+            (["counts", "--store", "elsewhere"], "no store at"),
+            (["query", "SELECT { oops"], "not a valid SPARQL query"),
+            (["query", "INSERT DATA { <urn:a> <urn:b> <urn:c> }"], "takes no updates"),
+            (["report", "-o", "gold.tsv/report.html"], "cannot be written"),
+        ],
+    )
+    def test_bad_input_is_status_1_and_one_sentence(self, command, arguments, message):
+        last = command(*arguments, status=1).stderr.splitlines()[-1]
+        assert last.startswith("Error: ")
+        assert message in last
+
+    def test_the_store_can_be_named_in_three_ways(self, command, tmp_path, monkeypatch):
+        (tmp_path / "evalgraph.store").rename(tmp_path / "moved")
+        listed = [command("--store", "moved", "list").stdout, command("list", "--store", "moved").stdout]
+        monkeypatch.setenv("EVALGRAPH_STORE", "moved")
+        assert listed == [command("list").stdout] * 2
+
+
+@pytest.mark.parametrize(
+    "arguments", [["counts", "--top", "0"], ["counts", "--by", "colour"], ["run", "x.tsv"], ["nothing"]]
+)
+def test_wrong_usage_is_status_2(command, arguments):
+    assert "Usage:" in command(*arguments, status=2).stderr
+
+
+def test_a_cell_does_not_become_a_formula(command, write):
+    write("e.tsv", "text\tconcept\n=cmd()\ta\n-1\ta\n@x\ta\n")
+    command("add", "expert", "e.tsv")
+    command("add", "algorithm", "e.tsv", "--name", "+x")
+    rows = list(csv.reader(io.StringIO(command("counts", "--by", "text", "--format", "csv").stdout)))[1:]
+    assert sorted(row[:2] for row in rows) == [["'+x", "'=cmd()"], ["'+x", "'@x"], ["'+x", "-1"]]
+
+
+def commands(group=cli):
+    for name, command in group.commands.items():
+        yield name, command
+        if isinstance(command, click.Group):
+            yield from ((f"{name} {inner}", member) for inner, member in commands(command))
+
+
+@pytest.mark.parametrize(("name", "declared"), list(commands()))
+def test_every_command_has_an_example_a_method_and_its_options_in_the_manual(name, declared, command):
+    assert f"evalgraph {name}" in command(*name.split(), "--help").stdout.partition("Example:")[2]
+    methods = {method for owner in (Workspace, Evaluation) for method, _ in inspect.getmembers(owner)}
+    assert isinstance(declared, click.Group) or {"import": "restore"}.get(name, name.replace(" ", "_")) in methods
+    manual = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+    assert f"`{name}" in manual
+    flags = [flag for option in declared.params for flag in option.opts if flag.startswith("--")]
+    assert [flag for flag in flags if flag not in manual] == []
+
+
+def test_help_imports_nothing_heavy():
+    script = "import sys, evalgraph.cli; print({'polars', 'numpy', 'pyoxigraph', 'rich'} & set(sys.modules))"
+    assert (
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "set()\n"
+    )

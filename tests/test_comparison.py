@@ -1,0 +1,146 @@
+"""Intervals, tests, tiers and design effects, against SciPy and plain arithmetic."""
+
+import random
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy import stats
+from studies import EXAMPLES, study_of
+
+from benchmarks import simulation
+from evalgraph import EvalgraphWarning, InputError
+from evalgraph.measures.resampling import holm
+
+
+def noisy_study(texts, skills, seed=0):
+    rng = random.Random(seed)
+    gold = {f"t{n}": [f"g{c}" for c in range(rng.randint(1, 6))] for n in range(texts)}
+
+    def picks(skill):
+        return {
+            t: [c for c in wanted if rng.random() < skill] + [f"x{n}" for n in range(rng.randint(0, 3))]
+            for t, wanted in gold.items()
+        }
+
+    return study_of({"e": gold}, {name: picks(skill) for name, skill in skills.items()}).evaluate()
+
+
+def per_text(evaluation, name):
+    return evaluation.counts("text").filter(algorithm=name).select("tp", "fp", "fn").to_numpy()
+
+
+def f1(counts, average):
+    tp, fp, fn = (counts.sum(axis=0) if average == "micro" else counts).T
+    return np.mean(2 * tp / (2 * tp + fp + fn))
+
+
+@pytest.mark.parametrize("average", ["micro", "text"])
+@pytest.mark.parametrize(("texts", "tolerance"), [(9, 1e-12), (60, 0.02)])
+def test_p_values_equal_scipys(average, texts, tolerance):
+    evaluation = noisy_study(texts, {"a": 0.75, "b": 0.65})
+    both = np.vstack([per_text(evaluation, "a"), per_text(evaluation, "b")])
+    expected = stats.permutation_test(
+        (np.arange(texts), np.arange(texts) + texts),
+        lambda a, b: f1(both[a], average) - f1(both[b], average),
+        permutation_type="samples",
+        vectorized=False,
+        rng=1,
+    )
+    row = evaluation.compare(average=average).row(0, named=True)
+    assert row["difference"] == pytest.approx(abs(expected.statistic))
+    assert row["p"] == pytest.approx(expected.pvalue, abs=tolerance)
+
+
+@pytest.mark.parametrize("average", ["micro", "text"])
+def test_intervals_equal_scipys_on_many_texts(average):
+    evaluation = noisy_study(400, {"a": 0.8, "b": 0.6})
+    a, b = per_text(evaluation, "a"), per_text(evaluation, "b")
+
+    def scipys(statistic):
+        result = stats.bootstrap(
+            (np.arange(400),), statistic, method="percentile", vectorized=False, n_resamples=4000, rng=1
+        )
+        return pytest.approx(tuple(result.confidence_interval), abs=0.003)
+
+    table = evaluation.metrics("f1", average=average, intervals=True)
+    assert table.select("low", "high").row(0) == scipys(lambda rows: f1(a[rows], average))
+    difference = evaluation.compare(average=average).select("low", "high").row(0)
+    assert difference == scipys(lambda rows: f1(a[rows], average) - f1(b[rows], average))
+
+
+def test_the_seed_alone_decides_an_interval(example):
+    first, again, other = (example.metrics("f1", "ap", "fmax", intervals=True, seed=seed) for seed in (1, 1, 2))
+    assert first.equals(again)
+    assert not first.equals(other)
+    assert ((first["low"] < first["value"]) & (first["value"] < first["high"])).all()
+
+
+def test_holm_on_a_worked_example():
+    # Sorted: 0.005 × 4, 0.01 × 3, 0.03 × 2, and 0.04 × 1, which may not fall below the one before.
+    assert holm(np.array([0.01, 0.04, np.nan, 0.03, 0.005])) == pytest.approx(
+        [0.03, 0.06, np.nan, 0.06, 0.02], nan_ok=True
+    )
+
+
+def test_tiers():
+    ranking = noisy_study(150, {"good": 0.9, "also good": 0.9, "poor": 0.5, "bad": 0.1}).ranking(baselines=True)
+    assert dict(ranking.select("algorithm", "tier").drop_nulls().rows()) == {
+        "good": 1,
+        "also good": 1,
+        "poor": 2,
+        "bad": 3,
+    }
+
+
+def test_identical_algorithms_share_a_rank_and_have_p_1():
+    picks = {f"t{n}": ["a"] if n % 2 else ["b"] for n in range(20)}
+    evaluation = study_of({"e": {text: ["a"] for text in picks}}, {"x": picks, "y": picks}).evaluate()
+    assert evaluation.ranking()["rank"].to_list() == [1, 1]
+    assert evaluation.compare().select("difference", "low", "high", "p").row(0) == (0, 0, 0, 1)
+
+
+def test_a_real_difference_is_significant_among_4950_pairs():
+    assert simulation.planted_is_found(np.random.default_rng(0), algorithms=100, texts=40, advantage=0.4)
+
+
+def test_the_simulated_error_rates():
+    # The bounds are the nominal rates plus about two standard errors. benchmarks/simulation.py runs more studies.
+    rng = np.random.default_rng(0)
+    assert np.mean([simulation.false_alarm(rng, algorithms=4, texts=30) for _ in range(300)]) <= 0.075
+    assert np.mean([simulation.planted_is_found(rng, algorithms=4, texts=200, advantage=0.1) for _ in range(20)]) >= 0.9
+    assert 0.925 <= np.mean([simulation.covers(rng, texts=30) for _ in range(500)]) <= 0.975
+
+
+@pytest.mark.parametrize(
+    ("measure", "average", "texts", "message", "undefined"),
+    [
+        ("f1", None, 1, "One text gives no interval", ["low", "p"]),
+        ("f1", "concept", 20, "no interval or test", ["low", "p"]),
+        ("ap", None, 20, "intervals but no test", ["p"]),
+        ("f1", None, 4, "4 texts are too few", []),
+    ],
+)
+def test_what_cannot_be_tested_says_so(measure, average, texts, message, undefined):
+    with pytest.warns(EvalgraphWarning, match=message):
+        row = noisy_study(texts, {"a": 0.9, "b": 0.6}).compare(measure, average=average).row(0, named=True)
+    assert [column for column in ("low", "p") if row[column] is None] == undefined
+
+
+def test_an_effect_is_the_mean_over_matched_pairs(example):
+    value = dict(example.ranking().select("algorithm", "f1").rows())
+    others = list(product(["tfidf", "overlap"], ["stem", "plain"]))
+    expected = np.mean([value[f"{w}-{s}-synonyms"] - value[f"{w}-{s}-labels"] for w, s in others])
+    effects = example.compare(pattern="{weighting}-{stemming}-{vocabulary}")
+    row = effects.filter(setting="vocabulary").row(0, named=True)
+    assert (row["a"], row["b"], row["pairs"], row["difference"]) == ("synonyms", "labels", 4, pytest.approx(expected))
+    assert 0 < row["low"] < expected < row["high"]
+    assert effects.equals(example.compare(settings=EXAMPLES / "settings.tsv"))
+
+
+def test_choices_that_vary_together_have_no_effect_of_their_own():
+    evaluation = noisy_study(20, {"a": 0.9, "b": 0.5})
+    with pytest.warns(EvalgraphWarning, match="No two algorithms differ in size alone"):
+        assert evaluation.compare(settings={"a": {"size": 1, "stem": True}, "b": {"size": 2, "stem": False}}).is_empty()
+    with pytest.raises(InputError, match="fewer than two"):
+        evaluation.compare(pattern="{x}_{y}")

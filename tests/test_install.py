@@ -1,0 +1,74 @@
+"""Installed copies do the job away from the checkout, and the README's commands work."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+
+import pytest
+from studies import EXAMPLES, ROOT
+
+PIP = [sys.executable, "-m", "pip", "-q"]
+
+
+def run(*arguments, **options):
+    result = subprocess.run(arguments, capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+@pytest.mark.parametrize("route", ["wheel", "git"])
+def test_an_installed_copy_runs_the_job(route, tmp_path, program):
+    source, target, work = tmp_path / "source", tmp_path / "installed", tmp_path / "work"
+    clutter = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "*.store", "build", "dist")
+    shutil.copytree(ROOT, source, ignore=clutter)
+    if route == "wheel":
+        run(sys.executable, "-m", "build", "--outdir", tmp_path, source)  # by way of the source distribution
+        package = next(tmp_path.glob("*.whl"))
+    else:
+        git = [program("git"), "-c", "user.name=test", "-c", "user.email=test@example.org"]
+        for step in (["init"], ["add", "."], ["commit", "-m", "All"]):
+            run(*git, *step, cwd=source)
+        package = f"git+{source.as_uri()}"
+    run(*PIP, "install", "--no-deps", "--target", target, package)
+    shutil.rmtree(source)
+    shutil.copytree(EXAMPLES, work)
+
+    # -S keeps the editable install out of sight; the dependencies come from its environment all the same.
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(target), sysconfig.get_path("purelib")])}
+    arguments = ["run", "-t", "thesaurus.ttl", "-e", "references/*.tsv", "algorithms/*.tsv"]
+    printed = run(sys.executable, "-S", target / "bin/evalgraph", *arguments, cwd=work, env=environment)
+    assert printed.splitlines()[2].split()[:2] == ["1", "tfidf-stem-synonyms"]
+    assert "tfidf-stem-synonyms leads" in (work / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_readmes_commands(tmp_path, program):
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    shutil.copy(ROOT / "Makefile", tmp_path)
+    environment = os.environ | {"PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])}
+    environment.pop("EVALGRAPH_STORE", None)
+
+    # `make demo`, with this environment standing in for the one that it would install.
+    make = [program("make"), f"VENV={sys.prefix}", f"--assume-old={sys.prefix}/installed", "demo"]
+    shown = re.search(r"```text\n(.*?)\n…", readme, re.DOTALL)[1]
+    assert shown in run(*make, cwd=tmp_path)
+
+    lines = [
+        line
+        for block in re.findall(r"```sh\n(.*?)```", readme, re.DOTALL)
+        for line in block.replace("\\\n", " ").splitlines()
+    ]
+    script = [line for line in lines if line.startswith("evalgraph") and not line.startswith("evalgraph serve")]
+    assert len(script) > 4
+    run("sh", "-ec", "\n".join(script), cwd=tmp_path, env=environment)
+    for block in re.findall(r"```python\n(.*?)```", readme, re.DOTALL):
+        run(sys.executable, "-c", block, cwd=tmp_path)
+
+
+def test_links_in_the_manual_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+        assert [target for target in targets if not (page.parent / target).exists()] == [], page.name

@@ -1,0 +1,237 @@
+"""The report, as a file and in a browser."""
+
+import csv
+import io
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from studies import EXAMPLES, WORKED_GOLD, WORKED_PREDICTIONS, RandomStudy, example_sets, study_of
+
+from evalgraph import InputError, Workspace
+from evalgraph.report import explorer
+
+HOSTILE = '</script><img src=x onerror="window.hit=1"> {{ 7*7 }} \' $a$'
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    executable = program("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable, args=["--disable-background-networking"])
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a report from disk. The test fails on any console error, or request for anything else."""
+    faults, contexts = [], []
+
+    def open_page(path, fragment="", **options):
+        contexts.append(browser.new_context(**options))
+        page = contexts[-1].new_page()
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on(
+            "request",
+            lambda request: request.url.startswith((path.as_uri(), "data:", "blob:")) or faults.append(request.url),
+        )
+        page.goto(path.as_uri() + fragment)
+        if options.get("java_script_enabled", True):
+            page.wait_for_selector("#explorer-view > *")
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+@pytest.fixture(scope="module")
+def report(example, tmp_path_factory):
+    return example.report(tmp_path_factory.mktemp("report") / "report.html", settings=EXAMPLES / "settings.tsv")
+
+
+def downloaded(page, selector):
+    with page.expect_download() as download:
+        page.click(selector)
+    return list(csv.DictReader(io.StringIO(download.value.path().read_text(encoding="utf-8-sig"))))
+
+
+def test_the_verdict_is_on_the_first_screen(visit, report):
+    page = visit(report, viewport={"width": 1280, "height": 720})
+    verdict = page.inner_text("#verdict")
+    assert "tfidf-stem-synonyms leads, with micro F1 0.572" in verdict
+    for sentence in (
+        "cannot tell it from",
+        "synonyms beats labels",
+        "Predicting nothing is 95.4% accurate",
+        "an expert reaches micro F1 0.776",
+    ):
+        assert sentence in verdict
+    expect(page.locator("#table-ranking tbody tr").first).to_be_in_viewport()
+
+
+def test_sorting_and_picking_by_keyboard(visit, report):
+    page = visit(report)
+    page.locator("#table-ranking thead button", has_text="Precision").press("Enter")
+    expect(page.locator("#table-ranking tbody tr").first).to_contain_text("dictionary")
+    expect(page.locator("#table-ranking tbody tr").last).to_contain_text("predicts nothing")
+
+    curve = page.locator('#curves svg .series[data-series="6"] > path').first
+    expect(curve).to_have_css("stroke", "rgb(185, 190, 198)")
+    page.locator("#curves .legend button", has_text="tfidf-stem-labels").press("Enter")
+    expect(curve).to_have_css("stroke", "rgb(51, 34, 136)")
+    again = visit(report, "#" + page.url.partition("#")[2])
+    expect(again.locator('#table-rates [data-series="6"]')).to_have_attribute("aria-pressed", "true")
+
+
+def test_a_count_leads_to_its_rows_and_those_to_the_text(visit, report):
+    a, b = map(example_sets, sorted(EXAMPLES.glob("references/*.tsv")))
+    chosen = example_sets(EXAMPLES / "algorithms/trigram.tsv")
+    missed = {(text, code) for text in a for code in (a[text] | b[text]) - chosen[text]}
+
+    page = visit(report)
+    page.locator("#table-ranking tr", has_text="trigram").get_by_role("link", name=str(len(missed)), exact=True).click()
+    expect(page.get_by_role("status")).to_contain_text(f"of {len(missed)} rows")
+    assert {
+        (row["text"], row["concept"][-5:]) for row in downloaded(page, "#explorer-view button:text('CSV')")
+    } == missed
+
+    text = min(missed)[0]
+    page.locator("#explorer-view").get_by_role("link", name=text).first.click()
+    expect(page.locator(".passage")).to_be_in_viewport()
+    linked = visit(report, "#" + page.url.partition("#")[2])
+    first_side = linked.locator(".sides > div").first
+    assert set(re.findall(r"miss\s.*(ON\d+)", first_side.locator("tbody").inner_text())) == {
+        code for t, code in missed if t == text
+    }
+    page.go_back()
+    expect(page.get_by_role("status")).to_contain_text("rows")
+
+
+@pytest.mark.parametrize("table", ["error-kinds", "missed", "overpredicted", "confusions", "omissions", "rates"])
+def test_every_linked_count_equals_its_number_of_rows(visit, report, table):
+    page = visit(report)
+    links = page.locator(f"#table-{table} td[data-value] a").evaluate_all(
+        "links => links.map(a => [a.hash, a.textContent])"
+    )
+    assert links
+    for fragment, count in links[:: max(1, len(links) // 8)]:
+        page.evaluate("fragment => { location.hash = fragment }", fragment)
+        expect(page.get_by_role("status")).to_have_text(re.compile(rf"of {count} rows$"))
+
+
+def test_without_javascript_tables_and_charts_are_there(visit, report):
+    page = visit(report, java_script_enabled=False)
+    assert page.locator("figure svg:visible").count() == 5
+    assert page.locator(".per-text tbody tr").count() == 32
+    page.click("text=Linear axis")
+    expect(page.locator(".switchable .other svg")).to_be_visible()
+    assert len(downloaded(page, "#table-pairs .download")) == 45
+
+
+@pytest.mark.parametrize("fragment", ["", "#explorer?text=t01", "#explorer?outcome=fp"])
+def test_a_phone_needs_no_sideways_scrolling(visit, report, fragment):
+    assert (
+        visit(report, fragment, viewport={"width": 360, "height": 700}).evaluate("document.documentElement.scrollWidth")
+        <= 360
+    )
+
+
+def test_users_text_stays_text(visit, tmp_path, write):
+    label = HOSTILE.replace('"', '""')
+    thesaurus = write(
+        "t.csv",
+        f'uri,label,parent\n<javascript:alert(1)>,"{label}",\n<javascript:alert(2)>,=SUM(A1),<javascript:alert(1)>\n',
+    )
+    picks = {HOSTILE: {"<javascript:alert(1)>": 0.5}, "=1+1": {"<javascript:alert(1)>": 0.1}}
+    gold = {text: ["<javascript:alert(2)>"] for text in picks}
+    study = study_of({"e" + HOSTILE: gold, "f": gold}, {HOSTILE: picks, "@x": picks}, thesaurus)
+    study.add_texts({HOSTILE: HOSTILE})
+    page = visit(study.evaluate().report(tmp_path / "r.html", title=HOSTILE, figures=tmp_path))
+    assert page.title() == HOSTILE
+    assert {row["text"] for row in downloaded(page, "#explorer-view button:text('CSV')")} == {HOSTILE, "'=1+1"}
+    assert downloaded(page, "#table-missed .download")[0]["label"] == "'=SUM(A1)"
+    page.locator("#explorer-view th a", has_text="script").click()
+    expect(page.locator(".passage")).to_have_text(HOSTILE)
+    expect(page.locator("#table-overpredicted tbody th")).to_contain_text(HOSTILE)
+    assert (page.evaluate("window.hit"), page.locator("img, a[href^=javascript]").count()) == (None, 0)
+
+
+def test_spans_are_marked_and_words_can_be_left_out(visit, tmp_path, write):
+    study = Workspace.memory()
+    study.add_texts({"t": "🧬 secret tumour here"})
+    study.add_expert(write("e.csv", "text,concept,start,end\nt,C1,9,15\n"))
+    study.add_algorithm(write("x.csv", "text,concept,start,end\nt,C1,9,15\nt,C2,16,20\n"))
+    page = visit(study.evaluate().report(tmp_path / "r.html"), "#explorer?text=t")
+    assert [page.inner_text(f".passage mark.{style}") for style in ("gold.tp", "fp")] == ["tumour", "here"]
+    page = visit(study.evaluate().report(tmp_path / "r.html", words=False), "#explorer?text=t")
+    assert "secret" not in page.evaluate("loadStudy().then(JSON.stringify)") + page.content()
+
+
+def test_a_large_study_holds_a_sample_and_says_so(visit, example, tmp_path, monkeypatch):
+    monkeypatch.setattr(explorer, "MAX_ROWS", 900)
+    page = visit(example.report(tmp_path / "r.html"))
+    held = int(re.search(r"holds the concepts and words of (\d+) of the 32 texts", page.inner_text("#explorer"))[1])
+    assert 0 < held == page.evaluate("loadStudy().then(study => study.held.filter(Boolean).length)") < 16
+    assert len(downloaded(page, "#explorer-view button:text('CSV')")) == 320
+
+
+@pytest.mark.parametrize(
+    ("gold", "picks", "options", "gaps"),
+    [
+        (
+            {"t": ["a"]},
+            {"t": ["a"]},
+            {},
+            ["Add a thesaurus or give", "Add a score column", "Add a second algorithm", "Add a second expert"],
+        ),
+        ({"t": []}, {"t": []}, {}, ["No ranking is possible", "Most missed: nothing to list"]),
+        ({"t": [], "u": []}, {"t": {"a": 3}}, {"rank_by": "ap"}, ["No ranking is possible"]),
+        (
+            WORKED_GOLD,
+            WORKED_PREDICTIONS,
+            {"rank_by": "accuracy"},
+            ["accuracy is undefined", "Add a thesaurus whose concepts have parents"],
+        ),
+    ],
+)
+def test_what_the_data_cannot_fill_is_a_line(visit, tmp_path, gold, picks, options, gaps):
+    text = visit(study_of({"e": gold}, {"x": picks}).evaluate().report(tmp_path / "r.html", **options)).inner_text(
+        "main"
+    )
+    assert [gap for gap in gaps if gap not in text] == []
+    assert not re.search(r"\b(nan|None|inf)\b", text)
+
+
+@pytest.mark.parametrize(("seed", "rank_by"), enumerate(["fpr", "ndcg@3", "smin", "cv_f2", "f1@2"]))
+def test_any_protocol_and_measure_renders(seed, rank_by, tmp_path):
+    case = RandomStudy.of(seed, cycles=True)
+    evaluation = case.load(tmp_path).evaluate(**next(case.protocols(seed, 1)))
+    page = evaluation.report(tmp_path / "r.html", rank_by=rank_by).read_text(encoding="utf-8")
+    assert evaluation.ranking(rank_by)["algorithm"][0] in re.search(r'class="headline">(.*)<', page)[1]
+
+
+def test_figures_and_templates(example_store, command, write, tmp_path):
+    write("own/sections/experts.html", "<p>{{ series | length }} of my own</p>")
+    formats = [word for name in ("svg", "pdf", "png") for word in ("--figure-format", name)]
+    command("report", "--store", example_store, "--figures", "figures", *formats, "--templates", "own")
+    assert "<p>10 of my own</p>" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    starts = {"svg": b"<?xml", "pdf": b"%PDF", "png": b"\x89PNG"}
+    assert [path.read_bytes().startswith(starts[path.suffix[1:]]) for path in (tmp_path / "figures").iterdir()] == [
+        True
+    ] * 21
+    assert "1  tfidf-stem-synonyms" in (tmp_path / "figures/pr-curves.svg").read_text(encoding="utf-8")
+
+
+def test_a_broken_template_is_named_and_the_old_report_stays(example, report, write, tmp_path):
+    old = shutil.copy(report, tmp_path / "r.html")
+    with pytest.raises(InputError, match="report.html, line 2"):
+        example.report(old, templates=write("own/report.html", "\n{% if %}").parent)
+    assert old.read_bytes() == report.read_bytes()
+
+
+def test_the_same_study_gives_the_same_bytes(example_store, report, tmp_path):
+    again = Workspace.open(example_store).evaluate().report(tmp_path / "r.html", settings=EXAMPLES / "settings.tsv")
+    assert again.read_bytes() == report.read_bytes()
