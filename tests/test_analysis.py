@@ -146,10 +146,11 @@ def test_error_summaries_and_filters(worked):
         ("a2", "A", "broader", 1)
     ]
     assert evaluation.errors(outcome="fn", kind="sibling", text="t3", concept="m").height == 1
+    # m lies in both branches, which the gold uses equally, so it goes to the first.
     assert set(evaluation.errors("branches").rows()) == {
         ("A", "A", 1),
-        ("A", "(nothing)", 1),
-        ("B", "(nothing)", 2),
+        ("A", "(nothing)", 2),
+        ("B", "(nothing)", 1),
         ("(nothing)", "A", 1),
         ("(nothing)", "B", 2),
     }

@@ -174,7 +174,7 @@ class Mistakes:
         return named.select(pl.col("^gold.*$"), pl.col("^predicted.*$"), "kind", "count", "algorithms", "texts")
 
     def branches(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Misses against false alarms by top branch. A concept in several branches is put in the one the gold uses most."""
+        """Misses against false alarms by top branch. A concept in several goes to the one with most gold."""
         sets = branches(self._trial)
         names = pl.Series([*(concepts.name for concepts in sets), NOTHING_NEAR])
         home = np.zeros(len(self._trial.gold.known), np.int64)

@@ -15,7 +15,7 @@ from evalgraph.pages import environment
 from evalgraph.protocol import require_choice
 from evalgraph.report import charts, faults, judges, operating, standings
 from evalgraph.report.drawing import chart_style
-from evalgraph.report.explorer import explorer
+from evalgraph.report.explorer import explorer_of
 from evalgraph.report.subject import ReportOptions, Subject
 from evalgraph.report.verdict import Verdict
 from evalgraph.trial import Trial
@@ -61,7 +61,7 @@ def _context(subject: Subject) -> dict[str, Any]:
         },
         "breakdowns": list(faults.breakdowns(subject)),
         "matrices": matrices,
-        "explorer": explorer(subject),
+        "explorer": explorer_of(subject),
         "text_count": gold.text_count,
         "concept_count": gold.concept_count,
         "gold_per_text": len(gold.text) / gold.text_count,

@@ -109,7 +109,7 @@ def _pack(description: dict[str, Any], columns: dict[str, Any]) -> str:
     return base64.b64encode(zlib.compress(len(head).to_bytes(4, "little") + head + b"".join(planes), 2)).decode()
 
 
-def explorer(subject: Subject) -> Explorer:
+def explorer_of(subject: Subject) -> Explorer:
     trial, gold = subject.trial, subject.trial.gold
     counts = np.stack([run.by_text[:3].T for run in subject.runs.values()], axis=1).astype(np.int32)
     words = _words(subject)
