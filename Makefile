@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+PEERS ?= .venv-peers
 
-.PHONY: demo test lint docs
+.PHONY: demo test lint docs agreement simulation benchmark
 
 demo: $(VENV)/installed
 	$(BIN)/evalgraph run -t examples/thesaurus.ttl -e 'examples/references/*.tsv' --texts examples/texts.tsv \
@@ -18,6 +19,20 @@ lint: $(VENV)/installed-dev
 
 docs: $(VENV)/installed
 	$(BIN)/python -X utf8 -m evalgraph.measures.registry > docs/measures.md
+
+agreement: $(VENV)/installed $(PEERS)/installed
+	$(BIN)/python -m benchmarks.agreement $(PEERS)/bin/python
+
+simulation: $(VENV)/installed
+	$(BIN)/python -m benchmarks.simulation
+
+benchmark: $(VENV)/installed-dev $(PEERS)/installed
+	$(BIN)/python -m benchmarks.speed $(PEERS)/bin/python $(ARGS)
+
+$(PEERS)/installed: benchmarks/requirements.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/python -m pip install -q -r $<
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

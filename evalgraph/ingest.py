@@ -228,6 +228,7 @@ class Planner:
             "unknownConcepts": annotations.filter(~pl.col("known"))["concept"].n_unique(),
             "remappedIds": ids.filter(status="remapped")["written"].n_unique(),
             "retiredConcepts": ids.filter(status="retired")["concept"].n_unique(),
+            "labels": rows["label"].drop_nulls().n_unique(),
             "duplicates": mentioned.height - mentioned.n_unique(["text", "concept", "start", "end"]),
         }
         if old:

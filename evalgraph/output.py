@@ -22,7 +22,7 @@ _LATEX = {
 def readable(value: float, decimals: int = 4) -> str:
     """Rounded for reading, with more digits where 0.99998 or 0.00002 would otherwise say nothing."""
     margin = min(abs(value), abs(1 - value))
-    if 0 < margin < 10 ** (2 - decimals):
+    if 0 < margin < 10 ** (1 - decimals):
         exponent = int(f"{margin:e}".partition("e")[2])
         decimals = max(decimals, min(2 - exponent, 12))
     return f"{value:.{decimals}f}"

@@ -49,17 +49,30 @@ class Study:
             return pl.DataFrame(schema={"concept": str, "code": str, "label": str, "retired": bool})
         return self.thesaurus.described(entry.language or "en")
 
+    @cached_property
+    def _sources_labels(self) -> pl.DataFrame:
+        """The labels that annotation files give beside their ids; an expert's goes first."""
+        parts = [pl.DataFrame(schema={"concept": str, "given_label": str})]
+        for source in self.catalog.of(*SOURCE_ROLES):
+            if source.sizes["labels"]:
+                ids = self.table(source, "ids").filter(pl.col("cell").is_unique())
+                labels = self.table(source, "rows").select(cell="concept", given_label="label").drop_nulls()
+                parts.append(labels.join(ids, on="cell", maintain_order="left").select("concept", "given_label"))
+        return pl.concat(parts).unique("concept", keep="first", maintain_order=True)
+
     def describe(self, iris: pl.Series) -> pl.DataFrame:
         """For each concept: its `iri`, how it is shown (`concept`), `code`, `label`, `known` and `retired`."""
         described = (
             pl.DataFrame({"iri": iris})
             .join(self._described, left_on="iri", right_on="concept", how="left", maintain_order="left")
+            .join(self._sources_labels, left_on="iri", right_on="concept", how="left", maintain_order="left")
             .with_columns(concept=pl.Series(list(map(shown_concept, iris.to_list())), dtype=pl.String))
         )
         uncoded = described.filter(pl.col("code").is_null() & (pl.col("iri") == pl.col("concept")))["iri"].to_list()
         local_names = pl.col("concept").replace({iri: local_name(iri) or iri for iri in uncoded})
         return described.with_columns(
             code=pl.coalesce("code", local_names if uncoded else "concept"),
+            label=pl.coalesce("label", "given_label"),
             known=pl.col("retired").is_not_null() | (self.catalog.thesaurus is None),
             retired=pl.col("retired").fill_null(False),
         )

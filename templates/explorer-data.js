@@ -13,7 +13,7 @@ async function loadStudy() {
     for (let plane = 0; plane < 4; plane++) {
       for (let i = 0; i < size; i++) column[4 * i + plane] = bytes[offset++];
     }
-    data[name] = name === "score" ? new Float32Array(column.buffer) : new Int32Array(column.buffer);
+    data[name] = new Int32Array(column.buffer);
   }
 
   const range = (starts, text) => Array.from({ length: starts[text + 1] - starts[text] }, (_, i) => starts[text] + i);

@@ -73,12 +73,13 @@ loadStudy().then((study) => {
     element("span", { class: "picked", style: `--colour:${study.colours[algorithm]}`, title: study.algorithms[algorithm] },
       element("span", { class: "badge" }, String(algorithm + 1)));
   const named = (algorithm) => [badge(algorithm), study.algorithms[algorithm]];
-  const labelOf = (concept) => study.labels[concept] ?? study.codes[concept];
+  const codeOf = (concept) => study.codes[concept] ?? study.concepts[concept];
+  const labelOf = (concept) => study.labels[concept] ?? codeOf(concept);
   const conceptOf = (concept) => [
     link({ concept: study.concepts[concept] }, labelOf(concept)),
-    study.labels[concept] !== null && element("small", {}, ` ${study.codes[concept]}`),
+    study.labels[concept] !== null && element("small", {}, ` ${codeOf(concept)}`),
   ];
-  const scoreOf = (row) => (Number.isNaN(study.score[row]) ? null : Number(study.score[row].toPrecision(4)));
+  const scoreOf = (row) => study.scores[study.score[row]];
 
   function kindOf(row) {
     const [outcome, kind, nearest] = [study.outcome[row], study.kinds[study.kind[row]], study.nearest[row]];

@@ -33,7 +33,7 @@ function sortBy(table, heading) {
 
 for (const table of document.querySelectorAll("table.sortable")) {
   for (const heading of table.tHead.rows[0].cells) {
-    if (!heading.textContent.trim()) continue;
+    if (!heading.textContent.trim() || heading.querySelector("button")) continue;
     const click = () => sortBy(table, heading);
     heading.append(element("button", { type: "button", class: "sort", click }, ...heading.childNodes));
   }

@@ -67,6 +67,7 @@ def test_dnb_gnd_as_published(dnb):
     assert table["support"][1] == 8_197
     by_concept = dnb.evaluate(top=5, algorithms="method-A").counts("concept")
     assert by_concept.filter(concept="118559796").select("tp", "fp", "fn").rows() == [(20, 5, 7)]
+    assert by_concept.filter(concept="041608607")["label"].item() == "Hydraulikbagger"
     assert by_concept.filter(concept="04045956X").select("tp", "fp", "fn").rows() == [(44, 31, 7)]
 
 

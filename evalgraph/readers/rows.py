@@ -10,7 +10,8 @@ from evalgraph.errors import InputError
 from evalgraph.feedback import shorten
 
 # A row without a concept says that the source looked at the text. `start` and `end` are character
-# offsets. `source` is set only where the input names the expert or algorithm.
+# offsets. `label` is shown for a concept that no thesaurus labels.
+# `source` is set only where the input names the expert or algorithm.
 ROWS = pl.Schema(
     {
         "text": pl.String,
@@ -18,6 +19,7 @@ ROWS = pl.Schema(
         "score": pl.Float64,
         "start": pl.Int64,
         "end": pl.Int64,
+        "label": pl.String,
         "type": pl.String,
         "source": pl.String,
         "file": pl.String,
@@ -86,6 +88,7 @@ class Collector:
         score: object = None,
         *,
         span: tuple[object, object] = (None, None),
+        label: object = None,
         entity_type: object = None,
         source: object = None,
         line: int | None = None,
@@ -105,6 +108,7 @@ class Collector:
                 self._id(concept, line),
                 self._number(score, "score", line),
                 *offsets,
+                self._id(label, line) if isinstance(label, str) else None,
                 self._id(entity_type, line),
                 self._id(source, line),
                 self.label,

@@ -29,16 +29,17 @@ def _thinned(curve: Curve) -> Curve:
 
 def _iso_f1(chart: Chart) -> None:
     (left, right), (bottom, top) = chart.axes.get_xlim(), chart.axes.get_ylim()
-    step = 0.1 if max(right - left, top - bottom) < 0.8 else 0.2
+    extent = min(right - left, top - bottom)
+    step = 0.2 if extent > 0.8 else 0.1 if extent > 0.3 else 0.05
     for f1 in np.arange(step, 0.99, step):
-        recall = np.linspace(f1 / (2 - f1), 1, 80)
+        recall = np.linspace(f1 / (2 - f1), 1, 400)
         precision = f1 * recall / (2 * recall - f1)
         inside = (left <= recall) & (recall <= right) & (bottom <= precision) & (precision <= top)
-        if inside.sum() > 2:
+        if inside.sum() > 12:
             chart.axes.plot(recall, precision, color="#cdd2d8", linewidth=0.7, zorder=1, scalex=False, scaley=False)
             end = recall[inside][-1], precision[inside][-1]
             chart.axes.annotate(
-                f"F1 {f1:.1f}",
+                f"F1 {f1:.2g}",
                 end,
                 (0, 3),
                 textcoords="offset points",
@@ -53,7 +54,8 @@ def _range_of(values: Floats) -> tuple[float, float]:
     """Room around the points, within 0 to 1."""
     if not len(values):
         return 0, 1
-    return max(0, float(values.min()) - 0.08), min(1.02, float(values.max()) + 0.08)
+    margin = 0.03 + 0.08 * float(np.ptp(values))
+    return max(0, float(values.min()) - margin), min(1.02, float(values.max()) + margin)
 
 
 def precision_against_recall(subject: Subject) -> Chart:

@@ -28,16 +28,6 @@ class Explorer:
     static_rows: list[tuple[str, list[str]]]  # per-text counts for readers without JavaScript
 
 
-def _words(subject: Subject) -> pl.DataFrame:
-    words = subject.trial.texts.select("text")
-    for field in ("title", "body"):
-        values = subject.trial.study.text_fields.filter(subject.options.words, field=field)
-        words = words.join(
-            values.select("text", pl.col("value").alias(field)), on="text", how="left", maintain_order="left"
-        )
-    return words.with_columns(pl.col("body").str.head(MAX_WORD_BYTES // 16))
-
-
 def _held_texts(counts: Any, words: pl.DataFrame) -> Flags:
     size = (
         words.select(pl.sum_horizontal(pl.col("title", "body").str.len_bytes().cast(pl.Int64))).to_series().to_numpy()
@@ -95,24 +85,21 @@ def _spans(subject: Subject, held: Flags) -> pl.DataFrame:
 def _four_digits(scores: Any) -> Any:
     with np.errstate(all="ignore"):
         scale = 10.0 ** (3 - np.floor(np.log10(np.abs(scores))))
-        return np.where(np.isfinite(scale), np.round(scores * scale) / scale, scores).astype("<f4")
+        return np.where(np.isfinite(scale), np.round(scores * scale) / scale, scores)
 
 
 def _pack(description: dict[str, Any], columns: dict[str, Any]) -> str:
     """A JSON description, then columns of 32-bit numbers with each byte position stored together."""
     description["columns"] = [(name, column.size) for name, column in columns.items()]
     head = json.dumps(description, ensure_ascii=False, separators=(",", ":")).encode()
-    planes = (
-        np.ascontiguousarray(c, "<f4" if name == "score" else "<i4").view("u1").reshape(-1, 4).T.tobytes()
-        for name, c in columns.items()
-    )
+    planes = (np.ascontiguousarray(c, "<i4").view("u1").reshape(-1, 4).T.tobytes() for name, c in columns.items())
     return base64.b64encode(zlib.compress(len(head).to_bytes(4, "little") + head + b"".join(planes), 2)).decode()
 
 
 def explorer_of(subject: Subject) -> Explorer:
     trial, gold = subject.trial, subject.trial.gold
     counts = np.stack([run.by_text[:3].T for run in subject.runs.values()], axis=1).astype(np.int32)
-    words = _words(subject)
+    words = subject.words.with_columns(pl.col("body").str.head(MAX_WORD_BYTES // 16))
     held = _held_texts(counts, words)
     rows, spans = _rows(subject, held), _spans(subject, held)
     experts = trial.study.catalog.of("expert")
@@ -132,7 +119,10 @@ def explorer_of(subject: Subject) -> Explorer:
         return np.searchsorted(table["text"], np.arange(gold.text_count + 1))
 
     shown = words.select(pl.when(pl.Series(held)).then(pl.col("title", "body")).name.keep())
+    # Four digits leave few distinct scores, and their positions in a list pack far better than floats.
+    scores, score_numbers = np.unique(_four_digits(rows["score"].to_numpy()), return_inverse=True)
     description = {
+        "scores": [None if np.isnan(score) else float(f"{score:.4g}") for score in scores],
         "algorithms": list(subject.series),
         "colours": [series.colour for series in subject.series.values()],
         "experts": [expert.name for expert in experts],
@@ -143,7 +133,7 @@ def explorer_of(subject: Subject) -> Explorer:
         "titles": shown["title"].to_list(),
         "bodies": shown["body"].to_list(),
         "concepts": described["concept"].to_list(),
-        "codes": described["code"].to_list(),
+        "codes": described.select(pl.when(pl.col("code") != pl.col("concept")).then("code"))["code"].to_list(),
         "labels": described["label"].to_list(),
     }
     covers = [
@@ -157,7 +147,7 @@ def explorer_of(subject: Subject) -> Explorer:
         **{name: rows[name].to_numpy() for name in ("algorithm", "outcome", "kind")},
         "concept": renumbered(rows["concept"]),
         "nearest": renumbered(rows["nearest"]),
-        "score": _four_digits(rows["score"].to_numpy()),
+        "score": score_numbers,
         "pickStart": starts(picks),
         "pickExpert": picks["expert"].to_numpy(),
         "pickConcept": renumbered(picks["concept"]),

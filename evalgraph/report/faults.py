@@ -77,7 +77,7 @@ def confusions(subject: Subject) -> Table:
     rows = [
         [
             *(tables.concept(row[side], row[f"{side}_code"], row[f"{side}_label"]) for side in ("gold", "predicted")),
-            Cell(row["kind"]),
+            Cell(row["kind"] if subject.trial.concepts.hierarchy else tables.UNDEFINED),
             count(row["count"], explorer_link(concept=row["predicted"], outcome="fp", missed=row["gold"])),
             count(row["algorithms"]),
             count(row["texts"]),
@@ -136,38 +136,39 @@ def branch_confusions(subject: Subject) -> Table | None:
 
 
 def _breakdown(subject: Subject, by: str, caption: str, position: int) -> Table:
-    found = list(groups(subject.trial, by))
-    shown = found if by == "frequency" else sorted(found, key=lambda group: -len(group.gold.text))[:_GROUPS_SHOWN]
-    shown = [group for group in shown if len(group.gold.text)]
+    """Groups are the rows where the algorithms are few enough to be the columns."""
+    few_algorithms = len(subject.series) <= 5
+    found = [group for group in groups(subject.trial, by) if len(group.gold.text)]
+    shown = found if by == "frequency" else sorted(found, key=lambda group: -len(group.gold.text))
+    shown = shown[: _GROUPS_SHOWN * (2 if few_algorithms else 1)]
     f1 = subject.measure("f1")
-    values = {
-        (name, group.name): f1.of(group.part_of(run)).value for group in shown for name, run in subject.runs.items()
-    }
-    rows = [
-        [
-            tables.algorithm(subject, name),
-            *(number(values[name, group.name], 2, shade=True) for group in shown),
-        ]
-        for name in subject.series
-    ]
-    headings = [Cell("Algorithm"), *(Cell(group.name, aside=f"n = {len(group.gold.text):,}") for group in shown)]
+    values = {(name, g.name): f1.of(g.part_of(run)).value for g in shown for name, run in subject.runs.items()}
+    grid = [[Cell("Group" if few_algorithms else "Algorithm")]]
+    grid[0] += (Cell(group.name, aside=f"n = {len(group.gold.text):,}", style="words") for group in shown)
+    for name in subject.series:
+        grid.append([tables.algorithm(subject, name), *(number(values[name, g.name], 2, shade=True) for g in shown)])
+    headings, *rows = zip(*grid, strict=True) if few_algorithms else grid
     note = "n is the number of gold annotations in the group."
-    if len(found) > _GROUPS_SHOWN:
+    if len(found) > len(shown):
         note += f" These are the largest of {len(found):,} groups; `metrics --breakdown` gives all."
     data = table(((*key, value) for key, value in values.items()), algorithm=str, group=str, f1=float)
     return Table(f"breakdown-{position}", caption, headings, rows, data, note, "matrix stacked")
 
 
+def _groupings(subject: Subject) -> list[str]:
+    """The texts' fields that group them. Of several that group alike, as a code and its name do, the last."""
+    by_partition = {}
+    for field in text_field_names(subject.trial):
+        values = subject.trial.study.text_fields.filter(field=field)
+        # A field whose values hardly repeat is words, not a grouping.
+        if 1 < values["value"].n_unique() <= values.height / 2:
+            by_partition[frozenset(map(frozenset, values.group_by("value").agg("text")["text"].to_list()))] = field
+    return list(by_partition.values())
+
+
 def breakdowns(subject: Subject) -> Iterator[Table]:
-    trial = subject.trial
-    kinds = {"branch": "by branch of the thesaurus"} if trial.concepts.hierarchy else {}
+    kinds = {"branch": "by branch of the thesaurus"} if subject.trial.concepts.hierarchy else {}
     kinds["frequency"] = "by how many texts have the concept in their gold"
-    # A field whose values hardly repeat is words, not a grouping.
-    groupings = [
-        field
-        for field in text_field_names(trial)
-        if 1 < (values := trial.study.text_fields.filter(field=field)["value"]).n_unique() <= values.len() / 2
-    ]
-    kinds |= {f"texts:{field}": f"by {field}" for field in groupings[:_FIELDS_SHOWN]}
+    kinds |= {f"texts:{field}": f"by {field}" for field in _groupings(subject)[:_FIELDS_SHOWN]}
     for position, (by, words) in enumerate(kinds.items(), 1):
         yield _breakdown(subject, by, f"Micro F1 {words}", position)

@@ -75,9 +75,10 @@ def omissions(subject: Subject) -> Table | None:
     if len(subject.series) < 2:
         return None
     data = experts.omissions(subject.trial)
+    titles = dict(subject.words.select("id", pl.col("title").str.head(80)).rows())
     rows = [
         [
-            Cell(row["text"], link=explorer_link(text=row["text"])),
+            Cell(row["text"], link=explorer_link(text=row["text"]), aside=titles.get(row["text"]), style="words"),
             tables.concept(row["concept"], row["code"], row["label"]),
             count(row["algorithms"], explorer_link(concept=row["concept"], outcome="fp", on=row["text"])),
         ]

@@ -1,10 +1,12 @@
 """The sections on who is ahead: the ranking, the six rates, and the pairwise comparison."""
 
+import re
 from dataclasses import dataclass, replace
 
 import polars as pl
 
 from evalgraph.analysis import figures
+from evalgraph.feedback import plural
 from evalgraph.measures.baselines import NOTHING
 from evalgraph.measures.resampling import ALPHA
 from evalgraph.report import tables
@@ -110,34 +112,26 @@ def rates(subject: Subject) -> tuple[Table, list[Matrix]]:
 def pairwise(subject: Subject) -> Table | None:
     if len(subject.series) < 2:
         return None
-    data, sign = subject.comparison.pairs(baselines=False), subject.comparison.measure.sign
+    data = subject.comparison.pairs(baselines=False)
     decimals = tables.usual_decimals(subject.ranking["value"])
     cells: dict[tuple[str, str], Cell] = {}
     for row in data.drop_nulls("difference").iter_rows(named=True):
-        is_clear = row["p_adjusted"] is not None and row["p_adjusted"] <= ALPHA
-        for a, b, turn in ((row["a"], row["b"], 1), (row["b"], row["a"], -1)):
-            value = turn * row["difference"]
-            bounds = (None, None) if row["low"] is None else sorted((turn * row["low"], turn * row["high"]))
-            cells[a, b] = Cell(
-                f"{value:+.{decimals}f}".replace("0.", ".", 1 if abs(value) < 1 else 0).replace("-", "−")
-                + "*" * is_clear,
-                value,
-                explorer_link(a=a, b=b),
-                hint=f"{a} minus {b}: 95% interval {tables.interval_text(bounds[0], bounds[1], decimals)}, "
-                f"corrected p {tables.p_value(row['p_adjusted'])}",
-                style=("ahead" if sign * value > 0 else "behind") if is_clear else "unclear",
-            )
-    headings = [
-        Cell("Row minus column"),
-        *(Cell(str(series.number), hint=name) for name, series in subject.series.items()),
-    ]
-    rows = [
-        [tables.algorithm(subject, a), *(cells.get((a, b), Cell()) for b in subject.series)] for a in subject.series
-    ]
+        a, b, is_clear = row["a"], row["b"], row["p_adjusted"] is not None and row["p_adjusted"] <= ALPHA
+        cells[a, b] = Cell(
+            re.sub(r"\b0\.", ".", number(row["difference"], decimals).text) + "*" * is_clear,
+            row["difference"],
+            explorer_link(a=a, b=b),
+            hint=f"{a} minus {b}: 95% interval {tables.interval_text(row['low'], row['high'], decimals)}, "
+            f"corrected p {tables.p_value(row['p_adjusted'])}",
+            style="significant" if is_clear else "unclear",
+        )
+    names = list(subject.series)
+    headings = [Cell("Row minus column"), *(Cell(str(subject.series[name].number), hint=name) for name in names[1:])]
+    rows = [[tables.algorithm(subject, a), *(cells.get((a, b), Cell()) for b in names[1:])] for a in names[:-1]]
     note = (
         f"* Significant at {ALPHA:.0%} in a paired randomisation test, "
-        f"with Holm's correction over all {data.height:,} pairs. "
-        "A cell leads to the texts on which the two differ most."
+        f"with Holm's correction for {plural(data.height, 'pair')}. "
+        "Columns are numbered like the rows. A cell leads to the texts on which the two differ most."
     )
     return Table(
         "pairs",

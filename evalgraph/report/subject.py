@@ -108,3 +108,14 @@ class Subject:
     @cached_property
     def audit(self) -> pl.DataFrame:
         return self.trial.audit.summary([*self.trial.counter.experts, *self.trial.algorithms])
+
+    @cached_property
+    def words(self) -> pl.DataFrame:
+        """Each text's `id`, `title` and `body`. The only way for words into the page, so `words=False` holds."""
+        words = self.trial.texts
+        for field in ("title", "body"):
+            values = self.trial.study.text_fields.filter(self.options.words, field=field)
+            words = words.join(
+                values.select("text", pl.col("value").alias(field)), on="text", how="left", maintain_order="left"
+            )
+        return words

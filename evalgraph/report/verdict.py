@@ -176,6 +176,6 @@ class Verdict:
             if notable and not (
                 finding == "skipped" and trial.protocol.skipped == "ignore" and len(self._algorithms) == 1
             ):
-                others = f", and {plural(len(notable) - 1, 'other source')} some too" if len(notable) > 1 else ""
+                others = f" (the most of {len(notable)} sources)" if len(notable) > 1 else ""
                 doubts.append(f"{consequence}: {notable[0][0]} has {describe_finding(finding, notable[0][1])}{others}.")
         return doubts

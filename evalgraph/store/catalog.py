@@ -37,6 +37,7 @@ SIZES = (
     "remappedIds",
     "retiredConcepts",
     "duplicates",
+    "labels",
 )
 
 

@@ -31,6 +31,7 @@ _SOURCE_NAMES = {
     "expert": ["expert", "annotator", "indexer", "rater", "curator", "algorithm"],
     "algorithm": ["algorithm", "system", "expert"],
 }
+_LABEL_NAMES = ["labeltext", "preflabel", "conceptlabel", "conceptname", "label", "term"]
 _NUMBERED = re.compile(r"(top|rank|pred|prediction|)([a-z]*?)(\d+)([a-z]*)")
 _NAME_THEM = "name them with --text-column and --concept-column"
 
@@ -181,6 +182,8 @@ def read_table(grid: Grid, options: ReadOptions, role: str) -> Annotations:
     shared = {"text": read_ids(grid, cells, text), "line": cells["line"]}
     if source:
         shared["source"] = cells[source]
+    if len(picks) == 1 and (label := table.find(_LABEL_NAMES, taken)):
+        shared["label"] = cells[label]
     if entity_type := table.find(["type", "entitytype", "semantictype"], taken):
         shared["type"] = cells[entity_type]
     start, end = table.find(["start", "begin", "startoffset"], taken), table.find(["end", "endoffset"], taken)

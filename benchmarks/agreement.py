@@ -1,0 +1,61 @@
+"""Do `--convention annif` and `cafa` give those tools' figures? Run with `make agreement`."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from benchmarks.study import code, write_study
+from evalgraph import Evaluation, Workspace
+
+PEERS = Path(__file__).with_name("peers.py")
+TOLERANCE = 1e-6  # Annif computes in single precision
+CONCEPTS = 1_500
+_ANNIF = {
+    **{
+        f"{theirs} ({kind})": (ours, average)
+        for theirs, ours in (("Precision", "precision"), ("Recall", "recall"), ("F1 score", "f1"))
+        for kind, average in (("doc avg", "text"), ("subj avg", "concept"), ("microavg", "micro"))
+    },
+    **{name: (name.lower(), None) for name in ("F1@5", "NDCG", "NDCG@5", "NDCG@10", "Precision@1", "Precision@5")},
+}
+
+
+def _gaps(
+    evaluation: Evaluation, theirs: dict[str, Any], names: dict[str, tuple[str, str | None]]
+) -> Iterator[tuple[str, float]]:
+    for name, (measure, average) in names.items():
+        ours = evaluation.metrics(measure, average=average).select("algorithm", "value").rows()
+        yield name, max(abs(value - theirs[algorithm][name]) for algorithm, value in ours)
+
+
+def compare(python: str, folder: Path, seed: int) -> Iterator[tuple[str, float]]:
+    write_study(folder, concepts=CONCEPTS, texts=80, algorithms=3, seed=seed)
+    for path in folder.glob("runs/*.tsv"):  # one text skipped, to test what becomes of 0 / 0
+        path.write_text("".join(line for line in path.read_text().splitlines(True) if not line.startswith("t7\t")))
+    (folder / "information.tsv").write_text("".join(f"{code(n)}\t{n % 7 / 2}\n" for n in range(CONCEPTS)))
+    study = Workspace.memory()
+    study.run(folder / "runs/*.tsv", experts=folder / "expert.tsv", thesaurus=folder / "thesaurus.obo")
+    annif, cafa = (json.loads(subprocess.check_output([python, PEERS, peer, folder])) for peer in ("annif", "cafaeval"))
+    yield from _gaps(study.evaluate(convention="annif"), annif, _ANNIF)
+    yield from _gaps(study.evaluate(convention="cafa"), cafa, {"fmax": ("fmax", None), "smin": ("smin", None)})
+    weighted = study.evaluate(convention="cafa", information=folder / "information.tsv")
+    yield from _gaps(weighted, cafa, {"weighted smin": ("smin", None)})
+
+
+def main(python: str) -> int:
+    largest: dict[str, float] = {}
+    for seed in range(3):
+        with tempfile.TemporaryDirectory() as folder:
+            for name, gap in compare(python, Path(folder), seed):
+                largest[name] = max(gap, largest.get(name, 0))
+    for name, gap in largest.items():
+        print(f"{name:24} largest difference {gap:.1e}  {'agrees' if gap <= TOLERANCE else 'DIFFERS'}")
+    return int(max(largest.values()) > TOLERANCE)
+
+
+if __name__ == "__main__":
+    sys.exit(main(python=sys.argv[1]))

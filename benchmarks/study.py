@@ -1,0 +1,89 @@
+"""A seeded, made-up study of any size, written as the files that users have."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from evalgraph.measures.arrays import Integers
+
+GOLD_PER_TEXT, PREDICTIONS_PER_TEXT = 10, 20
+_BRANCHING = 3.2  # makes 90,000 concepts about ten deep
+_SYLLABLES = [consonant + vowel for consonant in "bcdfglmnprstv" for vowel in "aeiou"]
+
+
+def code(concept: int) -> str:
+    return f"EX:{concept:07}"
+
+
+@dataclass(frozen=True)
+class Thesaurus:
+    labels: list[str]
+    parents: list[list[int]]
+
+    @classmethod
+    def generate(cls, concepts: int, rng: np.random.Generator) -> "Thesaurus":
+        first = (np.arange(concepts) / _BRANCHING * rng.uniform(0.9, 1, concepts)).astype(int)
+        second = np.where(rng.random(concepts) < 0.15, (first * rng.uniform(0.6, 1, concepts)).astype(int), first)
+        parents = [sorted({a, b}) for a, b in zip(first.tolist(), second.tolist(), strict=True)]
+        words = ["".join(syllables).capitalize() for syllables in rng.choice(_SYLLABLES, (20_000, 4))]
+        return cls([" ".join(label) for label in rng.choice(words, (concepts, 3))], [[], *parents[1:]])
+
+    def write_table(self, path: Path) -> None:
+        parents = ["|".join(map(code, above)) or None for above in self.parents]
+        columns = {"id": list(map(code, range(len(parents)))), "label": self.labels, "parents": parents}
+        pl.DataFrame(columns).write_csv(path, separator="\t")
+
+    def write_obo(self, path: Path) -> None:
+        terms = (
+            f"[Term]\nid: {code(n)}\nname: {label}\nnamespace: all\n" + "".join(f"is_a: {code(p)}\n" for p in above)
+            for n, (label, above) in enumerate(zip(self.labels, self.parents, strict=True))
+        )
+        path.write_text("format-version: 1.2\n\n" + "\n".join(terms))
+
+
+def _first_distinct(candidates: Integers, count: int, **more: np.ndarray) -> pl.DataFrame:
+    """From a row of candidate concepts for each text, the first few that differ."""
+    text = np.repeat(np.arange(len(candidates)), candidates.shape[1])
+    rows = pl.DataFrame({"text": text, "concept": candidates.ravel(), **{k: v.ravel() for k, v in more.items()}})
+    rows = rows.unique(["text", "concept"], keep="first", maintain_order=True)
+    return rows.filter(pl.int_range(pl.len()).over("text") < count)
+
+
+def _write(rows: pl.DataFrame, path: Path) -> None:
+    ids = {"text": "t" + pl.col("text").cast(str), "concept": "EX:" + pl.col("concept").cast(str).str.zfill(7)}
+    rows.with_columns(**ids).write_csv(path, separator="\t", float_precision=6)
+
+
+def write_study(folder: Path, concepts: int = 90_000, texts: int = 1_000, algorithms: int = 24, seed: int = 0) -> None:
+    """Writes thesaurus.tsv, thesaurus.obo, expert.tsv, runs/*.tsv, and one algorithm more as extra.tsv."""
+    rng = np.random.default_rng(seed)
+    (folder / "runs").mkdir(parents=True, exist_ok=True)
+    thesaurus = Thesaurus.generate(concepts, rng)
+    thesaurus.write_table(folder / "thesaurus.tsv")
+    thesaurus.write_obo(folder / "thesaurus.obo")
+    parent = np.array([max([1, *above]) for above in thesaurus.parents])
+    by_popularity = 1 + rng.permutation(concepts - 1)  # never the root
+    zipf = 1 / np.arange(1, concepts)
+
+    def popular(per_text: int) -> Integers:
+        return np.asarray(rng.choice(by_popularity, (texts, per_text), p=zipf / zipf.sum()))
+
+    gold = _first_distinct(popular(4 * GOLD_PER_TEXT), GOLD_PER_TEXT)
+    _write(gold, folder / "expert.tsv")
+    wanted = gold["concept"].to_numpy().reshape(texts, GOLD_PER_TEXT)
+    for number in range(algorithms + 1):
+        # Each gold concept is found, taken for its parent, or lost; the rest are popular or arbitrary guesses.
+        luck, skill = rng.random(wanted.shape), rng.uniform(0.35, 0.7)
+        guesses = np.where(rng.random((texts, 50)) < 0.5, popular(50), rng.integers(1, concepts, (texts, 50)))
+        found = np.where(luck < skill, wanted, np.where(luck < skill + 0.15, parent[wanted], guesses[:, :10]))
+        scores = np.hstack(
+            [
+                np.where(luck < skill, rng.beta(4, 2, luck.shape), rng.beta(2, 4, luck.shape)),
+                rng.beta(2, 5, (texts, 40)),
+            ]
+        )
+        rows = _first_distinct(np.hstack([found, guesses[:, 10:]]), PREDICTIONS_PER_TEXT, score=scores)
+        name = f"runs/algorithm-{number + 1:02}.tsv" if number < algorithms else "extra.tsv"
+        _write(rows.sort("text", "score", descending=[False, True]), folder / name)
