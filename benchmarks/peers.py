@@ -36,7 +36,9 @@ def pytrec(folder: Path) -> Figures:
     import pytrec_eval
 
     measures = {"map", "ndcg_cut_10", "P_5", "recall_10", "recip_rank", "Rprec"}
-    evaluator = pytrec_eval.RelevanceEvaluator(read(folder / "expert.tsv"), measures)
+    evaluator = pytrec_eval.RelevanceEvaluator(
+        {text: dict.fromkeys(concepts, 1) for text, concepts in read(folder / "expert.tsv").items()}, measures
+    )
     per_text = {name: evaluator.evaluate(run).values() for name, run in runs(folder)}
     return {name: {m: sum(row[m] for row in rows) / len(rows) for m in measures} for name, rows in per_text.items()}
 

@@ -11,7 +11,10 @@ from evalgraph.analysis import figures, thresholds
 from evalgraph.analysis.frames import chosen_measures
 from evalgraph.errors import InputError
 from evalgraph.feedback import warn
+from evalgraph.ingest import Request, apply
 from evalgraph.protocol import require_choice, require_count
+from evalgraph.results import results_of
+from evalgraph.store.backend import Backend
 from evalgraph.trial import Trial
 
 if TYPE_CHECKING:
@@ -28,8 +31,8 @@ class Evaluation:
     Tables are polars data frames with the columns of the command of the same name; null is undefined.
     """
 
-    def __init__(self, trial: Trial) -> None:
-        self._trial = trial
+    def __init__(self, trial: Trial, backend: Backend) -> None:
+        self._trial, self._backend = trial, backend
         self._comparisons: dict[tuple[str, str, int], Comparison] = {}
 
     @property
@@ -157,6 +160,15 @@ class Evaluation:
         if show == "pairs":
             return experts.pairs(self._trial, list(dict.fromkeys(measures)))
         return (experts.human_level if show == "human-level" else experts.robustness)(self._trial, measures[0])
+
+    def save(self, *measures: str, average: str | None = None) -> None:
+        """Save the counts and these measures, or the usual ones, in the store's results graph."""
+        apply(self._backend, Request(results=results_of(self._trial, measures, average)))
+
+    def _live_report(self, rank_by: str = "f1", average: str | None = None, seed: int = 0) -> str:
+        from evalgraph.report import ReportOptions, render_report
+
+        return render_report(self._trial, self._comparison(rank_by, average, seed), ReportOptions(served=True))
 
     def report(
         self,

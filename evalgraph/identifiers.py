@@ -1,6 +1,7 @@
 """How the ids that users write become IRIs, and how IRIs are shown again."""
 
 import re
+import unicodedata
 from urllib.parse import quote, unquote
 
 from pyoxigraph import NamedNode
@@ -26,7 +27,8 @@ def to_iri(written: str, base: str) -> str:
     """The IRI that stands for an id. Raises ValueError for an id that is a broken IRI."""
     if is_iri(written):
         return NamedNode(without_brackets(written)).value
-    return base + quote(written, safe="")
+    # macOS spells accents in file names as two characters, and most other programs as one.
+    return base + quote(written if written.isascii() else unicodedata.normalize("NFC", written), safe="")
 
 
 def shown_concept(iri: str) -> str:

@@ -1,18 +1,19 @@
 """Working out how an addition or removal changes the store."""
 
+import gzip
 import hashlib
-import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
-from typing import IO
 
 import polars as pl
 from pyoxigraph import RdfFormat, serialize
 
+from evalgraph import results
 from evalgraph.annotations import mentions, merge_and_rank, text_iris
-from evalgraph.errors import InputError
-from evalgraph.feedback import listing, plural, progress, shorten
+from evalgraph.errors import InputError, StoreError
+from evalgraph.feedback import listing, note, plural, progress, shorten
 from evalgraph.identifiers import is_iri, to_iri, without_brackets
 from evalgraph.measures.baselines import FREQUENT, NOTHING
 from evalgraph.protocol import GOLD_RULES
@@ -22,10 +23,11 @@ from evalgraph.readers.options import ReadOptions
 from evalgraph.readers.rdf import rdf_format, statements
 from evalgraph.readers.thesaurus import read_thesaurus_file
 from evalgraph.resolve import IdRules, Resolver
-from evalgraph.store import graphs
-from evalgraph.store.backend import Change, Detail, Part, Snapshot
+from evalgraph.store.backend import Backend, Change, Snapshot
 from evalgraph.store.catalog import (
     CATALOG_GRAPH,
+    RESULTS_GRAPH,
+    RESULTS_TABLE,
     SOURCE_ROLES,
     TEXTS_GRAPH,
     THESAURUS_GRAPH,
@@ -33,7 +35,9 @@ from evalgraph.store.catalog import (
     Catalog,
     Entry,
 )
-from evalgraph.study import Study, merged_text_fields
+from evalgraph.store.contents import Contents
+from evalgraph.store.cube import RESULTS
+from evalgraph.study import Study
 from evalgraph.thesaurus import assemble
 
 MAX_NAME_LENGTH = 200
@@ -64,6 +68,7 @@ class Request:
     sources: Sequence[NewSource] = ()
     removals: Sequence[str] = ()
     text_base: str | None = None
+    results: pl.DataFrame | None = None
 
 
 @dataclass
@@ -79,21 +84,17 @@ def _digest(*items: object) -> str:
     return digest.hexdigest()
 
 
-def _own_triples(files: list[InputFile]) -> Part:
-    """The files' statements, spooled as plain triples so that none can choose its own graph."""
-    spool = tempfile.TemporaryFile()  # noqa: SIM115 (lives as long as the part)
+def _own_triples(files: list[InputFile]) -> pl.DataFrame:
+    """The files' statements as compressed N-Triples, so that none can choose its own graph."""
+    pieces = []
     for file in files:
         syntax = rdf_format(file)
         if syntax is None:
             raise file.error("it is not RDF, so it has no triples to keep; leave out --keep-triples.")
         with statements(file, syntax) as parser:
-            serialize((quad.triple for quad in parser), spool, RdfFormat.N_TRIPLES)
-
-    def rewound() -> IO[bytes]:
-        spool.seek(0)
-        return spool
-
-    return Part(Detail.EVERYTHING, rewound)
+            while batch := serialize((quad.triple for quad in islice(parser, 100_000)), format=RdfFormat.N_TRIPLES):
+                pieces.append(gzip.compress(batch, 1, mtime=0))
+    return pl.DataFrame({"gzip": pieces}, {"gzip": pl.Binary})
 
 
 def _check_names(named: Iterable[NamedAnnotations | NamedTexts]) -> None:
@@ -121,36 +122,40 @@ class Planner:
     def __init__(self, snapshot: Snapshot, outcome: Outcome) -> None:
         self._study = Study(snapshot)
         self._outcome = outcome
-        self._change = Change()
+        self._tables: dict[str, pl.DataFrame | None] = {}
+        self._stale_graphs: dict[str, None] = {}
+        self._has_results = self._study.catalog.has_results
         self._entries = {(entry.role, entry.name): entry for entry in self._study.catalog.entries}
         self._text_base = self._study.catalog.text_base
         self._resolvers: dict[IdRules, Resolver] = {}
-        self._thesaurus_changed = self._texts_changed = False
 
     @property
     def _catalog(self) -> Catalog:
-        return Catalog(tuple(self._entries.values()), self._text_base)
+        return Catalog(tuple(self._entries.values()), self._text_base, self._has_results)
 
-    def _table(self, entry: Entry, name: str) -> pl.DataFrame:
-        planned = self._change.tables.get(entry.key(name))
-        return self._study.table(entry, name) if planned is None else planned
+    def _table(self, key: str) -> pl.DataFrame:
+        planned = self._tables.get(key)
+        return self._study.snapshot.table(key) if planned is None else planned
+
+    def _outdate(self, entry: Entry) -> None:
+        """Mark the graphs that are made from this entry's tables."""
+        self._stale_graphs[entry.graph] = None
+        if entry.role == "thesaurus":
+            self._stale_graphs[THESAURUS_TRIPLES_GRAPH] = None
+        elif self._table(entry.key("fields")).height:
+            self._stale_graphs[TEXTS_GRAPH] = None
 
     def _drop(self, entry: Entry) -> None:
-        if entry.role != "thesaurus" and self._table(entry, "fields").height:
-            self._texts_changed = True
+        self._outdate(entry)
         del self._entries[entry.role, entry.name]
-        self._change.tables |= dict.fromkeys(entry.keys)
+        self._tables |= dict.fromkeys(entry.keys)
         if entry.role == "thesaurus":
-            self._change.graphs |= dict.fromkeys((THESAURUS_GRAPH, THESAURUS_TRIPLES_GRAPH))
             self._study.thesaurus = None
-            self._thesaurus_changed = True
-        elif entry.role in SOURCE_ROLES:
-            self._change.graphs[entry.graph] = None
 
     def _put(self, entry: Entry, tables: dict[str, pl.DataFrame]) -> None:
         self._entries[entry.role, entry.name] = entry
-        self._change.tables |= {entry.key(name): table for name, table in tables.items()}
-        self._texts_changed |= "fields" in tables and tables["fields"].height > 0
+        self._tables |= {entry.key(name): table for name, table in tables.items()}
+        self._outdate(entry)
 
     def _say(self, verb: str, entry: Entry) -> None:
         sizes = [
@@ -195,19 +200,17 @@ class Planner:
             {"concepts": thesaurus.concepts.len()},
             language=options.language,
         )
-        self._put(entry, {"facts": thesaurus.facts})
-        self._change.graphs[THESAURUS_GRAPH] = graphs.thesaurus_graph(thesaurus.facts)
-        if new.keep_triples:
-            self._change.graphs[THESAURUS_TRIPLES_GRAPH] = [_own_triples(files)]
+        self._put(entry, {"facts": thesaurus.facts, "triples": _own_triples(files if new.keep_triples else [])})
         self._study.thesaurus = thesaurus
-        self._thesaurus_changed = True
         self._say("Replaced" if old else "Added", entry)
 
     def _add_texts(self, new: NamedTexts) -> None:
         ids = text_iris(new.fields.with_columns(file=pl.lit(new.label), line=None), self._text_base)
         entry = Entry("texts", new.name, _digest(new.fields), new.files, {"texts": ids["text"].n_unique()})
-        self._say("Replaced" if ("texts", new.name) in self._entries else "Added", entry)
-        self._put(entry, {"fields": new.fields})
+        old = self._entries.get(("texts", new.name))
+        self._say("Replaced" if old else "Added", entry)
+        if old != entry:
+            self._put(entry, {"fields": new.fields})
 
     def _resolve(self, source: Entry, rows: pl.DataFrame, fields: pl.DataFrame) -> Entry:
         """Make a source's annotations from its rows, and write them unless the store has them already."""
@@ -236,7 +239,6 @@ class Planner:
         entry = replace(source, checksum=checksum, sizes=sizes)
         tables = {"rows": rows, "fields": fields, "texts": texts, "ids": ids, "annotations": annotations}
         self._put(entry, tables)
-        self._change.graphs[entry.graph] = graphs.source_graph(entry, tables)
         return entry
 
     def _add_source(self, new: NewSource) -> None:
@@ -260,6 +262,21 @@ class Planner:
             raise InputError(f"--text-base {base!r} cannot start an IRI ({error}); correct it.") from error
         self._text_base = without_brackets(base)
 
+    def _update_results(self, new: pl.DataFrame | None) -> None:
+        """Save new results, and drop those that rest on anything that has changed."""
+        saved = self._table(RESULTS_TABLE) if self._has_results else RESULTS.to_frame()
+        kept = results.still_holding(saved, self._catalog)
+        if kept.height < saved.height:
+            self._outcome.messages.append("Dropped the saved results that rested on what changed.")
+        if new is not None:
+            if results.still_holding(new, self._catalog).height < new.height:
+                raise StoreError("The study has changed since this evaluation was made; evaluate it again.")
+            kept = results.merged(kept, new)
+        if new is not None or kept.height < saved.height:
+            self._has_results = kept.height > 0
+            self._tables[RESULTS_TABLE] = kept if self._has_results else None
+            self._stale_graphs[RESULTS_GRAPH] = None
+
     def plan(self, request: Request) -> Change:
         _check_names(source.content for source in request.sources)
         _check_names(request.texts)
@@ -276,14 +293,21 @@ class Planner:
             for done, source in enumerate(request.sources, 1):
                 self._add_source(source)
                 update(done)
-        if self._thesaurus_changed or rebased:
+        if THESAURUS_GRAPH in self._stale_graphs or rebased:
             for entry in self._catalog.of(*SOURCE_ROLES):
                 if entry.name not in self._outcome.to_audit:
-                    self._resolve(entry, self._table(entry, "rows"), self._table(entry, "fields"))
+                    self._resolve(entry, self._table(entry.key("rows")), self._table(entry.key("fields")))
                     self._outcome.to_audit.append(entry.name)
-        catalog = self._catalog
-        if self._texts_changed or rebased:
-            tables = [self._table(entry, "fields") for entry in catalog.of("texts", *SOURCE_ROLES)]
-            self._change.graphs[TEXTS_GRAPH] = graphs.texts_graph(merged_text_fields(tables, self._text_base))
-        self._change.graphs[CATALOG_GRAPH] = [Part(Detail.CATALOG, catalog.turtle)]
-        return self._change
+        self._update_results(request.results)
+        contents = Contents(self._catalog, self._table)
+        stale = [*self._stale_graphs, *[TEXTS_GRAPH] * rebased, CATALOG_GRAPH]
+        return Change({graph: contents.parts(graph) for graph in stale}, self._tables)
+
+
+def apply(backend: Backend, request: Request) -> Outcome:
+    """Commit the request, and say what was done."""
+    outcome = Outcome()
+    backend.commit(lambda snapshot: Planner(snapshot, outcome).plan(request))
+    for message in outcome.messages:
+        note(message)
+    return outcome

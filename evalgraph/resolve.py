@@ -8,7 +8,7 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import shorten
-from evalgraph.identifiers import CONCEPT_BASE, is_iri, to_iri
+from evalgraph.identifiers import CONCEPT_BASE, is_iri, shown_concept, to_iri, without_brackets
 from evalgraph.lookup import Matches
 from evalgraph.thesaurus import Thesaurus
 
@@ -157,6 +157,11 @@ class Resolver:
             return [found]
         if may_split and (parts := self._parts(cell)) is not None:
             return [found for part in parts for found in self._cell(part, may_split - 1)] or [(cell, None, "nil")]
+        if (inner := shown_concept(without_brackets(cell))) != without_brackets(cell):
+            # evalgraph's own IRI for an id, from an export: that id, never split.
+            found = self._whole(inner)
+            status = "unknown" if self._thesaurus else "known"
+            return [found if found and found[1] else (cell, to_iri(cell, CONCEPT_BASE), status)]
         written = self._stripped(self._undecorated(cell) or cell)
         if written != cell and (found := self._whole(written)):
             return [found]

@@ -38,7 +38,7 @@ def _in_natural_order(texts: pl.DataFrame) -> pl.DataFrame:
 
 class Trial:
     def __init__(self, study: Study, counter: Counter, concepts: Concepts, weights: Weights) -> None:
-        self.study, self.counter, self.concepts, self._weights = study, counter, concepts, weights
+        self.study, self.counter, self.concepts, self.weights = study, counter, concepts, weights
         self.protocol = counter.protocol
         self._counts: dict[str, pl.DataFrame] = {}
 
@@ -54,7 +54,7 @@ class Trial:
     def variant(self, experts: tuple[Entry, ...], judged: tuple[Entry, ...], protocol: Protocol) -> "Trial":
         """Other sources, which may be experts, against the gold of other experts."""
         counter = replace(self.counter, protocol=protocol, experts=experts, algorithms=judged)
-        return Trial(self.study, counter, self.concepts, self._weights)
+        return Trial(self.study, counter, self.concepts, self.weights)
 
     @property
     def algorithms(self) -> tuple[Entry, ...]:
@@ -125,7 +125,7 @@ class Trial:
         return self.counts(by).filter(algorithm=name).select(COUNT_COLUMNS).cast(pl.Float64).to_numpy().T
 
     def _training(self) -> tuple[int, Floats] | None:
-        training = self._weights.training
+        training = self.weights.training
         if training is None:
             return None
         concept = self.concepts.numbers(training.unique()["concept"].drop_nulls())
@@ -133,7 +133,7 @@ class Trial:
         return training["text"].n_unique(), carrying.astype(float)
 
     def _information(self) -> Floats | None:
-        information = self._weights.information
+        information = self.weights.information
         if information is None:
             return None
         node = self.concepts.node_numbers(information["concept"])

@@ -1,5 +1,6 @@
 """Outside knowledge of concepts that some measures use: training frequencies and information weights."""
 
+import hashlib
 from dataclasses import dataclass
 
 import polars as pl
@@ -19,6 +20,11 @@ class Weights:
 
     training: pl.DataFrame | None = None  # also `text`; the concept is null for a text without any
     information: pl.DataFrame | None = None  # also `weight`
+
+    def checksums(self) -> dict[str, str]:
+        """What tells these weights from others in a saved protocol."""
+        tables = ((name, table) for name, table in vars(self).items() if table is not None)
+        return {name: hashlib.sha256(table.sort(pl.all()).write_csv().encode()).hexdigest() for name, table in tables}
 
 
 def _resolved(study: Study, rows: pl.DataFrame, option: str, kept: str) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """A study in a store: add to it, look at it, evaluate it."""
 
 import os
+import sys
 from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
@@ -9,17 +10,18 @@ from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 import polars as pl
 
 from evalgraph.audit import Audit, announce
-from evalgraph.errors import StoreError
+from evalgraph.errors import InputError, StoreError
 from evalgraph.evaluation import Evaluation, as_tuple
 from evalgraph.feedback import note, warn
-from evalgraph.ingest import NewSource, NewThesaurus, Outcome, Planner, Request
+from evalgraph.ingest import NewSource, NewThesaurus, Request, apply
 from evalgraph.protocol import CONVENTIONS, Protocol
+from evalgraph.readers.files import files_in, in_memory
 from evalgraph.readers.inputs import read_sources, read_texts
 from evalgraph.readers.options import ReadOptions
 from evalgraph.resolve import IdRules
 from evalgraph.store.answers import run_query
-from evalgraph.store.backend import Backend
-from evalgraph.store.catalog import ROLES
+from evalgraph.store.backend import Backend, Change, Snapshot
+from evalgraph.store.catalog import RESULTS_TABLE, ROLES, read_catalog
 from evalgraph.store.disk import DiskBackend
 from evalgraph.store.memory import MemoryBackend
 from evalgraph.store.queries import find_query
@@ -48,6 +50,8 @@ class Reading(TypedDict, total=False):
 
 
 def _read_options(**given: Any) -> ReadOptions:
+    if given.get("select"):
+        given["select"] = find_query(given["select"])
     return ReadOptions(
         types=as_tuple(given.pop("type", None)),
         **{field.name: str(given[field.name]) for field in fields(ReadOptions) if given.get(field.name) is not None},
@@ -102,10 +106,7 @@ class Workspace:
         return Study(self._backend.snapshot())
 
     def _apply(self, request: Request) -> None:
-        outcome = Outcome()
-        self._backend.commit(lambda snapshot: Planner(snapshot, outcome).plan(request))
-        for message in outcome.messages:
-            note(message)
+        outcome = apply(self._backend, request)
         if outcome.to_audit:
             announce(self._study(), outcome.to_audit)
 
@@ -181,7 +182,8 @@ class Workspace:
         `runs` are the algorithms' annotations. `options` are those of `add_algorithm` and of `evaluate`.
         """
         reading: Any = {key: options.pop(key) for key in Reading.__annotations__ if key in options}
-        _protocol(**{key: value for key, value in options.items() if key not in ("training", "information")})
+        weights = {key: options.pop(key, None) for key in ("training", "information")}
+        protocol = _protocol(**options)
         sources = _new_sources("expert", experts, None, reading) + _new_sources("algorithm", runs, None, reading)
         request = Request(
             NewThesaurus(thesaurus, ReadOptions(language=language), None, keep_triples) if thesaurus else None,
@@ -190,7 +192,9 @@ class Workspace:
             text_base=text_base,
         )
         self._apply(request)
-        evaluation = self.evaluate(**options)
+        evaluation = self._evaluate(self._study(), protocol, **weights)
+        if not isinstance(self._backend, MemoryBackend):
+            evaluation.save()
         if output is not None:
             evaluation.report(output)
         return evaluation
@@ -222,13 +226,17 @@ class Workspace:
             convention=convention,
             algorithms=algorithms,
         )
-        study = self._study()
+        return self._evaluate(self._study(), protocol, training, information)
+
+    def _evaluate(
+        self, study: Study, protocol: Protocol, training: object = None, information: object = None
+    ) -> Evaluation:
         trial = Trial.of(study, protocol, read_weights(study, training, information))
         for message in trial.vet():
             warn(message)
-        if convention:
-            note(f"Convention {convention}: {protocol.rules.changes}.")
-        return Evaluation(trial)
+        if protocol.convention:
+            note(f"Convention {protocol.convention}: {protocol.rules.changes}.")
+        return Evaluation(trial, self._backend)
 
     def check(self, *, details: bool = False) -> pl.DataFrame:
         """The input audit: a row for each source and finding or, with `details`, for each id and text."""
@@ -241,6 +249,80 @@ class Workspace:
     def query(self, query: str | os.PathLike[str]) -> "pl.DataFrame | bool | rdflib.Graph":
         """Run SPARQL, given as text, as a .rq file or by a saved query's name, over the union of the graphs."""
         return run_query(self._study().snapshot, find_query(query))
+
+    def export(
+        self,
+        name: str | None = None,
+        output: str | os.PathLike[str] | None = None,
+        *,
+        results: bool = False,
+        shape: str | None = None,
+        format: str | None = None,
+    ) -> "pl.DataFrame | rdflib.Graph | None":
+        """Export one source, the saved `results`, or else the whole study.
+
+        A source's `shape` is `web-annotation`, `nif`, `subjects` or `table`. Without `output` this returns an
+        rdflib graph or dataset, or a data frame. An `output` of `-` is standard output.
+        """
+        from evalgraph.exchange import export
+
+        if (results and name) or (shape and not name):
+            raise InputError("--as goes with a source's name, and --results with none; leave one out.")
+        study, path = self._study(), None if output is None else Path(output)
+        if name:
+            chosen = export.one_source(study, name, shape, format or (export.format_of(path) if path else None))
+        elif results and study.catalog.has_results:
+            chosen = export.saved_results(study.snapshot.table(RESULTS_TABLE))
+        elif results:
+            raise InputError("The store holds no saved results; save them with `evalgraph evaluate`.")
+        else:
+            chosen = export.whole_study(study)
+        if path is None:
+            return chosen.as_object()
+        if str(path) == "-":
+            chosen.write(sys.stdout.buffer, format)
+        else:
+            chosen.save(path, format)
+        return None
+
+    def restore(self, source: "str | os.PathLike[str] | rdflib.Dataset", *, replace: bool = False) -> None:
+        """Fill the store from an exported study. This is `evalgraph import`."""
+        from evalgraph.exchange.archive import read_study
+
+        if isinstance(source, str | os.PathLike):
+            contents = read_study(files_in(Path(source))[0])
+        else:
+            contents = read_study(in_memory("dataset.nq", source.serialize(format="nquads", encoding="utf-8")))
+
+        def plan(snapshot: Snapshot) -> Change:
+            old, new = read_catalog(snapshot), contents.as_change()
+            if old.entries and not replace:
+                raise InputError("The store already holds a study; name another with --store, or give --replace.")
+            return Change(dict.fromkeys(old.graphs) | new.graphs, dict.fromkeys(old.keys) | new.tables)
+
+        self._backend.commit(plan)
+
+    def serve(self, host: str = "127.0.0.1", port: int = 8000, **options: Any) -> None:
+        """Serve the store read-only until interrupted.
+
+        `options` are `token`, `cors`, `allow_host`, `timeout`, `max_memory`, `max_query`, `max_result` and
+        `workers`, and for the live report `rank_by`, `average`, `seed` and those of `evaluate`.
+        """
+        from evalgraph.server.app import serve
+        from evalgraph.server.settings import Settings
+
+        if not isinstance(self._backend, DiskBackend):
+            raise InputError("Only a store in a folder can be served; open one with --store.")
+        chosen = {field.name: options.pop(field.name) for field in fields(Settings) if field.name in options}
+        chosen |= {name: as_tuple(chosen.get(name)) for name in ("cors", "allow_host")}
+        ranking = {key: options.pop(key) for key in ("rank_by", "average", "seed") if key in options}
+        weights = {key: options.pop(key, None) for key in ("training", "information")}
+        protocol = _protocol(**options)
+        serve(
+            self._backend,
+            Settings(host, port, **chosen),
+            lambda study: self._evaluate(study, protocol, **weights)._live_report(**ranking),
+        )
 
     def list(self) -> pl.DataFrame:
         """What the store holds."""

@@ -1,14 +1,18 @@
 """The command line. Commands import the library only when they run, so that `--help` is instant."""
 
+import io
 import signal
+import sys
 
-from evalgraph.cli import evaluating, storing
+from evalgraph.cli import evaluating, publishing, storing
 from evalgraph.cli.group import cli
 
-__all__ = ["cli", "evaluating", "main", "storing"]
+__all__ = ["cli", "evaluating", "main", "publishing", "storing"]
 
 
 def main() -> None:
     # A query cannot be interrupted from Python, and the store is safe against sudden death.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8")
     cli(prog_name="evalgraph")

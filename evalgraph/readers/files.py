@@ -27,9 +27,10 @@ RATIO_APPLIES_ABOVE = 32 * MIB
 
 _FORMAT_SUFFIX = re.compile(
     r"(\.(bioc|nif|w3c))?\.(csv|tsv|tab|txt|xlsx?|xlsm|ods|parquet|json|jsonl|ndjson|jsonld|xml|ttl|nt|nq|n3|trig"
-    r"|rdf|owl|skos|obo|pubtator|ann|key|qrels|run|trec)$",
+    r"|rdf|owl|skos|obo|pubtator|ann|key|annif|qrels|run|trec)$",
     re.IGNORECASE,
 )
+_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _COMPRESSION_SUFFIX = re.compile(r"\.(gz|zip)$", re.IGNORECASE)
 # What operating systems and publishers put beside the data.
 _CLUTTER = re.compile(r"(^|/)(\.|~\$|__MACOSX/|(readme|licen[cs]e|disclaimer)(\.\w+)?$|thumbs\.db$)", re.I)
@@ -172,16 +173,18 @@ def _on_disk(path: Path) -> InputFile:
     return InputFile(str(path), path.name, path.stat().st_size, lambda: path.open("rb"))
 
 
+def check_archive(label: str, archive: zipfile.ZipFile, size: int, limit: int = MAX_STREAMED_BYTES) -> None:
+    if any(info.flag_bits & 1 or info.compress_type not in _ZIP_METHODS for info in archive.infolist()):
+        raise InputError(f"{label}: the archive has a password or an unusual compression; unpack it first.")
+    limit = min(limit, max(RATIO_APPLIES_ABOVE, size * MAX_COMPRESSION_RATIO))
+    if sum(info.file_size for info in archive.infolist()) > limit:
+        raise InputError(f"{label}: it unpacks to over {limit // MIB:,} MiB, the limit at its size; unpack it first.")
+
+
 def _archive_members(path: Path) -> list[InputFile]:
     archive = zipfile.ZipFile(path)
     members = [info for info in archive.infolist() if not (info.is_dir() or _CLUTTER.search(info.filename))]
-    if any(info.flag_bits & 1 for info in members):
-        raise InputError(f"{path}: the archive has a password; unpack it first.")
-    unpacked = sum(info.file_size for info in members)
-    if unpacked > max(RATIO_APPLIES_ABOVE, path.stat().st_size * MAX_COMPRESSION_RATIO):
-        raise InputError(
-            f"{path}: it unpacks to over {MAX_COMPRESSION_RATIO} times its size, the limit; unpack it first."
-        )
+    check_archive(str(path), archive, path.stat().st_size)
     return [
         InputFile(
             f"{path}/{info.filename}",

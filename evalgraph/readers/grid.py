@@ -70,7 +70,7 @@ def grid_of_rows(label: str, rows: Sequence[Sequence[str | None]], lines: Sequen
 def _as_strings(column: pl.Series) -> pl.Series:
     if column.dtype.is_float():
         # Data frames hold integer ids as floats once one is missing.
-        return column.cast(pl.Float64).cast(pl.String).str.strip_suffix(".0")
+        return column.cast(pl.String).str.strip_suffix(".0")
     return column.cast(pl.String)
 
 
@@ -133,10 +133,10 @@ def _split(text: str, delimiter: str, quoted: bool) -> tuple[list[list[str]], li
     return rows, lines, None
 
 
-def read_delimited(file: InputFile) -> Grid:
+def read_delimited(file: InputFile, delimiter: str | None = None) -> Grid:
     text = file.text()
     csv.field_size_limit(MAX_LINE_BYTES)
-    delimiter = _delimiter(text, file.suffix)
+    delimiter = delimiter or _delimiter(text, file.suffix)
     rows, lines, fault = _split(text, delimiter, quoted=True)
     if fault:
         # Spaces after a closing quote are padding, which the csv module refuses.

@@ -10,6 +10,7 @@ from evalgraph.feedback import listing, note, plural, shorten, warn
 from evalgraph.readers.grid import Grid
 
 _ROWS_SEARCHED = 30
+_TOTAL = r"(?i)^((grand )?totals?|sum|summe|gesamt|average|mean):?$"
 
 # Names are compared without case, spaces and punctuation. Earlier names win, so `doc_id` beats
 # `text` (then the words themselves) and `label_id` beats `label`.
@@ -122,18 +123,20 @@ def looks_like_names(rows: pl.DataFrame) -> bool:
 
 
 def without_remarks(grid: Grid, rows: pl.DataFrame, id_column: str) -> pl.DataFrame:
-    """Drop titles, footers and comments: lone phrases, in a table where no id is a phrase."""
+    """Drop titles, footers and comments: a last row of totals, and lone phrases where no id is one."""
     filled = pl.sum_horizontal(pl.exclude("line").is_not_null())
-    is_phrase = r"\s|^#"
-    if rows.filter((filled > 1) & pl.col(id_column).str.contains(is_phrase)).height:
-        return rows
-    is_remark = (filled == 1) & pl.col("0").str.contains(is_phrase).fill_null(False)
+    ids = rows.filter(filled > 1)[id_column]
+    is_remark = pl.col("0").str.starts_with("```")
+    if ids.len() and not ids.str.contains(r"\s|^#").any():
+        is_remark |= pl.col("0").str.contains(r"\s|^#")
+    is_total = pl.col("0").str.contains(_TOTAL) & (pl.col("line") == pl.col("line").max())
+    is_remark = ((filled == 1) & is_remark | is_total & pl.col("0").is_unique()).fill_null(False)
     remarks = rows.filter(is_remark)
     if remarks.height in (0, rows.height):
         return rows
     warn(
         f"{grid.label}, line {remarks['line'][0]}: {plural(remarks.height, 'row')} such as "
-        f"{shorten(remarks['0'][0])} taken as a remark, not as an id; if it is an id, write it without spaces."
+        f"{shorten(remarks['0'][0])} taken as a remark, not as an id; if it is an id, move it up or give it a concept."
     )
     return rows.filter(~is_remark)
 
@@ -141,7 +144,7 @@ def without_remarks(grid: Grid, rows: pl.DataFrame, id_column: str) -> pl.DataFr
 def read_ids(grid: Grid, rows: pl.DataFrame, column: str) -> pl.Series:
     """A column of ids, undoing what a spreadsheet does to numbers where that loses nothing."""
     ids = rows[column]
-    lost = ids.str.contains(r"^\d([.,]\d+)?E\+\d+$|^#(N/A|REF!|NAME\?|VALUE!)$")
+    lost = ids.str.contains(r"^\d([.,]\d+)?E\+\d+$|^\d{4}-\d\d-\d\d 00:00:00$|^#(N/A|REF!|NAME\?|VALUE!)$")
     if lost.any():
         raise grid.error(
             f"a spreadsheet has turned an id into {ids.filter(lost)[0]!r}; "

@@ -4,16 +4,25 @@ import glob
 import hashlib
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import polars as pl
 
 from evalgraph.errors import InputError
-from evalgraph.feedback import listing
-from evalgraph.readers.files import InputFile, files_in, stem
+from evalgraph.feedback import listing, note, plural
+from evalgraph.readers.context import Reading
+from evalgraph.readers.entity_types import of_types
+from evalgraph.readers.files import InputFile, files_in, in_memory, stem
+from evalgraph.readers.formats import read_annotations
+from evalgraph.readers.formats.records import flat_grid, read_mapping
+from evalgraph.readers.formats.selection import read_endpoint
 from evalgraph.readers.formats.table import read_table
-from evalgraph.readers.objects import frame_grid, read_mapping
+from evalgraph.readers.grid import Grid
+from evalgraph.readers.json_file import as_list, looks_like_json, read_json
+from evalgraph.readers.layouts import PLACEHOLDER, matching_paths, read_match, read_path
+from evalgraph.readers.objects import frame_grid
 from evalgraph.readers.options import ReadOptions
 from evalgraph.readers.rows import TEXT_FIELDS, Annotations, combine
 from evalgraph.readers.tabular import read_grid
@@ -44,7 +53,11 @@ def expand(inputs: object) -> list[object]:
         return [item for one in inputs for item in expand(one)]
     if not isinstance(inputs, str | os.PathLike):
         return [inputs]
+    if isinstance(inputs, str) and inputs.lower().startswith(("http://", "https://")):
+        return [inputs]  # the only input that stays a string
     path = Path(inputs).expanduser()
+    if PLACEHOLDER.search(str(path)):
+        return [path]
     if os.path.lexists(path) or not any(character in str(path) for character in "*?["):
         return [path]
     matches = sorted(glob.glob(str(path), recursive=True))  # noqa: PTH207 (Path.glob takes no absolute pattern)
@@ -66,17 +79,9 @@ def _name_of(path: Path) -> str:
     return "stdin" if str(path) == "-" else path.resolve().name if path.is_dir() else stem(path.name)
 
 
-def _need_name(name: str | None, item: object) -> str:
-    if name is None:
-        raise InputError(f"A {type(item).__name__} has no file to be named after; pass name=.")
-    return name
-
-
 def _split(whole: NamedAnnotations, renamed: bool) -> list[NamedAnnotations]:
     """A source for each name that the input itself gives."""
     rows, texts = whole.annotations.rows, whole.annotations.texts
-    if rows.is_empty():
-        raise InputError(f"{whole.label}: it holds no annotation and names no text; check the format.")
     names = rows["source"].drop_nulls().unique(maintain_order=True).to_list()
     if renamed and len(names) > 1:
         raise InputError(f"{whole.label}: it holds several sources ({listing(names)}); leave out --name.")
@@ -86,21 +91,54 @@ def _split(whole: NamedAnnotations, renamed: bool) -> list[NamedAnnotations]:
     return [NamedAnnotations(part["source"][0], whole.label, Annotations(part, texts), whole.files) for part in parts]
 
 
-def _read_source(item: object, role: str, name: str | None, options: ReadOptions) -> NamedAnnotations:
-    if isinstance(item, Path):
-        files = files_in(item)
-        annotations = combine(read_table(read_grid(file, options), options, role) for file in files)
-        return NamedAnnotations(name or _name_of(item), str(item), annotations, checksums(files, item.name))
-    label = f"the {type(item).__name__}" + (f" for {name!r}" if name else "")
+def _read_files(path: Path, role: str, options: ReadOptions) -> tuple[str, Annotations, Checksums]:
+    if PLACEHOLDER.search(str(path)) and not path.exists():
+        matches = matching_paths(str(path))
+        folder = _name_of(Path(PLACEHOLDER.split(str(path))[0] + "_").parent)
+        parts = (part for match, names in matches for part in read_match(match, names, options, role))
+        return folder, combine(parts), checksums([file for match, _ in matches for file in files_in(match)], folder)
+    files = files_in(path)
+    return _name_of(path), combine(read_path(path, files, options, role)), checksums(files, path.name)
+
+
+def _read_object(item: object, label: str, role: str, options: ReadOptions) -> Annotations:
     if isinstance(item, Mapping):
-        annotations = read_mapping(label, item)
-    elif grid := frame_grid(label, item):
-        annotations = read_table(grid, options, role)
+        return read_mapping(label, item, options, role)
+    if hasattr(item, "triples") and hasattr(item, "serialize"):
+        # An rdflib graph has no order, so tied scores get that of their sorted statements.
+        lines = item.serialize(format="nquads" if getattr(item, "context_aware", False) else "nt").split("\n")
+        file = replace(in_memory("graph.nq", "\n".join(sorted(lines)).encode()), label=label)
+        return read_annotations(Reading(file, options, role))
+    if grid := frame_grid(label, item):
+        return read_table(grid, options, role)
+    raise InputError(f"Annotations cannot be read from {label}; pass a path, mapping, data frame or rdflib graph.")
+
+
+def _account_for(annotations: Annotations, label: str) -> None:
+    """Nothing is dropped silently."""
+    passed = listing(plural(count, what) for what, count in annotations.passed_over.items())
+    if annotations.rows.is_empty() or (passed and not annotations.rows["concept"].count()):
+        cause = f"it has {passed}" if passed else "it is empty"
+        raise InputError(f"{label}: it tags no concept ({cause}); check the export, or --concept-column.")
+    if passed:
+        note(f"{label}: passed over {passed}.")
+
+
+def _read_source(item: object, role: str, name: str | None, options: ReadOptions) -> NamedAnnotations:
+    files: Checksums = ()
+    if isinstance(item, Path):
+        label, (own_name, annotations, files) = str(item), _read_files(item, role, options)
+    elif isinstance(item, str):
+        annotations = read_endpoint(item, options.select)
+        label, own_name = item, urlsplit(item).hostname or item
     else:
-        raise InputError(f"Annotations cannot be read from {label}; pass a path, mapping or data frame.")
-    if annotations.rows["source"].has_nulls():
-        _need_name(name, item)
-    return NamedAnnotations(name or "", label, annotations, ())
+        label, own_name = f"the {type(item).__name__}" + (f" for {name!r}" if name else ""), ""
+        annotations = _read_object(item, label, role, options)
+        if name is None and annotations.rows["source"].has_nulls():
+            raise InputError(f"A {type(item).__name__} has no file to be named after; pass name=.")
+    _account_for(annotations, label)
+    rows = of_types(annotations.rows, options.types, label, role)
+    return NamedAnnotations(own_name if name is None else name, label, replace(annotations, rows=rows), files)
 
 
 def _one_name_each(name: str | None, items: Sequence[object]) -> None:
@@ -115,11 +153,27 @@ def read_sources(inputs: object, role: str, name: str | None, options: ReadOptio
         yield from _split(_read_source(item, role, name, options), renamed=name is not None)
 
 
+def _text_grid(file: InputFile, options: ReadOptions) -> Grid:
+    """A table, or JSON: records, or each id with its words."""
+    if options.input_format not in ("json", "jsonl") and (options.input_format or not looks_like_json(file)):
+        return read_grid(file, options)
+    (line, value), *_ = values = read_json(file)
+    if line is None:
+        items = [{"id": text, "body": body} for text, body in value.items()] if isinstance(value, dict) else value
+        values = [(None, record) for record in as_list(items)]
+    plain = [
+        (n, {k: v for k, v in r.items() if not isinstance(v, list | dict)}) for n, r in values if isinstance(r, dict)
+    ]
+    if len(plain) < len(values) or not (grid := flat_grid(file.label, [*plain])):
+        raise file.error("it must hold records, or map each id to its words; check the format.")
+    return grid
+
+
 def _text_fields(path: Path, files: list[InputFile], options: ReadOptions) -> pl.DataFrame:
     plain = [file for file in files if file.suffix == "txt"]
     if plain and (path.is_dir() or len(files) > 1):
         return read_text_files(plain)
-    return pl.concat(read_text_table(read_grid(file, options), options) for file in files)
+    return pl.concat(read_text_table(_text_grid(file, options), options) for file in files)
 
 
 def read_texts(inputs: object, name: str | None, options: ReadOptions) -> Iterable[NamedTexts]:

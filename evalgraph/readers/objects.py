@@ -1,30 +1,10 @@
-"""Annotations handed over in Python: mappings and data frames."""
+"""Data frames handed over in Python."""
 
-from collections.abc import Iterable, Mapping
 from typing import Any
 
 import polars as pl
 
 from evalgraph.readers.grid import Grid, grid_of_frame
-from evalgraph.readers.rows import Annotations, Collector
-
-
-def read_mapping(label: str, mapping: Mapping[Any, Any]) -> Annotations:
-    """Text → concept, list of concepts, list of (concept, score), or concept → score."""
-    found = Collector(label)
-    for text, picks in mapping.items():
-        if isinstance(picks, Mapping):
-            picks = picks.items()
-        elif isinstance(picks, set | frozenset):  # ranks follow the order, so it must not vary between runs
-            picks = sorted(picks, key=str)
-        elif isinstance(picks, str) or not isinstance(picks, Iterable):
-            picks = [picks]
-        for pick in list(picks) or [None]:
-            if isinstance(pick, tuple | list) and len(pick) == 2:
-                found.add(text, *pick)
-            else:
-                found.add(text, pick)
-    return found.result()
 
 
 def frame_grid(label: str, frame: object) -> Grid | None:

@@ -4,18 +4,18 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import accumulate
 from typing import IO, Any
+from urllib.parse import unquote
 
-from pyoxigraph import QuadParser, RdfFormat, parse
+from pyoxigraph import Literal, NamedNode, QuadParser, RdfFormat, parse
 
+from evalgraph.identifiers import TEXT_BASE
+from evalgraph.namespaces import RDF
 from evalgraph.readers.files import MIB, InputFile, decode
-from evalgraph.readers.xml_guard import check_complete, check_entities
-
-RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
-RDFS = "http://www.w3.org/2000/01/rdf-schema#"
-OWL = "http://www.w3.org/2002/07/owl#"
-SKOS = "http://www.w3.org/2004/02/skos/core#"
-DCT = "http://purl.org/dc/terms/"
+from evalgraph.readers.json_file import MAX_NESTING
+from evalgraph.readers.json_ld import self_contained
+from evalgraph.readers.xml_guard import check_complete, check_entities, without_declaration
 
 # Relative IRIs resolve against this, not the file's path, so results are the same on every machine.
 BASE_IRI = "urn:evalgraph:file:/"
@@ -31,8 +31,11 @@ _BY_SUFFIX = {
 _DECODED_WHOLE = 16 * MIB
 _TAIL = 2**16
 _XML_START = re.compile(r"\s*<(\?xml|!DOCTYPE|!--|(\w+:)?RDF[\s>])")
-_XML_DECLARATION = re.compile(r"^\s*<\?xml[^>]*\?>")
 _TURTLE_START = re.compile(r"^\s*(@?(prefix\s+\S*:|base)\s*<|(<\S*>|_:\S+) +(<\S*>|a) +\S)", re.I | re.M)
+
+
+def looks_like_xml(file: InputFile) -> bool:
+    return file.suffix == "xml" or _XML_START.match(file.head) is not None
 
 
 def rdf_format(file: InputFile) -> RdfFormat | None:
@@ -46,6 +49,12 @@ def rdf_format(file: InputFile) -> RdfFormat | None:
     if file.suffix not in ("csv", "tsv") and _TURTLE_START.search(file.head[:4096]):
         return RdfFormat.TRIG
     return None
+
+
+def syntax_of(file: InputFile) -> RdfFormat:
+    if (syntax := rdf_format(file)) is None:
+        raise file.error("it is not in an RDF syntax; save it as RDF/XML or Turtle.")
+    return syntax
 
 
 class _Rest(io.RawIOBase):
@@ -69,26 +78,83 @@ class _Rest(io.RawIOBase):
         return len(chunk)
 
 
+def _check_triple_nesting(file: InputFile, text: str) -> None:
+    """Triples within triples are the one thing in Turtle that Oxigraph recurses on."""
+    if max(accumulate(1 if mark == "<<" else -1 for mark in re.findall("<<|>>", text)), default=0) > MAX_NESTING:
+        raise file.error(f"it is nested over {MAX_NESTING} deep, which is the limit; check the format.")
+
+
 @contextmanager
 def statements(file: InputFile, syntax: RdfFormat) -> Iterator[QuadParser]:
     """The parser over a file. A fault met while iterating becomes an error that names the file."""
     is_xml = syntax == RdfFormat.RDF_XML
     with file.open(show_progress=True) as stream:
-        start = stream.read(_DECODED_WHOLE)
+        start = file.data() if syntax == RdfFormat.JSON_LD else stream.read(_DECODED_WHOLE)
         source: str | IO[bytes]
         rest = None
-        if len(start) < _DECODED_WHOLE:
-            source = text = _XML_DECLARATION.sub("", decode(start))
+        if len(start) < _DECODED_WHOLE or syntax == RdfFormat.JSON_LD:
+            source = text = without_declaration(decode(start))
         else:
             text = start.decode(errors="replace")
             rest = _Rest(file, start.removeprefix(b"\xef\xbb\xbf"), stream, is_xml)
             source = io.BufferedReader(rest, MIB)
         if is_xml:
             check_entities(file, text)
+        elif syntax == RdfFormat.JSON_LD:
+            source = text = self_contained(file, text)
+        else:
+            _check_triple_nesting(file, text)
         try:
             yield parse(source, syntax, base_iri=BASE_IRI, rename_blank_nodes=True)
+        except MemoryError as error:  # how the parser reports a token that outgrows its buffer
+            raise file.error("a single value is over 16 MiB, which is the limit; check the format.") from error
         except SyntaxError as error:
             cause = re.sub(r"^Parser error (at|between) [^:]*: ", "", error.msg)[:300]
             raise file.error(f"it is not valid {syntax.name} ({cause}); correct it.", error.lineno) from error
         if is_xml:
             check_complete(file, text, rest.tail.decode(errors="replace") if rest else text[-_TAIL:])
+
+
+def own_id(iri: Any) -> Any:
+    """The id behind a text IRI that evalgraph made, or behind a relative one. Any other stays as it is."""
+    for base in (TEXT_BASE, BASE_IRI):
+        if isinstance(iri, str) and iri.startswith(base):
+            return unquote(iri.removeprefix(base))
+    return iri
+
+
+class Description:
+    """A file's statements by subject and predicate, in the file's order, which decides between tied scores."""
+
+    def __init__(self) -> None:
+        self.nodes: dict[Any, dict[str, list[Any]]] = {}
+
+    def having(self, predicate: str) -> list[Any]:
+        return [node for node, properties in self.nodes.items() if predicate in properties]
+
+    def iri(self, node: Any) -> str | None:
+        return node.value if isinstance(node, NamedNode) else None
+
+    def values(self, node: Any, predicate: str) -> list[str]:
+        """IRIs and literals, without blank nodes."""
+        return [term.value for term in self.nodes[node].get(predicate, ()) if isinstance(term, NamedNode | Literal)]
+
+    def value(self, node: Any, predicate: str) -> str | None:
+        return next(iter(self.values(node, predicate)), None)
+
+    def members(self, node: Any) -> list[Any]:
+        """The items of an RDF list, or else the node itself."""
+        items, seen = [], set()
+        while RDF + "first" in self.nodes.get(node, ()) and node not in seen:
+            seen.add(node)
+            items.append(self.nodes[node][RDF + "first"][0])
+            node = self.nodes[node].get(RDF + "rest", [None])[0]
+        return items or [node]
+
+
+def describe(file: InputFile) -> Description:
+    description = Description()
+    with statements(file, syntax_of(file)) as parser:
+        for quad in parser:
+            description.nodes.setdefault(quad.subject, {}).setdefault(quad.predicate.value, []).append(quad.object)
+    return description

@@ -1,6 +1,7 @@
 """The table that every annotation reader yields."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -34,6 +35,7 @@ TEXT_FIELDS = pl.Schema({"text": pl.String, "field": pl.String, "value": pl.Stri
 class Annotations:
     rows: pl.DataFrame
     texts: pl.DataFrame = field(default_factory=TEXT_FIELDS.to_frame)
+    passed_over: Counter[str] = field(default_factory=Counter)  # what the file holds that tags no concept
 
 
 def complete(rows: pl.DataFrame) -> pl.DataFrame:
@@ -45,7 +47,8 @@ def complete(rows: pl.DataFrame) -> pl.DataFrame:
 
 def combine(parts: Iterable[Annotations]) -> Annotations:
     parts = list(parts)
-    return Annotations(pl.concat(part.rows for part in parts), pl.concat(part.texts for part in parts))
+    rows, texts = (pl.concat([getattr(part, name) for part in parts], rechunk=True) for name in ("rows", "texts"))
+    return Annotations(rows, texts, sum((part.passed_over for part in parts), Counter()))
 
 
 class Collector:
@@ -55,6 +58,7 @@ class Collector:
         self.label = label
         self._rows: list[tuple[object, ...]] = []
         self._fields: list[tuple[str, str, str]] = []
+        self._passed_over = Counter[str]()
 
     def error(self, message: str, line: int | None = None) -> InputError:
         return InputError(f"{self.label}{f', line {line}' if line else ''}: {message}")
@@ -116,6 +120,21 @@ class Collector:
             )
         )
 
+    def span(self, offset: object, length: object) -> tuple[float | None, float | None]:
+        start, size = (self._number(value, "offset", None) for value in (offset, length))
+        return start, None if start is None or size is None else start + size
+
+    def rank(self, value: object) -> float:
+        """What to sort by where a format may state ranks."""
+        return self._number(value, "rank", None) or math.inf
+
+    def pass_over(self, what: str, count: int = 1) -> None:
+        self._passed_over[what] += count
+
+    @property
+    def has_concepts(self) -> bool:
+        return any(row[1] for row in self._rows)
+
     def describe(self, text: object, field: str, value: object) -> None:
         text_id = self._id(text, None)
         if text_id and isinstance(value, str) and value.strip():
@@ -125,4 +144,5 @@ class Collector:
         return Annotations(
             pl.DataFrame(self._rows, schema=ROWS, orient="row"),
             pl.DataFrame(self._fields, schema=TEXT_FIELDS, orient="row"),
+            +self._passed_over,
         )

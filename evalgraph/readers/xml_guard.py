@@ -1,8 +1,10 @@
 """What the XML parsers do not check: entities that expand without bound, and a file that stops early."""
 
 import re
+from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
-from evalgraph.readers.files import InputFile
+from evalgraph.readers.files import InputFile, decode
+from evalgraph.readers.json_file import MAX_NESTING
 
 MAX_ENTITY_LENGTH = 512
 
@@ -39,3 +41,28 @@ def check_complete(file: InputFile, start: str, tail: str) -> None:
     root = re.search(r"<([A-Za-z_][\w:.-]*)[^<]*?(/?)>", re.sub(r"(?s)<!--.*?-->|<!ENTITY[^\n]*", "", start[: 2**20]))
     if not root or not (root[2] or re.search(rf"</{re.escape(root[1])}\s*>(\s|<!--.*?-->)*$", tail, re.DOTALL)):
         raise file.error("it is cut off before its closing tag; copy or export it again.")
+
+
+def without_declaration(xml: str) -> str:
+    """Once decoded, the encoding that it names no longer applies."""
+    return re.sub(r"^\s*<\?xml[^>]*\?>", "", xml)
+
+
+def read_xml(file: InputFile) -> Element:
+    xml = without_declaration(decode(file.data()))
+    check_entities(file, xml)
+    parser: XMLPullParser[Element] = XMLPullParser(["start", "end"])
+    depth, element = 0, None
+    try:
+        for start in range(0, len(xml), 2**16):
+            parser.feed(xml[start : start + 2**16])
+            for event, *details in parser.read_events():
+                depth, element = depth + (1 if event == "start" else -1), details[0]
+                if depth > MAX_NESTING:
+                    raise file.error(f"it is nested over {MAX_NESTING} deep, which is the limit; check the format.")
+        parser.close()
+    except ParseError as error:
+        cause = str(error).partition(":")[0]
+        raise file.error(f"it is not valid XML ({cause}); it may be cut off.", error.position[0]) from error
+    assert isinstance(element, Element)  # the root, which is the last to end
+    return element

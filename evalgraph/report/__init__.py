@@ -66,6 +66,7 @@ def _context(subject: Subject) -> dict[str, Any]:
         "concept_count": gold.concept_count,
         "gold_per_text": len(gold.text) / gold.text_count,
         "has_hierarchy": trial.concepts.hierarchy is not None,
+        "served": subject.options.served,
         "has_words": subject.options.words,
         "protocol": trial.protocol.settings(),
         "convention": trial.protocol.rules.changes,

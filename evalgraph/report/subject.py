@@ -31,6 +31,7 @@ class ReportOptions:
     title: str | None = None
     settings: pl.DataFrame | None = None
     words: bool = True
+    served: bool = False
     templates: Path | None = None
     figures: Path | None = None
     figure_formats: tuple[str, ...] = ("svg",)

@@ -6,14 +6,13 @@ import polars as pl
 from pyoxigraph import Literal, NamedNode, QueryBoolean, QuerySolutions, RdfFormat
 
 from evalgraph.errors import InputError, StoreError
+from evalgraph.namespaces import XSD
 from evalgraph.store.backend import Snapshot
-from evalgraph.store.turtle import PREFIXES
 
 if TYPE_CHECKING:
     import rdflib
 
-_XSD = PREFIXES["xsd"]
-_NUMBERS = {_XSD + name for name in ("integer", "decimal", "double", "float")}
+_NUMBERS = {XSD + name for name in ("integer", "decimal", "double", "float")}
 
 
 def _column(name: str, terms: tuple[object, ...]) -> pl.Series:
@@ -24,7 +23,7 @@ def _column(name: str, terms: tuple[object, ...]) -> pl.Series:
     column = pl.Series(name, values, dtype=pl.String)
     kinds = {term.datatype.value if isinstance(term, Literal) else "" for term in terms if term is not None}
     if kinds and kinds <= _NUMBERS:
-        numbers = column.cast(pl.Int64 if kinds == {_XSD + "integer"} else pl.Float64, strict=False)
+        numbers = column.cast(pl.Int64 if kinds == {XSD + "integer"} else pl.Float64, strict=False)
         return numbers if numbers.count() == column.count() else column
     return column
 

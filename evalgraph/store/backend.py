@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,19 +12,17 @@ from typing import IO
 import polars as pl
 from pyoxigraph import (
     NamedNode,
-    QueryBoolean,
     QueryResultsFormat,
     QuerySolutions,
-    QueryTriples,
     RdfFormat,
     Store,
 )
 
+from evalgraph import sparql_text
 from evalgraph.feedback import progress
+from evalgraph.sparql_text import Answer
 
 THREADS = min(4, os.cpu_count() or 1)
-
-Answer = QuerySolutions | QueryBoolean | QueryTriples
 
 
 class Detail(IntEnum):
@@ -87,10 +84,7 @@ class OxigraphSnapshot(Snapshot):
         return pl.read_csv(io.BytesIO(solutions.serialize(format=QueryResultsFormat.CSV) or b""), infer_schema=False)
 
     def answer(self, query: str) -> Answer:
-        # Oxigraph's union would override a dataset that the query names for itself.
-        code = re.sub(r"""<[^<>"\s]*>|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|#.*""", " ", query)
-        names_dataset = re.search(r"(?<![\w?$:@-])FROM(NAMED)?(?![\w:-])", code, re.IGNORECASE) is not None
-        return self.engine(Detail.EVERYTHING).query(query, use_default_graph_as_union=not names_dataset)
+        return sparql_text.answer(self.engine(Detail.EVERYTHING), query)
 
 
 def load(engine: Store, parts: Iterable[tuple[str, Part]]) -> None:

@@ -9,10 +9,11 @@ from pyoxigraph import Literal
 
 from evalgraph.errors import StoreError
 from evalgraph.identifiers import TEXT_BASE
+from evalgraph.namespaces import EG, PREFIXES, RDF, RDFS
 from evalgraph.resolve import IdRules
 from evalgraph.store.backend import Detail, Snapshot
 from evalgraph.store.queries import query_text
-from evalgraph.store.turtle import EG, HEADER, PREFIXES
+from evalgraph.store.turtle import HEADER
 
 STORE_FORMAT = 1
 
@@ -23,10 +24,11 @@ THESAURUS_GRAPH = GRAPH_BASE + "thesaurus"
 THESAURUS_TRIPLES_GRAPH = GRAPH_BASE + "thesaurus-triples"
 TEXTS_GRAPH = GRAPH_BASE + "texts"
 RESULTS_GRAPH = GRAPH_BASE + "results"
+RESULTS_TABLE = "results"
 
 ROLES = ("thesaurus", "texts", "expert", "algorithm")
 SOURCE_ROLES = ("expert", "algorithm")
-_TABLES = {"thesaurus": ("facts",), "texts": ("fields",)}
+_TABLES = {"thesaurus": ("facts", "triples"), "texts": ("fields",)}
 _SOURCE_TABLES = ("rows", "fields", "texts", "ids", "annotations")
 # Counts kept for each entry, by the name of their property.
 SIZES = (
@@ -106,6 +108,17 @@ class Entry:
 class Catalog:
     entries: tuple[Entry, ...] = ()
     text_base: str = TEXT_BASE
+    has_results: bool = False
+
+    @property
+    def graphs(self) -> list[str]:
+        """Every graph that a store with this catalog may have."""
+        shared = [CATALOG_GRAPH, THESAURUS_GRAPH, THESAURUS_TRIPLES_GRAPH, TEXTS_GRAPH, RESULTS_GRAPH]
+        return shared + [source.graph for source in self.of(*SOURCE_ROLES)]
+
+    @property
+    def keys(self) -> list[str]:
+        return [key for entry in self.of(*ROLES) for key in entry.keys] + [RESULTS_TABLE] * self.has_results
 
     def of(self, *roles: str) -> list[Entry]:
         return sorted((e for e in self.entries if e.role in roles), key=lambda e: (ROLES.index(e.role), e.name))
@@ -122,7 +135,8 @@ class Catalog:
             f"<{STORE}> a eg:Store, void:Dataset ; eg:storeFormat {STORE_FORMAT} ; "
             f"eg:textBase {Literal(self.text_base)} .\n"
         )
-        return (HEADER + store + "".join(entry.turtle() for entry in self.entries)).encode()
+        store += f"<{STORE}> eg:hasResults true .\n" * self.has_results
+        return (HEADER + store + "".join(entry.turtle() for entry in self.of(*ROLES))).encode()
 
 
 def catalog_of(triples: list[tuple[str, str, str | None]]) -> Catalog:
@@ -141,7 +155,7 @@ def catalog_of(triples: list[tuple[str, str, str | None]]) -> Catalog:
             node["checksum"][0],
             tuple(
                 sorted(
-                    (nodes[file][PREFIXES["rdfs"] + "label"][0], nodes[file]["sha256"][0])
+                    (nodes[file][RDFS + "label"][0], nodes[file]["sha256"][0])
                     for file in node[PREFIXES["prov"] + "wasDerivedFrom"]
                 )
             ),
@@ -155,10 +169,10 @@ def catalog_of(triples: list[tuple[str, str, str | None]]) -> Catalog:
             next(iter(node["language"]), None),
         )
         for node in list(nodes.values())
-        for kind in node[PREFIXES["rdf"] + "type"]
+        for kind in node[RDF + "type"]
         if kind in roles
     ]
-    return Catalog(tuple(entries), nodes[STORE]["textBase"][0])
+    return Catalog(tuple(entries), nodes[STORE]["textBase"][0], bool(nodes[STORE]["hasResults"]))
 
 
 def read_catalog(snapshot: Snapshot) -> Catalog:

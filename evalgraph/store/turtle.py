@@ -4,20 +4,8 @@ import io
 
 import polars as pl
 
-EG = "urn:evalgraph:vocab#"
-PREFIXES = {
-    "dct": "http://purl.org/dc/terms/",
-    "eg": EG,
-    "oa": "http://www.w3.org/ns/oa#",
-    "owl": "http://www.w3.org/2002/07/owl#",
-    "prov": "http://www.w3.org/ns/prov#",
-    "qb": "http://purl.org/linked-data/cube#",
-    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
-    "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
-    "skos": "http://www.w3.org/2004/02/skos/core#",
-    "void": "http://rdfs.org/ns/void#",
-    "xsd": "http://www.w3.org/2001/XMLSchema#",
-}
+from evalgraph.namespaces import PREFIXES
+
 HEADER = "".join(f"@prefix {prefix}: <{namespace}> .\n" for prefix, namespace in PREFIXES.items())
 
 Term = pl.Expr | str  # a string is a constant, in Turtle already

@@ -20,14 +20,14 @@ from evalgraph.readers.header import (
     without_remarks,
 )
 from evalgraph.readers.options import ReadOptions
-from evalgraph.readers.rows import Annotations, complete
+from evalgraph.readers.rows import TEXT_FIELDS, Annotations, complete
 from evalgraph.readers.scores import as_numbers, read_numbers
 
 SCORE_NAMES = [
     *("score", "confidence", "probability", "prob", "conf", "similarity", "weight", "relevance"),
     *("scores", "confidencescore", "similarityscore", "proba", "certainty", "likelihood"),
 ]
-_SOURCE_NAMES = {
+SOURCE_NAMES = {
     "expert": ["expert", "annotator", "indexer", "rater", "curator", "algorithm"],
     "algorithm": ["algorithm", "system", "expert"],
 }
@@ -60,19 +60,19 @@ def _numbered_columns(names: list[str]) -> list[_Pick]:
     return picks
 
 
-def _is_header(options: ReadOptions) -> Callable[[list[str]], bool]:
+def is_header(options: ReadOptions) -> Callable[[list[str]], bool]:
     def wanted(choice: str | None, usual: list[str]) -> set[str]:
         return {fold(choice)} if choice and not choice.isdecimal() else set(usual)
 
     texts, concepts = wanted(options.text_column, TEXT_NAMES), wanted(options.concept_column, CONCEPT_NAMES)
 
-    def is_header(names: list[str]) -> bool:
+    def fits(names: list[str]) -> bool:
         if texts.isdisjoint(names):
             return False
         known = [name for name in names if name in texts | concepts]
         return (len(known) > 1 and not concepts.isdisjoint(names)) or len(_numbered_columns(names)) > 1
 
-    return is_header
+    return fits
 
 
 def _without_known_header(grid: Grid, options: ReadOptions) -> Table:
@@ -158,8 +158,19 @@ def _warn_of_ranks_as_scores(grid: Grid, rows: pl.DataFrame) -> None:
         )
 
 
+def _words(table: Table, cells: pl.DataFrame, shared: dict[str, pl.Series], taken: list[str]) -> pl.DataFrame:
+    """Titles and bodies beside the ids. A column that varies within a text holds mentions, not the text."""
+    parts = [TEXT_FIELDS.to_frame()]
+    for field, names in (("title", ["title"]), ("body", ["body", "abstract", "fulltext", "text"])):
+        if "start" not in shared and (column := table.find(names, taken)):
+            words = pl.DataFrame({"text": shared["text"], "field": field, "value": cells[column]})
+            words = words.drop_nulls().unique(maintain_order=True)
+            parts.append(words.clear() if words["text"].is_duplicated().any() else words)
+    return pl.concat(parts)
+
+
 def read_table(grid: Grid, options: ReadOptions, role: str) -> Annotations:
-    table = find_header(grid, _is_header(options)) or _without_known_header(grid, options)
+    table = find_header(grid, is_header(options)) or _without_known_header(grid, options)
     if table.names:
         text, picks = _named_columns(table, options)
     else:
@@ -169,7 +180,7 @@ def read_table(grid: Grid, options: ReadOptions, role: str) -> Annotations:
     if cells.is_empty():
         raise grid.error("it has a header but no rows; check that the export finished.")
     taken = [text, *(pick.concept for pick in picks)]
-    source = table.find(_SOURCE_NAMES[role], taken)
+    source = table.find(SOURCE_NAMES[role], taken)
     for required in filter(None, (text, source)):
         if cells[required].has_nulls():
             raise grid.error(
@@ -188,10 +199,10 @@ def read_table(grid: Grid, options: ReadOptions, role: str) -> Annotations:
         shared["type"] = cells[entity_type]
     start, end = table.find(["start", "begin", "startoffset"], taken), table.find(["end", "endoffset"], taken)
     if start and end:
-        shared |= {
-            "start": cells[start].cast(pl.Int64, strict=False),
-            "end": cells[end].cast(pl.Int64, strict=False),
-        }
+        offsets = {"start": as_numbers(cells[start]), "end": as_numbers(cells[end])}
+        # Columns of these names may also be times or pages, so they are spans only if all can be.
+        if ((offsets["start"] >= 0) & (offsets["start"] <= offsets["end"]) & (offsets["end"] < 2**53)).all():
+            shared |= offsets
     parts = [
         pl.DataFrame(
             {
@@ -204,4 +215,4 @@ def read_table(grid: Grid, options: ReadOptions, role: str) -> Annotations:
     ]
     rows = parts[0] if len(parts) == 1 else pl.concat(parts).sort("line", maintain_order=True)
     _warn_of_ranks_as_scores(grid, rows)
-    return Annotations(rows.with_columns(file=pl.lit(grid.label)))
+    return Annotations(rows.with_columns(file=pl.lit(grid.label)), _words(table, cells, shared, taken))

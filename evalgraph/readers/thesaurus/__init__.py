@@ -6,7 +6,7 @@ import polars as pl
 
 from evalgraph.readers.files import InputFile
 from evalgraph.readers.options import ReadOptions
-from evalgraph.readers.rdf import rdf_format
+from evalgraph.readers.rdf import rdf_format, syntax_of
 from evalgraph.readers.tabular import read_grid
 from evalgraph.readers.thesaurus import ncit, obo
 from evalgraph.readers.thesaurus.skos_owl import read_skos_or_owl
@@ -28,17 +28,14 @@ def _format_of(file: InputFile) -> str:
 def read_thesaurus_file(file: InputFile, options: ReadOptions) -> pl.DataFrame:
     match options.input_format or _format_of(file):
         case "rdf":
-            syntax = rdf_format(file)
-            if syntax is None:
-                raise file.error("it is not in an RDF syntax; save it as RDF/XML or Turtle.")
-            return read_skos_or_owl(file, syntax)
+            return read_skos_or_owl(file, syntax_of(file))
         case "obo":
             return obo.read_obo(file)
         case "ncit":
             return ncit.read_flat_file(file)
         case "ncit-history":
             return ncit.read_history(file)
-        case "table" | "csv" | "tsv":
+        case "table" | "csv" | "tsv" | "xlsx" | "parquet":
             return read_concept_table(read_grid(file, options), options)
         case other:
             raise file.error(f"{other!r} is no thesaurus format; choose one of {', '.join(THESAURUS_FORMATS)}.")

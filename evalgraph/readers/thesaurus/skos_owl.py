@@ -8,8 +8,9 @@ import polars as pl
 from pyoxigraph import Literal, NamedNode, QuadParser, RdfFormat
 
 from evalgraph.identifiers import NCIT_BASE, OBO_BASE
+from evalgraph.namespaces import DCT, OWL, RDF, RDFS, SKOS
 from evalgraph.readers.files import InputFile
-from evalgraph.readers.rdf import DCT, OWL, RDF, RDFS, SKOS, statements
+from evalgraph.readers.rdf import statements
 from evalgraph.readers.thesaurus.facts import FACTS, Fact, facts_of
 
 _OBO_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"

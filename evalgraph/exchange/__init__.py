@@ -1,0 +1,1 @@
+"""Linked data out, and a whole study back in."""

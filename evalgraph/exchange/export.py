@@ -1,0 +1,111 @@
+"""Choosing what to export, in which shape and syntax, and writing it."""
+
+import gzip
+import io
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+import polars as pl
+from pyoxigraph import Quad, RdfFormat, parse, serialize
+
+from evalgraph.errors import InputError
+from evalgraph.exchange.archive import study_quads
+from evalgraph.exchange.sources import SourceExport
+from evalgraph.feedback import listing
+from evalgraph.namespaces import PREFIXES
+from evalgraph.output import format_table, replacing
+from evalgraph.protocol import require_choice
+from evalgraph.store import cube
+from evalgraph.store.contents import Contents
+from evalgraph.study import Study
+
+if TYPE_CHECKING:
+    import rdflib
+
+SHAPES = ("web-annotation", "nif", "subjects", "table")
+_TRIPLE_SYNTAXES = {
+    "turtle": RdfFormat.TURTLE,
+    "ntriples": RdfFormat.N_TRIPLES,
+    "jsonld": RdfFormat.JSON_LD,
+    "rdfxml": RdfFormat.RDF_XML,
+}
+_QUAD_SYNTAXES = {"trig": RdfFormat.TRIG, "nquads": RdfFormat.N_QUADS}
+_TABLE_STYLES = ("tsv", "csv", "json")
+_BY_SUFFIX = {"ttl": "turtle", "nt": "ntriples", "rdf": "rdfxml", "nq": "nquads"}
+
+
+def format_of(path: Path) -> str:
+    suffix = Path(path.name.removesuffix(".gz")).suffix.lower().lstrip(".")
+    return _BY_SUFFIX.get(suffix, suffix)
+
+
+@dataclass(frozen=True)
+class Export:
+    """`formats` starts with the one used by default."""
+
+    formats: tuple[str, ...]
+    quads: Callable[[], Iterator[Quad]] | None = None
+    table: pl.DataFrame | None = None
+    compact_json: Callable[[], bytes] | None = None
+
+    def write(self, stream: IO[bytes], file_format: str | None) -> None:
+        file_format = file_format or self.formats[0]
+        require_choice("The format of this export", file_format, self.formats)
+        if self.table is not None:
+            stream.write(format_table(self.table, file_format).encode())
+        elif self.compact_json and file_format in ("jsonld", "json"):
+            stream.write(self.compact_json())
+        elif self.quads:
+            syntax = (_TRIPLE_SYNTAXES | _QUAD_SYNTAXES)[file_format]
+            serialize(self.quads(), stream, syntax, prefixes=PREFIXES)
+
+    def save(self, path: Path, file_format: str | None) -> None:
+        with replacing(path) as draft, draft.open("wb") as file:
+            stream: IO[bytes] = gzip.GzipFile("", "wb", 6, file, mtime=0) if path.suffix == ".gz" else file  # type: ignore[assignment]
+            with stream:
+                self.write(stream, file_format or format_of(path))
+
+    def as_object(self) -> "pl.DataFrame | rdflib.Graph":
+        if self.table is not None:
+            return self.table
+        import rdflib
+
+        is_dataset, buffer = "nquads" in self.formats, io.BytesIO()
+        self.write(buffer, "nquads" if is_dataset else "ntriples")
+        graph = rdflib.Dataset(default_union=True) if is_dataset else rdflib.Graph()
+        graph.parse(data=buffer.getvalue(), format="nquads" if is_dataset else "nt")
+        for prefix, namespace in PREFIXES.items():
+            graph.bind(prefix, namespace)
+        return graph
+
+
+def _of_turtle(turtle: Callable[[], bytes]) -> Callable[[], Iterator[Quad]]:
+    return lambda: parse(turtle(), RdfFormat.TURTLE)
+
+
+def whole_study(study: Study) -> Export:
+    return Export(tuple(_QUAD_SYNTAXES), lambda: study_quads(Contents(study.catalog, study.snapshot.table)))
+
+
+def saved_results(results: pl.DataFrame) -> Export:
+    return Export(tuple(_TRIPLE_SYNTAXES), _of_turtle(lambda: cube.turtle(results)))
+
+
+def one_source(study: Study, name: str, shape: str | None, file_format: str | None) -> Export:
+    source = study.catalog.source(name)
+    if source is None:
+        names = listing((entry.name for entry in study.catalog.of("expert", "algorithm")), 30)
+        raise InputError(
+            f"There is no source {name!r} among {names}; for the figures use --results, and for all no name."
+        )
+    shape = shape or ("table" if file_format in ("csv", "tsv") else "web-annotation")
+    require_choice("--as", shape, SHAPES)
+    export = SourceExport(study, source)
+    if shape == "table":
+        return Export(_TABLE_STYLES, table=export.table())
+    if shape == "web-annotation":
+        formats = tuple(dict.fromkeys(("jsonld", "json", *_TRIPLE_SYNTAXES)))
+        return Export(formats, _of_turtle(export.web_annotation_turtle), compact_json=export.web_annotation_json)
+    return Export(tuple(_TRIPLE_SYNTAXES), _of_turtle(export.nif if shape == "nif" else export.subjects))

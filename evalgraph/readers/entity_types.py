@@ -1,0 +1,30 @@
+"""`--type`: keeping the mentions of some entity types."""
+
+import polars as pl
+
+from evalgraph.errors import InputError
+from evalgraph.feedback import listing, note, warn
+
+
+def of_types(rows: pl.DataFrame, wanted: tuple[str, ...], label: str, role: str) -> pl.DataFrame:
+    """A text stays covered when all of its mentions go."""
+    kind = pl.col("type")
+    if wanted and not rows["type"].count():
+        note(f"{label}: it has no entity types, so --type keeps all of it.")
+    elif wanted:
+        # Spotlight and NIF give a mention several types, with a prefix or namespace that may be left off.
+        names = kind.str.to_lowercase().str.split(",")
+        names = pl.concat_list(names, names.list.eval(pl.element().str.extract(r"([^:/#]*)$")))
+        matched = names.list.set_intersection([name.lower() for name in wanted]).list.sort().list.first()
+        present = rows["type"].drop_nulls().str.split(",").explode(empty_as_null=True, keep_nulls=True).unique().sort()
+        rows = rows.with_columns(type=matched)
+        if missing := [name for name in wanted if name.lower() not in rows["type"]]:
+            message = f"{label}: it has no mention of type {listing(missing)}; its types are {listing(present, 12)}."
+            if role == "expert" and len(missing) == len(wanted):
+                raise InputError(message)
+            warn(message)
+        return rows.with_columns(
+            pl.when(kind.is_not_null()).then(pl.col("concept", "score", "start", "end")).name.keep()
+        )
+    # Only types that part a source's mentions can be compared between sources.
+    return rows.with_columns(pl.when(~kind.str.contains("[,:/]")).then(kind).name.keep())

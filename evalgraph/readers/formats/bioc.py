@@ -1,0 +1,103 @@
+"""BioC, as XML or JSON."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+from xml.etree.ElementTree import Element
+
+from evalgraph.readers.context import Reading
+from evalgraph.readers.header import CONCEPT_ID_NAMES, fold
+from evalgraph.readers.json_file import as_list, objects_in
+from evalgraph.readers.rows import Annotations, Collector
+from evalgraph.readers.xml_guard import read_xml
+
+_ID_INFONS = ["identifier", "id", "normalizedid", *CONCEPT_ID_NAMES]
+# An infon may also be named after its vocabulary. MeSH ids are told by their shape, and need no prefix.
+_VOCABULARIES = {"mesh": "", "msh": ""} | {
+    name.lower(): f"{name}:"
+    for name in ("OMIM", "NCBIGene", "NCBITaxonomy", "CHEBI", "UMLS", "NCIT", "GO", "HP", "DOID", "UniProt")
+}
+_MAX_GAP = 1_000
+
+
+def recognises_xml(reading: Reading) -> bool:
+    return re.match(r"\s*(<[?!][^<]*)*<(collection|document)[\s>]", reading.file.head) is not None
+
+
+def _documents_in(value: Any) -> Iterator[dict[str, Any]]:
+    for item in objects_in(value):
+        yield from [item] if "passages" in item else _documents_in(item.get("documents") or item.get("PubTator3"))
+
+
+def recognises_json(reading: Reading) -> bool:
+    return any(_documents_in(reading.json[0][1]))
+
+
+def _as_json(element: Element) -> dict[str, Any]:
+    """The XML form differs from the JSON form only in its spelling."""
+    return {
+        **{name: element.findtext(name) for name in ("id", "offset", "text")},
+        "infons": {infon.get("key", ""): infon.text for infon in element.findall("infon")},
+        "locations": [location.attrib for location in element.findall("location")],
+        **{f"{name}s": list(map(_as_json, element.findall(name))) for name in ("passage", "sentence", "annotation")},
+    }
+
+
+def _concepts(infons: dict[str, Any], chosen: str | None) -> list[str]:
+    given = {
+        key: str(value).strip()
+        for key, value in infons.items()
+        if value is not None and str(value).strip() not in ("", "-")
+    }
+    if key := next((name for name in ([fold(chosen)] if chosen else _ID_INFONS) if name in given), None):
+        return [given[key]]
+    prefixes = {} if chosen else _VOCABULARIES
+    return [
+        part if ":" in part or part == "-1" else prefix + part
+        for name, prefix in prefixes.items()
+        if name in given
+        for part in given[name].split("|")
+    ]
+
+
+def _annotation(found: Collector, reading: Reading, text: object, annotation: dict[str, Any]) -> None:
+    infons = {fold(key): value for given in objects_in(annotation.get("infons")) for key, value in given.items()}
+    concepts = _concepts(infons, reading.options.concept_column)
+    if not concepts:
+        found.pass_over("unlinked mention")
+    score = infons.get(fold(reading.options.score_column or "score"), infons.get("confidence"))
+    spans = [found.span(place.get("offset"), place.get("length")) for place in objects_in(annotation.get("locations"))]
+    for concept in concepts:
+        for span in spans or [(None, None)]:
+            found.add(text, concept, score, span=span, entity_type=infons.get("type"))
+
+
+def _read(reading: Reading, documents: list[dict[str, Any]]) -> Annotations:
+    found = reading.collector()
+    for document in documents:
+        text, body, spans_fit = document.get("id") or reading.text, "", True
+        found.add(text)
+        passages = objects_in(document.get("passages"))
+        for part in (
+            document,
+            *(part for passage in passages for part in (passage, *objects_in(passage.get("sentences")))),
+        ):
+            words, (start, _) = part.get("text"), found.span(part.get("offset") or 0, 0)
+            if isinstance(words, str) and words and start is not None:
+                # Padding puts each passage at its offset, which the spans count from.
+                spans_fit &= start - len(body) <= _MAX_GAP
+                body = (body.ljust(int(start)) if spans_fit else body + " ") + words
+                if any(infons.get("type") in ("title", "front") for infons in objects_in(part.get("infons"))):
+                    found.describe(text, "title", words)
+            for annotation in objects_in(part.get("annotations")):
+                _annotation(found, reading, text, annotation if spans_fit else annotation | {"locations": None})
+        found.describe(text, "body", body)
+    return found.result()
+
+
+def read_as_xml(reading: Reading) -> Annotations:
+    return _read(reading, list(map(_as_json, read_xml(reading.file).iter("document"))))
+
+
+def read_as_json(reading: Reading) -> Annotations:
+    return _read(reading, [document for _, value in reading.json for document in _documents_in(as_list(value))])

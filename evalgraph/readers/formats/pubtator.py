@@ -1,0 +1,43 @@
+"""PubTator: `id|t|title`, `id|a|abstract`, then a tab-separated line for each mention."""
+
+import re
+
+from evalgraph.readers.context import Reading
+from evalgraph.readers.rows import Annotations
+
+_PASSAGE = re.compile(r"([^\t|]+)\|([ta])\|(.*)")
+_MENTION = re.compile(r"[^\t]+\t\d+\t\d+\t[^\t]*\t[A-Za-z][^\t]*\t")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|nan|inf", re.IGNORECASE)
+
+
+def recognises(reading: Reading) -> bool:
+    start = reading.file.head.lstrip()
+    return reading.file.suffix == "pubtator" or bool(_PASSAGE.match(start) or _MENTION.match(start))
+
+
+def read(reading: Reading) -> Annotations:
+    found = reading.collector()
+    passages: dict[str, list[str]] = {}
+    for line, content in reading.file.lines():
+        if passage := _PASSAGE.fullmatch(content):
+            passages.setdefault(passage[1], []).append(passage[3])
+            if passage[2] == "t":
+                found.add(passage[1], line=line)
+                found.describe(passage[1], "title", passage[3])
+            continue
+        cells = content.split("\t")
+        if len(cells) >= 4 and not cells[1].isdecimal():
+            found.pass_over("relation")
+        elif len(cells) < 5:
+            raise found.error("this is not id, start, end, mention, type and concept; it may be cut off.", line)
+        else:
+            text, start, end, _, kind, concept, seventh = (*cells, "", "")[:7]
+            if concept.strip() in ("", "-"):
+                concept = ""
+                found.pass_over("unlinked mention")
+            # The seventh column is a score in a tagger's output, and the parts of a composite mention in gold.
+            score = seventh if _NUMBER.fullmatch(seventh.strip()) else None
+            found.add(text, concept, score, span=(start, end), entity_type=kind, line=line)
+    for text, parts in passages.items():
+        found.describe(text, "body", " ".join(parts))
+    return found.result()

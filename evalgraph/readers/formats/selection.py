@@ -1,0 +1,84 @@
+"""Any RDF, in a file or behind an endpoint, through the user's own SELECT ?text ?concept ?score."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from pyoxigraph import BlankNode, Quad, QuerySolutions, Store
+
+from evalgraph import sparql_text
+from evalgraph.errors import InputError
+from evalgraph.readers.context import Reading
+from evalgraph.readers.rdf import BASE_IRI, own_id, statements, syntax_of
+from evalgraph.readers.rows import Annotations, Collector
+
+_VARIABLES = ("text", "concept", "score", "start", "end", "type", "label", "expert", "algorithm")
+_PROLOGUE = re.compile(r"(\s|#[^\n]*\n|(PREFIX\s*[^\s:]*:|BASE)\s*<[^>]*>)*", re.IGNORECASE)
+_FROM = re.compile(r"\sFROM\s+(NAMED\s+)?(<[^>]*>|\S+:\S*)", re.IGNORECASE)
+
+
+def _annotations(label: str, columns: Mapping[str, Sequence[str | None]]) -> Annotations:
+    if not {"text", "concept"} <= columns.keys():
+        raise InputError("The query of --select must be a SELECT of ?text and ?concept, and perhaps ?score.")
+    if not columns["text"]:
+        raise InputError(f"{label}: the query of --select finds nothing in it; check the query's IRIs.")
+    found, absent = Collector(label), [None] * len(columns["text"])
+    rows = zip(*(columns.get(name, absent) for name in _VARIABLES), strict=True)
+    for text, concept, score, start, end, kind, name, expert, algorithm in rows:
+        found.add(
+            text and own_id(text),
+            concept,
+            score,
+            span=(start, end),
+            entity_type=kind,
+            label=name,
+            source=expert or algorithm,
+        )
+    return found.result()
+
+
+def read(reading: Reading) -> Annotations:
+    query, store = reading.options.select, Store()
+    if query is None:
+        raise InputError("This format needs a query; give one with --select.")
+    with statements(reading.file, syntax_of(reading.file)) as parser:
+        store.bulk_extend(Quad(quad.subject, quad.predicate, quad.object) for quad in parser)
+    try:
+        sparql_text.refuse_service(query, BASE_IRI)
+        answer = sparql_text.answer(store, query, base_iri=BASE_IRI, default_graph=None)
+    except SyntaxError as error:
+        raise InputError(f"The query of --select cannot be run: {' '.join(str(error).split())[:300]}") from error
+    if not isinstance(answer, QuerySolutions):
+        return _annotations(reading.file.label, {})
+    names, rows = [variable.value for variable in answer.variables], list(answer)
+    if any(isinstance(row[name], BlankNode) for row in rows for name in ("text", "concept")):
+        raise reading.file.error("?text or ?concept is a blank node; select what identifies it.")
+    return _annotations(
+        reading.file.label, {name: [getattr(row[name], "value", None) for row in rows] for name in names}
+    )
+
+
+def read_endpoint(url: str, query: str | None) -> Annotations:
+    from evalgraph.sparql_client import Connection, Endpoint
+
+    if query is None:
+        raise InputError("Only a SPARQL endpoint is read from a URL, and needs --select; download a file first.")
+    connection = Connection("EVALGRAPH_SOURCE")
+    try:
+        endpoint = Endpoint(connection, url)
+        annotations = _annotations(url, columns := endpoint.select(query))
+        # Many servers cap their answers without a word, so the rows are also counted there.
+        prologue = _PROLOGUE.match(query)
+        assert prologue
+        head, brace, pattern = query[prologue.end() :].partition("{")
+        dataset = "".join(clause[0] for clause in _FROM.finditer(head))
+        counting = (
+            f"{prologue[0]}SELECT (COUNT(*) AS ?rows){dataset} WHERE {{ {_FROM.sub('', head)}{brace}{pattern}\n}}"
+        )
+        expected = int(endpoint.select(counting)["rows"][0] or 0)
+    finally:
+        connection.close()
+    if expected != len(columns["text"]):
+        raise InputError(
+            f"{url} sent {len(columns['text']):,} of {expected:,} rows; export its data to a file instead."
+        )
+    return annotations

@@ -1,0 +1,39 @@
+"""TREC judgements (qrels) and runs. A topic is the text, and a document the concept."""
+
+import re
+from itertools import islice
+
+from evalgraph.feedback import note
+from evalgraph.readers.context import Reading
+from evalgraph.readers.rows import Annotations
+
+_JUDGEMENT = re.compile(r"\s*[^\s,;]+\s+(Q?0|\d(\.\d)?)\s+\S+\s+-?\d+\s*")
+_RESULT = re.compile(r"\s*[^\s,;]+\s+Q?0\s+\S+\s+\d+\s+[-+.\deE]+\s+\S+\s*")
+
+
+def _fits(reading: Reading, pattern: re.Pattern[str]) -> bool:
+    lines = list(islice(filter(str.strip, reading.file.head.splitlines()), 3))
+    return bool(lines) and all(map(pattern.fullmatch, lines))
+
+
+def recognises(reading: Reading) -> bool:
+    return _fits(reading, _JUDGEMENT) or _fits(reading, _RESULT)
+
+
+def read(reading: Reading) -> Annotations:
+    found, rows = reading.collector(), [(line, content.split()) for line, content in reading.file.lines()]
+    width = 6 if rows and len(rows[0][1]) >= 6 else 4
+    has_several_runs = len({cells[-1] for _, cells in rows if width == 6}) > 1
+    grades = set()
+    for line, cells in rows:
+        if len(cells) != width or (width == 4 and not re.fullmatch(r"-?\d{1,9}", cells[3])):
+            layout = "topic, Q0, document, rank, score and run" if width == 6 else "topic, 0, document and relevance"
+            raise found.error(f"this is not {layout}; the file may be cut off.", line)
+        if width == 6:
+            found.add(cells[0], cells[2], cells[4], source=cells[5] if has_several_runs else None, line=line)
+        else:
+            grades.add(int(cells[3]))
+            found.add(cells[0], cells[2] if int(cells[3]) > 0 else None, line=line)
+    if sum(grade > 0 for grade in grades) > 1:
+        note(f"{found.label}: every grade of relevance above 0 counts alike, also in nDCG.")
+    return found.result()

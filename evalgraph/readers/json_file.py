@@ -1,0 +1,67 @@
+"""JSON and JSON Lines, parsed within limits and without losing anything."""
+
+import json
+import re
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from evalgraph.readers.files import InputFile, decode
+
+MAX_NESTING = 200
+_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?', re.DOTALL)
+
+
+def looks_like_json(file: InputFile) -> bool:
+    return file.suffix in ("json", "jsonl", "ndjson", "jsonld") or bool(
+        re.match(r'\s*(\{\s*["}]|\[\s*[{\["\]])', file.head)
+    )
+
+
+def check_nesting(file: InputFile, text: str) -> None:
+    depth = 0
+    code = np.frombuffer(_STRING.sub("", text).encode(errors="replace"), np.uint8) | 0x20  # makes [ and ] into { and }
+    for start in range(0, len(code), 2**20):
+        piece = code[start : start + 2**20]
+        depths = depth + np.cumsum((piece == ord("{")).astype(np.int32) - (piece == ord("}")))
+        if depths.max() > MAX_NESTING:
+            raise file.error(f"it is nested over {MAX_NESTING} deep, which is the limit; flatten it.")
+        depth = depths[-1]
+
+
+def read_json(file: InputFile) -> list[tuple[int | None, Any]]:
+    text = decode(file.data())
+    check_nesting(file, text)
+
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(value := dict(pairs)) < len(pairs):
+            repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
+            raise file.error(
+                f"the key {repeated[:100]!r} stands twice in one object, so one would be lost; merge them."
+            )
+        return value
+
+    # Whole numbers are mostly ids, and stay as they were written.
+    decoder = json.JSONDecoder(parse_int=str, object_pairs_hook=without_repeats)
+    values: list[tuple[int | None, Any]] = []
+    line, position, end = 1, 0, 0
+    next_value = re.compile(r"\S")
+    while match := next_value.search(text, end):
+        line, position = line + text.count("\n", position, match.start()), match.start()
+        try:
+            value, end = decoder.raw_decode(text, position)
+        except json.JSONDecodeError as error:
+            raise file.error(f"it is not valid JSON ({error.msg}); it may be cut off.", error.lineno) from error
+        values.append((line, value))
+    if not values:
+        raise file.error("it is empty; check that the export finished.")
+    return values if len(values) > 1 or file.suffix in ("jsonl", "ndjson") else [(None, values[0][1])]
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def objects_in(value: Any) -> list[dict[str, Any]]:
+    return [item for item in as_list(value) if isinstance(item, dict)]

@@ -1,0 +1,102 @@
+"""The web application, and starting it."""
+
+import socket
+import threading
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
+
+from evalgraph.errors import EvalgraphError, InputError
+from evalgraph.feedback import note, warn
+from evalgraph.server import browse, endpoint
+from evalgraph.server.guard import Guard
+from evalgraph.server.pool import Pool
+from evalgraph.server.settings import Settings, is_loopback
+from evalgraph.store.disk import DiskBackend
+from evalgraph.study import Study
+
+
+def _follow(backend: DiskBackend) -> Callable[[], Study]:
+    """A function that gives the state in force, and opens it only when a commit has replaced it."""
+    lock, latest = threading.Lock(), dict[int | None, Study]()
+
+    def current() -> Study:
+        with lock:
+            generation = backend.generation()
+            if generation not in latest:
+                latest.clear()
+                latest[generation] = Study(backend.snapshot())
+            return latest[generation]
+
+    return current
+
+
+def _as_text(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        headers = {"X-Content-Type-Options": "nosniff", **(error.headers or {})}
+        return PlainTextResponse(f"{error.detail}\n", error.status_code, headers)
+    return PlainTextResponse(f"{error}\n", 499 if isinstance(error, ClientDisconnect) else 500)
+
+
+def application(backend: DiskBackend, settings: Settings, render_report: Callable[[Study], str]) -> Starlette:
+    @asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[None]:
+        app.state.pool = Pool(settings)
+        yield
+        await app.state.pool.close()
+
+    routes = [
+        Route("/", browse.LiveReport(render_report).page),
+        Route("/sparql", endpoint.sparql, methods=["GET", "POST"]),
+        Route("/graphs", endpoint.graph_store),
+        Route("/query", browse.query_page, methods=["GET", "POST"]),
+        Route("/resource", browse.resource),
+        Route("/vocabulary.ttl", browse.vocabulary),
+        Route("/shapes.ttl", browse.vocabulary),
+    ]
+    middleware = [Middleware(Guard, settings)]
+    if settings.cors:  # outermost, since a browser's preflight carries no token
+        origins = [origin.rstrip("/") for origin in settings.cors]
+        cors = Middleware(
+            CORSMiddleware, allow_origins=origins, allow_methods=["GET", "POST"], allow_headers=["Authorization"]
+        )
+        middleware.insert(0, cors)
+    handlers = dict.fromkeys((HTTPException, EvalgraphError, ClientDisconnect), _as_text)
+    app = Starlette(routes=routes, middleware=middleware, exception_handlers=handlers, lifespan=lifespan)
+    app.state.settings, app.state.current_study = settings, _follow(backend)
+    return app
+
+
+def serve(backend: DiskBackend, settings: Settings, render_report: Callable[[Study], str]) -> None:
+    app = application(backend, settings, render_report)
+    app.state.current_study()  # a missing store is an error now, not on the first request
+    is_ipv6 = ":" in settings.host
+    try:
+        listener = socket.create_server(
+            (settings.host, settings.port), family=socket.AF_INET6 if is_ipv6 else socket.AF_INET
+        )
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on {settings.host}, port {settings.port} ({error.strerror}); choose another."
+        ) from error
+    if not (is_loopback(settings.host) or settings.token):
+        warn("Anyone who can reach this machine can read the study; set EVALGRAPH_TOKEN to require a token.")
+    address = f"http://{f'[{settings.host}]' if is_ipv6 else settings.host}:{listener.getsockname()[1]}"
+    note(f"Serving {address}/ with the SPARQL endpoint at {address}/sparql. Stop it with Ctrl-C.")
+    config = uvicorn.Config(
+        app,
+        http="h11",
+        log_level="warning",
+        h11_max_incomplete_event_size=3 * settings.max_query * 2**10 + 2**16,
+        timeout_graceful_shutdown=2,
+    )
+    with listener:
+        uvicorn.Server(config).run([listener])

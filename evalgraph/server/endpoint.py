@@ -1,0 +1,135 @@
+"""The query half of the SPARQL 1.1 Protocol, and the GET of the Graph Store protocol."""
+
+from collections.abc import Sequence
+from urllib.parse import parse_qs
+
+import mimeparse
+from pyoxigraph import NamedNode
+from starlette.background import BackgroundTask
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import FileResponse, RedirectResponse, Response
+
+from evalgraph.server.pool import Result
+from evalgraph.store.queries import render_query
+from evalgraph.study import Study
+
+JSON_RESULTS = "application/sparql-results+json"
+_BOOLEAN_TYPES = (JSON_RESULTS, "application/sparql-results+xml", "application/json", "application/xml")
+_TABLE_TYPES = (*_BOOLEAN_TYPES, "text/csv", "text/tab-separated-values")
+GRAPH_TYPES = (
+    "text/turtle",
+    "application/n-triples",
+    "application/rdf+xml",
+    "application/ld+json",
+    "application/json",
+    "application/xml",
+)
+_READ_ONLY = "This endpoint is read-only; change the store with `evalgraph add`."
+
+
+def preferred(request: Request, offered: Sequence[str]) -> str | None:
+    """The type that the Accept header likes best. Of equals, the first offered."""
+    try:
+        return mimeparse.best_match(offered[::-1], request.headers.get("accept") or "*/*") or None
+    except ValueError as error:
+        raise HTTPException(400, "The Accept header cannot be parsed.") from error
+
+
+def parameters_of(encoded: bytes) -> dict[str, list[str]]:
+    try:
+        return parse_qs(encoded.decode(), keep_blank_values=True, errors="strict", max_num_fields=1_000)
+    except ValueError as error:
+        raise HTTPException(400, "The parameters must be UTF-8, and at most 1,000.") from error
+
+
+async def body_of(request: Request) -> bytes:
+    limit = request.app.state.settings.max_query
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > 3 * limit * 2**10 + 2**12:  # percent-encoding takes up to three bytes for one
+            raise HTTPException(413, f"The query is over the limit of {limit} KiB.")
+    return bytes(body)
+
+
+async def current_study(request: Request) -> Study:
+    """The state in force now. The store keeps that generation for as long as this object lives."""
+    study: Study = await run_in_threadpool(request.app.state.current_study)
+    return study
+
+
+def checked_iri(value: str) -> str:
+    try:
+        return NamedNode(value).value
+    except ValueError as error:
+        raise HTTPException(400, f"{value[:200]!r} is no valid IRI ({error}).") from error
+
+
+async def respond(request: Request, study: Study, query: str, dataset: dict[str, list[str]] | None = None) -> Response:
+    offers = {"table": _TABLE_TYPES, "boolean": _TABLE_TYPES, "graph": GRAPH_TYPES}
+    media_types = {kind: preferred(request, offered) for kind, offered in offers.items()}
+    result: Result = await request.app.state.pool.run(request, study.snapshot, query, media_types, dataset)
+    headers = {"Vary": "Accept", "Cache-Control": "no-cache", "X-Content-Type-Options": "nosniff"}
+    # A range of one answer means nothing for the next, and refusing one would leave the file behind.
+    request.scope["headers"] = [header for header in request.scope["headers"] if header[0] != b"range"]
+    return FileResponse(result.path, 200, headers, result.media_type, BackgroundTask(result.path.unlink))
+
+
+async def _protocol_parameters(request: Request) -> dict[str, list[str]]:
+    parameters = parameters_of(request.scope["query_string"])
+    if request.method != "POST":
+        return parameters
+    media_type, *options = (
+        part.strip().lower().replace('"', "") for part in request.headers.get("content-type", "").split(";")
+    )
+    if media_type == "application/sparql-update":
+        raise HTTPException(403, _READ_ONLY)
+    if any(option.startswith("charset=") and option not in ("charset=utf-8", "charset=utf8") for option in options):
+        raise HTTPException(415, "The query must be in UTF-8.")
+    if media_type == "application/x-www-form-urlencoded":
+        posted = parameters_of(await body_of(request))
+    elif media_type == "application/sparql-query":
+        try:
+            posted = {"query": [(await body_of(request)).decode()]}
+        except UnicodeDecodeError as error:
+            raise HTTPException(400, "The query must be in UTF-8.") from error
+    else:
+        raise HTTPException(415, "POST a query as application/sparql-query or application/x-www-form-urlencoded.")
+    return {name: parameters.get(name, []) + posted.get(name, []) for name in parameters | posted}
+
+
+async def sparql(request: Request) -> Response:
+    parameters = await _protocol_parameters(request)
+    if "update" in parameters:
+        raise HTTPException(403, _READ_ONLY)
+    if request.method != "POST" and not parameters:
+        if preferred(request, (*GRAPH_TYPES, "text/html")) == "text/html":
+            return RedirectResponse(request.url_for("query_page").path)
+        endpoint = checked_iri(str(request.url_for("sparql")))
+        return await respond(
+            request, await current_study(request), render_query("service-description", endpoint=endpoint)
+        )
+    if len(parameters.get("query", [])) != 1:
+        raise HTTPException(400, "Give exactly one query.")
+    dataset = {
+        "default_graph": list(map(checked_iri, dict.fromkeys(parameters.get("default-graph-uri", [])))),
+        "named_graphs": list(map(checked_iri, dict.fromkeys(parameters.get("named-graph-uri", [])))),
+    }
+    return await respond(
+        request, await current_study(request), parameters["query"][0], dataset if any(dataset.values()) else None
+    )
+
+
+async def graph_store(request: Request) -> Response:
+    parameters, study = parameters_of(request.scope["query_string"]), await current_study(request)
+    everything = "CONSTRUCT WHERE { ?subject ?predicate ?object }"
+    if list(parameters) == ["default"]:
+        return await respond(request, study, everything)
+    if list(parameters) != ["graph"] or len(parameters["graph"]) != 1:
+        raise HTTPException(400, "Name one graph with ?graph=IRI, or ask for the union with ?default.")
+    graph = checked_iri(parameters["graph"][0])
+    if not await run_in_threadpool(lambda: bool(study.snapshot.answer(f"ASK {{ GRAPH <{graph}> {{ ?s ?p ?o }} }}"))):
+        raise HTTPException(404, f"There is no graph {graph}.")
+    return await respond(request, study, everything, {"default_graph": [graph], "named_graphs": []})

@@ -1,0 +1,58 @@
+"""Every graph is made from the kept tables. This is the one place that knows which from which."""
+
+import gzip
+import io
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import polars as pl
+
+from evalgraph.store import cube, graphs
+from evalgraph.store.backend import Change, Detail, Part
+from evalgraph.store.catalog import (
+    CATALOG_GRAPH,
+    RESULTS_GRAPH,
+    RESULTS_TABLE,
+    SOURCE_ROLES,
+    TEXTS_GRAPH,
+    THESAURUS_GRAPH,
+    THESAURUS_TRIPLES_GRAPH,
+    Catalog,
+)
+from evalgraph.study import merged_text_fields
+
+
+@dataclass(frozen=True)
+class Contents:
+    catalog: Catalog
+    table: Callable[[str], pl.DataFrame]  # by key
+
+    def parts(self, graph: str) -> list[Part] | None:
+        """None for a graph that the study does not have."""
+        catalog, thesaurus = self.catalog, self.catalog.thesaurus
+        if graph == CATALOG_GRAPH:
+            return [Part(Detail.CATALOG, catalog.turtle)]
+        if graph == TEXTS_GRAPH:
+            fields = [self.table(entry.key("fields")) for entry in catalog.of("texts", *SOURCE_ROLES)]
+            return graphs.texts_graph(merged_text_fields(fields, catalog.text_base)) or None
+        if graph == RESULTS_GRAPH and catalog.has_results:
+            results = self.table(RESULTS_TABLE).filter(pl.col("text").is_null())
+            return [Part(Detail.EVERYTHING, lambda: cube.turtle(results))]
+        if graph == THESAURUS_GRAPH and thesaurus:
+            return graphs.thesaurus_graph(self.table(thesaurus.key("facts")))
+        if graph == THESAURUS_TRIPLES_GRAPH and thesaurus:
+            # One stream for all pieces, since a blank node may span them.
+            pieces = self.table(thesaurus.key("triples"))["gzip"]
+            return [Part(Detail.EVERYTHING, lambda: gzip.open(io.BytesIO(b"".join(pieces))))] if pieces.len() else None  # type: ignore[arg-type,return-value]
+        for source in catalog.of(*SOURCE_ROLES):
+            if source.graph == graph:
+                tables = {name: self.table(source.key(name)) for name in ("rows", "texts", "ids", "annotations")}
+                return graphs.source_graph(source, tables)
+        return None
+
+    def as_change(self) -> Change:
+        """What writes all of this into an empty store."""
+        catalog = self.catalog
+        return Change(
+            {graph: self.parts(graph) for graph in catalog.graphs}, {key: self.table(key) for key in catalog.keys}
+        )

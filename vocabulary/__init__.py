@@ -1,0 +1,1 @@
+"""The eg: vocabulary and its SHACL shapes, shipped as package data."""
