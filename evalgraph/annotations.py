@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from evalgraph.identifiers import shown_concept, to_iri
+from evalgraph.identifiers import BrokenIriError, shown_concepts, to_iris
 from evalgraph.protocol import Protocol
-from evalgraph.resolve import OUTSIDE, broken_iri
+from evalgraph.resolve import OUTSIDE
 
 # The rank that a cut goes by, and the ranks it falls back on where the store has none of that name.
 RANK_FALLBACKS = {
@@ -24,13 +24,10 @@ def rank_name(protocol: Protocol) -> str:
 def text_iris(rows: pl.DataFrame, base: str) -> pl.DataFrame:
     """Each distinct text `id` in a table with its IRI, `text`."""
     ids = rows["text"].unique(maintain_order=True)
-    iris = []
-    for written in ids.to_list():
-        try:
-            iris.append(to_iri(written, base))
-        except ValueError as error:
-            raise broken_iri(rows, "text", written, error) from error
-    return pl.DataFrame({"id": ids, "text": pl.Series(iris, dtype=pl.String)})
+    try:
+        return pl.DataFrame({"id": ids, "text": to_iris(ids, base)})
+    except BrokenIriError as error:
+        raise error.at(*rows.filter(text=error.written).select("file", "line").row(0)) from error
 
 
 def mentions(rows: pl.DataFrame, texts: pl.DataFrame, ids: pl.DataFrame) -> pl.DataFrame:
@@ -59,8 +56,7 @@ def merge_and_rank(mentioned: pl.DataFrame) -> pl.DataFrame:
     if not ranked.drop_nulls("score").select("text", "score").is_duplicated().any():
         return ranked.with_columns(trecRank="rank", knownTrecRank="knownRank")
     # trec_eval compares ids as written, which percent-encoding would reorder.
-    written = {iri: shown_concept(iri) for iri in ranked["concept"].unique().to_list()}
-    tie_break = pl.when(pl.col("score").is_not_null()).then(pl.col("concept").replace_strict(written))
+    tie_break = pl.when(pl.col("score").is_not_null()).then(shown_concepts(ranked["concept"]))
     by_id = ranked.sort(
         "text", "score", tie_break, descending=[False, True, True], nulls_last=True, maintain_order=True
     )

@@ -8,7 +8,7 @@ import polars as pl
 
 from evalgraph.annotations import mentions
 from evalgraph.feedback import listing, note, plural, shorten, warn
-from evalgraph.identifiers import shown_concept
+from evalgraph.identifiers import shown_concept, shown_concepts
 from evalgraph.store.catalog import SOURCE_ROLES, Entry
 from evalgraph.study import Study
 
@@ -77,8 +77,7 @@ class Audit:
 
     @cached_property
     def _gold_ids(self) -> pl.Series:
-        concepts = self._of_experts("ids", "concept")["concept"].drop_nulls().to_list()
-        return pl.Series(list(map(shown_concept, concepts)), dtype=pl.String)
+        return shown_concepts(self._of_experts("ids", "concept")["concept"].drop_nulls())
 
     @cached_property
     def _gold_types(self) -> set[str]:
@@ -182,8 +181,7 @@ class Audit:
         """Without a thesaurus ids are compared as written, so a prefix on one side turns hits into errors."""
         if self._study.catalog.thesaurus or not (source.sizes["annotations"] and self._gold_ids.len()):
             return None
-        concepts = self._study.table(source, "ids")["concept"].drop_nulls().unique(maintain_order=True).to_list()
-        own = pl.Series(list(map(shown_concept, concepts)), dtype=pl.String)
+        own = shown_concepts(self._study.table(source, "ids")["concept"].drop_nulls().unique(maintain_order=True))
         shared = int(own.is_in(self._gold_ids.implode()).sum())
         near = _near_misses(own, self._gold_ids)
         if shared and not near:

@@ -16,11 +16,9 @@ if TYPE_CHECKING:
     from evalgraph.measures.hierarchy import Hierarchy
 
 
-def positions(values: pl.Series, numbering: pl.Series) -> Integers:
-    """The position of each value in `numbering`, or -1."""
-    numbered = numbering.to_frame("value").with_row_index("position")
-    found = values.to_frame("value").join(numbered, on="value", how="left", maintain_order="left")
-    return found["position"].cast(pl.Int32).fill_null(-1).to_numpy()
+def positions(values: pl.Series, numbering: pl.Enum) -> Integers:
+    """The position of each value among the categories, or -1."""
+    return values.cast(numbering, strict=False).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
 
 
 class Concepts:
@@ -44,8 +42,12 @@ class Concepts:
     def known(self) -> Flags:
         return self._in_use["known"].to_numpy()
 
+    @cached_property
+    def _numbering(self) -> pl.Enum:
+        return pl.Enum(self.iris)
+
     def numbers(self, iris: pl.Series) -> Integers:
-        return positions(iris, self.iris)
+        return positions(iris, self._numbering)
 
     @cached_property
     def described(self) -> pl.DataFrame:
@@ -63,8 +65,12 @@ class Concepts:
         linked = pl.concat([self._links["concept"], self._links["value"].alias("concept"), self.root_iris])
         return pl.concat([self.iris, linked.unique().sort()]).unique(maintain_order=True)
 
+    @cached_property
+    def _node_numbering(self) -> pl.Enum:
+        return pl.Enum(self.nodes)
+
     def node_numbers(self, iris: pl.Series) -> Integers:
-        return positions(iris, self.nodes)
+        return positions(iris, self._node_numbering)
 
     @cached_property
     def root_iris(self) -> pl.Series:

@@ -15,3 +15,8 @@ class StoreError(EvalgraphError):
 
 class EvalgraphWarning(UserWarning):
     """Something that may put the figures in doubt."""
+
+
+def located(label: str, line: int | None, message: str) -> InputError:
+    """An error that names its file and, where there is one, the line."""
+    return InputError(f"{label}{f', line {line}' if line else ''}: {message}")

@@ -143,7 +143,7 @@ class Evaluation:
         from evalgraph.analysis.mistakes import VIEWS, Mistakes
 
         require_choice("show", show, VIEWS)
-        mistakes = Mistakes(self._trial, baselines)
+        mistakes = Mistakes(self._trial, baselines, relatives_only=show != "list")
         rows = mistakes.filtered(outcome, as_tuple(kind), as_tuple(text), as_tuple(concept))
         view: pl.DataFrame = getattr(mistakes, "listed" if show == "list" else show)(rows)
         return view

@@ -2,9 +2,14 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from urllib.parse import quote, unquote
 
+import polars as pl
 from pyoxigraph import NamedNode
+
+from evalgraph.errors import InputError, located
+from evalgraph.feedback import shorten
 
 TEXT_BASE = "urn:evalgraph:text:"
 CONCEPT_BASE = "urn:evalgraph:concept:"
@@ -23,10 +28,22 @@ def without_brackets(written: str) -> str:
     return written[1:-1] if written.startswith("<") and written.endswith(">") else written
 
 
+class BrokenIriError(ValueError):
+    def __init__(self, written: str, cause: str) -> None:
+        super().__init__(cause)
+        self.written = written
+
+    def at(self, label: str, line: int | None) -> InputError:
+        return located(label, line, f"{shorten(self.written)} is no valid IRI ({self}); correct or percent-encode it.")
+
+
 def to_iri(written: str, base: str) -> str:
-    """The IRI that stands for an id. Raises ValueError for an id that is a broken IRI."""
+    """The IRI that stands for an id."""
     if is_iri(written):
-        return NamedNode(without_brackets(written)).value
+        try:
+            return NamedNode(without_brackets(written)).value
+        except ValueError as error:
+            raise BrokenIriError(written, str(error)) from error
     # macOS spells accents in file names as two characters, and most other programs as one.
     return base + quote(written if written.isascii() else unicodedata.normalize("NFC", written), safe="")
 
@@ -34,6 +51,29 @@ def to_iri(written: str, base: str) -> str:
 def shown_concept(iri: str) -> str:
     """The id as written if evalgraph made the IRI from it, else the IRI."""
     return unquote(iri.removeprefix(CONCEPT_BASE)) if iri.startswith(CONCEPT_BASE) else iri
+
+
+def _column_wise(values: pl.Series, quick: pl.Expr, slow: Callable[[str], str]) -> pl.Series:
+    """`quick` handles the plain values in bulk and leaves null where `slow` is needed."""
+    results = values.to_frame("value").select(quick.alias(values.name)).to_series()
+    rest = (results.is_null() & values.is_not_null()).arg_true()
+    return results.scatter(rest, [slow(value) for value in values.gather(rest).to_list()]) if rest.len() else results
+
+
+def to_iris(ids: pl.Series, base: str) -> pl.Series:
+    """`to_iri` for a column."""
+    value = pl.col("value")
+    is_plain = value.str.contains(r"^[A-Za-z0-9_.~:-]+$") & ~value.str.contains("^(?i)urn:")
+    quick = pl.when(is_plain).then(base + value.str.replace_all(":", "%3A", literal=True))
+    return _column_wise(ids, quick, lambda written: to_iri(written, base))
+
+
+def shown_concepts(iris: pl.Series) -> pl.Series:
+    """`shown_concept` for a column."""
+    value = pl.col("value")
+    own = value.str.strip_prefix(CONCEPT_BASE).str.replace_all("%3A", ":", literal=True)
+    quick = pl.when(~value.str.starts_with(CONCEPT_BASE)).then(value).when(~own.str.contains("%")).then(own)
+    return _column_wise(iris, quick, shown_concept)
 
 
 def local_name(iri: str) -> str:

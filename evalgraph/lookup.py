@@ -67,6 +67,11 @@ class IdIndex:
         )
 
     @cached_property
+    def unambiguous(self) -> pl.DataFrame:
+        """The ids that belong to one concept alone, for looking up whole columns."""
+        return self._ids.unique().filter(pl.col("value").is_unique())
+
+    @cached_property
     def _exact(self) -> Index:
         return _index(self._ids.iter_rows())
 

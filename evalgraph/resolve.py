@@ -6,9 +6,7 @@ from functools import cached_property
 
 import polars as pl
 
-from evalgraph.errors import InputError
-from evalgraph.feedback import shorten
-from evalgraph.identifiers import CONCEPT_BASE, is_iri, shown_concept, to_iri, without_brackets
+from evalgraph.identifiers import CONCEPT_BASE, BrokenIriError, is_iri, shown_concept, to_iri, without_brackets
 from evalgraph.lookup import Matches
 from evalgraph.thesaurus import Thesaurus
 
@@ -169,20 +167,32 @@ class Resolver:
             return self._cell(respelt, 0)
         return [(written, to_iri(written, CONCEPT_BASE), "unknown" if self._thesaurus else "known")]
 
+    @cached_property
+    def _plain_ids(self) -> pl.DataFrame:
+        """The ids that need no thought: each is one current concept's IRI or code, exactly as written."""
+        assert self._thesaurus
+        unambiguous = self._thesaurus.lookup.ids.unambiguous
+        return unambiguous.filter(~pl.col("concept").is_in(list(self._retired))).rename({"value": "cell"})
+
+    def _in_bulk(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """`cells` with the concept of those that `_cell` would take as they are, and null for the others."""
+        if self._thesaurus:
+            return cells.join(self._plain_ids, on="cell", how="left", maintain_order="left")
+        is_plain = pl.col("cell").str.contains(r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")
+        is_plain &= ~pl.col("cell").str.to_lowercase().is_in(list(self._nil))
+        return cells.with_columns(concept=pl.when(is_plain).then(CONCEPT_BASE + pl.col("cell")))
+
     def resolve(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The IDS table for the distinct cells in a source's `concept` column."""
-        resolved: list[tuple[str | None, ...]] = []
-        for cell in rows["concept"].drop_nulls().unique(maintain_order=True).to_list():
+        cells = self._in_bulk(rows.select(cell="concept").drop_nulls().unique(maintain_order=True)).with_row_index()
+        others: list[tuple[object, ...]] = []
+        for index, cell, _ in cells.filter(pl.col("concept").is_null()).iter_rows():
             if cell not in self._memory:
                 try:
                     self._memory[cell] = self._cell(cell)
-                except ValueError as error:
-                    raise broken_iri(rows, "concept", cell, error) from error
-            resolved += ((cell, *found) for found in self._memory[cell])
-        return pl.DataFrame(resolved, IDS, orient="row")
-
-
-def broken_iri(rows: pl.DataFrame, column: str, written: str, error: ValueError) -> InputError:
-    row = rows.filter(pl.col(column) == written).row(0, named=True)
-    place = row["file"] + (f", line {row['line']}" if row["line"] else "")
-    return InputError(f"{place}: {shorten(written)} is no valid IRI ({error}); correct or percent-encode it.")
+                except BrokenIriError as error:
+                    raise error.at(*rows.filter(concept=cell).select("file", "line").row(0)) from error
+            others += ((index, cell, *found) for found in self._memory[cell])
+        plain = cells.drop_nulls().with_columns(written="cell", status=pl.lit("known")).select("index", *IDS)
+        resolved = pl.concat([plain, pl.DataFrame(others, plain.schema, orient="row")])
+        return resolved.sort("index", maintain_order=True).drop("index")

@@ -5,7 +5,7 @@ from functools import cached_property
 import polars as pl
 
 from evalgraph.annotations import text_iris
-from evalgraph.identifiers import local_name, shown_concept
+from evalgraph.identifiers import shown_concepts
 from evalgraph.store.backend import Snapshot
 from evalgraph.store.catalog import SOURCE_ROLES, Catalog, Entry, read_catalog
 from evalgraph.thesaurus import Thesaurus
@@ -66,12 +66,11 @@ class Study:
             pl.DataFrame({"iri": iris})
             .join(self._described, left_on="iri", right_on="concept", how="left", maintain_order="left")
             .join(self._sources_labels, left_on="iri", right_on="concept", how="left", maintain_order="left")
-            .with_columns(concept=pl.Series(list(map(shown_concept, iris.to_list())), dtype=pl.String))
+            .with_columns(concept=shown_concepts(iris))
         )
-        uncoded = described.filter(pl.col("code").is_null() & (pl.col("iri") == pl.col("concept")))["iri"].to_list()
-        local_names = pl.col("concept").replace({iri: local_name(iri) or iri for iri in uncoded})
+        local_name = pl.when(pl.col("iri") == pl.col("concept")).then(pl.col("iri").str.extract(r"([^#/]+)$"))
         return described.with_columns(
-            code=pl.coalesce("code", local_names if uncoded else "concept"),
+            code=pl.coalesce("code", local_name, "concept"),
             label=pl.coalesce("label", "given_label"),
             known=pl.col("retired").is_not_null() | (self.catalog.thesaurus is None),
             retired=pl.col("retired").fill_null(False),

@@ -32,6 +32,12 @@ def _with_linked_iris(facts: pl.DataFrame, concepts: pl.Series) -> pl.DataFrame:
     if loose.is_empty():
         return facts
     lookup = Lookup(facts)
+    # Most are a code exactly as the thesaurus has it, and are done in bulk.
+    loose = loose.join(
+        lookup.ids.unambiguous.rename({"concept": "target"}), on="value", how="left", maintain_order="left"
+    )
+    is_plain = pl.col("target").is_not_null() & pl.col("concept").is_in(known)
+    plain = loose.filter(is_plain).with_columns(value="target").drop("target")
 
     def targets(written: str, beside: str) -> list[str | None]:
         found = lookup.ids.find(written) or lookup.by_exact_label(written)
@@ -44,11 +50,11 @@ def _with_linked_iris(facts: pl.DataFrame, concepts: pl.Series) -> pl.DataFrame:
 
     linked = (
         (next(iter(lookup.ids.find(concept)), concept), kind, target, None)
-        for concept, kind, written, _ in loose.iter_rows()
+        for concept, kind, written, *_ in loose.filter(~is_plain).iter_rows()
         for target in targets(written, concept)
         if target
     )
-    return pl.concat([facts.filter(~is_loose), facts_of(linked)])
+    return pl.concat([facts.filter(~is_loose), plain, facts_of(linked)])
 
 
 def assemble(facts: pl.DataFrame, label: str) -> "Thesaurus":

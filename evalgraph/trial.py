@@ -102,11 +102,18 @@ class Trial:
             raise InputError(f"No text counts under this protocol ({self.protocol}); loosen it.")
         return texts
 
+    @cached_property
+    def _text_numbering(self) -> pl.Enum:
+        return pl.Enum(self.texts["text"])
+
     def text_numbers(self, iris: pl.Series) -> Integers:
-        return positions(iris, self.texts["text"])
+        return positions(iris, self._text_numbering)
 
     def counts(self, by: str) -> pl.DataFrame:
         """The store's counts in a stable order, with IRIs for texts and concepts."""
+        if by == "algorithm" and "text" in self._counts:  # the sums of an answer already had
+            sums = (pl.when(pl.col(name).count() > 0).then(pl.col(name).sum()) for name in COUNT_COLUMNS)
+            return self._counts["text"].group_by("algorithm", maintain_order=True).agg(sums)
         if by not in self._counts:
             expected = len(self.algorithms) * {"algorithm": 1, "text": self.texts.height, "concept": 0}[by]
             counts = self.counter.counts(by)

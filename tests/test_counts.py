@@ -96,3 +96,12 @@ def test_a_score_passes_its_own_threshold(score):
 def test_a_protocol_that_makes_no_sense_is_refused(protocol, message):
     with pytest.raises(InputError, match=message):
         study_of({"e": {"t": ["a"]}}, {"x": {"t": ["a"]}}).evaluate(**protocol)
+
+
+@pytest.mark.parametrize("with_thesaurus", [True, False])
+def test_totals_summed_from_the_texts_equal_the_query_for_totals(with_thesaurus, tmp_path):
+    case = RandomStudy.of(4)
+    study = case.load(tmp_path) if with_thesaurus else study_of(case.experts, case.algorithms)
+    summed = study.evaluate()
+    summed.counts("text")
+    assert summed.counts().equals(study.evaluate().counts())

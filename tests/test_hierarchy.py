@@ -122,3 +122,10 @@ def test_a_large_hierarchy_needs_nothing_quadratic(tmp_path):
     gold = {f"t{n}": [f"c{199_999 - 3 * n}"] for n in range(2_000)}
     study = study_of({"e": gold}, {"x": gold}, write_thesaurus(tmp_path, parents))
     assert study.evaluate().metrics("h_f1", "lca_f1", "fmax", "smin")["value"].to_list() == pytest.approx([1, 1, 1, 0])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_summaries_that_skip_distant_concepts_count_the_same_kinds(seed, tmp_path):
+    evaluation = RandomStudy.of(seed, cycles=seed % 2, concepts=25).load(tmp_path).evaluate()
+    listed = evaluation.errors().group_by("algorithm", "outcome", "kind").len()
+    assert set(evaluation.errors("kinds").drop("share").rows()) == set(listed.rows())

@@ -2,10 +2,15 @@
 
 from itertools import permutations
 
+import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from studies import annotations_of, study_of
 
 from evalgraph import EvalgraphWarning, InputError, Workspace
+from evalgraph.identifiers import CONCEPT_BASE, is_iri, shown_concepts, to_iri, to_iris
+from evalgraph.resolve import IdRules, Resolver
 
 NCIT = "http://ncicb.nci.nih.gov/xml/owl/EVS/Thesaurus.owl#"
 THESAURUS = f"""uri\tcode\tlabel\tsynonyms\talt_ids\tretired\treplaced_by
@@ -194,3 +199,19 @@ def test_a_text_base_of_ones_own():
     study.add_algorithm({"<https://example.org/doc/17>": ["a"]}, name="x", text_base="https://example.org/doc/")
     assert study.evaluate().counts("text").rows() == [("x", "17", 1, 0, 0, None)]
     assert {text for text, _, _ in annotations_of(study)} == {"https://example.org/doc/17"}
+
+
+@given(
+    st.lists(st.text("aUrn:%3A_.~-1 /é<>|", min_size=1, max_size=7) | st.sampled_from(["C11", "C3262", "NIL", "Mass"]))
+)
+def test_resolving_in_bulk_equals_resolving_one_by_one(thesaurus, cells):
+    cells = [cell for cell in dict.fromkeys(cells) if not is_iri(cell) and "<" not in cell]
+    column = pl.Series(cells, dtype=pl.String)
+    iris = to_iris(column, CONCEPT_BASE)
+    assert iris.to_list() == [to_iri(cell, CONCEPT_BASE) for cell in cells]
+    assert shown_concepts(iris).to_list() == cells
+    for known in (None, study_of({}, {}, thesaurus)._study().thesaurus):
+        resolver = Resolver(known, IdRules())
+        assert resolver.resolve(column.to_frame("concept")).rows() == [
+            (c, *found) for c in cells for found in resolver._cell(c)
+        ]

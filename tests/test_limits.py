@@ -24,7 +24,7 @@ LAUGHS = '<!ENTITY a0 "ha">' + "".join(f'<!ENTITY a{n + 1} "{f"&a{n};" * 10}">' 
     ("role", "name", "content", "message"),
     [
         ("algorithm", "x.tsv.gz", lambda: gzip.compress(b"t\tc\n" * 2**18) * 2000, "unpacks to over 200 times"),
-        ("algorithm", "x.tsv.gz", lambda: gzip.compress(b"a" * 2**20) * 2000, "line 1: a line is over 16 MiB"),
+        ("algorithm", "x.tsv.gz", lambda: gzip.compress(b"a" * 2**20) * 20, "line 1: a line is over 16 MiB"),
         ("algorithm", "x.csv", lambda: "text,concept" + ",x" * 3000, "over 2,000 columns"),
         ("algorithm", "x.json", lambda: "[" * 100_000, "nested over 200"),
         ("algorithm", "x.xml", lambda: "<collection>" + "<a>" * 100_000, "nested over 200"),

@@ -49,8 +49,8 @@ def _substitutions(rows: pl.DataFrame) -> pl.DataFrame:
 class Mistakes:
     """Methods take rows of `numbered`, perhaps filtered, and give a table to show."""
 
-    def __init__(self, trial: Trial, baselines: bool = False) -> None:
-        self._trial = trial
+    def __init__(self, trial: Trial, baselines: bool = False, relatives_only: bool = True) -> None:
+        self._trial, self._relatives_only = trial, relatives_only
         self._runs = trial.runs(baselines)
 
     @cached_property
@@ -59,7 +59,7 @@ class Mistakes:
         retired = self._trial.concepts.described["retired"].to_numpy()
         names = pl.Enum(list(self._runs))
         return pl.concat(
-            mistakes(run, retired)
+            mistakes(run, retired, self._relatives_only)
             .with_columns(algorithm=pl.lit(name, names))
             .sort("text", "outcome", maintain_order=True)
             for name, run in self._runs.items()

@@ -1,5 +1,6 @@
 """The command line. Commands import the library only when they run, so that `--help` is instant."""
 
+import gc
 import io
 import signal
 import sys
@@ -13,6 +14,8 @@ __all__ = ["cli", "evaluating", "main", "publishing", "storing"]
 def main() -> None:
     # A query cannot be interrupted from Python, and the store is safe against sudden death.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Readers make millions of small objects without cycles, which the collector would scan again and again.
+    gc.set_threshold(500_000)
     if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8, whatever the locale
         sys.stdout.reconfigure(encoding="utf-8")
     cli(prog_name="evalgraph")

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from evalgraph.protocol import Convention
 
 if TYPE_CHECKING:
+    from evalgraph.measures.estimate import Estimate
     from evalgraph.measures.hierarchy import Hierarchy
 
 Floats = NDArray[np.floating[Any]]
@@ -48,6 +49,11 @@ class Gold:
     def keys(self, text: Integers, concept: Integers) -> Integers:
         return text.astype(np.int64) * len(self.known) + concept
 
+    @cached_property
+    def sorted_keys(self) -> Integers:
+        """With one past all others at the end, so that every search lands on something."""
+        return np.append(np.sort(self.keys(self.text, self.concept)), np.iinfo(np.int64).max)
+
     def per_text(self, text: Integers, weights: NDArray[Any] | None = None) -> Floats:
         return np.bincount(text, weights, self.text_count).astype(float)
 
@@ -83,10 +89,12 @@ class Run:
     score: Floats
     rank: Integers
     counted: Callable[[str], Floats] | None = None
+    estimates: "dict[object, Estimate]" = field(default_factory=dict, init=False)  # by measure, once computed
 
     @cached_property
     def hit(self) -> Flags:
-        return np.isin(self.gold.keys(self.text, self.concept), self.gold.keys(self.gold.text, self.gold.concept))
+        wanted, offered = self.gold.sorted_keys, self.gold.keys(self.text, self.concept)
+        return np.asarray(wanted[np.searchsorted(wanted, offered)] == offered)
 
     @property
     def missed(self) -> Flags:

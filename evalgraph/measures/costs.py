@@ -11,6 +11,10 @@ def upper_hull(fp: Floats, tp: Floats) -> Integers:
     order = np.lexsort((-tp, fp))
     # Only a point with more hits than all before it can be one.
     order = order[np.diff(np.maximum.accumulate(tp[order]), prepend=-1) > 0]
+    # A point on or below the line between its neighbours is no corner. A few sweeps in bulk remove most.
+    for _ in range(6):
+        across, up = np.diff(fp[order]), np.diff(tp[order])
+        order = np.delete(order, 1 + np.flatnonzero(up[:-1] * across[1:] <= up[1:] * across[:-1]))
     hull: list[tuple[int, int, int]] = []
     for position, x, y in zip(order.tolist(), map(int, fp[order]), map(int, tp[order]), strict=True):
         while len(hull) > 1:

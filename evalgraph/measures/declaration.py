@@ -57,7 +57,11 @@ class Measure:
         return f"{self.name} is undefined: it needs {_CURES[needs]}." if needs and lacking[needs]() else None
 
     def of(self, run: Run) -> Estimate:
-        return UNDEFINED if self.obstacle(run.gold) else self.declared.compute(run.first(self.k), self)
+        if self not in run.estimates:
+            run.estimates[self] = (
+                UNDEFINED if self.obstacle(run.gold) else self.declared.compute(run.first(self.k), self)
+            )
+        return run.estimates[self]
 
     @property
     def sign(self) -> int:

@@ -1,5 +1,6 @@
 """What kind of error each false positive and false negative is."""
 
+import numpy as np
 import polars as pl
 
 from evalgraph.measures.arrays import Flags, Gold, Integers, Run
@@ -11,15 +12,22 @@ KIND = pl.Enum(list(dict.fromkeys(FP_KINDS + FN_KINDS)))
 OUTCOME = pl.Enum(["fp", "fn"])
 
 
-def _nearest(gold: Gold, text: Integers, concept: Integers, other: Gold | Run, outcome: str) -> pl.DataFrame:
+def _nearest(
+    gold: Gold, text: Integers, concept: Integers, other: Gold | Run, outcome: str, relatives_only: bool
+) -> pl.DataFrame:
     """For each `row` that has one, the related concept on the other side, its `distance` and the `kind`."""
     hierarchy = gold.hierarchy()
     if hierarchy is None:
         return pl.DataFrame(schema={"row": pl.Int32, "kind": KIND, "nearest": pl.Int32, "distance": pl.Int32})
+
+    def reach(opposite: Integers) -> Flags | None:
+        """Relatives meet at a parent, or at one of the two concepts."""
+        return np.bincount(opposite, minlength=hierarchy.size) > 0 if relatives_only else None
+
     # Packing steps and concept into one number lets a plain minimum pick the closest, ties by number.
     size = hierarchy.in_use
     closest = (
-        hierarchy.ancestry(other.text, other.concept)
+        hierarchy.ancestry(other.text, other.concept, reach(concept))
         .group_by("text", "ancestor")
         .agg(packed=(pl.col("steps").cast(pl.Int64) * size + pl.col("concept")).min())
     )
@@ -32,8 +40,9 @@ def _nearest(gold: Gold, text: Integers, concept: Integers, other: Gold | Run, o
     depth = 2 * hierarchy.size
     best = pl.col("best")
     return (
-        hierarchy.ancestry(text, concept)
+        hierarchy.ancestry(text, concept, reach(other.concept))
         .join(closest, on=["text", "ancestor"])
+        .filter((priority < 3) | (not relatives_only))
         .group_by("row")
         .agg(best=((priority.cast(pl.Int64) * depth + own) * size + pl.col("packed")).min())
         .select(
@@ -47,8 +56,11 @@ def _nearest(gold: Gold, text: Integers, concept: Integers, other: Gold | Run, o
     )
 
 
-def mistakes(run: Run, retired: Flags) -> pl.DataFrame:
-    """Columns: text, concept, outcome, kind, nearest, distance, and for a false positive score and rank."""
+def mistakes(run: Run, retired: Flags, relatives_only: bool) -> pl.DataFrame:
+    """Columns: text, concept, outcome, kind, nearest, distance, and for a false positive score and rank.
+
+    `relatives_only` saves the search for the nearest concept to an unrelated error, which is most of the work.
+    """
     gold, wrong, missed = run.gold, ~run.hit, run.missed
     sides = (
         ("fp", run.text[wrong], run.concept[wrong], gold, "unrelated"),
@@ -68,7 +80,12 @@ def mistakes(run: Run, retired: Flags) -> pl.DataFrame:
         )
         parts.append(
             rows.with_columns(row=pl.int_range(pl.len(), dtype=pl.Int32))
-            .join(_nearest(gold, text, concept, other, outcome), on="row", how="left", maintain_order="left")
+            .join(
+                _nearest(gold, text, concept, other, outcome, relatives_only),
+                on="row",
+                how="left",
+                maintain_order="left",
+            )
             .with_columns(kind=kind, outcome=pl.lit(outcome, OUTCOME))
             .drop("row")
         )

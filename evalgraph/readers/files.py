@@ -14,7 +14,7 @@ from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
-from evalgraph.errors import InputError
+from evalgraph.errors import InputError, located
 from evalgraph.feedback import progress
 
 MIB = 2**20
@@ -85,7 +85,7 @@ class InputFile:
         return PurePosixPath(_COMPRESSION_SUFFIX.sub("", self.name)).suffix.lower().lstrip(".")
 
     def error(self, message: str, line: int | None = None) -> InputError:
-        return InputError(f"{self.label}{f', line {line}' if line else ''}: {message}")
+        return located(self.label, line, message)
 
     @contextmanager
     def open(self, limit: int = MAX_STREAMED_BYTES, show_progress: bool = False) -> Iterator[IO[bytes]]:
@@ -129,12 +129,21 @@ class InputFile:
             data = data[:-2]
         return decode(data)
 
+    def _check_size(self) -> None:
+        """Before holding a compressed file in memory, a dry run shows whether it keeps to the limits."""
+        if self.stored_size * MAX_COMPRESSION_RATIO > RATIO_APPLIES_ABOVE and self.name.lower().endswith(".gz"):
+            with self.open(MAX_BYTES_IN_MEMORY) as stream:
+                while stream.read(MIB):
+                    pass
+
     def data(self) -> bytes:
+        self._check_size()
         with self.open(MAX_BYTES_IN_MEMORY, show_progress=True) as stream:
             return b"".join(iter(partial(stream.read, MIB), b""))
 
     def text(self) -> str:
         """The whole of a file that is made of lines."""
+        self._check_size()
         chunks: list[bytes] = []
         line_length = 0
         with self.open(MAX_BYTES_IN_MEMORY, show_progress=True) as stream:

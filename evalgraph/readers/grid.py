@@ -10,7 +10,7 @@ from itertools import islice, zip_longest
 
 import polars as pl
 
-from evalgraph.errors import InputError
+from evalgraph.errors import InputError, located
 from evalgraph.readers.files import MAX_LINE_BYTES, InputFile
 
 DELIMITERS = "\t;,|"
@@ -37,23 +37,25 @@ class Grid:
         return list(self.cells.row(index)[1:])
 
     def error(self, message: str, line: int | None = None) -> InputError:
-        return InputError(f"{self.label}{f', line {line}' if line else ''}: {message}")
+        return located(self.label, line, message)
+
+
+def _trimmed(column: pl.Series) -> pl.Series:
+    if column.str.contains(f"^['={_PADDING}]").any() or column.str.contains(f"[{_PADDING}]$").any():
+        # The apostrophe and ="…" keep a spreadsheet from reading a cell as a formula or number.
+        column = (
+            column.str.strip_chars(_PADDING).str.replace(r"^'('*[=+@-])", "${1}").str.replace(r'^="([^"]*)"$', "${1}")
+        )
+    return column
 
 
 def _tidy(label: str, lines: Sequence[int], columns: Iterable[pl.Series]) -> pl.DataFrame:
-    named = {str(position): column for position, column in enumerate(columns)}
+    named = {str(position): _trimmed(column) for position, column in enumerate(columns)}
     if not named:
         raise InputError(f"{label}: it is empty; check that the export finished.")
-    trimmed = (
-        pl.col(named)
-        .str.strip_chars(_PADDING)
-        # Undoes the apostrophe that keeps a spreadsheet from running a cell as a formula.
-        .str.replace(r"^'('*[=+@-])", "${1}")
-        .str.replace(r'^="([^"]*)"$', "${1}")
-    )
     cells = (
         pl.DataFrame({"line": pl.Series(lines, dtype=pl.Int64), **named})
-        .with_columns(trimmed.replace("", None))
+        .with_columns(pl.when(pl.col(named) != "").then(pl.col(named)).name.keep())
         .filter(pl.any_horizontal(pl.col(named).is_not_null()))
     )
     if cells.is_empty():

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from evalgraph.errors import InputError
+from evalgraph.errors import InputError, located
 from evalgraph.feedback import shorten
 
 # A row without a concept says that the source looked at the text. `start` and `end` are character
@@ -61,7 +61,7 @@ class Collector:
         self._passed_over = Counter[str]()
 
     def error(self, message: str, line: int | None = None) -> InputError:
-        return InputError(f"{self.label}{f', line {line}' if line else ''}: {message}")
+        return located(self.label, line, message)
 
     def _id(self, value: object, line: int | None) -> str | None:
         if isinstance(value, float):

@@ -11,6 +11,9 @@ _THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
 
 def as_numbers(cells: pl.Series) -> pl.Series:
     """The cells as floats, with null where one is not a number."""
+    numbers = cells.cast(pl.Float64, strict=False)
+    if numbers.null_count() == cells.null_count():
+        return numbers
     plain = cells.str.replace("−", "-", literal=True).str.replace(r"\s*%$", "e-2").str.strip_prefix("+")
     return plain.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
 

@@ -4,8 +4,7 @@ import re
 
 import polars as pl
 
-from evalgraph.feedback import shorten
-from evalgraph.identifiers import CONCEPT_BASE, to_iri
+from evalgraph.identifiers import CONCEPT_BASE, BrokenIriError, to_iris
 from evalgraph.readers.grid import Grid
 from evalgraph.readers.header import (
     CONCEPT_ID_NAMES,
@@ -82,15 +81,12 @@ def read_concept_table(grid: Grid, options: ReadOptions) -> pl.DataFrame:
     table, id_column = _table(grid, options)
     rows = without_remarks(grid, table.rows, id_column)
     ids = read_ids(grid, rows, id_column)
-    iris = []
-    for written, line in zip(ids, rows["line"], strict=True):
-        if written is None:
-            raise grid.error("the concept has no id; fill it in on every row.", line)
-        try:
-            iris.append(to_iri(written, CONCEPT_BASE))
-        except ValueError as error:
-            raise grid.error(f"{shorten(written)} is no valid IRI ({error}); correct it.", line) from error
-    concepts = pl.DataFrame({"concept": pl.Series(iris, dtype=pl.String)})
+    if ids.has_nulls():
+        raise grid.error("the concept has no id; fill it in on every row.", rows["line"].filter(ids.is_null())[0])
+    try:
+        concepts = to_iris(ids, CONCEPT_BASE).to_frame("concept")
+    except BrokenIriError as error:
+        raise error.at(grid.label, rows["line"].filter(ids == error.written)[0]) from error
 
     def facts(kind: str, values: pl.Series | None, language: str | None = None) -> pl.DataFrame:
         return concepts.with_columns(kind=pl.lit(kind), value=values, language=pl.lit(language, pl.String))
