@@ -6,11 +6,17 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from evalgraph.identifiers import NCIT_BASE
 from evalgraph.measures.arrays import Integers
+from evalgraph.namespaces import OWL, RDF, RDFS
 
 GOLD_PER_TEXT, PREDICTIONS_PER_TEXT = 10, 20
 _BRANCHING = 3.2  # makes 90,000 concepts about ten deep
 _SYLLABLES = [consonant + vowel for consonant in "bcdfglmnprstv" for vowel in "aeiou"]
+_OWL_START = f"""<?xml version="1.0"?>
+<!DOCTYPE rdf:RDF [<!ENTITY n "{NCIT_BASE}">]>
+<rdf:RDF xmlns="{NCIT_BASE}" xmlns:rdf="{RDF}" xmlns:rdfs="{RDFS}" xmlns:owl="{OWL}">
+"""
 
 
 def code(concept: int) -> str:
@@ -41,6 +47,41 @@ class Thesaurus:
             for n, (label, above) in enumerate(zip(self.labels, self.parents, strict=True))
         )
         path.write_text("format-version: 1.2\n\n" + "\n".join(terms))
+
+    def write_owl(self, path: Path) -> None:
+        """Shaped like NCIt's release: some fifty triples a class, most of them annotation axioms."""
+        with path.open("w") as file:
+            file.write(_OWL_START)
+            for number, (label, above) in enumerate(zip(self.labels, self.parents, strict=True)):
+                file.write(_owl_class(number, label, above))
+            file.write("</rdf:RDF>\n")
+
+
+def _owl_class(number: int, label: str, parents: list[int]) -> str:
+    own, synonyms = f"&n;C{number + 1}", [label, label.upper(), f"{label} NOS", f"{label.split()[0]} {number}"]
+    above = "".join(f'<rdfs:subClassOf rdf:resource="&n;C{parent + 1}"/>' for parent in parents)
+    if number % 8 == 7:  # a defined class
+        members = "".join(f'<rdf:Description rdf:about="&n;C{parent + 1}"/>' for parent in parents)
+        role = '<owl:Restriction><owl:onProperty rdf:resource="&n;R1"/>'
+        role += '<owl:someValuesFrom rdf:resource="&n;C1"/></owl:Restriction>'
+        intersection = f'<owl:intersectionOf rdf:parseType="Collection">{members}{role}</owl:intersectionOf>'
+        above = f"<owl:equivalentClass><owl:Class>{intersection}</owl:Class></owl:equivalentClass>"
+    definition = f"{label} is a made-up concept, defined at about the length of a real one. " * 2
+    annotated = [*(("P90", synonym) for synonym in [*synonyms, label]), ("P97", definition)]
+    values = [
+        ("NHC0", f"C{number + 1}"),
+        ("P108", label),
+        ("rdfs:label", label),
+        ("P106", "Finding"),
+        ("P207", f"C{number:07}"),
+    ]
+    axioms = "".join(
+        f'<owl:Axiom><owl:annotatedSource rdf:resource="{own}"/><owl:annotatedProperty rdf:resource="&n;{name}"/>'
+        f"<owl:annotatedTarget>{value}</owl:annotatedTarget><P383>SY</P383><P384>NCI</P384></owl:Axiom>\n"
+        for name, value in annotated
+    )
+    properties = "".join(f"<{name}>{value}</{name}>\n" for name, value in [*values, *annotated])
+    return f'<owl:Class rdf:about="{own}">{above}\n{properties}</owl:Class>\n{axioms}'
 
 
 def _first_distinct(candidates: Integers, count: int, **more: np.ndarray) -> pl.DataFrame:

@@ -8,17 +8,13 @@ import polars as pl
 from evalgraph.errors import InputError
 from evalgraph.feedback import shorten
 from evalgraph.measures.arrays import Flags, Integers
+from evalgraph.numbering import Numbering
 from evalgraph.resolve import OUTSIDE, IdRules, Resolver
 from evalgraph.store.catalog import SOURCE_ROLES
 from evalgraph.study import Study
 
 if TYPE_CHECKING:
     from evalgraph.measures.hierarchy import Hierarchy
-
-
-def positions(values: pl.Series, numbering: pl.Enum) -> Integers:
-    """The position of each value among the categories, or -1."""
-    return values.cast(numbering, strict=False).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
 
 
 class Concepts:
@@ -43,11 +39,11 @@ class Concepts:
         return self._in_use["known"].to_numpy()
 
     @cached_property
-    def _numbering(self) -> pl.Enum:
-        return pl.Enum(self.iris)
+    def _numbering(self) -> Numbering:
+        return Numbering(self.iris)
 
     def numbers(self, iris: pl.Series) -> Integers:
-        return positions(iris, self._numbering)
+        return self._numbering.of(iris)
 
     @cached_property
     def described(self) -> pl.DataFrame:
@@ -66,11 +62,11 @@ class Concepts:
         return pl.concat([self.iris, linked.unique().sort()]).unique(maintain_order=True)
 
     @cached_property
-    def _node_numbering(self) -> pl.Enum:
-        return pl.Enum(self.nodes)
+    def _node_numbering(self) -> Numbering:
+        return Numbering(self.nodes)
 
     def node_numbers(self, iris: pl.Series) -> Integers:
-        return positions(iris, self._node_numbering)
+        return self._node_numbering.of(iris)
 
     @cached_property
     def root_iris(self) -> pl.Series:
@@ -91,3 +87,7 @@ class Concepts:
 
         child, parent, roots = map(self.node_numbers, (self._links["concept"], self._links["value"], self.root_iris))
         return Hierarchy(self.nodes.len(), self.iris.len(), child, parent, roots)
+
+    def prepare(self) -> None:
+        """Do now the slow things that a report will ask for."""
+        _ = self.described, self._numbering, self.hierarchy and self.hierarchy.ancestor_matrix

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -140,12 +141,16 @@ class Evaluation:
         baselines: bool = False,
     ) -> pl.DataFrame:
         """Each error (`list`), or a summary: `kinds`, `missed`, `overpredicted`, `confusions`, `branches`."""
-        from evalgraph.analysis.mistakes import VIEWS, Mistakes
+        from evalgraph.analysis.mistakes import VIEWS, Filter, Mistakes
 
         require_choice("show", show, VIEWS)
-        mistakes = Mistakes(self._trial, baselines, relatives_only=show != "list")
-        rows = mistakes.filtered(outcome, as_tuple(kind), as_tuple(text), as_tuple(concept))
-        view: pl.DataFrame = getattr(mistakes, "listed" if show == "list" else show)(rows)
+        only = Filter(outcome, as_tuple(kind), as_tuple(text), as_tuple(concept))
+        mistakes = Mistakes(self._trial, only, baselines, relatives_only=show != "list")
+        if self._trial.concepts.hierarchy is None:
+            warn(
+                "Without a hierarchy no error can be called broader, narrower or sibling; add a thesaurus with parents."
+            )
+        view: pl.DataFrame = getattr(mistakes, "listed" if show == "list" else show)()
         return view
 
     def agreement(self, show: str = "pairs", *, measure: str = "f1", average: str | None = None) -> pl.DataFrame:
@@ -186,7 +191,13 @@ class Evaluation:
         seed: int = 0,
     ) -> Path:
         """Write the HTML report, and with `figures` its charts as files. Returns the report's path."""
-        from evalgraph.report import ReportOptions, write_report
+        with ThreadPoolExecutor(1) as pool:
+            # The store loads and counts outside Python, which leaves this thread free for the slow preparations.
+            counting = pool.submit(self._trial.counts, "text")
+            from evalgraph.report import ReportOptions, write_report
+
+            self._trial.concepts.prepare()
+            counting.result()
 
         options = ReportOptions(
             title=title,

@@ -23,7 +23,7 @@ def warn(message: str) -> None:
 @contextmanager
 def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
     """Show a bar if a person is watching stderr. Yields a function that takes the amount done."""
-    if not sys.stderr.isatty():
+    if total < 2 or not sys.stderr.isatty():
         yield lambda done: None
         return
     from rich.console import Console

@@ -2,7 +2,7 @@
 
 import gzip
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -13,9 +13,10 @@ from pyoxigraph import RdfFormat, serialize
 from evalgraph import results
 from evalgraph.annotations import mentions, merge_and_rank, text_iris
 from evalgraph.errors import InputError, StoreError
-from evalgraph.feedback import listing, note, plural, progress, shorten
+from evalgraph.feedback import listing, note, plural, shorten
 from evalgraph.identifiers import is_iri, to_iri, without_brackets
 from evalgraph.measures.baselines import FREQUENT, NOTHING
+from evalgraph.on_demand import OnDemand
 from evalgraph.protocol import GOLD_RULES
 from evalgraph.readers.files import InputFile, files_in
 from evalgraph.readers.inputs import NamedAnnotations, NamedTexts, checksums, expand
@@ -23,7 +24,7 @@ from evalgraph.readers.options import ReadOptions
 from evalgraph.readers.rdf import rdf_format, statements
 from evalgraph.readers.thesaurus import read_thesaurus_file
 from evalgraph.resolve import IdRules, Resolver
-from evalgraph.store.backend import Backend, Change, Snapshot
+from evalgraph.store.backend import Backend, Change, Snapshot, Table
 from evalgraph.store.catalog import (
     CATALOG_GRAPH,
     RESULTS_GRAPH,
@@ -65,7 +66,7 @@ class Request:
 
     thesaurus: NewThesaurus | None = None
     texts: Sequence[NamedTexts] = ()
-    sources: Sequence[NewSource] = ()
+    sources: Iterable[NewSource] = ()  # read one at a time, as the change is planned
     removals: Sequence[str] = ()
     text_base: str | None = None
     results: pl.DataFrame | None = None
@@ -97,32 +98,31 @@ def _own_triples(files: list[InputFile]) -> pl.DataFrame:
     return pl.DataFrame({"gzip": pieces}, {"gzip": pl.Binary})
 
 
-def _check_names(named: Iterable[NamedAnnotations | NamedTexts]) -> None:
-    labels: dict[str, str] = {}
-    for item in named:
-        name = item.name
-        if name.casefold() in (*GOLD_RULES, NOTHING, FREQUENT):
-            raise InputError(f"{item.label}: the name {name!r} is reserved; rename the file, or give --name.")
-        if not name.strip() or len(name) > MAX_NAME_LENGTH or any(c < " " or "\ud800" <= c <= "\udfff" for c in name):
-            raise InputError(
-                f"{item.label}: {shorten(name)} cannot be a name; "
-                f"use 1 to {MAX_NAME_LENGTH} characters on one line, or give --name."
-            )
-        if name in labels:
-            raise InputError(f"{labels[name]} and {item.label} would both be called {name!r}; rename one.")
-        labels[name] = item.label
+def _check_name(item: NamedAnnotations | NamedTexts, labels: dict[str, str]) -> None:
+    """`labels` holds where each earlier name of this command came from, and gets this one."""
+    name = item.name
+    if name.casefold() in (*GOLD_RULES, NOTHING, FREQUENT):
+        raise InputError(f"{item.label}: the name {name!r} is reserved; rename the file, or give --name.")
+    if not name.strip() or len(name) > MAX_NAME_LENGTH or any(c < " " or "\ud800" <= c <= "\udfff" for c in name):
+        raise InputError(
+            f"{item.label}: {shorten(name)} cannot be a name; "
+            f"use 1 to {MAX_NAME_LENGTH} characters on one line, or give --name."
+        )
+    if name in labels:
+        raise InputError(f"{labels[name]} and {item.label} would both be called {name!r}; rename one.")
+    labels[name] = item.label
     if len(labels) > MAX_SOURCES_AT_ONCE:
         raise InputError(
-            f"These inputs make {len(labels):,} sources, and the limit is {MAX_SOURCES_AT_ONCE:,}; "
+            f"These inputs make over {MAX_SOURCES_AT_ONCE:,} sources, which is the limit; "
             "if each file is one text, give their folder."
         )
 
 
 class Planner:
-    def __init__(self, snapshot: Snapshot, outcome: Outcome) -> None:
+    def __init__(self, snapshot: Snapshot, outcome: Outcome, hold: Callable[[pl.DataFrame], Table]) -> None:
         self._study = Study(snapshot)
-        self._outcome = outcome
-        self._tables: dict[str, pl.DataFrame | None] = {}
+        self._outcome, self._hold = outcome, hold
+        self._tables: dict[str, Table | None] = {}
         self._stale_graphs: dict[str, None] = {}
         self._has_results = self._study.catalog.has_results
         self._entries = {(entry.role, entry.name): entry for entry in self._study.catalog.entries}
@@ -135,7 +135,7 @@ class Planner:
 
     def _table(self, key: str) -> pl.DataFrame:
         planned = self._tables.get(key)
-        return self._study.snapshot.table(key) if planned is None else planned
+        return self._study.snapshot.table(key) if planned is None else planned()
 
     def _outdate(self, entry: Entry) -> None:
         """Mark the graphs that are made from this entry's tables."""
@@ -154,7 +154,7 @@ class Planner:
 
     def _put(self, entry: Entry, tables: dict[str, pl.DataFrame]) -> None:
         self._entries[entry.role, entry.name] = entry
-        self._tables |= {entry.key(name): table for name, table in tables.items()}
+        self._tables |= {entry.key(name): self._hold(table) for name, table in tables.items()}
         self._outdate(entry)
 
     def _say(self, verb: str, entry: Entry) -> None:
@@ -274,12 +274,10 @@ class Planner:
             kept = results.merged(kept, new)
         if new is not None or kept.height < saved.height:
             self._has_results = kept.height > 0
-            self._tables[RESULTS_TABLE] = kept if self._has_results else None
+            self._tables[RESULTS_TABLE] = self._hold(kept) if self._has_results else None
             self._stale_graphs[RESULTS_GRAPH] = None
 
     def plan(self, request: Request) -> Change:
-        _check_names(source.content for source in request.sources)
-        _check_names(request.texts)
         if request.text_base is not None:
             self._set_text_base(request.text_base)
         rebased = self._text_base != self._study.catalog.text_base
@@ -287,12 +285,14 @@ class Planner:
             self._remove(name)
         if request.thesaurus:
             self._add_thesaurus(request.thesaurus)
+        text_labels: dict[str, str] = {}
         for texts in request.texts:
+            _check_name(texts, text_labels)
             self._add_texts(texts)
-        with progress("Resolving ids", len(request.sources)) as update:
-            for done, source in enumerate(request.sources, 1):
-                self._add_source(source)
-                update(done)
+        source_labels: dict[str, str] = {}
+        for source in request.sources:
+            _check_name(source.content, source_labels)
+            self._add_source(source)
         if THESAURUS_GRAPH in self._stale_graphs or rebased:
             for entry in self._catalog.of(*SOURCE_ROLES):
                 if entry.name not in self._outcome.to_audit:
@@ -301,13 +301,13 @@ class Planner:
         self._update_results(request.results)
         contents = Contents(self._catalog, self._table)
         stale = [*self._stale_graphs, *[TEXTS_GRAPH] * rebased, CATALOG_GRAPH]
-        return Change({graph: contents.parts(graph) for graph in stale}, self._tables)
+        return Change(OnDemand(stale, contents.parts), self._tables)
 
 
 def apply(backend: Backend, request: Request) -> Outcome:
     """Commit the request, and say what was done."""
     outcome = Outcome()
-    backend.commit(lambda snapshot: Planner(snapshot, outcome).plan(request))
+    backend.commit(lambda snapshot: Planner(snapshot, outcome, backend.hold).plan(request))
     for message in outcome.messages:
         note(message)
     return outcome

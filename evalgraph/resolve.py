@@ -8,6 +8,7 @@ import polars as pl
 
 from evalgraph.identifiers import CONCEPT_BASE, BrokenIriError, is_iri, shown_concept, to_iri, without_brackets
 from evalgraph.lookup import Matches
+from evalgraph.numbering import Numbering
 from evalgraph.thesaurus import Thesaurus
 
 NIL_MARKERS = ("-1", "NIL", "<NIL>", "<NO_MAPPING>")
@@ -168,16 +169,18 @@ class Resolver:
         return [(written, to_iri(written, CONCEPT_BASE), "unknown" if self._thesaurus else "known")]
 
     @cached_property
-    def _plain_ids(self) -> pl.DataFrame:
+    def _plain_ids(self) -> tuple[Numbering, pl.Series]:
         """The ids that need no thought: each is one current concept's IRI or code, exactly as written."""
         assert self._thesaurus
         unambiguous = self._thesaurus.lookup.ids.unambiguous
-        return unambiguous.filter(~pl.col("concept").is_in(list(self._retired))).rename({"value": "cell"})
+        current = unambiguous.filter(~pl.col("concept").is_in(list(self._retired)))
+        return Numbering(current["value"]), current["concept"].extend_constant(None, 1)  # position -1 is no concept
 
     def _in_bulk(self, cells: pl.DataFrame) -> pl.DataFrame:
         """`cells` with the concept of those that `_cell` would take as they are, and null for the others."""
         if self._thesaurus:
-            return cells.join(self._plain_ids, on="cell", how="left", maintain_order="left")
+            ids, concepts = self._plain_ids
+            return cells.with_columns(concepts.gather(ids.of(cells["cell"])))
         is_plain = pl.col("cell").str.contains(r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")
         is_plain &= ~pl.col("cell").str.to_lowercase().is_in(list(self._nil))
         return cells.with_columns(concept=pl.when(is_plain).then(CONCEPT_BASE + pl.col("cell")))

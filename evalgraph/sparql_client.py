@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -16,14 +17,6 @@ DEFAULT_TIMEOUT = 600
 MAX_ANSWER_BYTES = 2**30
 _RETRY_DELAYS = (0.5, 2)
 _PASSING_STATUSES = (429, 502, 503, 504)
-
-
-class CappedError(StoreError):
-    """The server stopped at its limit on rows."""
-
-    def __init__(self, url: str, rows: int) -> None:
-        super().__init__(f"{url} cut its answer off at {rows:,} rows; narrow the query, or raise the server's limit.")
-        self.rows = rows
 
 
 @dataclass(frozen=True)
@@ -74,7 +67,7 @@ class Connection:
         )
         return self._once(method, url, **request)
 
-    def send(self, method: str, url: str, *, retry: bool = True, allow: tuple[int, ...] = (), **request: Any) -> Reply:
+    def send(self, method: str, url: str, *, retry: bool = True, **request: Any) -> Reply:
         """Only a request that may be repeated without harm is retried."""
         try:
             address = httpx.URL(url)
@@ -100,10 +93,11 @@ class Connection:
                 f"or {self._prefix}_TOKEN."
             )
         # Virtuoso marks an answer that its time limit cut short, COUNTs included, only in this header.
-        if reply.status == 206 or "x-sql-state" in reply.headers:
+        if reply.status == 206 or (reply.status == 200 and "x-sql-state" in reply.headers):
             raise StoreError(f"{url} gave a partial answer, probably at its time limit; raise that limit.")
-        if reply.status >= 300 and reply.status not in allow:
-            cause = reply.headers.get("location") or " ".join(reply.body[:400].decode(errors="replace").split())
+        if reply.status >= 300:
+            words = re.sub(r"</?[a-zA-Z!][^<>:]*>|<!DOCTYPE[^>]*>", " ", reply.body[:4000].decode(errors="replace"))
+            cause = reply.headers.get("location") or " ".join(words.split())[:400]
             raise StoreError(f"{url} answered {reply.status}: {cause}")
         return reply
 
@@ -117,19 +111,20 @@ class Endpoint(SPARQLWrapper):
         self.setMethod(POST)
         self.setOnlyConneg(True)
 
-    def ask(self, query: str, **sending: Any) -> Reply:
+    def ask(self, query: str, may_be_capped: bool = False, retry: bool = True) -> Reply:
         self.setQuery(query)
         request = self._createRequest()
-        reply = self._connection.send(
-            "POST", request.full_url, content=request.data, headers=dict(request.header_items()), **sending
-        )
-        if cap := reply.headers.get("x-sparql-maxrows"):
-            raise CappedError(request.full_url, int(cap))
+        headers = dict(request.header_items())
+        reply = self._connection.send("POST", request.full_url, retry=retry, content=request.data, headers=headers)
+        if (cap := reply.headers.get("x-sparql-maxrows")) and not may_be_capped:
+            raise StoreError(
+                f"{self.endpoint} cut its answer off at {cap} rows; narrow the query, or raise that limit."
+            )
         return reply
 
-    def select(self, query: str) -> dict[str, list[str | None]]:
+    def select(self, query: str, may_be_capped: bool = False) -> dict[str, list[str | None]]:
         """Each variable's values."""
-        reply = self.ask(query)
+        reply = self.ask(query, may_be_capped)
         try:
             answer = json.loads(reply.body)
             rows = answer["results"]["bindings"]

@@ -20,6 +20,10 @@ _SERVICE = re.compile("(serv)(ice)", re.IGNORECASE)
 _ESCAPED_LETTER = re.compile(r"\\(?:u00|U000000)([46][1-9a-fA-F]|[57][0-9aA])")
 
 
+def names_dataset(query: str) -> bool:
+    return _DATASET.search(_NOT_CODE.sub(" ", query)) is not None
+
+
 def answer(engine: Store, query: str, **options: Any) -> Answer:
     """The default graph is the union, unless the query or the options name a dataset."""
     code = _NOT_CODE.sub(" ", query)
@@ -28,7 +32,7 @@ def answer(engine: Store, query: str, **options: Any) -> Answer:
         > MAX_NESTING
     ):
         raise SyntaxError(f"brackets are nested over {MAX_NESTING} deep, which is the limit")
-    as_union = "default_graph" not in options and not _DATASET.search(code)
+    as_union = "default_graph" not in options and not names_dataset(query)
     return engine.query(query, use_default_graph_as_union=as_union, **options)
 
 

@@ -1,5 +1,6 @@
 """A study under one protocol: the store's counts and rows, numbered for the measures."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -8,15 +9,17 @@ import polars as pl
 
 from evalgraph.annotations import cut
 from evalgraph.audit import Audit, Doubt
-from evalgraph.concepts import Concepts, positions
+from evalgraph.concepts import Concepts
 from evalgraph.errors import InputError, StoreError
 from evalgraph.feedback import listing, plural, shorten
 from evalgraph.measures.arrays import Floats, Gold, Integers, Run
 from evalgraph.measures.baselines import FREQUENT, NOTHING, predict_frequent, predict_nothing
+from evalgraph.numbering import Numbering
+from evalgraph.on_demand import OnDemand
 from evalgraph.protocol import GOLD_RULES, Protocol
 from evalgraph.resolve import OUTSIDE
 from evalgraph.store.catalog import Entry
-from evalgraph.store.counting import COUNT_COLUMNS, Counter
+from evalgraph.store.counting import COUNT_COLUMNS, Counter, summed
 from evalgraph.study import Study
 from evalgraph.weights import Weights
 
@@ -103,17 +106,16 @@ class Trial:
         return texts
 
     @cached_property
-    def _text_numbering(self) -> pl.Enum:
-        return pl.Enum(self.texts["text"])
+    def _text_numbering(self) -> Numbering:
+        return Numbering(self.texts["text"])
 
     def text_numbers(self, iris: pl.Series) -> Integers:
-        return positions(iris, self._text_numbering)
+        return self._text_numbering.of(iris)
 
     def counts(self, by: str) -> pl.DataFrame:
         """The store's counts in a stable order, with IRIs for texts and concepts."""
         if by == "algorithm" and "text" in self._counts:  # the sums of an answer already had
-            sums = (pl.when(pl.col(name).count() > 0).then(pl.col(name).sum()) for name in COUNT_COLUMNS)
-            return self._counts["text"].group_by("algorithm", maintain_order=True).agg(sums)
+            return summed(self._counts["text"], "algorithm")
         if by not in self._counts:
             expected = len(self.algorithms) * {"algorithm": 1, "text": self.texts.height, "concept": 0}[by]
             counts = self.counter.counts(by)
@@ -181,13 +183,21 @@ class Trial:
             )
         return run
 
+    @property
+    def keeps_predictions(self) -> bool:
+        """False where the study is too large for this process, which then takes one algorithm at a time."""
+        return not self.study.snapshot.is_sharded
+
     @cached_property
-    def _runs(self) -> dict[str, Run]:
-        return {source.name: self.run(source) for source in self.algorithms}
+    def _runs(self) -> Mapping[str, Run]:
+        sources = {source.name: source for source in self.algorithms}
+        return OnDemand(sources, lambda name: self.run(sources[name]), self.keeps_predictions)
 
     @cached_property
     def baselines(self) -> dict[str, Run]:
         return {NOTHING: predict_nothing(self.gold), FREQUENT: predict_frequent(self.gold, self.protocol.top)}
 
-    def runs(self, baselines: bool = False) -> dict[str, Run]:
-        return self._runs | (self.baselines if baselines else {})
+    def runs(self, baselines: bool = False) -> Mapping[str, Run]:
+        if not baselines:
+            return self._runs
+        return OnDemand([*self._runs, *self.baselines], lambda name: self.baselines.get(name) or self._runs[name])

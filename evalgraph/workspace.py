@@ -1,9 +1,11 @@
 """A study in a store: add to it, look at it, evaluate it."""
 
+import dataclasses
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
@@ -58,7 +60,7 @@ def _read_options(**given: Any) -> ReadOptions:
     )
 
 
-def _new_sources(role: str, inputs: object, name: str | None, reading: Reading) -> list[NewSource]:
+def _new_sources(role: str, inputs: object, name: str | None, reading: Reading) -> Iterator[NewSource]:
     if strays := sorted(set(reading) - set(Reading.__annotations__)):
         raise TypeError(f"unexpected keyword argument {strays[0]!r}")
     rules = IdRules(
@@ -67,11 +69,11 @@ def _new_sources(role: str, inputs: object, name: str | None, reading: Reading) 
         reading.get("separator") or None,
         tuple(sorted(as_tuple(reading.get("strip_prefix")))),
     )
-    return [NewSource(role, content, rules) for content in read_sources(inputs, role, name, _read_options(**reading))]
+    return (NewSource(role, content, rules) for content in read_sources(inputs, role, name, _read_options(**reading)))
 
 
 class Workspace:
-    """Made by `open` or `memory`. Each method that changes the store does so whole or not at all."""
+    """Made by `open`, `memory`, `remote` or `cluster`. A method changes the store whole or not at all."""
 
     def __init__(self, backend: Backend) -> None:
         self._open_backend: Backend | None = backend
@@ -85,6 +87,26 @@ class Workspace:
     def memory(cls) -> Self:
         """A store that is gone when the workspace is."""
         return cls(MemoryBackend())
+
+    @classmethod
+    def remote(
+        cls, url: str, *, update_url: str | None = None, graph_store_url: str | None = None, timeout: float = 600
+    ) -> Self:
+        """The study on a SPARQL server that takes queries at `url`. `timeout` is for each request, in seconds.
+
+        Credentials come from EVALGRAPH_ENDPOINT_USER and EVALGRAPH_ENDPOINT_PASSWORD, or EVALGRAPH_ENDPOINT_TOKEN.
+        """
+        from evalgraph.store.remote import RemoteBackend
+        from evalgraph.store.server_api import Server
+
+        return cls(RemoteBackend(Server(url, update_url, graph_store_url, timeout), timeout))
+
+    @classmethod
+    def cluster(cls, address: str) -> Self:
+        """A throwaway study whose graphs are spread over the workers of a Dask scheduler."""
+        from evalgraph.store.cluster import ClusterBackend
+
+        return cls(ClusterBackend(address))
 
     def close(self) -> None:
         """End the workspace. Evaluations made from it stay usable."""
@@ -106,6 +128,8 @@ class Workspace:
         return Study(self._backend.snapshot())
 
     def _apply(self, request: Request) -> None:
+        if not self._backend.is_sharded:  # a bad file should fail before the store is locked or created
+            request = dataclasses.replace(request, sources=list(request.sources))
         outcome = apply(self._backend, request)
         if outcome.to_audit:
             announce(self._study(), outcome.to_audit)
@@ -184,7 +208,7 @@ class Workspace:
         reading: Any = {key: options.pop(key) for key in Reading.__annotations__ if key in options}
         weights = {key: options.pop(key, None) for key in ("training", "information")}
         protocol = _protocol(**options)
-        sources = _new_sources("expert", experts, None, reading) + _new_sources("algorithm", runs, None, reading)
+        sources = chain(_new_sources("expert", experts, None, reading), _new_sources("algorithm", runs, None, reading))
         request = Request(
             NewThesaurus(thesaurus, ReadOptions(language=language), None, keep_triples) if thesaurus else None,
             list(read_texts(texts, None, ReadOptions())) if texts is not None else (),
@@ -193,7 +217,7 @@ class Workspace:
         )
         self._apply(request)
         evaluation = self._evaluate(self._study(), protocol, **weights)
-        if not isinstance(self._backend, MemoryBackend):
+        if not self._backend.is_throwaway:
             evaluation.save()
         if output is not None:
             evaluation.report(output)
@@ -298,7 +322,7 @@ class Workspace:
             old, new = read_catalog(snapshot), contents.as_change()
             if old.entries and not replace:
                 raise InputError("The store already holds a study; name another with --store, or give --replace.")
-            return Change(dict.fromkeys(old.graphs) | new.graphs, dict.fromkeys(old.keys) | new.tables)
+            return Change({**dict.fromkeys(old.graphs), **new.graphs}, {**dict.fromkeys(old.keys), **new.tables})
 
         self._backend.commit(plan)
 

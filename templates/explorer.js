@@ -84,7 +84,7 @@ loadStudy().then((study) => {
   function kindOf(row) {
     const [outcome, kind, nearest] = [study.outcome[row], study.kinds[study.kind[row]], study.nearest[row]];
     if (outcome === 0 || kind === "missed" || (kind === "unrelated" && !study.hasHierarchy)) return "";
-    if (nearest < 0) return kind;
+    if (nearest < 0 || ["unknown", "retired"].includes(kind)) return kind;
     if (outcome === 2) return `chose the ${kind} ${labelOf(nearest)}`;
     return `${kind} ${kind === "sibling" ? "of" : "than"} ${labelOf(nearest)}`;
   }

@@ -206,7 +206,12 @@ def test_the_store_keeps_to_its_shapes_and_vocabulary(rich):
     conforms, _, report = pyshacl.validate(graph, shacl_graph=shapes)
     assert conforms, report
     vocabulary = rdflib.Graph().parse(ROOT / "vocabulary/vocabulary.ttl")
-    used = {term for triple in graph for term in triple if term.startswith(EG)} | {EG.data}
+    used = {term for triple in graph for term in triple if term.startswith(EG)} | {
+        EG.data,
+        EG.manifest,
+        EG.pending,
+        EG.publishing,
+    }
     assert used == set(vocabulary.subjects(rdflib.RDFS.comment))
     graph.remove((None, EG.rank, rdflib.Literal(1)))
     assert not pyshacl.validate(graph, shacl_graph=shapes, abort_on_first=True)[0]

@@ -110,9 +110,12 @@ def human_level(trial: Trial, measure: Measure) -> pl.DataFrame:
         if machines.counter.texts().is_empty() or not (shared := _covers(machines, held_out)).any():
             continue
         same_texts = own.texts["text"].is_in(machines.texts["text"].filter(shared).implode()).to_numpy()
-        runs = [(held_out, _on_texts(own.run(held_out), same_texts))]
-        runs += ((algorithm, _on_texts(machines.run(algorithm), shared)) for algorithm in algorithms)
-        for source, run in runs:
+        for source in (held_out, *algorithms):
+            run = (
+                _on_texts(own.run(source), same_texts)
+                if source is held_out
+                else _on_texts(machines.run(source), shared)
+            )
             estimate = measure.of(run)
             rows.append(
                 (
@@ -143,16 +146,20 @@ def omissions(trial: Trial) -> pl.DataFrame:
     if len(runs) < 2:
         raise InputError("Likely omissions are found by agreement of algorithms; add at least two.")
     gold = trial.gold
-    keys, votes = np.unique(
-        np.concatenate([gold.keys(r.text, r.concept)[~r.hit] for r in runs.values()]), return_counts=True
-    )
-    kept = 2 * votes > len(runs)
+    passes = 1 if trial.keeps_predictions else min(len(runs), 4)
+    majorities = []
+    for share in range(passes):  # of the texts
+        alarms = [gold.keys(run.text, run.concept)[~run.hit & (run.text % passes == share)] for run in runs.values()]
+        tally = np.stack(np.unique(np.concatenate(alarms), return_counts=True))
+        majorities.append(tally[:, 2 * tally[1] > len(runs)])
+    keys, votes = (tally := np.hstack(majorities))[:, np.argsort(tally[0])]
+    kept = np.ones(len(keys), bool)
     for expert in trial.study.catalog.of("expert"):  # also those that the gold rule outvoted or left out
         chosen = trial.study.table(expert, "annotations")
         kept &= ~np.isin(keys, gold.keys(trial.text_numbers(chosen["text"]), trial.concepts.numbers(chosen["concept"])))
     text, concept = np.divmod(keys[kept], max(len(gold.known), 1))
     return (
-        trial.concepts.described[concept]
+        trial.concepts.described.select(pl.all().gather(concept))
         .select(
             trial.texts["id"].gather(text).alias("text"),
             "concept",

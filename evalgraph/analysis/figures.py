@@ -1,14 +1,17 @@
 """The `counts` and `metrics` tables."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
 from evalgraph.analysis.frames import chosen_measures, table
 from evalgraph.analysis.groups import groups
-from evalgraph.errors import InputError
+from evalgraph.errors import InputError, StoreError
 from evalgraph.feedback import warn
 from evalgraph.measures.arrays import Floats, Run
 from evalgraph.measures.declaration import Measure
+from evalgraph.measures.estimate import Estimate
 from evalgraph.measures.registry import measure_named
 from evalgraph.protocol import require_choice
 from evalgraph.store.counting import COUNT_COLUMNS
@@ -46,6 +49,10 @@ def counts(trial: Trial, by: str, baselines: bool, breakdown: str | None) -> pl.
         ]
         return pl.concat(parts)
     rows = trial.counts(by)
+    if trial.study.snapshot.is_foreign:
+        tallied = (_counts_of_run(trial, name, replace(run, counted=None), by) for name, run in trial.runs().items())
+        if not rows.equals(pl.concat(tallied)):
+            raise StoreError(f"The server's counts by {by} disagree with the kept rows, so its engine miscounts.")
     if baselines:
         rows = pl.concat([rows, *(_counts_of_run(trial, name, run, by) for name, run in trial.baselines.items())])
     if by == "text":
@@ -80,11 +87,15 @@ def metrics(
             warn("TN and the measures that need it are undefined; add a thesaurus or give --concept-count.")
     rows: list[tuple[object, ...]] = []
     for group in groups(trial, breakdown):
-        parts = {name: group.part_of(run) for name, run in trial.runs(baselines).items()}
-        estimates = [(name, measure, measure.of(part)) for name, part in parts.items() for measure in measures]
+        estimates = []
+        for name, run in trial.runs(baselines).items():
+            part = group.part_of(run)
+            # What resampling needs can be as large as the run, so it is kept only for intervals.
+            found = ((measure, measure.of(part)) for measure in measures)
+            estimates += [(name, measure, e if intervals else Estimate(e.value, e.support)) for measure, e in found]
         bounds = [(np.nan, np.nan)] * len(estimates)
         if intervals:
-            from evalgraph.measures.resampling import bootstrap, interval
+            from evalgraph.measures.resampling import bootstrap, interval  # SciPy is slow to import
 
             texts = group.gold.text_count
             bounds = [interval(values, texts) for values in bootstrap([e for _, _, e in estimates], texts, seed)]

@@ -1,14 +1,16 @@
 """Why the algorithms are wrong: each error, and summaries of them."""
 
-from functools import cached_property
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from evalgraph.analysis.groups import branches
 from evalgraph.errors import InputError
-from evalgraph.feedback import shorten, warn
+from evalgraph.feedback import shorten
 from evalgraph.measures.mistakes import KIND, OUTCOME, RELATIVES, mistakes
+from evalgraph.on_demand import OnDemand
 from evalgraph.protocol import require_choice
 from evalgraph.resolve import IdRules, Resolver
 from evalgraph.trial import Trial
@@ -16,14 +18,14 @@ from evalgraph.trial import Trial
 VIEWS = ("list", "kinds", "missed", "overpredicted", "confusions", "branches")
 NOTHING_NEAR = "(nothing)"
 _COUNT = pl.len().cast(pl.Int64)
-_PLACE, _PAIR = ["algorithm", "text"], ["gold", "predicted"]
+_PAIR = ["gold", "predicted"]
 _ALARMS_PER_TEXT = 5
 
 
 def _sides(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The misses, with their concept as `gold`, and the false alarms, with theirs as `predicted`."""
-    alarms = rows.filter(outcome="fp").select(*_PLACE, "kind", "nearest", "distance", "rank", predicted="concept")
-    return rows.filter(outcome="fn").select(*_PLACE, gold="concept"), alarms
+    alarms = rows.filter(outcome="fp").select("text", "kind", "nearest", "distance", "rank", predicted="concept")
+    return rows.filter(outcome="fn").select("text", gold="concept"), alarms
 
 
 def _substitutions(rows: pl.DataFrame) -> pl.DataFrame:
@@ -36,65 +38,97 @@ def _substitutions(rows: pl.DataFrame) -> pl.DataFrame:
     related = (
         alarms.filter(pl.col("kind").is_in(RELATIVES))
         .rename({"nearest": "gold"})
-        .join(misses, on=[*_PLACE, "gold"])
+        .join(misses, on=["text", "gold"])
         .sort("distance", "rank")
-        .unique([*_PLACE, "gold"], keep="first")
+        .unique(["text", "gold"], keep="first")
     )
-    turn = pl.int_range(pl.len()).over(_PLACE).alias("turn")
-    misses = misses.join(related, on=[*_PLACE, "gold"], how="anti", maintain_order="left").with_columns(turn)
-    alarms = alarms.join(related, on=[*_PLACE, "predicted"], how="anti", maintain_order="left").with_columns(turn)
-    return pl.concat([related.select(_PAIR), misses.join(alarms, on=[*_PLACE, "turn"], how="full").select(_PAIR)])
+    turn = pl.int_range(pl.len()).over("text").alias("turn")
+    misses = misses.join(related, on=["text", "gold"], how="anti", maintain_order="left").with_columns(turn)
+    alarms = alarms.join(related, on=["text", "predicted"], how="anti", maintain_order="left").with_columns(turn)
+    return pl.concat([related.select(_PAIR), misses.join(alarms, on=["text", "turn"], how="full").select(_PAIR)])
 
 
-class Mistakes:
-    """Methods take rows of `numbered`, perhaps filtered, and give a table to show."""
+def _confusable(rows: pl.DataFrame) -> pl.DataFrame:
+    """One algorithm's pairs of `gold` and `predicted` that meet for a reason, not just by sharing a long text."""
+    misses, alarms = _sides(rows)
+    related = alarms.filter(pl.col("kind").is_in(RELATIVES)).select("text", "predicted", "kind", gold="nearest")
+    is_alone = pl.col("text").is_unique()
+    swapped = misses.filter(is_alone).join(alarms.filter(is_alone), on="text").select(_PAIR)
 
-    def __init__(self, trial: Trial, baselines: bool = False, relatives_only: bool = True) -> None:
-        self._trial, self._relatives_only = trial, relatives_only
-        self._runs = trial.runs(baselines)
-
-    @cached_property
-    def numbered(self) -> pl.DataFrame:
-        """Every error, with texts and concepts by number."""
-        retired = self._trial.concepts.described["retired"].to_numpy()
-        names = pl.Enum(list(self._runs))
-        return pl.concat(
-            mistakes(run, retired, self._relatives_only)
-            .with_columns(algorithm=pl.lit(name, names))
-            .sort("text", "outcome", maintain_order=True)
-            for name, run in self._runs.items()
+    def recurring(errors: pl.DataFrame, side: str) -> pl.DataFrame:
+        return errors.select("text", side, pl.len().over(side).alias(f"{side}_texts")).filter(
+            pl.col(f"{side}_texts") > 1
         )
 
-    def filtered(
-        self, outcome: str | None, kinds: tuple[str, ...], texts: tuple[str, ...], concepts: tuple[str, ...]
-    ) -> pl.DataFrame:
-        trial, rows = self._trial, self.numbered
-        if trial.concepts.hierarchy is None:
-            warn(
-                "Without a hierarchy no error can be called broader, narrower or sibling; add a thesaurus with parents."
-            )
-        require_choice("outcome", outcome, (None, *OUTCOME.categories))
-        if outcome:
-            rows = rows.filter(outcome=outcome)
-        for kind in kinds:
+    # Of the texts on which either concept is wrong, at least a third must have the other too.
+    together = (
+        recurring(misses, "gold")
+        .join(recurring(alarms, "predicted").filter(pl.int_range(pl.len()).over("text") < _ALARMS_PER_TEXT), on="text")
+        .filter(pl.max_horizontal("^.*_texts$") <= 3 * pl.min_horizontal("^.*_texts$"))
+        .group_by(*_PAIR, "gold_texts", "predicted_texts")
+        .len()
+        .filter(pl.col("len") > 1, 4 * pl.col("len") >= pl.col("gold_texts") + pl.col("predicted_texts"))
+    )
+    found = [related.join(misses, on=["text", "gold"]).select(*_PAIR, "kind"), swapped, together.select(_PAIR)]
+    return pl.concat(found, how="diagonal")
+
+
+def _tallied(occurrences: Iterable[pl.DataFrame], keys: list[str]) -> pl.DataFrame:
+    """From each algorithm's rows of keys and `text`: `count`, `algorithms` and `texts`, commonest first."""
+    counts, places = [], []
+    for rows in occurrences:
+        counts.append(rows.group_by(keys).agg(count=_COUNT))
+        places.append(rows.select(*keys, "text"))
+        if len(places) > 4:
+            places = [pl.concat(places).unique()]
+    texts = pl.concat(places).unique().group_by(keys).agg(texts=_COUNT)
+    tally = pl.concat(counts).group_by(keys).agg(pl.col("count").sum(), algorithms=_COUNT).join(texts, on=keys)
+    return tally.sort(-pl.col("count"), *keys)
+
+
+@dataclass(frozen=True)
+class Filter:
+    outcome: str | None = None
+    kinds: tuple[str, ...] = ()
+    texts: tuple[str, ...] = ()
+    concepts: tuple[str, ...] = ()
+
+    def conditions(self, trial: Trial) -> list[pl.Expr]:
+        require_choice("outcome", self.outcome, (None, *OUTCOME.categories))
+        for kind in self.kinds:
             require_choice("kind", kind, KIND.categories.to_list())
-        if kinds:
-            rows = rows.filter(pl.col("kind").cast(pl.String).is_in(kinds))
-        if texts:
-            ids = trial.texts.with_row_index("number").unpivot(index="number").filter(pl.col("value").is_in(texts))
-            if strays := set(texts) - set(ids["value"]):
+        allowed: dict[str, list[object]] = {"outcome": [self.outcome] if self.outcome else [], "kind": list(self.kinds)}
+        if self.texts:
+            ids = trial.texts.with_row_index("number").unpivot(index="number").filter(pl.col("value").is_in(self.texts))
+            if strays := set(self.texts) - set(ids["value"]):
                 raise InputError(f"--text {shorten(min(strays))} is not among the texts that count; check its id.")
-            rows = rows.filter(pl.col("text").is_in(ids["number"].to_list()))
-        if concepts:
-            cells = pl.DataFrame({"concept": concepts, "file": "--concept", "line": None})
+            allowed["text"] = ids["number"].to_list()
+        if self.concepts:
+            cells = pl.DataFrame({"concept": self.concepts, "file": "--concept", "line": None})
             ids = Resolver(trial.study.thesaurus, IdRules()).resolve(cells)
             numbers = trial.concepts.numbers(ids["concept"])
             if (numbers < 0).any():
-                raise InputError(
-                    f"--concept {shorten(ids['cell'][int(numbers.argmin())])} was chosen by no source; check it."
-                )
-            rows = rows.filter(pl.col("concept").is_in(numbers.tolist()))
-        return rows
+                stray = shorten(ids["cell"][int(numbers.argmin())])
+                raise InputError(f"--concept {stray} was chosen by no source; check its id.")
+            allowed["concept"] = numbers.tolist()
+        return [pl.col(column).is_in(values) for column, values in allowed.items() if values]
+
+
+class Mistakes:
+    """Each summary goes through the algorithms one at a time."""
+
+    def __init__(
+        self, trial: Trial, only: Filter | None = None, baselines: bool = False, relatives_only: bool = True
+    ) -> None:
+        self._trial = trial
+        runs, conditions = trial.runs(baselines), only.conditions(trial) if only else []
+
+        def errors_of(name: str) -> pl.DataFrame:
+            rows = mistakes(runs[name], trial.concepts.described["retired"].to_numpy(), relatives_only)
+            return rows.filter(True, *conditions)
+
+        # Texts and concepts are still numbers here.
+        self.by_algorithm = OnDemand(runs, errors_of, trial.keeps_predictions)
 
     def _named(self, rows: pl.DataFrame, column: str, prefix: str = "") -> pl.DataFrame:
         """Show a column of concept numbers as ids, and add their codes and labels."""
@@ -102,85 +136,75 @@ class Mistakes:
         names = {column: "concept", prefix + "code": "code", prefix + "label": "label"}
         return rows.with_columns(described[source].gather(rows[column]).alias(name) for name, source in names.items())
 
-    def listed(self, rows: pl.DataFrame) -> pl.DataFrame:
-        named = self._named(self._named(rows, "concept"), "nearest", "nearest_")
-        return named.select(
-            pl.col("algorithm").cast(pl.String),
+    def listed(self) -> pl.DataFrame:
+        rows = pl.concat(
+            rows.sort("text", "outcome", maintain_order=True).with_columns(algorithm=pl.lit(name))
+            for name, rows in self.by_algorithm.items()
+        )
+        return self._named(self._named(rows, "concept"), "nearest", "nearest_").select(
+            "algorithm",
             self._trial.texts["id"].gather(rows["text"]).alias("text"),
             "concept",
             pl.col("outcome", "kind").cast(pl.String),
             *("nearest", "label", "nearest_label", "distance", "score", "rank"),
         )
 
-    def kinds(self, rows: pl.DataFrame) -> pl.DataFrame:
-        keys = ("algorithm", "outcome", "kind")
-        counted = rows.group_by(keys).agg(count=_COUNT).sort(keys)
-        share = pl.col("count") / pl.col("count").sum().over("algorithm", "outcome")
-        return counted.with_columns(pl.col(keys).cast(pl.String), share=share)
-
-    def _by_concept(self, rows: pl.DataFrame, outcome: str) -> pl.DataFrame:
-        counted = (
-            rows.filter(outcome=outcome)
-            .group_by("concept")
-            .agg(count=_COUNT, algorithms=pl.col("algorithm").n_unique(), texts=pl.col("text").n_unique())
-            .sort("count", "concept", descending=[True, False])
+    def kinds(self) -> pl.DataFrame:
+        keys = ("outcome", "kind")
+        share = pl.col("count") / pl.col("count").sum().over("outcome")
+        return pl.concat(
+            rows.group_by(keys)
+            .agg(count=_COUNT)
+            .sort(keys)
+            .with_columns(pl.col(keys).cast(pl.String), share=share, algorithm=pl.lit(name))
+            .select("algorithm", *keys, "count", "share")
+            for name, rows in self.by_algorithm.items()
         )
-        counted = counted.with_columns(in_gold=self._trial.gold.frequencies[counted["concept"].to_numpy()])
+
+    def worst_concepts(self, outcome: str, most: int | None = None) -> pl.DataFrame:
+        gold = self._trial.gold
+
+        def occurrences() -> Iterable[pl.DataFrame]:
+            return (rows.filter(outcome=outcome) for rows in self.by_algorithm.values())
+
+        totals = sum(np.bincount(rows["concept"], minlength=len(gold.known)) for rows in occurrences())
+        worst = pl.Series(np.argsort(-np.asarray(totals), kind="stable")[:most], dtype=pl.Int32).implode()
+        counted = _tallied((rows.filter(pl.col("concept").is_in(worst)) for rows in occurrences()), ["concept"])
+        counted = counted.with_columns(in_gold=gold.frequencies[counted["concept"].to_numpy()])
         return self._named(counted, "concept").select(
             "concept", "code", "label", "count", "algorithms", "texts", "in_gold"
         )
 
-    def missed(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return self._by_concept(rows, "fn")
+    def missed(self) -> pl.DataFrame:
+        return self.worst_concepts("fn")
 
-    def overpredicted(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return self._by_concept(rows, "fp")
+    def overpredicted(self) -> pl.DataFrame:
+        return self.worst_concepts("fp")
 
-    def _confusable(self, misses: pl.DataFrame, alarms: pl.DataFrame) -> pl.DataFrame:
-        """The pairs of `gold` and `predicted` that meet for a reason, not just by sharing a long text."""
-        related = alarms.filter(pl.col("kind").is_in(RELATIVES)).select(*_PLACE, "predicted", "kind", gold="nearest")
-        is_alone = pl.len().over(_PLACE) == 1
-        swapped = misses.filter(is_alone).join(alarms.filter(is_alone), on=_PLACE).select(_PAIR)
-
-        def recurring(errors: pl.DataFrame, side: str) -> pl.DataFrame:
-            texts = errors.select("text", side).unique().with_columns(pl.len().over(side).alias(f"{side}_texts"))
-            return texts.filter(pl.col(f"{side}_texts") > 1)
-
-        # Of the texts on which either concept is wrong, at least a third must have the other too.
-        leading = alarms.filter(pl.int_range(pl.len()).over(_PLACE) < _ALARMS_PER_TEXT).select("text", "predicted")
-        together = (
-            recurring(misses, "gold")
-            .join(recurring(alarms, "predicted").join(leading, on=["text", "predicted"], how="semi"), on="text")
-            .filter(pl.max_horizontal("^.*_texts$") <= 3 * pl.min_horizontal("^.*_texts$"))
-            .group_by(*_PAIR, "gold_texts", "predicted_texts")
-            .len()
-            .filter(pl.col("len") > 1, 4 * pl.col("len") >= pl.col("gold_texts") + pl.col("predicted_texts"))
-        )
-        found = [related.join(misses, on=[*_PLACE, "gold"]).select(*_PAIR, "kind"), swapped, together.select(_PAIR)]
-        return pl.concat(found, how="diagonal").group_by(_PAIR).agg(pl.col("kind").min())
-
-    def confusions(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def confusions(self) -> pl.DataFrame:
         """Which concept is taken for which, counting each time that one is missed where the other is chosen."""
-        misses, alarms = _sides(rows)
-        counted = (
-            alarms.select(*_PLACE, "predicted")
-            .join(self._confusable(misses, alarms), on="predicted")
-            .join(misses, on=[*_PLACE, "gold"])
-            .group_by(*_PAIR, pl.col("kind").cast(pl.String).fill_null("unrelated"))
-            .agg(count=_COUNT, algorithms=pl.col("algorithm").n_unique(), texts=pl.col("text").n_unique())
-            .sort("count", "gold", "predicted", descending=[True, False, False])
+        pairs = pl.concat(map(_confusable, self.by_algorithm.values())).group_by(_PAIR).agg(pl.col("kind").min())
+        meetings = (
+            alarms.select("text", "predicted").join(pairs, on="predicted").join(misses, on=["text", "gold"])
+            for misses, alarms in map(_sides, self.by_algorithm.values())
         )
+        counted = _tallied(meetings, _PAIR).join(pairs, on=_PAIR, maintain_order="left")
         named = self._named(self._named(counted, "gold", "gold_"), "predicted", "predicted_")
-        return named.select(pl.col("^gold.*$"), pl.col("^predicted.*$"), "kind", "count", "algorithms", "texts")
+        kind = pl.col("kind").cast(pl.String).fill_null("unrelated")
+        return named.select(pl.col("^gold.*$"), pl.col("^predicted.*$"), kind, "count", "algorithms", "texts")
 
-    def branches(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def branches(self) -> pl.DataFrame:
         """Misses against false alarms by top branch. A concept in several goes to the one with most gold."""
         sets = branches(self._trial)
         names = pl.Series([*(concepts.name for concepts in sets), NOTHING_NEAR])
         home = np.zeros(len(self._trial.gold.known), np.int64)
         for number, concepts in reversed(list(enumerate(sets))):
             home[concepts.chosen] = number
-        pairs, sides = _substitutions(rows), _PAIR
-        homes = pl.DataFrame({side: pl.Series(home).gather(pairs[side]).fill_null(len(sets)) for side in sides})
-        counted = homes.group_by(sides).agg(count=_COUNT).sort(sides)
-        return counted.with_columns(names.gather(counted[side]).alias(side) for side in sides)
+        counts = (
+            pl.DataFrame({side: pl.Series(home).gather(pairs[side]).fill_null(len(sets)) for side in _PAIR})
+            .group_by(_PAIR)
+            .agg(count=_COUNT)
+            for pairs in map(_substitutions, self.by_algorithm.values())
+        )
+        counted = pl.concat(counts).group_by(_PAIR).agg(pl.col("count").sum()).sort(_PAIR)
+        return counted.with_columns(names.gather(counted[side]).alias(side) for side in _PAIR)

@@ -1,6 +1,7 @@
 """What happens as the threshold moves: curves, best cuts, hulls, costs and calibration."""
 
 import math
+from collections.abc import Mapping
 from itertools import combinations
 
 import numpy as np
@@ -18,7 +19,7 @@ from evalgraph.store.counting import COUNT_COLUMNS
 from evalgraph.trial import Trial
 
 MAX_BINS = 100_000
-Runs = dict[str, Run]
+Runs = Mapping[str, Run]
 
 
 def _points(curve: Curve, name: str | list[str | None]) -> pl.DataFrame:

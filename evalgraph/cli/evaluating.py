@@ -45,6 +45,7 @@ def _print_ranking(ranking: "DataFrame", style: str) -> None:
 @shared.source_options
 @shared.thesaurus_options
 @shared.store_options
+@click.option("--cluster", metavar="ADDRESS", help="Spread the study over the workers of this Dask scheduler.")
 def run(paths: tuple[str, ...], style: str, baselines: bool, **options: Any) -> None:
     """The whole job: read the files, print the ranking, write the report.
 
@@ -62,8 +63,9 @@ def run(paths: tuple[str, ...], style: str, baselines: bool, **options: Any) -> 
     with shared.named_store(options) or Workspace.memory() as workspace:
         evaluation = workspace.run(paths, **options)
     shared.note_protocol(evaluation.protocol)
+    written = evaluation.report(**report, **ranking)
     _print_ranking(evaluation.ranking(baselines=baselines, **ranking), style)
-    note(f"Wrote {evaluation.report(**report, **ranking)}.")
+    note(f"Wrote {written}.")
 
 
 @cli.command()

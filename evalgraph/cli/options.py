@@ -32,6 +32,16 @@ def combined(*decorators: Decorator) -> Decorator:
 
 store_options = combined(
     click.option("--store", metavar="DIR", help=f"The store's folder.  [default: $EVALGRAPH_STORE or {DEFAULT_STORE}]"),
+    click.option("--endpoint", metavar="URL", help="Use this SPARQL server in place of a folder."),
+    click.option("--update-url", metavar="URL", help="Where that server takes updates, if not the usual place."),
+    click.option("--graph-store-url", metavar="URL", help="Where it takes uploads, if not the usual place."),
+    click.option(
+        "--endpoint-timeout",
+        type=click.FloatRange(min=0, min_open=True),
+        default=600,
+        metavar="SECONDS",
+        help="The limit on each request to it.  [default: 600]",
+    ),
 )
 format_option = click.option(
     "--format",
@@ -152,11 +162,18 @@ report_options = combined(
 
 
 def named_store(options: dict[str, Any]) -> "Workspace | None":
-    """The store that `--store` names, before or after the command."""
+    """The store that the options name, if any. `--store` may also stand before the command."""
     from evalgraph.workspace import Workspace
 
     store = options.pop("store") or click.get_current_context().obj
-    return Workspace.open(store) if store else None
+    endpoint, cluster = options.pop("endpoint"), options.pop("cluster", None)
+    urls = {name: options.pop(name) for name in ("update_url", "graph_store_url")}
+    timeout = options.pop("endpoint_timeout")
+    if sum(map(bool, (store, endpoint, cluster))) > 1:
+        raise click.UsageError("Give only one of --store, --endpoint and --cluster.")
+    if endpoint:
+        return Workspace.remote(endpoint, timeout=timeout, **urls)
+    return Workspace.cluster(cluster) if cluster else Workspace.open(store) if store else None
 
 
 def with_workspace(command: Command) -> Command:

@@ -59,7 +59,7 @@ class Hierarchy:
         return reached
 
     @cached_property
-    def _ancestry(self) -> csr_array:
+    def ancestor_matrix(self) -> csr_array:
         """For each concept in use, itself and its ancestors, each with 1 + the steps of the shortest way up."""
         starts = range(0, max(self.in_use, 1), _CONCEPTS_PER_PASS)
         return vstack([self._climb(start, min(start + _CONCEPTS_PER_PASS, self.in_use)) for start in starts], "csr")
@@ -69,7 +69,7 @@ class Hierarchy:
 
         `beyond_parents` marks the only nodes that are wanted further up than one step.
         """
-        rows = self._ancestry[concept]
+        rows = self.ancestor_matrix[concept]
         row, ancestor, steps = np.repeat(np.arange(len(concept)), np.diff(rows.indptr)), rows.indices, rows.data - 1
         if beyond_parents is not None:
             kept = np.flatnonzero((steps <= 1) | beyond_parents[ancestor])

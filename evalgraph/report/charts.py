@@ -6,11 +6,14 @@ from matplotlib.ticker import FuncFormatter, NullLocator
 from evalgraph.analysis import thresholds
 from evalgraph.measures import costs
 from evalgraph.measures.arrays import Floats
-from evalgraph.measures.curves import Curve
+from evalgraph.measures.curves import Curve, curve_of
 from evalgraph.measures.cutoffs import f_beta_along
+from evalgraph.on_demand import OnDemand
 from evalgraph.report.drawing import INK, QUIET, Chart
 from evalgraph.report.subject import Subject
 from evalgraph.report.tables import measure_words
+
+Curves = dict[str, Curve]
 
 _POINTS = 150
 # A band with fewer predictions than this is mostly noise.
@@ -75,10 +78,9 @@ def precision_against_recall(subject: Subject) -> Chart:
     return chart.finish(label_all=True)
 
 
-def pr_curves(subject: Subject) -> Chart:
+def pr_curves(subject: Subject, curves: Curves) -> Chart:
     chart = Chart("pr-curves", "Precision against recall as the threshold falls", "Recall", "Precision")
-    for name, whole in subject.curves.items():
-        curve = _thinned(whole)
+    for name, curve in curves.items():
         recall, precision = curve.recall, curve.precision
         if len(recall) > 1:
             recall, precision = np.append(0, recall), np.append(precision[0], precision)
@@ -88,7 +90,7 @@ def pr_curves(subject: Subject) -> Chart:
     return chart.finish()
 
 
-def roc_curves(subject: Subject, log: bool) -> Chart:
+def roc_curves(subject: Subject, curves: Curves, hull: Curve, log: bool) -> Chart:
     """Without the number of concepts there is no FPR, and false alarms per text take its place."""
     gold = subject.trial.gold
     x_label = "False positive rate" if gold.concept_count else "False alarms per text"
@@ -105,12 +107,10 @@ def roc_curves(subject: Subject, log: bool) -> Chart:
 
     # A log axis has no zero, so points without a false alarm sit on its left edge, at half of one.
     edge = 0.5 / (gold.text_count * (gold.concept_count or 1)) if log else 0
-    for algorithm, whole in subject.curves.items():
-        curve = _thinned(whole)
+    for algorithm, curve in curves.items():
         chart.draw(subject.series[algorithm], np.maximum(x_of(curve), edge), curve.recall)
-    hull, _ = costs.joint_hull([costs.hull_of(curve) for curve in subject.curves.values()])
     if log:
-        right = max(10 * edge, *(2 * np.nan_to_num(x_of(curve)[-1]) for curve in subject.curves.values()))
+        right = max(10 * edge, *(2 * np.nan_to_num(x_of(curve)).max(initial=0) for curve in curves.values()))
         x = np.union1d(np.geomspace(edge, right, 200), np.maximum(x_of(hull), edge))
         x = x[(x >= x_of(hull)[np.argmax(hull.tp > 0)]) & (x <= x_of(hull)[-1])]
         chart.axes.plot(x, np.interp(x, x_of(hull), hull.recall), color=INK, linewidth=0.8, zorder=3)
@@ -136,11 +136,11 @@ def _score_axis(subject: Subject, noun: str) -> tuple[str, dict[str, tuple[float
     return f"{noun}, from each algorithm's lowest (0) to its highest (1)", scales
 
 
-def f1_against_threshold(subject: Subject) -> Chart:
+def f1_against_threshold(subject: Subject, curves: Curves) -> Chart:
     label, scales = _score_axis(subject, "Threshold")
     chart = Chart("f1-threshold", "Micro F1 at each threshold, with a dot at the best", label, "Micro F1")
     for name, (offset, span) in scales.items():
-        curve = _thinned(subject.curves[name])
+        curve = curves[name]
         curve = curve.points(np.isfinite(curve.threshold))
         f1 = np.nan_to_num(f_beta_along(curve, 1))
         chart.draw(
@@ -157,7 +157,7 @@ def f1_against_threshold(subject: Subject) -> Chart:
 def calibration(subject: Subject) -> Chart:
     label, scales = _score_axis(subject, "Score")
     chart = Chart("calibration", "Precision within each of ten score bands", label, "Precision within the band")
-    bands = thresholds.calibration({name: subject.runs[name] for name in scales}, 10)
+    bands = thresholds.calibration(OnDemand(scales, subject.runs.__getitem__), 10)
     bands = bands.filter(bands["tp"] + bands["fp"] >= _LEAST_IN_BAND)
     for name, (offset, span) in scales.items():
         own = bands.filter(algorithm=name)
@@ -192,12 +192,14 @@ def ranking(subject: Subject) -> Chart:
 
 
 def page_charts(subject: Subject) -> dict[str, Chart]:
-    charts = [
-        precision_against_recall(subject),
-        pr_curves(subject),
-        roc_curves(subject, True),
-        roc_curves(subject, False),
-    ]
-    if any(run.is_scored for run in subject.runs.values()):
-        charts += [f1_against_threshold(subject), calibration(subject)]
+    curves, hulls, any_scored = {}, [], False
+    for name, run in subject.runs.items():
+        whole = curve_of(run)
+        curves[name], any_scored = _thinned(whole), any_scored or run.is_scored
+        hulls.append(costs.hull_of(whole))
+    hull, _ = costs.joint_hull(hulls)
+    charts = [precision_against_recall(subject), pr_curves(subject, curves)]
+    charts += (roc_curves(subject, curves, hull, log) for log in (True, False))
+    if any_scored:
+        charts += [f1_against_threshold(subject, curves), calibration(subject)]
     return {chart.name: chart for chart in charts}

@@ -11,7 +11,7 @@ import polars as pl
 
 from evalgraph.annotations import mentions
 from evalgraph.measures.arrays import Flags
-from evalgraph.measures.mistakes import KIND, RELATIVES
+from evalgraph.measures.mistakes import KIND
 from evalgraph.report.subject import Subject
 
 # These keep the file under 30 MB. Beyond them the explorer holds an even sample of the texts.
@@ -40,22 +40,18 @@ def _held_texts(counts: Any, words: pl.DataFrame) -> Flags:
 
 def _rows(subject: Subject, held: Flags) -> pl.DataFrame:
     """Hits, false alarms and misses of the held texts, in order of text, algorithm and rank."""
-    errors = subject.mistakes.numbered
-    parts = [
-        errors.filter(pl.Series(held[errors["text"].to_numpy()])).select(
-            *("text", "concept", "score", "rank"),
-            algorithm=pl.col("algorithm")
-            .cast(pl.String)
-            .replace_strict({n: s.index for n, s in subject.series.items()}, return_dtype=pl.Int32),
+    parts = []
+    for index, (name, run) in enumerate(subject.runs.items()):
+        errors = subject.mistakes.by_algorithm[name]
+        errors = errors.filter(pl.Series(held[errors["text"].to_numpy()])).select(
+            *("text", "concept", "score", "rank", "nearest"),
             outcome=pl.col("outcome").to_physical().cast(pl.Int32) + 1,
             kind=pl.col("kind").to_physical().cast(pl.Int32),
-            nearest=pl.when(pl.col("kind").is_in(RELATIVES)).then("nearest"),
         )
-    ]
-    for index, run in enumerate(subject.runs.values()):
-        hits = run.hit & held[run.text]
-        columns = {name: getattr(run, name)[hits] for name in ("text", "concept", "score", "rank")}
-        parts.append(pl.DataFrame(columns).with_columns(algorithm=index, outcome=0, kind=0))
+        hits = pl.DataFrame(
+            {key: getattr(run, key)[run.hit & held[run.text]] for key in ("text", "concept", "score", "rank")}
+        )
+        parts += [errors.with_columns(algorithm=index), hits.with_columns(algorithm=index, outcome=0, kind=0)]
     return pl.concat(parts, how="diagonal_relaxed").sort("text", "algorithm", "rank", "concept", nulls_last=True)
 
 
@@ -109,11 +105,14 @@ def explorer_of(subject: Subject) -> Explorer:
         )
         for number, expert in enumerate(experts)
     ).sort("text", maintain_order=True)
-    used = np.unique(np.concatenate([rows["concept"], picks["concept"], spans["concept"]]))
+    used = np.flatnonzero(np.bincount(np.concatenate([rows["concept"], picks["concept"], spans["concept"]])))
     described = trial.concepts.described[used]
 
+    positions = np.full(len(gold.known) + 1, -1)  # the last is for "none"
+    positions[used] = np.arange(len(used))
+
     def renumbered(concepts: pl.Series) -> Any:
-        return np.where(concepts.is_null(), -1, np.searchsorted(used, concepts.fill_null(0)))
+        return positions[concepts.fill_null(-1).to_numpy()]
 
     def starts(table: pl.DataFrame) -> Any:
         return np.searchsorted(table["text"], np.arange(gold.text_count + 1))

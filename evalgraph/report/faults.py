@@ -47,8 +47,7 @@ def kinds(subject: Subject) -> Table:
 
 
 def worst_concepts(subject: Subject, outcome: str) -> Table:
-    mistakes = subject.mistakes
-    data = (mistakes.missed if outcome == "fn" else mistakes.overpredicted)(mistakes.numbered).head(_ROWS_DOWNLOADED)
+    data = subject.mistakes.worst_concepts(outcome, _ROWS_DOWNLOADED)
     rows = [
         [
             tables.concept(row["concept"], row["code"], row["label"]),
@@ -73,7 +72,7 @@ def worst_concepts(subject: Subject, outcome: str) -> Table:
 
 
 def confusions(subject: Subject) -> Table:
-    data = subject.mistakes.confusions(subject.mistakes.numbered).head(_ROWS_DOWNLOADED)
+    data = subject.mistakes.confusions().head(_ROWS_DOWNLOADED)
     rows = [
         [
             *(tables.concept(row[side], row[f"{side}_code"], row[f"{side}_label"]) for side in ("gold", "predicted")),
@@ -95,7 +94,7 @@ def confusions(subject: Subject) -> Table:
 def branch_confusions(subject: Subject) -> Table | None:
     if subject.trial.concepts.hierarchy is None:
         return None
-    data = subject.mistakes.branches(subject.mistakes.numbered)
+    data = subject.mistakes.branches()
     sides = data.unpivot(["gold", "predicted"], index="count").filter(pl.col("value") != NOTHING_NEAR)
     busiest = (
         sides.group_by("value", maintain_order=True)
@@ -142,7 +141,7 @@ def _breakdown(subject: Subject, by: str, caption: str, position: int) -> Table:
     shown = found if by == "frequency" else sorted(found, key=lambda group: -len(group.gold.text))
     shown = shown[: _GROUPS_SHOWN * (2 if few_algorithms else 1)]
     f1 = subject.measure("f1")
-    values = {(name, g.name): f1.of(g.part_of(run)).value for g in shown for name, run in subject.runs.items()}
+    values = {(name, g.name): f1.of(g.part_of(run)).value for name, run in subject.runs.items() for g in shown}
     grid = [[Cell("Group" if few_algorithms else "Algorithm")]]
     grid[0] += (Cell(group.name, aside=f"n = {len(group.gold.text):,}", style="words") for group in shown)
     for name in subject.series:

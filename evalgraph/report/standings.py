@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from evalgraph.analysis import figures
+from evalgraph.analysis.frames import table
 from evalgraph.feedback import plural
 from evalgraph.measures.baselines import NOTHING
 from evalgraph.measures.resampling import ALPHA
@@ -91,9 +92,8 @@ def rates(subject: Subject) -> tuple[Table, list[Matrix]]:
     names, runs = [NOTHING, *subject.series], subject.trial.runs(baselines=True)
     counts = figures.counts(subject.trial, "algorithm", baselines=True, breakdown=None)
     data = pl.DataFrame({"algorithm": names}).join(counts, on="algorithm", maintain_order="left")
-    data = data.with_columns(
-        pl.Series(rate, [subject.measure(rate).of(runs[n]).value for n in names]).fill_nan(None) for rate in _SIX_RATES
-    )
+    values = [[subject.measure(rate).of(run).value for rate in _SIX_RATES] for run in map(runs.__getitem__, names)]
+    data = data.hstack(table(values, **dict.fromkeys(_SIX_RATES, float)))
     decimals = {rate: tables.enough_decimals(data[rate]) for rate in _SIX_RATES}
     matrices, rows = [], []
     for row in data.iter_rows(named=True):

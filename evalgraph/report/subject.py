@@ -1,5 +1,6 @@
 """What a report is about: the figures that several of its sections draw on, each computed once."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,9 +12,9 @@ from evalgraph.analysis.comparison import Comparison
 from evalgraph.analysis.mistakes import Mistakes
 from evalgraph.measures.arrays import Run
 from evalgraph.measures.baselines import FREQUENT, NOTHING
-from evalgraph.measures.curves import Curve, curve_of
 from evalgraph.measures.declaration import Measure
 from evalgraph.measures.registry import measure_named
+from evalgraph.on_demand import OnDemand
 from evalgraph.trial import Trial
 
 EMPHASISED = 4
@@ -77,13 +78,8 @@ class Subject:
         return {name: Series(name, index) for index, name in enumerate(names)}
 
     @cached_property
-    def runs(self) -> dict[str, Run]:
-        runs = self.trial.runs()
-        return {name: runs[name] for name in self.series}
-
-    @cached_property
-    def curves(self) -> dict[str, Curve]:
-        return {name: curve_of(run) for name, run in self.runs.items()}
+    def runs(self) -> Mapping[str, Run]:
+        return OnDemand(self.series, self.trial.runs().__getitem__)
 
     @cached_property
     def mistakes(self) -> Mistakes:
@@ -91,7 +87,7 @@ class Subject:
 
     @cached_property
     def kinds(self) -> pl.DataFrame:
-        return self.mistakes.kinds(self.mistakes.numbered)
+        return self.mistakes.kinds()
 
     @cached_property
     def effects(self) -> pl.DataFrame | None:

@@ -3,26 +3,24 @@
 import io
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import IO
 
 import polars as pl
 from pyoxigraph import (
-    NamedNode,
     QueryResultsFormat,
     QuerySolutions,
-    RdfFormat,
     Store,
 )
 
 from evalgraph import sparql_text
-from evalgraph.feedback import progress
 from evalgraph.sparql_text import Answer
 
 THREADS = min(4, os.cpu_count() or 1)
+
+Table = Callable[[], pl.DataFrame]  # gives a table, from wherever it is held
 
 
 class Detail(IntEnum):
@@ -36,7 +34,10 @@ class Detail(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """Some of a graph's triples, as Turtle that is made when it is loaded."""
+    """Some of a graph's triples, as Turtle that is made when it is loaded.
+
+    Every IRI in it was checked when it was read, so loaders need not check again.
+    """
 
     detail: Detail
     turtle: Callable[[], bytes | IO[bytes]]
@@ -46,12 +47,15 @@ class Part:
 class Change:
     """Graphs by IRI and tables by key, each replacing what was there. None removes one."""
 
-    graphs: dict[str, list[Part] | None] = field(default_factory=dict)
-    tables: dict[str, pl.DataFrame | None] = field(default_factory=dict)
+    graphs: Mapping[str, list[Part] | None] = field(default_factory=dict)
+    tables: Mapping[str, Table | None] = field(default_factory=dict)
 
 
 class Snapshot(ABC):
     """One state of a store."""
+
+    is_foreign = False  # its engine is not evalgraph's own, so its counts are always checked against the rows
+    is_sharded = False  # `select` gives one answer for each share of the texts, and predictions are not to be kept
 
     @abstractmethod
     def select(self, query: str, detail: Detail) -> pl.DataFrame:
@@ -66,6 +70,13 @@ class Snapshot(ABC):
 
 
 class Backend(ABC):
+    is_throwaway = False
+    is_sharded = False
+
+    def hold(self, table: pl.DataFrame) -> Table:
+        """Keep a table of a change that is still being planned."""
+        return lambda: table
+
     @abstractmethod
     def snapshot(self) -> Snapshot: ...
 
@@ -85,21 +96,3 @@ class OxigraphSnapshot(Snapshot):
 
     def answer(self, query: str) -> Answer:
         return sparql_text.answer(self.engine(Detail.EVERYTHING), query)
-
-
-def load(engine: Store, parts: Iterable[tuple[str, Part]]) -> None:
-    """Load parts into their graphs, on several cores."""
-    pending = list(parts)
-
-    def load_one(item: tuple[str, Part]) -> None:
-        graph, part = item
-        # Every IRI was checked when it was read, so the parser need not check again.
-        engine.bulk_load(part.turtle(), RdfFormat.TURTLE, to_graph=NamedNode(graph), lenient=True)
-
-    if len(pending) < 2:
-        for item in pending:
-            load_one(item)
-        return
-    with progress("Loading graphs", len(pending)) as update, ThreadPoolExecutor(THREADS) as pool:
-        for done, _ in enumerate(pool.map(load_one, pending), 1):
-            update(done)

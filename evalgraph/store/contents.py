@@ -4,6 +4,7 @@ import gzip
 import io
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 
@@ -54,5 +55,6 @@ class Contents:
         """What writes all of this into an empty store."""
         catalog = self.catalog
         return Change(
-            {graph: self.parts(graph) for graph in catalog.graphs}, {key: self.table(key) for key in catalog.keys}
+            {graph: self.parts(graph) for graph in catalog.graphs},
+            {key: partial(self.table, key) for key in catalog.keys},
         )

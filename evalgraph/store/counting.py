@@ -14,6 +14,12 @@ from evalgraph.store.queries import render_query
 COUNT_COLUMNS = ("tp", "fp", "fn", "tn")
 
 
+def summed(counts: pl.DataFrame, *keys: str) -> pl.DataFrame:
+    """A TN that is undefined stays so."""
+    sums = (pl.when(pl.col(name).count() > 0).then(pl.col(name).sum()) for name in COUNT_COLUMNS)
+    return counts.group_by(keys, maintain_order=True).agg(sums)
+
+
 @dataclass(frozen=True)
 class Counter:
     snapshot: Snapshot
@@ -46,10 +52,19 @@ class Counter:
         # The query holds its algorithms' predictions in memory, so a large study is asked in more shares.
         size = sum(entry.sizes["annotations"] for entry in counted)
         shares = min(len(counted), 1 if size < 20_000 else max(THREADS, size // 400_000))
+        if self.snapshot.is_foreign:  # where an answer is capped, each page asks the whole query again
+            shares = min(len(counted), max(shares, size // 10_000))
         queries = [self.query(by, counted[start::shares]) for start in range(shares)]
         with ThreadPoolExecutor(THREADS) as pool:
             answers = list(pool.map(lambda query: self.snapshot.select(query, detail), queries))
-        return pl.concat(answers).cast(dict.fromkeys(COUNT_COLUMNS, pl.Int64))
+        counts = pl.concat(answers).cast(dict.fromkeys(COUNT_COLUMNS, pl.Int64))
+        if not self.snapshot.is_sharded or by == "text":
+            return counts
+        counts = summed(counts, *dict.fromkeys(("algorithm", by)))
+        if by == "concept":  # a share in which a concept does not occur has no row for its true negatives
+            rest = self.texts().len() - pl.sum_horizontal("tp", "fp", "fn")
+            counts = counts.with_columns(tn=pl.when(pl.col("tn").is_not_null()).then(rest))
+        return counts
 
     def texts(self) -> pl.Series:
         return self.snapshot.select(self._query("texts"), Detail.DECISIONS)["text"]
@@ -60,4 +75,4 @@ class Counter:
     def concept_count(self) -> int | None:
         if self.protocol.concept_count or not self.has_thesaurus:
             return self.protocol.concept_count
-        return int(self.snapshot.select(self._query("concept-count"), Detail.DECISIONS).item())
+        return int(self.snapshot.select(self._query("concept-count"), Detail.DECISIONS).unique().item())

@@ -15,16 +15,17 @@ import shutil
 import uuid
 import weakref
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import polars as pl
 from filelock import BaseFileLock, FileLock, Timeout
-from pyoxigraph import NamedNode, Store
+from pyoxigraph import NamedNode, RdfFormat, Store
 
 from evalgraph.errors import StoreError
-from evalgraph.feedback import note
-from evalgraph.store.backend import Backend, Change, Detail, OxigraphSnapshot, Snapshot, load
+from evalgraph.feedback import note, progress
+from evalgraph.store.backend import THREADS, Backend, Change, Detail, OxigraphSnapshot, Part, Snapshot
 from evalgraph.store.catalog import STORE_FORMAT, require_known_format
 from evalgraph.store.memory import MemorySnapshot
 
@@ -167,6 +168,16 @@ class DiskBackend(Backend):
         _sync(self.path)
 
 
+def _load(engine: Store, parts: list[tuple[str, Part]]) -> None:
+    def load_one(item: tuple[str, Part]) -> None:
+        graph, part = item
+        engine.bulk_load(part.turtle(), RdfFormat.TURTLE, to_graph=NamedNode(graph), lenient=True)
+
+    with progress("Loading graphs", len(parts)) as update, ThreadPoolExecutor(THREADS) as pool:
+        for done, _ in enumerate(pool.map(load_one, parts), 1):
+            update(done)
+
+
 def _write_generation(folder: Path, old: DiskSnapshot | None, change: Change) -> None:
     tables = folder / "tables"
     tables.mkdir(parents=True)
@@ -181,13 +192,13 @@ def _write_generation(folder: Path, old: DiskSnapshot | None, change: Change) ->
     for key, table in change.tables.items():
         if table is not None:
             with (tables / f"{key}.parquet").open("wb") as file:
-                table.write_parquet(file)
+                table().write_parquet(file)
             _sync(tables / f"{key}.parquet")
 
     engine = Store(str(folder / "graphs"))
     for graph in change.graphs if old else ():
         engine.remove_graph(NamedNode(graph))
-    load(engine, ((graph, part) for graph, parts in change.graphs.items() for part in parts or ()))
+    _load(engine, [(graph, part) for graph, parts in change.graphs.items() for part in parts or ()])
     engine.flush()
     del engine  # closes it, which has to happen before anyone reads
     for path in (tables, folder / "graphs", folder, folder.parent):

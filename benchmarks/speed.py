@@ -1,0 +1,141 @@
+"""Times evalgraph and its peers side by side, from files to figures. Run with `make benchmark`.
+
+Each measurement is a whole process: its wall time and its peak resident memory.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from benchmarks.agreement import PEERS
+from benchmarks.local_cluster import local_cluster
+from benchmarks.study import PREDICTIONS_PER_TEXT, Thesaurus, write_study
+
+EVALGRAPH = (sys.executable, "-m", "evalgraph")
+RUN = ("run", "-t", "thesaurus.tsv", "-e", "expert.tsv", "runs/*.tsv")
+# Reports the peak of its one child, which a direct child of this larger process would inherit in part.
+_MEASURED = (
+    "import resource, subprocess, sys, time; began = time.perf_counter();"
+    "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
+    "print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+_BARE_PARSE = "import sys, pyoxigraph as o; sum(1 for _ in o.parse(path=sys.argv[1], format=o.RdfFormat.RDF_XML))"
+_LOOPBACK_CLIENT = "from benchmarks.local_cluster import *; stay_on_loopback(); from evalgraph.cli import main; main()"
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float
+
+    def __add__(self, later: "Cost") -> "Cost":
+        return Cost(self.seconds + later.seconds, max(self.megabytes, later.megabytes))
+
+
+def measure(folder: Path, *command: object, times: int = 1) -> Cost:
+    """The median of `times` runs."""
+    environment = os.environ | {"PYTHONPATH": str(PEERS.parent.parent)}
+    costs = []
+    for _ in range(times):
+        arguments = [sys.executable, "-c", _MEASURED, *map(str, command)]
+        done = subprocess.run(arguments, cwd=folder, env=environment, capture_output=True, text=True)
+        if done.returncode:
+            sys.exit(done.stderr)
+        seconds, peak = map(float, done.stdout.split())
+        costs.append(Cost(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)))
+    return sorted(costs, key=lambda cost: cost.seconds)[times // 2]
+
+
+def show(work: str, cost: Cost, against: tuple[str, Cost] | None = None) -> Cost:
+    ratio = f"{cost.seconds / against[1].seconds:.3f} × {against[0]}" if against else ""
+    print(f"| {work} | {cost.seconds:.2f} s | {cost.megabytes:,.0f} MB | {ratio} |", flush=True)
+    return cost
+
+
+class Benchmark:
+    def __init__(self, python: str, scratch: Path) -> None:
+        self.python, self.scratch, self.folder = python, scratch, scratch / "study"
+        write_study(self.folder)
+
+    def peer(self, name: str, work: str, times: int = 1) -> tuple[str, Cost]:
+        return work, show(work, measure(self.folder, self.python, PEERS, name, ".", times=times))
+
+    @cached_property
+    def annif(self) -> tuple[str, Cost]:
+        return self.peer("annif", "Annif")
+
+    @cached_property
+    def stored(self) -> Cost:
+        return measure(self.folder, *EVALGRAPH, *RUN, "--store", "store")
+
+    def main(self) -> None:
+        self.peer("pytrec", "pytrec_eval")
+        sklearn, annif = self.peer("sklearn", "scikit-learn sparse", times=3), self.annif
+        show("`run`", measure(self.folder, *EVALGRAPH, *RUN, times=3), annif)
+        show("`run --store`", self.stored, annif)
+        store = ("--store", "store")
+        show("`counts --by text`", measure(self.folder, *EVALGRAPH, "counts", "--by", "text", *store, times=5), sklearn)
+        adding = measure(self.folder, *EVALGRAPH, "add", "algorithm", "extra.tsv", *store)
+        show("A 25th algorithm, then `report`", adding + measure(self.folder, *EVALGRAPH, "report", *store), sklearn)
+        click = "importing Click", measure(self.folder, sys.executable, "-c", "import click", times=9)
+        show("`--help`", measure(self.folder, *EVALGRAPH, "--help", times=9), click)
+        print(f"| Size of that report | | {(self.folder / 'report.html').stat().st_size / 1e6:.1f} MB | |")
+
+    def large(self) -> None:
+        folder = self.scratch / "large"
+        write_study(folder, texts=10_000)
+        cost = measure(folder, *EVALGRAPH, *RUN, "--store", "store")
+        show("`run --store`, ten times the texts", cost, ("`run --store`", self.stored))
+        print(f"| Size of that report | | {(folder / 'report.html').stat().st_size / 1e6:.1f} MB | |")
+        shutil.rmtree(folder)
+
+    def owl(self) -> None:
+        Thesaurus.generate(200_000, np.random.default_rng(0)).write_owl(self.scratch / "ncit.owl")
+        bare = show("Oxigraph's bare parse", measure(self.scratch, sys.executable, "-c", _BARE_PARSE, "ncit.owl"))
+        cost = measure(self.scratch, *EVALGRAPH, "add", "thesaurus", "ncit.owl", "--store", "owl-store")
+        show("`add thesaurus`, OWL like NCIt's", cost, ("the bare parse", bare))
+
+    def cluster(self) -> None:
+        with local_cluster() as (address, workers):
+            cost = measure(self.folder, sys.executable, "-c", _LOOPBACK_CLIENT, *RUN, "--cluster", address)
+            held = sum(psutil.Process(worker.pid).memory_info().rss for worker in workers) / 2**20
+        millions = 24 * 1_000 * PREDICTIONS_PER_TEXT / 1e6
+        show("`run --cluster`, two workers: the client", cost)
+        show("Per million predictions; the workers' memory", Cost(cost.seconds / millions, held / millions))
+
+    def slow_peers(self) -> None:
+        self.peer("ranx", "ranx")
+        single = shutil.copytree(self.folder, self.scratch / "single", ignore=shutil.ignore_patterns("store"))
+        for path in sorted(single.glob("runs/*"))[1:]:
+            path.unlink()
+        show("cafaeval, one algorithm", measure(single, self.python, PEERS, "cafaeval", "."))
+
+
+PARTS: dict[str, Callable[[Benchmark], None]] = {
+    "main": Benchmark.main,
+    "owl": Benchmark.owl,
+    "cluster": Benchmark.cluster,
+    "large": Benchmark.large,
+    "slow-peers": Benchmark.slow_peers,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("python", help="the Python of the peers' environment")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS)[:-1])
+    chosen = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        benchmark = Benchmark(str(Path(chosen.python).absolute()), Path(scratch))
+        print("| Work | Time | Peak memory | Time as a ratio |\n|---|--:|--:|---|")
+        for part in chosen.only:
+            PARTS[part](benchmark)

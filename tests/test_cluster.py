@@ -1,0 +1,82 @@
+"""A study spread over two Dask workers on loopback gives the single machine's figures."""
+
+import signal
+import threading
+import weakref
+
+import pytest
+from studies import EXAMPLES, RandomStudy, counts_by_key
+
+from benchmarks.local_cluster import local_cluster
+from evalgraph import InputError, Workspace
+from evalgraph.measures.arrays import Run
+from evalgraph.store import cluster
+
+INPUTS = {
+    "thesaurus": EXAMPLES / "thesaurus.ttl",
+    "experts": EXAMPLES / "references/*.tsv",
+    "texts": EXAMPLES / "texts.tsv",
+}
+
+
+@pytest.fixture(scope="module")
+def address():
+    with local_cluster() as (address, _):
+        yield address
+
+
+@pytest.mark.parametrize(("seed", "per_share"), [(0, 10**6), (5, 12)])
+def test_counts_under_every_protocol_also_with_empty_shares(address, seed, per_share, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "ANNOTATIONS_PER_SHARE", per_share)
+    case = RandomStudy.of(seed)
+    study = case.load(tmp_path, Workspace.cluster(address))
+    for protocol in case.protocols(seed, 4):
+        evaluation = study.evaluate(**protocol)
+        for by in ("algorithm", "text", "concept"):
+            assert counts_by_key(evaluation.counts(by), by) == case.counts(by, **protocol), (by, protocol)
+
+
+def test_the_command_writes_the_same_ranking_and_report(address, command, tmp_path):
+    inputs = [
+        "-t",
+        INPUTS["thesaurus"],
+        "-e",
+        INPUTS["experts"],
+        "--texts",
+        INPUTS["texts"],
+        EXAMPLES / "algorithms/*.tsv",
+    ]
+    assert command("run", *inputs, "-o", "spread.html", "--cluster", address).stdout == command("run", *inputs).stdout
+    assert (tmp_path / "spread.html").read_bytes() == (tmp_path / "report.html").read_bytes()
+
+
+def test_the_client_holds_few_algorithms_at_a_time(address, tmp_path, monkeypatch):
+    alive, most = weakref.WeakSet(), []
+    original = Run.__init__
+
+    def counted(self, *arguments, **options):
+        original(self, *arguments, **options)
+        if self.counted:
+            alive.add(self)
+            most.append(len(alive))
+
+    monkeypatch.setattr(Run, "__init__", counted)
+    Workspace.cluster(address).run(EXAMPLES / "algorithms/*.tsv", **INPUTS, output=tmp_path / "r.html")
+    assert 0 < max(most) <= 3
+
+
+def test_a_killed_worker_changes_no_figure(example):
+    with local_cluster(3) as (address, workers):
+        evaluation = Workspace.cluster(address).run(EXAMPLES / "algorithms/*.tsv", **INPUTS)
+        assert evaluation.counts().equals(example.counts())
+        workers[0].kill()  # between queries
+        assert evaluation.counts("text").equals(example.counts("text"))
+        workers[1].send_signal(signal.SIGSTOP)  # and in the middle of one, which it can then not finish
+        threading.Timer(1, workers[1].kill).start()
+        assert evaluation.counts("concept").equals(example.counts("concept"))
+        assert evaluation.ranking().equals(example.ranking())
+
+
+def test_a_cluster_cannot_be_queried(address):
+    with pytest.raises(InputError, match="cannot be queried"):
+        Workspace.cluster(address).query("ASK {}")
