@@ -40,7 +40,7 @@ async def _serve(scheduler: str | None) -> None:
     from distributed import Scheduler, Worker
 
     options: dict[str, Any] = {"host": "127.0.0.1", "port": 0, "dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    node: Any = Worker(scheduler, nthreads=1, memory_limit=0, **options) if scheduler else Scheduler(**options)  # type: ignore[no-untyped-call]
+    node: Any = Worker(scheduler, nthreads=1, memory_limit=0, **options) if scheduler else Scheduler(**options)
     async with node:
         print(node.address, flush=True)
         await node.finished()

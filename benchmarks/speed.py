@@ -4,6 +4,7 @@ Each measurement is a whole process: its wall time and its peak resident memory.
 """
 
 import argparse
+import compileall
 import os
 import shutil
 import subprocess
@@ -17,6 +18,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+import evalgraph
 from benchmarks.agreement import PEERS
 from benchmarks.local_cluster import local_cluster
 from benchmarks.study import PREDICTIONS_PER_TEXT, Thesaurus, write_study
@@ -66,6 +68,7 @@ class Benchmark:
     def __init__(self, python: str, scratch: Path) -> None:
         self.python, self.scratch, self.folder = python, scratch, scratch / "study"
         write_study(self.folder)
+        compileall.compile_dir(Path(evalgraph.__file__).parent, quiet=1)  # as installing it would
 
     def peer(self, name: str, work: str, times: int = 1) -> tuple[str, Cost]:
         return work, show(work, measure(self.folder, self.python, PEERS, name, ".", times=times))
@@ -85,6 +88,9 @@ class Benchmark:
         show("`run --store`", self.stored, annif)
         store = ("--store", "store")
         show("`counts --by text`", measure(self.folder, *EVALGRAPH, "counts", "--by", "text", *store, times=5), sklearn)
+        # The same query under a protocol for which `run --store` has saved no counts.
+        asking = ("counts", "--by", "text", "--unknown", "error", *store)
+        show("The same, with no saved counts to reuse", measure(self.folder, *EVALGRAPH, *asking, times=5), sklearn)
         adding = measure(self.folder, *EVALGRAPH, "add", "algorithm", "extra.tsv", *store)
         show("A 25th algorithm, then `report`", adding + measure(self.folder, *EVALGRAPH, "report", *store), sklearn)
         click = "importing Click", measure(self.folder, sys.executable, "-c", "import click", times=9)

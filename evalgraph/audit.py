@@ -85,7 +85,9 @@ class Audit:
 
     def _findings(self, source: Entry) -> list[pl.DataFrame]:
         rows, texts, ids = (self._study.table(source, name) for name in ("rows", "texts", "ids"))
-        used = ids.join(rows.group_by(cell="concept").len("occurrences"), on="cell", maintain_order="left")
+        noted = ids.filter((pl.col("status") != "known") | pl.col("cell").is_duplicated())
+        uses = rows.filter(pl.col("concept").is_in(noted["cell"].implode())).group_by(cell="concept").len("occurrences")
+        used = noted.join(uses, on="cell", maintain_order="left")
         found = [
             used.filter(pl.col("status") != "known")
             .group_by(finding="status", item="written", maintain_order=True)

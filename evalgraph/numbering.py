@@ -7,16 +7,19 @@ from evalgraph.measures.arrays import Integers
 
 
 class Numbering:
-    """Sorted once and then searched, since a join would hash the whole list anew for each source."""
+    """Searches sorted hashes, since a join would hash the whole list anew for each source."""
 
     def __init__(self, distinct: pl.Series) -> None:
-        self._order = distinct.arg_sort().cast(pl.Int32).to_numpy()
-        self._sorted = distinct.gather(self._order).rechunk()
+        self._values = distinct
+        self._seed = next(seed for seed in range(9) if distinct.hash(seed).n_unique() == distinct.len())
+        hashes = distinct.hash(self._seed).to_numpy()
+        self._order = np.argsort(hashes).astype(np.int32)
+        self._hashes = hashes[self._order]
 
     def of(self, values: pl.Series) -> Integers:
         """The position of each value, or -1."""
-        if self._sorted.is_empty() or values.is_empty():
+        if self._values.is_empty():
             return np.full(values.len(), -1, np.int32)
-        places = self._sorted.search_sorted(values).clip(upper_bound=self._sorted.len() - 1)
-        found = self._sorted.gather(places).eq_missing(values).to_numpy()
-        return np.where(found, self._order[places.to_numpy()], np.int32(-1))
+        places = np.searchsorted(self._hashes, values.hash(self._seed).to_numpy())
+        candidates = self._order[np.minimum(places, len(self._order) - 1)]
+        return np.where(self._values.gather(candidates).eq_missing(values).to_numpy(), candidates, np.int32(-1))

@@ -45,9 +45,7 @@ def results_of(trial: Trial, measures: tuple[str, ...], average: str | None) -> 
         ],
         how="diagonal",
     )
-    # Under --skipped ignore, which texts count depends on every algorithm that was selected.
-    rivals = [algorithm.iri for algorithm in trial.algorithms] if protocol.skipped == "ignore" else []
-    settings = protocol.settings() | trial.weights.checksums()
+    rivals, settings = trial.rivals, trial.settings
     about = []
     for algorithm in trial.algorithms:
         used = _resting_on(catalog, protocol.gold, [algorithm.iri, *rivals])
@@ -55,7 +53,7 @@ def results_of(trial: Trial, measures: tuple[str, ...], average: str | None) -> 
             {
                 "name": algorithm.name,
                 "evaluation": _digest([settings, rivals]),
-                "protocol": json.dumps(settings),
+                "protocol": settings,
                 "gold": protocol.gold,
                 "basis": _basis(catalog, protocol.gold, [algorithm.iri, *rivals]),
                 "algorithm": algorithm.iri,

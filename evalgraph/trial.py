@@ -1,5 +1,6 @@
 """A study under one protocol: the store's counts and rows, numbered for the measures."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property, partial
@@ -18,7 +19,7 @@ from evalgraph.numbering import Numbering
 from evalgraph.on_demand import OnDemand
 from evalgraph.protocol import GOLD_RULES, Protocol
 from evalgraph.resolve import OUTSIDE
-from evalgraph.store.catalog import Entry
+from evalgraph.store.catalog import RESULTS_TABLE, Entry
 from evalgraph.store.counting import COUNT_COLUMNS, Counter, summed
 from evalgraph.study import Study
 from evalgraph.weights import Weights
@@ -40,9 +41,11 @@ def _in_natural_order(texts: pl.DataFrame) -> pl.DataFrame:
 
 
 class Trial:
-    def __init__(self, study: Study, counter: Counter, concepts: Concepts, weights: Weights) -> None:
+    def __init__(
+        self, study: Study, counter: Counter, concepts: Concepts, weights: Weights, may_reuse: bool = False
+    ) -> None:
         self.study, self.counter, self.concepts, self.weights = study, counter, concepts, weights
-        self.protocol = counter.protocol
+        self.protocol, self._may_reuse = counter.protocol, may_reuse
         self._counts: dict[str, pl.DataFrame] = {}
 
     @classmethod
@@ -52,7 +55,7 @@ class Trial:
         experts = _named(study, "expert", () if protocol.gold in GOLD_RULES else (protocol.gold,), "--gold")
         algorithms = _named(study, "algorithm", protocol.algorithms, "--algorithm")
         counter = Counter(study.snapshot, protocol, experts, algorithms, study.catalog.thesaurus is not None)
-        return cls(study, counter, Concepts(study, protocol.roots), weights)
+        return cls(study, counter, Concepts(study, protocol.roots), weights, may_reuse=study.catalog.has_results)
 
     def variant(self, experts: tuple[Entry, ...], judged: tuple[Entry, ...], protocol: Protocol) -> "Trial":
         """Other sources, which may be experts, against the gold of other experts."""
@@ -112,13 +115,34 @@ class Trial:
     def text_numbers(self, iris: pl.Series) -> Integers:
         return self._text_numbering.of(iris)
 
+    @property
+    def rivals(self) -> list[str]:
+        """Under --skipped ignore, which texts count depends on every algorithm that was selected."""
+        return [algorithm.iri for algorithm in self.algorithms] if self.protocol.skipped == "ignore" else []
+
+    @property
+    def settings(self) -> str:
+        """The protocol, as saved results state it."""
+        return json.dumps(self.protocol.settings() | self.weights.checksums())
+
+    def _by_text(self) -> pl.DataFrame:
+        """Saved counts are dropped with anything that they rest on, so those still there need no new query."""
+        if not self._may_reuse or self.study.snapshot.is_foreign:
+            return self.counter.counts("text")
+        names = {algorithm.iri: algorithm.name for algorithm in self.algorithms}
+        is_wanted = pl.col("algorithm").is_in(list(names)) & (pl.col("rivals").list.join(" ") == " ".join(self.rivals))
+        saved = self.study.snapshot.table(RESULTS_TABLE).drop_nulls("text").filter(is_wanted, protocol=self.settings)
+        reused = saved.select(pl.col("algorithm").replace(names), "text", *COUNT_COLUMNS)
+        others = tuple(algorithm for algorithm in self.algorithms if algorithm.iri not in saved["algorithm"])
+        return pl.concat([reused, self.counter.counts("text", others)]) if others else reused
+
     def counts(self, by: str) -> pl.DataFrame:
         """The store's counts in a stable order, with IRIs for texts and concepts."""
         if by == "algorithm" and "text" in self._counts:  # the sums of an answer already had
             return summed(self._counts["text"], "algorithm")
         if by not in self._counts:
             expected = len(self.algorithms) * {"algorithm": 1, "text": self.texts.height, "concept": 0}[by]
-            counts = self.counter.counts(by)
+            counts = self._by_text() if by == "text" else self.counter.counts(by)
             if expected and counts.height != expected:
                 raise StoreError(f"The store gave {counts.height:,} rows of counts where {expected:,} are due.")
             if counts["tn"].lt(0).any():

@@ -62,7 +62,7 @@ def test_the_client_holds_few_algorithms_at_a_time(address, tmp_path, monkeypatc
 
     monkeypatch.setattr(Run, "__init__", counted)
     Workspace.cluster(address).run(EXAMPLES / "algorithms/*.tsv", **INPUTS, output=tmp_path / "r.html")
-    assert 0 < max(most) <= 3
+    assert 0 < max(most) <= 5  # of ten: two threads, each with the last and the next
 
 
 def test_a_killed_worker_changes_no_figure(example):

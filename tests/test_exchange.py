@@ -9,6 +9,7 @@ import rdflib
 from studies import ROOT, RandomStudy, counts_by_key, study_of, write_thesaurus
 
 from evalgraph import InputError, StoreError, Workspace
+from evalgraph.store.counting import Counter
 
 EG, QB = rdflib.Namespace("urn:evalgraph:vocab#"), rdflib.Namespace("http://purl.org/linked-data/cube#")
 ODD = 'a "b"; c|d é'
@@ -215,3 +216,17 @@ def test_the_store_keeps_to_its_shapes_and_vocabulary(rich):
     assert used == set(vocabulary.subjects(rdflib.RDFS.comment))
     graph.remove((None, EG.rank, rdflib.Literal(1)))
     assert not pyshacl.validate(graph, shacl_graph=shapes, abort_on_first=True)[0]
+
+
+@pytest.mark.parametrize("protocol", [{}, {"top": 2}, {"skipped": "ignore"}, {"gold": "e0", "unknown": "ignore"}])
+def test_saved_counts_spare_their_query_and_change_no_figure(protocol, tmp_path, monkeypatch):
+    case = RandomStudy.of(5)
+    study = case.load(tmp_path)
+    for saved in ({}, protocol):
+        study.evaluate(**saved).save()
+    case.algorithms["new"] = RandomStudy.of(6).algorithms["scores-all"]
+    study.add_algorithm(case.algorithms["new"], name="new")
+    asked, ask = [], Counter.query
+    monkeypatch.setattr(Counter, "query", lambda self, by, counted: asked.extend(counted) or ask(self, by, counted))
+    assert counts_by_key(study.evaluate(**protocol).counts("text"), "text") == case.counts("text", **protocol)
+    assert len(asked) == (4 if "skipped" in protocol else 1)

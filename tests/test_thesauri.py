@@ -7,6 +7,7 @@ import rdflib
 from studies import annotations_of
 
 from evalgraph import InputError, Workspace
+from evalgraph.readers import rdf
 
 PREFIXES = """PREFIX skos: <http://www.w3.org/2004/02/skos/core#> PREFIX owl: <http://www.w3.org/2002/07/owl#>
 PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#> PREFIX dct: <http://purl.org/dc/terms/>
@@ -194,3 +195,22 @@ def test_the_other_ncit_files(corpora):
 def test_annifs_vocabulary_in_each_format(name, corpora):
     study = loaded(corpora / "annif/archaeology" / name)
     assert resolved(study, "fosfaattianalyysi", "yso:p10174", "p10174") == ["http://www.yso.fi/onto/yso/p10174"] * 3
+
+
+@pytest.mark.parametrize("name", ["ncit_23.09d", "ncit_25.08d", "ncit_import"])
+def test_streaming_past_the_axioms_gives_the_same_thesaurus(name, corpora, monkeypatch, write):
+    path = corpora / f"ncit/{name}.owl.gz"
+    whole = triples(loaded(path))
+    monkeypatch.setattr(rdf, "_DECODED_WHOLE", 5_000)
+    assert triples(loaded(path)) == whole
+    with pytest.raises(InputError, match="cut off"):
+        loaded(write("cut.owl", gzip.decompress(path.read_bytes()).rpartition(b"<owl:Class rdf:about")[0]))
+
+
+def test_a_class_defined_inside_an_axiom_is_not_skipped(monkeypatch, write):
+    start = (
+        '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:owl="http://www.w3.org/2002/07/owl#">'
+    )
+    monkeypatch.setattr(rdf, "_DECODED_WHOLE", len(start))
+    axiom = '<owl:Axiom><owl:annotatedSource><owl:Class rdf:about="urn:a"/></owl:annotatedSource></owl:Axiom>'
+    assert triples(loaded(write("t.owl", start + axiom + "</rdf:RDF>"))) == {("urn:a", "type", "Concept")}

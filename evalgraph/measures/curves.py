@@ -59,7 +59,7 @@ def sweep(run: Run, scores: Floats | None = None) -> Callable[[Floats], Curve]:
     """A function from the texts' weights to the curve. The sorting is done once."""
     gold = run.gold
     scores = passing_scores(run) if scores is None else scores
-    order = np.argsort(-scores, kind="stable")
+    order = np.argsort(-scores)
     scores, text, hit = scores[order], run.text[order], run.hit[order]
     takes_negative = ~hit & gold.known[run.concept[order]]
     ends = np.flatnonzero(np.append(scores[1:] != scores[:-1], True)[: len(scores)])

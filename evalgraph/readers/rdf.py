@@ -57,25 +57,36 @@ def syntax_of(file: InputFile) -> RdfFormat:
     return syntax
 
 
+def _without_axioms(xml: bytes) -> bytes:
+    """Cut out the notes on statements that make up most of NCIt, unless one defines something in passing."""
+    first, *pieces = xml.split(b"<owl:Axiom>")
+    kept = [first]
+    for piece in pieces:
+        note, end, rest = piece.partition(b"</owl:Axiom>")
+        is_plain = (
+            end and b"rdf:about" not in note and b"ID=" not in note and b"<owl:Axiom" not in note and b"<!" not in note
+        )
+        kept.append(rest if is_plain else b"<owl:Axiom>" + piece)
+    return b"".join(kept)
+
+
 class _Rest(io.RawIOBase):
     """A large file: its checked beginning, then the remainder, where no entity may be declared."""
 
-    def __init__(self, file: InputFile, start: bytes, stream: IO[bytes], is_xml: bool) -> None:
-        self._file, self._start, self._stream, self._is_xml = file, io.BytesIO(start), stream, is_xml
-        self.tail = start[-_TAIL:]
+    def __init__(self, file: InputFile, start: bytes, stream: IO[bytes], is_xml: bool, skip_axioms: bool) -> None:
+        self._file, self._stream, self._is_xml = file, stream, is_xml
+        self._filter = _without_axioms if is_xml and skip_axioms else bytes
+        self._pending, self.tail = io.BytesIO(self._filter(start)), start[-_TAIL:]
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        if size := self._start.readinto(buffer):
-            return size
-        chunk = self._stream.read(len(buffer))
-        if self._is_xml and b"<!ENTITY" in self.tail[-8:] + chunk:
-            raise self._file.error("an XML entity is declared far into the file; move it to the DOCTYPE.")
-        self.tail = (self.tail + chunk[-_TAIL:])[-_TAIL:]
-        buffer[: len(chunk)] = chunk
-        return len(chunk)
+        while not (size := self._pending.readinto(buffer)) and (chunk := self._stream.read(MIB)):
+            if self._is_xml and b"<!ENTITY" in self.tail[-8:] + chunk:
+                raise self._file.error("an XML entity is declared far into the file; move it to the DOCTYPE.")
+            self._pending, self.tail = io.BytesIO(self._filter(chunk)), (self.tail + chunk[-_TAIL:])[-_TAIL:]
+        return size
 
 
 def _check_triple_nesting(file: InputFile, text: str) -> None:
@@ -85,7 +96,7 @@ def _check_triple_nesting(file: InputFile, text: str) -> None:
 
 
 @contextmanager
-def statements(file: InputFile, syntax: RdfFormat) -> Iterator[QuadParser]:
+def statements(file: InputFile, syntax: RdfFormat, skip_axioms: bool = False) -> Iterator[QuadParser]:
     """The parser over a file. A fault met while iterating becomes an error that names the file."""
     is_xml = syntax == RdfFormat.RDF_XML
     with file.open(show_progress=True) as stream:
@@ -96,7 +107,7 @@ def statements(file: InputFile, syntax: RdfFormat) -> Iterator[QuadParser]:
             source = text = without_declaration(decode(start))
         else:
             text = start.decode(errors="replace")
-            rest = _Rest(file, start.removeprefix(b"\xef\xbb\xbf"), stream, is_xml)
+            rest = _Rest(file, start.removeprefix(b"\xef\xbb\xbf"), stream, is_xml, skip_axioms)
             source = io.BufferedReader(rest, MIB)
         if is_xml:
             check_entities(file, text)

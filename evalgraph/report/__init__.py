@@ -1,5 +1,6 @@
 """The HTML report: one file that needs nothing beside it."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -84,10 +85,13 @@ def render_report(trial: Trial, comparison: Comparison, options: ReportOptions) 
     if options.templates and not options.templates.is_dir():
         raise InputError(f"--templates {options.templates} is no folder; check the path.")
     subject = Subject(trial, comparison, options)
-    context = _context(subject)
-    with chart_style():
+    _ = subject.series, subject.effects  # what both threads need, and what changes the warning filters
+    # The tables are mostly the work of polars, which leaves Python free to draw meanwhile.
+    with chart_style(), ThreadPoolExecutor(1) as pool:
+        tables = pool.submit(_context, subject)
         drawn = charts.page_charts(subject)
-        context["charts"] = {name: chart.svg for name, chart in drawn.items()}
+        pictures = {name: chart.svg for name, chart in drawn.items()}
+        context = tables.result() | {"charts": pictures}
         if options.figures:
             for chart in (charts.ranking(subject), *drawn.values()):
                 for file_format in options.figure_formats:

@@ -89,7 +89,7 @@ def _pack(description: dict[str, Any], columns: dict[str, Any]) -> str:
     description["columns"] = [(name, column.size) for name, column in columns.items()]
     head = json.dumps(description, ensure_ascii=False, separators=(",", ":")).encode()
     planes = (np.ascontiguousarray(c, "<i4").view("u1").reshape(-1, 4).T.tobytes() for name, c in columns.items())
-    return base64.b64encode(zlib.compress(len(head).to_bytes(4, "little") + head + b"".join(planes), 2)).decode()
+    return base64.b64encode(zlib.compress(len(head).to_bytes(4, "little") + head + b"".join(planes), 1)).decode()
 
 
 def explorer_of(subject: Subject) -> Explorer:

@@ -45,9 +45,9 @@ class Counter:
     def query(self, by: str, counted: tuple[Entry, ...] | None = None) -> str:
         return self._query("counts", by=by, counted=counted or self.algorithms)
 
-    def counts(self, by: str) -> pl.DataFrame:
+    def counts(self, by: str, counted: tuple[Entry, ...] | None = None) -> pl.DataFrame:
         """Columns: algorithm, the IRI of the text or concept if `by` asks for one, tp, fp, fn, tn."""
-        counted = self.algorithms
+        counted = counted or self.algorithms
         detail = Detail.EVIDENCE if self.protocol.cuts else Detail.DECISIONS
         # The query holds its algorithms' predictions in memory, so a large study is asked in more shares.
         size = sum(entry.sizes["annotations"] for entry in counted)

@@ -19,7 +19,7 @@ Fact = tuple[str, str, str | None, str | None]
 
 
 def facts_of(rows: Iterable[Fact]) -> pl.DataFrame:
-    return pl.DataFrame(list(rows), schema=FACTS, orient="row")
+    return pl.DataFrame(list(zip(*rows, strict=True)), schema=FACTS, orient="col")
 
 
 def obo_iri(identifier: str, idspaces: dict[str, str]) -> str:

@@ -93,18 +93,28 @@ def _parents(found: dict[str, list[_Statement]]) -> Iterator[Fact]:
                 yield concept, "parent", node, None
 
 
-def _wordings(found: dict[str, list[_Statement]]) -> Iterator[Fact]:
+def _wordings(found: dict[str, list[_Statement]]) -> pl.DataFrame:
     """Labels and synonyms, also where they stand on a node of their own (SKOS-XL, early OBO in OWL)."""
-    nodes = {value for kind in ("label", "synonym") for _, value, language in found[kind] if language is None}
-    wording = {node: (v, language) for node, v, language in found["label"] + found["wording"] if node in nodes}
-    for kind in ("label", "synonym"):
-        for concept, value, language in found[kind]:
-            if language is None:
-                value, language = wording.get(value, ("", None))
-            # NCIt's middle years wrap each synonym in XML.
-            if value.startswith("<") and (term := re.search(r"term-name>([^<]*)<", value)):
-                value = term[1]
-            yield concept, kind, value, language or None
+    columns = dict.fromkeys(("concept", "value", "language"), pl.String)
+    labels, synonyms, forms = (
+        pl.DataFrame(list(zip(*found[kind], strict=True)), columns, orient="col").with_columns(kind=pl.lit(kind))
+        for kind in ("label", "synonym", "wording")
+    )
+    nodes = pl.concat([labels, forms]).drop_nulls().select(value="concept", worded="value", spoken="language")
+    is_node, value = pl.col("language").is_null(), pl.col("value")
+    return (
+        pl.concat([labels, synonyms])
+        .join(nodes, on="value", how="left", maintain_order="left_right")
+        .with_columns(
+            value=pl.when(is_node).then("worded").otherwise(value), language=pl.coalesce("language", "spoken")
+        )
+        .drop_nulls("value")
+        # NCIt's middle years wrap each synonym in XML.
+        .with_columns(
+            pl.coalesce(value.str.extract(r"^<.*?term-name>([^<]*)<"), value), pl.col("language").replace("", None)
+        )
+        .select(*FACTS)
+    )
 
 
 def _other_facts(found: dict[str, list[_Statement]]) -> Iterator[Fact]:
@@ -117,7 +127,7 @@ def _other_facts(found: dict[str, list[_Statement]]) -> Iterator[Fact]:
 
 
 def read_skos_or_owl(file: InputFile, syntax: RdfFormat) -> pl.DataFrame:
-    with statements(file, syntax) as parser:
+    with statements(file, syntax, skip_axioms=True) as parser:
         typed, found = _collect(parser)
         prefixes = parser.prefixes
     # A SKOS file's classes describe the vocabulary itself, and are no concepts of it.
@@ -125,7 +135,7 @@ def read_skos_or_owl(file: InputFile, syntax: RdfFormat) -> pl.DataFrame:
         iri for kind in _CLASS_TYPES for iri in typed[kind] if iri not in _NO_CONCEPTS
     ]
     declared = facts_of((iri, "concept", None, None) for iri in dict.fromkeys(concepts))
-    parts = [declared, *(facts_of(facts(found)) for facts in (_wordings, _parents, _other_facts))]
+    parts = [declared, _wordings(found), facts_of(_parents(found)), facts_of(_other_facts(found))]
     parts.append(facts_of((iri, "retired", None, None) for iri in typed[OWL + "DeprecatedClass"]))
     parts.append(facts_of((namespace, "prefix", prefix, None) for prefix, namespace in prefixes.items() if prefix))
     obo_codes = declared.filter(pl.col("concept").str.contains("^" + _OBO_ID)).with_columns(
