@@ -10,7 +10,7 @@ demo: $(VENV)/installed
 		--settings examples/settings.tsv -o report.html examples/algorithms/*.tsv
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

@@ -80,8 +80,13 @@ class Audit:
         return shown_concepts(self._of_experts("ids", "concept")["concept"].drop_nulls())
 
     @cached_property
-    def _gold_types(self) -> set[str]:
-        return set(self._of_experts("rows", "type")["type"].drop_nulls().str.to_lowercase())
+    def _typed_gold(self) -> pl.DataFrame:
+        """The gold's concepts with their entity types, where the experts give any."""
+        parts = []
+        for expert in self._experts:
+            typed = self._study.table(expert, "rows").select(pl.col("type").str.to_lowercase(), cell="concept")
+            parts.append(typed.drop_nulls().join(self._study.table(expert, "ids"), on="cell").select("type", "concept"))
+        return pl.concat(parts).drop_nulls().unique()
 
     def _findings(self, source: Entry) -> list[pl.DataFrame]:
         rows, texts, ids = (self._study.table(source, name) for name in ("rows", "texts", "ids"))
@@ -203,15 +208,20 @@ class Audit:
         )
 
     def _other_types(self, source: Entry) -> Doubt | None:
-        if not self._gold_types:
+        gold_types = set(self._typed_gold["type"])
+        if not (gold_types and source.sizes["annotations"]):
             return None
-        types = set(self._study.table(source, "rows")["type"].drop_nulls().str.to_lowercase())
-        if not types or types == self._gold_types:
+        types = set(self._study.table(source, "rows").drop_nulls("concept")["type"].drop_nulls().str.to_lowercase())
+        finding = "has the entity types"
+        if not types:  # then those of its hits are all there is to go by
+            chosen = self._study.table(source, "ids")["concept"].implode()
+            types, finding = set(self._typed_gold.filter(pl.col("concept").is_in(chosen))["type"]), "finds only"
+        if not types or types == gold_types:
             return None
         return Doubt(
             source,
-            f"Algorithm {source.name} has the entity types {listing(sorted(types))}, but the experts have "
-            f"{listing(sorted(self._gold_types))}; to compare like with like, add both sides with --type.",
+            f"Algorithm {source.name} {finding} {listing(sorted(types))}, but the experts have "
+            f"{listing(sorted(gold_types))}; to compare like with like, add both sides with --type.",
         )
 
     def doubts(self, sources: list[Entry]) -> list[Doubt]:

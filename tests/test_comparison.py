@@ -84,7 +84,9 @@ def test_holm_on_a_worked_example():
 
 
 def test_tiers():
-    ranking = noisy_study(150, {"good": 0.9, "also good": 0.9, "poor": 0.5, "bad": 0.1}).ranking(baselines=True)
+    evaluation = noisy_study(150, {"good": 0.9, "also good": 0.9, "poor": 0.5, "bad": 0.1})
+    assert evaluation.compare().filter(a="poor").select("b", "tier_a", "tier_b").rows() == [("bad", 2, 3)]
+    ranking = evaluation.ranking(baselines=True)
     assert dict(ranking.select("algorithm", "tier").drop_nulls().rows()) == {
         "good": 1,
         "also good": 1,

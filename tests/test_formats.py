@@ -97,6 +97,8 @@ def test_types_are_picked_in_any_case_and_a_difference_is_pointed_out(write):
     study = read(gold, "expert")
     with pytest.warns(EvalgraphWarning, match="types disease, but the experts have chemical and disease.*--type"):
         study.add_algorithm(write("x.pubtator", "1\t0\t1\tx\tDisease\tD1\n"))
+    with pytest.warns(EvalgraphWarning, match="finds only disease, but the experts have chemical and disease"):
+        study.add_algorithm({"1": ["D1"]}, name="x")
     study.add_expert(gold, type="DISEASE")
     assert study.evaluate().counts("text").select("text", "tp", "fn").rows() == [("1", 1, 0), ("2", 0, 0)]
     with pytest.raises(InputError, match="no mention of type Gene; its types are Chemical and Disease"):

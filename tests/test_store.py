@@ -12,9 +12,10 @@ import time
 
 import pytest
 from filelock import FileLock
-from studies import study_of
+from studies import ROOT, study_of
 
 from evalgraph import InputError, StoreError, Workspace
+from evalgraph.store.catalog import STORE_FORMAT
 
 EVALGRAPH = [sys.executable, "-m", "evalgraph"]
 TEXTS, PER_TEXT = 300, 20
@@ -177,3 +178,16 @@ def test_the_graphs_have_the_documented_shape(write):
         }"""
     )
     assert study.query("SELECT * FROM <urn:evalgraph:graph:algorithm:tf-idf> { ?s ?p ?o }").height == 6
+
+
+@pytest.mark.parametrize("version", range(1, STORE_FORMAT + 1))
+def test_a_store_of_each_released_format_opens_whole(version, tmp_path, write):
+    """Each holds the worked case with its eight linked concepts, a text's words and saved results."""
+    shutil.unpack_archive(ROOT / f"tests/stores/format-{version}.zip", tmp_path / "s")
+    study = Workspace.open(tmp_path / "s")
+    assert study.evaluate(top=2).counts().rows() == [("system", 2, 4, 5, 37)]
+    assert study.query("saved-figures").filter(measure="f1")["value"].item() == 3 / 7
+    study.export(output=tmp_path / "study.nq")
+    Workspace.memory().restore(tmp_path / "study.nq")
+    study.add_thesaurus(write("new.csv", "id,alt_ids\na1,\na2,A\nb1,\nb2,\nm,\n"))
+    assert study.evaluate().counts().rows() == [("system", 4, 3, 3, 20)]

@@ -25,6 +25,8 @@ VARIANTS = {
     "title rows": "Results, of March\nRun 4,,\n,,\n" + CLEAN,
     "empty rows": CLEAN.replace("\n", "\n\n,,\n"),
     "footer": CLEAN + "\nExported on Monday\n",
+    "totals": CLEAN + "Total,,2.15\n",
+    "code fence": "```csv\n" + CLEAN + "```\n",
     "repeated header": CLEAN.replace("NA,", "text,concept,score\nNA,"),
     "header case": "Doc ID,LABEL_ID,Confidence\n" + BODY,
     "padding": CLEAN.replace(",", " ,\u00a0").replace("C1", '"C1" ').replace('\u00a0"', ' "'),
@@ -149,3 +151,28 @@ def test_texts_come_from_tables_and_folders(write, tmp_path):
         ("urn:evalgraph:text:t1", "http://purl.org/dc/terms/title", 'One, "1"'),
         ("urn:evalgraph:text:t1", "urn:evalgraph:field:Group", "a"),
     } <= set(rows)
+
+
+@pytest.mark.parametrize("column", ["label", "relevance"])
+def test_rows_that_look_like_rejections_get_a_warning(column, write):
+    with pytest.warns(EvalgraphWarning, match="count as annotations too"):
+        Workspace.memory().add_expert(write("e.csv", f"text,concept,{column}\nt,A,1\nt,B,0\n"))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "apple\ncode\nsweet pear\n",
+        "<urn:a>\tapple\n<urn:b>\tcode\n<urn:c>\tpear\n",
+        "My fruit\nF1,apple\nF2,id\nF3,pear\n",
+        "Fruit, 2024\nid,label\na,x\nb,y\nc,z\nTotal,3\n",
+    ],
+)
+def test_no_concept_of_a_table_is_taken_for_a_header_or_remark(content, write):
+    study = Workspace.memory()
+    study.add_thesaurus(write("t.txt", content))
+    assert study.list()["concepts"].item() == 3
+
+
+def test_an_accent_is_one_id_however_it_is_encoded(write):
+    assert annotations_of(read(write("x.csv", "text,concept\ne\u0301,C1\n\u00e9,C1\n"))) == [("\u00e9", "C1", None)]

@@ -106,7 +106,9 @@ class Comparison:
         return self._pair_table([(a, baseline) for baseline in baselines for a in self._algorithms])
 
     def pairs(self, baselines: bool) -> pl.DataFrame:
-        return pl.concat([self._algorithm_pairs, self._baseline_pairs]) if baselines else self._algorithm_pairs
+        pairs = pl.concat([self._algorithm_pairs, self._baseline_pairs]) if baselines else self._algorithm_pairs
+        tiers = (pl.Series(f"tier_{side}", list(map(self._tiers.get, pairs[side])), pl.Int64) for side in "ab")
+        return pairs.with_columns(tiers)
 
     @cached_property
     def _tiers(self) -> dict[str, int]:

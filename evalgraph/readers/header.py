@@ -1,7 +1,7 @@
 """Finding a table's header, and telling its rows from the titles and remarks around them."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -110,6 +110,24 @@ def find_header(grid: Grid, is_header: Callable[[list[str]], bool]) -> Table | N
         if is_header([fold(cell) for cell in grid.row(index)]):
             return below_header(grid, index)
     return None
+
+
+def first_full_row(grid: Grid) -> int:
+    """The first row with more than one cell: those above it are titles."""
+    filled = grid.cells.select(pl.sum_horizontal(pl.exclude("line").is_not_null())).to_series()
+    return (filled > 1).arg_max() or 0
+
+
+def table_of(grid: Grid, usual: Collection[str], has_header: bool = False) -> Table:
+    """For tables in which one known name makes a header. Further down it takes two, since a value may be "Code"."""
+    if table := find_header(grid, lambda cells: sum(cell in usual for cell in cells) > 1):
+        return table
+    first = first_full_row(grid)
+    cells = [fold(cell) for cell in grid.row(first)]
+    is_named = cells[0] in usual or (not set(cells).isdisjoint(usual) and not re.search(r"\d|^http", cells[0]))
+    if has_header or is_named or looks_like_names(grid.cells[first:]):
+        return below_header(grid, first)
+    return Table(grid, [], grid.cells)
 
 
 def looks_like_names(rows: pl.DataFrame) -> bool:

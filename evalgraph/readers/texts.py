@@ -8,11 +8,9 @@ from evalgraph.readers.header import (
     TEXT_ID_NAMES,
     TEXT_NAMES,
     Table,
-    below_header,
-    find_header,
     fold,
-    looks_like_names,
     read_ids,
+    table_of,
     without_remarks,
 )
 from evalgraph.readers.options import ReadOptions
@@ -42,12 +40,8 @@ def _field_names(table: Table, id_column: str) -> dict[str, str]:
 
 def read_text_table(grid: Grid, options: ReadOptions) -> pl.DataFrame:
     choice = options.text_column
-    named = choice is not None and not choice.isdecimal()
-    names = {fold(choice)} if named else set(_ID_NAMES)
-    table = find_header(grid, lambda cells: not names.isdisjoint(cells) and not any(map(str.isdigit, cells[0])))
-    if table is None:
-        has_header = named or looks_like_names(grid.cells)
-        table = below_header(grid, 0) if has_header else Table(grid, [], grid.cells)
+    named = [fold(choice)] if choice and not choice.isdecimal() else []
+    table = table_of(grid, {*named, *_ID_NAMES, *_BODY_NAMES, "title"}, bool(named))
     id_column = table.chosen(choice, "--text-column") if choice else table.find(_ID_NAMES)
     if id_column is None and table.names:
         raise grid.error(f"none of its columns ({table.describe()}) is known as the id; use --text-column.")

@@ -14,6 +14,7 @@ from evalgraph.readers.header import (
     Table,
     below_header,
     find_header,
+    first_full_row,
     fold,
     looks_like_names,
     read_ids,
@@ -32,6 +33,7 @@ SOURCE_NAMES = {
     "algorithm": ["algorithm", "system", "expert"],
 }
 _LABEL_NAMES = ["labeltext", "preflabel", "conceptlabel", "conceptname", "label", "term"]
+_NO = ("0", "false", "no")
 _NUMBERED = re.compile(r"(top|rank|pred|prediction|)([a-z]*?)(\d+)([a-z]*)")
 _NAME_THEM = "name them with --text-column and --concept-column"
 
@@ -77,8 +79,7 @@ def is_header(options: ReadOptions) -> Callable[[list[str]], bool]:
 
 def _without_known_header(grid: Grid, options: ReadOptions) -> Table:
     """No row has the usual names. The first full row is data, or a header that options must explain."""
-    filled = grid.cells.select(pl.sum_horizontal(pl.exclude("line").is_not_null())).to_series()
-    first = (filled > 1).arg_max() or 0
+    first = first_full_row(grid)
     names = {fold(cell) for cell in grid.row(first)}
     chosen = [choice for choice in (options.text_column, options.concept_column) if choice]
     has_usual_name = not names.isdisjoint([*TEXT_NAMES, *SCORE_NAMES, "concept", "conceptid"])
@@ -158,6 +159,16 @@ def _warn_of_ranks_as_scores(grid: Grid, rows: pl.DataFrame) -> None:
         )
 
 
+def _warn_of_rejected_rows(grid: Grid, rows: pl.DataFrame, role: str) -> None:
+    """Some tables also list the concepts that were ruled out, with a column to say which."""
+    labels = set(rows["label"].drop_nulls().unique().str.to_lowercase())
+    is_verdict = labels <= {*_NO, "1", "true", "yes"} and not labels.isdisjoint(_NO)
+    if is_verdict or (role == "expert" and (rows["score"] == 0).any()):
+        warn(
+            f"{grid.label}: rows marked 0, false or no count as annotations too; if they are rejections, empty their concept."
+        )
+
+
 def _words(table: Table, cells: pl.DataFrame, shared: dict[str, pl.Series], taken: list[str]) -> pl.DataFrame:
     """Titles and bodies beside the ids. A column that varies within a text holds mentions, not the text."""
     parts = [TEXT_FIELDS.to_frame()]
@@ -215,4 +226,5 @@ def read_table(grid: Grid, options: ReadOptions, role: str) -> Annotations:
     ]
     rows = parts[0] if len(parts) == 1 else pl.concat(parts).sort("line", maintain_order=True)
     _warn_of_ranks_as_scores(grid, rows)
+    _warn_of_rejected_rows(grid, rows, role)
     return Annotations(rows.with_columns(file=pl.lit(grid.label)), _words(table, cells, shared, taken))

@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from evalgraph.readers.files import InputFile
+from evalgraph.readers.json_file import looks_like_json
 from evalgraph.readers.options import ReadOptions
 from evalgraph.readers.rdf import rdf_format, syntax_of
 from evalgraph.readers.tabular import read_grid
@@ -18,6 +19,8 @@ THESAURUS_FORMATS = ("rdf", "obo", "ncit", "ncit-history", "table")
 def _format_of(file: InputFile) -> str:
     if rdf_format(file) or file.suffix in ("owl", "rdf", "xml") or re.match(r"\s*<[?!]", file.head):
         return "rdf"
+    if looks_like_json(file):
+        raise file.error("it is JSON but not JSON-LD; use the thesaurus's OWL, SKOS or OBO release, or a table.")
     if obo.looks_like_obo(file):
         return "obo"
     if ncit.looks_like_flat_file(file):

@@ -9,11 +9,9 @@ from evalgraph.readers.grid import Grid
 from evalgraph.readers.header import (
     CONCEPT_ID_NAMES,
     Table,
-    below_header,
-    find_header,
     fold,
-    looks_like_names,
     read_ids,
+    table_of,
     without_remarks,
 )
 from evalgraph.readers.options import ReadOptions
@@ -40,16 +38,8 @@ _MEANS_RETIRED_STATUS = r"(?i)retired|obsolete|deprecated"
 def _table(grid: Grid, options: ReadOptions) -> tuple[Table, str]:
     """The rows below the header, if there is one, and the column of ids."""
     choice = options.concept_column
-    names = {fold(choice)} if choice and not choice.isdecimal() else set(_ID_NAMES)
-    usual = {*_ID_NAMES, *(name for names in _NAMES.values() for name in names)}
-    # A concept may be labelled "Code" or "Identifier", so a header also has no id beside that word.
-    table = find_header(
-        grid,
-        lambda cells: not names.isdisjoint(cells) and (cells[0] in usual or not re.search(r"\d", cells[0])),
-    )
-    if table is None:
-        has_header = fold(grid.row(0)[0]) in usual or looks_like_names(grid.cells)
-        table = below_header(grid, 0) if has_header else Table(grid, [], grid.cells)
+    named = [fold(choice)] if choice and not choice.isdecimal() else []
+    table = table_of(grid, {*named, *_ID_NAMES, *(name for names in _NAMES.values() for name in names)}, bool(named))
     if choice or not table.names:
         return table, table.chosen(choice or "1", "--concept-column")
     column = table.find(_ID_NAMES) or table.find(_NAMES["label"])
