@@ -9,9 +9,11 @@
 A new generation starts as hard links to the old one's files, so it costs only what changes.
 """
 
+import io
 import json
 import os
 import shutil
+import threading
 import uuid
 import weakref
 from collections.abc import Callable, Iterator
@@ -28,7 +30,9 @@ from evalgraph.feedback import note, progress
 from evalgraph.store.backend import THREADS, Backend, Change, Detail, OxigraphSnapshot, Part, Snapshot
 from evalgraph.store.catalog import STORE_FORMAT, require_known_format
 from evalgraph.store.memory import MemorySnapshot
+from evalgraph.store.turtle import HEADER
 
+_BYTES_PER_LOAD = 12 * 2**20
 _OWN_ENTRIES = {"current.json", "current.tmp", "generations", "readers", "write.lock", "writer.pid"}
 
 
@@ -169,13 +173,31 @@ class DiskBackend(Backend):
 
 
 def _load(engine: Store, parts: list[tuple[str, Part]]) -> None:
-    def load_one(item: tuple[str, Part]) -> None:
-        graph, part = item
-        engine.bulk_load(part.turtle(), RdfFormat.TURTLE, to_graph=NamedNode(graph), lenient=True)
+    """Parts go in as a few large batches: each load adds files to RocksDB, which stalls when they pile up."""
+    pending, lock = enumerate(parts, 1), threading.Lock()
+
+    def next_part() -> tuple[int, tuple[str, Part]] | None:
+        with lock:
+            return next(pending, None)
+
+    def work() -> None:
+        batch = bytearray()
+        for done, (graph, part) in iter(next_part, None):
+            turtle = part.turtle()
+            if not isinstance(turtle, bytes):
+                engine.bulk_load(turtle, RdfFormat.TURTLE, to_graph=NamedNode(graph), lenient=True)
+                continue
+            header = HEADER.encode()
+            batch += b"%s<%s> {\n%s}\n" % (header, graph.encode(), turtle.removeprefix(header))
+            if len(batch) > _BYTES_PER_LOAD:
+                engine.bulk_load(io.BytesIO(batch), RdfFormat.TRIG, lenient=True)
+                batch.clear()
+            update(done)
+        engine.bulk_load(io.BytesIO(batch), RdfFormat.TRIG, lenient=True)
 
     with progress("Loading graphs", len(parts)) as update, ThreadPoolExecutor(THREADS) as pool:
-        for done, _ in enumerate(pool.map(load_one, parts), 1):
-            update(done)
+        for worker in [pool.submit(work) for _ in range(THREADS)]:
+            worker.result()
 
 
 def _write_generation(folder: Path, old: DiskSnapshot | None, change: Change) -> None:
@@ -198,8 +220,8 @@ def _write_generation(folder: Path, old: DiskSnapshot | None, change: Change) ->
     engine = Store(str(folder / "graphs"))
     for graph in change.graphs if old else ():
         engine.remove_graph(NamedNode(graph))
+    engine.flush()  # the removals; a bulk load is on disk when it returns
     _load(engine, [(graph, part) for graph, parts in change.graphs.items() for part in parts or ()])
-    engine.flush()
     del engine  # closes it, which has to happen before anyone reads
     for path in (tables, folder / "graphs", folder, folder.parent):
         _sync(path)

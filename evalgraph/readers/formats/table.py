@@ -165,7 +165,8 @@ def _warn_of_rejected_rows(grid: Grid, rows: pl.DataFrame, role: str) -> None:
     is_verdict = labels <= {*_NO, "1", "true", "yes"} and not labels.isdisjoint(_NO)
     if is_verdict or (role == "expert" and (rows["score"] == 0).any()):
         warn(
-            f"{grid.label}: rows marked 0, false or no count as annotations too; if they are rejections, empty their concept."
+            f"{grid.label}: rows marked 0, false or no count as annotations too; "
+            "if they are rejections, empty their concept."
         )
 
 
