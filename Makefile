@@ -7,7 +7,8 @@ PEERS ?= .venv-peers
 
 demo: $(VENV)/installed
 	$(BIN)/evalgraph run -t examples/thesaurus.ttl -e 'examples/references/*.tsv' --texts examples/texts.tsv \
-		--settings examples/settings.tsv -o report.html examples/algorithms/*.tsv
+		--settings examples/settings.tsv --title 'The example study, with model-labelled references' \
+		-o report.html examples/algorithms/*.tsv
 
 test: $(VENV)/installed-dev
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile

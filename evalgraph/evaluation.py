@@ -88,6 +88,8 @@ class Evaluation:
         from evalgraph.analysis.comparison import Comparison  # SciPy is slow to import
 
         (measure,) = chosen_measures(self._trial, [spelling], average)
+        if average not in (None, measure.average):
+            warn(f"{measure.name} has no {average} average, so its {measure.average} average is used.")
         key = measure.name, measure.average, seed
         if key not in self._comparisons:
             self._comparisons[key] = Comparison(self._trial, measure, seed)
@@ -144,6 +146,8 @@ class Evaluation:
         from evalgraph.analysis.mistakes import VIEWS, Filter, Mistakes
 
         require_choice("show", show, VIEWS)
+        if outcome and outcome != {"list": outcome, "kinds": outcome, "missed": "fn", "overpredicted": "fp"}.get(show):
+            raise InputError(f"--show {show} needs the errors that --outcome {outcome} drops; leave that out.")
         only = Filter(outcome, as_tuple(kind), as_tuple(text), as_tuple(concept))
         mistakes = Mistakes(self._trial, only, baselines, relatives_only=show != "list")
         if self._trial.concepts.hierarchy is None:

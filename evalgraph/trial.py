@@ -90,6 +90,12 @@ class Trial:
                 )
         _ = self.concepts.root_iris
         warnings = [doubt.message for doubt in self.doubts]
+        if self.protocol.threshold is not None:
+            scores = (
+                (entry.name, self.study.table(entry, "annotations")["score"]) for entry in self.counter.algorithms
+            )
+            if unscored := [name for name, score in scores if score.len() and not score.count()]:
+                warnings.append(f"--threshold cuts nothing from {listing(unscored)}, for lack of scores.")
         if self.counter.algorithms and self.protocol.skipped == "count":
             covered = pl.concat(self.study.table(entry, "texts")["text"] for entry in self.algorithms)
             is_covered = self.audit.gold_texts["text"].is_in(covered.implode())
@@ -138,6 +144,8 @@ class Trial:
 
     def counts(self, by: str) -> pl.DataFrame:
         """The store's counts in a stable order, with IRIs for texts and concepts."""
+        if by != "text" and self.protocol.concept_count:  # a count that is too small shows only text by text
+            self.counts("text")
         if by == "algorithm" and "text" in self._counts:  # the sums of an answer already had
             return summed(self._counts["text"], "algorithm")
         if by not in self._counts:

@@ -208,7 +208,10 @@ class Workspace:
         reading: Any = {key: options.pop(key) for key in Reading.__annotations__ if key in options}
         weights = {key: options.pop(key, None) for key in ("training", "information")}
         protocol = _protocol(**options)
-        sources = chain(_new_sources("expert", experts, None, reading), _new_sources("algorithm", runs, None, reading))
+        sources = chain(
+            _new_sources("expert", experts, None, reading | {"score_column": None}),
+            _new_sources("algorithm", runs, None, reading),
+        )
         request = Request(
             NewThesaurus(thesaurus, ReadOptions(language=language), None, keep_triples) if thesaurus else None,
             list(read_texts(texts, None, ReadOptions())) if texts is not None else (),

@@ -140,3 +140,23 @@ def test_help_imports_nothing_heavy():
     assert (
         subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "set()\n"
     )
+
+
+def test_run_asks_only_algorithms_for_the_score_column(command, write):
+    gold, run = write("e.csv", "text,concept\nt,a\n"), write("x.csv", "text,concept,cosine\nt,b,0.1\nt,a,0.9\n")
+    printed = command("run", "-e", gold, run, "--score-column", "cosine", "--top", 1, "--format", "json").stdout
+    assert json.loads(printed)[0]["f1"] == 1
+
+
+def test_no_option_is_ignored_without_a_word(command, example_store):
+    def result(*arguments, status=0):
+        return command(*arguments, "--store", example_store, status=status)
+
+    assert all(
+        name in result("agreement", "-m", "precision", "-m", "recall").stdout for name in ("precision", "recall")
+    )
+    assert "has no text average" in result("ranking", "--rank-by", "cv_f1", "--average", "text").stderr
+    assert "cuts nothing from dictionary" in result("counts", "--threshold", 0.5).stderr
+    assert "less than the number of concepts" in result("counts", "--concept-count", 14, status=1).stderr
+    assert "leave that out" in result("errors", "--show", "confusions", "--outcome", "fp", status=1).stderr
+    assert "a prefix is not declared" in result("query", "ASK { ?s dct:subject ?o }", status=1).stderr

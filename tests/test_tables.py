@@ -25,6 +25,8 @@ VARIANTS = {
     "title rows": "Results, of March\nRun 4,,\n,,\n" + CLEAN,
     "empty rows": CLEAN.replace("\n", "\n\n,,\n"),
     "footer": CLEAN + "\nExported on Monday\n",
+    "the truth beside it": "text,label,predicted_label,score\n007,T,C1,0.9\n007,T,Cé,0.25\nNA,T,C3,1\nt3,T,,\n",
+    "missing as R writes it": CLEAN.replace("t3,,", "t3,NA,NA"),
     "totals": CLEAN + "Total,,2.15\n",
     "code fence": "```csv\n" + CLEAN + "```\n",
     "repeated header": CLEAN.replace("NA,", "text,concept,score\nNA,"),
@@ -115,6 +117,9 @@ def test_ids_that_became_floats(write):
     ("content", "message"),
     [
         ("t1,A,1\nt1,B,2\nt2,A,1\n", "like ranks"),
+        ("text,concept,rank,score\nt,A,1,0.1\nt,B,2,0.5\n", "if they are distances"),
+        ("text,concept,model\nt,A,x\nt,B,y\n", "whatever their 'model'"),
+        ("text,concept\nt,C1 (0.2);C2 (0.9)\n", "are not read; give them a column"),
         ("text,concept,cosine\nt1,A,0.4\n", "'cosine' is not read as the score"),
     ],
 )
@@ -153,7 +158,7 @@ def test_texts_come_from_tables_and_folders(write, tmp_path):
     } <= set(rows)
 
 
-@pytest.mark.parametrize("column", ["label", "relevance"])
+@pytest.mark.parametrize("column", ["label", "relevance", "accepted"])
 def test_rows_that_look_like_rejections_get_a_warning(column, write):
     with pytest.warns(EvalgraphWarning, match="count as annotations too"):
         Workspace.memory().add_expert(write("e.csv", f"text,concept,{column}\nt,A,1\nt,B,0\n"))
@@ -176,3 +181,14 @@ def test_no_concept_of_a_table_is_taken_for_a_header_or_remark(content, write):
 
 def test_an_accent_is_one_id_however_it_is_encoded(write):
     assert annotations_of(read(write("x.csv", "text,concept\ne\u0301,C1\n\u00e9,C1\n"))) == [("\u00e9", "C1", None)]
+
+
+@pytest.mark.parametrize("rows", [[{"text": "t", "concept": "C1", "score": 0.5}], [("t", "C1", 0.5)]])
+def test_a_list_of_rows(rows):
+    assert annotations_of(read(rows, name="x")) == [("t", "C1", 0.5)]
+
+
+def test_nested_picks_keep_their_ranks_and_an_unread_score_is_pointed_out():
+    with pytest.warns(EvalgraphWarning, match="'cosine' is not read as the score"):
+        study = read({"t": [{"id": "B", "rank": 2, "cosine": 0.1}, {"id": "A", "rank": 1}]}, name="x")
+    assert annotations_of(study) == [("t", "A", None), ("t", "B", None)]

@@ -1,5 +1,6 @@
 """Commands that evaluate. Each is a few lines over the method of the same name."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -14,6 +15,14 @@ if TYPE_CHECKING:
     from evalgraph.evaluation import Evaluation
 
 _prints_evaluation = shared.combined(shared.prints_table, shared.with_evaluation)
+
+
+def _for_each_measure(
+    method: Callable[..., "DataFrame"], measures: tuple[str, ...], options: dict[str, Any]
+) -> "DataFrame":
+    from polars import concat
+
+    return concat(method(measure=measure, **options) for measure in measures or ["f1"]).unique(maintain_order=True)
 
 
 def _print_ranking(ranking: "DataFrame", style: str) -> None:
@@ -163,17 +172,17 @@ def curves(evaluation: "Evaluation", **options: Any) -> "DataFrame":
 
 
 @cli.command()
-@click.option("-m", "--measure", default="f1", show_default=True, help="The F measure to tune for.")
+@shared.measures_option
 @shared.baselines_option
 @_prints_evaluation
-def cutoffs(evaluation: "Evaluation", **options: Any) -> "DataFrame":
+def cutoffs(evaluation: "Evaluation", measures: tuple[str, ...], **options: Any) -> "DataFrame":
     """Find each algorithm's best threshold and k, and cross-validate them.
 
     \b
     Example:
       evalgraph cutoffs -m f2
     """
-    return evaluation.cutoffs(**options)
+    return _for_each_measure(evaluation.cutoffs, measures, options)
 
 
 @cli.command()
@@ -244,14 +253,14 @@ def errors(evaluation: "Evaluation", **options: Any) -> "DataFrame":
     show_default=True,
     help="Which table.",
 )
-@click.option("-m", "--measure", default="f1", show_default=True, help="The measure to judge by.")
+@shared.measures_option
 @shared.average_option
 @_prints_evaluation
-def agreement(evaluation: "Evaluation", **options: Any) -> "DataFrame":
+def agreement(evaluation: "Evaluation", measures: tuple[str, ...], **options: Any) -> "DataFrame":
     """Judge the experts: agreement, the human level, likely omissions.
 
     \b
     Example:
       evalgraph agreement --show human-level
     """
-    return evaluation.agreement(**options)
+    return _for_each_measure(evaluation.agreement, measures, options)

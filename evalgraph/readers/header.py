@@ -27,10 +27,20 @@ CONCEPT_ID_NAMES = [
     ),
     *("objectid", "uri", "iri", "curie", "code", "cui", "meshid", "concept", "concepts", "uris", "codes"),
 ]
+PREDICTION_NAMES = [
+    *(
+        start + end
+        for start in ("predicted", "pred", "suggested")
+        for end in ("conceptid", "labelid", "id", "uri", "code", "concept", "concepts", "label", "labels", "")
+    ),
+    *("prediction", "predictions", "suggestion", "suggestions"),
+]
 CONCEPT_NAMES = [
     *CONCEPT_ID_NAMES,
     *("subject", "term", "label", "tag", "entity", "descriptor", "keyword", "prediction", "annotation"),
-    *("subjects", "terms", "labels", "tags", "keywords", "predictions", "annotations", "match", "id"),
+    *("subjects", "terms", "labels", "tags", "keywords", "predictions", "annotations", "match"),
+    *PREDICTION_NAMES,
+    "id",
 ]
 
 
@@ -97,7 +107,8 @@ def _refuse_overflow(table: Table) -> None:
         if overflowing.height:
             raise table.grid.error(
                 f"the row has more cells than the header's {named}; "
-                f"quote values that hold {table.grid.delimiter!r}, or name the further column.",
+                f"quote values that hold {table.grid.delimiter!r}, name the further column, "
+                "or add a header if the first row is none.",
                 overflowing["line"][0],
             )
 

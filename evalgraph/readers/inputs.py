@@ -16,7 +16,7 @@ from evalgraph.readers.context import Reading
 from evalgraph.readers.entity_types import of_types
 from evalgraph.readers.files import InputFile, files_in, in_memory, stem
 from evalgraph.readers.formats import read_annotations
-from evalgraph.readers.formats.records import flat_grid, read_mapping
+from evalgraph.readers.formats.records import flat_grid, read_mapping, read_records
 from evalgraph.readers.formats.selection import read_endpoint
 from evalgraph.readers.formats.table import read_table
 from evalgraph.readers.grid import Grid
@@ -49,6 +49,8 @@ class NamedTexts:
 
 def expand(inputs: object) -> list[object]:
     """One input or a list of them, with each pattern replaced by the paths it matches."""
+    if isinstance(inputs, list) and inputs and all(isinstance(row, Mapping | tuple) for row in inputs):
+        return [inputs]  # the rows of one table
     if isinstance(inputs, list | tuple):
         return [item for one in inputs for item in expand(one)]
     if not isinstance(inputs, str | os.PathLike):
@@ -104,6 +106,11 @@ def _read_files(path: Path, role: str, options: ReadOptions) -> tuple[str, Annot
 def _read_object(item: object, label: str, role: str, options: ReadOptions) -> Annotations:
     if isinstance(item, Mapping):
         return read_mapping(label, item, options, role)
+    if isinstance(item, list):
+        rows = (
+            row if isinstance(row, Mapping) else zip(("text", "concept", "score"), row, strict=False) for row in item
+        )
+        return read_records(label, [(number, dict(row)) for number, row in enumerate(rows, 1)], options, role)
     if hasattr(item, "triples") and hasattr(item, "serialize"):
         # An rdflib graph has no order, so tied scores get that of their sorted statements.
         lines = item.serialize(format="nquads" if getattr(item, "context_aware", False) else "nt").split("\n")

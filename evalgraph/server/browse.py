@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import unquote, urlencode
 
 from pyoxigraph import Literal, NamedNode, QueryBoolean, QueryResultsFormat, RdfFormat, parse, parse_query_results
 from starlette.concurrency import run_in_threadpool
@@ -29,6 +29,7 @@ from evalgraph.server.endpoint import (
     respond,
 )
 from evalgraph.server.pool import Result
+from evalgraph.store.graphs import FIELD_BASE
 from evalgraph.store.queries import question, render_query, saved_queries
 from evalgraph.study import Study
 
@@ -64,7 +65,11 @@ def _term(term: object) -> Term:
     short = (
         f"{prefix}:{term.value.removeprefix(base)}" for prefix, base in PREFIXES.items() if term.value.startswith(base)
     )
-    text = next(short, None) or shown_concept(term.value.replace(TEXT_BASE, CONCEPT_BASE, 1))
+    if vocabulary_term := next(short, None):  # the study says nothing of these
+        return Term(vocabulary_term)
+    if term.value.startswith(FIELD_BASE):
+        return Term(unquote(term.value.removeprefix(FIELD_BASE)))
+    text = shown_concept(term.value.replace(TEXT_BASE, CONCEPT_BASE, 1))
     return Term(text, "resource?" + urlencode({"iri": term.value}))
 
 

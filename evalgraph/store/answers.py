@@ -1,5 +1,6 @@
 """The answer to a user's SPARQL query, as Python values."""
 
+import re
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -28,6 +29,17 @@ def _column(name: str, terms: tuple[object, ...]) -> pl.Series:
     return column
 
 
+def _explained(error: SyntaxError, query: str) -> str:
+    cause = " ".join(str(error).split())
+    if re.search(
+        r"^\s*(INSERT|DELETE|DROP|CLEAR|LOAD|CREATE|MOVE|COPY|ADD|WITH)\b", query, re.IGNORECASE | re.MULTILINE
+    ):
+        return "the store takes no updates"
+    if "Prefix not found" in cause:
+        return f"{cause.partition(': ')[0]}: a prefix is not declared; add its PREFIX line"
+    return cause[:200]
+
+
 def run_query(snapshot: Snapshot, query: str) -> "pl.DataFrame | bool | rdflib.Graph":
     try:
         answer = snapshot.answer(query)
@@ -39,8 +51,7 @@ def run_query(snapshot: Snapshot, query: str) -> "pl.DataFrame | bool | rdflib.G
             return pl.DataFrame([_column(name, terms) for name, terms in zip(names, columns, strict=True)])
         triples = answer.serialize(format=RdfFormat.N_TRIPLES)
     except SyntaxError as error:
-        cause = " ".join(str(error).split())[:300]
-        raise InputError(f"This is not a valid SPARQL query ({cause}); the store takes no updates.") from error
+        raise InputError(f"This is not a valid SPARQL query ({_explained(error, query)}).") from error
     except (OSError, RuntimeError) as error:
         raise StoreError(f"The query failed: {error}") from error
     import rdflib

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from evalgraph.feedback import listing
+from evalgraph.feedback import listing, warn
 from evalgraph.readers.context import Reading
 from evalgraph.readers.formats import services
 from evalgraph.readers.formats.table import SCORE_NAMES, SOURCE_NAMES, read_table
 from evalgraph.readers.grid import Grid, grid_of_rows
-from evalgraph.readers.header import CONCEPT_NAMES, TEXT_ID_NAMES, TEXT_NAMES, fold
+from evalgraph.readers.header import CONCEPT_NAMES, PREDICTION_NAMES, TEXT_ID_NAMES, TEXT_NAMES, fold
 from evalgraph.readers.json_file import as_list, objects_in
 from evalgraph.readers.options import ReadOptions
 from evalgraph.readers.rows import Annotations, Collector
@@ -17,7 +17,7 @@ from evalgraph.readers.rows import Annotations, Collector
 _TEXT_KEYS = [*TEXT_ID_NAMES, "id", *TEXT_NAMES]
 # Annif writes its suggestions under `results`, beside the `subjects` that were in its input.
 _LIST_KEYS = {
-    "algorithm": ["results", "suggestions", "predictions", *CONCEPT_NAMES[:-1], "entities"],
+    "algorithm": ["results", *PREDICTION_NAMES, *CONCEPT_NAMES[:-1], "entities"],
     "expert": [*CONCEPT_NAMES[:-1], "entities", "results"],
 }
 _WRAPPERS = ("annotations", "predictions", "results", "records", "documents", "items", "rows", "data")
@@ -48,6 +48,10 @@ class Nested:
                     f"no key ({names}) is known as the concept; use --concept-column.", shared.get("line")
                 )
             score = fields.get(_first(fields, self.options.score_column, SCORE_NAMES) or "")
+            if score is None and (name := next((name for name in pick if isinstance(pick[name], float)), None)):
+                warn(
+                    f"{self.found.label}: {name!r} is not read as the score; if it is one, name it with --score-column."
+                )
             details = {"label": None if key == "label" else fields.get("label"), "entity_type": fields.get("type")}
             span = fields.get("start", fields.get("begin")), fields.get("end")
             self.found.add(text, fields[key], score, span=span, **details, **shared)
@@ -70,7 +74,11 @@ class Nested:
             picks = sorted(picks, key=str)
         elif isinstance(picks, str) or not isinstance(picks, Iterable):
             picks = [picks]
-        for pick in list(picks) or [None]:
+        # Sorting is stable, so picks that state no rank keep their order.
+        ranked = sorted(
+            picks, key=lambda pick: self.found.rank(pick.get("rank") if isinstance(pick, Mapping) else None)
+        )
+        for pick in ranked or [None]:
             self._pick(text, pick, **shared)
         return None
 

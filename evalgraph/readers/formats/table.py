@@ -3,13 +3,16 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 
 import polars as pl
 
-from evalgraph.feedback import note, shorten, warn
+from evalgraph.feedback import note, shorten
+from evalgraph.readers.formats.table_doubts import doubt_columns, doubt_scores, is_fractions, is_verdict
 from evalgraph.readers.grid import Grid
 from evalgraph.readers.header import (
     CONCEPT_NAMES,
+    PREDICTION_NAMES,
     TEXT_NAMES,
     Table,
     below_header,
@@ -33,7 +36,6 @@ SOURCE_NAMES = {
     "algorithm": ["algorithm", "system", "expert"],
 }
 _LABEL_NAMES = ["labeltext", "preflabel", "conceptlabel", "conceptname", "label", "term"]
-_NO = ("0", "false", "no")
 _NUMBERED = re.compile(r"(top|rank|pred|prediction|)([a-z]*?)(\d+)([a-z]*)")
 _NAME_THEM = "name them with --text-column and --concept-column"
 
@@ -113,22 +115,17 @@ def _headless_columns(table: Table, options: ReadOptions) -> tuple[str, _Pick]:
     )
 
 
-def _score_column(table: Table, options: ReadOptions, taken: list[str]) -> str | None:
-    if options.score_column:
-        return table.chosen(options.score_column, "--score-column")
-    if score := table.find(SCORE_NAMES, taken):
-        return score
-    for column in table.rows.columns[1:]:
-        numbers = as_numbers(table.rows[column])
-        if column not in taken and numbers.count() == table.rows[column].count() and (numbers % 1 != 0).any():
-            warn(
-                f"{table.grid.label}: {table.name(column)!r} is not read as the score; "
-                "if it is one, name it with --score-column."
-            )
-    return None
+def _predicted_column(table: Table, text: str | None) -> str | None:
+    """An algorithm's table may hold the truth beside its own picks, which must not be taken for them."""
+    column = table.find(PREDICTION_NAMES, [text])
+    if column is None or is_verdict(table.rows[column]) or is_fractions(table.rows[column]):
+        return None
+    if other := table.find(CONCEPT_NAMES, [text, column]):
+        note(f"{table.grid.label}: concepts are read from {table.name(column)!r}, not from {table.name(other)!r}.")
+    return column
 
 
-def _named_columns(table: Table, options: ReadOptions) -> tuple[str, list[_Pick]]:
+def _named_columns(table: Table, options: ReadOptions, role: str) -> tuple[str, list[_Pick]]:
     text = table.chosen(options.text_column, "--text-column") if options.text_column else None
     concept = table.chosen(options.concept_column, "--concept-column") if options.concept_column else None
     text = text or table.find(TEXT_NAMES, [concept])
@@ -138,6 +135,7 @@ def _named_columns(table: Table, options: ReadOptions) -> tuple[str, list[_Pick]
         if other and not options.text_column and (concept or table.find(CONCEPT_NAMES, [text, other])):
             text = other
     numbered = [] if concept else _numbered_columns([fold(name) for name in table.names])
+    concept = concept or (_predicted_column(table, text) if role == "algorithm" else None)
     concept = concept or table.find(CONCEPT_NAMES, [text])
     if text and numbered and (len(numbered) > 1 or not concept):
         note(f"{table.grid.label}: concepts are read from {len(numbered)} numbered columns.")
@@ -147,27 +145,18 @@ def _named_columns(table: Table, options: ReadOptions) -> tuple[str, list[_Pick]
         raise table.grid.error(f"none of its columns ({table.describe()}) is known as the {missing}; {_NAME_THEM}.")
     if text == concept:
         raise table.grid.error(f"text and concept are both {table.name(text)!r}; {_NAME_THEM}.")
-    return text, [_Pick(concept, _score_column(table, options, [text, concept]))]
+    if options.score_column:
+        return text, [_Pick(concept, table.chosen(options.score_column, "--score-column"))]
+    return text, [_Pick(concept, table.find(SCORE_NAMES, [text, concept]))]
 
 
-def _warn_of_ranks_as_scores(grid: Grid, rows: pl.DataFrame) -> None:
-    position = pl.int_range(1, pl.len() + 1).over("text")
-    if rows.select((pl.col("score") == position).all(ignore_nulls=False) & (position > 1).any()).item():
-        warn(
-            f"{grid.label}: the scores run 1, 2, 3 … in every text, like ranks, but a higher score is "
-            "better; if they are ranks, call the column 'rank'."
-        )
-
-
-def _warn_of_rejected_rows(grid: Grid, rows: pl.DataFrame, role: str) -> None:
-    """Some tables also list the concepts that were ruled out, with a column to say which."""
-    labels = set(rows["label"].drop_nulls().unique().str.to_lowercase())
-    is_verdict = labels <= {*_NO, "1", "true", "yes"} and not labels.isdisjoint(_NO)
-    if is_verdict or (role == "expert" and (rows["score"] == 0).any()):
-        warn(
-            f"{grid.label}: rows marked 0, false or no count as annotations too; "
-            "if they are rejections, empty their concept."
-        )
+def _without_missing_marks(cells: pl.DataFrame, pick: _Pick) -> pl.DataFrame:
+    """R and pandas write NA or NaN for the concept and score of a text on which nothing was found."""
+    if pick.score is None:
+        return cells
+    both = pl.col(pick.concept, pick.score)
+    is_missing = pl.all_horizontal(both.is_in(["NA", "NaN", "nan"]).fill_null(True))
+    return cells.with_columns(pl.when(~is_missing).then(both).name.keep())
 
 
 def _words(table: Table, cells: pl.DataFrame, shared: dict[str, pl.Series], taken: list[str]) -> pl.DataFrame:
@@ -184,19 +173,20 @@ def _words(table: Table, cells: pl.DataFrame, shared: dict[str, pl.Series], take
 def read_table(grid: Grid, options: ReadOptions, role: str) -> Annotations:
     table = find_header(grid, is_header(options)) or _without_known_header(grid, options)
     if table.names:
-        text, picks = _named_columns(table, options)
+        text, picks = _named_columns(table, options, role)
     else:
         text, pick = _headless_columns(table, options)
         picks = [pick]
     cells = without_remarks(grid, table.rows, text)
     if cells.is_empty():
         raise grid.error("it has a header but no rows; check that the export finished.")
+    cells = reduce(_without_missing_marks, picks, cells)
     taken = [text, *(pick.concept for pick in picks)]
     source = table.find(SOURCE_NAMES[role], taken)
     for required in filter(None, (text, source)):
         if cells[required].has_nulls():
             raise grid.error(
-                f"{table.name(required)!r} is empty; fill it in on every row.",
+                f"{table.name(required)!r} is empty; fill it in on every row, also below merged cells.",
                 cells.filter(pl.col(required).is_null())["line"][0],
             )
     if rank := table.find(["rank", "ranking"], taken):
@@ -226,6 +216,9 @@ def read_table(grid: Grid, options: ReadOptions, role: str) -> Annotations:
         for pick in picks
     ]
     rows = parts[0] if len(parts) == 1 else pl.concat(parts).sort("line", maintain_order=True)
-    _warn_of_ranks_as_scores(grid, rows)
-    _warn_of_rejected_rows(grid, rows, role)
+    # An expert's score can only be a verdict, so it is as doubtful as any column that is not read.
+    scores = [pick.score for pick in picks if pick.score and role == "algorithm"]
+    unread = [column for column in cells.columns[1:] if column not in (*taken, *scores, source, rank, start, end)]
+    doubt_columns(table, cells, [c for c in unread if table.names and table.names[int(c)]], bool(scores), role)
+    doubt_scores(grid.label, rows, in_order_of_rank=rank is not None)
     return Annotations(rows.with_columns(file=pl.lit(grid.label)), _words(table, cells, shared, taken))

@@ -55,7 +55,7 @@ def _columns(table: Table, id_column: str) -> list[tuple[str, str, str | None]]:
         others = [column for column in table.rows.columns[1:] if column != id_column and table.rows[column].count()]
         if len(others) > 2 or (len(others) == 2 and table.rows[others[1]].is_in(table.rows[id_column].implode()).any()):
             raise table.grid.error(
-                "it has no header, and more columns than id, label and code; "
+                "it has no header, and its columns are not just id, label and code; "
                 "add a header such as id, label, parents, synonyms."
             )
         return [(column, kind, None) for column, kind in zip(others, ("label", "code"), strict=False)]
