@@ -9,7 +9,7 @@ from scipy import stats
 from studies import EXAMPLES, study_of
 
 from benchmarks import simulation
-from evalgraph import EvalgraphWarning, InputError
+from evalgraph import EvalgraphWarning, InputError, Workspace
 from evalgraph.measures.resampling import holm
 
 
@@ -69,7 +69,8 @@ def test_intervals_equal_scipys_on_many_texts(average):
     assert difference == scipys(lambda rows: f1(a[rows], average) - f1(b[rows], average))
 
 
-def test_the_seed_alone_decides_an_interval(example):
+def test_the_seed_alone_decides_an_interval(example_store):
+    example = Workspace.open(example_store).evaluate(algorithms="trigram")
     first, again, other = (example.metrics("f1", "ap", "fmax", intervals=True, seed=seed) for seed in (1, 1, 2))
     assert first.equals(again)
     assert not first.equals(other)

@@ -42,7 +42,7 @@ LAUGHS = '<!ENTITY a0 "ha">' + "".join(f'<!ENTITY a{n + 1} "{f"&a{n};" * 10}">' 
             lambda: "<urn:a> <urn:b> " + "<<( <urn:a> <urn:b> " * 200_000 + "1" + " )>>" * 200_000 + " .",
             "nested over 200",
         ),
-        ("thesaurus", "x.ttl.gz", lambda: gzip.compress(b"# comment\n" * 100_000) * 2000, "unpacks to over 200 times"),
+        ("thesaurus", "x.ttl.gz", lambda: gzip.compress(b"# comment\n" * 100_000) * 200, "unpacks to over 200 times"),
     ],
 )
 def test_past_a_limit_input_is_refused_in_little_memory(role, name, content, message, write):

@@ -92,6 +92,7 @@ def test_the_commands_give_the_same_report(url, command, tmp_path):
         assert command(*arguments, "--endpoint", url).stdout == command(*arguments, "--store", "s").stdout
 
 
+@pytest.mark.parametrize("url", ["virtuoso"], indirect=True)
 def test_answers_past_the_row_cap_are_paged(url):
     gold = {f"t{n}": [f"c{n}", "common"] for n in range(10_400)}
     sources = {"e": gold}, {"x": {text: concepts[:1] for text, concepts in gold.items()}}

@@ -205,7 +205,7 @@ def test_what_the_data_cannot_fill_is_a_line(visit, tmp_path, gold, picks, optio
     assert not re.search(r"\b(nan|None|inf)\b", text)
 
 
-@pytest.mark.parametrize(("seed", "rank_by"), enumerate(["fpr", "ndcg@3", "smin", "cv_f2", "f1@2"]))
+@pytest.mark.parametrize(("seed", "rank_by"), list(enumerate(["fpr", "ndcg@3", "smin", "cv_f2", "f1@2"])))
 def test_any_protocol_and_measure_renders(seed, rank_by, tmp_path):
     case = RandomStudy.of(seed, cycles=True)
     evaluation = case.load(tmp_path).evaluate(**next(case.protocols(seed, 1)))

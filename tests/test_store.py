@@ -1,5 +1,6 @@
 """The store's promise: a change is whole or absent, and readers never see half of one."""
 
+import gc
 import json
 import os
 import resource
@@ -71,6 +72,7 @@ def test_a_killed_add_leaves_the_old_state_or_the_new(store, write, tmp_path):
         process.wait()
         seen.append(state(copy))
         assert seen[-1] in (old, new)
+        gc.collect()  # ends the readers that `state` opened
         # The next writer is not locked out, and clears the remains away.
         Workspace.open(copy).add_algorithm(files)
         assert state(copy) == new

@@ -1,5 +1,6 @@
 """Pages for people: the live report, a query form, and what each source said of a text or concept."""
 
+import gc
 import itertools
 import threading
 from collections.abc import Callable, Iterable
@@ -173,4 +174,5 @@ class LiveReport:
                     self._latest = study.catalog, self._render(study)
                 except EvalgraphError as error:
                     return _page("unready", 409, error=str(error))
+                gc.collect()  # the evaluation refers to itself, and would keep its generation and memory
             return HTMLResponse(self._latest[1], headers={"Cache-Control": "no-cache"})

@@ -155,14 +155,15 @@ class DiskBackend(Backend):
     def commit(self, plan: Callable[[Snapshot], Change]) -> None:
         failure = "The store could not be written ({cause}) and is as it was; check the space and permissions."
         with _failing_as(failure), self._writing():
-            generation = self.generation()
-            old = None if generation is None else self.snapshot()
-            change = plan(old or MemorySnapshot())
-            if change.graphs or change.tables:
-                following = (generation or 0) + 1
-                _write_generation(self._folder(following), old, change)
-                self._switch_to(following)
-            del old
+            self._advance(plan)
+
+    def _advance(self, plan: Callable[[Snapshot], Change]) -> None:
+        """A function of its own, so that the old generation is let go of before the sweep that follows."""
+        generation = self.generation()
+        old = None if generation is None else self.snapshot()
+        following = (generation or 0) + 1
+        _write_generation(self._folder(following), old, plan(old or MemorySnapshot()))
+        self._switch_to(following)
 
     def _switch_to(self, generation: int) -> None:
         draft = self.path / "current.tmp"
