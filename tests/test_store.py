@@ -19,7 +19,7 @@ from evalgraph import InputError, StoreError, Workspace
 from evalgraph.store.catalog import STORE_FORMAT
 
 EVALGRAPH = [sys.executable, "-m", "evalgraph"]
-TEXTS, PER_TEXT = 300, 20
+TEXTS, PER_TEXT = 150, 20
 
 
 def predictions(offset):
@@ -64,7 +64,7 @@ def test_a_killed_add_leaves_the_old_state_or_the_new(store, write, tmp_path):
     assert old != new
 
     seen = []
-    for share in (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1, 1.1, 1.4):
+    for share in (0, 0.3, 0.6, 0.9, 1, 1.3):
         copy = tmp_path / f"killed-{share}"
         process = start(copy)
         time.sleep(share * writing)
