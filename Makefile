@@ -17,9 +17,10 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 
 docs: $(VENV)/installed
-	$(BIN)/python -X utf8 -m evalgraph.measures.registry > docs/measures.md
+	$(BIN)/python -m tools.generate
 
 agreement: $(VENV)/installed $(PEERS)/installed
 	$(BIN)/python -m benchmarks.agreement $(PEERS)/bin/python

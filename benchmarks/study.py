@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from evalgraph.identifiers import NCIT_BASE
 from evalgraph.measures.arrays import Integers
-from evalgraph.namespaces import OWL, RDF, RDFS
+from evalgraph.rdf.iris import NCIT_BASE
+from evalgraph.rdf.namespaces import OWL, RDF, RDFS
 
 GOLD_PER_TEXT, PREDICTIONS_PER_TEXT = 10, 20
 _BRANCHING = 3.2  # makes 90,000 concepts about ten deep

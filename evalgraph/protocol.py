@@ -1,14 +1,11 @@
 """The choices that an evaluation is made under."""
 
 import math
-from collections.abc import Collection
 from dataclasses import dataclass
 
-from evalgraph.errors import InputError
+from evalgraph.options.declaration import Options, option
 
 GOLD_RULES = ("union", "majority", "all")
-UNKNOWN_RULES = ("count", "ignore", "error")
-SKIPPED_RULES = ("count", "ignore")
 AVERAGES = ("micro", "text", "concept")
 
 
@@ -65,37 +62,34 @@ CONVENTIONS = {
 }
 
 
-def require_choice(option: str, value: object, choices: Collection[object]) -> None:
-    if value not in choices:
-        allowed = ", ".join(str(choice) for choice in choices if choice is not None)
-        raise InputError(f"{option} cannot be {value!r}: choose one of {allowed}.")
+@dataclass(frozen=True, eq=False)
+class Protocol(Options):
+    """A field here is a flag, a keyword, an RDF property, and part of the key under which saved counts are reused."""
 
-
-def require_count(option: str, value: int | None) -> None:
-    if value is not None and not (hasattr(value, "__index__") and 1 <= value < 2**53):
-        raise InputError(f"{option} cannot be {value!r}: give a whole number of 1 or more.")
-
-
-@dataclass(frozen=True)
-class Protocol:
-    gold: str = "union"
-    threshold: float | None = None
-    top: int | None = None
-    unknown: str = "count"
-    skipped: str = "count"
-    roots: tuple[str, ...] = ()
-    concept_count: int | None = None
-    convention: str | None = None
-    algorithms: tuple[str, ...] = ()
+    gold: str = option(
+        "union, majority, all, or an expert's name.", default="union", metavar="RULE", always_stated=True
+    )
+    threshold: float | None = option("Keep predictions with at least this score.")
+    top: int | None = option("Keep each text's first K predictions.", metavar="K")
+    unknown: str | None = option(
+        "Concepts outside the thesaurus. They count, unless the convention drops them.",
+        choices=("count", "ignore", "error"),
+    )
+    skipped: str = option(
+        "Texts that no algorithm covers.", default="count", choices=("count", "ignore"), always_stated=True
+    )
+    root: tuple[str, ...] = option("Treat this concept and all above it as roots.", metavar="CONCEPT")
+    concept_count: int | None = option("The size of the thesaurus, for TN.", metavar="N")
+    convention: str | None = option("Give the figures that this tool gives.", choices=tuple(CONVENTIONS))
+    algorithms: tuple[str, ...] = option(
+        "Evaluate only this one.", metavar="NAME", flag="--algorithm", keyed_otherwise=True
+    )
+    training: object = option("Training annotations, for the weights of psp@k.", metavar="PATH", keyed_otherwise=True)
+    information: object = option("A table of concepts and weights, for smin.", metavar="PATH", keyed_otherwise=True)
 
     def __post_init__(self) -> None:
-        require_choice("unknown", self.unknown, UNKNOWN_RULES)
-        require_choice("skipped", self.skipped, SKIPPED_RULES)
-        require_choice("convention", self.convention, (None, *CONVENTIONS))
-        require_count("top", self.top)
-        require_count("concept count", self.concept_count)
-        if self.threshold is not None and not math.isfinite(self.threshold):
-            raise InputError(f"threshold cannot be {self.threshold!r}: give a finite number.")
+        super().__post_init__()
+        object.__setattr__(self, "unknown", self.unknown or self.rules.unknown)
 
     @property
     def rules(self) -> Convention:
@@ -106,18 +100,17 @@ class Protocol:
         return self.threshold is not None or self.top is not None
 
     def settings(self) -> dict[str, str]:
-        """The choices in force, by the name of their option."""
-        values = {
-            "gold": self.gold,
-            "threshold": self.threshold,
-            "top": self.top,
-            "unknown": self.unknown,
-            "skipped": self.skipped,
-            "root": ", ".join(self.roots) or None,
-            "concept-count": self.concept_count,
-            "convention": self.convention,
+        """The choices in force, by the spelling of their option."""
+        values = ((one, getattr(self, one.name)) for one in self.declared() if not one.keyed_otherwise)
+        return {
+            one.spelling: ", ".join(value) if one.repeatable else str(value)
+            for one, value in values
+            if one.always_stated or value != one.checked(None)
         }
-        return {option: str(value) for option, value in values.items() if value is not None}
 
     def __str__(self) -> str:
-        return ", ".join(f"{option} {value}" for option, value in self.settings().items())
+        return in_words(self.settings())
+
+
+def in_words(settings: dict[str, str]) -> str:
+    return ", ".join(f"{spelling} {value}" for spelling, value in settings.items())

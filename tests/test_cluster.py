@@ -10,7 +10,7 @@ from studies import EXAMPLES, RandomStudy, counts_by_key
 from benchmarks.local_cluster import local_cluster
 from evalgraph import InputError, Workspace
 from evalgraph.measures.arrays import Run
-from evalgraph.store import cluster
+from evalgraph.store.backends import cluster
 
 INPUTS = {
     "thesaurus": EXAMPLES / "thesaurus.ttl",

@@ -9,7 +9,7 @@ import rdflib
 from studies import ROOT, RandomStudy, counts_by_key, study_of, write_thesaurus
 
 from evalgraph import InputError, StoreError, Workspace
-from evalgraph.store.counting import Counter
+from evalgraph.scoring.counting import Counter
 
 EG, QB = rdflib.Namespace("urn:evalgraph:vocab#"), rdflib.Namespace("http://purl.org/linked-data/cube#")
 ODD = 'a "b"; c|d é'

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from studies import annotations_of, study_of
 
 from evalgraph import EvalgraphWarning, InputError, Workspace
-from evalgraph.identifiers import CONCEPT_BASE, is_iri, shown_concepts, to_iri, to_iris
-from evalgraph.resolve import IdRules, Resolver
+from evalgraph.ids.resolve import IdRules, Resolver
+from evalgraph.rdf.iris import CONCEPT_BASE, is_iri, shown_concepts, to_iri, to_iris
 
 NCIT = "http://ncicb.nci.nih.gov/xml/owl/EVS/Thesaurus.owl#"
 THESAURUS = f"""uri\tcode\tlabel\tsynonyms\talt_ids\tretired\treplaced_by

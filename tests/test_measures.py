@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 import pytrec_eval
 from sklearn import metrics as sk
-from studies import ROOT, RandomStudy, study_of, value
+from studies import RandomStudy, study_of, value
 
 from evalgraph import EvalgraphWarning, InputError
-from evalgraph.measures.registry import reference_page
 
 
 @pytest.mark.parametrize(
@@ -207,7 +206,3 @@ def test_support_and_average_say_what_a_value_is_of(worked):
 def test_a_wrong_spelling_gets_a_hint(worked, spelling, message):
     with pytest.raises(InputError, match=message):
         worked.evaluate().metrics(spelling)
-
-
-def test_the_reference_page_is_current():
-    assert (ROOT / "docs/measures.md").read_text(encoding="utf-8") == reference_page(), "run `make docs`"

@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from studies import EXAMPLES, WORKED_GOLD, WORKED_PREDICTIONS, RandomStudy, example_sets, study_of
 
 from evalgraph import InputError, Workspace
-from evalgraph.report import explorer
+from evalgraph.report.sections import explorer
 
 HOSTILE = '</script><img src=x onerror="window.hit=1"> {{ 7*7 }} \' $a$'
 

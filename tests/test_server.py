@@ -22,8 +22,8 @@ from SPARQLWrapper import JSON, SPARQLWrapper
 from studies import EXAMPLES, plain, study_of
 
 from evalgraph import Workspace
-from evalgraph.store.backend import Change, Detail, Part
-from evalgraph.store.disk import DiskBackend
+from evalgraph.store.backends.disk import DiskBackend
+from evalgraph.store.interface import Change, Detail, Part
 
 RUNAWAY = "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i }"
 SUBJECT = "<http://purl.org/dc/terms/subject>"

@@ -7,7 +7,7 @@ import rdflib
 from studies import annotations_of
 
 from evalgraph import InputError, Workspace
-from evalgraph.readers import rdf
+from evalgraph.readers.syntax import rdf
 
 PREFIXES = """PREFIX skos: <http://www.w3.org/2004/02/skos/core#> PREFIX owl: <http://www.w3.org/2002/07/owl#>
 PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#> PREFIX dct: <http://purl.org/dc/terms/>

@@ -1,1 +1,1 @@
-"""The tables that commands, methods and the report show, each made from a trial."""
+"""The tables that commands, methods and the report show. A module is named after its command."""

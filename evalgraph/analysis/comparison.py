@@ -8,8 +8,8 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from evalgraph.analysis.figures import warn_if_no_interval
 from evalgraph.analysis.frames import table
+from evalgraph.analysis.metrics import warn_if_no_interval
 from evalgraph.feedback import plural, warn
 from evalgraph.measures import rates
 from evalgraph.measures.arrays import Floats
@@ -24,7 +24,7 @@ from evalgraph.measures.resampling import (
     interval,
     randomisation_test,
 )
-from evalgraph.trial import Trial
+from evalgraph.scoring.scored_study import ScoredStudy
 
 _TEST_COLUMNS = dict.fromkeys(("difference", "low", "high", "p", "p_adjusted"), float)
 
@@ -50,15 +50,15 @@ def places(values: Sequence[float], measure: Measure) -> list[int | None]:
 class Comparison:
     """The algorithms and the baselines under one measure, on the same resamples of the texts."""
 
-    def __init__(self, trial: Trial, measure: Measure, seed: int) -> None:
-        self._trial, self.measure, self.seed = trial, measure, seed
-        self._runs = trial.runs(baselines=True)
+    def __init__(self, scored: ScoredStudy, measure: Measure, seed: int) -> None:
+        self._scored, self.measure, self.seed = scored, measure, seed
+        self._runs = scored.runs(baselines=True)
         self._names = list(self._runs)
         self._estimates = [measure.of(run) for run in self._runs.values()]
         self._values = [estimate.value for estimate in self._estimates]
-        self._texts = trial.gold.text_count
+        self._texts = scored.gold.text_count
         self._order = best_first(self._values, measure)
-        self._algorithms = [n for n in self._order if n < len(trial.algorithms)]
+        self._algorithms = [n for n in self._order if n < len(scored.algorithms)]
 
     def explain_gaps(self) -> None:
         """Warn of what cannot be had from this measure on these data."""
@@ -164,9 +164,9 @@ class Comparison:
     def leader_after_cutting(self) -> str | None:
         """A sentence for when a cross-validated threshold would put another algorithm first."""
         measure = self.measure
-        if measure.declared.name != "fβ" or measure.average != "micro" or measure.k or self._texts < 2:
+        if not measure.declared.tunes_cuts or measure.average != "micro" or measure.k or self._texts < 2:
             return None
-        tuned = measure_named(f"cv_{measure.name}", None, self._trial.protocol.rules)
+        tuned = measure_named(f"cv_{measure.name}", None, self._scored.protocol.rules)
         values = [tuned.of(self._runs[self._names[n]]).value for n in self._algorithms]
         best = best_first(values, tuned)[0]
         if places(values, tuned)[0] in (1, None):

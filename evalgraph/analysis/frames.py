@@ -8,7 +8,7 @@ import polars as pl
 from evalgraph.feedback import warn
 from evalgraph.measures.declaration import Measure
 from evalgraph.measures.registry import measure_named
-from evalgraph.trial import Trial
+from evalgraph.scoring.scored_study import ScoredStudy
 
 
 def table(rows: Iterable[Sequence[object]], **columns: Any) -> pl.DataFrame:
@@ -16,10 +16,10 @@ def table(rows: Iterable[Sequence[object]], **columns: Any) -> pl.DataFrame:
     return pl.DataFrame(list(rows), schema=columns, orient="row").fill_nan(None)
 
 
-def chosen_measures(trial: Trial, spellings: Iterable[str], average: str | None) -> list[Measure]:
+def chosen_measures(scored: ScoredStudy, spellings: Iterable[str], average: str | None) -> list[Measure]:
     """The measures that the user asked for, with a warning for each that the data cannot support."""
-    measures = [measure_named(spelling, average, trial.protocol.rules) for spelling in dict.fromkeys(spellings)]
+    measures = [measure_named(spelling, average, scored.protocol.rules) for spelling in dict.fromkeys(spellings)]
     for chosen in measures:
-        if obstacle := chosen.obstacle(trial.gold):
+        if obstacle := chosen.obstacle(scored.gold):
             warn(obstacle)
     return measures

@@ -8,6 +8,7 @@ import click
 from evalgraph.cli import options as shared
 from evalgraph.cli.group import cli
 from evalgraph.feedback import note
+from evalgraph.options.reading import SOURCE_OPTIONS, THESAURUS_OPTIONS_ON_RUN
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -51,8 +52,7 @@ def _print_ranking(ranking: "DataFrame", style: str) -> None:
 @shared.baselines_option
 @shared.format_option
 @shared.protocol_options
-@shared.source_options
-@shared.thesaurus_options
+@shared.flags(*SOURCE_OPTIONS, *THESAURUS_OPTIONS_ON_RUN)
 @shared.store_options
 @click.option("--cluster", metavar="ADDRESS", help="Spread the study over the workers of this Dask scheduler.")
 def run(paths: tuple[str, ...], style: str, baselines: bool, **options: Any) -> None:

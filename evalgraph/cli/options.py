@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from evalgraph.feedback import note
-from evalgraph.protocol import AVERAGES, CONVENTIONS, SKIPPED_RULES, UNKNOWN_RULES
+from evalgraph.options.declaration import Option
+from evalgraph.protocol import AVERAGES, Protocol, in_words
 
 if TYPE_CHECKING:
     import polars as pl
@@ -30,6 +31,24 @@ def combined(*decorators: Decorator) -> Decorator:
     return lambda command: functools.reduce(lambda inner, decorate: decorate(inner), reversed(decorators), command)
 
 
+def _flag(option: Option) -> Decorator:
+    details: dict[str, Any] = {"help": option.full_help, "multiple": option.repeatable}
+    if option.kind is bool:
+        details |= {"flag_value": not option.default, "default": option.default}
+    else:
+        kind = choice(*option.choices) if option.choices else {int: POSITIVE, float: float}.get(option.kind, str)
+        details |= {"type": kind, "metavar": option.metavar}
+        if option.default is not None:
+            details |= {"default": option.default, "show_default": True}
+    return click.option(option.on_command_line, option.name, **details)
+
+
+def flags(*options: Option) -> Decorator:
+    """The flags of declared options."""
+    return combined(*map(_flag, options))
+
+
+protocol_options = flags(*Protocol.declared())
 store_options = combined(
     click.option("--store", metavar="DIR", help=f"The store's folder.  [default: $EVALGRAPH_STORE or {DEFAULT_STORE}]"),
     click.option("--endpoint", metavar="URL", help="Use this SPARQL server in place of a folder."),
@@ -49,72 +68,6 @@ format_option = click.option(
     type=choice("table", "csv", "tsv", "json", "markdown", "latex"),
     default="table",
     help="How to print the table.",
-)
-file_options = combined(
-    click.option("--input-format", metavar="FORMAT", help="The files' format, if it is not recognised."),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook, by name or number."),
-)
-text_column = click.option("--text-column", metavar="NAME", help="The column of text ids, by name or number.")
-concept_column = click.option("--concept-column", metavar="NAME", help="The column of concepts, by name or number.")
-text_base = click.option("--text-base", metavar="IRI", help="Make the store's text IRIs start with this.")
-source_options = combined(
-    file_options,
-    text_column,
-    concept_column,
-    click.option("--score-column", metavar="NAME", help="The column of scores, by name or number."),
-    click.option("--type", multiple=True, metavar="TYPE", help="Keep only this entity type. Repeatable."),
-    click.option("--select", metavar="QUERY", help="Read RDF or an endpoint with this SELECT ?text ?concept ?score."),
-    click.option(
-        "--nil",
-        multiple=True,
-        metavar="ID",
-        help="A further id that means no concept; '' drops the usual ones.",
-    ),
-    click.option(
-        "--no-remap",
-        "remap",
-        flag_value=False,
-        default=True,
-        help="Leave alternative and replaced ids as they are.",
-    ),
-    click.option("--separator", metavar="TEXT", help="What separates several concepts in a cell."),
-    click.option("--strip-prefix", multiple=True, metavar="PREFIX", help="Read MESH:D003866 as D003866, given MESH."),
-    text_base,
-)
-thesaurus_options = combined(
-    click.option("--language", default="en", show_default=True, help="The language of the labels shown."),
-    click.option("--keep-triples", is_flag=True, help="Also keep the thesaurus's own triples, for querying."),
-)
-protocol_options = combined(
-    click.option(
-        "--gold",
-        default="union",
-        metavar="RULE",
-        show_default=True,
-        help="union, majority, all, or an expert's name.",
-    ),
-    click.option("--threshold", type=float, help="Keep predictions with at least this score."),
-    click.option("--top", type=POSITIVE, metavar="K", help="Keep each text's first K predictions."),
-    click.option("--unknown", type=choice(*UNKNOWN_RULES), help="Concepts outside the thesaurus.  [default: count]"),
-    click.option(
-        "--skipped",
-        type=choice(*SKIPPED_RULES),
-        default="count",
-        show_default=True,
-        help="Texts that no algorithm covers.",
-    ),
-    click.option("--root", multiple=True, metavar="CONCEPT", help="Treat this concept and all above it as roots."),
-    click.option("--concept-count", type=POSITIVE, metavar="N", help="The size of the thesaurus, for TN."),
-    click.option("--convention", type=choice(*CONVENTIONS), help="Give the figures that this tool gives."),
-    click.option(
-        "--algorithm", "algorithms", multiple=True, metavar="NAME", help="Evaluate only this one. Repeatable."
-    ),
-    click.option("--training", metavar="PATH", help="Training annotations, for the weights of psp@k."),
-    click.option("--information", metavar="PATH", help="A table of concepts and weights, for smin."),
-)
-_PROTOCOL_NAMES = (
-    *("gold", "threshold", "top", "unknown", "skipped", "root", "concept_count", "convention", "algorithms"),
-    *("training", "information"),
 )
 average_option = click.option("--average", type=choice(*AVERAGES), help="How to average.  [default: micro]")
 measures_option = click.option(
@@ -190,12 +143,8 @@ def with_workspace(command: Command) -> Command:
     return wrapper
 
 
-def take_protocol(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: options.pop(name) for name in _PROTOCOL_NAMES}
-
-
 def note_protocol(protocol: dict[str, str]) -> None:
-    note(f"Protocol: {', '.join(f'{option} {value}' for option, value in protocol.items())}.")
+    note(f"Protocol: {in_words(protocol)}.")
 
 
 def with_evaluation(command: Command) -> Command:
@@ -205,7 +154,7 @@ def with_evaluation(command: Command) -> Command:
     @with_workspace
     @functools.wraps(command)
     def wrapper(workspace: "Workspace", **options: Any) -> Any:
-        evaluation = workspace.evaluate(**take_protocol(options))
+        evaluation = workspace.evaluate(**{one.name: options.pop(one.name) for one in Protocol.declared()})
         note_protocol(evaluation.protocol)
         return command(evaluation, **options)
 
@@ -213,7 +162,7 @@ def with_evaluation(command: Command) -> Command:
 
 
 def print_table(table: "pl.DataFrame", style: str) -> None:
-    from evalgraph.output import format_table
+    from evalgraph.output.tables import format_table
 
     click.echo(format_table(table, style), nl=False, color=True)
 

@@ -6,6 +6,7 @@ import click
 
 from evalgraph.cli import options as shared
 from evalgraph.cli.group import cli
+from evalgraph.options.reading import SOURCE_OPTIONS, TEXTS_OPTIONS, THESAURUS_OPTIONS
 
 if TYPE_CHECKING:
     import polars as pl
@@ -30,9 +31,7 @@ def add() -> None:
 
 @add.command()
 @_named_paths
-@shared.thesaurus_options
-@shared.file_options
-@shared.concept_column
+@shared.flags(*THESAURUS_OPTIONS)
 @shared.with_workspace
 def thesaurus(workspace: "Workspace", paths: tuple[str, ...], **options: Any) -> None:
     """Make these files the thesaurus: SKOS, OWL, OBO, Thesaurus.txt or a table.
@@ -46,9 +45,7 @@ def thesaurus(workspace: "Workspace", paths: tuple[str, ...], **options: Any) ->
 
 @add.command()
 @_named_paths
-@shared.file_options
-@shared.text_column
-@shared.text_base
+@shared.flags(*TEXTS_OPTIONS)
 @shared.with_workspace
 def texts(workspace: "Workspace", paths: tuple[str, ...], **options: Any) -> None:
     """Add the texts' titles, words and groups, from tables or a folder of .txt files.
@@ -62,7 +59,7 @@ def texts(workspace: "Workspace", paths: tuple[str, ...], **options: Any) -> Non
 
 @add.command()
 @_named_paths
-@shared.source_options
+@shared.flags(*SOURCE_OPTIONS)
 @shared.with_workspace
 def expert(workspace: "Workspace", paths: tuple[str, ...], **options: Any) -> None:
     """Add experts' annotations, replacing any of the same name.
@@ -76,7 +73,7 @@ def expert(workspace: "Workspace", paths: tuple[str, ...], **options: Any) -> No
 
 @add.command()
 @_named_paths
-@shared.source_options
+@shared.flags(*SOURCE_OPTIONS)
 @shared.with_workspace
 def algorithm(workspace: "Workspace", paths: tuple[str, ...], **options: Any) -> None:
     """Add algorithms' annotations, replacing any of the same name.
@@ -143,11 +140,10 @@ def query(workspace: "Workspace", query: str | None) -> "pl.DataFrame | None":
     """
     import polars as pl
 
-    from evalgraph.store.queries import question, saved_queries
+    from evalgraph.store.queries import list_saved
 
     if query is None:
-        saved = saved_queries()
-        return pl.DataFrame({"name": list(saved), "question": list(map(question, saved.values()))})
+        return list_saved()
     answer = workspace.query(query)
     if isinstance(answer, pl.DataFrame):
         return answer

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,12 +15,14 @@ from evalgraph.errors import InputError
 from evalgraph.exchange.archive import study_quads
 from evalgraph.exchange.sources import SourceExport
 from evalgraph.feedback import listing
-from evalgraph.namespaces import PREFIXES
-from evalgraph.output import format_table, replacing
-from evalgraph.protocol import require_choice
+from evalgraph.options.declaration import require_choice
+from evalgraph.output.files import replacing
+from evalgraph.output.tables import format_table
+from evalgraph.rdf.namespaces import PREFIXES
 from evalgraph.store import cube
+from evalgraph.store.catalog import RESULTS_TABLE
 from evalgraph.store.contents import Contents
-from evalgraph.study import Study
+from evalgraph.store.study import Study
 
 if TYPE_CHECKING:
     import rdflib
@@ -36,7 +39,7 @@ _TABLE_STYLES = ("tsv", "csv", "json")
 _BY_SUFFIX = {"ttl": "turtle", "nt": "ntriples", "rdf": "rdfxml", "nq": "nquads"}
 
 
-def format_of(path: Path) -> str:
+def _format_of(path: Path) -> str:
     suffix = Path(path.name.removesuffix(".gz")).suffix.lower().lstrip(".")
     return _BY_SUFFIX.get(suffix, suffix)
 
@@ -65,7 +68,7 @@ class Export:
         with replacing(path) as draft, draft.open("wb") as file:
             stream: IO[bytes] = gzip.GzipFile("", "wb", 6, file, mtime=0) if path.suffix == ".gz" else file  # type: ignore[assignment]
             with stream:
-                self.write(stream, file_format or format_of(path))
+                self.write(stream, file_format or _format_of(path))
 
     def as_object(self) -> "pl.DataFrame | rdflib.Graph":
         if self.table is not None:
@@ -85,15 +88,15 @@ def _of_turtle(turtle: Callable[[], bytes]) -> Callable[[], Iterator[Quad]]:
     return lambda: parse(turtle(), RdfFormat.TURTLE)
 
 
-def whole_study(study: Study) -> Export:
+def _whole_study(study: Study) -> Export:
     return Export(tuple(_QUAD_SYNTAXES), lambda: study_quads(Contents(study.catalog, study.snapshot.table)))
 
 
-def saved_results(results: pl.DataFrame) -> Export:
+def _saved_results(results: pl.DataFrame) -> Export:
     return Export(tuple(_TRIPLE_SYNTAXES), _of_turtle(lambda: cube.turtle(results)))
 
 
-def one_source(study: Study, name: str, shape: str | None, file_format: str | None) -> Export:
+def _one_source(study: Study, name: str, shape: str | None, file_format: str | None) -> Export:
     source = study.catalog.source(name)
     if source is None:
         names = listing((entry.name for entry in study.catalog.of("expert", "algorithm")), 30)
@@ -109,3 +112,25 @@ def one_source(study: Study, name: str, shape: str | None, file_format: str | No
         formats = tuple(dict.fromkeys(("jsonld", "json", *_TRIPLE_SYNTAXES)))
         return Export(formats, _of_turtle(export.web_annotation_turtle), compact_json=export.web_annotation_json)
     return Export(tuple(_TRIPLE_SYNTAXES), _of_turtle(export.nif if shape == "nif" else export.subjects))
+
+
+def export(
+    study: Study, name: str | None, path: Path | None, results: bool, shape: str | None, file_format: str | None
+) -> "pl.DataFrame | rdflib.Graph | None":
+    if (results and name) or (shape and not name):
+        raise InputError("--as goes with a source's name, and --results with none; leave one out.")
+    if name:
+        chosen = _one_source(study, name, shape, file_format or (_format_of(path) if path else None))
+    elif results and study.catalog.has_results:
+        chosen = _saved_results(study.snapshot.table(RESULTS_TABLE))
+    elif results:
+        raise InputError("The store holds no saved results; save them with `evalgraph evaluate`.")
+    else:
+        chosen = _whole_study(study)
+    if path is None:
+        return chosen.as_object()
+    if str(path) == "-":
+        chosen.write(sys.stdout.buffer, file_format)
+    else:
+        chosen.save(path, file_format)
+    return None

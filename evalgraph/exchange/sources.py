@@ -6,13 +6,13 @@ from typing import Any
 
 import polars as pl
 
-from evalgraph.annotations import mentions
 from evalgraph.errors import InputError
-from evalgraph.namespaces import EG
-from evalgraph.resolve import IdRules, Resolver
+from evalgraph.ids.resolve import resolve_written
+from evalgraph.rdf.namespaces import EG
 from evalgraph.store.catalog import Entry
+from evalgraph.store.study import Study
+from evalgraph.store.tables import mentions
 from evalgraph.store.turtle import Term, document, double, integer, iri, statements, string
-from evalgraph.study import Study
 
 WEB_ANNOTATION_CONTEXT = "http://www.w3.org/ns/anno.jsonld"
 
@@ -37,8 +37,8 @@ class SourceExport:
         rows = self._texts.join(self._mentions, on="text", how="left", maintain_order="left_right")
         concepts = self._study.describe(rows["concept"].drop_nulls().unique())
         # An id that would be read back as something else, such as several ids, is given as its IRI.
-        cells = concepts.select("concept", file=pl.lit(self._source.name), line=None)
-        read_back = Resolver(self._study.thesaurus, IdRules()).resolve(cells).filter(pl.col("cell").is_unique())
+        read_back = resolve_written(self._study.thesaurus, concepts["concept"], self._source.name)
+        read_back = read_back.filter(pl.col("cell").is_unique())
         safe = pl.col("iri").is_in(read_back.filter(pl.col("cell") == pl.col("written"))["concept"].implode())
         plain = pl.col("iri").str.contains("^(?i)(https?|urn):")
         written = concepts.select("iri", "label", written=pl.when(safe & plain).then("concept").otherwise(iri("iri")))

@@ -9,7 +9,8 @@ from typing import Literal
 from evalgraph.errors import InputError
 from evalgraph.measures.arrays import Gold, Run
 from evalgraph.measures.estimate import UNDEFINED, Estimate
-from evalgraph.protocol import AVERAGES, Convention, require_choice
+from evalgraph.options.declaration import require_choice
+from evalgraph.protocol import AVERAGES, Convention
 
 Compute = Callable[[Run, "Measure"], Estimate]
 Need = Literal["concept count", "hierarchy", "two texts", "three texts"]
@@ -30,8 +31,14 @@ class Declaration:
     averages: tuple[str, ...]
     needs: Need | None = None
     aliases: tuple[str, ...] = ()
+
+    # Traits. Code that treats some measures specially asks for one of these, never for a name or a definition.
     requires_k: bool = False
     lower_is_better: bool = False
+    takes_sets: bool = False  # it needs neither scores nor ranks, so an expert can be scored by it
+    tunes_cuts: bool = False  # `cutoffs` can tune for it, and it has `cv_` and `cv_top_` forms
+    may_divide_by_k: bool = False  # a convention may count k predictions, however few there are
+    may_score_empty_gold: bool = False  # a convention may give it a value for a text without gold
 
 
 @dataclass(frozen=True)

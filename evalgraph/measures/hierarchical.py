@@ -101,8 +101,8 @@ def _lca(formula: rates.Formula, run: Run, measure: Measure) -> Estimate:
     return rates.averaged(formula, _overlap(wanted, offered, "text", gold.text_count), run, measure)
 
 
-def _cafa(run: Run, measure: Measure) -> Estimate:
-    """Fmax or Smin. Lowering the threshold adds one concept at a time, so every sum is a running one."""
+def _cafa(run: Run, measure: Measure, *, semantic_distance: bool) -> Estimate:
+    """Smin or else Fmax. Lowering the threshold adds one concept at a time, so every sum is a running one."""
     gold = run.gold
     score, kept = passing_scores(run), gold.sizes[run.text] > 0
     if gold.rules.thresholds_in_hundredths:
@@ -128,7 +128,7 @@ def _cafa(run: Run, measure: Measure) -> Estimate:
     place = running_total(np.ones(len(text)), text)
     precision = running_total(hit, text) / place
     precision_gain = precision - np.where(place > 1, np.roll(precision, 1), 0)
-    if measure.declared.lower_is_better:
+    if semantic_distance:
         gains = np.stack([weight * ~hit, weight * hit])
     else:
         gains = np.stack([precision_gain, place == 1, hit / gold.per_text(wanted_text)[text]])
@@ -138,7 +138,7 @@ def _cafa(run: Run, measure: Measure) -> Estimate:
 
     def best(weights: Floats) -> float:
         sums, texts = np.cumsum(gains * weights[text], axis=1)[:, ends], weights @ (gold.sizes > 0)
-        if measure.declared.lower_is_better:
+        if semantic_distance:
             return float(ratio(np.hypot(sums[0], weights @ wanted_weight - sums[1]).min(), texts))
         mean_precision, mean_recall = ratio(sums[0], sums[1]), ratio(sums[2], texts)
         return float(np.nan_to_num(ratio(2 * mean_precision * mean_recall, mean_precision + mean_recall)).max())
@@ -183,14 +183,14 @@ DECLARATIONS = [
         definition="CAFA's, over the texts with gold. Ancestors (roots aside) take their descendants' highest "
         "score. At each threshold, precision is averaged over the texts with a prediction and recall over all; "
         "this is their best harmonic mean.",
-        compute=_cafa,
+        compute=partial(_cafa, semantic_distance=False),
         averages=("text",),
     ),
     _declare(
         name="smin",
         definition="The least √((mean FP)² + (mean FN)²) over the same thresholds, with each concept weighed "
         "by `--information` if given.",
-        compute=_cafa,
+        compute=partial(_cafa, semantic_distance=True),
         averages=("text",),
         lower_is_better=True,
     ),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -39,7 +40,7 @@ def _hit(run: Run, k: int | None) -> Floats:
 
 
 def _over_texts(per_text: Callable[[Run, int | None], Floats], run: Run, measure: Measure) -> Estimate:
-    without_gold = run.gold.rules.ndcg_without_gold if per_text is _ndcg else np.nan
+    without_gold = run.gold.rules.ndcg_without_gold if measure.declared.may_score_empty_gold else np.nan
     return mean_over_texts(np.where(run.gold.sizes > 0, per_text(run, measure.k), without_gold))
 
 
@@ -55,18 +56,17 @@ def _propensity_scored_precision(run: Run, measure: Measure) -> Estimate:
     return of_sums(np.stack([gained, gold.per_text(text, weight * is_among_largest)]), quotient)
 
 
-def _ranking(
-    name: str, definition: str, per_text: Callable[[Run, int | None], Floats], requires_k: bool = False
-) -> Declaration:
-    compute = partial(_over_texts, per_text)
-    return Declaration(name, "Ranking measures", definition, compute, ("text",), requires_k=requires_k)
+def _ranking(name: str, definition: str, per_text: Callable[[Run, int | None], Floats], **traits: Any) -> Declaration:
+    return Declaration(name, "Ranking measures", definition, partial(_over_texts, per_text), ("text",), **traits)
 
 
 DECLARATIONS = [
     _ranking("map", "The sum of the precisions at each hit, over the size of the gold", _average_precision),
     _ranking("mrr", "1 / the rank of the first hit, or 0", _reciprocal_rank),
     _ranking("r_precision", "The hits among the first R predictions over R, the size of the gold", _r_precision),
-    _ranking("ndcg", "Σ 1 / log₂(rank + 1) over the hits, divided by the best possible sum", _ndcg),
+    _ranking(
+        "ndcg", "Σ 1 / log₂(rank + 1) over the hits, divided by the best possible sum", _ndcg, may_score_empty_gold=True
+    ),
     _ranking("hit", "1 if there is a hit among the first k, else 0", _hit, requires_k=True),
     Declaration(
         "psp",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -61,42 +62,36 @@ def averaged(formula: Formula, counts: Floats, run: Run, measure: Measure) -> Es
 
 def _compute(formula: Formula, run: Run, measure: Measure) -> Estimate:
     counts = run.by_concept if measure.average == "concept" else run.by_text
-    if formula is precision and measure.k and run.gold.rules.precision_divides_by_k and measure.average != "concept":
+    divides_by_k = measure.declared.may_divide_by_k and run.gold.rules.precision_divides_by_k
+    if divides_by_k and measure.k and measure.average != "concept":
         counts = np.stack([counts[0], measure.k - counts[0], counts[2], counts[3]])
     return averaged(formula, counts, run, measure)
 
 
-def _rate(name: str, definition: str, formula: Formula, *aliases: str, lower_is_better: bool = False) -> Declaration:
+def _rate(name: str, definition: str, formula: Formula, **traits: Any) -> Declaration:
     return Declaration(
-        name,
-        "Set measures",
-        definition,
-        partial(_compute, formula),
-        AVERAGES,
-        needs="concept count" if "TN" in definition else None,
-        aliases=aliases,
-        lower_is_better=lower_is_better,
+        name, "Set measures", definition, partial(_compute, formula), AVERAGES, takes_sets=True, **traits
     )
 
 
+_with_tn = partial(_rate, needs="concept count")
+
 DECLARATIONS = [
-    _rate("precision", "TP / (TP + FP)", precision),
-    _rate("recall", "TP / (TP + FN)", recall, "tpr", "sensitivity"),
-    _rate("fβ", "(1 + β²) TP / ((1 + β²) TP + β² FN + FP), written `f1`, `f2`, `f0.5` …", f_beta),
+    _rate("precision", "TP / (TP + FP)", precision, may_divide_by_k=True),
+    _rate("recall", "TP / (TP + FN)", recall, aliases=("tpr", "sensitivity")),
+    _rate("fβ", "(1 + β²) TP / ((1 + β²) TP + β² FN + FP), written `f1`, `f2`, `f0.5` …", f_beta, tunes_cuts=True),
     _rate("jaccard", "TP / (TP + FP + FN)", lambda tp, fp, fn, tn, _: ratio(tp, tp + fp + fn)),
-    _rate(
-        "accuracy",
-        "(TP + TN) / (TP + FP + FN + TN)",
-        lambda tp, fp, fn, tn, _: ratio(tp + tn, tp + fp + fn + tn),
+    _with_tn(
+        "accuracy", "(TP + TN) / (TP + FP + FN + TN)", lambda tp, fp, fn, tn, _: ratio(tp + tn, tp + fp + fn + tn)
     ),
-    _rate("fpr", "FP / (FP + TN)", lambda tp, fp, fn, tn, _: ratio(fp, fp + tn), lower_is_better=True),
-    _rate("tnr", "TN / (FP + TN)", lambda tp, fp, fn, tn, _: ratio(tn, fp + tn), "specificity"),
+    _with_tn("fpr", "FP / (FP + TN)", lambda tp, fp, fn, tn, _: ratio(fp, fp + tn), lower_is_better=True),
+    _with_tn("tnr", "TN / (FP + TN)", lambda tp, fp, fn, tn, _: ratio(tn, fp + tn), aliases=("specificity",)),
     _rate("fnr", "FN / (TP + FN)", lambda tp, fp, fn, tn, _: ratio(fn, tp + fn), lower_is_better=True),
-    _rate(
+    _with_tn(
         "balanced_accuracy",
         "The mean of recall and TNR",
         lambda tp, fp, fn, tn, _: (ratio(tp, tp + fn) + ratio(tn, fp + tn)) / 2,
     ),
-    _rate("mcc", "(TP·TN − FP·FN) / √((TP + FP)(TP + FN)(TN + FP)(TN + FN))", _mcc),
-    _rate("kappa", "2 (TP·TN − FP·FN) / ((TP + FP)(FP + TN) + (TP + FN)(FN + TN))", _kappa),
+    _with_tn("mcc", "(TP·TN − FP·FN) / √((TP + FP)(TP + FN)(TN + FP)(TN + FN))", _mcc),
+    _with_tn("kappa", "2 (TP·TN − FP·FN) / ((TP + FP)(FP + TN) + (TP + FN)(FN + TN))", _kappa),
 ]

@@ -1,10 +1,8 @@
-"""Every measure, and the reference page that is generated from them."""
-
-from itertools import groupby
+"""Every measure."""
 
 from evalgraph.measures import curves, cutoffs, hierarchical, ranked, rates
 from evalgraph.measures.declaration import Measure, find_measure
-from evalgraph.protocol import CONVENTIONS, Convention
+from evalgraph.protocol import Convention
 
 DECLARATIONS = [
     declared for module in (rates, curves, ranked, hierarchical, cutoffs) for declared in module.DECLARATIONS
@@ -13,37 +11,3 @@ DECLARATIONS = [
 
 def measure_named(spelling: str, average: str | None, rules: Convention) -> Measure:
     return find_measure(DECLARATIONS, spelling, average, rules)
-
-
-_INTRODUCTION = """# Measures
-
-This page is generated from the declarations in `evalgraph/measures/` by `make docs`.
-[Counting](counting.md) defines TP, FP, FN, TN and N.
-
-- Any measure takes `@k` and then sees each text's first k predictions, so `precision@5` divides by
-  the smaller of 5 and their number.
-- `micro` pools the counts, `text` is the mean over texts, and `concept` the mean over the concepts that
-  occur in the gold or the predictions. Asked for an average it lacks, a measure uses its first, and the
-  `average` column says so.
-- 0 / 0 is undefined and left out of means; `support` says how many values a mean has. Ranking measures
-  are undefined for a text without gold.
-- A measure that lacks what it needs is undefined, and a warning says why.
-"""
-
-
-def reference_page() -> str:
-    lines = [_INTRODUCTION]
-    for family, members in groupby(DECLARATIONS, lambda declared: declared.family):
-        lines += [f"## {family}\n", "| Spelling | Definition | Averages | Needs |", "|---|---|---|---|"]
-        for declared in members:
-            names = ", ".join(f"`{name}{'@k' * declared.requires_k}`" for name in (declared.name, *declared.aliases))
-            definition = declared.definition.rstrip(".") + (". Lower is better" * declared.lower_is_better)
-            lines.append(f"| {names} | {definition} | {', '.join(declared.averages)} | {declared.needs or ''} |")
-        lines.append("")
-    lines += ["## Conventions\n", "| `--convention` | What it changes |", "|---|---|"]
-    lines += (f"| `{name}` | {convention.changes} |" for name, convention in CONVENTIONS.items())
-    return "\n".join(lines) + "\n"
-
-
-if __name__ == "__main__":
-    print(reference_page(), end="")

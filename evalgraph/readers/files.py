@@ -25,20 +25,10 @@ MAX_LINE_BYTES = 16 * MIB
 MAX_COMPRESSION_RATIO = 200
 RATIO_APPLIES_ABOVE = 32 * MIB
 
-_FORMAT_SUFFIX = re.compile(
-    r"(\.(bioc|nif|w3c))?\.(csv|tsv|tab|txt|xlsx?|xlsm|ods|parquet|json|jsonl|ndjson|jsonld|xml|ttl|nt|nq|n3|trig"
-    r"|rdf|owl|skos|obo|pubtator|ann|key|annif|qrels|run|trec)$",
-    re.IGNORECASE,
-)
 _ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-_COMPRESSION_SUFFIX = re.compile(r"\.(gz|zip)$", re.IGNORECASE)
+COMPRESSION_SUFFIX = re.compile(r"\.(gz|zip)$", re.IGNORECASE)
 # What operating systems and publishers put beside the data.
 _CLUTTER = re.compile(r"(^|/)(\.|~\$|__MACOSX/|(readme|licen[cs]e|disclaimer)(\.\w+)?$|thumbs\.db$)", re.I)
-
-
-def stem(name: str) -> str:
-    """A file's name less its known format and compression suffixes."""
-    return _FORMAT_SUFFIX.sub("", _COMPRESSION_SUFFIX.sub("", name)) or name
 
 
 def decode(data: bytes) -> str:
@@ -76,13 +66,9 @@ class InputFile:
     open_stored: Callable[[], IO[bytes]]
 
     @property
-    def stem(self) -> str:
-        return stem(self.name)
-
-    @property
     def suffix(self) -> str:
         """The format's suffix in lower case, such as `csv`."""
-        return PurePosixPath(_COMPRESSION_SUFFIX.sub("", self.name)).suffix.lower().lstrip(".")
+        return PurePosixPath(COMPRESSION_SUFFIX.sub("", self.name)).suffix.lower().lstrip(".")
 
     def error(self, message: str, line: int | None = None) -> InputError:
         return located(self.label, line, message)

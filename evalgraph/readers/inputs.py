@@ -12,20 +12,20 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing, note, plural
-from evalgraph.readers.context import Reading
+from evalgraph.options.reading import ReadingOptions
+from evalgraph.readers.detection import read_annotations
 from evalgraph.readers.entity_types import of_types
-from evalgraph.readers.files import InputFile, files_in, in_memory, stem
-from evalgraph.readers.formats import read_annotations
+from evalgraph.readers.files import InputFile, files_in, in_memory
 from evalgraph.readers.formats.records import flat_grid, read_mapping, read_records
 from evalgraph.readers.formats.selection import read_endpoint
 from evalgraph.readers.formats.table import read_table
-from evalgraph.readers.grid import Grid
-from evalgraph.readers.json_file import as_list, looks_like_json, read_json
 from evalgraph.readers.layouts import PLACEHOLDER, matching_paths, read_match, read_path
-from evalgraph.readers.objects import frame_grid
-from evalgraph.readers.options import ReadOptions
+from evalgraph.readers.names import stem
 from evalgraph.readers.rows import TEXT_FIELDS, Annotations, combine
-from evalgraph.readers.tabular import read_grid
+from evalgraph.readers.syntax.json_file import as_list, looks_like_json, read_json
+from evalgraph.readers.tables.files import read_grid
+from evalgraph.readers.tables.frames import frame_grid
+from evalgraph.readers.tables.grid import Grid
 from evalgraph.readers.texts import read_text_files, read_text_table
 
 Checksums = tuple[tuple[str, str], ...]  # file name and SHA-256
@@ -93,7 +93,7 @@ def _split(whole: NamedAnnotations, renamed: bool) -> list[NamedAnnotations]:
     return [NamedAnnotations(part["source"][0], whole.label, Annotations(part, texts), whole.files) for part in parts]
 
 
-def _read_files(path: Path, role: str, options: ReadOptions) -> tuple[str, Annotations, Checksums]:
+def _read_files(path: Path, role: str, options: ReadingOptions) -> tuple[str, Annotations, Checksums]:
     if PLACEHOLDER.search(str(path)) and not path.exists():
         matches = matching_paths(str(path))
         folder = _name_of(Path(PLACEHOLDER.split(str(path))[0] + "_").parent)
@@ -103,7 +103,7 @@ def _read_files(path: Path, role: str, options: ReadOptions) -> tuple[str, Annot
     return _name_of(path), combine(read_path(path, files, options, role)), checksums(files, path.name)
 
 
-def _read_object(item: object, label: str, role: str, options: ReadOptions) -> Annotations:
+def _read_object(item: object, label: str, role: str, options: ReadingOptions) -> Annotations:
     if isinstance(item, Mapping):
         return read_mapping(label, item, options, role)
     if isinstance(item, list):
@@ -115,7 +115,7 @@ def _read_object(item: object, label: str, role: str, options: ReadOptions) -> A
         # An rdflib graph has no order, so tied scores get that of their sorted statements.
         lines = item.serialize(format="nquads" if getattr(item, "context_aware", False) else "nt").split("\n")
         file = replace(in_memory("graph.nq", "\n".join(sorted(lines)).encode()), label=label)
-        return read_annotations(Reading(file, options, role))
+        return read_annotations(file, options, role)
     if grid := frame_grid(label, item):
         return read_table(grid, options, role)
     raise InputError(f"Annotations cannot be read from {label}; pass a path, mapping, data frame or rdflib graph.")
@@ -131,7 +131,7 @@ def _account_for(annotations: Annotations, label: str) -> None:
         note(f"{label}: passed over {passed}.")
 
 
-def _read_source(item: object, role: str, name: str | None, options: ReadOptions) -> NamedAnnotations:
+def _read_source(item: object, role: str, name: str | None, options: ReadingOptions) -> NamedAnnotations:
     files: Checksums = ()
     if isinstance(item, Path):
         label, (own_name, annotations, files) = str(item), _read_files(item, role, options)
@@ -144,7 +144,7 @@ def _read_source(item: object, role: str, name: str | None, options: ReadOptions
         if name is None and annotations.rows["source"].has_nulls():
             raise InputError(f"A {type(item).__name__} has no file to be named after; pass name=.")
     _account_for(annotations, label)
-    rows = of_types(annotations.rows, options.types, label, role)
+    rows = of_types(annotations.rows, options.type, label, role)
     return NamedAnnotations(own_name if name is None else name, label, replace(annotations, rows=rows), files)
 
 
@@ -153,14 +153,14 @@ def _one_name_each(name: str | None, items: Sequence[object]) -> None:
         raise InputError(f"--name {name!r} cannot name {len(items)} inputs; add them one at a time.")
 
 
-def read_sources(inputs: object, role: str, name: str | None, options: ReadOptions) -> Iterable[NamedAnnotations]:
+def read_sources(inputs: object, role: str, name: str | None, options: ReadingOptions) -> Iterable[NamedAnnotations]:
     items = expand(inputs)
     _one_name_each(name, items)
     for item in items:
         yield from _split(_read_source(item, role, name, options), renamed=name is not None)
 
 
-def _text_grid(file: InputFile, options: ReadOptions) -> Grid:
+def _text_grid(file: InputFile, options: ReadingOptions) -> Grid:
     """A table, or JSON: records, or each id with its words."""
     if options.input_format not in ("json", "jsonl") and (options.input_format or not looks_like_json(file)):
         return read_grid(file, options)
@@ -176,14 +176,14 @@ def _text_grid(file: InputFile, options: ReadOptions) -> Grid:
     return grid
 
 
-def _text_fields(path: Path, files: list[InputFile], options: ReadOptions) -> pl.DataFrame:
+def _text_fields(path: Path, files: list[InputFile], options: ReadingOptions) -> pl.DataFrame:
     plain = [file for file in files if file.suffix == "txt"]
     if plain and (path.is_dir() or len(files) > 1):
         return read_text_files(plain)
     return pl.concat(read_text_table(_text_grid(file, options), options) for file in files)
 
 
-def read_texts(inputs: object, name: str | None, options: ReadOptions) -> Iterable[NamedTexts]:
+def read_texts(inputs: object, name: str | None, options: ReadingOptions) -> Iterable[NamedTexts]:
     items = expand(inputs)
     loose = [item for item in items if isinstance(item, Path) and item.suffix.lower() == ".txt"]
     if len(loose) == len(items) > 1:  # the shell has expanded folder/*.txt

@@ -11,10 +11,10 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing, note
-from evalgraph.readers.context import Reading
-from evalgraph.readers.files import InputFile, files_in, stem
-from evalgraph.readers.formats import read_annotations
-from evalgraph.readers.options import ReadOptions
+from evalgraph.options.reading import ReadingOptions
+from evalgraph.readers.detection import read_annotations
+from evalgraph.readers.files import InputFile, files_in
+from evalgraph.readers.names import stem
 from evalgraph.readers.rows import Annotations, complete
 from evalgraph.readers.texts import read_text_files
 
@@ -45,27 +45,29 @@ def _annotation_files(label: str, files: list[InputFile], role: str) -> list[Inp
     if "annif" in suffixes and len(suffixes.keys() - unread) > 1:  # Annif writes its suggestions beside the gold
         unread = suffixes.keys() - {"annif"} if role == "algorithm" else unread | {"annif"}
     chosen = [file for file in files if file.suffix in suffixes.keys() - unread]
-    with_ids = {file.stem for file in chosen if file.suffix == "tsv"}
-    chosen = [file for file in chosen if not (file.suffix == "key" and file.stem in with_ids)]  # as Annif prefers
+    with_ids = {stem(file.name) for file in chosen if file.suffix == "tsv"}
+    chosen = [file for file in chosen if not (file.suffix == "key" and stem(file.name) in with_ids)]  # as Annif prefers
     if left := {file.suffix for file in files} - {file.suffix for file in chosen} - {"txt", *_SETTINGS_SUFFIXES}:
         note(f"{label}: {listing(sorted(f'.{suffix}' for suffix in left))} files are left for the others beside them.")
     if not chosen:
         raise InputError(f"{label}: it holds no annotations; check the path.")
-    name, count = Counter(file.stem for file in chosen).most_common(1)[0]
+    name, count = Counter(stem(file.name) for file in chosen).most_common(1)[0]
     if count > 1:
-        twins = listing((file.label for file in chosen if file.stem == name), 3)
+        twins = listing((file.label for file in chosen if stem(file.name) == name), 3)
         raise InputError(f"{twins} would be one text of one source; use a pattern such as '{{{role}}}/{{text}}.tsv'.")
     return chosen
 
 
-def read_path(path: Path, files: list[InputFile], options: ReadOptions, role: str) -> Iterator[Annotations]:
+def read_path(path: Path, files: list[InputFile], options: ReadingOptions, role: str) -> Iterator[Annotations]:
     if len(files) == 1 and not path.is_dir():
-        yield _with_words(read_annotations(Reading(files[0], options, role)), _words_beside(path), files[0].stem)
+        yield _with_words(read_annotations(files[0], options, role), _words_beside(path), stem(files[0].name))
         return
     chosen = _annotation_files(str(path), files, role)
-    words = {} if chosen[0].suffix == "txt" else {file.stem: file for file in files if file.suffix == "txt"}
+    words = {} if chosen[0].suffix == "txt" else {stem(file.name): file for file in files if file.suffix == "txt"}
     for file in chosen:
-        yield _with_words(read_annotations(Reading(file, options, role, file.stem)), words.get(file.stem), file.stem)
+        yield _with_words(
+            read_annotations(file, options, role, stem(file.name)), words.get(stem(file.name)), stem(file.name)
+        )
 
 
 def matching_paths(pattern: str) -> list[tuple[Path, dict[str, str]]]:
@@ -85,17 +87,14 @@ def matching_paths(pattern: str) -> list[tuple[Path, dict[str, str]]]:
     return found
 
 
-def read_match(path: Path, names: dict[str, str], options: ReadOptions, role: str) -> Iterator[Annotations]:
+def read_match(path: Path, names: dict[str, str], options: ReadingOptions, role: str) -> Iterator[Annotations]:
     """What the path says of text and source outranks what the file says."""
     text, source = stem(names["text"]) if "text" in names else None, names.get("expert") or names.get("algorithm")
     files = files_in(path)
     if text is None:
         parts = read_path(path, files, options, role)
     else:
-        parts = (
-            _with_words(read_annotations(Reading(file, options, role, text)), _words_beside(path), text)
-            for file in files
-        )
+        parts = (_with_words(read_annotations(file, options, role, text), _words_beside(path), text) for file in files)
     for part in parts:
         rows, fields = part.rows, part.texts
         if text is not None:

@@ -8,21 +8,21 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing, note, shorten
+from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.files import files_in
-from evalgraph.readers.grid import Grid
-from evalgraph.readers.header import below_header, find_header, without_remarks
 from evalgraph.readers.inputs import expand
-from evalgraph.readers.objects import frame_grid
-from evalgraph.readers.options import ReadOptions
-from evalgraph.readers.scores import as_numbers, read_numbers
-from evalgraph.readers.tabular import read_grid
+from evalgraph.readers.tables.files import read_grid
+from evalgraph.readers.tables.frames import frame_grid
+from evalgraph.readers.tables.grid import Grid
+from evalgraph.readers.tables.header import below_header, find_header, without_remarks
+from evalgraph.readers.tables.numbers import as_numbers, read_numbers
 
 _ALGORITHM_NAMES = ["algorithm", "name", "system", "run"]
 
 
 def _grid(table: object, option: str) -> Grid:
     (item,) = expand(table)[:1] or [None]
-    grid = read_grid(files_in(item)[0], ReadOptions()) if isinstance(item, Path) else frame_grid(option, item)
+    grid = read_grid(files_in(item)[0], ReadingOptions()) if isinstance(item, Path) else frame_grid(option, item)
     if grid is None:
         raise InputError(f"{option} must be a path, mapping or data frame.")
     return grid

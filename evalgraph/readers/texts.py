@@ -2,9 +2,12 @@
 
 import polars as pl
 
+from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.files import InputFile
-from evalgraph.readers.grid import Grid
-from evalgraph.readers.header import (
+from evalgraph.readers.names import stem
+from evalgraph.readers.rows import TEXT_FIELDS
+from evalgraph.readers.tables.grid import Grid
+from evalgraph.readers.tables.header import (
     TEXT_ID_NAMES,
     TEXT_NAMES,
     Table,
@@ -13,8 +16,6 @@ from evalgraph.readers.header import (
     table_of,
     without_remarks,
 )
-from evalgraph.readers.options import ReadOptions
-from evalgraph.readers.rows import TEXT_FIELDS
 
 _ID_NAMES = [*TEXT_ID_NAMES, "id", "identifier", "uri", "iri", *TEXT_NAMES]
 _BODY_NAMES = ["body", "text", "fulltext", "content", "abstract", "doctext", "document", "description"]
@@ -22,7 +23,7 @@ _BODY_NAMES = ["body", "text", "fulltext", "content", "abstract", "doctext", "do
 
 def read_text_files(files: list[InputFile]) -> pl.DataFrame:
     """Each file is a text, named after it."""
-    return pl.DataFrame([(file.stem, "body", file.text()) for file in files], TEXT_FIELDS, orient="row")
+    return pl.DataFrame([(stem(file.name), "body", file.text()) for file in files], TEXT_FIELDS, orient="row")
 
 
 def _field_names(table: Table, id_column: str) -> dict[str, str]:
@@ -38,7 +39,7 @@ def _field_names(table: Table, id_column: str) -> dict[str, str]:
     }
 
 
-def read_text_table(grid: Grid, options: ReadOptions) -> pl.DataFrame:
+def read_text_table(grid: Grid, options: ReadingOptions) -> pl.DataFrame:
     choice = options.text_column
     named = [fold(choice)] if choice and not choice.isdecimal() else []
     table = table_of(grid, {*named, *_ID_NAMES, *_BODY_NAMES, "title"}, bool(named))

@@ -3,14 +3,14 @@
 import numpy as np
 from matplotlib.ticker import FuncFormatter, NullLocator
 
-from evalgraph.analysis import thresholds
+from evalgraph.analysis import curves as curve_tables
+from evalgraph.lazy_mapping import LazyMapping
 from evalgraph.measures import costs
 from evalgraph.measures.arrays import Floats
 from evalgraph.measures.curves import Curve, curve_of
 from evalgraph.measures.cutoffs import f_beta_along
-from evalgraph.on_demand import OnDemand
+from evalgraph.report.data import ReportData
 from evalgraph.report.drawing import INK, QUIET, Chart
-from evalgraph.report.subject import Subject
 from evalgraph.report.tables import measure_words
 
 Curves = dict[str, Curve]
@@ -61,38 +61,38 @@ def _range_of(values: Floats) -> tuple[float, float]:
     return max(0, float(values.min()) - margin), min(1.02, float(values.max()) + margin)
 
 
-def precision_against_recall(subject: Subject) -> Chart:
+def precision_against_recall(report: ReportData) -> Chart:
     chart = Chart(
         "precision-recall",
         "Precision against recall for each algorithm, with lines of equal F1",
         "Recall",
         "Precision",
     )
-    points = subject.ranking.filter(subject.ranking["algorithm"].is_in(list(subject.series))).drop_nulls(
+    points = report.ranking.filter(report.ranking["algorithm"].is_in(list(report.series))).drop_nulls(
         ["precision", "recall"]
     )
     for name, recall, precision in points.select("algorithm", "recall", "precision").iter_rows():
-        chart.draw(subject.series[name], [recall], [precision])
+        chart.draw(report.series[name], [recall], [precision])
     chart.axes.set(xlim=_range_of(points["recall"].to_numpy()), ylim=_range_of(points["precision"].to_numpy()))
     _iso_f1(chart)
     return chart.finish(label_all=True)
 
 
-def pr_curves(subject: Subject, curves: Curves) -> Chart:
+def pr_curves(report: ReportData, curves: Curves) -> Chart:
     chart = Chart("pr-curves", "Precision against recall as the threshold falls", "Recall", "Precision")
     for name, curve in curves.items():
         recall, precision = curve.recall, curve.precision
         if len(recall) > 1:
             recall, precision = np.append(0, recall), np.append(precision[0], precision)
-        chart.draw(subject.series[name], recall, precision, drawstyle="steps-pre")
+        chart.draw(report.series[name], recall, precision, drawstyle="steps-pre")
     chart.axes.set(xlim=(0, 1.02), ylim=(0, 1.05))
     _iso_f1(chart)
     return chart.finish()
 
 
-def roc_curves(subject: Subject, curves: Curves, hull: Curve, log: bool) -> Chart:
+def roc_curves(report: ReportData, curves: Curves, hull: Curve, log: bool) -> Chart:
     """Without the number of concepts there is no FPR, and false alarms per text take its place."""
-    gold = subject.trial.gold
+    gold = report.scored.gold
     x_label = "False positive rate" if gold.concept_count else "False alarms per text"
     name = "roc-log" if log else "roc-linear"
     chart = Chart(
@@ -108,7 +108,7 @@ def roc_curves(subject: Subject, curves: Curves, hull: Curve, log: bool) -> Char
     # A log axis has no zero, so points without a false alarm sit on its left edge, at half of one.
     edge = 0.5 / (gold.text_count * (gold.concept_count or 1)) if log else 0
     for algorithm, curve in curves.items():
-        chart.draw(subject.series[algorithm], np.maximum(x_of(curve), edge), curve.recall)
+        chart.draw(report.series[algorithm], np.maximum(x_of(curve), edge), curve.recall)
     if log:
         right = max(10 * edge, *(2 * np.nan_to_num(x_of(curve)).max(initial=0) for curve in curves.values()))
         x = np.union1d(np.geomspace(edge, right, 200), np.maximum(x_of(hull), edge))
@@ -127,24 +127,24 @@ def roc_curves(subject: Subject, curves: Curves, hull: Curve, log: bool) -> Char
     return chart.finish()
 
 
-def _score_axis(subject: Subject, noun: str) -> tuple[str, dict[str, tuple[float, float]]]:
+def _score_axis(report: ReportData, noun: str) -> tuple[str, dict[str, tuple[float, float]]]:
     """The axis label, and each scored algorithm's offset and span. Unlike scales are each mapped to 0…1."""
-    ranges = {n: (float(np.nanmin(r.score)), float(np.nanmax(r.score))) for n, r in subject.runs.items() if r.is_scored}
+    ranges = {n: (float(np.nanmin(r.score)), float(np.nanmax(r.score))) for n, r in report.runs.items() if r.is_scored}
     if len(ranges) == 1 or all(low >= 0 and high <= 1 for low, high in ranges.values()):
         return noun, dict.fromkeys(ranges, (0.0, 1.0))
     scales = {name: (low, high - low) if high > low else (low - 1, 1.0) for name, (low, high) in ranges.items()}
     return f"{noun}, from each algorithm's lowest (0) to its highest (1)", scales
 
 
-def f1_against_threshold(subject: Subject, curves: Curves) -> Chart:
-    label, scales = _score_axis(subject, "Threshold")
+def f1_against_threshold(report: ReportData, curves: Curves) -> Chart:
+    label, scales = _score_axis(report, "Threshold")
     chart = Chart("f1-threshold", "Micro F1 at each threshold, with a dot at the best", label, "Micro F1")
     for name, (offset, span) in scales.items():
         curve = curves[name]
         curve = curve.points(np.isfinite(curve.threshold))
         f1 = np.nan_to_num(f_beta_along(curve, 1))
         chart.draw(
-            subject.series[name],
+            report.series[name],
             (curve.threshold - offset) / span,
             f1,
             int(f1.argmax()),
@@ -154,27 +154,27 @@ def f1_against_threshold(subject: Subject, curves: Curves) -> Chart:
     return chart.finish()
 
 
-def calibration(subject: Subject) -> Chart:
-    label, scales = _score_axis(subject, "Score")
+def calibration(report: ReportData) -> Chart:
+    label, scales = _score_axis(report, "Score")
     chart = Chart("calibration", "Precision within each of ten score bands", label, "Precision within the band")
-    bands = thresholds.calibration(OnDemand(scales, subject.runs.__getitem__), 10)
+    bands = curve_tables.calibration(LazyMapping(scales, report.runs.__getitem__), 10)
     bands = bands.filter(bands["tp"] + bands["fp"] >= _LEAST_IN_BAND)
     for name, (offset, span) in scales.items():
         own = bands.filter(algorithm=name)
-        chart.draw(subject.series[name], (own["mean_score"].to_numpy() - offset) / span, own["precision"].to_numpy())
+        chart.draw(report.series[name], (own["mean_score"].to_numpy() - offset) / span, own["precision"].to_numpy())
     if label == "Score" and bands["high"].le(1).all() and bands["low"].ge(0).all():
         chart.axes.plot([0, 1], [0, 1], color=INK, linewidth=0.7, linestyle="dotted")
     chart.axes.set(ylim=(0, 1.05))
     return chart.finish()
 
 
-def ranking(subject: Subject) -> Chart:
+def ranking(report: ReportData) -> Chart:
     """The ranking table's intervals, as a figure of their own."""
-    measure = measure_words(subject.comparison.measure)
-    chart = Chart("ranking", "The ranking", f"{measure}, with 95% interval", height=0.9 + 0.24 * len(subject.series))
-    for name, value, low, high in subject.ranking.select("algorithm", "value", "low", "high").iter_rows():
-        if name in subject.series and value is not None:
-            series = subject.series[name]
+    measure = measure_words(report.comparison.measure)
+    chart = Chart("ranking", "The ranking", f"{measure}, with 95% interval", height=0.9 + 0.24 * len(report.series))
+    for name, value, low, high in report.ranking.select("algorithm", "value", "low", "high").iter_rows():
+        if name in report.series and value is not None:
+            series = report.series[name]
             if low is not None:
                 chart.draw(
                     series,
@@ -186,20 +186,20 @@ def ranking(subject: Subject) -> Chart:
                     linestyle="solid",
                 )
             chart.axes.plot(value, series.index, "o", color=series.colour, zorder=5)
-    chart.axes.set_yticks(range(len(subject.series)), list(subject.series))
-    chart.axes.set_ylim(len(subject.series) - 0.4, -0.6)
+    chart.axes.set_yticks(range(len(report.series)), list(report.series))
+    chart.axes.set_ylim(len(report.series) - 0.4, -0.6)
     return chart
 
 
-def page_charts(subject: Subject) -> dict[str, Chart]:
+def threshold_charts(report: ReportData) -> list[Chart]:
     curves, hulls, any_scored = {}, [], False
-    for name, run in subject.runs.items():
+    for name, run in report.runs.items():
         whole = curve_of(run)
         curves[name], any_scored = _thinned(whole), any_scored or run.is_scored
         hulls.append(costs.hull_of(whole))
     hull, _ = costs.joint_hull(hulls)
-    charts = [precision_against_recall(subject), pr_curves(subject, curves)]
-    charts += (roc_curves(subject, curves, hull, log) for log in (True, False))
+    charts = [pr_curves(report, curves)]
+    charts += (roc_curves(report, curves, hull, log) for log in (True, False))
     if any_scored:
-        charts += [f1_against_threshold(subject, curves), calibration(subject)]
-    return {chart.name: chart for chart in charts}
+        charts += [f1_against_threshold(report, curves), calibration(report)]
+    return charts

@@ -14,8 +14,8 @@ from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from evalgraph.output import replacing
-from evalgraph.report.subject import Series
+from evalgraph.output.files import replacing
+from evalgraph.report.data import Series
 
 QUIET, INK, GRID = "#b9bec6", "#30353c", "#e6e8eb"
 _STYLE: Any = {

@@ -11,8 +11,8 @@ from urllib.parse import quote, urlencode
 import polars as pl
 
 from evalgraph.measures.declaration import Measure
-from evalgraph.output import format_table, readable
-from evalgraph.report.subject import BASELINE_NAMES, Series, Subject
+from evalgraph.output.tables import format_table, readable
+from evalgraph.report.data import BASELINE_NAMES, ReportData, Series
 
 UNDEFINED = "–"
 
@@ -120,10 +120,10 @@ def measure_words(measure: Measure) -> str:
     return re.sub(r"(?<![\w_])f(?=\d)", "F", str(measure))
 
 
-def algorithm(subject: Subject, name: str) -> Cell:
+def algorithm(report: ReportData, name: str) -> Cell:
     if name in BASELINE_NAMES:
         return Cell(BASELINE_NAMES[name], style="baseline", hint="A baseline, which does not read the text")
-    return Cell(name, series=subject.series[name])
+    return Cell(name, series=report.series[name])
 
 
 def concept(identifier: str, code: str | None, label: str | None) -> Cell:
@@ -159,3 +159,8 @@ def interval_text(low: float | None, high: float | None, decimals: int) -> str:
     return (
         UNDEFINED if low is None or high is None else f"{number(low, decimals).text} to {number(high, decimals).text}"
     )
+
+
+def linked_count(report: ReportData, name: str, outcome: str, value: int | None) -> Cell:
+    has_rows = name in report.series and outcome != "tn"
+    return count(value, explorer_link(algorithm=name, outcome=outcome) if has_rows else None)

@@ -20,8 +20,9 @@ from evalgraph.server import browse, endpoint
 from evalgraph.server.guard import Guard
 from evalgraph.server.pool import Pool
 from evalgraph.server.settings import Settings, is_loopback
-from evalgraph.store.disk import DiskBackend
-from evalgraph.study import Study
+from evalgraph.store.backends.disk import DiskBackend
+from evalgraph.store.interface import Backend
+from evalgraph.store.study import Study
 
 
 def _follow(backend: DiskBackend) -> Callable[[], Study]:
@@ -75,7 +76,9 @@ def application(backend: DiskBackend, settings: Settings, render_report: Callabl
     return app
 
 
-def serve(backend: DiskBackend, settings: Settings, render_report: Callable[[Study], str]) -> None:
+def serve(backend: Backend, settings: Settings, render_report: Callable[[Study], str]) -> None:
+    if not isinstance(backend, DiskBackend):
+        raise InputError("Only a store in a folder can be served; open one with --store.")
     app = application(backend, settings, render_report)
     app.state.current_study()  # a missing store is an error now, not on the first request
     is_ipv6 = ":" in settings.host

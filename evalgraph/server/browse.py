@@ -16,9 +16,9 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from evalgraph.errors import EvalgraphError
-from evalgraph.identifiers import CONCEPT_BASE, TEXT_BASE, shown_concept
-from evalgraph.namespaces import PREFIXES, XSD
-from evalgraph.pages import environment
+from evalgraph.output.pages import environment
+from evalgraph.rdf.iris import CONCEPT_BASE, TEXT_BASE, shown_concept
+from evalgraph.rdf.namespaces import PREFIXES, XSD
 from evalgraph.server.endpoint import (
     GRAPH_TYPES,
     JSON_RESULTS,
@@ -32,7 +32,7 @@ from evalgraph.server.endpoint import (
 from evalgraph.server.pool import Result
 from evalgraph.store.graphs import FIELD_BASE
 from evalgraph.store.queries import question, render_query, saved_queries
-from evalgraph.study import Study
+from evalgraph.store.study import Study
 
 ROWS_SHOWN = 1_000
 _PAGES = environment()

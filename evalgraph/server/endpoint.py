@@ -13,7 +13,7 @@ from starlette.responses import FileResponse, RedirectResponse, Response
 
 from evalgraph.server.pool import Result
 from evalgraph.store.queries import render_query
-from evalgraph.study import Study
+from evalgraph.store.study import Study
 
 JSON_RESULTS = "application/sparql-results+json"
 _BOOLEAN_TYPES = (JSON_RESULTS, "application/sparql-results+xml", "application/json", "application/xml")

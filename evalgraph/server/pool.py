@@ -17,7 +17,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from evalgraph.server.settings import Settings
-from evalgraph.store.disk import DiskSnapshot
+from evalgraph.store.backends.disk import DiskSnapshot
 
 _WATCH_INTERVAL = 0.05
 

@@ -14,7 +14,7 @@ from typing import IO, Any
 
 from pyoxigraph import NamedNode, QueryBoolean, QueryResultsFormat, QueryTriples, RdfFormat, Store
 
-from evalgraph.sparql_text import answer, refuse_service
+from evalgraph.sparql.user_query import answer, refuse_service
 
 
 class _Refusal(Exception):

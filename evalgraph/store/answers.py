@@ -7,8 +7,8 @@ import polars as pl
 from pyoxigraph import Literal, NamedNode, QueryBoolean, QuerySolutions, RdfFormat
 
 from evalgraph.errors import InputError, StoreError
-from evalgraph.namespaces import XSD
-from evalgraph.store.backend import Snapshot
+from evalgraph.rdf.namespaces import XSD
+from evalgraph.store.interface import Snapshot
 
 if TYPE_CHECKING:
     import rdflib

@@ -8,10 +8,10 @@ from urllib.parse import quote
 from pyoxigraph import Literal
 
 from evalgraph.errors import StoreError
-from evalgraph.identifiers import TEXT_BASE
-from evalgraph.namespaces import EG, PREFIXES, RDF, RDFS
-from evalgraph.resolve import IdRules
-from evalgraph.store.backend import Detail, Snapshot
+from evalgraph.ids.resolve import IdRules
+from evalgraph.rdf.iris import TEXT_BASE
+from evalgraph.rdf.namespaces import EG, PREFIXES, RDF, RDFS
+from evalgraph.store.interface import Detail, Snapshot
 from evalgraph.store.queries import query_text
 from evalgraph.store.turtle import HEADER
 

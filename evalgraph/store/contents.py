@@ -9,7 +9,6 @@ from functools import partial
 import polars as pl
 
 from evalgraph.store import cube, graphs
-from evalgraph.store.backend import Change, Detail, Part
 from evalgraph.store.catalog import (
     CATALOG_GRAPH,
     RESULTS_GRAPH,
@@ -20,7 +19,8 @@ from evalgraph.store.catalog import (
     THESAURUS_TRIPLES_GRAPH,
     Catalog,
 )
-from evalgraph.study import merged_text_fields
+from evalgraph.store.interface import Change, Detail, Part
+from evalgraph.store.tables import merged_text_fields
 
 
 @dataclass(frozen=True)

@@ -2,34 +2,24 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
 from urllib.parse import quote
 
 import polars as pl
 from pyoxigraph import Literal
 
-from evalgraph.store.counting import COUNT_COLUMNS
+from evalgraph.protocol import Protocol
+from evalgraph.store.results import COUNT_COLUMNS
 from evalgraph.store.turtle import document, double, integer, iri, statements, string
-
-# A row holds either a measure or counts, the latter in total or for one `text`. `algorithm` and `used` are
-# IRIs, and `protocol` is JSON. `gold`, `rivals` and `basis` tell whether the row still holds.
-_COLUMNS: dict[str, Any] = {
-    **dict.fromkeys(("evaluation", "protocol", "gold", "basis", "algorithm", "text", "measure", "average"), pl.String),
-    **dict.fromkeys(("used", "rivals"), pl.List(pl.String)),
-    "value": pl.Float64,
-    **dict.fromkeys(("support", *COUNT_COLUMNS), pl.Int64),
-}
-RESULTS = pl.Schema(_COLUMNS)
-_PROTOCOL_PROPERTIES = {"concept-count": "conceptCount"}
-_PROTOCOL_NUMBERS = {"threshold": float, "top": int, "concept-count": int}
 
 
 def _provenance(node: str, rows: pl.DataFrame) -> Iterator[str]:
     yield f"<{node}> a eg:Evaluation, prov:Activity ; eg:protocol <{node}:protocol> ."
     yield f"<{node}:protocol> a eg:Protocol, prov:Plan ."
-    for option, value in json.loads(rows["protocol"][0]).items():
-        literal = Literal(_PROTOCOL_NUMBERS.get(option, str)(value))
-        yield f"<{node}:protocol> eg:{_PROTOCOL_PROPERTIES.get(option, option)} {literal} ."
+    options = {option.spelling: option for option in Protocol.declared()}
+    for spelling, value in json.loads(rows["protocol"][0]).items():
+        option = options[spelling]
+        literal = Literal(option.kind(value) if option.kind in (int, float) else value)
+        yield f"<{node}:protocol> eg:{option.rdf_property} {literal} ."
     used = {entry for entries in rows.unique("algorithm")["used"].to_list() for entry in entries}
     yield from (f"<{node}> prov:used <{entry}> ." for entry in sorted(used))
     yield f"<{node}> prov:used <{node}:protocol> ."

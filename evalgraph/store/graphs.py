@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 import polars as pl
 
-from evalgraph.annotations import RANK_FALLBACKS, mentions
-from evalgraph.store.backend import Detail, Part
 from evalgraph.store.catalog import Entry
+from evalgraph.store.interface import Detail, Part
+from evalgraph.store.tables import RANK_FALLBACKS, mentions
 from evalgraph.store.turtle import document, double, integer, iri, statements, string
 
 FIELD_BASE = "urn:evalgraph:field:"

@@ -6,9 +6,10 @@ from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import polars as pl
+
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing, shorten
-from evalgraph.readers.files import files_in
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -30,6 +31,8 @@ def find_query(query: str | os.PathLike[str]) -> str:
         return query
     given, saved = os.fspath(query), saved_queries()
     if given == "-" or os.path.isfile(given):  # noqa: PTH113 (Path.is_file raises for an overlong name)
+        from evalgraph.readers.files import files_in
+
         return files_in(Path(given))[0].text()
     if given.upper().lstrip().startswith(("DESCRIBE ", "PREFIX ", "SELECT ", "ASK ", "CONSTRUCT ")):
         return given
@@ -57,3 +60,8 @@ def render_query(name: str, **values: object) -> str:
 
 def question(query: str) -> str:
     return query.partition("\n")[0].lstrip("# ")
+
+
+def list_saved() -> pl.DataFrame:
+    saved = saved_queries()
+    return pl.DataFrame({"name": list(saved), "question": list(map(question, saved.values()))})

@@ -4,7 +4,7 @@ import io
 
 import polars as pl
 
-from evalgraph.namespaces import PREFIXES
+from evalgraph.rdf.namespaces import PREFIXES
 
 HEADER = "".join(f"@prefix {prefix}: <{namespace}> .\n" for prefix, namespace in PREFIXES.items())
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from evalgraph.readers.context import Reading
-from evalgraph.readers.header import CONCEPT_ID_NAMES, fold
-from evalgraph.readers.json_file import as_list, objects_in
+from evalgraph.readers.formats.declaration import Format, Input
 from evalgraph.readers.rows import Annotations, Collector
-from evalgraph.readers.xml_guard import read_xml
+from evalgraph.readers.syntax.json_file import as_list, looks_like_json, objects_in
+from evalgraph.readers.syntax.xml_file import read_xml
+from evalgraph.readers.tables.header import CONCEPT_ID_NAMES, fold
 
 _ID_INFONS = ["identifier", "id", "normalizedid", *CONCEPT_ID_NAMES]
 # An infon may also be named after its vocabulary. MeSH ids are told by their shape, and need no prefix.
@@ -20,8 +20,8 @@ _VOCABULARIES = {"mesh": "", "msh": ""} | {
 _MAX_GAP = 1_000
 
 
-def recognises_xml(reading: Reading) -> bool:
-    return re.match(r"\s*(<[?!][^<]*)*<(collection|document)[\s>]", reading.file.head) is not None
+def _recognises_xml(given: Input) -> bool:
+    return re.match(r"\s*(<[?!][^<]*)*<(collection|document)[\s>]", given.file.head) is not None
 
 
 def _documents_in(value: Any) -> Iterator[dict[str, Any]]:
@@ -29,8 +29,8 @@ def _documents_in(value: Any) -> Iterator[dict[str, Any]]:
         yield from [item] if "passages" in item else _documents_in(item.get("documents") or item.get("PubTator3"))
 
 
-def recognises_json(reading: Reading) -> bool:
-    return any(_documents_in(reading.json[0][1]))
+def _recognises_json(given: Input) -> bool:
+    return any(_documents_in(given.json[0][1]))
 
 
 def _as_json(element: Element) -> dict[str, Any]:
@@ -44,38 +44,38 @@ def _as_json(element: Element) -> dict[str, Any]:
 
 
 def _concepts(infons: dict[str, Any], chosen: str | None) -> list[str]:
-    given = {
+    filled = {
         key: str(value).strip()
         for key, value in infons.items()
         if value is not None and str(value).strip() not in ("", "-")
     }
-    if key := next((name for name in ([fold(chosen)] if chosen else _ID_INFONS) if name in given), None):
-        return [given[key]]
+    if key := next((name for name in ([fold(chosen)] if chosen else _ID_INFONS) if name in filled), None):
+        return [filled[key]]
     prefixes = {} if chosen else _VOCABULARIES
     return [
         part if ":" in part or part == "-1" else prefix + part
         for name, prefix in prefixes.items()
-        if name in given
-        for part in given[name].split("|")
+        if name in filled
+        for part in filled[name].split("|")
     ]
 
 
-def _annotation(found: Collector, reading: Reading, text: object, annotation: dict[str, Any]) -> None:
-    infons = {fold(key): value for given in objects_in(annotation.get("infons")) for key, value in given.items()}
-    concepts = _concepts(infons, reading.options.concept_column)
+def _annotation(found: Collector, given: Input, text: object, annotation: dict[str, Any]) -> None:
+    infons = {fold(key): value for held in objects_in(annotation.get("infons")) for key, value in held.items()}
+    concepts = _concepts(infons, given.options.concept_column)
     if not concepts:
         found.pass_over("unlinked mention")
-    score = infons.get(fold(reading.options.score_column or "score"), infons.get("confidence"))
+    score = infons.get(fold(given.options.score_column or "score"), infons.get("confidence"))
     spans = [found.span(place.get("offset"), place.get("length")) for place in objects_in(annotation.get("locations"))]
     for concept in concepts:
         for span in spans or [(None, None)]:
             found.add(text, concept, score, span=span, entity_type=infons.get("type"))
 
 
-def _read(reading: Reading, documents: list[dict[str, Any]]) -> Annotations:
-    found = reading.collector()
+def _read(given: Input, documents: list[dict[str, Any]]) -> Annotations:
+    found = given.collector()
     for document in documents:
-        text, body, spans_fit = document.get("id") or reading.text, "", True
+        text, body, spans_fit = document.get("id") or given.text, "", True
         found.add(text)
         passages = objects_in(document.get("passages"))
         for part in (
@@ -90,14 +90,33 @@ def _read(reading: Reading, documents: list[dict[str, Any]]) -> Annotations:
                 if any(infons.get("type") in ("title", "front") for infons in objects_in(part.get("infons"))):
                     found.describe(text, "title", words)
             for annotation in objects_in(part.get("annotations")):
-                _annotation(found, reading, text, annotation if spans_fit else annotation | {"locations": None})
+                _annotation(found, given, text, annotation if spans_fit else annotation | {"locations": None})
         found.describe(text, "body", body)
     return found.result()
 
 
-def read_as_xml(reading: Reading) -> Annotations:
-    return _read(reading, list(map(_as_json, read_xml(reading.file).iter("document"))))
+def _read_as_xml(given: Input) -> Annotations:
+    return _read(given, list(map(_as_json, read_xml(given.file).iter("document"))))
 
 
-def read_as_json(reading: Reading) -> Annotations:
-    return _read(reading, [document for _, value in reading.json for document in _documents_in(as_list(value))])
+def _read_as_json(given: Input) -> Annotations:
+    return _read(given, [document for _, value in given.json for document in _documents_in(as_list(value))])
+
+
+def recognises(given: Input) -> bool:
+    return (_recognises_json if looks_like_json(given.file) else _recognises_xml)(given)
+
+
+def read(given: Input) -> Annotations:
+    return (_read_as_json if looks_like_json(given.file) else _read_as_xml)(given)
+
+
+FORMAT = Format(
+    ("bioc",),
+    "XML or JSON. The id is the infon `identifier`, one named after a vocabulary (`MESH`, `OMIM` …), or the one "
+    "that `--concept-column` names.",
+    read,
+    recognises,
+    suffixes=("xml", "bioc.xml", "bioc.json"),
+    options=("concept_column", "score_column"),
+)

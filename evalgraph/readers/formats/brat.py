@@ -2,23 +2,23 @@
 
 import re
 
-from evalgraph.readers.context import Reading
+from evalgraph.readers.formats.declaration import Format, Input
 from evalgraph.readers.rows import Annotations
 
 _SPAN = re.compile(r"(T\w+)\t(\S+) (\d+ \d+(?:;\d+ \d+)*)(\t.*)?")
 _LINK = re.compile(r"N\w+\t\S+ (\S+) ([^\t]+)(?:\t(.*))?")
 
 
-def recognises(reading: Reading) -> bool:
-    return reading.file.suffix == "ann"
+def recognises(given: Input) -> bool:
+    return given.file.suffix == "ann"
 
 
-def read(reading: Reading) -> Annotations:
-    found, text = reading.collector(), reading.own_text
+def read(given: Input) -> Annotations:
+    found, text = given.collector(), given.own_text
     found.add(text)
     marks: dict[str, tuple[str | None, list[tuple[object, object]]]] = {}
     links = []
-    for line, content in reading.file.lines():
+    for line, content in given.file.lines():
         if mark := _SPAN.fullmatch(content):
             marks[mark[1]] = mark[2], re.findall(r"(\d+) (\d+)", mark[3])
         elif link := _LINK.fullmatch(content):
@@ -33,3 +33,12 @@ def read(reading: Reading) -> Annotations:
             found.add(text, concept, span=span, label=label, entity_type=kind, line=line)
     found.pass_over("unlinked mention", len(marks.keys() - {target for _, target, *_ in links}))
     return found.result()
+
+
+FORMAT = Format(
+    ("brat",),
+    "`N` lines, with their spans and the `.txt` beside them",
+    read,
+    recognises,
+    suffixes=("ann",),
+)

@@ -4,18 +4,18 @@ from dataclasses import replace
 
 import polars as pl
 
-from evalgraph.readers.context import Reading
+from evalgraph.readers.formats.declaration import Format, Input
 from evalgraph.readers.formats.table import is_header, read_table
-from evalgraph.readers.grid import Grid, read_delimited
-from evalgraph.readers.header import CONCEPT_ID_NAMES, CONCEPT_NAMES, TEXT_ID_NAMES, find_header, fold, read_ids
 from evalgraph.readers.rows import Annotations, complete
-from evalgraph.readers.scores import as_numbers, read_numbers
-from evalgraph.readers.tabular import read_grid, table_format
+from evalgraph.readers.tables.files import read_grid, table_format
+from evalgraph.readers.tables.grid import Grid, read_delimited
+from evalgraph.readers.tables.header import CONCEPT_ID_NAMES, CONCEPT_NAMES, TEXT_ID_NAMES, find_header, fold, read_ids
+from evalgraph.readers.tables.numbers import as_numbers, read_numbers
 
 
-def recognises(reading: Reading) -> bool:
+def recognises(given: Input) -> bool:
     """Outside a folder, only by Annif's suffixes."""
-    return reading.text is not None or reading.file.suffix in ("key", "annif")
+    return given.text is not None or given.file.suffix in ("key", "annif")
 
 
 def _with_text(grid: Grid, header_line: int, text: str) -> Grid:
@@ -27,10 +27,10 @@ def _with_text(grid: Grid, header_line: int, text: str) -> Grid:
     )
 
 
-def read(reading: Reading) -> Annotations:
-    file, options, text = reading.file, reading.options, reading.own_text
+def read(given: Input) -> Annotations:
+    file, options, text = given.file, given.options, given.own_text
     if not file.head.strip():
-        found = reading.collector()
+        found = given.collector()
         found.add(text)
         return found.result()
     # Commas are part of labels, unless the file says that it is CSV.
@@ -51,21 +51,19 @@ def read(reading: Reading) -> Annotations:
     # Beside offsets, a column called `text` holds the mentions' words, unless it names this very text.
     has_words = {"text", "start"} <= set(first) and text not in grid.cells[str(first.index("text"))]
     if names_texts and (not has_words or not set(first).isdisjoint(TEXT_ID_NAMES)):
-        return read_table(grid, options, reading.role)
+        return read_table(grid, options, given.role)
     if has_header:
-        return read_table(
-            _with_text(grid, grid.cells["line"][0], text), replace(options, text_column="1"), reading.role
-        )
+        return read_table(_with_text(grid, grid.cells["line"][0], text), replace(options, text_column="1"), given.role)
     cells = grid.cells
     if grid.width > 1 and (cells["0"] == text).all():
-        return read_table(grid, options, reading.role)
+        return read_table(grid, options, given.role)
     if cells["0"].has_nulls():
         raise grid.error(
             "the line starts with no concept; put the id first.", cells.filter(pl.col("0").is_null())["line"][0]
         )
     # Lines differ in length where only some concepts have a code, so a score is the last cell of its own line.
     cells = cells.with_columns(last=pl.coalesce(*reversed(cells.columns[2:]), pl.lit(None, pl.String)))
-    is_scored = reading.role == "algorithm" and 2 * as_numbers(cells["last"]).count() > cells.height
+    is_scored = given.role == "algorithm" and 2 * as_numbers(cells["last"]).count() > cells.height
     rows = cells.select(
         "line",
         text=pl.lit(text),
@@ -75,3 +73,14 @@ def read(reading: Reading) -> Annotations:
         file=pl.lit(file.label),
     )
     return Annotations(complete(rows))
+
+
+FORMAT = Format(
+    ("concept-list",),
+    "One text's concepts, a line each, perhaps with a label and a last column of scores: Annif's `.tsv`, `.key` "
+    "and `.annif`",
+    read,
+    recognises,
+    suffixes=("key", "annif"),
+    options=("sheet", "text_column", "concept_column", "score_column"),
+)

@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from evalgraph.namespaces import EG, ITS, NIF, RDF
-from evalgraph.readers.context import Reading
-from evalgraph.readers.rdf import Description, own_id
+from evalgraph.rdf.namespaces import EG, ITS, NIF, RDF
+from evalgraph.readers.formats.declaration import Format, Input
 from evalgraph.readers.rows import Annotations
+from evalgraph.readers.syntax.rdf import Description, own_id
 
 _FROM_THE_START = re.compile(r"[#&](char=0,\d*|offset_0_\d+)$")
 
@@ -16,8 +16,8 @@ def _contexts(graph: Description) -> list[Any]:
     return list(dict.fromkeys([*typed, *graph.having(NIF + "isString")]))
 
 
-def recognises(reading: Reading) -> bool:
-    return any(reading.rdf.having(ITS + "taIdentRef")) or bool(_contexts(reading.rdf))
+def recognises(given: Input) -> bool:
+    return any(given.rdf.having(ITS + "taIdentRef")) or bool(_contexts(given.rdf))
 
 
 def _text(context: Any) -> str:
@@ -25,8 +25,8 @@ def _text(context: Any) -> str:
     return str(own_id(_FROM_THE_START.sub("", context.value)))
 
 
-def read(reading: Reading) -> Annotations:
-    graph, found = reading.rdf, reading.collector()
+def read(given: Input) -> Annotations:
+    graph, found = given.rdf, given.collector()
     contexts = _contexts(graph)
     for context in contexts:
         found.add(_text(context))
@@ -52,3 +52,11 @@ def read(reading: Reading) -> Annotations:
         for concept in graph.values(link, ITS + "taIdentRef"):
             found.add(_text(references[0] if references else phrase), concept, score, span=span, entity_type=kinds)
     return found.result()
+
+
+FORMAT = Format(
+    ("nif",),
+    "NIF 2.0 and 2.1: `itsrdf:taIdentRef`, with `taConfidence`. The text is the context's IRI less `#char=0,…`.",
+    read,
+    suffixes=("nif.ttl", "nif.nt", "nif.rdf", "nif.jsonld"),
+)

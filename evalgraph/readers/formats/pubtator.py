@@ -2,7 +2,7 @@
 
 import re
 
-from evalgraph.readers.context import Reading
+from evalgraph.readers.formats.declaration import Format, Input
 from evalgraph.readers.rows import Annotations
 
 _PASSAGE = re.compile(r"([^\t|]+)\|([ta])\|(.*)")
@@ -10,15 +10,15 @@ _MENTION = re.compile(r"[^\t]+\t\d+\t\d+\t[^\t]*\t[A-Za-z][^\t]*\t")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|nan|inf", re.IGNORECASE)
 
 
-def recognises(reading: Reading) -> bool:
-    start = reading.file.head.lstrip()
-    return reading.file.suffix == "pubtator" or bool(_PASSAGE.match(start) or _MENTION.match(start))
+def recognises(given: Input) -> bool:
+    start = given.file.head.lstrip()
+    return given.file.suffix == "pubtator" or bool(_PASSAGE.match(start) or _MENTION.match(start))
 
 
-def read(reading: Reading) -> Annotations:
-    found = reading.collector()
+def read(given: Input) -> Annotations:
+    found = given.collector()
     passages: dict[str, list[str]] = {}
-    for line, content in reading.file.lines():
+    for line, content in given.file.lines():
         if passage := _PASSAGE.fullmatch(content):
             passages.setdefault(passage[1], []).append(passage[3])
             if passage[2] == "t":
@@ -41,3 +41,12 @@ def read(reading: Reading) -> Annotations:
     for text, parts in passages.items():
         found.describe(text, "body", " ".join(parts))
     return found.result()
+
+
+FORMAT = Format(
+    ("pubtator",),
+    "Mentions, with a numeric seventh column as the score",
+    read,
+    recognises,
+    suffixes=("pubtator",),
+)

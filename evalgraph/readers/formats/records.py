@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from evalgraph.feedback import listing, warn
-from evalgraph.readers.context import Reading
+from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.formats import services
+from evalgraph.readers.formats.declaration import Format, Input
 from evalgraph.readers.formats.table import SCORE_NAMES, SOURCE_NAMES, read_table
-from evalgraph.readers.grid import Grid, grid_of_rows
-from evalgraph.readers.header import CONCEPT_NAMES, PREDICTION_NAMES, TEXT_ID_NAMES, TEXT_NAMES, fold
-from evalgraph.readers.json_file import as_list, objects_in
-from evalgraph.readers.options import ReadOptions
 from evalgraph.readers.rows import Annotations, Collector
+from evalgraph.readers.syntax.json_file import as_list, looks_like_json, objects_in
+from evalgraph.readers.tables.grid import Grid, grid_of_rows
+from evalgraph.readers.tables.header import CONCEPT_NAMES, PREDICTION_NAMES, TEXT_ID_NAMES, TEXT_NAMES, fold
 
 _TEXT_KEYS = [*TEXT_ID_NAMES, "id", *TEXT_NAMES]
 # Annif writes its suggestions under `results`, beside the `subjects` that were in its input.
@@ -35,7 +35,7 @@ def _folded(record: Mapping[Any, Any]) -> dict[str, Any]:
 @dataclass(frozen=True)
 class Nested:
     found: Collector
-    options: ReadOptions
+    options: ReadingOptions
     role: str
 
     def _pick(self, text: object, pick: Any, **shared: Any) -> None:
@@ -108,7 +108,7 @@ class Nested:
             self.found.describe(text, field, fields.get(name) if name != text_key else None)
 
 
-def read_mapping(label: str, mapping: Mapping[Any, Any], options: ReadOptions, role: str) -> Annotations:
+def read_mapping(label: str, mapping: Mapping[Any, Any], options: ReadingOptions, role: str) -> Annotations:
     nested = Nested(Collector(label), options, role)
     for text, picks in mapping.items():
         nested.picks(text, picks)
@@ -129,7 +129,7 @@ def flat_grid(label: str, records: list[tuple[int | None, Any]]) -> Grid | None:
     return Grid(label, grid_of_rows(label, rows, [0, *(line or 0 for line, _ in records)]), has_header=True)
 
 
-def read_records(label: str, records: list[tuple[int | None, Any]], options: ReadOptions, role: str) -> Annotations:
+def read_records(label: str, records: list[tuple[int | None, Any]], options: ReadingOptions, role: str) -> Annotations:
     if grid := flat_grid(label, records):
         return read_table(grid, options, role)
     nested = Nested(Collector(label), options, role)
@@ -138,7 +138,7 @@ def read_records(label: str, records: list[tuple[int | None, Any]], options: Rea
     return nested.found.result()
 
 
-def _is_record(value: Any, options: ReadOptions, role: str) -> bool:
+def _is_record(value: Any, options: ReadingOptions, role: str) -> bool:
     if not isinstance(value, dict):
         return False
     fields = _folded(value)
@@ -151,7 +151,7 @@ def _names_its_text(value: Any) -> bool:
     return any(_first(_folded(record), None, TEXT_ID_NAMES) for record in objects_in(value)[:1])
 
 
-def _unwrapped(value: Any, options: ReadOptions, role: str) -> Any:
+def _unwrapped(value: Any, options: ReadingOptions, role: str) -> Any:
     """The records in {"annotations": […]} and the like."""
     for key, inner in value.items() if isinstance(value, dict) else ():
         if fold(key) in _WRAPPERS and isinstance(inner, list) and inner and _is_record(inner[0], options, role):
@@ -159,20 +159,32 @@ def _unwrapped(value: Any, options: ReadOptions, role: str) -> Any:
     return value
 
 
-def read(reading: Reading) -> Annotations:
-    label, options, role = reading.file.label, reading.options, reading.role
-    (line, value), *others = reading.json
-    nested = Nested(reading.collector(), options, role)
+def read(given: Input) -> Annotations:
+    label, options, role = given.file.label, given.options, given.role
+    (line, value), *others = given.json
+    nested = Nested(given.collector(), options, role)
     if not others and (options.input_format == "bioportal" or services.is_bioportal(value)):
-        services.add_bioportal(nested.found, reading.own_text, value)
+        services.add_bioportal(nested.found, given.own_text, value)
     elif not others and (options.input_format == "spotlight" or services.is_spotlight(value)):
-        services.add_spotlight(nested.found, reading.own_text, value)
-    elif reading.text and not _names_its_text(value):
-        nested.picks(reading.text, [item for _, item in reading.json] if line else value)
+        services.add_spotlight(nested.found, given.own_text, value)
+    elif given.text and not _names_its_text(value):
+        nested.picks(given.text, [item for _, item in given.json] if line else value)
     elif line or _is_record(value, options, role):
-        return read_records(label, reading.json, options, role)
+        return read_records(label, given.json, options, role)
     elif isinstance(value := _unwrapped(value, options, role), dict):
         return read_mapping(label, value, options, role)
     else:
         return read_records(label, [(None, record) for record in as_list(value)], options, role)
     return nested.found.result()
+
+
+FORMAT = Format(
+    ("json", "jsonl", "bioportal", "spotlight"),
+    "Records, text → list, or text → concept → score; Annif's JSON Lines corpora and suggestions; BioPortal's or "
+    "Spotlight's answer for one text, or an object of them by text id. BioPortal's `hierarchy` and `mappings` are "
+    "not counted.",
+    read,
+    lambda given: looks_like_json(given.file),
+    suffixes=("json", "jsonl", "ndjson"),
+    options=("text_column", "concept_column", "score_column"),
+)

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 
 from pyoxigraph import BlankNode, Quad, QuerySolutions, Store
 
-from evalgraph import sparql_text
 from evalgraph.errors import InputError
-from evalgraph.readers.context import Reading
-from evalgraph.readers.rdf import BASE_IRI, own_id, statements, syntax_of
+from evalgraph.readers.formats.declaration import Format, Input
 from evalgraph.readers.rows import Annotations, Collector
+from evalgraph.readers.syntax.rdf import BASE_IRI, own_id, rdf_format, statements, syntax_of
+from evalgraph.sparql import user_query
 
 _VARIABLES = ("text", "concept", "score", "start", "end", "type", "label", "expert", "algorithm")
 _PROLOGUE = re.compile(r"(\s|#[^\n]*\n|(PREFIX\s*[^\s:]*:|BASE)\s*<[^>]*>)*", re.IGNORECASE)
@@ -36,29 +36,27 @@ def _annotations(label: str, columns: Mapping[str, Sequence[str | None]]) -> Ann
     return found.result()
 
 
-def read(reading: Reading) -> Annotations:
-    query, store = reading.options.select, Store()
+def read(given: Input) -> Annotations:
+    query, store = given.options.select, Store()
     if query is None:
         raise InputError("This format needs a query; give one with --select.")
-    with statements(reading.file, syntax_of(reading.file)) as parser:
+    with statements(given.file, syntax_of(given.file)) as parser:
         store.bulk_extend(Quad(quad.subject, quad.predicate, quad.object) for quad in parser)
     try:
-        sparql_text.refuse_service(query, BASE_IRI)
-        answer = sparql_text.answer(store, query, base_iri=BASE_IRI, default_graph=None)
+        user_query.refuse_service(query, BASE_IRI)
+        answer = user_query.answer(store, query, base_iri=BASE_IRI, default_graph=None)
     except SyntaxError as error:
         raise InputError(f"The query of --select cannot be run: {' '.join(str(error).split())[:300]}") from error
     if not isinstance(answer, QuerySolutions):
-        return _annotations(reading.file.label, {})
+        return _annotations(given.file.label, {})
     names, rows = [variable.value for variable in answer.variables], list(answer)
     if any(isinstance(row[name], BlankNode) for row in rows for name in ("text", "concept")):
-        raise reading.file.error("?text or ?concept is a blank node; select what identifies it.")
-    return _annotations(
-        reading.file.label, {name: [getattr(row[name], "value", None) for row in rows] for name in names}
-    )
+        raise given.file.error("?text or ?concept is a blank node; select what identifies it.")
+    return _annotations(given.file.label, {name: [getattr(row[name], "value", None) for row in rows] for name in names})
 
 
 def read_endpoint(url: str, query: str | None) -> Annotations:
-    from evalgraph.sparql_client import Connection, Endpoint
+    from evalgraph.sparql.client import Connection, Endpoint
 
     if query is None:
         raise InputError("Only a SPARQL endpoint is read from a URL, and needs --select; download a file first.")
@@ -82,3 +80,13 @@ def read_endpoint(url: str, query: str | None) -> Annotations:
             f"{url} sent {len(columns['text']):,} of {expected:,} rows; export its data to a file instead."
         )
     return annotations
+
+
+FORMAT = Format(
+    ("select",),
+    "Any RDF, through `--select 'SELECT ?text ?concept ?score WHERE { … }'` or a `.rq` file. `?start`, `?end`, "
+    "`?type`, `?label`, `?expert` and `?algorithm` are also read. Add `ORDER BY` if scores tie.",
+    read,
+    lambda given: bool(given.options.select and rdf_format(given.file)),
+    options=("select",),
+)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from evalgraph.readers.json_file import objects_in
 from evalgraph.readers.rows import Collector
+from evalgraph.readers.syntax.json_file import objects_in
 
 
 def is_bioportal(answer: Any) -> bool:

@@ -1,15 +1,15 @@
 """Plain `dct:subject` triples."""
 
-from evalgraph.namespaces import DCT, EG
-from evalgraph.readers.context import Reading
-from evalgraph.readers.rdf import own_id
+from evalgraph.rdf.namespaces import DCT, EG
+from evalgraph.readers.formats.declaration import Format, Input
 from evalgraph.readers.rows import Annotations
+from evalgraph.readers.syntax.rdf import own_id
 
 _SUBJECT = (DCT + "subject", "http://purl.org/dc/elements/1.1/subject")
 
 
-def read(reading: Reading) -> Annotations:
-    graph, found = reading.rdf, reading.collector()
+def read(given: Input) -> Annotations:
+    graph, found = given.rdf, given.collector()
     for source in graph.having(EG + "covers"):
         for text in graph.values(source, EG + "covers"):
             found.add(own_id(text))
@@ -27,3 +27,10 @@ def read(reading: Reading) -> Annotations:
             "say where they are with --select 'SELECT ?text ?concept ?score WHERE { … }'."
         )
     return found.result()
+
+
+FORMAT = Format(
+    ("subjects",),
+    "`dct:subject` and `dc:subject` triples",
+    read,
+)

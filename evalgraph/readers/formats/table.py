@@ -8,9 +8,13 @@ from functools import reduce
 import polars as pl
 
 from evalgraph.feedback import note, shorten
+from evalgraph.options.reading import ReadingOptions
+from evalgraph.readers.formats.declaration import Format, Input
 from evalgraph.readers.formats.table_doubts import doubt_columns, doubt_scores, is_fractions, is_verdict
-from evalgraph.readers.grid import Grid
-from evalgraph.readers.header import (
+from evalgraph.readers.rows import TEXT_FIELDS, Annotations, complete
+from evalgraph.readers.tables.files import read_grid
+from evalgraph.readers.tables.grid import Grid
+from evalgraph.readers.tables.header import (
     CONCEPT_NAMES,
     PREDICTION_NAMES,
     TEXT_NAMES,
@@ -23,9 +27,7 @@ from evalgraph.readers.header import (
     read_ids,
     without_remarks,
 )
-from evalgraph.readers.options import ReadOptions
-from evalgraph.readers.rows import TEXT_FIELDS, Annotations, complete
-from evalgraph.readers.scores import as_numbers, read_numbers
+from evalgraph.readers.tables.numbers import as_numbers, read_numbers
 
 SCORE_NAMES = [
     *("score", "confidence", "probability", "prob", "conf", "similarity", "weight", "relevance"),
@@ -64,7 +66,7 @@ def _numbered_columns(names: list[str]) -> list[_Pick]:
     return picks
 
 
-def is_header(options: ReadOptions) -> Callable[[list[str]], bool]:
+def is_header(options: ReadingOptions) -> Callable[[list[str]], bool]:
     def wanted(choice: str | None, usual: list[str]) -> set[str]:
         return {fold(choice)} if choice and not choice.isdecimal() else set(usual)
 
@@ -79,7 +81,7 @@ def is_header(options: ReadOptions) -> Callable[[list[str]], bool]:
     return fits
 
 
-def _without_known_header(grid: Grid, options: ReadOptions) -> Table:
+def _without_known_header(grid: Grid, options: ReadingOptions) -> Table:
     """No row has the usual names. The first full row is data, or a header that options must explain."""
     first = first_full_row(grid)
     names = {fold(cell) for cell in grid.row(first)}
@@ -96,7 +98,7 @@ def _without_known_header(grid: Grid, options: ReadOptions) -> Table:
     return Table(grid, [], grid.cells)
 
 
-def _headless_columns(table: Table, options: ReadOptions) -> tuple[str, _Pick]:
+def _headless_columns(table: Table, options: ReadingOptions) -> tuple[str, _Pick]:
     text = table.chosen(options.text_column or "1", "--text-column")
     concept = table.chosen(options.concept_column or "2", "--concept-column")
     if options.score_column:
@@ -125,7 +127,7 @@ def _predicted_column(table: Table, text: str | None) -> str | None:
     return column
 
 
-def _named_columns(table: Table, options: ReadOptions, role: str) -> tuple[str, list[_Pick]]:
+def _named_columns(table: Table, options: ReadingOptions, role: str) -> tuple[str, list[_Pick]]:
     text = table.chosen(options.text_column, "--text-column") if options.text_column else None
     concept = table.chosen(options.concept_column, "--concept-column") if options.concept_column else None
     text = text or table.find(TEXT_NAMES, [concept])
@@ -170,7 +172,7 @@ def _words(table: Table, cells: pl.DataFrame, shared: dict[str, pl.Series], take
     return pl.concat(parts)
 
 
-def read_table(grid: Grid, options: ReadOptions, role: str) -> Annotations:
+def read_table(grid: Grid, options: ReadingOptions, role: str) -> Annotations:
     table = find_header(grid, is_header(options)) or _without_known_header(grid, options)
     if table.names:
         text, picks = _named_columns(table, options, role)
@@ -222,3 +224,16 @@ def read_table(grid: Grid, options: ReadOptions, role: str) -> Annotations:
     doubt_columns(table, cells, [c for c in unread if table.names and table.names[int(c)]], bool(scores), role)
     doubt_scores(grid.label, rows, in_order_of_rank=rank is not None)
     return Annotations(rows.with_columns(file=pl.lit(grid.label)), _words(table, cells, shared, taken))
+
+
+def read(given: Input) -> Annotations:
+    return read_table(read_grid(given.file, given.options), given.options, given.role)
+
+
+FORMAT = Format(
+    ("table", "csv", "tsv", "xlsx"),
+    "[Tables](#tables)",
+    read,
+    suffixes=("csv", "tsv", "tab", "txt", "xls", "xlsx", "xlsm", "ods"),
+    options=("sheet", "text_column", "concept_column", "score_column"),
+)

@@ -3,8 +3,8 @@
 import polars as pl
 
 from evalgraph.feedback import shorten, warn
-from evalgraph.readers.header import Table, fold
-from evalgraph.readers.scores import as_numbers
+from evalgraph.readers.tables.header import Table, fold
+from evalgraph.readers.tables.numbers import as_numbers
 
 _NO, _YES = {"0", "false", "no"}, {"1", "true", "yes"}
 _MAY_NAME_SOURCES = {"model", "modelname", "method", "run", "runid", "tool", "source", "coder", "reviewer", "user"}

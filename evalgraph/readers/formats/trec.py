@@ -4,24 +4,24 @@ import re
 from itertools import islice
 
 from evalgraph.feedback import note
-from evalgraph.readers.context import Reading
+from evalgraph.readers.formats.declaration import Format, Input
 from evalgraph.readers.rows import Annotations
 
 _JUDGEMENT = re.compile(r"\s*[^\s,;]+\s+(Q?0|\d(\.\d)?)\s+\S+\s+-?\d+\s*")
 _RESULT = re.compile(r"\s*[^\s,;]+\s+Q?0\s+\S+\s+\d+\s+[-+.\deE]+\s+\S+\s*")
 
 
-def _fits(reading: Reading, pattern: re.Pattern[str]) -> bool:
-    lines = list(islice(filter(str.strip, reading.file.head.splitlines()), 3))
+def _fits(given: Input, pattern: re.Pattern[str]) -> bool:
+    lines = list(islice(filter(str.strip, given.file.head.splitlines()), 3))
     return bool(lines) and all(map(pattern.fullmatch, lines))
 
 
-def recognises(reading: Reading) -> bool:
-    return _fits(reading, _JUDGEMENT) or _fits(reading, _RESULT)
+def recognises(given: Input) -> bool:
+    return _fits(given, _JUDGEMENT) or _fits(given, _RESULT)
 
 
-def read(reading: Reading) -> Annotations:
-    found, rows = reading.collector(), [(line, content.split()) for line, content in reading.file.lines()]
+def read(given: Input) -> Annotations:
+    found, rows = given.collector(), [(line, content.split()) for line, content in given.file.lines()]
     width = 6 if rows and len(rows[0][1]) >= 6 else 4
     has_several_runs = len({cells[-1] for _, cells in rows if width == 6}) > 1
     grades = set()
@@ -37,3 +37,12 @@ def read(reading: Reading) -> Annotations:
     if sum(grade > 0 for grade in grades) > 1:
         note(f"{found.label}: every grade of relevance above 0 counts alike, also in nDCG.")
     return found.result()
+
+
+FORMAT = Format(
+    ("trec",),
+    "qrels (relevance above 0, all grades alike) and runs",
+    read,
+    recognises,
+    suffixes=("qrels", "run", "trec"),
+)

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from evalgraph.feedback import listing, warn
-from evalgraph.namespaces import DCT, EG, ITS, OA, RDF, SKOS
-from evalgraph.readers.context import Reading
-from evalgraph.readers.json_file import as_list, objects_in
-from evalgraph.readers.rdf import Description, own_id
+from evalgraph.rdf.namespaces import DCT, EG, ITS, OA, RDF, SKOS
+from evalgraph.readers.formats.declaration import Format, Input
 from evalgraph.readers.rows import Annotations, Collector
+from evalgraph.readers.syntax.json_file import as_list, looks_like_json, objects_in
+from evalgraph.readers.syntax.rdf import Description, own_id, rdf_format
 
 _ITEMS = "http://www.w3.org/ns/activitystreams#items"
 _KEYS = {
@@ -27,15 +27,15 @@ _TAGGING = {"tagging", "classifying", "identifying"}
 _CONCEPT_TYPES = {"SemanticTag", "Concept", "skos:Concept", SKOS + "Concept"}
 
 
-def recognises_json(reading: Reading) -> bool:
-    first = objects_in(reading.json[0][1])[:1]
+def recognises_json(given: Input) -> bool:
+    first = objects_in(given.json[0][1])[:1]
     return any(
         "w3.org/ns/anno.jsonld" in str(item.get("@context")) or item.get("type") == "Annotation" for item in first
     )
 
 
-def recognises_rdf(reading: Reading) -> bool:
-    return any(reading.rdf.having(OA + "hasTarget"))
+def recognises_rdf(given: Input) -> bool:
+    return any(given.rdf.having(OA + "hasTarget"))
 
 
 def _compact(graph: Description, node: Any, depth: int = 0) -> Any:
@@ -94,8 +94,8 @@ def _concept(body: dict[str, Any], motives: set[str], motives_stated: bool) -> A
     return _iri(body) if is_tag and not is_document else None
 
 
-def _read(reading: Reading, annotations: list[dict[str, Any]], prefixes: dict[str, str]) -> Annotations:
-    found: Collector = reading.collector()
+def _read(given: Input, annotations: list[dict[str, Any]], prefixes: dict[str, str]) -> Annotations:
+    found: Collector = given.collector()
     own_ids = {str(_one(annotation, "id", "@id")) for annotation in annotations} - {"None"}
     stated = any(
         _words(a, "motivation") or any(_words(b, "purpose") for b in _leaves(a.get("body"))) for a in annotations
@@ -123,7 +123,7 @@ def _read(reading: Reading, annotations: list[dict[str, Any]], prefixes: dict[st
             continue
         creators |= {str(_one(creator, "name", "id")) for creator in _leaves(annotation.get("creator"))}
         for target in targets:
-            text = own_id(expanded(_iri(target)) or reading.own_text)
+            text = own_id(expanded(_iri(target)) or given.own_text)
             spans = [
                 (_one(s, "start"), _one(s, "end"))
                 for s in objects_in(target.get("selector"))
@@ -141,20 +141,36 @@ def _read(reading: Reading, annotations: list[dict[str, Any]], prefixes: dict[st
     return found.result()
 
 
-def read_as_json(reading: Reading) -> Annotations:
-    values, elsewhere = [value for _, value in reading.json], list[str]()
+def read_as_json(given: Input) -> Annotations:
+    values, elsewhere = [value for _, value in given.json], list[str]()
     annotations = [annotation for value in values for annotation in _annotations_in(value, elsewhere)]
-    if elsewhere and reading.text is None:
+    if elsewhere and given.text is None:
         warn(
-            f"{reading.file.label}: it goes on at {elsewhere[0][:200]}, which is not fetched; "
+            f"{given.file.label}: it goes on at {elsewhere[0][:200]}, which is not fetched; "
             "save every page in one folder."
         )
     contexts = (
         context for value in values for item in objects_in(value) for context in objects_in(item.get("@context"))
     )
     prefixes = {prefix: base for context in contexts for prefix, base in context.items() if isinstance(base, str)}
-    return _read(reading, annotations, prefixes)
+    return _read(given, annotations, prefixes)
 
 
-def read_as_rdf(reading: Reading) -> Annotations:
-    return _read(reading, [_compact(reading.rdf, node) for node in reading.rdf.having(OA + "hasTarget")], {})
+def read_as_rdf(given: Input) -> Annotations:
+    return _read(given, [_compact(given.rdf, node) for node in given.rdf.having(OA + "hasTarget")], {})
+
+
+def read(given: Input) -> Annotations:
+    is_compact = looks_like_json(given.file) and (recognises_json(given) or not rdf_format(given.file))
+    return (read_as_json if is_compact else read_as_rdf)(given)
+
+
+FORMAT = Format(
+    ("web-annotation",),
+    "W3C Web Annotations: single, in lists, pages or collections, or in any RDF syntax. A body is a concept if "
+    "its purpose or the motivation is tagging, classifying, identifying or, for an IRI, linking. The score is "
+    "`score`, `confidence` or `eg:score`.",
+    read,
+    lambda given: looks_like_json(given.file) and recognises_json(given),
+    suffixes=("w3c.json", "w3c.jsonld"),
+)

@@ -1,44 +1,25 @@
-"""Reading a thesaurus file of any format into facts."""
+"""The thesaurus formats. Each is a module here that declares a `FORMAT`, and a name below."""
 
-import re
+from importlib import import_module
 
 import polars as pl
 
+from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.files import InputFile
-from evalgraph.readers.json_file import looks_like_json
-from evalgraph.readers.options import ReadOptions
-from evalgraph.readers.rdf import rdf_format, syntax_of
-from evalgraph.readers.tabular import read_grid
-from evalgraph.readers.thesaurus import ncit, obo
-from evalgraph.readers.thesaurus.skos_owl import read_skos_or_owl
-from evalgraph.readers.thesaurus.table import read_concept_table
+from evalgraph.readers.thesaurus.declaration import ThesaurusFormat
 
-THESAURUS_FORMATS = ("rdf", "obo", "ncit", "ncit-history", "table")
+# A file is read by the first that recognises it.
+_MODULES = ("skos_owl", "obo", "ncit", "ncit_history", "table")
+
+THESAURUS_FORMATS: list[ThesaurusFormat] = [import_module(f"{__name__}.{module}").FORMAT for module in _MODULES]
 
 
-def _format_of(file: InputFile) -> str:
-    if rdf_format(file) or file.suffix in ("owl", "rdf", "xml") or re.match(r"\s*<[?!]", file.head):
-        return "rdf"
-    if looks_like_json(file):
-        raise file.error("it is JSON but not JSON-LD; use the thesaurus's OWL, SKOS or OBO release, or a table.")
-    if obo.looks_like_obo(file):
-        return "obo"
-    if ncit.looks_like_flat_file(file):
-        return "ncit"
-    return "ncit-history" if ncit.looks_like_history(file) else "table"
-
-
-def read_thesaurus_file(file: InputFile, options: ReadOptions) -> pl.DataFrame:
-    match options.input_format or _format_of(file):
-        case "rdf":
-            return read_skos_or_owl(file, syntax_of(file))
-        case "obo":
-            return obo.read_obo(file)
-        case "ncit":
-            return ncit.read_flat_file(file)
-        case "ncit-history":
-            return ncit.read_history(file)
-        case "table" | "csv" | "tsv" | "xlsx" | "parquet":
-            return read_concept_table(read_grid(file, options), options)
-        case other:
-            raise file.error(f"{other!r} is no thesaurus format; choose one of {', '.join(THESAURUS_FORMATS)}.")
+def read_thesaurus_file(file: InputFile, options: ReadingOptions) -> pl.DataFrame:
+    name = options.input_format
+    for known in THESAURUS_FORMATS:
+        if name in known.names if name else known.recognises(file):
+            return known.read(file, options)
+    if name:
+        names = ", ".join(known.names[0] for known in THESAURUS_FORMATS)
+        raise file.error(f"{name!r} is no thesaurus format; choose one of {names}.")
+    raise file.error("it is JSON but not JSON-LD; use the thesaurus's OWL, SKOS or OBO release, or a table.")

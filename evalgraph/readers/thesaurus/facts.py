@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from evalgraph.identifiers import CONCEPT_BASE, OBO_BASE, is_iri, to_iri
+from evalgraph.rdf.iris import CONCEPT_BASE, OBO_BASE, is_iri, to_iri
 
 # `kind` is one of:
 #   concept              the concept exists

@@ -1,25 +1,22 @@
-"""The NCI Thesaurus's own flat files: Thesaurus.txt and the concept history."""
+"""The NCI Thesaurus's own flat file, Thesaurus.txt."""
 
 import re
 from collections.abc import Iterator
 
 import polars as pl
 
-from evalgraph.identifiers import NCIT_BASE, is_iri, to_iri
+from evalgraph.options.reading import ReadingOptions
+from evalgraph.rdf.iris import NCIT_BASE, is_iri, to_iri
 from evalgraph.readers.files import InputFile
+from evalgraph.readers.thesaurus.declaration import ThesaurusFormat
 from evalgraph.readers.thesaurus.facts import Fact, facts_of
 
 _FLAT_ROW = re.compile(r"\s*C\d+\t(<http\S+>|[^\s]+)\t([^\s|]+(\|[^\s|]+)*)?\t[^\t\n]+\t")
-_HISTORY_ROW = re.compile(r"\s*C\d+\|(?:[^|\n]*\|)?(create|modify|merge|retire|split)\|[^|\n]*\|([^|\s]*)", re.I)
-_CODE = re.compile(r"C\d+")
+CODE = re.compile(r"C\d+")
 
 
-def looks_like_flat_file(file: InputFile) -> bool:
+def recognises(file: InputFile) -> bool:
     return _FLAT_ROW.match(file.head) is not None
-
-
-def looks_like_history(file: InputFile) -> bool:
-    return _HISTORY_ROW.match(file.head) is not None
 
 
 def _concept(cells: list[str]) -> Iterator[Fact]:
@@ -38,11 +35,11 @@ def _concept(cells: list[str]) -> Iterator[Fact]:
         yield concept, "retired", None, None
 
 
-def read_flat_file(file: InputFile) -> pl.DataFrame:
+def read(file: InputFile, options: ReadingOptions) -> pl.DataFrame:
     facts: list[Fact] = []
     for number, line in file.lines():
         cells = [cell.strip() for cell in line.split("\t")]
-        if len(cells) < 4 or not _CODE.fullmatch(cells[0]):
+        if len(cells) < 4 or not CODE.fullmatch(cells[0]):
             raise file.error("this is not code, IRI, parents and synonyms; the file may be cut off.", number)
         try:
             facts.extend(_concept(cells))
@@ -51,14 +48,9 @@ def read_flat_file(file: InputFile) -> pl.DataFrame:
     return facts_of(facts)
 
 
-def read_history(file: InputFile) -> pl.DataFrame:
-    """Merges, as replacements. The file declares no concept, so it goes beside a release."""
-    facts: list[Fact] = []
-    for number, line in file.lines():
-        row = _HISTORY_ROW.match(line)
-        if row is None:
-            raise file.error("this is not code|action|date|reference; the file may be cut off.", number)
-        code = line.strip().partition("|")[0]
-        if row[1].casefold() == "merge" and _CODE.fullmatch(row[2]) and row[2] != code:
-            facts.append((NCIT_BASE + code, "replaced_by", f"NCIT:{row[2]}", None))
-    return facts_of(facts)
+FORMAT = ThesaurusFormat(
+    ("ncit",),
+    "NCIt's `Thesaurus.txt`, of any age",
+    read,
+    recognises,
+)

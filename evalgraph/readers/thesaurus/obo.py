@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.files import InputFile
+from evalgraph.readers.thesaurus.declaration import ThesaurusFormat
 from evalgraph.readers.thesaurus.facts import Fact, facts_of, obo_iri
 
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"')
@@ -15,7 +17,7 @@ _ESCAPES = {"n": "\n", "t": "\t", "W": " "}
 _Stanza = list[tuple[int, str, str]]
 
 
-def looks_like_obo(file: InputFile) -> bool:
+def recognises(file: InputFile) -> bool:
     return file.suffix == "obo" or re.search(r"^(format-version:|\[Term\])", file.head, re.M) is not None
 
 
@@ -61,7 +63,7 @@ def _term(concept: str, stanza: _Stanza, idspaces: dict[str, str]) -> Iterator[F
             yield concept, "retired", None, None
 
 
-def read_obo(file: InputFile) -> pl.DataFrame:
+def read(file: InputFile, options: ReadingOptions) -> pl.DataFrame:
     idspaces: dict[str, str] = {}
     facts: list[Fact] = []
     for kind, line, stanza in _stanzas(file):
@@ -77,3 +79,12 @@ def read_obo(file: InputFile) -> pl.DataFrame:
             except ValueError as error:
                 raise file.error(f"an id in this term makes no valid IRI ({error}); correct it.", line) from error
     return facts_of(facts)
+
+
+FORMAT = ThesaurusFormat(
+    ("obo",),
+    "Terms. Imports are not followed.",
+    read,
+    recognises,
+    suffixes=("obo",),
+)

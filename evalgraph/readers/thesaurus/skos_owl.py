@@ -5,12 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 import polars as pl
-from pyoxigraph import Literal, NamedNode, QuadParser, RdfFormat
+from pyoxigraph import Literal, NamedNode, QuadParser
 
-from evalgraph.identifiers import NCIT_BASE, OBO_BASE
-from evalgraph.namespaces import DCT, OWL, RDF, RDFS, SKOS
+from evalgraph.options.reading import ReadingOptions
+from evalgraph.rdf.iris import NCIT_BASE, OBO_BASE
+from evalgraph.rdf.namespaces import DCT, OWL, RDF, RDFS, SKOS
 from evalgraph.readers.files import InputFile
-from evalgraph.readers.rdf import statements
+from evalgraph.readers.syntax.rdf import rdf_format, statements, syntax_of
+from evalgraph.readers.thesaurus.declaration import ThesaurusFormat
 from evalgraph.readers.thesaurus.facts import FACTS, Fact, facts_of
 
 _OBO_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
@@ -126,8 +128,8 @@ def _other_facts(found: dict[str, list[_Statement]]) -> Iterator[Fact]:
             yield concept, "retired", None, None
 
 
-def read_skos_or_owl(file: InputFile, syntax: RdfFormat) -> pl.DataFrame:
-    with statements(file, syntax, skip_axioms=True) as parser:
+def read(file: InputFile, options: ReadingOptions) -> pl.DataFrame:
+    with statements(file, syntax_of(file), skip_axioms=True) as parser:
         typed, found = _collect(parser)
         prefixes = parser.prefixes
     # A SKOS file's classes describe the vocabulary itself, and are no concepts of it.
@@ -142,3 +144,18 @@ def read_skos_or_owl(file: InputFile, syntax: RdfFormat) -> pl.DataFrame:
         kind=pl.lit("code"), value=pl.col("concept").str.replace(_OBO_ID, "${1}:${2}")
     )
     return pl.concat([*parts, obo_codes]).filter(~pl.col("concept").str.starts_with("_:")).cast(FACTS)
+
+
+def recognises(file: InputFile) -> bool:
+    return bool(rdf_format(file) or file.suffix in ("owl", "rdf", "xml") or re.match(r"\s*<[?!]", file.head))
+
+
+FORMAT = ThesaurusFormat(
+    ("rdf",),
+    "SKOS, SKOS-XL or OWL in RDF/XML, Turtle, N-Triples, N-Quads, TriG, N3 or JSON-LD. The concepts are the "
+    "`skos:Concept`s or, in a file without any, the named classes. Parents inside `owl:equivalentClass` count.",
+    read,
+    recognises,
+    suffixes=("owl", "skos"),
+    options=("keep_triples",),
+)

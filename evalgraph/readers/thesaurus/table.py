@@ -4,9 +4,13 @@ import re
 
 import polars as pl
 
-from evalgraph.identifiers import CONCEPT_BASE, BrokenIriError, to_iris
-from evalgraph.readers.grid import Grid
-from evalgraph.readers.header import (
+from evalgraph.options.reading import ReadingOptions
+from evalgraph.rdf.iris import CONCEPT_BASE, BrokenIriError, to_iris
+from evalgraph.readers.files import InputFile
+from evalgraph.readers.syntax.json_file import looks_like_json
+from evalgraph.readers.tables.files import read_grid
+from evalgraph.readers.tables.grid import Grid
+from evalgraph.readers.tables.header import (
     CONCEPT_ID_NAMES,
     Table,
     fold,
@@ -14,7 +18,7 @@ from evalgraph.readers.header import (
     table_of,
     without_remarks,
 )
-from evalgraph.readers.options import ReadOptions
+from evalgraph.readers.thesaurus.declaration import ThesaurusFormat
 from evalgraph.readers.thesaurus.facts import FACTS
 
 _ID_NAMES = ["uri", "iri", "id", "identifier", *CONCEPT_ID_NAMES, "notation"]
@@ -35,7 +39,7 @@ _MEANS_RETIRED = r"(?i)^(true|yes|y|x|1|wahr|vrai)$|retired|obsolete|deprecated"
 _MEANS_RETIRED_STATUS = r"(?i)retired|obsolete|deprecated"
 
 
-def _table(grid: Grid, options: ReadOptions) -> tuple[Table, str]:
+def _table(grid: Grid, options: ReadingOptions) -> tuple[Table, str]:
     """The rows below the header, if there is one, and the column of ids."""
     choice = options.concept_column
     named = [fold(choice)] if choice and not choice.isdecimal() else []
@@ -67,7 +71,8 @@ def _columns(table: Table, id_column: str) -> list[tuple[str, str, str | None]]:
     return columns
 
 
-def read_concept_table(grid: Grid, options: ReadOptions) -> pl.DataFrame:
+def read(file: InputFile, options: ReadingOptions) -> pl.DataFrame:
+    grid = read_grid(file, options)
     table, id_column = _table(grid, options)
     rows = without_remarks(grid, table.rows, id_column)
     ids = read_ids(grid, rows, id_column)
@@ -96,3 +101,14 @@ def read_concept_table(grid: Grid, options: ReadOptions) -> pl.DataFrame:
             lists = cells.str.replace_all(";", "|").str.split("|")
             parts.append(facts(kind, lists).explode("value", empty_as_null=True, keep_nulls=True).drop_nulls("value"))
     return pl.concat(part.cast(FACTS) for part in parts)
+
+
+FORMAT = ThesaurusFormat(
+    ("table", "csv", "tsv", "xlsx", "parquet"),
+    "A column `id`, `uri` or `code`, and optionally `label` (or `label_fi` …), `notation`, `synonyms`, "
+    "`parents`, `alt_ids`, `retired`, `replaced_by`. Lists are joined by `|` or `;`. Without a header: id, "
+    "label, code, as Annif has it.",
+    read,
+    lambda file: not looks_like_json(file),
+    options=("sheet", "concept_column"),
+)

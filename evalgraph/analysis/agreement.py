@@ -1,0 +1,207 @@
+"""The `agreement` tables: how well experts agree, the human level, likely omissions, and the gold's effect."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from evalgraph.analysis.comparison import best_first, places
+from evalgraph.analysis.frames import chosen_measures, table
+from evalgraph.errors import InputError
+from evalgraph.measures.agreement import krippendorff_alpha
+from evalgraph.measures.arrays import Flags, Run
+from evalgraph.measures.declaration import Measure
+from evalgraph.options.declaration import require_choice
+from evalgraph.protocol import GOLD_RULES, Protocol
+from evalgraph.scoring.cuts import cut
+from evalgraph.scoring.scored_study import ScoredStudy
+from evalgraph.store.catalog import Entry
+
+VIEWS = ("pairs", "human-level", "omissions", "robustness")
+
+
+def _experts(scored: ScoredStudy) -> list[Entry]:
+    experts = scored.study.catalog.of("expert")
+    if len(experts) < 2:
+        raise InputError("Agreement needs at least two experts, and the store has one; add another.")
+    return experts
+
+
+def _for_experts(protocol: Protocol, gold: str) -> Protocol:
+    """Cuts are for algorithms: an expert's every concept counts."""
+    return replace(protocol, gold=gold, threshold=None, top=None)
+
+
+def _covers(scored: ScoredStudy, expert: Entry) -> Flags:
+    return scored.texts.among(scored.study.table(expert, "texts")["text"])
+
+
+def _on_texts(run: Run, chosen: Flags) -> Run:
+    return run if chosen.all() else run.of_texts(chosen, run.gold.of_texts(chosen))
+
+
+def _choices(scored: ScoredStudy, expert: Entry) -> dict[str, frozenset[int]]:
+    """The expert's set of concepts for each text that they cover."""
+    rows = cut(scored.study.table(expert, "annotations"), _for_experts(scored.protocol, "union"))
+    sets = rows.with_columns(concept=scored.concepts.numbers(rows["concept"])).group_by("text").agg("concept")
+    empty = dict.fromkeys(scored.study.table(expert, "texts")["text"], frozenset[int]())
+    return empty | {text: frozenset(concepts) for text, concepts in sets.iter_rows()}
+
+
+def _alpha(choices: list[dict[str, frozenset[int]]]) -> tuple[object, ...]:
+    texts = sorted({text for chosen in choices for text in chosen})
+    units = [unit for text in texts if len(unit := [chosen[text] for chosen in choices if text in chosen]) > 1]
+    return "alpha_masi", "text", krippendorff_alpha(units), len(units)
+
+
+def pairs(scored: ScoredStudy, measures: list[Measure]) -> pl.DataFrame:
+    """Each pair on the texts that both cover, then `all`: the mean of the pairs, and alpha over everyone."""
+    experts = _experts(scored)
+    choices = {expert.name: _choices(scored, expert) for expert in experts}
+    rows: list[tuple[object, ...]] = []
+    values: list[list[float]] = []
+    for position, a in enumerate(experts[:-1]):
+        later = tuple(experts[position + 1 :])
+        against = scored.variant((a,), later, replace(_for_experts(scored.protocol, "union"), skipped="count"))
+        for b in later:
+            shared = _covers(against, b)
+            if shared.any():
+                estimates = [measure.of(_on_texts(against.run(b), shared)) for measure in measures]
+                values.append([estimate.value for estimate in estimates])
+                rows += (
+                    (a.name, b.name, m.name, m.average, e.value, e.support)
+                    for m, e in zip(measures, estimates, strict=True)
+                )
+                rows.append((a.name, b.name, *_alpha([choices[a.name], choices[b.name]])))
+    if not rows:
+        raise InputError("No two experts cover the same text, so their agreement cannot be measured.")
+    if len(experts) > 2:
+        for measure, column in zip(measures, np.array(values).T, strict=True):
+            defined = column[~np.isnan(column)]
+            rows.append(
+                (
+                    "all",
+                    "all",
+                    measure.name,
+                    measure.average,
+                    defined.mean() if len(defined) else np.nan,
+                    len(defined),
+                )
+            )
+        rows.append(("all", "all", *_alpha(list(choices.values()))))
+    return table(rows, a=str, b=str, measure=str, average=str, value=float, support=int)
+
+
+def share_texts(scored: ScoredStudy) -> bool:
+    """Whether two experts cover the same text."""
+    covered = (scored.study.table(expert, "texts")["text"].unique() for expert in scored.study.catalog.of("expert"))
+    return bool(pl.concat(covered).is_duplicated().any())
+
+
+def human_level(scored: ScoredStudy, measure: Measure) -> pl.DataFrame:
+    """Each expert in turn is held out, and scored beside the algorithms against the others' gold."""
+    experts = _experts(scored)
+    rule = scored.protocol.gold if scored.protocol.gold in GOLD_RULES else "union"
+    algorithms = scored.counter.algorithms
+    rows = []
+    for held_out in experts:
+        others = tuple(expert for expert in experts if expert is not held_out)
+        own = scored.variant(others, (held_out,), replace(_for_experts(scored.protocol, rule), skipped="count"))
+        machines = scored.variant(others, algorithms, replace(scored.protocol, gold=rule)) if algorithms else own
+        if machines.counter.texts().is_empty() or not (shared := _covers(machines, held_out)).any():
+            continue
+        same_texts = own.texts.among(machines.texts.iris.filter(shared))
+        for source in (held_out, *algorithms):
+            run = (
+                _on_texts(own.run(source), same_texts)
+                if source is held_out
+                else _on_texts(machines.run(source), shared)
+            )
+            estimate = measure.of(run)
+            rows.append(
+                (
+                    held_out.name,
+                    source.name,
+                    source.role,
+                    measure.name,
+                    measure.average,
+                    estimate.value,
+                    estimate.support,
+                )
+            )
+    if not rows:
+        raise InputError("No two experts cover the same text, so none can be scored against the others.")
+    each = table(rows, held_out=str, source=str, role=str, measure=str, average=str, value=float, support=int)
+    means = (
+        each.with_columns(held_out=pl.lit("all"), source=pl.when(role="expert").then(pl.lit("all")).otherwise("source"))
+        .group_by(each.columns[:5], maintain_order=True)
+        .agg(pl.col("value").mean(), support=pl.col("value").count().cast(pl.Int64))
+        .sort("value", descending=measure.sign > 0, nulls_last=True, maintain_order=True)
+    )
+    return pl.concat([each, means])
+
+
+def omissions(scored: ScoredStudy) -> pl.DataFrame:
+    """Concepts that most algorithms chose for a text, and no expert did."""
+    runs = scored.runs()
+    if len(runs) < 2:
+        raise InputError("Likely omissions are found by agreement of algorithms; add at least two.")
+    gold = scored.gold
+    passes = 1 if scored.keeps_predictions else min(len(runs), 4)
+    majorities = []
+    for share in range(passes):  # of the texts
+        alarms = [gold.keys(run.text, run.concept)[~run.hit & (run.text % passes == share)] for run in runs.values()]
+        tally = np.stack(np.unique(np.concatenate(alarms), return_counts=True))
+        majorities.append(tally[:, 2 * tally[1] > len(runs)])
+    keys, votes = (tally := np.hstack(majorities))[:, np.argsort(tally[0])]
+    kept = np.ones(len(keys), bool)
+    for expert in scored.study.catalog.of("expert"):  # also those that the gold rule outvoted or left out
+        chosen = scored.study.table(expert, "annotations")
+        kept &= ~np.isin(
+            keys, gold.keys(scored.texts.numbers(chosen["text"]), scored.concepts.numbers(chosen["concept"]))
+        )
+    text, concept = np.divmod(keys[kept], max(len(gold.known), 1))
+    return (
+        scored.concepts.described.select(pl.all().gather(concept))
+        .select(
+            scored.texts.ids.gather(text).alias("text"),
+            "concept",
+            "code",
+            "label",
+            algorithms=pl.Series(votes[kept]),
+        )
+        .with_columns(share=pl.col("algorithms") / len(runs))
+        .sort("algorithms", descending=True, maintain_order=True)
+    )
+
+
+def robustness(scored: ScoredStudy, measure: Measure) -> pl.DataFrame:
+    """The ranking under each way of making the gold. With two experts, `majority` is `all`."""
+    experts = _experts(scored)
+    golds = {rule: tuple(experts) for rule in GOLD_RULES[: len(experts)]} | {e.name: (e,) for e in experts}
+    rows: list[tuple[object, ...]] = []
+    for gold, members in golds.items():
+        under = (
+            scored
+            if gold == scored.protocol.gold
+            else scored.variant(members, scored.algorithms, replace(scored.protocol, gold=gold))
+        )
+        if under.counter.texts().len():
+            values = [measure.of(under.run(algorithm)).value for algorithm in scored.algorithms]
+            place = places(values, measure)
+            rows += (
+                (gold, place[n], scored.algorithms[n].name, measure.name, measure.average, values[n])
+                for n in best_first(values, measure)
+            )
+    return table(rows, gold=str, rank=int, algorithm=str, measure=str, average=str, value=float)
+
+
+def agreement(scored: ScoredStudy, show: str, spelling: str, average: str | None) -> pl.DataFrame:
+    require_choice("show", show, VIEWS)
+    if show == "omissions":
+        return omissions(scored)
+    averages = [average] if average or show != "pairs" else ["micro", "text"]
+    measures = [chosen for kind in averages for chosen in chosen_measures(scored, [spelling], kind)]
+    if show == "pairs":
+        return pairs(scored, list(dict.fromkeys(measures)))
+    return (human_level if show == "human-level" else robustness)(scored, measures[0])

@@ -1,0 +1,103 @@
+"""Breaking the figures down: by thesaurus branch, by frequency in the gold, or by a field of the texts."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from evalgraph.errors import InputError
+from evalgraph.feedback import listing
+from evalgraph.measures.arrays import Flags, Gold, Run
+from evalgraph.scoring.scored_study import ScoredStudy
+
+NO_BRANCH, UNKNOWN, NO_VALUE = "(no branch)", "(unknown)", "(none)"
+_FREQUENCY_BANDS = {"0": 0, "1": 1, "2–4": 2, "5–19": 5, "20–99": 20, "100+": 100}
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    gold: Gold
+    part_of: Callable[[Run], Run]
+
+
+@dataclass(frozen=True)
+class ConceptSet:
+    name: str
+    chosen: Flags  # among the concepts in use
+    size: int  # in the whole thesaurus
+
+
+def branches(scored: ScoredStudy) -> list[ConceptSet]:
+    """The top branches, then the concepts that lie in none, then those outside the thesaurus."""
+    from evalgraph.measures.branches import top_branches
+
+    gold, concepts = scored.gold, scored.concepts
+    if concepts.hierarchy is None or scored.study.thesaurus is None:
+        raise InputError("Branches need a hierarchy; add a thesaurus whose concepts have parents.")
+    found = top_branches(concepts.hierarchy, gold)
+    described = scored.study.describe(concepts.nodes.gather([branch.node for branch in found]))
+    label = pl.coalesce("label", "concept")
+    names = described.select(pl.when(label.is_duplicated()).then(label + " (" + pl.col("code") + ")").otherwise(label))
+    is_concept = concepts.nodes.is_in(scored.study.thesaurus.concepts.implode()).to_numpy()
+    sets, placed = [], np.zeros(len(is_concept), bool)
+    for name, branch in zip(names.to_series(), found, strict=True):
+        inside = np.zeros(len(is_concept), bool)
+        inside[branch.members] = is_concept[branch.members]
+        sets.append(ConceptSet(name, inside[: len(gold.known)], int(inside.sum())))
+        placed |= inside
+    rest = ConceptSet(NO_BRANCH, gold.known & ~placed[: len(gold.known)], (gold.concept_count or 0) - int(placed.sum()))
+    return [*sets, rest, ConceptSet(UNKNOWN, ~gold.known, 0)]
+
+
+def _frequency_bands(scored: ScoredStudy) -> list[ConceptSet]:
+    gold = scored.gold
+    band = np.searchsorted(list(_FREQUENCY_BANDS.values()), gold.frequencies, side="right") - 1
+    sizes = np.bincount(band[gold.known], minlength=len(_FREQUENCY_BANDS))
+    sizes[0] = (gold.concept_count or 0) - sizes[1:].sum()
+    return [ConceptSet(name, band == n, int(sizes[n])) for n, name in enumerate(_FREQUENCY_BANDS)]
+
+
+def _concept_groups(scored: ScoredStudy, sets: list[ConceptSet]) -> Iterator[Group]:
+    occurs = scored.gold.frequencies > 0
+    for run in scored.runs().values():
+        occurs[run.concept] = True
+    for concepts in sets:
+        if occurs[concepts.chosen].any():
+            size = None if scored.gold.concept_count is None else concepts.size
+            gold = scored.gold.of_concepts(concepts.chosen, size)
+            yield Group(concepts.name, gold, partial(Run.of_concepts, chosen=concepts.chosen, gold=gold))
+
+
+def text_field_names(scored: ScoredStudy) -> list[str]:
+    names = scored.study.text_fields["field"].unique(maintain_order=True).to_list()
+    return [name for name in names if name not in ("title", "body")]
+
+
+def _text_groups(scored: ScoredStudy, field: str) -> Iterator[Group]:
+    names = text_field_names(scored)
+    matching = [name for name in names if name == field] or [n for n in names if n.casefold() == field.casefold()]
+    if not matching:
+        raise InputError(
+            f"--breakdown {field!r} is no column of the texts; "
+            f"the choices are {listing(['branch', 'frequency', *names], 30)}."
+        )
+    values = scored.study.text_fields.filter(field=matching[0]).select("text", "value")
+    members = scored.texts.table.with_row_index("number").join(values, on="text", how="left")
+    for name, numbers in members.group_by("value").agg("number").sort("value", nulls_last=True).iter_rows():
+        chosen = np.zeros(scored.gold.text_count, bool)
+        chosen[numbers] = True
+        gold = scored.gold.of_texts(chosen)
+        yield Group(name or NO_VALUE, gold, partial(Run.of_texts, chosen=chosen, gold=gold))
+
+
+def groups(scored: ScoredStudy, breakdown: str | None) -> Iterator[Group]:
+    if breakdown is None:
+        return iter([Group("", scored.gold, lambda run: run)])
+    if breakdown == "branch":
+        return _concept_groups(scored, branches(scored))
+    if breakdown == "frequency":
+        return _concept_groups(scored, _frequency_bands(scored))
+    return _text_groups(scored, breakdown.removeprefix("texts:"))

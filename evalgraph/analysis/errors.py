@@ -1,0 +1,225 @@
+"""The `errors` tables: each error, and summaries of them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from evalgraph.analysis.breakdowns import branches
+from evalgraph.errors import InputError
+from evalgraph.feedback import shorten, warn
+from evalgraph.ids.resolve import resolve_written
+from evalgraph.lazy_mapping import LazyMapping
+from evalgraph.measures.error_kinds import KIND, OUTCOME, RELATIVES, errors_of_run
+from evalgraph.options.declaration import require_choice
+from evalgraph.scoring.scored_study import ScoredStudy
+
+VIEWS = ("list", "kinds", "missed", "overpredicted", "confusions", "branches")
+NOTHING_NEAR = "(nothing)"
+_COUNT = pl.len().cast(pl.Int64)
+_PAIR = ["gold", "predicted"]
+_ALARMS_PER_TEXT = 5
+
+
+def _sides(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The misses, with their concept as `gold`, and the false alarms, with theirs as `predicted`."""
+    alarms = rows.filter(outcome="fp").select("text", "kind", "nearest", "distance", "rank", predicted="concept")
+    return rows.filter(outcome="fn").select("text", gold="concept"), alarms
+
+
+def _substitutions(rows: pl.DataFrame) -> pl.DataFrame:
+    """Misses and false alarms paired within a text, in `gold` and `predicted`; null where none is left.
+
+    Relatives pair first, then the best-ranked false alarms go to the remaining misses. No error is
+    used twice, so every total over these pairs is still a count of errors.
+    """
+    misses, alarms = _sides(rows)
+    related = (
+        alarms.filter(pl.col("kind").is_in(RELATIVES))
+        .rename({"nearest": "gold"})
+        .join(misses, on=["text", "gold"])
+        .sort("distance", "rank")
+        .unique(["text", "gold"], keep="first")
+    )
+    turn = pl.int_range(pl.len()).over("text").alias("turn")
+    misses = misses.join(related, on=["text", "gold"], how="anti", maintain_order="left").with_columns(turn)
+    alarms = alarms.join(related, on=["text", "predicted"], how="anti", maintain_order="left").with_columns(turn)
+    return pl.concat([related.select(_PAIR), misses.join(alarms, on=["text", "turn"], how="full").select(_PAIR)])
+
+
+def _confusable(rows: pl.DataFrame) -> pl.DataFrame:
+    """One algorithm's pairs of `gold` and `predicted` that meet for a reason, not just by sharing a long text."""
+    misses, alarms = _sides(rows)
+    related = alarms.filter(pl.col("kind").is_in(RELATIVES)).select("text", "predicted", "kind", gold="nearest")
+    is_alone = pl.col("text").is_unique()
+    swapped = misses.filter(is_alone).join(alarms.filter(is_alone), on="text").select(_PAIR)
+
+    def recurring(errors: pl.DataFrame, side: str) -> pl.DataFrame:
+        return errors.select("text", side, pl.len().over(side).alias(f"{side}_texts")).filter(
+            pl.col(f"{side}_texts") > 1
+        )
+
+    # Of the texts on which either concept is wrong, at least a third must have the other too.
+    together = (
+        recurring(misses, "gold")
+        .join(recurring(alarms, "predicted").filter(pl.int_range(pl.len()).over("text") < _ALARMS_PER_TEXT), on="text")
+        .filter(pl.max_horizontal("^.*_texts$") <= 3 * pl.min_horizontal("^.*_texts$"))
+        .group_by(*_PAIR, "gold_texts", "predicted_texts")
+        .len()
+        .filter(pl.col("len") > 1, 4 * pl.col("len") >= pl.col("gold_texts") + pl.col("predicted_texts"))
+    )
+    found = [related.join(misses, on=["text", "gold"]).select(*_PAIR, "kind"), swapped, together.select(_PAIR)]
+    return pl.concat(found, how="diagonal")
+
+
+def _tallied(occurrences: Iterable[pl.DataFrame], keys: list[str]) -> pl.DataFrame:
+    """From each algorithm's rows of keys and `text`: `count`, `algorithms` and `texts`, commonest first."""
+    counts, places = [], []
+    for rows in occurrences:
+        counts.append(rows.group_by(keys).agg(count=_COUNT))
+        places.append(rows.select(*keys, "text"))
+        if len(places) > 4:
+            places = [pl.concat(places).unique()]
+    texts = pl.concat(places).unique().group_by(keys).agg(texts=_COUNT)
+    tally = pl.concat(counts).group_by(keys).agg(pl.col("count").sum(), algorithms=_COUNT).join(texts, on=keys)
+    return tally.sort(-pl.col("count"), *keys)
+
+
+@dataclass(frozen=True)
+class Filter:
+    outcome: str | None = None
+    kinds: tuple[str, ...] = ()
+    texts: tuple[str, ...] = ()
+    concepts: tuple[str, ...] = ()
+
+    def conditions(self, scored: ScoredStudy) -> list[pl.Expr]:
+        require_choice("outcome", self.outcome, (None, *OUTCOME.categories))
+        for kind in self.kinds:
+            require_choice("kind", kind, KIND.categories.to_list())
+        allowed: dict[str, list[object]] = {"outcome": [self.outcome] if self.outcome else [], "kind": list(self.kinds)}
+        if self.texts:
+            ids = (
+                scored.texts.table.with_row_index("number")
+                .unpivot(index="number")
+                .filter(pl.col("value").is_in(self.texts))
+            )
+            if strays := set(self.texts) - set(ids["value"]):
+                raise InputError(f"--text {shorten(min(strays))} is not among the texts that count; check its id.")
+            allowed["text"] = ids["number"].to_list()
+        if self.concepts:
+            ids = resolve_written(scored.study.thesaurus, self.concepts, "--concept")
+            numbers = scored.concepts.numbers(ids["concept"])
+            if (numbers < 0).any():
+                stray = shorten(ids["cell"][int(numbers.argmin())])
+                raise InputError(f"--concept {stray} was chosen by no source; check its id.")
+            allowed["concept"] = numbers.tolist()
+        return [pl.col(column).is_in(values) for column, values in allowed.items() if values]
+
+
+class Errors:
+    """Each summary goes through the algorithms one at a time."""
+
+    def __init__(
+        self, scored: ScoredStudy, only: Filter | None = None, baselines: bool = False, relatives_only: bool = True
+    ) -> None:
+        self._scored = scored
+        runs, conditions = scored.runs(baselines), only.conditions(scored) if only else []
+
+        def errors_of(name: str) -> pl.DataFrame:
+            rows = errors_of_run(runs[name], scored.concepts.described["retired"].to_numpy(), relatives_only)
+            return rows.filter(True, *conditions)
+
+        # Texts and concepts are still numbers here.
+        self.by_algorithm = LazyMapping(runs, errors_of, scored.keeps_predictions)
+
+    def _named(self, rows: pl.DataFrame, column: str, prefix: str = "") -> pl.DataFrame:
+        """Show a column of concept numbers as ids, and add their codes and labels."""
+        described = self._scored.concepts.described
+        names = {column: "concept", prefix + "code": "code", prefix + "label": "label"}
+        return rows.with_columns(described[source].gather(rows[column]).alias(name) for name, source in names.items())
+
+    def listed(self) -> pl.DataFrame:
+        rows = pl.concat(
+            rows.sort("text", "outcome", maintain_order=True).with_columns(algorithm=pl.lit(name))
+            for name, rows in self.by_algorithm.items()
+        )
+        return self._named(self._named(rows, "concept"), "nearest", "nearest_").select(
+            "algorithm",
+            self._scored.texts.ids.gather(rows["text"]).alias("text"),
+            "concept",
+            pl.col("outcome", "kind").cast(pl.String),
+            *("nearest", "label", "nearest_label", "distance", "score", "rank"),
+        )
+
+    def kinds(self) -> pl.DataFrame:
+        keys = ("outcome", "kind")
+        share = pl.col("count") / pl.col("count").sum().over("outcome")
+        return pl.concat(
+            rows.group_by(keys)
+            .agg(count=_COUNT)
+            .sort(keys)
+            .with_columns(pl.col(keys).cast(pl.String), share=share, algorithm=pl.lit(name))
+            .select("algorithm", *keys, "count", "share")
+            for name, rows in self.by_algorithm.items()
+        )
+
+    def worst_concepts(self, outcome: str, most: int | None = None) -> pl.DataFrame:
+        gold = self._scored.gold
+
+        def occurrences() -> Iterable[pl.DataFrame]:
+            return (rows.filter(outcome=outcome) for rows in self.by_algorithm.values())
+
+        totals = sum(np.bincount(rows["concept"], minlength=len(gold.known)) for rows in occurrences())
+        worst = pl.Series(np.argsort(-np.asarray(totals), kind="stable")[:most], dtype=pl.Int32).implode()
+        counted = _tallied((rows.filter(pl.col("concept").is_in(worst)) for rows in occurrences()), ["concept"])
+        counted = counted.with_columns(in_gold=gold.frequencies[counted["concept"].to_numpy()])
+        return self._named(counted, "concept").select(
+            "concept", "code", "label", "count", "algorithms", "texts", "in_gold"
+        )
+
+    def missed(self) -> pl.DataFrame:
+        return self.worst_concepts("fn")
+
+    def overpredicted(self) -> pl.DataFrame:
+        return self.worst_concepts("fp")
+
+    def confusions(self) -> pl.DataFrame:
+        """Which concept is taken for which, counting each time that one is missed where the other is chosen."""
+        pairs = pl.concat(map(_confusable, self.by_algorithm.values())).group_by(_PAIR).agg(pl.col("kind").min())
+        meetings = (
+            alarms.select("text", "predicted").join(pairs, on="predicted").join(misses, on=["text", "gold"])
+            for misses, alarms in map(_sides, self.by_algorithm.values())
+        )
+        counted = _tallied(meetings, _PAIR).join(pairs, on=_PAIR, maintain_order="left")
+        named = self._named(self._named(counted, "gold", "gold_"), "predicted", "predicted_")
+        kind = pl.col("kind").cast(pl.String).fill_null("unrelated")
+        return named.select(pl.col("^gold.*$"), pl.col("^predicted.*$"), kind, "count", "algorithms", "texts")
+
+    def branches(self) -> pl.DataFrame:
+        """Misses against false alarms by top branch. A concept in several goes to the one with most gold."""
+        sets = branches(self._scored)
+        names = pl.Series([*(concepts.name for concepts in sets), NOTHING_NEAR])
+        home = np.zeros(len(self._scored.gold.known), np.int64)
+        for number, concepts in reversed(list(enumerate(sets))):
+            home[concepts.chosen] = number
+        counts = (
+            pl.DataFrame({side: pl.Series(home).gather(pairs[side]).fill_null(len(sets)) for side in _PAIR})
+            .group_by(_PAIR)
+            .agg(count=_COUNT)
+            for pairs in map(_substitutions, self.by_algorithm.values())
+        )
+        counted = pl.concat(counts).group_by(_PAIR).agg(pl.col("count").sum()).sort(_PAIR)
+        return counted.with_columns(names.gather(counted[side]).alias(side) for side in _PAIR)
+
+
+def errors(scored: ScoredStudy, show: str, only: Filter, baselines: bool) -> pl.DataFrame:
+    require_choice("show", show, VIEWS)
+    outcome = only.outcome
+    if outcome and outcome != {"list": outcome, "kinds": outcome, "missed": "fn", "overpredicted": "fp"}.get(show):
+        raise InputError(f"--show {show} needs the errors that --outcome {outcome} drops; leave that out.")
+    found = Errors(scored, only, baselines, relatives_only=show != "list")
+    if scored.concepts.hierarchy is None:
+        warn("Without a hierarchy no error can be called broader, narrower or sibling; add a thesaurus with parents.")
+    view: pl.DataFrame = getattr(found, "listed" if show == "list" else show)()
+    return view

@@ -1,0 +1,42 @@
+"""The figures that `evaluate` saves in the store."""
+
+import polars as pl
+
+from evalgraph.analysis.metrics import USUAL_MEASURES, metrics
+from evalgraph.measures.registry import measure_named
+from evalgraph.scoring.scored_study import ScoredStudy
+from evalgraph.store.results import RESULTS, basis_of, digest, resting_on
+
+
+def results_of(scored: ScoredStudy, measures: tuple[str, ...], average: str | None) -> pl.DataFrame:
+    protocol, catalog = scored.protocol, scored.study.catalog
+    if not measures:  # those of the usual ones that the data support
+        usual = (measure_named(spelling, average, protocol.rules) for spelling in USUAL_MEASURES)
+        measures = tuple(measure.name for measure in usual if not measure.obstacle(scored.gold))
+    by_text = scored.counts.by("text")
+    rows = pl.concat(
+        [
+            metrics(scored, measures, average, intervals=False, baselines=False, breakdown=None, seed=0),
+            scored.counts.by("algorithm"),
+            by_text,
+        ],
+        how="diagonal",
+    )
+    rivals, settings = list(scored.key.rivals), scored.key.settings
+    about = []
+    for algorithm in scored.algorithms:
+        used = resting_on(catalog, protocol.gold, [algorithm.iri, *rivals])
+        about.append(
+            {
+                "name": algorithm.name,
+                "evaluation": digest([settings, rivals]),
+                "protocol": settings,
+                "gold": protocol.gold,
+                "basis": basis_of(catalog, protocol.gold, [algorithm.iri, *rivals]),
+                "algorithm": algorithm.iri,
+                "used": [entry.iri for entry in used],
+                "rivals": rivals,
+            }
+        )
+    joined = rows.rename({"algorithm": "name"}).join(pl.DataFrame(about), on="name", maintain_order="left")
+    return joined.select(*RESULTS).cast(RESULTS)

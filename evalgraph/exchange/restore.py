@@ -1,0 +1,87 @@
+"""`import`: an exported study back into a store."""
+
+import os
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+from pyoxigraph import BlankNode, Literal, NamedNode, Quad
+
+from evalgraph.errors import InputError
+from evalgraph.exchange.archive import TABLES_GRAPH, graph_quads
+from evalgraph.rdf.namespaces import XSD
+from evalgraph.readers.files import InputFile, files_in, in_memory
+from evalgraph.readers.syntax.rdf import rdf_format, statements
+from evalgraph.store.catalog import CATALOG_GRAPH, catalog_of, read_catalog
+from evalgraph.store.contents import Contents
+from evalgraph.store.interface import Backend, Change, Snapshot
+from evalgraph.store.packed import key_of, unpack_table
+
+if TYPE_CHECKING:
+    import rdflib
+
+_NUMBERS = {NamedNode(XSD + name) for name in ("double", "integer", "decimal")}
+
+
+def _fingerprint(quad: Quad) -> int:
+    """Blind to what other RDF tools change in passing: blank nodes' labels and how a number is spelt."""
+    subject, value = quad.subject, quad.object
+    plain: object = None if isinstance(value, BlankNode) else value
+    if isinstance(value, Literal) and value.datatype in _NUMBERS:
+        plain = float(value.value)
+    return hash((None if isinstance(subject, BlankNode) else subject, quad.predicate, plain, quad.graph_name))
+
+
+def _distinct(fingerprints: Iterable[int]) -> np.ndarray:
+    return np.unique(np.fromiter(fingerprints, np.int64))
+
+
+def _read_study(file: InputFile) -> Contents:
+    """The contents of an exported study. Graphs are made anew from the tables, and must equal the file's."""
+    syntax = rdf_format(file)
+    if syntax is None:
+        raise file.error("it is not TriG or N-Quads; give a file that `evalgraph export` wrote.")
+    catalog_triples: list[tuple[str, str, str | None]] = []
+    pieces: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    fingerprints = array("q")
+    tables_graph, catalog_graph = NamedNode(TABLES_GRAPH), NamedNode(CATALOG_GRAPH)
+    try:
+        with statements(file, syntax) as parser:
+            for quad in parser:
+                graph = quad.graph_name
+                if graph != tables_graph:
+                    fingerprints.append(_fingerprint(quad))
+                if graph in (tables_graph, catalog_graph):
+                    subject, predicate, value = (getattr(term, "value", "") for term in quad.triple)
+                    if graph == catalog_graph:
+                        catalog_triples.append((subject, predicate, value))
+                    else:
+                        pieces[key_of(subject)].append((subject, value))
+        if not catalog_triples:
+            raise file.error("it has no evalgraph catalog; to read annotations from it, use `evalgraph add`.")
+        catalog = catalog_of(list(set(catalog_triples)))
+        contents = Contents(catalog, {key: unpack_table(pieces[key]) for key in catalog.keys}.__getitem__)
+        if not np.array_equal(_distinct(fingerprints), _distinct(map(_fingerprint, graph_quads(contents)))):
+            raise ValueError("its graphs do not match its kept tables")
+    except (ValueError, LookupError, SyntaxError, pl.exceptions.PolarsError) as error:
+        raise file.error(f"it was cut off or edited ({str(error)[:200]}); export the study again.") from error
+    return contents
+
+
+def restore(backend: Backend, source: "str | os.PathLike[str] | rdflib.Dataset", replace: bool) -> None:
+    if isinstance(source, str | os.PathLike):
+        contents = _read_study(files_in(Path(source))[0])
+    else:
+        contents = _read_study(in_memory("dataset.nq", source.serialize(format="nquads", encoding="utf-8")))
+
+    def plan(snapshot: Snapshot) -> Change:
+        old, new = read_catalog(snapshot), contents.as_change()
+        if old.entries and not replace:
+            raise InputError("The store already holds a study; name another with --store, or give --replace.")
+        return Change({**dict.fromkeys(old.graphs), **new.graphs}, {**dict.fromkeys(old.keys), **new.tables})
+
+    backend.commit(plan)

@@ -1,0 +1,85 @@
+"""Putting a thesaurus together from the facts of its files."""
+
+import polars as pl
+
+from evalgraph.errors import InputError
+from evalgraph.feedback import plural, shorten, warn
+from evalgraph.ids.lookup import Lookup, ncit_code
+from evalgraph.ids.thesaurus import Thesaurus
+from evalgraph.rdf.iris import CONCEPT_BASE, NCIT_BASE, OBO_BASE, to_iri
+from evalgraph.readers.thesaurus.facts import FACTS, facts_of, obo_iri
+
+_KIND = pl.col("kind")
+_LINKS = ("parent", "replaced_by")
+
+
+def _outside_iri(written: str, beside: str) -> str | None:
+    """The IRI for a linked concept that the files do not declare, in the style of its neighbour."""
+    try:
+        if beside.startswith(NCIT_BASE) and (code := ncit_code(written)):
+            return to_iri(NCIT_BASE + code, "")
+        return obo_iri(written, {}) if beside.startswith(OBO_BASE) else to_iri(written, CONCEPT_BASE)
+    except ValueError:
+        return None
+
+
+def _with_linked_iris(facts: pl.DataFrame, concepts: pl.Series) -> pl.DataFrame:
+    """Turn the ids in `parent` and `replaced_by` facts into the IRIs of the concepts they mean."""
+    known = concepts.implode()
+    is_loose = _KIND.is_in(_LINKS) & ~(pl.col("value").is_in(known) & pl.col("concept").is_in(known))
+    loose = facts.filter(is_loose)
+    if loose.is_empty():
+        return facts
+    lookup = Lookup(facts)
+    # Most are a code exactly as the thesaurus has it, and are done in bulk.
+    loose = loose.join(
+        lookup.ids.unambiguous.rename({"concept": "target"}), on="value", how="left", maintain_order="left"
+    )
+    is_plain = pl.col("target").is_not_null() & pl.col("concept").is_in(known)
+    plain = loose.filter(is_plain).with_columns(value="target").drop("target")
+
+    def targets(written: str, beside: str) -> list[str | None]:
+        found = lookup.ids.find(written) or lookup.by_exact_label(written)
+        if len(found) == 1:
+            return [found[0]]
+        parts = written.replace(",", " ").split()
+        if len(parts) > 1 and any(map(lookup.ids.find, parts)):
+            return [iri for part in parts for iri in targets(part, beside)]
+        return [_outside_iri(written, beside)]
+
+    linked = (
+        (next(iter(lookup.ids.find(concept)), concept), kind, target, None)
+        for concept, kind, written, *_ in loose.filter(~is_plain).iter_rows()
+        for target in targets(written, concept)
+        if target
+    )
+    return pl.concat([facts.filter(~is_loose), plain, facts_of(linked)])
+
+
+def assemble(facts: pl.DataFrame, label: str) -> Thesaurus:
+    """Merge and link the facts of one or more files, and drop those about things that are no concept."""
+    facts = facts.with_columns(pl.col("value").str.strip_chars()).filter(pl.col("value").ne_missing(""))
+    concepts = facts.filter(kind="concept")["concept"].unique()
+    if concepts.is_empty():
+        raise InputError(f"{label}: it declares no concept (skos:Concept, owl:Class, term or row); check the file.")
+    is_concept = pl.col("concept").is_in(concepts.implode())
+    facts = _with_linked_iris(facts.filter(is_concept | _KIND.is_in(["replaced_by", "prefix"])), concepts)
+    # A replaced id that is no longer a concept, as STW has them, lives on as its successor's alternative id.
+    former = facts.filter(~is_concept, kind="replaced_by").select(
+        concept="value", kind=pl.lit("alt_id"), value="concept", language="language"
+    )
+    facts = pl.concat([facts, former]).filter(is_concept | (_KIND == "prefix"))
+    facts = facts.filter(~(_KIND.is_in(_LINKS) & (pl.col("value") == pl.col("concept"))))
+    # SKOS allows one preferred label in a language; the others stay findable as synonyms.
+    is_first = pl.struct("concept", "kind", "language").is_first_distinct()
+    facts = facts.with_columns(kind=pl.when((_KIND == "label") & ~is_first).then(pl.lit("synonym")).otherwise(_KIND))
+    labels = facts.filter(kind="label").with_columns(kind=pl.lit("synonym"))
+    facts = facts.join(labels, on=list(FACTS), how="anti", nulls_equal=True, maintain_order="left")
+    facts = facts.unique(maintain_order=True)
+    outside = facts.filter(~pl.col("value").is_in(concepts.implode()), kind="parent")
+    if outside.height:
+        warn(
+            f"{label}: {plural(outside['value'].n_unique(), 'parent')} such as {shorten(outside['value'][0])} "
+            "not declared as a concept; such a parent links its children but is not counted."
+        )
+    return Thesaurus(facts)

@@ -1,0 +1,165 @@
+"""Finding a thesaurus's concept from any of the ways people write it."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import cached_property
+
+import polars as pl
+
+from evalgraph.rdf.iris import CONCEPT_BASE, OBO_BASE, is_iri, local_name, shown_concept, without_brackets
+
+_NCIT_SPELLING = re.compile(
+    r"(?:https?://\S+/(?:Thesaurus\.owl#|obo/NCIT_|ontology/NCIT/|ncit[:/]|ncit\.owl#)|(?:obo:)?NCIT[:_]"
+    r"|NCI[:_]|Thesaurus:|NCI_?Thesaurus:|https?://\S+[#/]NCI_(?=C\d+$))(\S+)",
+    re.IGNORECASE,
+)
+_NCIT_CODE = re.compile(r"C[1-9]\d*")
+_CURIE = re.compile(r"([A-Za-z][\w.-]*):(\S+)")
+_OBO_NAME = re.compile(r"([A-Za-z][A-Za-z0-9]*)_(\S+)")
+
+Matches = tuple[str, ...]
+Index = dict[str, Matches]
+
+
+def _index(pairs: Iterable[tuple[str, str]]) -> Index:
+    index: Index = {}
+    for key, concept in pairs:
+        known = index.get(key, ())
+        # Nine show that a key is ambiguous as well as thousands would.
+        if concept not in known and len(known) < 9:
+            index[key] = (*known, concept)
+    return index
+
+
+def _fold_label(label: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().replace("_", " ").split())
+
+
+def _fold_bare(code: str) -> str:
+    """Without case, and for a number without the leading zeros that spreadsheets lose."""
+    return code.lstrip("0") if code.isdecimal() else code.casefold()
+
+
+def _parts(identifier: str) -> tuple[str, str]:
+    """An id as namespace (or prefix, or nothing) and bare code."""
+    if ncit := _NCIT_SPELLING.fullmatch(identifier):
+        return "ncit", ncit[1]
+    if identifier.startswith(OBO_BASE) and (obo := _OBO_NAME.fullmatch(identifier.removeprefix(OBO_BASE))):
+        return obo[1].casefold(), obo[2]
+    if is_iri(identifier):
+        name = local_name(identifier)
+        if name == identifier:  # a URN
+            name = identifier.rpartition(":")[2]
+        return identifier[: len(identifier) - len(name)].replace("https://", "http://", 1), name
+    if curie := _CURIE.fullmatch(identifier):
+        return curie[1].casefold(), curie[2]
+    return "", identifier
+
+
+class IdIndex:
+    """Concepts by their ids. The looser spellings are indexed only once an id needs them."""
+
+    def __init__(self, ids: pl.DataFrame, prefixes: pl.DataFrame) -> None:
+        self._ids = ids  # `value` is an IRI or code of `concept`
+        self._namespaces = _index(
+            (prefix.casefold(), _parts(namespace + "x")[0]) for prefix, namespace in prefixes.iter_rows()
+        )
+
+    @cached_property
+    def unambiguous(self) -> pl.DataFrame:
+        """The ids that belong to one concept alone, for looking up whole columns."""
+        return self._ids.unique().filter(pl.col("value").is_unique())
+
+    @cached_property
+    def _exact(self) -> Index:
+        return _index(self._ids.iter_rows())
+
+    @cached_property
+    def _by_bare_code(self) -> dict[str, list[tuple[str, str]]]:
+        """Bare code → the namespaces and concepts that have it."""
+        entries: dict[str, list[tuple[str, str]]] = {}
+        for identifier, concept in self._ids.iter_rows():
+            namespace, code = _parts(shown_concept(identifier))
+            if not namespace and not concept.startswith(CONCEPT_BASE):
+                namespace = _parts(concept)[0]  # a notation belongs to its concept's namespace
+            entries.setdefault(_fold_bare(code), []).append((namespace, concept))
+        return entries
+
+    def _same_namespace(self, written: str, own: str, code: str) -> bool:
+        if written == own or not written or own in self._namespaces.get(written, ()):
+            return True
+        if not own:  # the thesaurus has bare codes, so it cannot contradict a prefix
+            return written != "ncit" or _NCIT_CODE.fullmatch(code.upper()) is not None
+        prefix, namespace = sorted((written, own), key=is_iri)
+        # `MESH:` goes with http://id.nlm.nih.gov/mesh/, and `yso:` with http://www.yso.fi/onto/yso/.
+        return is_iri(namespace) and prefix in re.split(r"[\W_]+", namespace.casefold())
+
+    def exact(self, written: str) -> Matches:
+        return self._exact.get(without_brackets(written), ())
+
+    def respelt(self, written: str) -> Matches:
+        """The concepts whose id this is, with another prefix, case or scheme, or with none."""
+        written = without_brackets(written)
+        spellings = [_parts(written)]
+        if not is_iri(written) and (obo := _OBO_NAME.fullmatch(written.removeprefix("obo:"))):
+            spellings.append((obo[1].casefold(), obo[2]))
+        for namespace, code in spellings:
+            entries = self._by_bare_code.get(_fold_bare(code), ())
+            if found := dict.fromkeys(c for own, c in entries if self._same_namespace(namespace, own, code)):
+                return tuple(found)
+        return ()
+
+    def find(self, written: str) -> Matches:
+        return self.exact(written) or self.respelt(written)
+
+
+class Lookup:
+    def __init__(self, facts: pl.DataFrame) -> None:
+        self._facts = facts
+        prefixes = self._of("prefix")
+        concepts = facts.filter(kind="concept").select(value="concept", concept="concept")
+        self.ids = IdIndex(pl.concat([concepts, self._of("code")]), prefixes)
+        self.alternative_ids = IdIndex(self._of("alt_id"), prefixes)
+
+    def _of(self, kind: str) -> pl.DataFrame:
+        return self._facts.filter(kind=kind).select("value", "concept")
+
+    @cached_property
+    def _labels(self) -> Index:
+        return _index(self._of("label").iter_rows())
+
+    @cached_property
+    def _folded_labels(self) -> Index:
+        return _index((_fold_label(label), concept) for label, concept in self._of("label").iter_rows())
+
+    @cached_property
+    def _synonyms(self) -> Index:
+        return _index(self._of("synonym").iter_rows())
+
+    @cached_property
+    def _folded_synonyms(self) -> Index:
+        return _index((_fold_label(label), concept) for label, concept in self._of("synonym").iter_rows())
+
+    def by_exact_label(self, written: str) -> Matches:
+        return self._labels.get(written, ())
+
+    def by_label(self, written: str) -> Matches:
+        """A preferred label goes before a synonym, and the same letter case before another."""
+        if (ncit := _NCIT_SPELLING.fullmatch(without_brackets(written))) and not _NCIT_CODE.fullmatch(ncit[1]):
+            written = ncit[1]  # early NCIt releases name concepts in their IRIs
+        elif written.startswith(("http", "<http")):
+            return ()
+        folded = _fold_label(written)
+        return (
+            self.by_exact_label(written)
+            or self._folded_labels.get(folded)
+            or self._synonyms.get(written)
+            or self._folded_synonyms.get(folded, ())
+        )
+
+
+def ncit_code(written: str) -> str | None:
+    """The code in any of NCIt's prefixed spellings."""
+    ncit = _NCIT_SPELLING.fullmatch(without_brackets(written))
+    return ncit[1] if ncit else None

@@ -1,0 +1,214 @@
+"""Deciding which concepts a cell means, as the user wrote it."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from evalgraph.ids.lookup import Matches
+from evalgraph.ids.numbering import Numbering
+from evalgraph.ids.thesaurus import Thesaurus
+from evalgraph.options.reading import ReadingOptions
+from evalgraph.rdf.iris import CONCEPT_BASE, BrokenIriError, is_iri, shown_concept, to_iri, without_brackets
+
+NIL_MARKERS = ("-1", "NIL", "<NIL>", "<NO_MAPPING>")
+
+# `status` is one of: known; respelt and label (known, by a looser match); remapped; retired; unknown;
+# ambiguous (unknown, since it fits several concepts); nil (no concept, and `concept` is null).
+# `cell` is the whole cell and `written` the part of it that names the concept.
+IDS = pl.Schema({"cell": pl.String, "written": pl.String, "concept": pl.String, "status": pl.String})
+OUTSIDE = ("unknown", "ambiguous")
+
+_SEPARATORS = (r"\|", ";", r"\n", r",\s+", ",", r"\s+", r"\+")
+_ID_SHAPE = re.compile(
+    r"<[^<>\s]+>|(https?://|urn:)[^\s|]+|[A-Za-z][\w.-]*:[A-Za-z_]*\d[\w.-]*|[A-Za-z_]{0,12}\d+([.-]\d+)*X?"
+)
+_ID_WITH_LABEL = re.compile(r"(\S+)\s+(\(.*\)|\[.*\]|! .*|[-–] .*|\|.*\|)", re.DOTALL)
+_LABEL_WITH_ID = re.compile(r".*\S\s*[(\[](?:Code )?([^\s()\[\]]+)[)\]]", re.DOTALL)
+_PYTHON_LIST = re.compile(r"""\[\s*((['"]).*\2|[\d, ]*)\s*\]""", re.DOTALL)
+
+_Found = tuple[str, str | None, str]  # written, concept, status
+
+
+@dataclass(frozen=True)
+class IdRules:
+    """How a source's ids are to be understood. Kept with the source, to resolve it anew."""
+
+    nil: tuple[str, ...] = ()
+    remap: bool = True
+    separator: str | None = None
+    strip_prefixes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, options: ReadingOptions) -> "IdRules":
+        nil, prefixes = tuple(sorted(options.nil)), tuple(sorted(options.strip_prefix))
+        return cls(nil, options.remap, options.separator or None, prefixes)
+
+
+class Resolver:
+    def __init__(self, thesaurus: Thesaurus | None, rules: IdRules) -> None:
+        self._thesaurus, self._rules = thesaurus, rules
+        self._nil = {marker.casefold() for marker in rules.nil + (() if "" in rules.nil else NIL_MARKERS)}
+        self._memory: dict[str, list[_Found]] = {}
+
+    @cached_property
+    def _retired(self) -> dict[str, list[str]]:
+        """Each concept that is retired or replaced, with its replacements."""
+        assert self._thesaurus
+        retired: dict[str, list[str]] = {concept: [] for concept in self._thesaurus.of_kind("retired")["concept"]}
+        for concept, replacement in self._thesaurus.of_kind("replaced_by").iter_rows():
+            retired.setdefault(concept, []).append(replacement)
+        return retired
+
+    def _successor(self, concept: str) -> str | None:
+        """The one current concept that a retired one leads to, through any chain of replacements."""
+        assert self._thesaurus
+        lookup = self._thesaurus.lookup
+        pending, seen, ends = [concept], {concept}, set()
+        while pending:
+            current = pending.pop()
+            successors = self._retired.get(current)
+            if successors == []:
+                successors = [other for other in lookup.alternative_ids.find(current) if other != current]
+            if not successors:
+                ends.add(current)
+            pending += (other for other in successors or () if other not in seen)
+            seen.update(successors or ())
+        end = ends.pop() if len(ends) == 1 else None
+        return end if end and end not in self._retired and lookup.ids.exact(end) else None
+
+    def _settle(self, written: str, matches: Matches, status: str) -> _Found:
+        if len(matches) > 1:
+            own = to_iri(written, CONCEPT_BASE)
+            if own not in matches:
+                return written, own, "ambiguous"
+            matches = (own,)
+        if matches[0] not in self._retired:
+            return written, matches[0], status
+        successor = self._successor(matches[0]) if self._rules.remap else None
+        return (written, successor, "remapped") if successor else (written, matches[0], "retired")
+
+    def _whole(self, written: str) -> _Found | None:
+        """What the string means as one id or label, if anything."""
+        if self._thesaurus is None:
+            return (written, None, "nil") if written.casefold() in self._nil else None
+        lookup = self._thesaurus.lookup
+        if matches := lookup.ids.exact(written):
+            return self._settle(written, matches, "known")
+        if written.casefold() in self._nil and not lookup.by_exact_label(written):
+            return written, None, "nil"
+        alternative = self._rules.remap and lookup.alternative_ids
+        if alternative and (matches := alternative.exact(written)):
+            # The id may also be a retired concept's, whose own replacement goes first.
+            return self._settle(written, lookup.ids.respelt(written) or matches, "remapped")
+        if matches := lookup.by_exact_label(written) if not is_iri(written) else ():
+            return self._settle(written, matches, "label")
+        if matches := lookup.ids.respelt(written):
+            return self._settle(written, matches, "respelt")
+        if alternative and (matches := alternative.respelt(written)):
+            return self._settle(written, matches, "remapped")
+        if matches := lookup.by_label(written):
+            return self._settle(written, matches, "label")
+        return None
+
+    def _is_id(self, part: str) -> bool:
+        return bool(_ID_SHAPE.fullmatch(part) or self._whole(part))
+
+    def _undecorated(self, written: str) -> str | None:
+        """The id in `HP:0001903 (Anemia)` or `Anemia (HP:0001903)`."""
+        for pattern in (_ID_WITH_LABEL, _LABEL_WITH_ID):
+            match = pattern.fullmatch(written)
+            if match and _ID_SHAPE.fullmatch(match[1]) and (":" in match[1] or self._sure_id(match[1])):
+                return match[1]
+        return None
+
+    def _sure_id(self, written: str) -> bool:
+        if self._thesaurus:
+            return bool(self._thesaurus.lookup.ids.find(written))
+        return re.fullmatch(r"[A-Z]{0,4}\d{4,}X?", written) is not None
+
+    def _parts(self, cell: str) -> list[str] | None:
+        """The cell split at the first separator that leaves ids, or None if it is one thing."""
+        if self._rules.separator and self._rules.separator in cell:
+            return [part.strip() for part in cell.split(self._rules.separator) if part.strip()]
+        if listed := _PYTHON_LIST.fullmatch(cell):
+            items = re.findall(r"""'([^']*)'|"([^"]*)"|(\d+)""", listed[1])
+            return [item for item in ("".join(groups).strip() for groups in items) if item]
+        for separator in () if self._rules.separator else _SEPARATORS:
+            # A separator inside brackets belongs to a label or an IRI.
+            pieces = re.split(rf"{separator}(?![^(<\[]{{0,300}}[)>\]])", cell)
+            parts = [piece.strip() for piece in pieces if piece.strip()]
+            if len(pieces) < 2 or (separator in (";", ",", r"\+") and is_iri(cell) and not all(map(is_iri, parts))):
+                continue
+            # Labels seldom hold a bar or a semicolon, often a comma, and nearly always a space.
+            if "," in separator:
+                plausible = all(self._is_id(part) or self._undecorated(part) for part in parts)
+            else:
+                plausible = separator not in (r"\s+", r"\+") or all(map(_ID_SHAPE.fullmatch, parts))
+            if plausible:
+                return parts
+        return None
+
+    def _stripped(self, written: str) -> str:
+        for prefix in self._rules.strip_prefixes:
+            for start in (prefix + ":", prefix):
+                if written.lstrip("<").casefold().startswith(start.casefold()) and not start[-1:].isalnum():
+                    return written.strip("<>")[len(start) :] or written
+        return written
+
+    def _cell(self, cell: str, may_split: int = 3) -> list[_Found]:
+        if found := self._whole(cell):
+            return [found]
+        if may_split and (parts := self._parts(cell)) is not None:
+            return [found for part in parts for found in self._cell(part, may_split - 1)] or [(cell, None, "nil")]
+        if (inner := shown_concept(without_brackets(cell))) != without_brackets(cell):
+            # evalgraph's own IRI for an id, from an export: that id, never split.
+            found = self._whole(inner)
+            status = "unknown" if self._thesaurus else "known"
+            return [found if found and found[1] else (cell, to_iri(cell, CONCEPT_BASE), status)]
+        written = self._stripped(self._undecorated(cell) or cell)
+        if written != cell and (found := self._whole(written)):
+            return [found]
+        if may_split and (respelt := re.sub(r"^([A-Za-z]+) ?: ?(?=\w*\d)", r"\1:", written)) != written:
+            return self._cell(respelt, 0)
+        return [(written, to_iri(written, CONCEPT_BASE), "unknown" if self._thesaurus else "known")]
+
+    @cached_property
+    def _plain_ids(self) -> tuple[Numbering, pl.Series]:
+        """The ids that need no thought: each is one current concept's IRI or code, exactly as written."""
+        assert self._thesaurus
+        unambiguous = self._thesaurus.lookup.ids.unambiguous
+        current = unambiguous.filter(~pl.col("concept").is_in(list(self._retired)))
+        return Numbering(current["value"]), current["concept"].extend_constant(None, 1)  # position -1 is no concept
+
+    def _in_bulk(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """`cells` with the concept of those that `_cell` would take as they are, and null for the others."""
+        if self._thesaurus:
+            ids, concepts = self._plain_ids
+            return cells.with_columns(concepts.gather(ids.of(cells["cell"])))
+        is_plain = pl.col("cell").str.contains(r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")
+        is_plain &= ~pl.col("cell").str.to_lowercase().is_in(list(self._nil))
+        return cells.with_columns(concept=pl.when(is_plain).then(CONCEPT_BASE + pl.col("cell")))
+
+    def resolve(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The IDS table for the distinct cells in a source's `concept` column."""
+        cells = self._in_bulk(rows.select(cell="concept").drop_nulls().unique(maintain_order=True)).with_row_index()
+        others: list[tuple[object, ...]] = []
+        for index, cell, _ in cells.filter(pl.col("concept").is_null()).iter_rows():
+            if cell not in self._memory:
+                try:
+                    self._memory[cell] = self._cell(cell)
+                except BrokenIriError as error:
+                    raise error.at(*rows.filter(concept=cell).select("file", "line").row(0)) from error
+            others += ((index, cell, *found) for found in self._memory[cell])
+        plain = cells.drop_nulls().with_columns(written="cell", status=pl.lit("known")).select("index", *IDS)
+        resolved = pl.concat([plain, pl.DataFrame(others, plain.schema, orient="row")])
+        return resolved.sort("index", maintain_order=True).drop("index")
+
+
+def resolve_written(thesaurus: Thesaurus | None, written: Iterable[str], where: str) -> pl.DataFrame:
+    """The IDS table for ids that stand in no file, such as an option's values."""
+    cells = pl.DataFrame({"concept": pl.Series(written, dtype=pl.String)})
+    return Resolver(thesaurus, IdRules()).resolve(cells.with_columns(file=pl.lit(where), line=None))

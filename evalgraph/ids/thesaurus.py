@@ -1,0 +1,45 @@
+"""A thesaurus, as a table of facts about its concepts."""
+
+from functools import cached_property
+
+import polars as pl
+
+from evalgraph.ids.lookup import Lookup
+
+
+class Thesaurus:
+    def __init__(self, facts: pl.DataFrame) -> None:
+        self.facts = facts
+
+    def of_kind(self, kind: str) -> pl.DataFrame:
+        return self.facts.filter(kind=kind).select("concept", "value")
+
+    @cached_property
+    def concepts(self) -> pl.Series:
+        return self.of_kind("concept")["concept"]
+
+    @cached_property
+    def lookup(self) -> Lookup:
+        return Lookup(self.facts)
+
+    def described(self, language: str) -> pl.DataFrame:
+        """Each concept with its `code`, its `label` in the language or else the nearest, and `retired`."""
+        tag = pl.col("language").str.to_lowercase()
+        primary = tag.str.split("-").list.first()
+        preference = (
+            pl.when(tag == language.lower())
+            .then(0)
+            .when(primary == language.lower().partition("-")[0])
+            .then(1)
+            .when(tag.is_null())
+            .then(2)
+            .when(primary == "en")
+            .then(3)
+            .otherwise(4)
+        )
+        labels = self.facts.filter(kind="label").sort(preference, tag).select("concept", label="value")
+        described = self.concepts.to_frame()
+        for values in (self.of_kind("code").rename({"value": "code"}), labels):
+            first = values.unique("concept", keep="first", maintain_order=True)
+            described = described.join(first, on="concept", how="left", maintain_order="left")
+        return described.with_columns(retired=pl.col("concept").is_in(self.of_kind("retired")["concept"].implode()))

@@ -1,0 +1,1 @@
+"""What a command changes in the store, and the audit of what it holds."""

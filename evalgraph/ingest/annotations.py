@@ -1,0 +1,30 @@
+"""A source's rows as read become its annotations: one for each text and concept, ranked."""
+
+import polars as pl
+
+from evalgraph.ids.resolve import OUTSIDE
+from evalgraph.rdf.iris import shown_concepts
+
+
+def _places(annotations: pl.DataFrame, name: str, known_name: str) -> pl.DataFrame:
+    """Number each text's annotations as they stand, and again passing over unknown concepts."""
+    return annotations.with_columns(
+        pl.int_range(1, pl.len() + 1, dtype=pl.Int32).over("text").alias(name),
+        pl.when("known").then(pl.col("known").cum_sum().over("text")).cast(pl.Int32).alias(known_name),
+    )
+
+
+def merge_and_rank(mentioned: pl.DataFrame) -> pl.DataFrame:
+    """Columns: text, concept, score, known, and each rank of RANK_FALLBACKS; in order of text and rank."""
+    by_score = mentioned.select("text", "concept", "score", known=~pl.col("status").is_in(OUTSIDE)).sort(
+        "text", "score", descending=[False, True], nulls_last=True, maintain_order=True
+    )
+    ranked = _places(by_score.unique(["text", "concept"], keep="first", maintain_order=True), "rank", "knownRank")
+    if not ranked.drop_nulls("score").select("text", "score").is_duplicated().any():
+        return ranked.with_columns(trecRank="rank", knownTrecRank="knownRank")
+    # trec_eval compares ids as written, which percent-encoding would reorder.
+    tie_break = pl.when(pl.col("score").is_not_null()).then(shown_concepts(ranked["concept"]))
+    by_id = ranked.sort(
+        "text", "score", tie_break, descending=[False, True, True], nulls_last=True, maintain_order=True
+    )
+    return _places(by_id, "trecRank", "knownTrecRank").sort("text", "rank")

@@ -1,0 +1,314 @@
+"""Working out how an addition or removal changes the store."""
+
+import gzip
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+from pyoxigraph import RdfFormat, serialize
+
+from evalgraph.errors import InputError, StoreError
+from evalgraph.feedback import listing, note, plural, shorten
+from evalgraph.ids.assembly import assemble
+from evalgraph.ids.resolve import IdRules, Resolver
+from evalgraph.ingest.annotations import merge_and_rank
+from evalgraph.lazy_mapping import LazyMapping
+from evalgraph.measures.baselines import FREQUENT, NOTHING
+from evalgraph.options.reading import ReadingOptions
+from evalgraph.protocol import GOLD_RULES
+from evalgraph.rdf.iris import is_iri, to_iri, without_brackets
+from evalgraph.readers.files import InputFile, files_in
+from evalgraph.readers.inputs import NamedAnnotations, NamedTexts, checksums, expand
+from evalgraph.readers.names import stem
+from evalgraph.readers.syntax.rdf import rdf_format, statements
+from evalgraph.readers.thesaurus import read_thesaurus_file
+from evalgraph.store import results
+from evalgraph.store.catalog import (
+    CATALOG_GRAPH,
+    RESULTS_GRAPH,
+    RESULTS_TABLE,
+    SOURCE_ROLES,
+    TEXTS_GRAPH,
+    THESAURUS_GRAPH,
+    THESAURUS_TRIPLES_GRAPH,
+    Catalog,
+    Entry,
+)
+from evalgraph.store.contents import Contents
+from evalgraph.store.interface import Backend, Change, Snapshot, Table
+from evalgraph.store.results import RESULTS
+from evalgraph.store.study import Study
+from evalgraph.store.tables import mentions, text_iris
+
+MAX_NAME_LENGTH = 200
+MAX_SOURCES_AT_ONCE = 1_000
+
+
+@dataclass(frozen=True)
+class NewThesaurus:
+    inputs: object
+    options: ReadingOptions
+    name: str | None = None
+
+
+@dataclass(frozen=True)
+class NewSource:
+    role: str
+    content: NamedAnnotations
+    rules: IdRules
+
+
+@dataclass(frozen=True)
+class Request:
+    """All that one command asks for. It is applied whole or not at all."""
+
+    thesaurus: NewThesaurus | None = None
+    texts: Sequence[NamedTexts] = ()
+    sources: Iterable[NewSource] = ()  # read one at a time, as the change is planned
+    removals: Sequence[str] = ()
+    text_base: str | None = None
+    results: pl.DataFrame | None = None
+
+
+@dataclass
+class Outcome:
+    messages: list[str] = field(default_factory=list)
+    to_audit: list[str] = field(default_factory=list)
+
+
+def _digest(*items: object) -> str:
+    digest = hashlib.sha256()
+    for item in items:
+        digest.update((item.write_csv() if isinstance(item, pl.DataFrame) else repr(item)).encode())
+    return digest.hexdigest()
+
+
+def _own_triples(files: list[InputFile]) -> pl.DataFrame:
+    """The files' statements as compressed N-Triples, so that none can choose its own graph."""
+    pieces = []
+    for file in files:
+        syntax = rdf_format(file)
+        if syntax is None:
+            raise file.error("it is not RDF, so it has no triples to keep; leave out --keep-triples.")
+        with statements(file, syntax) as parser:
+            while batch := serialize((quad.triple for quad in islice(parser, 100_000)), format=RdfFormat.N_TRIPLES):
+                pieces.append(gzip.compress(batch, 1, mtime=0))
+    return pl.DataFrame({"gzip": pieces}, {"gzip": pl.Binary})
+
+
+def _check_name(item: NamedAnnotations | NamedTexts, labels: dict[str, str]) -> None:
+    """`labels` holds where each earlier name of this command came from, and gets this one."""
+    name = item.name
+    if name.casefold() in (*GOLD_RULES, NOTHING, FREQUENT):
+        raise InputError(f"{item.label}: the name {name!r} is reserved; rename the file, or give --name.")
+    if not name.strip() or len(name) > MAX_NAME_LENGTH or any(c < " " or "\ud800" <= c <= "\udfff" for c in name):
+        raise InputError(
+            f"{item.label}: {shorten(name)} cannot be a name; "
+            f"use 1 to {MAX_NAME_LENGTH} characters on one line, or give --name."
+        )
+    if name in labels:
+        raise InputError(f"{labels[name]} and {item.label} would both be called {name!r}; rename one.")
+    labels[name] = item.label
+    if len(labels) > MAX_SOURCES_AT_ONCE:
+        raise InputError(
+            f"These inputs make over {MAX_SOURCES_AT_ONCE:,} sources, which is the limit; "
+            "if each file is one text, give their folder."
+        )
+
+
+class Planner:
+    def __init__(self, snapshot: Snapshot, outcome: Outcome, hold: Callable[[pl.DataFrame], Table]) -> None:
+        self._study = Study(snapshot)
+        self._outcome, self._hold = outcome, hold
+        self._tables: dict[str, Table | None] = {}
+        self._stale_graphs: dict[str, None] = {}
+        self._has_results = self._study.catalog.has_results
+        self._entries = {(entry.role, entry.name): entry for entry in self._study.catalog.entries}
+        self._text_base = self._study.catalog.text_base
+        self._resolvers: dict[IdRules, Resolver] = {}
+
+    @property
+    def _catalog(self) -> Catalog:
+        return Catalog(tuple(self._entries.values()), self._text_base, self._has_results)
+
+    def _table(self, key: str) -> pl.DataFrame:
+        planned = self._tables.get(key)
+        return self._study.snapshot.table(key) if planned is None else planned()
+
+    def _outdate(self, entry: Entry) -> None:
+        """Mark the graphs that are made from this entry's tables."""
+        self._stale_graphs[entry.graph] = None
+        if entry.role == "thesaurus":
+            self._stale_graphs[THESAURUS_TRIPLES_GRAPH] = None
+        elif self._table(entry.key("fields")).height:
+            self._stale_graphs[TEXTS_GRAPH] = None
+
+    def _drop(self, entry: Entry) -> None:
+        self._outdate(entry)
+        del self._entries[entry.role, entry.name]
+        self._tables |= dict.fromkeys(entry.keys)
+        if entry.role == "thesaurus":
+            self._study.thesaurus = None
+
+    def _put(self, entry: Entry, tables: dict[str, pl.DataFrame]) -> None:
+        self._entries[entry.role, entry.name] = entry
+        self._tables |= {entry.key(name): self._hold(table) for name, table in tables.items()}
+        self._outdate(entry)
+
+    def _say(self, verb: str, entry: Entry) -> None:
+        sizes = [
+            plural(entry.sizes[size], size[:-1]) for size in ("concepts", "annotations", "texts") if size in entry.sizes
+        ]
+        self._outcome.messages.append(f"{verb} {entry.role} {entry.name}: {', '.join(sizes)}.")
+
+    def _remove(self, name: str) -> None:
+        catalog = self._catalog
+        named = [entry for entry in catalog.of("texts", "thesaurus") if name in (entry.name, entry.role)]
+        entries = [source] if (source := catalog.source(name)) else named
+        if not entries:
+            held = listing(entry.name for entry in catalog.entries) or "nothing"
+            raise InputError(f"The store holds nothing called {name!r}; it holds {held}.")
+        for entry in entries:
+            self._drop(entry)
+            self._say("Removed", entry)
+
+    def _add_thesaurus(self, new: NewThesaurus) -> None:
+        paths = expand(new.inputs)
+        if not paths or not all(isinstance(path, Path) for path in paths):
+            raise InputError("A thesaurus is read from files; pass one or more paths.")
+        files = [file for path in paths if isinstance(path, Path) for file in files_in(path)]
+        sums = checksums(files, "thesaurus")
+        options = new.options
+        checksum = _digest(sums, options.input_format, options.sheet, options.concept_column, options.keep_triples)
+        name = new.name or stem(files[0].name)
+        old = self._catalog.thesaurus
+        if old and (old.checksum, old.name) == (checksum, name):
+            self._entries[old.role, old.name] = replace(old, language=options.language)
+            self._say("Unchanged", old)
+            return
+        facts = pl.concat(read_thesaurus_file(file, options) for file in files)
+        thesaurus = assemble(facts, listing(file.label for file in files))
+        if old:
+            self._drop(old)
+        entry = Entry(
+            "thesaurus",
+            name,
+            checksum,
+            sums,
+            {"concepts": thesaurus.concepts.len()},
+            language=options.language,
+        )
+        self._put(entry, {"facts": thesaurus.facts, "triples": _own_triples(files if options.keep_triples else [])})
+        self._study.thesaurus = thesaurus
+        self._say("Replaced" if old else "Added", entry)
+
+    def _add_texts(self, new: NamedTexts) -> None:
+        ids = text_iris(new.fields.with_columns(file=pl.lit(new.label), line=None), self._text_base)
+        entry = Entry("texts", new.name, _digest(new.fields), new.files, {"texts": ids["text"].n_unique()})
+        old = self._entries.get(("texts", new.name))
+        self._say("Replaced" if old else "Added", entry)
+        if old != entry:
+            self._put(entry, {"fields": new.fields})
+
+    def _resolve(self, source: Entry, rows: pl.DataFrame, fields: pl.DataFrame) -> Entry:
+        """Make a source's annotations from its rows, and write them unless the store has them already."""
+        if source.rules not in self._resolvers:
+            self._resolvers[source.rules] = Resolver(self._study.thesaurus, source.rules)
+        ids = self._resolvers[source.rules].resolve(rows)
+        texts = text_iris(rows, self._text_base)
+        checksum = _digest(rows.drop("file", "line"), fields, ids, texts)
+        old = self._entries.get((source.role, source.name))
+        if old and old.checksum == checksum:
+            self._entries[old.role, old.name] = entry = replace(source, checksum=checksum, sizes=old.sizes)
+            return entry
+        mentioned = mentions(rows, texts, ids)
+        annotations = merge_and_rank(mentioned)
+        sizes = {
+            "texts": texts["text"].n_unique(),
+            "annotations": annotations.height,
+            "unknownConcepts": annotations.filter(~pl.col("known"))["concept"].n_unique(),
+            "remappedIds": ids.filter(status="remapped")["written"].n_unique(),
+            "retiredConcepts": ids.filter(status="retired")["concept"].n_unique(),
+            "labels": rows["label"].drop_nulls().n_unique(),
+            "duplicates": mentioned.height - mentioned.n_unique(["text", "concept", "start", "end"]),
+        }
+        if old:
+            self._drop(old)
+        entry = replace(source, checksum=checksum, sizes=sizes)
+        tables = {"rows": rows, "fields": fields, "texts": texts, "ids": ids, "annotations": annotations}
+        self._put(entry, tables)
+        return entry
+
+    def _add_source(self, new: NewSource) -> None:
+        content = new.content
+        old = self._catalog.source(content.name)
+        if old and old.role != new.role:
+            raise InputError(
+                f"{content.label}: {content.name!r} is already an {old.role}; choose another --name, or remove it."
+            )
+        rows = content.annotations.rows.drop("source")
+        entry = Entry(new.role, content.name, "", content.files, rules=new.rules)
+        self._say("Replaced" if old else "Added", self._resolve(entry, rows, content.annotations.texts))
+        self._outcome.to_audit.append(content.name)
+
+    def _set_text_base(self, base: str) -> None:
+        try:
+            if not is_iri(base):
+                raise ValueError("it does not start with http:, https: or urn:")
+            to_iri(without_brackets(base) + "a", "")
+        except ValueError as error:
+            raise InputError(f"--text-base {base!r} cannot start an IRI ({error}); correct it.") from error
+        self._text_base = without_brackets(base)
+
+    def _update_results(self, new: pl.DataFrame | None) -> None:
+        """Save new results, and drop those that rest on anything that has changed."""
+        saved = self._table(RESULTS_TABLE) if self._has_results else RESULTS.to_frame()
+        kept = results.still_holding(saved, self._catalog)
+        if kept.height < saved.height:
+            self._outcome.messages.append("Dropped the saved results that rested on what changed.")
+        if new is not None:
+            if results.still_holding(new, self._catalog).height < new.height:
+                raise StoreError("The study has changed since this evaluation was made; evaluate it again.")
+            kept = results.merged(kept, new)
+        if new is not None or kept.height < saved.height:
+            self._has_results = kept.height > 0
+            self._tables[RESULTS_TABLE] = self._hold(kept) if self._has_results else None
+            self._stale_graphs[RESULTS_GRAPH] = None
+
+    def plan(self, request: Request) -> Change:
+        if request.text_base is not None:
+            self._set_text_base(request.text_base)
+        rebased = self._text_base != self._study.catalog.text_base
+        for name in request.removals:
+            self._remove(name)
+        if request.thesaurus:
+            self._add_thesaurus(request.thesaurus)
+        text_labels: dict[str, str] = {}
+        for texts in request.texts:
+            _check_name(texts, text_labels)
+            self._add_texts(texts)
+        source_labels: dict[str, str] = {}
+        for source in request.sources:
+            _check_name(source.content, source_labels)
+            self._add_source(source)
+        if THESAURUS_GRAPH in self._stale_graphs or rebased:
+            for entry in self._catalog.of(*SOURCE_ROLES):
+                if entry.name not in self._outcome.to_audit:
+                    self._resolve(entry, self._table(entry.key("rows")), self._table(entry.key("fields")))
+                    self._outcome.to_audit.append(entry.name)
+        self._update_results(request.results)
+        contents = Contents(self._catalog, self._table)
+        stale = [*self._stale_graphs, *[TEXTS_GRAPH] * rebased, CATALOG_GRAPH]
+        return Change(LazyMapping(stale, contents.parts), self._tables)
+
+
+def apply(backend: Backend, request: Request) -> Outcome:
+    """Commit the request, and say what was done."""
+    outcome = Outcome()
+    backend.commit(lambda snapshot: Planner(snapshot, outcome, backend.hold).plan(request))
+    for message in outcome.messages:
+        note(message)
+    return outcome

@@ -1,0 +1,132 @@
+"""An option is a field of a frozen dataclass. Its flag, keyword and checks are derived from that field."""
+
+import inspect
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import cache, wraps
+from typing import Any, ParamSpec, Self, TypeVar, get_args, get_origin
+
+from evalgraph.errors import InputError
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+
+def require_choice(option: str, value: object, choices: Collection[object]) -> None:
+    if value not in choices:
+        allowed = ", ".join(str(choice) for choice in choices if choice is not None)
+        raise InputError(f"{option} cannot be {value!r}: choose one of {allowed}.")
+
+
+def require_count(option: str, value: int | None) -> None:
+    if value is not None and not (hasattr(value, "__index__") and 1 <= value < 2**53):
+        raise InputError(f"{option} cannot be {value!r}: give a whole number of 1 or more.")
+
+
+def as_tuple(values: str | Iterable[str] | None) -> tuple[str, ...]:
+    return () if values is None else (values,) if isinstance(values, str) else tuple(values)
+
+
+@dataclass(frozen=True)
+class Option:
+    help: str
+    default: object = None
+    metavar: str | None = None
+    choices: tuple[str, ...] = ()
+    flag: str | None = None  # where it is not the name with hyphens
+    by_number: bool = False  # it names a column or sheet, so Python may give a number too
+    roles: tuple[str, ...] = ()  # for a reading option: the inputs that it is for
+    always_stated: bool = False  # for a protocol option: it is in the protocol line even at its default
+    keyed_otherwise: bool = False  # for a protocol option: `scoring.reuse` tells its values apart, not the line
+
+    # These three come from the field. `int` is a count from 1, and `object` an input: a path, or data from Python.
+    name: str = ""
+    kind: type = str
+    repeatable: bool = False
+
+    @property
+    def spelling(self) -> str:
+        """As the protocol line and saved results have it."""
+        return self.name.replace("_", "-")
+
+    @property
+    def on_command_line(self) -> str:
+        return self.flag or f"--{self.spelling}"
+
+    @property
+    def full_help(self) -> str:
+        return self.help + " Repeatable." * self.repeatable
+
+    @property
+    def rdf_property(self) -> str:
+        first, *others = self.name.split("_")
+        return first + "".join(map(str.capitalize, others))
+
+    def checked(self, value: Any) -> object:
+        """A keyword's value in the form that the field holds."""
+        words = self.name.replace("_", " ")
+        if self.repeatable:
+            value = as_tuple(value)
+        elif value is None:
+            return self.default
+        for item in (value if self.repeatable else [value]) if self.choices else ():
+            require_choice(words, item, self.choices)
+        if self.kind is int:
+            require_count(words, value)
+        if self.kind is float and not math.isfinite(value):
+            raise InputError(f"{words} cannot be {value!r}: give a finite number.")
+        return str(value) if self.by_number else value
+
+
+def option(help: str, **details: Any) -> Any:
+    """Declares a field of an `Options` class. `details` are those of `Option`."""
+    declared = Option(help, **details)
+    return field(default=declared.default, metadata={"option": declared})
+
+
+@dataclass(frozen=True, eq=False)
+class Options:
+    """Takes keywords as users give them, such as a string for a list, and holds them checked."""
+
+    def __post_init__(self) -> None:
+        for declared in self.declared():
+            object.__setattr__(self, declared.name, declared.checked(getattr(self, declared.name)))
+
+    @classmethod
+    @cache
+    def declared(cls) -> tuple[Option, ...]:
+        return tuple(
+            replace(
+                one.metadata["option"],
+                name=one.name,
+                kind=(get_args(one.type) or [one.type])[0],
+                repeatable=get_origin(one.type) is tuple,
+            )
+            for one in fields(cls)
+        )
+
+    @classmethod
+    def among(cls, keywords: Mapping[str, Any]) -> Self:
+        """From those of the keywords that are this class's."""
+        return cls(**{one.name: keywords[one.name] for one in cls.declared() if one.name in keywords})
+
+
+def takes(*options: Option) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
+    """Make a function's `**keywords` these options: `help` and editors list them, and any other is refused."""
+
+    def decorate(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+        own = inspect.signature(function)
+        *named, _ = own.parameters.values()
+        declared = (inspect.Parameter(one.name, inspect.Parameter.KEYWORD_ONLY, default=one.default) for one in options)
+        signature = own.replace(parameters=[*named, *declared])
+
+        @wraps(function)
+        def checked(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
+            signature.bind(*arguments, **keywords)
+            return function(*arguments, **keywords)
+
+        checked.__signature__ = signature  # type: ignore[attr-defined]
+        return checked
+
+    return decorate

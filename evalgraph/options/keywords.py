@@ -1,0 +1,53 @@
+"""The declared options as keywords, for editors and type checkers. `make docs` writes this file."""
+
+from collections.abc import Iterable
+from typing import TypedDict
+
+
+class ThesaurusKeywords(TypedDict, total=False):
+    input_format: str | None
+    sheet: str | int | None
+    concept_column: str | int | None
+    language: str
+    keep_triples: bool
+
+
+class TextsKeywords(TypedDict, total=False):
+    input_format: str | None
+    sheet: str | int | None
+    text_column: str | int | None
+    text_base: str | None
+
+
+class SourceKeywords(TypedDict, total=False):
+    input_format: str | None
+    sheet: str | int | None
+    text_column: str | int | None
+    concept_column: str | int | None
+    score_column: str | int | None
+    type: str | Iterable[str] | None
+    select: str | None
+    nil: str | Iterable[str] | None
+    remap: bool
+    separator: str | None
+    strip_prefix: str | Iterable[str] | None
+    text_base: str | None
+
+
+class ProtocolKeywords(TypedDict, total=False):
+    gold: str
+    threshold: float | None
+    top: int | None
+    unknown: str | None
+    skipped: str
+    root: str | Iterable[str] | None
+    concept_count: int | None
+    convention: str | None
+    algorithms: str | Iterable[str] | None
+    training: object
+    information: object
+
+
+class RunKeywords(SourceKeywords, ProtocolKeywords, total=False):
+    language: str
+    keep_triples: bool

@@ -1,0 +1,1 @@
+"""IRIs and namespaces, which every layer from the readers up needs."""

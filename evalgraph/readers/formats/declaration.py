@@ -1,0 +1,48 @@
+"""How an annotation format is declared, and what its reader is given."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from evalgraph.options.reading import ReadingOptions
+from evalgraph.readers.files import InputFile
+from evalgraph.readers.rows import Annotations, Collector
+from evalgraph.readers.syntax.json_file import read_json
+from evalgraph.readers.syntax.rdf import Description, describe
+
+
+@dataclass(frozen=True)
+class Input:
+    file: InputFile
+    options: ReadingOptions
+    role: str
+    text: str | None  # the text that the file is about, where a folder or path pattern says so
+    stem: str  # the file's name, less its suffixes
+
+    @property
+    def own_text(self) -> str:
+        """The text of a format that names none."""
+        return self.text or self.stem
+
+    def collector(self) -> Collector:
+        return Collector(self.file.label)
+
+    @cached_property
+    def json(self) -> list[tuple[int | None, Any]]:
+        """The file's one value, or each line's with its number."""
+        return read_json(self.file)
+
+    @cached_property
+    def rdf(self) -> Description:
+        return describe(self.file)
+
+
+@dataclass(frozen=True)
+class Format:
+    names: tuple[str, ...]  # for --input-format
+    description: str  # its row in docs/input.md
+    read: Callable[[Input], Annotations]
+    recognises: Callable[[Input], bool] = lambda given: False
+    suffixes: tuple[str, ...] = ()  # taken off a file's name to make that of its source or text
+    options: tuple[str, ...] = ()  # the reading options that it obeys, beyond those about ids and types

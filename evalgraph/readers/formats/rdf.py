@@ -1,0 +1,30 @@
+"""Annotations in RDF, in whichever of the known vocabularies the file uses."""
+
+from evalgraph.rdf.namespaces import EG
+from evalgraph.readers.formats import nif, subjects, web_annotation
+from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.rows import Annotations
+from evalgraph.readers.syntax.json_file import looks_like_json
+from evalgraph.readers.syntax.rdf import rdf_format
+
+
+def read(given: Input) -> Annotations:
+    if any(given.rdf.having(EG + "storeFormat")):
+        raise given.file.error("it is a whole study, not one source; restore it with `evalgraph import`.")
+    if web_annotation.recognises_rdf(given):
+        return web_annotation.read_as_rdf(given)
+    return (nif.read if nif.recognises(given) else subjects.read)(given)
+
+
+def recognises(given: Input) -> bool:
+    is_bioportal = looks_like_json(given.file) and "annotatedClass" in given.file.head  # which has an @context too
+    return rdf_format(given.file) is not None and not is_bioportal
+
+
+FORMAT = Format(
+    ("rdf",),
+    "Whichever of `web-annotation`, `nif` and `subjects` the file holds",
+    read,
+    recognises,
+    suffixes=("ttl", "nt", "nq", "n3", "trig", "rdf", "jsonld"),
+)

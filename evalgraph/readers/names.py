@@ -1,0 +1,19 @@
+"""What a source, thesaurus or text is called, given its file."""
+
+import re
+
+from evalgraph.readers.files import COMPRESSION_SUFFIX
+from evalgraph.readers.formats import FORMATS
+from evalgraph.readers.thesaurus import THESAURUS_FORMATS
+
+_SUFFIXES = {suffix for known in FORMATS for suffix in known.suffixes}
+_SUFFIXES |= {suffix for known in THESAURUS_FORMATS for suffix in known.suffixes}
+# In `gold.bioc.xml`, the first suffix says what the second holds. It goes with any other too.
+_INNER = {suffix.partition(".")[0] for suffix in _SUFFIXES if "." in suffix}
+_OUTER = {suffix.rpartition(".")[2] for suffix in _SUFFIXES}
+_FORMAT_SUFFIX = re.compile(rf"(\.({'|'.join(_INNER)}))?\.({'|'.join(_OUTER)})$", re.IGNORECASE)
+
+
+def stem(name: str) -> str:
+    """A file's name less its known format and compression suffixes."""
+    return _FORMAT_SUFFIX.sub("", COMPRESSION_SUFFIX.sub("", name)) or name

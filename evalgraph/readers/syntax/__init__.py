@@ -1,0 +1,1 @@
+"""JSON, XML and RDF, parsed within limits. Nothing here knows what the values mean."""

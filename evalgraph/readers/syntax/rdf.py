@@ -1,0 +1,171 @@
+"""Parsing RDF files with Oxigraph, as a stream of statements."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import accumulate
+from typing import IO, Any
+from urllib.parse import unquote
+
+from pyoxigraph import Literal, NamedNode, QuadParser, RdfFormat, parse
+
+from evalgraph.rdf.iris import TEXT_BASE
+from evalgraph.rdf.namespaces import RDF
+from evalgraph.readers.files import MIB, InputFile, decode
+from evalgraph.readers.syntax.json_file import MAX_NESTING
+from evalgraph.readers.syntax.json_ld import self_contained
+from evalgraph.readers.syntax.xml_file import check_complete, check_entities, without_declaration
+
+# Relative IRIs resolve against this, not the file's path, so results are the same on every machine.
+BASE_IRI = "urn:evalgraph:file:/"
+_BY_SUFFIX = {
+    "ttl": RdfFormat.TURTLE,
+    "nt": RdfFormat.TURTLE,
+    "n3": RdfFormat.N3,
+    "nq": RdfFormat.N_QUADS,
+    "trig": RdfFormat.TRIG,
+    "jsonld": RdfFormat.JSON_LD,
+}
+# Up to this size a file is decoded as a whole, so any encoding will do. Larger ones stream as UTF-8.
+_DECODED_WHOLE = 16 * MIB
+_TAIL = 2**16
+_XML_START = re.compile(r"\s*<(\?xml|!DOCTYPE|!--|(\w+:)?RDF[\s>])")
+_TURTLE_START = re.compile(r"^\s*(@?(prefix\s+\S*:|base)\s*<|(<\S*>|_:\S+) +(<\S*>|a) +\S)", re.I | re.M)
+
+
+def looks_like_xml(file: InputFile) -> bool:
+    return file.suffix == "xml" or _XML_START.match(file.head) is not None
+
+
+def rdf_format(file: InputFile) -> RdfFormat | None:
+    """The file's RDF syntax, or None if it does not look like RDF."""
+    if _XML_START.match(file.head):
+        return RdfFormat.RDF_XML if RDF.rstrip("#") in file.head else None
+    if file.suffix in _BY_SUFFIX:
+        return _BY_SUFFIX[file.suffix]
+    if re.match(r"\s*[{\[]", file.head) and re.search(r'"@(context|id|graph)"', file.head):
+        return RdfFormat.JSON_LD
+    if file.suffix not in ("csv", "tsv") and _TURTLE_START.search(file.head[:4096]):
+        return RdfFormat.TRIG
+    return None
+
+
+def syntax_of(file: InputFile) -> RdfFormat:
+    if (syntax := rdf_format(file)) is None:
+        raise file.error("it is not in an RDF syntax; save it as RDF/XML or Turtle.")
+    return syntax
+
+
+def _without_axioms(xml: bytes) -> bytes:
+    """Cut out the notes on statements that make up most of NCIt, unless one defines something in passing."""
+    first, *pieces = xml.split(b"<owl:Axiom>")
+    kept = [first]
+    for piece in pieces:
+        note, end, rest = piece.partition(b"</owl:Axiom>")
+        is_plain = (
+            end and b"rdf:about" not in note and b"ID=" not in note and b"<owl:Axiom" not in note and b"<!" not in note
+        )
+        kept.append(rest if is_plain else b"<owl:Axiom>" + piece)
+    return b"".join(kept)
+
+
+class _Rest(io.RawIOBase):
+    """A large file: its checked beginning, then the remainder, where no entity may be declared."""
+
+    def __init__(self, file: InputFile, start: bytes, stream: IO[bytes], is_xml: bool, skip_axioms: bool) -> None:
+        self._file, self._stream, self._is_xml = file, stream, is_xml
+        self._filter = _without_axioms if is_xml and skip_axioms else bytes
+        self._pending, self.tail = io.BytesIO(self._filter(start)), start[-_TAIL:]
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not (size := self._pending.readinto(buffer)) and (chunk := self._stream.read(MIB)):
+            if self._is_xml and b"<!ENTITY" in self.tail[-8:] + chunk:
+                raise self._file.error("an XML entity is declared far into the file; move it to the DOCTYPE.")
+            self._pending, self.tail = io.BytesIO(self._filter(chunk)), (self.tail + chunk[-_TAIL:])[-_TAIL:]
+        return size
+
+
+def _check_triple_nesting(file: InputFile, text: str) -> None:
+    """Triples within triples are the one thing in Turtle that Oxigraph recurses on."""
+    if max(accumulate(1 if mark == "<<" else -1 for mark in re.findall("<<|>>", text)), default=0) > MAX_NESTING:
+        raise file.error(f"it is nested over {MAX_NESTING} deep, which is the limit; check the format.")
+
+
+@contextmanager
+def statements(file: InputFile, syntax: RdfFormat, skip_axioms: bool = False) -> Iterator[QuadParser]:
+    """The parser over a file. A fault met while iterating becomes an error that names the file."""
+    is_xml = syntax == RdfFormat.RDF_XML
+    with file.open(show_progress=True) as stream:
+        start = file.data() if syntax == RdfFormat.JSON_LD else stream.read(_DECODED_WHOLE)
+        source: str | IO[bytes]
+        rest = None
+        if len(start) < _DECODED_WHOLE or syntax == RdfFormat.JSON_LD:
+            source = text = without_declaration(decode(start))
+        else:
+            text = start.decode(errors="replace")
+            rest = _Rest(file, start.removeprefix(b"\xef\xbb\xbf"), stream, is_xml, skip_axioms)
+            source = io.BufferedReader(rest, MIB)
+        if is_xml:
+            check_entities(file, text)
+        elif syntax == RdfFormat.JSON_LD:
+            source = text = self_contained(file, text)
+        else:
+            _check_triple_nesting(file, text)
+        try:
+            yield parse(source, syntax, base_iri=BASE_IRI, rename_blank_nodes=True)
+        except MemoryError as error:  # how the parser reports a token that outgrows its buffer
+            raise file.error("a single value is over 16 MiB, which is the limit; check the format.") from error
+        except SyntaxError as error:
+            cause = re.sub(r"^Parser error (at|between) [^:]*: ", "", error.msg)[:300]
+            raise file.error(f"it is not valid {syntax.name} ({cause}); correct it.", error.lineno) from error
+        if is_xml:
+            check_complete(file, text, rest.tail.decode(errors="replace") if rest else text[-_TAIL:])
+
+
+def own_id(iri: Any) -> Any:
+    """The id behind a text IRI that evalgraph made, or behind a relative one. Any other stays as it is."""
+    for base in (TEXT_BASE, BASE_IRI):
+        if isinstance(iri, str) and iri.startswith(base):
+            return unquote(iri.removeprefix(base))
+    return iri
+
+
+class Description:
+    """A file's statements by subject and predicate, in the file's order, which decides between tied scores."""
+
+    def __init__(self) -> None:
+        self.nodes: dict[Any, dict[str, list[Any]]] = {}
+
+    def having(self, predicate: str) -> list[Any]:
+        return [node for node, properties in self.nodes.items() if predicate in properties]
+
+    def iri(self, node: Any) -> str | None:
+        return node.value if isinstance(node, NamedNode) else None
+
+    def values(self, node: Any, predicate: str) -> list[str]:
+        """IRIs and literals, without blank nodes."""
+        return [term.value for term in self.nodes[node].get(predicate, ()) if isinstance(term, NamedNode | Literal)]
+
+    def value(self, node: Any, predicate: str) -> str | None:
+        return next(iter(self.values(node, predicate)), None)
+
+    def members(self, node: Any) -> list[Any]:
+        """The items of an RDF list, or else the node itself."""
+        items, seen = [], set()
+        while RDF + "first" in self.nodes.get(node, ()) and node not in seen:
+            seen.add(node)
+            items.append(self.nodes[node][RDF + "first"][0])
+            node = self.nodes[node].get(RDF + "rest", [None])[0]
+        return items or [node]
+
+
+def describe(file: InputFile) -> Description:
+    description = Description()
+    with statements(file, syntax_of(file)) as parser:
+        for quad in parser:
+            description.nodes.setdefault(quad.subject, {}).setdefault(quad.predicate.value, []).append(quad.object)
+    return description

@@ -1,0 +1,95 @@
+"""The grid of a file that holds a table: delimited text, an Excel workbook or Parquet."""
+
+import datetime
+import io
+import warnings
+import zipfile
+from typing import Any
+
+import polars as pl
+
+from evalgraph.errors import InputError
+from evalgraph.feedback import listing
+from evalgraph.options.reading import ReadingOptions
+from evalgraph.readers.files import MAX_BYTES_IN_MEMORY, InputFile, check_archive
+from evalgraph.readers.tables.grid import Grid, grid_of_frame, grid_of_rows, read_delimited
+
+MAX_PARQUET_CELLS = 100_000_000
+
+
+def table_format(file: InputFile, options: ReadingOptions) -> str:
+    if options.input_format in ("xlsx", "parquet"):
+        return options.input_format
+    if file.suffix in ("xls", "ods"):
+        raise file.error("this kind of workbook is not read; save it as .xlsx or .csv.")
+    if file.suffix in ("xlsx", "xlsm") or file.head.startswith("PK\x03\x04"):
+        return "xlsx"
+    return "parquet" if file.suffix == "parquet" or file.head.startswith("PAR1\x15") else "csv"
+
+
+def _shown(cell: Any) -> str | None:
+    """A cell as it was typed, as far as that can be told."""
+    value = cell.value
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ")
+    if isinstance(value, int | float) and not isinstance(value, bool) and float(value).is_integer():
+        if abs(value) >= 1e15:  # Excel keeps fifteen digits, and this form is refused as an id
+            return f"{value:E}"
+        # A format of zeros shows the leading zeros that the number lacks.
+        return str(int(value)).zfill(len(cell.number_format) if set(cell.number_format) == {"0"} else 0)
+    return None if value is None else str(value)
+
+
+def _sheet(file: InputFile, workbook: Any, choice: str | None) -> Any:
+    sheets = workbook.worksheets
+    for sheet in sheets:
+        sheet.reset_dimensions()  # some programs state them wrongly, which would hide rows
+    if choice is None:
+        found = [s for s in sheets if s.sheet_state == "visible" and any(any(row) for row in s.values)] or sheets[:1]
+    else:
+        found = [sheet for sheet in sheets if sheet.title.casefold() == choice.casefold()]
+        found = found or [sheet for number, sheet in enumerate(sheets, 1) if str(number) == choice]
+    if len(found) != 1:
+        raise file.error(
+            f"its sheets are {listing((repr(sheet.title) for sheet in sheets), 20)}; choose one with --sheet."
+        )
+    return found[0]
+
+
+def _read_workbook(file: InputFile, choice: str | None) -> Grid:
+    from openpyxl import load_workbook
+
+    data = io.BytesIO(file.data())
+    try:
+        check_archive(file.label, zipfile.ZipFile(data), file.stored_size, MAX_BYTES_IN_MEMORY)
+        with warnings.catch_warnings(action="ignore"):  # about styles and other things that are not read
+            sheet = _sheet(file, load_workbook(data, read_only=True, data_only=True, keep_links=False), choice)
+            rows = {number: cells for number, row in enumerate(sheet.rows, 1) if any(cells := list(map(_shown, row)))}
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise
+        raise file.error(f"it is no whole .xlsx workbook ({str(error)[:100]}); save it again.") from error
+    for cells in rows.values():  # a format on empty cells makes a row longer than its values
+        while cells[-1] is None:
+            cells.pop()
+    return Grid(file.label, grid_of_rows(file.label, list(rows.values()), list(rows)))
+
+
+def read_parquet(file: InputFile) -> pl.DataFrame:
+    try:
+        table = pl.scan_parquet(io.BytesIO(file.data()))
+        if table.select(pl.len()).collect().item() * len(table.collect_schema()) > MAX_PARQUET_CELLS:
+            raise file.error(f"it has over {MAX_PARQUET_CELLS:,} cells, which is the limit; split it.")
+        return table.collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise file.error("it is no whole Parquet file; export it again.") from error
+
+
+def read_grid(file: InputFile, options: ReadingOptions) -> Grid:
+    match table_format(file, options):
+        case "xlsx":
+            return _read_workbook(file, options.sheet)
+        case "parquet":
+            return grid_of_frame(file.label, read_parquet(file))
+        case _:
+            return read_delimited(file, {"tsv": "\t"}.get(options.input_format or ""))

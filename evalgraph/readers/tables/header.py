@@ -1,0 +1,186 @@
+"""Finding a table's header, and telling its rows from the titles and remarks around them."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from evalgraph.feedback import listing, note, plural, shorten, warn
+from evalgraph.readers.tables.grid import Grid
+
+_ROWS_SEARCHED = 30
+_TOTAL = r"(?i)^((grand )?totals?|sum|summe|gesamt|average|mean):?$"
+
+# Names are compared without case, spaces and punctuation. Earlier names win, so `doc_id` beats
+# `text` (then the words themselves) and `label_id` beats `label`.
+TEXT_ID_NAMES = [
+    *(kind + "id" for kind in ("text", "doc", "document", "record", "article", "paper", "note", "report")),
+    *("pmid", "pubmedid", "pmcid", "doi", "docno", "queryid", "qid", "topicid", "subjectid"),
+]
+TEXT_NAMES = [*TEXT_ID_NAMES, "text", "doc", "document", "file", "filename", "record", "query", "id"]
+CONCEPT_ID_NAMES = [
+    *(
+        kind + suffix
+        for kind in ("concept", "label", "term", "subject", "entity", "class", "descriptor", "ncit", "hpo")
+        for suffix in ("id", "uri", "iri", "code", "ids", "uris", "codes")
+    ),
+    *("objectid", "uri", "iri", "curie", "code", "cui", "meshid", "concept", "concepts", "uris", "codes"),
+]
+PREDICTION_NAMES = [
+    *(
+        start + end
+        for start in ("predicted", "pred", "suggested")
+        for end in ("conceptid", "labelid", "id", "uri", "code", "concept", "concepts", "label", "labels", "")
+    ),
+    *("prediction", "predictions", "suggestion", "suggestions"),
+]
+CONCEPT_NAMES = [
+    *CONCEPT_ID_NAMES,
+    *("subject", "term", "label", "tag", "entity", "descriptor", "keyword", "prediction", "annotation"),
+    *("subjects", "terms", "labels", "tags", "keywords", "predictions", "annotations", "match"),
+    *PREDICTION_NAMES,
+    "id",
+]
+
+
+def fold(name: str | None) -> str:
+    return re.sub(r"[\W_]+", "", (name or "").casefold())
+
+
+@dataclass(frozen=True)
+class Table:
+    """A grid's rows below its header. `names` is empty where there is no header."""
+
+    grid: Grid
+    names: Sequence[str | None]
+    rows: pl.DataFrame
+
+    def find(self, candidates: Iterable[str], taken: Iterable[str | None] = ()) -> str | None:
+        """The column with the first of these folded names."""
+        free = [(str(n), fold(name)) for n, name in enumerate(self.names) if str(n) not in set(taken)]
+        for candidate in candidates:
+            found = [column for column, name in free if name == candidate]
+            if len(found) > 1:
+                raise self.grid.error(f"two columns are called {self.name(found[0])!r}; rename one.")
+            if found:
+                return found[0]
+        return None
+
+    def chosen(self, choice: str, option: str) -> str:
+        """The column that an option names, or numbers from 1."""
+        column = str(self.names.index(choice)) if choice in self.names else self.find([fold(choice)])
+        if column is None and choice.isdecimal() and 1 <= int(choice) <= self.grid.width:
+            column = str(int(choice) - 1)
+        if column is None:
+            raise self.grid.error(f"{option} {choice!r} is not among its columns ({self.describe()}).")
+        return column
+
+    def name(self, column: str) -> str:
+        return (self.names[int(column)] if self.names else None) or f"column {int(column) + 1}"
+
+    def describe(self) -> str:
+        return listing((shorten(cell, 30) for cell in self.names or self.grid.row(0) if cell), 12)
+
+
+def below_header(grid: Grid, index: int) -> Table:
+    names = grid.row(index)
+    if index:
+        note(f"{grid.label}: {plural(index, 'row')} above the header taken as a title.")
+    rows = grid.cells[index + 1 :]
+    repeats = pl.all_horizontal(
+        pl.col(str(position)).eq_missing(pl.lit(name, pl.String)) for position, name in enumerate(names)
+    )
+    table = Table(grid, names, rows.filter(~repeats))
+    if table.rows.height < rows.height:
+        note(f"{grid.label}: {plural(rows.height - table.rows.height, 'repeat')} of the header passed over.")
+    _refuse_overflow(table)
+    return table
+
+
+def _refuse_overflow(table: Table) -> None:
+    """A row longer than the header has an unquoted delimiter, which shifts or cuts its values."""
+    named = max(position for position, name in enumerate(table.names) if name) + 1
+    beyond = [str(position) for position in range(named, table.grid.width)]
+    if beyond and table.grid.delimiter:
+        overflowing = table.rows.filter(pl.any_horizontal(pl.col(beyond).is_not_null()))
+        if overflowing.height:
+            raise table.grid.error(
+                f"the row has more cells than the header's {named}; "
+                f"quote values that hold {table.grid.delimiter!r}, name the further column, "
+                "or add a header if the first row is none.",
+                overflowing["line"][0],
+            )
+
+
+def find_header(grid: Grid, is_header: Callable[[list[str]], bool]) -> Table | None:
+    """The table below the first row whose folded cells satisfy `is_header`."""
+    if grid.has_header:
+        return below_header(grid, 0)
+    for index in range(min(_ROWS_SEARCHED, grid.cells.height)):
+        if is_header([fold(cell) for cell in grid.row(index)]):
+            return below_header(grid, index)
+    return None
+
+
+def first_full_row(grid: Grid) -> int:
+    """The first row with more than one cell: those above it are titles."""
+    filled = grid.cells.select(pl.sum_horizontal(pl.exclude("line").is_not_null())).to_series()
+    return (filled > 1).arg_max() or 0
+
+
+def table_of(grid: Grid, usual: Collection[str], has_header: bool = False) -> Table:
+    """For tables in which one known name makes a header. Further down it takes two, since a value may be "Code"."""
+    if table := find_header(grid, lambda cells: sum(cell in usual for cell in cells) > 1):
+        return table
+    first = first_full_row(grid)
+    cells = [fold(cell) for cell in grid.row(first)]
+    is_named = cells[0] in usual or (not set(cells).isdisjoint(usual) and not re.search(r"\d|^http", cells[0]))
+    if has_header or is_named or looks_like_names(grid.cells[first:]):
+        return below_header(grid, first)
+    return Table(grid, [], grid.cells)
+
+
+def looks_like_names(rows: pl.DataFrame) -> bool:
+    """Whether the first row is a header of unknown names: no digit, above a column that is all digits."""
+    cells = rows.drop("line").head(200)
+    if cells.height < 2 or any(re.search(r"\d", cell or "") for cell in cells.row(0)):
+        return False
+    return any(
+        column[0] is not None and column[1:].count() and column[1:].str.contains(r"\d").all() for column in cells
+    )
+
+
+def without_remarks(grid: Grid, rows: pl.DataFrame, id_column: str) -> pl.DataFrame:
+    """Drop titles, footers and comments: a last row of totals, and lone phrases where no id is one."""
+    filled = pl.sum_horizontal(pl.exclude("line").is_not_null())
+    ids = rows.filter(filled > 1)[id_column]
+    is_remark = pl.col("0").str.starts_with("```")
+    if ids.len() and not ids.str.contains(r"\s|^#").any():
+        is_remark |= pl.col("0").str.contains(r"\s|^#")
+    is_total = pl.col("0").str.contains(_TOTAL) & (pl.col("line") == pl.col("line").max())
+    is_remark = ((filled == 1) & is_remark | is_total & pl.col("0").is_unique()).fill_null(False)
+    remarks = rows.filter(is_remark)
+    if remarks.height in (0, rows.height):
+        return rows
+    warn(
+        f"{grid.label}, line {remarks['line'][0]}: {plural(remarks.height, 'row')} such as "
+        f"{shorten(remarks['0'][0])} taken as a remark, not as an id; if it is an id, move it up or give it a concept."
+    )
+    return rows.filter(~is_remark)
+
+
+def read_ids(grid: Grid, rows: pl.DataFrame, column: str) -> pl.Series:
+    """A column of ids, undoing what a spreadsheet does to numbers where that loses nothing."""
+    ids = rows[column]
+    lost = ids.str.contains(r"^\d([.,]\d+)?E\+\d+$|^\d{4}-\d\d-\d\d 00:00:00$|^#(N/A|REF!|NAME\?|VALUE!)$")
+    if lost.any():
+        raise grid.error(
+            f"a spreadsheet has turned an id into {ids.filter(lost)[0]!r}; "
+            "format the column as text and enter it again.",
+            rows["line"].filter(lost)[0],
+        )
+    numbers = ids.filter(ids.str.contains(r"^-?\d+([.,]\d+)?$"))
+    if numbers.len() and numbers.str.contains(r"[.,]0+$").all():
+        return ids.str.replace(r"^(-?\d+)[.,]0+$", "${1}")
+    return ids

@@ -1,0 +1,107 @@
+"""The figures that several of a report's sections draw on, each computed once."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from evalgraph.analysis import agreement
+from evalgraph.analysis.comparison import Comparison
+from evalgraph.analysis.errors import Errors
+from evalgraph.lazy_mapping import LazyMapping
+from evalgraph.measures.arrays import Run
+from evalgraph.measures.baselines import FREQUENT, NOTHING
+from evalgraph.measures.declaration import Measure
+from evalgraph.measures.registry import measure_named
+from evalgraph.report.options import ReportOptions
+from evalgraph.scoring.scored_study import ScoredStudy
+
+EMPHASISED = 4
+BASELINE_NAMES = {NOTHING: "predicts nothing", FREQUENT: "most frequent concepts"}
+# Okabe and Ito's colours, which colour-blind readers can tell apart, then darker and lighter relatives.
+_COLOURS = (
+    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255"),
+    *("#117733", "#999933", "#aa4499", "#44aa99", "#661100", "#6699cc", "#cc6677", "#4b4b4b"),
+    *("#004466", "#a0522d", "#5f9e00", "#7b52ab", "#b8860b", "#008b8b", "#c71585", "#556b2f"),
+)
+
+
+@dataclass(frozen=True)
+class Series:
+    """An algorithm as it looks throughout the page. Its number marks it where colour cannot."""
+
+    name: str
+    index: int
+
+    @property
+    def number(self) -> int:
+        return self.index + 1
+
+    @property
+    def colour(self) -> str:
+        return _COLOURS[self.index % len(_COLOURS)]
+
+    @property
+    def emphasised(self) -> bool:
+        return self.index < EMPHASISED
+
+
+@dataclass
+class ReportData:
+    scored: ScoredStudy
+    comparison: Comparison
+    options: ReportOptions
+
+    def measure(self, spelling: str, average: str = "micro") -> Measure:
+        return measure_named(spelling, average, self.scored.protocol.rules)
+
+    @cached_property
+    def ranking(self) -> pl.DataFrame:
+        return self.comparison.ranking(baselines=True)
+
+    @cached_property
+    def series(self) -> dict[str, Series]:
+        """The algorithms, best first."""
+        names = (name for name in self.ranking["algorithm"] if name not in BASELINE_NAMES)
+        return {name: Series(name, index) for index, name in enumerate(names)}
+
+    @cached_property
+    def runs(self) -> Mapping[str, Run]:
+        return LazyMapping(self.series, self.scored.runs().__getitem__)
+
+    @cached_property
+    def errors(self) -> Errors:
+        return Errors(self.scored)
+
+    @cached_property
+    def kinds(self) -> pl.DataFrame:
+        return self.errors.kinds()
+
+    @cached_property
+    def effects(self) -> pl.DataFrame | None:
+        return None if self.options.settings is None else self.comparison.effects(self.options.settings)
+
+    @cached_property
+    def human_level(self) -> pl.DataFrame | None:
+        """By the ranking's measure, or by F1 where that needs scores or ranks, which experts do not give."""
+        if not agreement.share_texts(self.scored):
+            return None
+        measure = self.comparison.measure
+        takes_sets = measure.declared.takes_sets and not (measure.k or measure.obstacle(self.scored.gold))
+        return agreement.human_level(self.scored, measure if takes_sets else self.measure("f1"))
+
+    @cached_property
+    def audit(self) -> pl.DataFrame:
+        return self.scored.audit.summary([*self.scored.counter.experts, *self.scored.algorithms])
+
+    @cached_property
+    def words(self) -> pl.DataFrame:
+        """Each text's `id`, `title` and `body`. The only way for words into the page, so `words=False` holds."""
+        words = self.scored.texts.table
+        for field in ("title", "body"):
+            values = self.scored.study.text_fields.filter(self.options.words, field=field)
+            words = words.join(
+                values.select("text", pl.col("value").alias(field)), on="text", how="left", maintain_order="left"
+            )
+        return words

@@ -1,0 +1,23 @@
+"""How a section of the report is declared."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from evalgraph.report.data import ReportData
+from evalgraph.report.drawing import Chart
+
+# What a section adds to the templates' variables. Every section's `tables` go into one mapping of that name.
+Variables = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Section:
+    id: str  # its anchor, and the name of its module and its template
+    title: str  # in the navigation
+    build: Callable[[ReportData], Variables]
+    charts: Callable[[ReportData], list[Chart]] = lambda report: []
+
+    @property
+    def template(self) -> str:
+        return f"sections/{self.id}.html"

@@ -1,0 +1,9 @@
+"""The report's sections, in the order of the page. Each is a module here and a template in templates/sections."""
+
+from importlib import import_module
+
+from evalgraph.report.section import Section
+
+_IDS = ("verdict", "ranking", "accuracy", "curves", "comparison", "errors", "explorer", "experts", "method")
+
+SECTIONS: list[Section] = [import_module(f"{__name__}.{name}").SECTION for name in _IDS]

@@ -1,0 +1,74 @@
+"""Which differences are real: between algorithms, and between design choices."""
+
+import re
+
+from evalgraph.feedback import plural
+from evalgraph.measures.resampling import ALPHA
+from evalgraph.report import tables
+from evalgraph.report.data import ReportData
+from evalgraph.report.section import Section, Variables
+from evalgraph.report.tables import Cell, Table, count, explorer_link, number
+
+
+def pairwise(report: ReportData) -> Table | None:
+    if len(report.series) < 2:
+        return None
+    data = report.comparison.pairs(baselines=False)
+    decimals = tables.usual_decimals(report.ranking["value"])
+    cells: dict[tuple[str, str], Cell] = {}
+    for row in data.drop_nulls("difference").iter_rows(named=True):
+        a, b, is_clear = row["a"], row["b"], row["p_adjusted"] is not None and row["p_adjusted"] <= ALPHA
+        cells[a, b] = Cell(
+            re.sub(r"\b0\.", ".", number(row["difference"], decimals).text) + "*" * is_clear,
+            row["difference"],
+            explorer_link(a=a, b=b),
+            hint=f"{a} minus {b}: 95% interval {tables.interval_text(row['low'], row['high'], decimals)}, "
+            f"corrected p {tables.p_value(row['p_adjusted'])}",
+            style="significant" if is_clear else "unclear",
+        )
+    names = list(report.series)
+    headings = [Cell("Row minus column"), *(Cell(str(report.series[name].number), hint=name) for name in names[1:])]
+    rows = [[tables.algorithm(report, a), *(cells.get((a, b), Cell()) for b in names[1:])] for a in names[:-1]]
+    note = (
+        f"* Significant at {ALPHA:.0%} in a paired randomisation test, "
+        f"with Holm's correction for {plural(data.height, 'pair')}. "
+        "Columns are numbered like the rows. A cell leads to the texts on which the two differ most."
+    )
+    return Table(
+        "pairs",
+        f"Differences in {tables.measure_words(report.comparison.measure)}",
+        headings,
+        rows,
+        data,
+        note,
+        "matrix",
+    )
+
+
+def effects(report: ReportData) -> Table | None:
+    data = report.effects
+    if data is None or data.is_empty():
+        return None
+    decimals = tables.usual_decimals(report.ranking["value"])
+    bars = tables.bars(data.select("low", "difference", "high").rows(), around_zero=True)
+    rows = [
+        [
+            *(Cell(row[column]) for column in ("setting", "a", "b")),
+            number(row["difference"], decimals),
+            Cell(tables.interval_text(row["low"], row["high"], decimals), row["low"], style="quiet"),
+            Cell(value=row["difference"], bar=bar, style="plot"),
+            Cell(tables.p_value(row["p_adjusted"]), row["p_adjusted"]),
+            count(row["pairs"]),
+        ]
+        for row, bar in zip(data.iter_rows(named=True), bars, strict=True)
+    ]
+    headings = ["Choice", "Better", "Worse", "Effect", "95% interval", "", "Corrected p", "Pairs"]
+    note = "An effect is the mean difference between algorithms that differ in this choice alone."
+    return Table("effects", "The effect of each design choice", headings, rows, data, note)
+
+
+def _build(report: ReportData) -> Variables:
+    return {"tables": {"pairs": pairwise(report), "effects": effects(report)}}
+
+
+SECTION = Section("comparison", "Comparison", _build)

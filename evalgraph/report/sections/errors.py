@@ -1,0 +1,188 @@
+"""What goes wrong: the kinds of error, the worst concepts, confusions, and breakdowns."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import polars as pl
+
+from evalgraph.analysis.breakdowns import groups, text_field_names
+from evalgraph.analysis.errors import NOTHING_NEAR
+from evalgraph.analysis.frames import table
+from evalgraph.measures.error_kinds import FN_KINDS, FP_KINDS
+from evalgraph.report import tables
+from evalgraph.report.data import ReportData
+from evalgraph.report.section import Section, Variables
+from evalgraph.report.tables import Cell, Table, count, explorer_link, number
+
+_ROWS_SHOWN = 15
+_ROWS_DOWNLOADED = 1_000
+_GROUPS_SHOWN = 12
+_FIELDS_SHOWN = 3
+
+
+def kinds(report: ReportData) -> Table:
+    counts = {row[:3]: row[3:] for row in report.kinds.iter_rows()}
+    present = {key[1:] for key in counts}
+    columns = [(o, k) for o, names in (("fp", FP_KINDS), ("fn", FN_KINDS)) for k in names if (o, k) in present]
+    rows = []
+    for name in report.series:
+        cells = [tables.algorithm(report, name)]
+        for outcome, kind in columns:
+            total, share = counts.get((name, outcome, kind), (0, 0))
+            cells.append(
+                replace(
+                    count(total, explorer_link(algorithm=name, outcome=outcome, kind=kind)),
+                    shade=round(share, 2),
+                )
+            )
+        rows.append(cells)
+    headings = [
+        Cell("Algorithm"),
+        *(Cell("False alarm" if o == "fp" else "Miss", aside=kind) for o, kind in columns),
+    ]
+    note = (
+        "A false alarm is broader than a gold concept of its text, narrower, a sibling, or unrelated. A miss says "
+        "what the algorithm offered in its place. Unknown concepts are not in the thesaurus."
+    )
+    return Table("error-kinds", "Kinds of error", headings, rows, report.kinds, note, "stacked")
+
+
+def worst_concepts(report: ReportData, outcome: str) -> Table:
+    data = report.errors.worst_concepts(outcome, _ROWS_DOWNLOADED)
+    rows = [
+        [
+            tables.concept(row["concept"], row["code"], row["label"]),
+            count(row["count"], explorer_link(concept=row["concept"], outcome=outcome)),
+            *(count(row[column]) for column in ("algorithms", "texts", "in_gold")),
+        ]
+        for row in data.head(_ROWS_SHOWN).iter_rows(named=True)
+    ]
+    name, caption, heading = (
+        ("missed", "Most missed", "Misses")
+        if outcome == "fn"
+        else ("overpredicted", "Most over-predicted", "False alarms")
+    )
+    return Table(
+        name,
+        caption,
+        ["Concept", heading, "Algorithms", "Texts", "In gold"],
+        rows,
+        data,
+        "Summed over all algorithms.",
+    )
+
+
+def confusions(report: ReportData) -> Table:
+    data = report.errors.confusions().head(_ROWS_DOWNLOADED)
+    rows = [
+        [
+            *(tables.concept(row[side], row[f"{side}_code"], row[f"{side}_label"]) for side in ("gold", "predicted")),
+            Cell(row["kind"] if report.scored.concepts.hierarchy else tables.UNDEFINED),
+            count(row["count"], explorer_link(concept=row["predicted"], outcome="fp", missed=row["gold"])),
+            count(row["algorithms"]),
+            count(row["texts"]),
+        ]
+        for row in data.head(_ROWS_SHOWN).iter_rows(named=True)
+    ]
+    note = (
+        "A miss and a false alarm on the same text, where the two are relatives, "
+        "are the text's only errors, or keep turning up together."
+    )
+    headings = ["The gold has", "The algorithm chose", "Kind", "Times", "Algorithms", "Texts"]
+    return Table("confusions", "Which concept is taken for which", headings, rows, data, note)
+
+
+def branch_confusions(report: ReportData) -> Table | None:
+    if report.scored.concepts.hierarchy is None:
+        return None
+    data = report.errors.branches()
+    sides = data.unpivot(["gold", "predicted"], index="count").filter(pl.col("value") != NOTHING_NEAR)
+    busiest = (
+        sides.group_by("value", maintain_order=True)
+        .agg(pl.col("count").sum())
+        .sort("count", descending=True, maintain_order=True)
+    )
+    names = [*busiest["value"].head(_GROUPS_SHOWN), NOTHING_NEAR]
+    counts = {(gold, predicted): total for gold, predicted, total in data.iter_rows()}
+    most = max((total for pair, total in counts.items() if NOTHING_NEAR not in pair), default=1)
+    rows = [
+        [
+            Cell(gold, style="words"),
+            *(
+                replace(
+                    count(counts.get((gold, p), 0)),
+                    shade=None if NOTHING_NEAR in (gold, p) else round(counts.get((gold, p), 0) / most, 2),
+                )
+                for p in names
+            ),
+        ]
+        for gold in names
+    ]
+    note = (
+        "On each text, misses are paired with false alarms: relatives first, then the best-ranked. "
+        "Errors left over stand under (nothing). Summed over all algorithms."
+    )
+    if busiest.height > _GROUPS_SHOWN:
+        note += f" The download has all {busiest.height} branches."
+    return Table(
+        "branch-confusions",
+        "Confusion between branches",
+        ["Missed ↓ chosen →", *names],
+        rows,
+        data,
+        note,
+        "matrix",
+    )
+
+
+def _breakdown(report: ReportData, by: str, caption: str, position: int) -> Table:
+    """Groups are the rows where the algorithms are few enough to be the columns."""
+    few_algorithms = len(report.series) <= 5
+    found = [group for group in groups(report.scored, by) if len(group.gold.text)]
+    shown = found if by == "frequency" else sorted(found, key=lambda group: -len(group.gold.text))
+    shown = shown[: _GROUPS_SHOWN * (2 if few_algorithms else 1)]
+    f1 = report.measure("f1")
+    values = {(name, g.name): f1.of(g.part_of(run)).value for name, run in report.runs.items() for g in shown}
+    grid = [[Cell("Group" if few_algorithms else "Algorithm")]]
+    grid[0] += (Cell(group.name, aside=f"n = {len(group.gold.text):,}", style="words") for group in shown)
+    for name in report.series:
+        grid.append([tables.algorithm(report, name), *(number(values[name, g.name], 2, shade=True) for g in shown)])
+    headings, *rows = zip(*grid, strict=True) if few_algorithms else grid
+    note = "n is the number of gold annotations in the group."
+    if len(found) > len(shown):
+        note += f" These are the largest of {len(found):,} groups; `metrics --breakdown` gives all."
+    data = table(((*key, value) for key, value in values.items()), algorithm=str, group=str, f1=float)
+    return Table(f"breakdown-{position}", caption, headings, rows, data, note, "matrix stacked")
+
+
+def _groupings(report: ReportData) -> list[str]:
+    """The texts' fields that group them. Of several that group alike, as a code and its name do, the last."""
+    by_partition = {}
+    for field in text_field_names(report.scored):
+        values = report.scored.study.text_fields.filter(field=field)
+        # A field whose values hardly repeat is words, not a grouping.
+        if 1 < values["value"].n_unique() <= values.height / 2:
+            by_partition[frozenset(map(frozenset, values.group_by("value").agg("text")["text"].to_list()))] = field
+    return list(by_partition.values())
+
+
+def breakdowns(report: ReportData) -> Iterator[Table]:
+    kinds = {"branch": "by branch of the thesaurus"} if report.scored.concepts.hierarchy else {}
+    kinds["frequency"] = "by how many texts have the concept in their gold"
+    kinds |= {f"texts:{field}": f"by {field}" for field in _groupings(report)[:_FIELDS_SHOWN]}
+    for position, (by, words) in enumerate(kinds.items(), 1):
+        yield _breakdown(report, by, f"Micro F1 {words}", position)
+
+
+def _build(report: ReportData) -> Variables:
+    shown = {
+        "kinds": kinds(report),
+        "missed": worst_concepts(report, "fn"),
+        "overpredicted": worst_concepts(report, "fp"),
+        "confusions": confusions(report),
+        "branch_confusions": branch_confusions(report),
+    }
+    return {"tables": shown, "breakdowns": list(breakdowns(report))}
+
+
+SECTION = Section("errors", "Errors", _build)

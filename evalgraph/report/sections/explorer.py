@@ -1,0 +1,167 @@
+"""The data behind the text explorer, packed for templates/explorer.js to unpack."""
+
+import base64
+import json
+import zlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from evalgraph.measures.arrays import Flags
+from evalgraph.measures.error_kinds import KIND
+from evalgraph.report.data import ReportData
+from evalgraph.report.section import Section, Variables
+from evalgraph.store.tables import mentions
+
+# These keep the file under 30 MB. Beyond them the explorer holds an even sample of the texts.
+MAX_ROWS = 1_200_000
+MAX_WORD_BYTES = 16_000_000
+MAX_STATIC_CELLS = 25_000
+_OUTCOMES = ["tp", "fp", "fn"]
+
+
+@dataclass(frozen=True)
+class Explorer:
+    packed: str
+    held: int
+    static_rows: list[tuple[str, list[str]]]  # per-text counts for readers without JavaScript
+
+
+def _held_texts(counts: Any, words: pl.DataFrame) -> Flags:
+    size = (
+        words.select(pl.sum_horizontal(pl.col("title", "body").str.len_bytes().cast(pl.Int64))).to_series().to_numpy()
+    )
+    cost = np.maximum(counts.sum(axis=(1, 2)) / MAX_ROWS, size / MAX_WORD_BYTES)
+    held = np.zeros(len(cost), bool)
+    held[np.linspace(0, len(cost) - 1, max(1, int(len(cost) / max(cost.sum(), 1)))).round().astype(int)] = True
+    return held
+
+
+def _rows(report: ReportData, held: Flags) -> pl.DataFrame:
+    """Hits, false alarms and misses of the held texts, in order of text, algorithm and rank."""
+    parts = []
+    for index, (name, run) in enumerate(report.runs.items()):
+        errors = report.errors.by_algorithm[name]
+        errors = errors.filter(pl.Series(held[errors["text"].to_numpy()])).select(
+            *("text", "concept", "score", "rank", "nearest"),
+            outcome=pl.col("outcome").to_physical().cast(pl.Int32) + 1,
+            kind=pl.col("kind").to_physical().cast(pl.Int32),
+        )
+        hits = pl.DataFrame(
+            {key: getattr(run, key)[run.hit & held[run.text]] for key in ("text", "concept", "score", "rank")}
+        )
+        parts += [errors.with_columns(algorithm=index), hits.with_columns(algorithm=index, outcome=0, kind=0)]
+    return pl.concat(parts, how="diagonal_relaxed").sort("text", "algorithm", "rank", "concept", nulls_last=True)
+
+
+def _on_held_texts(report: ReportData, held: Flags, rows: pl.DataFrame) -> pl.DataFrame:
+    scored = report.scored
+    text = scored.texts.numbers(rows["text"])
+    return rows.with_columns(text=text, concept=scored.concepts.numbers(rows["concept"])).filter(
+        (text >= 0) & held[text]
+    )
+
+
+def _spans(report: ReportData, held: Flags) -> pl.DataFrame:
+    """Sources are numbered with the algorithms first, in the page's order."""
+    study = report.scored.study
+    algorithms = sorted(report.scored.algorithms, key=lambda entry: report.series[entry.name].index)
+    parts = [pl.DataFrame(schema=dict.fromkeys(("text", "source", "concept", "start", "end"), pl.Int64))]
+    for number, source in enumerate([*algorithms, *study.catalog.of("expert")] if report.options.words else []):
+        spans = study.table(source, "rows").drop_nulls(["start", "end"])
+        if spans.height:
+            spans = mentions(spans, study.table(source, "texts"), study.table(source, "ids"))
+            parts.append(
+                _on_held_texts(report, held, spans).with_columns(source=number).select(parts[0].columns).cast(pl.Int64)
+            )
+    return pl.concat(parts).unique(maintain_order=True).sort("text", maintain_order=True).head(MAX_ROWS)
+
+
+def _four_digits(scores: Any) -> Any:
+    with np.errstate(all="ignore"):
+        scale = 10.0 ** (3 - np.floor(np.log10(np.abs(scores))))
+        return np.where(np.isfinite(scale), np.round(scores * scale) / scale, scores)
+
+
+def _pack(description: dict[str, Any], columns: dict[str, Any]) -> str:
+    """A JSON description, then columns of 32-bit numbers with each byte position stored together."""
+    description["columns"] = [(name, column.size) for name, column in columns.items()]
+    head = json.dumps(description, ensure_ascii=False, separators=(",", ":")).encode()
+    planes = (np.ascontiguousarray(c, "<i4").view("u1").reshape(-1, 4).T.tobytes() for name, c in columns.items())
+    return base64.b64encode(zlib.compress(len(head).to_bytes(4, "little") + head + b"".join(planes), 1)).decode()
+
+
+def explorer_of(report: ReportData) -> Explorer:
+    scored, gold = report.scored, report.scored.gold
+    counts = np.stack([run.by_text[:3].T for run in report.runs.values()], axis=1).astype(np.int32)
+    words = report.words.with_columns(pl.col("body").str.head(MAX_WORD_BYTES // 16))
+    held = _held_texts(counts, words)
+    rows, spans = _rows(report, held), _spans(report, held)
+    experts = scored.study.catalog.of("expert")
+    picks = pl.concat(
+        _on_held_texts(report, held, scored.study.table(expert, "annotations")).select(
+            "text", "concept", expert=pl.lit(number)
+        )
+        for number, expert in enumerate(experts)
+    ).sort("text", maintain_order=True)
+    used = np.flatnonzero(np.bincount(np.concatenate([rows["concept"], picks["concept"], spans["concept"]])))
+    described = scored.concepts.described[used]
+
+    positions = np.full(len(gold.known) + 1, -1)  # the last is for "none"
+    positions[used] = np.arange(len(used))
+
+    def renumbered(concepts: pl.Series) -> Any:
+        return positions[concepts.fill_null(-1).to_numpy()]
+
+    def starts(table: pl.DataFrame) -> Any:
+        return np.searchsorted(table["text"], np.arange(gold.text_count + 1))
+
+    shown = words.select(pl.when(pl.Series(held)).then(pl.col("title", "body")).name.keep())
+    # Four digits leave few distinct scores, and their positions in a list pack far better than floats.
+    scores, score_numbers = np.unique(_four_digits(rows["score"].to_numpy()), return_inverse=True)
+    description = {
+        "scores": [None if np.isnan(score) else float(f"{score:.4g}") for score in scores],
+        "algorithms": list(report.series),
+        "colours": [series.colour for series in report.series.values()],
+        "experts": [expert.name for expert in experts],
+        "outcomes": _OUTCOMES,
+        "hasHierarchy": scored.concepts.hierarchy is not None,
+        "kinds": KIND.categories.to_list(),
+        "texts": scored.texts.ids.to_list(),
+        "titles": shown["title"].to_list(),
+        "bodies": shown["body"].to_list(),
+        "concepts": described["concept"].to_list(),
+        "codes": described.select(pl.when(pl.col("code") != pl.col("concept")).then("code"))["code"].to_list(),
+        "labels": described["label"].to_list(),
+    }
+    covers = [scored.texts.among(scored.study.table(expert, "texts")["text"]) for expert in experts]
+    columns = {
+        "held": held,
+        "counts": counts.ravel(),
+        "covers": np.stack(covers, axis=1).ravel(),
+        "rowStart": starts(rows),
+        **{name: rows[name].to_numpy() for name in ("algorithm", "outcome", "kind")},
+        "concept": renumbered(rows["concept"]),
+        "nearest": renumbered(rows["nearest"]),
+        "score": score_numbers,
+        "pickStart": starts(picks),
+        "pickExpert": picks["expert"].to_numpy(),
+        "pickConcept": renumbered(picks["concept"]),
+        "spanStart": starts(spans),
+        "spanSource": spans["source"].to_numpy(),
+        "spanConcept": renumbered(spans["concept"]),
+        "spanFrom": spans["start"].to_numpy(),
+        "spanTo": spans["end"].to_numpy(),
+    }
+    static = zip(scored.texts.ids, counts[: max(1, MAX_STATIC_CELLS // counts.shape[1])].tolist(), strict=False)
+    static_rows = [(text, [f"{tp}/{fp}/{fn}" for tp, fp, fn in cells]) for text, cells in static]
+    return Explorer(_pack(description, columns), int(held.sum()), static_rows)
+
+
+def _build(report: ReportData) -> Variables:
+    return {"explorer": explorer_of(report), "has_words": report.options.words}
+
+
+SECTION = Section("explorer", "Texts", _build)

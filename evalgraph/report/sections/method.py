@@ -1,0 +1,54 @@
+"""What the figures rest on: the audit, the protocol and the inputs."""
+
+from evalgraph.analysis.frames import table
+from evalgraph.measures.resampling import RESAMPLES
+from evalgraph.report.data import ReportData
+from evalgraph.report.section import Section, Variables
+from evalgraph.report.tables import Cell, Table, count
+
+
+def audit(report: ReportData) -> Table:
+    rows = [
+        [
+            Cell(row["source"]),
+            Cell(row["finding"]),
+            count(row["count"]),
+            Cell(row["example"][:120], style="id"),
+            Cell(row["meaning"], style="words"),
+        ]
+        for row in report.audit.iter_rows(named=True)
+    ]
+    headings = ["Source", "Finding", "Count", "Example", "What it means"]
+    return Table("audit", "Input audit", headings, rows, report.audit, "`evalgraph check --details` lists every one.")
+
+
+def inputs(report: ReportData) -> Table:
+    catalog = report.scored.study.catalog
+    entries = (*catalog.of("thesaurus", "texts", "expert"), *report.scored.algorithms)
+    files = [(e.name, e.role, *file) for e in entries for file in e.files or [("(from Python)", e.checksum)]]
+    rows = [
+        [Cell(name), Cell(role), Cell(file, style="words"), Cell(digest, style="id")]
+        for name, role, file, digest in files
+    ]
+    return Table(
+        "inputs",
+        "Inputs",
+        ["Name", "Role", "File", "SHA-256"],
+        rows,
+        table(files, name=str, role=str, file=str, sha256=str),
+    )
+
+
+def _build(report: ReportData) -> Variables:
+    scored = report.scored
+    return {
+        "tables": {"audit": audit(report), "inputs": inputs(report)},
+        "protocol": scored.protocol.settings(),
+        "convention": scored.protocol.rules.changes,
+        "resamples": RESAMPLES,
+        "seed": report.comparison.seed,
+        "query": scored.counter.query("text"),
+    }
+
+
+SECTION = Section("method", "Audit and method", _build)

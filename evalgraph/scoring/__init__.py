@@ -1,0 +1,1 @@
+"""A study under one protocol: checks, counting, and the reuse of saved counts."""

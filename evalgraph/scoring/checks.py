@@ -1,0 +1,72 @@
+"""What is refused, or warned of, before any figure is given."""
+
+import polars as pl
+
+from evalgraph.errors import InputError
+from evalgraph.feedback import listing, plural, shorten
+from evalgraph.ids.resolve import OUTSIDE
+from evalgraph.ingest.audit import Audit
+from evalgraph.protocol import GOLD_RULES, Protocol
+from evalgraph.scoring.counting import Counter
+from evalgraph.store.catalog import Entry
+from evalgraph.store.study import Study
+
+
+def _named(study: Study, role: str, names: tuple[str, ...], option: str) -> tuple[Entry, ...]:
+    held = study.catalog.of(role)
+    for name in names:
+        if name not in (entry.name for entry in held):
+            choices = [entry.name for entry in held] + (list(GOLD_RULES) if role == "expert" else [])
+            raise InputError(f"{option} {name!r} names no {role}; the choices are {listing(choices, 30)}.")
+    return tuple(entry for entry in held if not names or entry.name in names)
+
+
+def chosen_sources(study: Study, protocol: Protocol) -> tuple[tuple[Entry, ...], tuple[Entry, ...]]:
+    """The experts who make the gold, and the algorithms to judge."""
+    if not study.catalog.of("expert"):
+        raise InputError("The store holds no expert to judge by; add one with `evalgraph add expert FILE`.")
+    experts = _named(study, "expert", () if protocol.gold in GOLD_RULES else (protocol.gold,), "--gold")
+    return experts, _named(study, "algorithm", protocol.algorithms, "--algorithm")
+
+
+def _refuse_unknown(study: Study, source: Entry) -> None:
+    if source.sizes["unknownConcepts"]:
+        example = study.table(source, "ids").filter(pl.col("status").is_in(OUTSIDE))["written"][0]
+        raise InputError(
+            f"{source.name} has {plural(source.sizes['unknownConcepts'], 'concept')} outside the thesaurus, "
+            f"such as {shorten(example)}; correct that, or use --unknown count or ignore."
+        )
+
+
+def _uncut(study: Study, counter: Counter) -> str | None:
+    if counter.protocol.threshold is None:
+        return None
+    scores = ((entry.name, study.table(entry, "annotations")["score"]) for entry in counter.algorithms)
+    unscored = [name for name, score in scores if score.len() and not score.count()]
+    return f"--threshold cuts nothing from {listing(unscored)}, for lack of scores." if unscored else None
+
+
+def _thinly_covered(study: Study, counter: Counter, audit: Audit) -> str | None:
+    if not counter.algorithms or counter.protocol.skipped != "count":
+        return None
+    covered = pl.concat(study.table(entry, "texts")["text"] for entry in counter.algorithms)
+    is_covered = audit.gold_texts["text"].is_in(covered.implode())
+    if 2 * is_covered.sum() >= is_covered.len():
+        return None
+    return (
+        f"The algorithms together cover {is_covered.sum():,} of {plural(is_covered.len(), 'text')} with "
+        "gold, and the rest count as missed; to leave those out, use --skipped ignore."
+    )
+
+
+def doubts_about(study: Study, counter: Counter, audit: Audit) -> list[str]:
+    """Refuse what would give meaningless figures, and return the warnings about the rest."""
+    sources = [*counter.experts, *counter.algorithms]
+    doubts = audit.doubts(sources)
+    for doubt in doubts:
+        if doubt.fatal:
+            raise InputError(doubt.message)
+    for source in sources if counter.protocol.unknown == "error" else ():
+        _refuse_unknown(study, source)
+    others = _uncut(study, counter), _thinly_covered(study, counter, audit)
+    return [*(doubt.message for doubt in doubts), *filter(None, others)]

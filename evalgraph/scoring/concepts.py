@@ -1,0 +1,92 @@
+"""The concepts that any source chose, numbered for the measures."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from evalgraph.errors import InputError
+from evalgraph.feedback import shorten
+from evalgraph.ids.numbering import Numbering
+from evalgraph.ids.resolve import OUTSIDE, resolve_written
+from evalgraph.measures.arrays import Flags, Integers
+from evalgraph.store.catalog import SOURCE_ROLES
+from evalgraph.store.study import Study
+
+if TYPE_CHECKING:
+    from evalgraph.measures.hierarchy import Hierarchy
+
+
+class Concepts:
+    """Numbered in the order of their IRIs, with the thesaurus's hierarchy above them."""
+
+    def __init__(self, study: Study, roots: tuple[str, ...]) -> None:
+        self._study, self._roots = study, roots
+
+    @cached_property
+    def _in_use(self) -> pl.DataFrame:
+        sources = self._study.catalog.of(*SOURCE_ROLES)
+        ids = pl.concat(self._study.table(source, "ids").select("concept", "status") for source in sources)
+        known = ids.drop_nulls("concept").select("concept", known=~pl.col("status").is_in(OUTSIDE))
+        return known.unique("concept").sort("concept")
+
+    @property
+    def iris(self) -> pl.Series:
+        return self._in_use["concept"]
+
+    @property
+    def known(self) -> Flags:
+        return self._in_use["known"].to_numpy()
+
+    @cached_property
+    def _numbering(self) -> Numbering:
+        return Numbering(self.iris)
+
+    def numbers(self, iris: pl.Series) -> Integers:
+        return self._numbering.of(iris)
+
+    @cached_property
+    def described(self) -> pl.DataFrame:
+        """`Study.describe` for each number."""
+        return self._study.describe(self.iris)
+
+    @cached_property
+    def _links(self) -> pl.DataFrame:
+        thesaurus = self._study.thesaurus
+        return thesaurus.of_kind("parent") if thesaurus else pl.DataFrame(schema={"concept": str, "value": str})
+
+    @cached_property
+    def nodes(self) -> pl.Series:
+        """The hierarchy's IRIs: the concepts in use first."""
+        linked = pl.concat([self._links["concept"], self._links["value"].alias("concept"), self.root_iris])
+        return pl.concat([self.iris, linked.unique().sort()]).unique(maintain_order=True)
+
+    @cached_property
+    def _node_numbering(self) -> Numbering:
+        return Numbering(self.nodes)
+
+    def node_numbers(self, iris: pl.Series) -> Integers:
+        return self._node_numbering.of(iris)
+
+    @cached_property
+    def root_iris(self) -> pl.Series:
+        if not self._roots:
+            return pl.Series("concept", [], pl.String)
+        ids = resolve_written(self._study.thesaurus, self._roots, "--root")
+        strays = ids.filter(pl.col("status").is_in([*OUTSIDE, "nil"]) | (self._study.thesaurus is None))
+        if strays.height:
+            raise InputError(f"--root {shorten(strays['cell'][0])} is not one concept of the thesaurus; give its id.")
+        return ids["concept"]
+
+    @cached_property
+    def hierarchy(self) -> "Hierarchy | None":
+        if self._links.is_empty():
+            return None
+        from evalgraph.measures.hierarchy import Hierarchy  # SciPy is slow to import
+
+        child, parent, roots = map(self.node_numbers, (self._links["concept"], self._links["value"], self.root_iris))
+        return Hierarchy(self.nodes.len(), self.iris.len(), child, parent, roots)
+
+    def prepare(self) -> None:
+        """Do now the slow things that a report will ask for."""
+        _ = self.described, self._numbering, self.hierarchy and self.hierarchy.ancestor_matrix

@@ -1,0 +1,39 @@
+"""The texts that count under a protocol, numbered for the measures."""
+
+from functools import cached_property
+
+import polars as pl
+
+from evalgraph.errors import InputError
+from evalgraph.ids.numbering import Numbering
+from evalgraph.measures.arrays import Flags, Integers
+from evalgraph.scoring.counting import Counter
+
+
+def _in_natural_order(texts: pl.DataFrame) -> pl.DataFrame:
+    """Sorted by `id`, with t2 before t10."""
+    number = pl.col("id").str.extract(r"(\d+)\D*$")
+    return texts.sort(pl.col("id").str.replace(r"\d+\D*$", ""), number.str.len_bytes(), "id", "text")
+
+
+class Texts:
+    def __init__(self, counter: Counter, gold_texts: pl.DataFrame) -> None:
+        # In the order of their numbers: `text`, an IRI, and `id`, as an expert wrote it.
+        self.table = _in_natural_order(counter.texts().to_frame().join(gold_texts, on="text"))
+        if self.table.is_empty():
+            raise InputError(f"No text counts under this protocol ({counter.protocol}); loosen it.")
+        self.iris, self.ids = self.table["text"], self.table["id"]
+
+    def __len__(self) -> int:
+        return self.table.height
+
+    @cached_property
+    def _numbering(self) -> Numbering:
+        return Numbering(self.iris)
+
+    def numbers(self, iris: pl.Series) -> Integers:
+        """-1 for a text that does not count."""
+        return self._numbering.of(iris)
+
+    def among(self, iris: pl.Series) -> Flags:
+        return self.iris.is_in(iris.implode()).to_numpy()

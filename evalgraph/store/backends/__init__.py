@@ -1,0 +1,1 @@
+"""The places where a store can live. Each implements `store.interface`."""

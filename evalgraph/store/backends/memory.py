@@ -1,0 +1,57 @@
+"""A store that lives as long as the process. Graphs are loaded when a query first needs them."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import polars as pl
+from pyoxigraph import NamedNode, RdfFormat, Store
+
+from evalgraph.feedback import progress
+from evalgraph.store.interface import Backend, Change, Detail, OxigraphSnapshot, Part, Snapshot, Table
+
+
+@dataclass
+class MemorySnapshot(OxigraphSnapshot):
+    graphs: dict[str, list[Part]] = field(default_factory=dict)
+    tables: dict[str, Table] = field(default_factory=dict)
+    _engine: Store = field(default_factory=Store)
+    _loaded: int = -1
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def engine(self, detail: Detail) -> Store:
+        with self._lock:
+            missing = [
+                (g, part) for g, parts in self.graphs.items() for part in parts if self._loaded < part.detail <= detail
+            ]
+            # In memory a second thread only gets in the way, and the plain loader is the faster.
+            with progress("Loading graphs", len(missing)) as update:
+                for done, (graph, part) in enumerate(missing, 1):
+                    self._engine.load(part.turtle(), RdfFormat.TURTLE, to_graph=NamedNode(graph), lenient=True)
+                    update(done)
+            self._loaded = max(self._loaded, detail)
+        return self._engine
+
+    def table(self, key: str) -> pl.DataFrame:
+        return self.tables[key]()
+
+
+class MemoryBackend(Backend):
+    is_throwaway = True
+
+    def __init__(self) -> None:
+        self._current = MemorySnapshot()
+        self._lock = threading.Lock()
+
+    def snapshot(self) -> Snapshot:
+        return self._current
+
+    def commit(self, plan: Callable[[Snapshot], Change]) -> None:
+        with self._lock:
+            change = plan(self._current)
+            graphs, tables = {**self._current.graphs, **change.graphs}, {**self._current.tables, **change.tables}
+            # A fresh engine leaves earlier evaluations the state they were made on.
+            self._current = MemorySnapshot(
+                {graph: parts for graph, parts in graphs.items() if parts is not None},
+                {key: table for key, table in tables.items() if table is not None},
+            )

@@ -1,0 +1,98 @@
+"""What every kind of store offers: snapshots to read, and changes that apply whole or not at all."""
+
+import io
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import IO
+
+import polars as pl
+from pyoxigraph import (
+    QueryResultsFormat,
+    QuerySolutions,
+    Store,
+)
+
+from evalgraph.sparql import user_query
+from evalgraph.sparql.user_query import Answer
+
+THREADS = min(4, os.cpu_count() or 1)
+
+Table = Callable[[], pl.DataFrame]  # gives a table, from wherever it is held
+
+
+class Detail(IntEnum):
+    """How much of the graphs a query needs. A store in memory loads no more than it is asked for."""
+
+    CATALOG = 0
+    DECISIONS = 1  # which source chose which concept, and which concepts exist
+    EVIDENCE = 2  # scores and ranks
+    EVERYTHING = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Some of a graph's triples, as Turtle that is made when it is loaded.
+
+    Every IRI in it was checked when it was read, so loaders need not check again.
+    """
+
+    detail: Detail
+    turtle: Callable[[], bytes | IO[bytes]]
+
+
+@dataclass
+class Change:
+    """Graphs by IRI and tables by key, each replacing what was there. None removes one."""
+
+    graphs: Mapping[str, list[Part] | None] = field(default_factory=dict)
+    tables: Mapping[str, Table | None] = field(default_factory=dict)
+
+
+class Snapshot(ABC):
+    """One state of a store."""
+
+    is_foreign = False  # its engine is not evalgraph's own, so its counts are always checked against the rows
+    is_sharded = False  # `select` gives one answer for each share of the texts, and predictions are not to be kept
+
+    @abstractmethod
+    def select(self, query: str, detail: Detail) -> pl.DataFrame:
+        """The complete answer to one of evalgraph's own queries, every value as a string."""
+
+    @abstractmethod
+    def answer(self, query: str) -> Answer:
+        """The answer to a user's query, over the union of the graphs."""
+
+    @abstractmethod
+    def table(self, key: str) -> pl.DataFrame: ...
+
+
+class Backend(ABC):
+    is_throwaway = False
+    is_sharded = False
+
+    def hold(self, table: pl.DataFrame) -> Table:
+        """Keep a table of a change that is still being planned."""
+        return lambda: table
+
+    @abstractmethod
+    def snapshot(self) -> Snapshot: ...
+
+    @abstractmethod
+    def commit(self, plan: Callable[[Snapshot], Change]) -> None:
+        """Apply the change that `plan` makes of the current state, with no other writer in between."""
+
+
+class OxigraphSnapshot(Snapshot):
+    @abstractmethod
+    def engine(self, detail: Detail) -> Store: ...
+
+    def select(self, query: str, detail: Detail) -> pl.DataFrame:
+        solutions = self.engine(detail).query(query)
+        assert isinstance(solutions, QuerySolutions)
+        return pl.read_csv(io.BytesIO(solutions.serialize(format=QueryResultsFormat.CSV) or b""), infer_schema=False)
+
+    def answer(self, query: str) -> Answer:
+        return user_query.answer(self.engine(Detail.EVERYTHING), query)

@@ -1,0 +1,56 @@
+"""The table of saved results, and whether its rows still hold after a change."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from evalgraph.protocol import GOLD_RULES
+from evalgraph.store.catalog import Catalog, Entry
+
+COUNT_COLUMNS = ("tp", "fp", "fn", "tn")
+# A row holds either a measure or counts, the latter in total or for one `text`. `algorithm` and `used` are
+# IRIs, and `protocol` is JSON. `gold`, `rivals` and `basis` tell whether the row still holds.
+_COLUMNS: dict[str, Any] = {
+    **dict.fromkeys(("evaluation", "protocol", "gold", "basis", "algorithm", "text", "measure", "average"), pl.String),
+    **dict.fromkeys(("used", "rivals"), pl.List(pl.String)),
+    "value": pl.Float64,
+    **dict.fromkeys(("support", *COUNT_COLUMNS), pl.Int64),
+}
+RESULTS = pl.Schema(_COLUMNS)
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
+
+
+def resting_on(catalog: Catalog, gold: str, algorithms: Sequence[str]) -> list[Entry]:
+    experts = [expert for expert in catalog.of("expert") if gold in (*GOLD_RULES, expert.name)]
+    return [
+        *catalog.of("thesaurus"),
+        *experts,
+        *(entry for entry in catalog.of("algorithm") if entry.iri in algorithms),
+    ]
+
+
+def basis_of(catalog: Catalog, gold: str, algorithms: Sequence[str]) -> str:
+    return digest([gold, algorithms, [(e.iri, e.checksum) for e in resting_on(catalog, gold, algorithms)]])
+
+
+def still_holding(results: pl.DataFrame, catalog: Catalog) -> pl.DataFrame:
+    """The rows whose thesaurus, experts and algorithms are in the catalog as they were."""
+    claims = results.unique(["evaluation", "algorithm"]).select("gold", "algorithm", "rivals", "basis")
+    holding = [
+        basis
+        for gold, algorithm, rivals, basis in claims.iter_rows()
+        if basis == basis_of(catalog, gold, [algorithm, *rivals])
+    ]
+    return results.filter(pl.col("basis").is_in(holding))
+
+
+def merged(saved: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+    """Saving again under the same protocol replaces the same figures and keeps the others."""
+    key = ["evaluation", "algorithm", "text", "measure", "average"]
+    return pl.concat([saved.join(new, on=key, how="anti", nulls_equal=True, maintain_order="left"), new])

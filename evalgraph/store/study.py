@@ -1,0 +1,73 @@
+"""One state of a store, with its catalog and tables read on demand."""
+
+from functools import cached_property
+
+import polars as pl
+
+from evalgraph.ids.thesaurus import Thesaurus
+from evalgraph.rdf.iris import shown_concepts
+from evalgraph.store.catalog import ROLES, SOURCE_ROLES, Catalog, Entry, read_catalog
+from evalgraph.store.interface import Snapshot
+from evalgraph.store.tables import merged_text_fields
+
+
+class Study:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.catalog: Catalog = read_catalog(snapshot)
+
+    def table(self, entry: Entry, name: str) -> pl.DataFrame:
+        return self.snapshot.table(entry.key(name))
+
+    @cached_property
+    def thesaurus(self) -> Thesaurus | None:
+        entry = self.catalog.thesaurus
+        return Thesaurus(self.table(entry, "facts")) if entry else None
+
+    @cached_property
+    def text_fields(self) -> pl.DataFrame:
+        tables = [self.table(entry, "fields") for entry in self.catalog.of("texts", *SOURCE_ROLES)]
+        return merged_text_fields(tables, self.catalog.text_base)
+
+    @cached_property
+    def _described(self) -> pl.DataFrame:
+        entry = self.catalog.thesaurus
+        if not (entry and self.thesaurus):
+            return pl.DataFrame(schema={"concept": str, "code": str, "label": str, "retired": bool})
+        return self.thesaurus.described(entry.language or "en")
+
+    @cached_property
+    def _sources_labels(self) -> pl.DataFrame:
+        """The labels that annotation files give beside their ids; an expert's goes first."""
+        parts = [pl.DataFrame(schema={"concept": str, "given_label": str})]
+        for source in self.catalog.of(*SOURCE_ROLES):
+            if source.sizes["labels"]:
+                ids = self.table(source, "ids").filter(pl.col("cell").is_unique())
+                labels = self.table(source, "rows").select(cell="concept", given_label="label").drop_nulls()
+                parts.append(labels.join(ids, on="cell", maintain_order="left").select("concept", "given_label"))
+        return pl.concat(parts).unique("concept", keep="first", maintain_order=True)
+
+    def listing(self) -> pl.DataFrame:
+        """A row for each thing that the store holds."""
+        sizes = ("concepts", "texts", "annotations")
+        rows = [
+            (entry.name, entry.role, *map(entry.sizes.get, sizes), ", ".join(name for name, _ in entry.files) or None)
+            for entry in self.catalog.of(*ROLES)
+        ]
+        return pl.DataFrame(rows, {"name": str, "role": str, **dict.fromkeys(sizes, int), "files": str}, orient="row")
+
+    def describe(self, iris: pl.Series) -> pl.DataFrame:
+        """For each concept: its `iri`, how it is shown (`concept`), `code`, `label`, `known` and `retired`."""
+        described = (
+            pl.DataFrame({"iri": iris})
+            .join(self._described, left_on="iri", right_on="concept", how="left", maintain_order="left")
+            .join(self._sources_labels, left_on="iri", right_on="concept", how="left", maintain_order="left")
+            .with_columns(concept=shown_concepts(iris))
+        )
+        local_name = pl.when(pl.col("iri") == pl.col("concept")).then(pl.col("iri").str.extract(r"([^#/]+)$"))
+        return described.with_columns(
+            code=pl.coalesce("code", local_name, "concept"),
+            label=pl.coalesce("label", "given_label"),
+            known=pl.col("retired").is_not_null() | (self.catalog.thesaurus is None),
+            retired=pl.col("retired").fill_null(False),
+        )

@@ -1,0 +1,43 @@
+"""Joining the tables that the store keeps for each source."""
+
+import polars as pl
+
+from evalgraph.rdf.iris import BrokenIriError, to_iris
+
+# The rank that a cut goes by, and the ranks it falls back on where the store has none of that name.
+RANK_FALLBACKS = {
+    "rank": ("rank",),
+    "knownRank": ("knownRank", "rank"),
+    "trecRank": ("trecRank", "rank"),
+    "knownTrecRank": ("knownTrecRank", "knownRank", "rank"),
+}
+_TEXT_FIELDS = pl.Schema(dict.fromkeys(("text", "id", "field", "value"), pl.String))
+
+
+def text_iris(rows: pl.DataFrame, base: str) -> pl.DataFrame:
+    """Each distinct text `id` in a table with its IRI, `text`."""
+    ids = rows["text"].unique(maintain_order=True)
+    try:
+        return pl.DataFrame({"id": ids, "text": to_iris(ids, base)})
+    except BrokenIriError as error:
+        raise error.at(*rows.filter(text=error.written).select("file", "line").row(0)) from error
+
+
+def mentions(rows: pl.DataFrame, texts: pl.DataFrame, ids: pl.DataFrame) -> pl.DataFrame:
+    """The rows that name a concept, in file order, with IRIs for `text` and `concept`."""
+    return (
+        rows.select("score", "start", "end", id="text", cell="concept")
+        .join(texts, on="id", maintain_order="left")
+        .join(ids.drop_nulls("concept"), on="cell", maintain_order="left_right")
+    )
+
+
+def merged_text_fields(tables: list[pl.DataFrame], text_base: str) -> pl.DataFrame:
+    """Columns text (an IRI), id, field and value. A text has one title and body: the first given."""
+    fields = pl.concat([_TEXT_FIELDS.to_frame().drop("id"), *tables])
+    iris = text_iris(fields.with_columns(file=pl.lit("The texts"), line=None), text_base)
+    fields = fields.rename({"text": "id"}).join(iris, on="id", maintain_order="left").select(*_TEXT_FIELDS)
+    is_single = pl.col("field").is_in(["title", "body"])
+    return fields.filter(~is_single | pl.struct("text", "field").is_first_distinct()).unique(
+        ["text", "field", "value"], keep="first", maintain_order=True
+    )
