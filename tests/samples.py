@@ -1,4 +1,4 @@
-"""The same annotations, written in every format. Each sample is a mapping of file name to content."""
+"""The same annotations, and the same thesaurus, in every format. A sample is a mapping of file name to content."""
 
 import io
 import json
@@ -261,6 +261,33 @@ SAMPLES = {
         },
         "",
     ),
+}
+
+PREFIXES = """PREFIX skos: <http://www.w3.org/2004/02/skos/core#> PREFIX owl: <http://www.w3.org/2002/07/owl#>
+PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#> PREFIX dct: <http://purl.org/dc/terms/>
+PREFIX obo: <http://purl.obolibrary.org/obo/> PREFIX oio: <http://www.geneontology.org/formats/oboInOwl#>
+PREFIX : <http://purl.obolibrary.org/obo/EX_>
+"""
+OBO = "http://purl.obolibrary.org/obo/"
+
+SAME_THESAURUS = {
+    "skos.ttl": PREFIXES
+    + """:1 a skos:Concept ; skos:prefLabel "Disease" ; skos:narrower :2 .
+    :2 a skos:Concept ; skos:prefLabel "Tumour, solid" ; skos:altLabel "Mass" ; oio:hasAlternativeId "EX:9" .
+    :3 a skos:Concept ; skos:prefLabel "Growth" ; owl:deprecated true ; dct:isReplacedBy :2 .
+    :Meta a owl:Class .""",
+    "classes.owl": PREFIXES
+    + """:1 a owl:Class ; rdfs:label "Disease" ; rdfs:subClassOf owl:Thing .
+    :2 a owl:Class ; rdfs:label "Tumour, solid" ; oio:hasExactSynonym [ rdfs:label "Mass" ] ; oio:hasAlternativeId "EX:9" ;
+       owl:equivalentClass [ a owl:Class ; owl:intersectionOf ( [ owl:someValuesFrom :3 ] :1 ) ] ,
+                           [ owl:unionOf ( :3 ) ] .
+    :3 a owl:Class ; rdfs:label "Growth" ; owl:deprecated true ; obo:IAO_0100001 "EX:2" .""",
+    "terms.obo": """format-version: 1.2\n\n[Term]\nid: EX:1\nname: Disease ! a comment\n
+[Term]\nid: EX:2\nname: Tumour\\, solid\nsynonym: "Mass" EXACT []\nalt_id: EX:9\nintersection_of: EX:1 ! Disease
+intersection_of: part_of EX:3\n\n[Term]\nid: EX:3\nname: Growth\nis_obsolete: true\nreplaced_by: EX:2\n
+[Typedef]\nid: part_of\nname: part of\n""",
+    "table.csv": f"""URI;Code;Preferred Label;Synonyms;Parents;Alt IDs;Obsolete;Replaced by
+{OBO}EX_1;EX:1;Disease;;;;false;\n{OBO}EX_2;EX:2;Tumour, solid;Mass;EX:1;EX:9;;\n{OBO}EX_3;EX:3;Growth;;;;TRUE;EX:2\n""",
 }
 
 

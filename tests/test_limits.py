@@ -10,9 +10,8 @@ from contextlib import suppress
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from samples import SAMPLES, lines, path_of
+from samples import SAME_THESAURUS, SAMPLES, lines, path_of
 from studies import annotations_of
-from test_thesauri import SAME_THESAURUS
 
 from evalgraph import InputError, Workspace
 
