@@ -39,6 +39,7 @@ def test_the_frequent_baseline_by_brute_force(seed, tmp_path):
     case = RandomStudy.of(seed, unknown=False)
     gold = case.gold()
     counts = case.load(tmp_path).evaluate(top=3).counts("text", baselines=True).filter(algorithm="baseline:frequent")
+    assert sorted(counts["text"]) == sorted(gold)
     for text, tp in counts.select("text", "tp").rows():
         others = Counter(concept for other in gold if other != text for concept in gold[other])
         assert tp == len(gold[text] & set(sorted(others, key=lambda concept: (-others[concept], concept))[:3]))
@@ -90,8 +91,10 @@ def test_the_cheapest_point_by_brute_force(seed, tmp_path):
         )
         winner = ranges.filter(pl.col("ratio_from") <= ratio).row(-1, named=True)
         assert winner["fp"] + ratio * winner["fn"] == pytest.approx(min(costs[n] for costs in least.values()))
-    for a, b, relation in evaluation.curves(show="dominance").rows():
-        assert relation != "dominates" or all(x <= y + 1e-9 for x, y in zip(least[a], least[b], strict=True))
+    dominating = evaluation.curves(show="dominance").filter(relation="dominates").select("a", "b").rows()
+    assert dominating
+    for a, b in dominating:
+        assert all(x <= y + 1e-9 for x, y in zip(least[a], least[b], strict=True))
 
 
 def test_dominance_and_hulls():
@@ -230,6 +233,7 @@ def test_omissions_are_what_most_algorithms_chose_and_no_expert_did(example):
         (t, c) for path in EXAMPLES.glob("algorithms/*") for t, concepts in example_sets(path).items() for c in concepts
     )
     expected = {(t, c, n) for (t, c), n in votes.items() if n > 5 and not any(c in expert[t] for expert in experts)}
+    assert expected
     assert set(example.agreement("omissions").select("text", "code", "algorithms").rows()) == expected
 
 

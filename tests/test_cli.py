@@ -2,6 +2,7 @@ import csv
 import inspect
 import io
 import json
+import re
 import subprocess
 import sys
 
@@ -39,6 +40,7 @@ def test_run_ranks_the_example_as_set_arithmetic_does(command, tmp_path):
 def test_the_examples_output_is_what_its_script_writes(tmp_path):
     subprocess.run([sys.executable, EXAMPLES / "annotate.py", tmp_path], check=True, capture_output=True)
     written = {path.name: path.read_text() for path in tmp_path.iterdir()}
+    assert len(written) == 10
     assert written == {path.name: path.read_text() for path in EXAMPLES.glob("algorithms/*")}
 
 
@@ -61,6 +63,7 @@ class TestASmallStore:
 
     def test_replacing_says_so_and_removing_removes(self, command):
         assert "Replaced algorithm bm25_k1.2" in command("add", "algorithm", "bm25_k1.2.tsv").stderr
+        assert command("query", "ASK { ?a <urn:evalgraph:vocab#score> ?s }").stdout == "true\n"
         command("remove", "bm25_k1.2")
         assert [row["name"] for row in json.loads(command("list", "--format", "json").stdout)] == ["gold"]
         assert command("query", "ASK { ?a <urn:evalgraph:vocab#score> ?s }").stdout == "false\n"
@@ -130,9 +133,9 @@ def test_every_command_has_an_example_a_method_and_its_options_in_the_manual(nam
     methods = {method for owner in (Workspace, Evaluation) for method, _ in inspect.getmembers(owner)}
     assert isinstance(declared, click.Group) or {"import": "restore"}.get(name, name.replace(" ", "_")) in methods
     manual = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
-    assert f"`{name}" in manual
+    assert re.search(f"`{name}[ `]", manual)
     flags = [flag for option in declared.params for flag in option.opts if flag.startswith("--")]
-    assert [flag for flag in flags if flag not in manual] == []
+    assert [flag for flag in flags if not re.search(rf"{flag}(?![\w-])", manual)] == []
 
 
 def test_help_imports_nothing_heavy():
@@ -152,9 +155,8 @@ def test_no_option_is_ignored_without_a_word(command, example_store):
     def result(*arguments, status=0):
         return command(*arguments, "--store", example_store, status=status)
 
-    assert all(
-        name in result("agreement", "-m", "precision", "-m", "recall").stdout for name in ("precision", "recall")
-    )
+    agreement = json.loads(result("agreement", "-m", "precision", "-m", "recall", "--format", "json").stdout)
+    assert {"precision", "recall"} <= {row["measure"] for row in agreement}
     assert "has no text average" in result("ranking", "--rank-by", "cv_f1", "--average", "text").stderr
     assert "cuts nothing from dictionary" in result("counts", "--threshold", 0.5).stderr
     assert "less than the number of concepts" in result("counts", "--concept-count", 14, status=1).stderr

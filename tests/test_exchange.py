@@ -47,11 +47,9 @@ def rich(tmp_path, write):
 
 
 def quads(study):
-    return set(
-        study.query("SELECT * { GRAPH ?g { ?s ?p ?o } FILTER(!isBlank(?s) && !isBlank(?o)) }")
-        .select("g", "s", "p", "o")
-        .rows()
-    )
+    found = study.query("SELECT * { GRAPH ?g { ?s ?p ?o } FILTER(!isBlank(?s) && !isBlank(?o)) }")
+    assert found.height
+    return set(found.select("g", "s", "p", "o").rows())
 
 
 @pytest.mark.parametrize(
@@ -86,7 +84,9 @@ def test_spans_survive(rich, shape, tmp_path):
     rich.add_algorithm(rich.export("spans", shape=shape), name="again")
     tables = [rich.export(name, shape="table").sort("text", "concept", "start") for name in ("spans", "again")]
     assert tables[0].equals(tables[1])
+    assert sorted(tables[1].select("start", "end").drop_nulls().rows()) == [(0, 4), (0, 4), (1, 2), (2, 3), (9, 12)]
     counts = rich.evaluate(top=1).counts("text")
+    assert {"again", "spans"} <= set(counts["algorithm"])
     assert counts.filter(algorithm="again").drop("algorithm").equals(counts.filter(algorithm="spans").drop("algorithm"))
 
 
@@ -164,10 +164,12 @@ def test_exported_results_hold_the_counts_of_each_text(tmp_path):
     }
     assert found == case.counts("text", top=2)
     # The Data Cube's own rule: an observation has every dimension and measure of its structure.
-    for node, dataset in graph.subject_objects(QB.dataSet):
-        assert set(graph.objects(dataset, QB.structure / QB.component / (QB.dimension | QB.measure))) <= set(
-            graph.predicates(node)
-        )
+    observations = dict(graph.subject_objects(QB.dataSet))
+    assert set(graph.subjects(EG.text)) < set(observations)
+    for node, dataset in observations.items():
+        components = set(graph.objects(dataset, QB.structure / QB.component / (QB.dimension | QB.measure)))
+        assert EG.algorithm in components
+        assert components <= set(graph.predicates(node))
 
 
 @pytest.mark.parametrize(

@@ -156,7 +156,7 @@ def test_select_pulls_from_an_endpoint_and_notices_a_cap(cap, headers, message, 
             read(mock.url + "/sparql", select=query)
     else:
         assert annotations_of(read(mock.url + "/sparql", select=query)) == SCORED
-    assert not any("authorization" in request.headers for request in mock.requests)
+    assert {request.headers["authorization"] for request in mock.requests} == {None}
 
 
 @pytest.mark.parametrize(
@@ -241,6 +241,7 @@ def test_annifs_corpus_formats_agree(corpora, tmp_path):
         {"e": folder / "documents.tsv"}, {"csv": folder / "documents.csv", "jsonl": folder / "documents.jsonl.gz"}
     )
     pairs = (folder / "documents.tsv").read_text(encoding="utf-8").count("<http")
+    assert pairs
     assert study.evaluate().counts().drop("algorithm", "tn").rows() == [(pairs, 0, 0)] * 2
 
     study = study_of({"e": folder / "fulltext"}, {"labels": folder / "fulltext/{text}.key"}, folder / "subjects.tsv")
@@ -250,6 +251,7 @@ def test_annifs_corpus_formats_agree(corpora, tmp_path):
         for path in folder.glob("fulltext/*.tsv")
         for line in path.read_text(encoding="utf-8").splitlines()
     )
+    assert pairs
     assert study.evaluate(unknown="ignore").counts().drop("algorithm", "tn").rows() == [(pairs, 0, 0)]
 
 

@@ -100,7 +100,7 @@ def test_each_error_gets_the_first_kind_that_fits(seed, tmp_path):
             expected[name, text, concept, "fp" if outcome == 1 else "fn"] = next(k for k, fit in fits.items() if fit)
     errors = case.load(tmp_path).evaluate().errors()
     assert {row[:4]: row[4] for row in errors.iter_rows()} == expected
-    assert errors.height == len(expected)
+    assert errors.height == len(expected) > 0
 
 
 def test_the_errors_of_the_worked_case(worked):
@@ -128,4 +128,5 @@ def test_a_large_hierarchy_needs_nothing_quadratic(tmp_path):
 def test_summaries_that_skip_distant_concepts_count_the_same_kinds(seed, tmp_path):
     evaluation = RandomStudy.of(seed, cycles=seed % 2, concepts=25).load(tmp_path).evaluate()
     listed = evaluation.errors().group_by("algorithm", "outcome", "kind").len()
+    assert listed.height
     assert set(evaluation.errors("kinds").drop("share").rows()) == set(listed.rows())

@@ -53,7 +53,7 @@ def test_the_readmes_commands(tmp_path, program):
 
     # `make demo`, with this environment standing in for the one that it would install.
     make = [program("make"), f"VENV={sys.prefix}", f"--assume-old={sys.prefix}/installed", "demo"]
-    shown = re.search(r"```text\n(.*?)\n…", readme, re.DOTALL)[1]
+    shown = re.search(r"```text\n(.+?)\n…", readme, re.DOTALL)[1]
     assert shown in run(*make, cwd=tmp_path)
 
     lines = [
@@ -64,11 +64,17 @@ def test_the_readmes_commands(tmp_path, program):
     script = [line for line in lines if line.startswith("evalgraph") and not line.startswith("evalgraph serve")]
     assert len(script) > 4
     run("sh", "-ec", "\n".join(script), cwd=tmp_path, env=environment)
-    for block in re.findall(r"```python\n(.*?)```", readme, re.DOTALL):
+    blocks = re.findall(r"```python\n(.*?)```", readme, re.DOTALL)
+    assert blocks
+    for block in blocks:
         run(sys.executable, "-c", block, cwd=tmp_path)
 
 
 def test_links_in_the_manual_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
-        assert [target for target in targets if not (page.parent / target).exists()] == [], page.name
+    links = [
+        (page, target)
+        for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    ]
+    assert {page.parent for page, _ in links} >= {ROOT, ROOT / "docs"}
+    assert [(page.name, target) for page, target in links if not (page.parent / target).exists()] == []

@@ -5,7 +5,6 @@ import json
 import tracemalloc
 import unicodedata
 import zipfile
-from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
@@ -112,11 +111,16 @@ def damaged(content, edits):
 
 def load_or_refuse(role, path):
     study = Workspace.memory()
-    with suppress(InputError):
+    try:
         getattr(study, f"add_{role}")(path)
-        # Whatever was let in must also come out again as valid RDF.
-        study.export(output=path.parent / "out.nq")
-        assert Workspace.memory().restore(path.parent / "out.nq") is None
+    except InputError:
+        assert study.list().is_empty()
+        return
+    # Whatever was let in must also come out again as valid RDF.
+    study.export(output=path.parent / "out.nq")
+    copy = Workspace.memory()
+    copy.restore(path.parent / "out.nq")
+    assert copy.list().rows() == study.list().rows() != []
 
 
 @pytest.mark.parametrize("name", SAMPLES)

@@ -120,6 +120,7 @@ def test_curves_equal_scikit_learns(seed, tmp_path):
 def test_each_point_of_a_curve_is_the_count_at_its_threshold(bins, tmp_path):
     case = RandomStudy.of(3)
     curve = case.load(tmp_path).evaluate().curves(bins).drop_nulls("threshold")
+    assert {"scores-all", "scores-some"} <= set(curve["algorithm"])
     for name, threshold, *counts in curve.select("algorithm", "threshold", "tp", "fp", "fn", "tn").iter_rows():
         assert counts == case.counts("algorithm", threshold=threshold)[name,]
     if bins:
@@ -137,6 +138,7 @@ def test_a_bin_edge_does_not_lose_the_score_that_lies_on_it():
 def test_at_k_equals_cutting_at_k(average, tmp_path):
     study = RandomStudy.of(5).load(tmp_path)
     at_k = study.evaluate().metrics("f1@2", "fpr@2", average=average)
+    assert at_k["value"].count() == 6
     assert at_k["value"].to_list() == pytest.approx(
         study.evaluate(top=2).metrics("f1", "fpr", average=average)["value"]
     )

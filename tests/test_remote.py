@@ -32,6 +32,8 @@ def running(command, url, folder):
                         break
                 assert process.poll() is None
                 time.sleep(0.1)
+            else:
+                pytest.fail(f"{command[0]} does not answer")
             yield url
         finally:
             process.kill()
@@ -57,8 +59,12 @@ def virtuoso(program, tmp_path_factory):
 
 def emptied(url):
     study = Workspace.remote(url)
-    with suppress(StoreError):  # there is none yet
-        study.remove(*study.list()["name"])
+    try:
+        names = study.list()["name"]
+    except StoreError as error:
+        assert "holds no study" in str(error)
+    else:
+        study.remove(*names)
     return study
 
 
@@ -98,6 +104,7 @@ def test_answers_past_the_row_cap_are_paged(url):
     sources = {"e": gold}, {"x": {text: concepts[:1] for text, concepts in gold.items()}}
     evaluation, embedded = study_of(*sources, workspace=emptied(url)).evaluate(), study_of(*sources).evaluate()
     assert evaluation.counts("text").equals(embedded.counts("text"))
+    assert evaluation.counts("text").select("tp", "fp", "fn").rows() == [(1, 0, 1)] * len(gold)
 
 
 def test_odd_names_and_exact_scores(url):
@@ -166,22 +173,29 @@ def test_only_its_own_graphs_are_touched_and_none_is_left_over(small, oxigraph):
 
 
 @pytest.mark.parametrize(
-    ("where", "fault"),
+    ("where", "fault", "message"),
     [
-        ("/store", lambda forward, body: (500, {}, b"full")),
+        ("/store", lambda forward, body: (500, {}, b"full"), "answered 500: full"),
         (
             "/store",
             lambda forward, body: forward(body[: body.rindex(b"\n", 0, -1) + 1] if body.count(b"\n") > 1 else body),
+            r"kept \d+ of \d+ uploaded triples, so nothing was changed",
         ),
-        ("MOVE", lambda forward, body: (500, {}, b"no")),
+        ("MOVE", lambda forward, body: (500, {}, b"no"), "answered 500: no"),
     ],
 )
-def test_a_failed_upload_leaves_the_earlier_source_in_force(small, proxy, where, fault):
-    flaky = proxy(
-        lambda request, forward: fault(forward, request.body) if where in request.path + request.text else forward()
-    )
-    with pytest.raises(StoreError):
-        flaky.add_algorithm({"t": ["a", "b"]}, name="x")
+def test_a_failed_upload_leaves_the_earlier_source_in_force(small, proxy, where, fault, message):
+    struck = []
+
+    def flaky(request, forward):
+        if where not in request.path + request.text:
+            return forward()
+        struck.append(request)
+        return fault(forward, request.body)
+
+    with pytest.raises(StoreError, match=message):
+        proxy(flaky).add_algorithm({"t": ["a", "b"]}, name="x")
+    assert struck
     assert small.evaluate().counts().rows() == [("x", 1, 0, 1, None)]
 
 
@@ -192,7 +206,7 @@ def test_a_change_that_breaks_off_is_an_error_until_it_is_repaired(small, proxy)
         forward(b"%3B".join(request.body.split(b"%3B")[:3]))
         return 500, {}, b""
 
-    with pytest.raises(StoreError):
+    with pytest.raises(StoreError, match="answered 500"):
         proxy(half_done).add_algorithm({"t": ["b"]}, name="x")
     with pytest.raises(StoreError, match="a change broke off"):
         small.evaluate().counts()

@@ -166,6 +166,7 @@ def test_spans_are_marked_and_words_can_be_left_out(visit, tmp_path, write):
     study.add_algorithm(write("x.csv", "text,concept,start,end\nt,C1,9,15\nt,C2,16,20\n"))
     page = visit(study.evaluate().report(tmp_path / "r.html"), "#explorer?text=t")
     assert [page.inner_text(f".passage mark.{style}") for style in ("gold.tp", "fp")] == ["tumour", "here"]
+    assert "secret" in page.evaluate("loadStudy().then(JSON.stringify)")
     page = visit(study.evaluate().report(tmp_path / "r.html", words=False), "#explorer?text=t")
     assert "secret" not in page.evaluate("loadStudy().then(JSON.stringify)") + page.content()
 

@@ -56,7 +56,15 @@ def expected_answers(case):
     }
 
 
-@pytest.mark.parametrize("seed", [0, 5, 9])
+SEEDS = [0, 5, 9]
+
+
+def test_no_query_is_tested_on_empty_answers_alone():
+    answers = [expected_answers(RandomStudy.of(seed)) for seed in SEEDS]
+    assert {name for answer in answers for name, (_, rows) in answer.items() if rows} == set(answers[0])
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_answers(seed, tmp_path):
     case = RandomStudy.of(seed)
     study = case.load(tmp_path)

@@ -42,6 +42,7 @@ def wait_until(condition):
 def test_three_clients_get_the_command_lines_counts(server, example_store, command, program):
     printed = command("counts", "--by", "text", "--format", "csv", "--top", 5, "--store", example_store).stdout
     expected = sorted(map(tuple, list(csv.reader(io.StringIO(printed)))[1:]))
+    assert len(expected) == 10 * 32
     query = command("counts", "--by", "text", "--show-query", "--top", 5, "--store", example_store).stdout
 
     wrapper = SPARQLWrapper(server.endpoint, returnFormat=JSON)
@@ -87,8 +88,9 @@ def test_tables_in_each_format(server, accept, media_type, parser):
 )
 def test_a_graph_downloads_in_each_syntax(server, media_type):
     response = server.get("/graphs", params={"graph": "urn:evalgraph:graph:thesaurus"}, headers={"Accept": media_type})
-    links = rdflib.Graph().parse(data=response.content, format=media_type).subject_objects(rdflib.SKOS.broader)
-    assert set(links) == set(rdflib.Graph().parse(EXAMPLES / "thesaurus.ttl").subject_objects(rdflib.SKOS.broader))
+    links = set(rdflib.Graph().parse(data=response.content, format=media_type).subject_objects(rdflib.SKOS.broader))
+    assert links
+    assert links == set(rdflib.Graph().parse(EXAMPLES / "thesaurus.ttl").subject_objects(rdflib.SKOS.broader))
 
 
 def test_the_service_description(server):
@@ -105,12 +107,16 @@ def test_the_service_description(server):
     [
         (lambda s: s.ask("SELECT * { oops"), 400, "error at 1:"),
         (lambda s: s.ask("SELECT * " + "{" * 5000 + "}" * 5000), 400, "nested over 200"),
-        (lambda s: s.ask("ASK { FILTER(" + "!" * 100_000 + "true) }"), (400, 500), ""),
+        (
+            lambda s: s.ask("ASK { FILTER(" + "!" * 100_000 + "true) }"),
+            (400, 500),
+            "too complex to parse|cannot be run|nested over",
+        ),
         (lambda s: s.ask("ASK {}" + " " * 300_000), 413, "256 KiB"),
         (lambda s: s.ask("ASK {}", "image/png"), 406, "Accept"),
         (lambda s: s.ask("DROP ALL"), 400, "cannot be run"),
         (lambda s: s.post("/sparql", data={"update": "DROP ALL"}), 403, "read-only"),
-        (lambda s: s.put("/graphs?graph=urn:evalgraph:graph:texts"), 405, ""),
+        (lambda s: s.put("/graphs?graph=urn:evalgraph:graph:texts"), 405, "Method Not Allowed"),
         (lambda s: s.get("/graphs?graph=urn:other"), 404, "no graph"),
         (lambda s: s.get("/resource", params={"iri": "urn:a> ?p ?o } #"}), 400, "no valid IRI"),
         (lambda s: s.get("/sparql?query=ASK{}", headers={"Host": "elsewhere.example"}), 403, "--allow-host"),
@@ -119,7 +125,7 @@ def test_the_service_description(server):
 def test_refusals_leave_the_server_alive(server, request_, status, message):
     response = request_(server)
     assert response.status_code in (status if isinstance(status, tuple) else [status])
-    assert message in response.text
+    assert re.search(message, response.text)
     assert server.is_alive()
 
 
@@ -260,7 +266,9 @@ def test_the_w3c_protocol_tests(corpora, tmp_path):
     assert len(tests) == 20
     with serving(tmp_path / "s") as server:
         for test in tests:
-            for step in manifest.items(manifest.value(test, mf.action / ht.requests)):
+            steps = list(manifest.items(manifest.value(test, mf.action / ht.requests)))
+            assert steps, test
+            for step in steps:
                 listed = manifest.value(step, ht.headers)
                 headers = {
                     str(manifest.value(h, ht.fieldName)): str(manifest.value(h, ht.fieldValue))
