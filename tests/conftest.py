@@ -1,13 +1,15 @@
 import os
 import shutil
 import threading
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
-from studies import EXAMPLES, worked_case
+from samples import NCIT_TABLE
+from studies import EXAMPLES, rich_study, worked_case, write_file
 
 from evalgraph import Workspace
 from evalgraph.cli import cli
@@ -58,13 +60,26 @@ def command(tmp_path, monkeypatch):
 
 @pytest.fixture
 def write(tmp_path):
-    def write(name, content):
-        path = tmp_path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return path
+    return partial(write_file, tmp_path)
 
-    return write
+
+@pytest.fixture
+def small_store(command, write):
+    """One expert and one algorithm, in the default store of `command`."""
+    write("gold.tsv", "text\tconcept\nt1\ta\nt1\tb\nt2\tc\n")
+    write("bm25_k1.2.tsv", "text\tconcept\tscore\nt1\ta\t0.9\nt1\tz\t0.1\n")
+    command("add", "expert", "gold.tsv")
+    command("add", "algorithm", "bm25_k1.2.tsv")
+
+
+@pytest.fixture
+def ncit(write):
+    return write("ncit.tsv", NCIT_TABLE)
+
+
+@pytest.fixture
+def rich(tmp_path):
+    return rich_study(tmp_path)
 
 
 @pytest.fixture(scope="session")

@@ -294,3 +294,20 @@ intersection_of: part_of EX:3\n\n[Term]\nid: EX:3\nname: Growth\nis_obsolete: tr
 def path_of(files):
     """What the user would name: the file, or the folder of them."""
     return PurePosixPath(next(iter(files))).parts[0]
+
+
+ODD_NAME = 'a "b"; c|d é'
+SPANS = 'text,concept,score,start,end\nt1,c2,0.5,0,4\nt1,c2,0.4,9,12\nt1,c9,0.5,0,4\nt1,c3,0.5,,\nt2,,,,\nhttp://example.org/d#1,old,0.1,2,3\n"=x y",u1,,1,2\n'
+
+
+NCIT = "http://ncicb.nci.nih.gov/xml/owl/EVS/Thesaurus.owl#"
+NCIT_TABLE = f"""uri\tcode\tlabel\tsynonyms\talt_ids\tretired\treplaced_by
+{NCIT}C3262\tC3262\tNeoplasm\tTumor|Mass\tC999\t\t
+{NCIT}C2991\tC2991\tDisease, or Disorder\tMass|Neoplasm\tC11|C13\t\t
+{NCIT}C11\tC11\tOld\t\t\tyes\tC12
+{NCIT}C12\tC12\tOlder\t\t\tyes\tC3262
+{NCIT}C13\tC13\tMerged\t\t\tyes\t
+{NCIT}C14\tC14\tSplit\t\t\tyes\tC3262|C2991
+{NCIT}C15\tC15\tLoop\t\t\tyes\tC16
+{NCIT}C16\tC16\tPool\t\t\tyes\tC15
+"""

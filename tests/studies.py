@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
+from samples import ODD_NAME, SPANS
+
 from evalgraph import Workspace
 
 ROOT = Path(__file__).parent.parent
@@ -191,3 +193,55 @@ class RandomStudy:
 def counts_by_key(table, by):
     keys = ["algorithm"] + ([] if by == "algorithm" else [by])
     return {tuple(row[:-4]): list(row[-4:]) for row in table.select(*keys, "tp", "fp", "fn", "tn").iter_rows()}
+
+
+def f1_of(tp, fp, fn, *_):
+    return 2 * tp / (2 * tp + fp + fn)
+
+
+def steps_up(parents, concept):
+    steps, level = {concept: 0}, [concept]
+    while level:
+        distance = steps[level[0]] + 1
+        level = list({p for c in level for p in parents.get(c, []) if p not in steps})
+        steps |= dict.fromkeys(level, distance)
+    return steps
+
+
+def write_file(folder, name, content):
+    path = folder / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def rich_study(folder):
+    """A study that uses every part of the graphs."""
+    case, study = RandomStudy.of(5), Workspace.open(folder / "rich.store")
+    triples = "".join(
+        f"<urn:evalgraph:concept:{c}> a s:Concept ; s:notation '{c}' ; s:note [ s:note 'x' ] .\n" for c in case.parents
+    )
+    triples += "<urn:evalgraph:concept:c2> s:prefLabel 'Two'@en ; s:broader <urn:evalgraph:concept:c0> ; o:hasAlternativeId 'old' ."
+    prefixes = "@prefix s: <http://www.w3.org/2004/02/skos/core#> . @prefix o: <http://www.geneontology.org/formats/oboInOwl#> .\n"
+    study.add_thesaurus(write_file(folder, "t.ttl", prefixes + triples), keep_triples=True)
+    study_of(case.experts, case.algorithms, workspace=study)
+    study.add_expert(
+        {ODD_NAME: [ODD_NAME], "=x y": ["u1"], "http://example.org/d#1": ["c2"]},
+        name=ODD_NAME,
+        separator="//",
+        nil="none",
+    )
+    study.add_algorithm(write_file(folder, "spans.csv", SPANS), strip_prefix="X")
+    study.add_texts(write_file(folder, "texts.csv", 'id,title,body,kind\nt1,One,"Some\nlong ""words""",a\n'))
+    study.evaluate().save()
+    study.evaluate(
+        top=2,
+        threshold=0.1,
+        skipped="ignore",
+        convention="trec",
+        root="c0",
+        concept_count=99,
+        training={"t": ["c1"]},
+        information={"c1": 1},
+    ).save("map")
+    return study

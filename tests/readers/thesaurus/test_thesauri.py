@@ -4,13 +4,11 @@ import zipfile
 
 import pytest
 import rdflib
-from samples import OBO, PREFIXES, SAME_THESAURUS
+from samples import NCIT, OBO, PREFIXES, SAME_THESAURUS
 from studies import annotations_of
 
 from evalgraph import InputError, Workspace
 from evalgraph.readers import rdf
-
-NCIT = "http://ncicb.nci.nih.gov/xml/owl/EVS/Thesaurus.owl#"
 
 
 def loaded(*paths, **options):

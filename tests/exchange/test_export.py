@@ -1,49 +1,15 @@
-"""Saved results, exports that read back the same, and the vocabulary."""
+"""Exports read back the same."""
 
 import gzip
 import json
 
-import pyshacl
 import pytest
 import rdflib
-from studies import ROOT, RandomStudy, counts_by_key, study_of, write_thesaurus
+from studies import RandomStudy, study_of, write_thesaurus
 
-from evalgraph import InputError, StoreError, Workspace
-from evalgraph.store.counting import Counter
+from evalgraph import InputError, Workspace
 
 EG, QB = rdflib.Namespace("urn:evalgraph:vocab#"), rdflib.Namespace("http://purl.org/linked-data/cube#")
-ODD = 'a "b"; c|d é'
-SPANS = 'text,concept,score,start,end\nt1,c2,0.5,0,4\nt1,c2,0.4,9,12\nt1,c9,0.5,0,4\nt1,c3,0.5,,\nt2,,,,\nhttp://example.org/d#1,old,0.1,2,3\n"=x y",u1,,1,2\n'
-
-
-@pytest.fixture
-def rich(tmp_path, write):
-    """A study that uses every part of the graphs."""
-    case, study = RandomStudy.of(5), Workspace.open(tmp_path / "rich.store")
-    triples = "".join(
-        f"<urn:evalgraph:concept:{c}> a s:Concept ; s:notation '{c}' ; s:note [ s:note 'x' ] .\n" for c in case.parents
-    )
-    triples += "<urn:evalgraph:concept:c2> s:prefLabel 'Two'@en ; s:broader <urn:evalgraph:concept:c0> ; o:hasAlternativeId 'old' ."
-    prefixes = "@prefix s: <http://www.w3.org/2004/02/skos/core#> . @prefix o: <http://www.geneontology.org/formats/oboInOwl#> .\n"
-    study.add_thesaurus(write("t.ttl", prefixes + triples), keep_triples=True)
-    study_of(case.experts, case.algorithms, workspace=study)
-    study.add_expert(
-        {ODD: [ODD], "=x y": ["u1"], "http://example.org/d#1": ["c2"]}, name=ODD, separator="//", nil="none"
-    )
-    study.add_algorithm(write("spans.csv", SPANS), strip_prefix="X")
-    study.add_texts(write("texts.csv", 'id,title,body,kind\nt1,One,"Some\nlong ""words""",a\n'))
-    study.evaluate().save()
-    study.evaluate(
-        top=2,
-        threshold=0.1,
-        skipped="ignore",
-        convention="trec",
-        root="c0",
-        concept_count=99,
-        training={"t": ["c1"]},
-        information={"c1": 1},
-    ).save("map")
-    return study
 
 
 def quads(study):
@@ -170,65 +136,3 @@ def test_exported_results_hold_the_counts_of_each_text(tmp_path):
         components = set(graph.objects(dataset, QB.structure / QB.component / (QB.dimension | QB.measure)))
         assert EG.algorithm in components
         assert components <= set(graph.predicates(node))
-
-
-@pytest.mark.parametrize(
-    ("change", "left"),
-    [
-        (lambda s, _: s.add_algorithm({"t": ["a"]}, name="z"), {"x union", "y union", "x e", "y e", "x all", "y all"}),
-        (lambda s, _: s.add_algorithm({"t": ["a"]}, name="x"), {"x union", "y union", "x e", "y e", "x all", "y all"}),
-        (lambda s, _: s.add_algorithm({"t": ["a", "b"]}, name="x"), {"y union", "y e"}),
-        (lambda s, _: s.remove("y"), {"x union", "x e"}),
-        (lambda s, _: s.add_expert({"t": ["b"]}, name="f"), {"x e", "y e"}),
-        (lambda s, _: s.add_expert({"t": ["a", "b"]}, name="e"), set()),
-        (lambda s, folder: s.add_thesaurus(write_thesaurus(folder, {"a": []})), set()),
-    ],
-)
-def test_a_change_drops_just_the_results_that_rest_on_it(change, left, tmp_path):
-    study = study_of(
-        {"e": {"t": ["a"]}}, {"x": {"t": ["a"]}, "y": {"t": ["a"]}}, workspace=Workspace.open(tmp_path / "s")
-    )
-    for protocol in ({}, {"gold": "e"}, {"gold": "all", "skipped": "ignore"}):
-        study.evaluate(**protocol).save("f1")
-    change(study, tmp_path)
-    assert {f"{name} {gold}" for name, gold in study.query("saved-figures").select("algorithm", "gold").rows()} == left
-
-
-def test_results_of_an_earlier_state_are_not_saved():
-    study = study_of({"e": {"t": ["a"]}}, {"x": {"t": ["a"]}})
-    evaluation = study.evaluate()
-    study.add_expert({"t": ["a", "b"]}, name="e")
-    with pytest.raises(StoreError, match="has changed since"):
-        evaluation.save()
-    assert counts_by_key(evaluation.counts(), "algorithm") == {("x",): [1, 0, 0, None]}
-
-
-def test_the_store_keeps_to_its_shapes_and_vocabulary(rich):
-    graph, shapes = rich.query("CONSTRUCT WHERE { ?s ?p ?o }"), str(ROOT / "vocabulary/shapes.ttl")
-    graph += rich.export(results=True)
-    conforms, _, report = pyshacl.validate(graph, shacl_graph=shapes)
-    assert conforms, report
-    vocabulary = rdflib.Graph().parse(ROOT / "vocabulary/vocabulary.ttl")
-    used = {term for triple in graph for term in triple if term.startswith(EG)} | {
-        EG.data,
-        EG.manifest,
-        EG.pending,
-        EG.publishing,
-    }
-    assert used == set(vocabulary.subjects(rdflib.RDFS.comment))
-    graph.remove((None, EG.rank, rdflib.Literal(1)))
-    assert not pyshacl.validate(graph, shacl_graph=shapes, abort_on_first=True)[0]
-
-
-@pytest.mark.parametrize("protocol", [{}, {"top": 2}, {"skipped": "ignore"}, {"gold": "e0", "unknown": "ignore"}])
-def test_saved_counts_spare_their_query_and_change_no_figure(protocol, tmp_path, monkeypatch):
-    case = RandomStudy.of(5)
-    study = case.load(tmp_path)
-    for saved in ({}, protocol):
-        study.evaluate(**saved).save()
-    case.algorithms["new"] = RandomStudy.of(6).algorithms["scores-all"]
-    study.add_algorithm(case.algorithms["new"], name="new")
-    asked, ask = [], Counter.query
-    monkeypatch.setattr(Counter, "query", lambda self, by, counted: asked.extend(counted) or ask(self, by, counted))
-    assert counts_by_key(study.evaluate(**protocol).counts("text"), "text") == case.counts("text", **protocol)
-    assert len(asked) == (4 if "skipped" in protocol else 1)

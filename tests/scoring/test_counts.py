@@ -82,22 +82,6 @@ def test_a_score_passes_its_own_threshold(score):
     assert study.evaluate(threshold=score).counts()["tp"].item() == 1
 
 
-@pytest.mark.parametrize(
-    ("protocol", "message"),
-    [
-        ({"gold": "nobody"}, "names no expert; the choices are e, union"),
-        ({"algorithms": ["y"]}, "names no algorithm; the choices are x"),
-        ({"top": 0}, "whole number"),
-        ({"threshold": float("nan")}, "finite"),
-        ({"skipped": "drop"}, "choose one of count, ignore"),
-        ({"root": "a"}, "not one concept of the thesaurus"),
-    ],
-)
-def test_a_protocol_that_makes_no_sense_is_refused(protocol, message):
-    with pytest.raises(InputError, match=message):
-        study_of({"e": {"t": ["a"]}}, {"x": {"t": ["a"]}}).evaluate(**protocol)
-
-
 @pytest.mark.parametrize("with_thesaurus", [True, False])
 def test_totals_summed_from_the_texts_equal_the_query_for_totals(with_thesaurus, tmp_path):
     case = RandomStudy.of(4)

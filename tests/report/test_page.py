@@ -1,15 +1,14 @@
-"""The report, as a file and in a browser."""
+"""The report in a browser."""
 
 import csv
 import io
 import re
-import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from studies import EXAMPLES, WORKED_GOLD, WORKED_PREDICTIONS, RandomStudy, example_sets, study_of
+from studies import EXAMPLES, WORKED_GOLD, WORKED_PREDICTIONS, example_sets, study_of
 
-from evalgraph import InputError, Workspace
+from evalgraph import Workspace
 from evalgraph.report import explorer
 
 HOSTILE = '</script><img src=x onerror="window.hit=1"> {{ 7*7 }} \' $a$'
@@ -45,11 +44,6 @@ def visit(browser):
     for context in contexts:
         context.close()
     assert faults == []
-
-
-@pytest.fixture(scope="module")
-def report(example, tmp_path_factory):
-    return example.report(tmp_path_factory.mktemp("report") / "report.html", settings=EXAMPLES / "settings.tsv")
 
 
 def downloaded(page, selector):
@@ -204,35 +198,3 @@ def test_what_the_data_cannot_fill_is_a_line(visit, tmp_path, gold, picks, optio
     )
     assert [gap for gap in gaps if gap not in text] == []
     assert not re.search(r"\b(nan|None|inf)\b", text)
-
-
-@pytest.mark.parametrize(("seed", "rank_by"), list(enumerate(["fpr", "ndcg@3", "smin", "cv_f2", "f1@2"])))
-def test_any_protocol_and_measure_renders(seed, rank_by, tmp_path):
-    case = RandomStudy.of(seed, cycles=True)
-    evaluation = case.load(tmp_path).evaluate(**next(case.protocols(seed, 1)))
-    page = evaluation.report(tmp_path / "r.html", rank_by=rank_by).read_text(encoding="utf-8")
-    assert evaluation.ranking(rank_by)["algorithm"][0] in re.search(r'class="headline">(.*)<', page)[1]
-
-
-def test_figures_and_templates(example_store, command, write, tmp_path):
-    write("own/sections/experts.html", "<p>{{ series | length }} of my own</p>")
-    formats = [word for name in ("svg", "pdf", "png") for word in ("--figure-format", name)]
-    command("report", "--store", example_store, "--figures", "figures", *formats, "--templates", "own")
-    assert "<p>10 of my own</p>" in (tmp_path / "report.html").read_text(encoding="utf-8")
-    starts = {"svg": b"<?xml", "pdf": b"%PDF", "png": b"\x89PNG"}
-    assert [path.read_bytes().startswith(starts[path.suffix[1:]]) for path in (tmp_path / "figures").iterdir()] == [
-        True
-    ] * 21
-    assert "1  tfidf-stem-synonyms" in (tmp_path / "figures/pr-curves.svg").read_text(encoding="utf-8")
-
-
-def test_a_broken_template_is_named_and_the_old_report_stays(example, report, write, tmp_path):
-    old = shutil.copy(report, tmp_path / "r.html")
-    with pytest.raises(InputError, match="report.html, line 2"):
-        example.report(old, templates=write("own/report.html", "\n{% if %}").parent)
-    assert old.read_bytes() == report.read_bytes()
-
-
-def test_the_same_study_gives_the_same_bytes(example_store, report, tmp_path):
-    again = Workspace.open(example_store).evaluate().report(tmp_path / "r.html", settings=EXAMPLES / "settings.tsv")
-    assert again.read_bytes() == report.read_bytes()

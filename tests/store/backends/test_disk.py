@@ -13,10 +13,9 @@ import time
 
 import pytest
 from filelock import FileLock
-from studies import ROOT, study_of
+from studies import study_of
 
 from evalgraph import InputError, StoreError, Workspace
-from evalgraph.store.catalog import STORE_FORMAT
 
 EVALGRAPH = [sys.executable, "-m", "evalgraph"]
 TEXTS, PER_TEXT = 150, 20
@@ -109,16 +108,6 @@ def test_one_bad_file_stops_the_whole_command(store, write):
     assert state(store) == old
 
 
-@pytest.mark.parametrize("on_disk", [True, False])
-def test_an_evaluation_keeps_the_state_it_was_made_on(on_disk, tmp_path):
-    workspace = Workspace.open(tmp_path / "s") if on_disk else None
-    study = study_of({"e": {"t": ["a"]}}, {"x": {"t": ["a"]}}, workspace=workspace)
-    before = study.evaluate(top=5)
-    study.add_algorithm({"t": ["a", "b"]}, name="x")
-    study.add_algorithm({"t": ["a", "b", "c"]}, name="x")
-    assert (before.counts()["fp"].item(), study.evaluate().counts()["fp"].item()) == (0, 2)
-
-
 def test_a_second_writer_waits_and_is_told_why_while_readers_go_on(store, write):
     with FileLock(store / "write.lock"):
         process = subprocess.Popen(
@@ -161,35 +150,3 @@ def test_a_damaged_store_says_so(store):
         table.write_bytes(b"")
     with pytest.raises(StoreError, match="damaged"):
         Workspace.open(store).evaluate()
-
-
-def test_the_graphs_have_the_documented_shape(write):
-    study = study_of({"e": {"17": []}}, {"tf-idf": {"17": {"C1": 0.9}}}, write("t.csv", "id\nC1\n"))
-    assert study.query(
-        """PREFIX eg: <urn:evalgraph:vocab#> PREFIX oa: <http://www.w3.org/ns/oa#> PREFIX dct: <http://purl.org/dc/terms/>
-        ASK {
-          GRAPH <urn:evalgraph:graph:algorithm:tf-idf> {
-            <urn:evalgraph:algorithm:tf-idf> eg:covers <urn:evalgraph:text:17> .
-            <urn:evalgraph:text:17> dct:subject <urn:evalgraph:concept:C1> .
-            <urn:evalgraph:annotation:algorithm:tf-idf:1> oa:hasTarget <urn:evalgraph:text:17> ;
-                oa:hasBody <urn:evalgraph:concept:C1> ; eg:score 0.9e0 ; eg:rank 1 }
-          GRAPH <urn:evalgraph:graph:expert:e> { <urn:evalgraph:expert:e> eg:covers <urn:evalgraph:text:17> }
-          GRAPH <urn:evalgraph:graph:catalog> {
-            <urn:evalgraph:algorithm:tf-idf> a eg:Algorithm ; eg:name "tf-idf" ; eg:graph <urn:evalgraph:graph:algorithm:tf-idf> .
-            <urn:evalgraph:store> eg:storeFormat 1 }
-        }"""
-    )
-    assert study.query("SELECT * FROM <urn:evalgraph:graph:algorithm:tf-idf> { ?s ?p ?o }").height == 6
-
-
-@pytest.mark.parametrize("version", range(1, STORE_FORMAT + 1))
-def test_a_store_of_each_released_format_opens_whole(version, tmp_path, write):
-    """Each holds the worked case with its eight linked concepts, a text's words and saved results."""
-    shutil.unpack_archive(ROOT / f"tests/stores/format-{version}.zip", tmp_path / "s")
-    study = Workspace.open(tmp_path / "s")
-    assert study.evaluate(top=2).counts().rows() == [("system", 2, 4, 5, 37)]
-    assert study.query("saved-figures").filter(measure="f1")["value"].item() == 3 / 7
-    study.export(output=tmp_path / "study.nq")
-    Workspace.memory().restore(tmp_path / "study.nq")
-    study.add_thesaurus(write("new.csv", "id,alt_ids\na1,\na2,A\nb1,\nb2,\nm,\n"))
-    assert study.evaluate().counts().rows() == [("system", 4, 3, 3, 20)]

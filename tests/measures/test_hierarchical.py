@@ -1,19 +1,10 @@
-"""Hierarchical measures and kinds of error against their definitions, written out with sets."""
+"""Hierarchical measures against their definitions, written out with sets."""
 
 import math
 from statistics import mean
 
 import pytest
-from studies import RandomStudy, study_of, value, write_thesaurus
-
-
-def steps_up(parents, concept):
-    steps, level = {concept: 0}, [concept]
-    while level:
-        distance = steps[level[0]] + 1
-        level = list({p for c in level for p in parents.get(c, []) if p not in steps})
-        steps |= dict.fromkeys(level, distance)
-    return steps
+from studies import RandomStudy, steps_up, study_of, value, write_thesaurus
 
 
 def extended(parents, concepts, root=None):
@@ -79,54 +70,9 @@ def test_fmax_and_smin_are_the_best_over_all_thresholds(seed, tmp_path):
     assert evaluation.metrics("fmax", "smin")["value"].to_list() == pytest.approx([max(f), min(s)])
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_each_error_gets_the_first_kind_that_fits(seed, tmp_path):
-    case = RandomStudy.of(seed, cycles=seed % 2)
-    parents, gold, expected = case.parents, case.gold(), {}
-    for name, text, concept, outcome in case.cells():
-        if outcome in (1, 2):
-            pairs = (
-                [(concept, g) for g in gold[text]]
-                if outcome == 1
-                else [(h, concept) for h in case.predictions(name, text)]
-            )
-            fits = {
-                "unknown": concept not in parents,
-                "broader": any(h in steps_up(parents, g) for h, g in pairs),
-                "narrower": any(g in steps_up(parents, h) for h, g in pairs),
-                "sibling": any(set(parents.get(h, [])) & set(parents.get(g, [])) for h, g in pairs),
-                "unrelated" if outcome == 1 else "missed": True,
-            }
-            expected[name, text, concept, "fp" if outcome == 1 else "fn"] = next(k for k, fit in fits.items() if fit)
-    errors = case.load(tmp_path).evaluate().errors()
-    assert {row[:4]: row[4] for row in errors.iter_rows()} == expected
-    assert errors.height == len(expected) > 0
-
-
-def test_the_errors_of_the_worked_case(worked):
-    assert worked.evaluate().errors().select("text", "concept", "outcome", "kind", "nearest", "distance").rows() == [
-        ("t1", "a2", "fp", "sibling", "a1", 2),
-        ("t2", "A", "fp", "broader", "a2", 1),
-        ("t2", "b2", "fp", "unrelated", "a2", 4),
-        ("t2", "a2", "fn", "broader", "A", 1),
-        ("t3", "b1", "fn", "sibling", "b2", 2),
-        ("t3", "m", "fn", "sibling", "b2", 2),
-        ("t4", "a1", "fn", "missed", None, None),
-        ("t5", "b1", "fp", "unrelated", None, None),
-    ]
-
-
 def test_a_large_hierarchy_needs_nothing_quadratic(tmp_path):
     # Dense, concepts × concepts would be 40 GB here.
     parents = {f"c{n}": [f"c{n // 3}", f"c{n // 4}"][: 1 + (n % 7 == 0)] if n else [] for n in range(200_000)}
     gold = {f"t{n}": [f"c{199_999 - 3 * n}"] for n in range(2_000)}
     study = study_of({"e": gold}, {"x": gold}, write_thesaurus(tmp_path, parents))
     assert study.evaluate().metrics("h_f1", "lca_f1", "fmax", "smin")["value"].to_list() == pytest.approx([1, 1, 1, 0])
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_summaries_that_skip_distant_concepts_count_the_same_kinds(seed, tmp_path):
-    evaluation = RandomStudy.of(seed, cycles=seed % 2, concepts=25).load(tmp_path).evaluate()
-    listed = evaluation.errors().group_by("algorithm", "outcome", "kind").len()
-    assert listed.height
-    assert set(evaluation.errors("kinds").drop("share").rows()) == set(listed.rows())

@@ -1,6 +1,6 @@
-import csv
+"""The commands: their results, messages and exit statuses."""
+
 import inspect
-import io
 import json
 import re
 import subprocess
@@ -12,14 +12,6 @@ from studies import EXAMPLES, ROOT, example_sets
 
 from evalgraph import Evaluation, Workspace
 from evalgraph.cli import cli
-
-
-@pytest.fixture
-def small(command, write):
-    write("gold.tsv", "text\tconcept\nt1\ta\nt1\tb\nt2\tc\n")
-    write("bm25_k1.2.tsv", "text\tconcept\tscore\nt1\ta\t0.9\nt1\tz\t0.1\n")
-    command("add", "expert", "gold.tsv")
-    command("add", "algorithm", "bm25_k1.2.tsv")
 
 
 def test_run_ranks_the_example_as_set_arithmetic_does(command, tmp_path):
@@ -37,30 +29,8 @@ def test_run_ranks_the_example_as_set_arithmetic_does(command, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["report.html"]
 
 
-def test_the_examples_output_is_what_its_script_writes(tmp_path):
-    subprocess.run([sys.executable, EXAMPLES / "annotate.py", tmp_path], check=True, capture_output=True)
-    written = {path.name: path.read_text() for path in tmp_path.iterdir()}
-    assert len(written) == 10
-    assert written == {path.name: path.read_text() for path in EXAMPLES.glob("algorithms/*")}
-
-
-@pytest.mark.usefixtures("small")
+@pytest.mark.usefixtures("small_store")
 class TestASmallStore:
-    def test_formats(self, command):
-        def shown(style):
-            return command("counts", "--format", style).stdout
-
-        assert shown("csv") == "algorithm,tp,fp,fn,tn\nbm25_k1.2,1,1,2,\n"
-        assert shown("tsv") == "algorithm\ttp\tfp\tfn\ttn\nbm25_k1.2\t1\t1\t2\t\n"
-        assert json.loads(shown("json")) == [{"algorithm": "bm25_k1.2", "tp": 1, "fp": 1, "fn": 2, "tn": None}]
-        assert shown("markdown").splitlines()[2] == "| bm25_k1.2 |   1 |   1 |   2 |     |"
-        assert r"bm25\_k1.2 &   1 &   1 &   2 &     \\" in shown("latex")
-        assert shown("table").splitlines()[2].split() == ["bm25_k1.2", "1", "1", "2"]
-
-    def test_precision_is_full_for_programs_and_enough_for_people(self, command):
-        assert command("metrics", "-m", "recall", "--format", "csv").stdout.endswith("micro,0.3333333333333333,2\n")
-        assert " 0.9999833 " in command("metrics", "-m", "accuracy", "--concept-count", 90_000).stdout
-
     def test_replacing_says_so_and_removing_removes(self, command):
         assert "Replaced algorithm bm25_k1.2" in command("add", "algorithm", "bm25_k1.2.tsv").stderr
         assert command("query", "ASK { ?a <urn:evalgraph:vocab#score> ?s }").stdout == "true\n"
@@ -110,14 +80,6 @@ class TestASmallStore:
 )
 def test_wrong_usage_is_status_2(command, arguments):
     assert "Usage:" in command(*arguments, status=2).stderr
-
-
-def test_a_cell_does_not_become_a_formula(command, write):
-    write("e.tsv", "text\tconcept\n=cmd()\ta\n-1\ta\n@x\ta\n")
-    command("add", "expert", "e.tsv")
-    command("add", "algorithm", "e.tsv", "--name", "+x")
-    rows = list(csv.reader(io.StringIO(command("counts", "--by", "text", "--format", "csv").stdout)))[1:]
-    assert sorted(row[:2] for row in rows) == [["'+x", "'=cmd()"], ["'+x", "'@x"], ["'+x", "-1"]]
 
 
 def commands(group=cli):

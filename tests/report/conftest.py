@@ -1,0 +1,7 @@
+import pytest
+from studies import EXAMPLES
+
+
+@pytest.fixture(scope="module")
+def report(example, tmp_path_factory):
+    return example.report(tmp_path_factory.mktemp("report") / "report.html", settings=EXAMPLES / "settings.tsv")

@@ -1,0 +1,41 @@
+"""The report and its figures as files."""
+
+import re
+import shutil
+
+import pytest
+from studies import EXAMPLES, RandomStudy
+
+from evalgraph import InputError, Workspace
+
+
+@pytest.mark.parametrize(("seed", "rank_by"), list(enumerate(["fpr", "ndcg@3", "smin", "cv_f2", "f1@2"])))
+def test_any_protocol_and_measure_renders(seed, rank_by, tmp_path):
+    case = RandomStudy.of(seed, cycles=True)
+    evaluation = case.load(tmp_path).evaluate(**next(case.protocols(seed, 1)))
+    page = evaluation.report(tmp_path / "r.html", rank_by=rank_by).read_text(encoding="utf-8")
+    assert evaluation.ranking(rank_by)["algorithm"][0] in re.search(r'class="headline">(.*)<', page)[1]
+
+
+def test_figures_and_templates(example_store, command, write, tmp_path):
+    write("own/sections/experts.html", "<p>{{ series | length }} of my own</p>")
+    formats = [word for name in ("svg", "pdf", "png") for word in ("--figure-format", name)]
+    command("report", "--store", example_store, "--figures", "figures", *formats, "--templates", "own")
+    assert "<p>10 of my own</p>" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    starts = {"svg": b"<?xml", "pdf": b"%PDF", "png": b"\x89PNG"}
+    assert [path.read_bytes().startswith(starts[path.suffix[1:]]) for path in (tmp_path / "figures").iterdir()] == [
+        True
+    ] * 21
+    assert "1  tfidf-stem-synonyms" in (tmp_path / "figures/pr-curves.svg").read_text(encoding="utf-8")
+
+
+def test_a_broken_template_is_named_and_the_old_report_stays(example, report, write, tmp_path):
+    old = shutil.copy(report, tmp_path / "r.html")
+    with pytest.raises(InputError, match="report.html, line 2"):
+        example.report(old, templates=write("own/report.html", "\n{% if %}").parent)
+    assert old.read_bytes() == report.read_bytes()
+
+
+def test_the_same_study_gives_the_same_bytes(example_store, report, tmp_path):
+    again = Workspace.open(example_store).evaluate().report(tmp_path / "r.html", settings=EXAMPLES / "settings.tsv")
+    assert again.read_bytes() == report.read_bytes()
