@@ -1,0 +1,138 @@
+"""Exports read back the same."""
+
+import gzip
+import json
+
+import pytest
+import rdflib
+from studies import RandomStudy, study_of, write_thesaurus
+
+from evalgraph import InputError, Workspace
+
+EG, QB = rdflib.Namespace("urn:evalgraph:vocab#"), rdflib.Namespace("http://purl.org/linked-data/cube#")
+
+
+def quads(study):
+    found = study.query("SELECT * { GRAPH ?g { ?s ?p ?o } FILTER(!isBlank(?s) && !isBlank(?o)) }")
+    assert found.height
+    return set(found.select("g", "s", "p", "o").rows())
+
+
+@pytest.mark.parametrize(
+    ("shape", "suffix"),
+    [
+        ("web-annotation", "jsonld"),
+        ("web-annotation", "ttl"),
+        ("web-annotation", "rdf"),
+        ("subjects", "nt"),
+        ("subjects", "jsonld"),
+        (None, "csv"),
+        (None, "tsv.gz"),
+        ("table", "json"),
+        ("web-annotation", None),
+        ("table", None),
+    ],
+)
+def test_each_export_reads_back_to_the_same_counts(rich, shape, suffix, tmp_path):
+    copy = study_of({}, {}, tmp_path / "t.ttl")
+    for name, role in rich.list().select("name", "role").rows()[2:]:
+        path = suffix and tmp_path / f"out.{suffix}"
+        exported = rich.export(name, path, shape=shape)
+        getattr(copy, f"add_{role}")(path or exported, name=name)
+    for protocol in [{}, {"gold": "all", "skipped": "ignore"}] + [{"top": 1}, {"top": 2}, {"threshold": 0.5}] * (
+        shape != "subjects"
+    ):
+        assert copy.evaluate(**protocol).counts("text").equals(rich.evaluate(**protocol).counts("text"))
+
+
+@pytest.mark.parametrize("shape", ["nif", "web-annotation", "table"])
+def test_spans_survive(rich, shape, tmp_path):
+    rich.add_algorithm(rich.export("spans", shape=shape), name="again")
+    tables = [rich.export(name, shape="table").sort("text", "concept", "start") for name in ("spans", "again")]
+    assert tables[0].equals(tables[1])
+    assert sorted(tables[1].select("start", "end").drop_nulls().rows()) == [(0, 4), (0, 4), (1, 2), (2, 3), (9, 12)]
+    counts = rich.evaluate(top=1).counts("text")
+    assert {"again", "spans"} <= set(counts["algorithm"])
+    assert counts.filter(algorithm="again").drop("algorithm").equals(counts.filter(algorithm="spans").drop("algorithm"))
+
+
+def test_nif_needs_spans_and_quotes_them(rich):
+    nif = rdflib.Namespace("http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#")
+    assert {str(anchor) for anchor in rich.export("spans", shape="nif").objects(None, nif.anchorOf)} == {"Some", ' "w'}
+    with pytest.raises(InputError, match="no character spans"):
+        rich.export("e0", shape="nif")
+
+
+def test_the_web_annotation_json_has_the_models_form(rich, tmp_path):
+    rich.export("spans", tmp_path / "a.jsonld")
+    collection = json.loads((tmp_path / "a.jsonld").read_text(encoding="utf-8"))
+    items = collection["first"]["items"]
+    assert (collection["@context"][0], collection["total"], len(items)) == ("http://www.w3.org/ns/anno.jsonld", 6, 6)
+    assert {
+        "type": "SpecificResource",
+        "source": "urn:evalgraph:text:t1",
+        "selector": {"type": "TextPositionSelector", "start": 9, "end": 12},
+    } in next(item["target"] for item in items if isinstance(item["target"], list))
+
+
+@pytest.mark.parametrize("name", ["study.trig", "study.nq.gz", None])
+def test_a_whole_study_restores_into_an_equal_store(rich, name, tmp_path):
+    dataset, copy = rich.export(output=name and tmp_path / name), Workspace.open(tmp_path / "copy")
+    copy.restore(tmp_path / name if name else dataset)
+    assert quads(copy) == quads(rich)
+    assert copy.check(details=True).equals(rich.check(details=True))
+    for study in (rich, copy):  # the rows as read came along too
+        study.add_thesaurus(write_thesaurus(tmp_path, {"old": [], "c2": []}))
+    assert quads(copy) == quads(rich)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda lines: lines[:-1],
+        lambda lines: lines[: len(lines) // 2],
+        lambda lines: [line.replace("#rank>", "#score>") for line in lines],
+        lambda lines: [*lines, "<urn:a> <urn:b> <urn:c> <urn:elsewhere> .\n"],
+    ],
+)
+def test_a_damaged_export_is_refused(rich, damage, tmp_path, write):
+    rich.export(output=tmp_path / "study.nq")
+    damaged = write("damaged.nq", "".join(damage((tmp_path / "study.nq").read_text(encoding="utf-8").splitlines(True))))
+    with pytest.raises(InputError, match="cut off or edited"):
+        Workspace.memory().restore(damaged)
+
+
+def test_import_and_export_on_the_command_line(command, example_store, write):
+    write("study.trig", command("export", "--store", example_store).stdout_bytes)
+    command("import", "study.trig")
+    assert "already holds a study" in command("import", "study.trig", status=1).stderr
+    assert "restore it with `evalgraph import`" in command("add", "algorithm", "study.trig", status=1).stderr
+    command("remove", "trigram")
+    command("import", "study.trig", "--replace")
+    assert command("counts").stdout == command("counts", "--store", example_store).stdout
+    command("evaluate", "--top", 3, "-m", "ndcg")
+    assert command("query", "saved-figures", "--format", "csv").stdout.count(",ndcg,text,") == 10
+
+
+def test_exported_results_hold_the_counts_of_each_text(tmp_path):
+    case = RandomStudy.of(2)
+    study = case.load(tmp_path)
+    with pytest.raises(InputError, match="no saved results"):
+        study.export(results=True)
+    study.evaluate(top=2).save()
+    study.export(results=True, output=tmp_path / "results.ttl.gz")
+    graph = rdflib.Graph().parse(data=gzip.decompress((tmp_path / "results.ttl.gz").read_bytes()))
+    found = {
+        tuple(graph.value(node, key).rpartition(":")[2] for key in (EG.algorithm, EG.text)): [
+            int(graph.value(node, EG[n])) for n in ("tp", "fp", "fn", "tn")
+        ]
+        for node in graph.subjects(EG.text)
+    }
+    assert found == case.counts("text", top=2)
+    # The Data Cube's own rule: an observation has every dimension and measure of its structure.
+    observations = dict(graph.subject_objects(QB.dataSet))
+    assert set(graph.subjects(EG.text)) < set(observations)
+    for node, dataset in observations.items():
+        components = set(graph.objects(dataset, QB.structure / QB.component / (QB.dimension | QB.measure)))
+        assert EG.algorithm in components
+        assert components <= set(graph.predicates(node))

@@ -1,0 +1,125 @@
+"""Resolving ids to concepts and texts."""
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import NCIT
+from studies import annotations_of, study_of
+
+from evalgraph import Workspace
+from evalgraph.ids.resolve import IdRules, Resolver
+from evalgraph.rdf.iris import CONCEPT_BASE, is_iri, shown_concepts, to_iri, to_iris
+
+
+def concepts(cell, thesaurus=None, **options):
+    study = study_of({}, {}, thesaurus)
+    study.add_expert({"t": [cell]}, name="e", **options)
+    return [concept.removeprefix(NCIT) for _, concept, _ in annotations_of(study)]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        *(NCIT + "C3262", f"<{NCIT}C3262>", NCIT.replace("http", "https") + "C3262", NCIT + "Neoplasm"),
+        *("http://purl.obolibrary.org/obo/NCIT_C3262", "http://purl.bioontology.org/ontology/NCIT/C3262"),
+        *("NCIT:C3262", "ncit:C3262", "NCIT_C3262", "NCIT: C3262", "C3262", "c3262"),
+        *(
+            "Neoplasm",
+            "NEOPLASM",
+            "tumor",
+            "C3262 (Neoplasm)",
+            "Neoplasm (C3262)",
+            "C999",
+            "NCIT:C999",
+            "C11",
+        ),
+    ],
+)
+def test_every_spelling_is_the_same_concept(written, ncit):
+    assert concepts(written, ncit) == ["C3262"]
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("C13", ["C2991"]),  # retired, and another's alternative id
+        ("C14", ["C14"]),  # two replacements
+        ("C15", ["C15"]),  # replacements in a circle
+        ("Mass", ["Mass"]),  # a synonym of two concepts
+        ("MESH:C3262", ["MESH:C3262"]),
+        ("http://example.org/C3262", ["http://example.org/C3262"]),
+        ("Disease, or Disorder", ["C2991"]),
+        ("Disease, or Disorder; Tumor", ["C2991", "C3262"]),
+        ("C3262, C77", ["C3262", "C77"]),
+        ("['C3262', 'C2991']", ["C3262", "C2991"]),
+        (f"<{NCIT}C3262> <{NCIT}C2991>", ["C3262", "C2991"]),
+        ("Tumor, benign", ["Tumor, benign"]),
+        *((marker, []) for marker in ("-1", "NIL", "<NIL>", "<NO_MAPPING>", "[]")),
+    ],
+)
+def test_what_a_cell_means(written, expected, ncit):
+    assert concepts(written, ncit) == expected
+
+
+@pytest.mark.parametrize(
+    ("written", "options", "expected"),
+    [
+        ("D007674|D008107", {}, ["D007674", "D008107"]),
+        ("007,04045956X", {}, ["007", "04045956X"]),
+        ("2,4-D", {}, ["2,4-D"]),
+        ("vitamin B12", {}, ["vitamin B12"]),
+        ("http://example.org/Paris,_Texas", {}, ["http://example.org/Paris,_Texas"]),
+        ("http://example.org/a;b", {}, ["http://example.org/a;b"]),
+        ("HP:0001903 (Anemia, mild), HP:0000002 (Height)", {}, ["HP:0001903", "HP:0000002"]),
+        ("cats // dogs; mice", {"separator": "//"}, ["cats", "dogs; mice"]),
+        ("MESH:D1|OMIM:2", {"strip_prefix": "mesh"}, ["D1", "OMIM:2"]),
+        ("none", {"nil": "NONE"}, []),
+        ("-1", {"nil": ""}, ["-1"]),
+    ],
+)
+def test_without_a_thesaurus_ids_are_as_written(written, options, expected):
+    assert concepts(written, **options) == expected
+
+
+def test_no_remap(ncit):
+    assert concepts("C11|C999|NCIT:C3262", ncit, remap=False) == ["C11", "C999", "C3262"]
+
+
+def test_the_thesaurus_may_own_a_no_concept_marker_and_restores_leading_zeros(write):
+    assert concepts("NIL|-1|42", write("t.csv", "id,label\nNIL,Nile\n0042,Answer\n")) == ["NIL", "0042"]
+
+
+ODD = ['say "hi"', "a>b <c", "it's {x} \\u0041 \\", "日本語 ñ", "50% #1?", "NA", "=1+1", "../up"]
+
+
+@pytest.mark.parametrize("odd", ODD)
+def test_odd_ids_and_names_survive(odd, tmp_path):
+    study = study_of({odd + "e": {odd: [odd]}}, {odd: {odd: {odd: 0.5}}}, workspace=Workspace.open(tmp_path / "s"))
+    evaluation = study.evaluate(gold=odd + "e", algorithms=odd, top=1)
+    assert evaluation.counts("text").rows() == [(odd, odd, 1, 0, 0, None)]
+    assert evaluation.counts("concept")["concept"].item() == odd
+    assert study.query(evaluation.counts_query("text"))["algorithm"].item() == odd
+
+
+def test_a_text_base_of_ones_own():
+    study = study_of({"e": {"17": ["a"]}}, {})
+    study.add_algorithm({"<https://example.org/doc/17>": ["a"]}, name="x", text_base="https://example.org/doc/")
+    assert study.evaluate().counts("text").rows() == [("x", "17", 1, 0, 0, None)]
+    assert {text for text, _, _ in annotations_of(study)} == {"https://example.org/doc/17"}
+
+
+@given(
+    st.lists(st.text("aUrn:%3A_.~-1 /é<>|", min_size=1, max_size=7) | st.sampled_from(["C11", "C3262", "NIL", "Mass"]))
+)
+def test_resolving_in_bulk_equals_resolving_one_by_one(ncit, cells):
+    cells = [cell for cell in dict.fromkeys(cells) if not is_iri(cell) and "<" not in cell]
+    column = pl.Series(cells, dtype=pl.String)
+    iris = to_iris(column, CONCEPT_BASE)
+    assert iris.to_list() == [to_iri(cell, CONCEPT_BASE) for cell in cells]
+    assert shown_concepts(iris).to_list() == cells
+    for known in (None, study_of({}, {}, ncit)._study().thesaurus):
+        resolver = Resolver(known, IdRules())
+        assert resolver.resolve(column.to_frame("concept")).rows() == [
+            (c, *found) for c in cells for found in resolver._cell(c)
+        ]

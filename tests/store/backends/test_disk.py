@@ -1,0 +1,152 @@
+"""The store's promise: a change is whole or absent, and readers never see half of one."""
+
+import gc
+import json
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+from filelock import FileLock
+from studies import study_of
+
+from evalgraph import InputError, StoreError, Workspace
+
+EVALGRAPH = [sys.executable, "-m", "evalgraph"]
+TEXTS, PER_TEXT = 150, 20
+
+
+def predictions(offset):
+    rows = (f"t{t}\tc{c + offset}\t0.{c + 10}\n" for t in range(TEXTS) for c in range(PER_TEXT))
+    return "text\tconcept\tscore\n" + "".join(rows)
+
+
+@pytest.fixture
+def store(tmp_path, write):
+    study = study_of(
+        {"e": {f"t{t}": ["c0", "c25"] for t in range(TEXTS)}},
+        {},
+        workspace=Workspace.open(tmp_path / "store"),
+    )
+    study.add_algorithm(write("old/x.tsv", predictions(0)))
+    return tmp_path / "store"
+
+
+def state(store):
+    study = Workspace.open(store)
+    quads = study.query("SELECT ?g (COUNT(*) AS ?n) { GRAPH ?g { ?s ?p ?o } } GROUP BY ?g ORDER BY ?g").rows()
+    return quads, study.list().rows(), study.evaluate(top=3).curves().rows()
+
+
+def test_a_killed_add_leaves_the_old_state_or_the_new(store, write, tmp_path):
+    files = [write("new/x.tsv", predictions(10)), write("new/y.tsv", predictions(5))]
+
+    def start(copy):
+        shutil.copytree(store, copy)
+        process = subprocess.Popen([*EVALGRAPH, "add", "algorithm", *files, "--store", copy], stderr=subprocess.DEVNULL)
+        while process.poll() is None and not (copy / "generations/3").exists():
+            time.sleep(0.001)
+        return process
+
+    process, began = start(tmp_path / "whole"), time.monotonic()
+    while json.loads((tmp_path / "whole/current.json").read_text())["generation"] < 3:
+        assert process.poll() in (None, 0)
+        time.sleep(0.001)
+    writing = time.monotonic() - began
+    assert process.wait() == 0
+    old, new = state(store), state(tmp_path / "whole")
+    assert old != new
+
+    seen = []
+    for share in (0, 0.3, 0.6, 0.9, 1, 1.3):
+        copy = tmp_path / f"killed-{share}"
+        process = start(copy)
+        time.sleep(share * writing)
+        process.send_signal(signal.SIGKILL)
+        process.wait()
+        seen.append(state(copy))
+        assert seen[-1] in (old, new)
+        gc.collect()  # ends the readers that `state` opened
+        # The next writer is not locked out, and clears the remains away.
+        Workspace.open(copy).add_algorithm(files)
+        assert state(copy) == new
+        assert len(list(copy.glob("generations/*"))) == 1
+    assert old in seen
+
+
+@pytest.mark.parametrize("limit", [2_000, 60_000])
+def test_a_full_disk_leaves_the_old_state(store, write, limit):
+    def restrict():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+
+    old, path = state(store), write("new/x.tsv", predictions(10))
+    result = subprocess.run(
+        [*EVALGRAPH, "add", "algorithm", path, "--store", store],
+        preexec_fn=restrict,
+        capture_output=True,
+        text=True,
+    )
+    assert (result.returncode, "is as it was" in result.stderr, "Traceback" in result.stderr) == (
+        1,
+        True,
+        False,
+    )
+    assert state(store) == old
+
+
+def test_one_bad_file_stops_the_whole_command(store, write):
+    old = state(store)
+    with pytest.raises(InputError, match="bad.tsv, line 2"):
+        Workspace.open(store).add_algorithm(
+            write("y.tsv", predictions(1)), write("bad.tsv", "text\tconcept\nt1\t<a b>\n")
+        )
+    assert state(store) == old
+
+
+def test_a_second_writer_waits_and_is_told_why_while_readers_go_on(store, write):
+    with FileLock(store / "write.lock"):
+        process = subprocess.Popen(
+            [*EVALGRAPH, "add", "algorithm", write("y.tsv", predictions(1)), "--store", store],
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        assert f"Waiting for process {os.getpid()}" in process.stderr.readline()
+        assert Workspace.open(store).list()["name"].to_list() == ["e", "x"]
+    process.communicate()
+    assert Workspace.open(store).list()["name"].to_list() == ["e", "x", "y"]
+
+
+def test_concurrent_writers_lose_nothing(store):
+    def add(name):
+        Workspace.open(store).add_algorithm({"t1": ["c0"]}, name=name)
+
+    threads = [threading.Thread(target=add, args=(name,)) for name in "abcd"]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert Workspace.open(store).list()["name"].to_list() == ["e", *"abcd", "x"]
+
+
+def test_a_newer_format_is_refused_by_name(store):
+    (store / "current.json").write_text('{"format": 99}')
+    with pytest.raises(StoreError, match="store format 99.*upgrade evalgraph"):
+        Workspace.open(store)
+
+
+def test_a_folder_of_other_things_is_left_alone(write, tmp_path):
+    write("thesis/chapter.tex", "…")
+    with pytest.raises(StoreError, match="not an evalgraph store"):
+        Workspace.open(tmp_path / "thesis")
+
+
+def test_a_damaged_store_says_so(store):
+    for table in store.glob("generations/*/tables/*"):
+        table.write_bytes(b"")
+    with pytest.raises(StoreError, match="damaged"):
+        Workspace.open(store).evaluate()
