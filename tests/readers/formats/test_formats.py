@@ -86,7 +86,7 @@ def test_the_format_can_be_overruled(write):
     path = write("x.txt", "t1 0 C1 1\n")
     assert annotations_of(read(path)) == [("t1", "C1", None)]
     assert annotations_of(read(path, input_format="concept-list", separator="|")) == [("x", "t1 0 C1 1", None)]
-    with pytest.raises(InputError, match="'word' is no format; choose one of csv"):
+    with pytest.raises(InputError, match="'word' is no format; choose one of bioc, .*csv"):
         read(path, input_format="word")
 
 

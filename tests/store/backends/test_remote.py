@@ -14,7 +14,8 @@ import httpx
 import pytest
 from studies import EXAMPLES, RandomStudy, counts_by_key, study_of
 
-from evalgraph import InputError, StoreError, Workspace, sparql_client
+from evalgraph import InputError, StoreError, Workspace
+from evalgraph.sparql import client as sparql_client
 
 
 def free_port():

@@ -1,0 +1,41 @@
+"""No protocol option can be left out of the key under which saved counts are reused."""
+
+import pytest
+from studies import study_of, write_thesaurus
+
+from evalgraph.protocol import Protocol
+
+# Two values for each option whose declaration does not suggest any.
+VALUES = {
+    "gold": ["majority", "e"],
+    "root": ["a", ["a", "b"]],
+    "algorithms": ["x", "y"],
+    "training": [{"u": ["a"]}, {"u": ["b"]}],
+    "information": [{"a": 1}, {"a": 2}],
+}
+# Otherwise an algorithm's counts do not depend on which others are selected, and are rightly reused.
+MATTERS_UNDER = {"algorithms": {"skipped": "ignore"}}
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    thesaurus = write_thesaurus(tmp_path_factory.mktemp("key"), {"a": [], "b": ["a"]})
+    return study_of({"e": {"t": ["a"]}, "f": {"t": ["b"]}}, {"x": {"t": {"a": 1}}, "y": {"t": {"b": 1}}}, thesaurus)
+
+
+@pytest.mark.parametrize("option", Protocol.declared(), ids=lambda option: option.name)
+def test_each_value_of_each_option_has_its_own_key(option, study):
+    by_kind = {int: [5, 6], float: [0.0, 0.5], bool: [not option.default]}
+    values = VALUES.get(option.name) or option.choices or by_kind[option.kind]
+    others = [value for value in values if value != getattr(Protocol(), option.name)]
+    protocols = [MATTERS_UNDER.get(option.name, {}) | given for given in ({}, *({option.name: v} for v in others))]
+    assert others
+    assert len({study.evaluate(**protocol)._scored.key for protocol in protocols}) == len(protocols)
+
+
+def test_the_key_is_spelt_as_released_stores_have_it(study):
+    key = study.evaluate(top=5, root=["a", "b"], concept_count=9, convention="annif")._scored.key
+    assert key.settings == (
+        '{"gold": "union", "top": "5", "unknown": "ignore", "skipped": "count", "root": "a, b", '
+        '"concept-count": "9", "convention": "annif"}'
+    )
