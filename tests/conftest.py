@@ -44,18 +44,18 @@ def program():
     return find
 
 
+def run_command(*arguments, status=0, stdin=None):
+    result = CliRunner().invoke(cli, list(map(str, arguments)), input=stdin, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
 @pytest.fixture
 def command(tmp_path, monkeypatch):
     """Runs the command line in an empty folder, and checks the exit status."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("EVALGRAPH_STORE", raising=False)
-
-    def run(*arguments, status=0, stdin=None):
-        result = CliRunner().invoke(cli, list(map(str, arguments)), input=stdin, catch_exceptions=False)
-        assert result.exit_code == status, result.output
-        return result
-
-    return run
+    return run_command
 
 
 @pytest.fixture
@@ -63,13 +63,21 @@ def write(tmp_path):
     return partial(write_file, tmp_path)
 
 
+@pytest.fixture(scope="session")
+def small_original(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("small")
+    for role, name, content in [
+        ("expert", "gold.tsv", "text\tconcept\nt1\ta\nt1\tb\nt2\tc\n"),
+        ("algorithm", "bm25_k1.2.tsv", "text\tconcept\tscore\nt1\ta\t0.9\nt1\tz\t0.1\n"),
+    ]:
+        run_command("add", role, write_file(folder, name, content), "--store", folder / "evalgraph.store")
+    return folder
+
+
 @pytest.fixture
-def small_store(command, write):
-    """One expert and one algorithm, in the default store of `command`."""
-    write("gold.tsv", "text\tconcept\nt1\ta\nt1\tb\nt2\tc\n")
-    write("bm25_k1.2.tsv", "text\tconcept\tscore\nt1\ta\t0.9\nt1\tz\t0.1\n")
-    command("add", "expert", "gold.tsv")
-    command("add", "algorithm", "bm25_k1.2.tsv")
+def small_store(small_original, tmp_path):
+    """One expert and one algorithm, as files and in the default store of `command`."""
+    shutil.copytree(small_original, tmp_path, dirs_exist_ok=True)
 
 
 @pytest.fixture
@@ -77,9 +85,18 @@ def ncit(write):
     return write("ncit.tsv", NCIT_TABLE)
 
 
+@pytest.fixture(scope="session")
+def rich_original(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rich")
+    rich_study(folder)
+    return folder
+
+
 @pytest.fixture
-def rich(tmp_path):
-    return rich_study(tmp_path)
+def rich(rich_original, tmp_path):
+    """A copy of `rich_study`, beside its files."""
+    shutil.copytree(rich_original, tmp_path, dirs_exist_ok=True)
+    return Workspace.open(tmp_path / "rich.store")
 
 
 @pytest.fixture(scope="session")

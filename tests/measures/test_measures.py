@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import pytrec_eval
+from repetitions import times
 from sklearn import metrics as sk
 from studies import ROOT, RandomStudy, study_of, value
 
@@ -69,7 +70,7 @@ def values(evaluation, name, *measures, average=None):
     return evaluation.metrics(*measures, average=average).filter(algorithm=name)["value"].to_list()
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(times(3, 8)))
 @pytest.mark.parametrize("convention", [None, "sklearn"])
 def test_rates_equal_scikit_learns(seed, convention, tmp_path):
     case = RandomStudy.of(seed, unknown=False)

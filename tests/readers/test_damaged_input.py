@@ -5,6 +5,7 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from repetitions import times
 from samples import SAME_THESAURUS, SAMPLES, path_of
 
 from evalgraph import InputError, Workspace
@@ -59,7 +60,7 @@ def load_or_refuse(role, path):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-@settings(max_examples=12)
+@settings(max_examples=times(6, 60))
 @given(EDITS)
 def test_damaged_annotations(name, write, tmp_path, edits):
     files = SAMPLES[name][0]
@@ -69,7 +70,7 @@ def test_damaged_annotations(name, write, tmp_path, edits):
 
 
 @pytest.mark.parametrize("name", SAME_THESAURUS)
-@settings(max_examples=40)
+@settings(max_examples=times(40, 200))
 @given(EDITS)
 def test_damaged_thesauri(name, write, edits):
     load_or_refuse("thesaurus", write(name, damaged(SAME_THESAURUS[name], edits)))
@@ -84,7 +85,7 @@ KEYS = st.sampled_from(
 LEAVES = st.sampled_from([None, True, 3, -1, 0.5, "", "a", "Annotation", "tagging", "http://a b", "\ud800"])
 
 
-@settings(max_examples=250)
+@settings(max_examples=times(250, 1000))
 @given(
     st.recursive(
         LEAVES, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4), max_leaves=12

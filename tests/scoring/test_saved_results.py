@@ -1,10 +1,21 @@
 """Saved results last as long as what they rest on, and change no figure."""
 
+import shutil
+
 import pytest
 from studies import RandomStudy, counts_by_key, study_of, write_thesaurus
 
 from evalgraph import StoreError, Workspace
 from evalgraph.store.counting import Counter
+
+
+@pytest.fixture(scope="module")
+def saved_store(tmp_path_factory):
+    path = tmp_path_factory.mktemp("saved") / "s"
+    study = study_of({"e": {"t": ["a"]}}, {"x": {"t": ["a"]}, "y": {"t": ["a"]}}, workspace=Workspace.open(path))
+    for protocol in ({}, {"gold": "e"}, {"gold": "all", "skipped": "ignore"}):
+        study.evaluate(**protocol).save("f1")
+    return path
 
 
 @pytest.mark.parametrize(
@@ -19,12 +30,8 @@ from evalgraph.store.counting import Counter
         (lambda s, folder: s.add_thesaurus(write_thesaurus(folder, {"a": []})), set()),
     ],
 )
-def test_a_change_drops_just_the_results_that_rest_on_it(change, left, tmp_path):
-    study = study_of(
-        {"e": {"t": ["a"]}}, {"x": {"t": ["a"]}, "y": {"t": ["a"]}}, workspace=Workspace.open(tmp_path / "s")
-    )
-    for protocol in ({}, {"gold": "e"}, {"gold": "all", "skipped": "ignore"}):
-        study.evaluate(**protocol).save("f1")
+def test_a_change_drops_just_the_results_that_rest_on_it(change, left, saved_store, tmp_path):
+    study = Workspace.open(shutil.copytree(saved_store, tmp_path / "s"))
     change(study, tmp_path)
     assert {f"{name} {gold}" for name, gold in study.query("saved-figures").select("algorithm", "gold").rows()} == left
 

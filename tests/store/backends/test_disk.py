@@ -88,6 +88,7 @@ def test_a_full_disk_leaves_the_old_state(store, write, limit):
     result = subprocess.run(
         [*EVALGRAPH, "add", "algorithm", path, "--store", store],
         preexec_fn=restrict,
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},  # under the limit, Python would cache cut-off bytecode
         capture_output=True,
         text=True,
     )

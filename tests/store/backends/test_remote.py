@@ -12,6 +12,7 @@ from urllib.parse import unquote_plus
 
 import httpx
 import pytest
+from repetitions import times
 from studies import EXAMPLES, RandomStudy, counts_by_key, study_of
 
 from evalgraph import InputError, StoreError, Workspace, sparql_client
@@ -76,7 +77,7 @@ def url(request, monkeypatch):
     return request.getfixturevalue(request.param)
 
 
-@pytest.mark.parametrize("seed", [0, 5])
+@pytest.mark.parametrize("seed", [0, 5][: times(1, 2)])
 def test_counts_under_every_protocol(url, seed, tmp_path):
     case = RandomStudy.of(seed)
     study = case.load(tmp_path, emptied(url))
