@@ -2,8 +2,11 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 PEERS ?= .venv-peers
+INSTALL ?= $(BIN)/python -m pip install -q
+# The tests start Python many times, and each start would compile what it imports if bytecode were not kept.
+PYTEST = PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test lint docs agreement simulation benchmark
+.PHONY: demo test test-long lint docs agreement simulation benchmark
 
 demo: $(VENV)/installed
 	$(BIN)/evalgraph run -t examples/thesaurus.ttl -e 'examples/references/*.tsv' --texts examples/texts.tsv \
@@ -11,7 +14,11 @@ demo: $(VENV)/installed
 		-o report.html examples/algorithms/*.tsv
 
 test: $(VENV)/installed-dev
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+	$(PYTEST) $(ARGS)
+
+# The same tests, with more seeds and examples.
+test-long: $(VENV)/installed-dev
+	EVALGRAPH_LONG=1 $(PYTEST) $(ARGS)
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
@@ -39,9 +46,9 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -q -e .
+	$(INSTALL) -e .
 	touch $@
 
 $(VENV)/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -q -e '.[test,lint]'
+	$(INSTALL) -e '.[test,lint]'
 	touch $@ $(VENV)/installed

@@ -20,7 +20,8 @@ def run(*arguments, **options):
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])
-def test_an_installed_copy_runs_the_job(route, tmp_path, program):
+def test_an_installed_copy_runs_the_job(route, tmp_path, program, monkeypatch):
+    monkeypatch.setenv("PIP_COMPILE", "false")  # each build has a new environment, and imports little of it
     source, target, work = tmp_path / "source", tmp_path / "installed", tmp_path / "work"
     clutter = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "*.store", "build", "dist")
     shutil.copytree(ROOT, source, ignore=clutter)

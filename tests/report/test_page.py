@@ -18,17 +18,29 @@ HOSTILE = '</script><img src=x onerror="window.hit=1"> {{ 7*7 }} \' $a$'
 def browser(program):
     executable = program("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable, args=["--disable-background-networking"])
+        yield playwright.chromium.launch(
+            executable_path=executable, args=["--disable-background-networking", "--disable-gpu"]
+        )
+
+
+@pytest.fixture(scope="module")
+def window(browser):
+    """Shared, since a tab opens much faster than a window. The blank tab keeps it open."""
+    context = browser.new_context()
+    context.new_page()
+    return context
 
 
 @pytest.fixture
-def visit(browser):
+def visit(browser, window):
     """Opens a report from disk. The test fails on any console error, or request for anything else."""
-    faults, contexts = [], []
+    faults, pages = [], []
 
-    def open_page(path, fragment="", **options):
-        contexts.append(browser.new_context(**options))
-        page = contexts[-1].new_page()
+    def open_page(path, fragment="", viewport=None, java_script_enabled=True):
+        page = window.new_page() if java_script_enabled else browser.new_page(java_script_enabled=False)
+        pages.append(page)
+        if viewport:
+            page.set_viewport_size(viewport)
         page.on("console", lambda message: faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on(
@@ -36,13 +48,13 @@ def visit(browser):
             lambda request: request.url.startswith((path.as_uri(), "data:", "blob:")) or faults.append(request.url),
         )
         page.goto(path.as_uri() + fragment)
-        if options.get("java_script_enabled", True):
+        if java_script_enabled:
             page.wait_for_selector("#explorer-view > *")
         return page
 
     yield open_page
-    for context in contexts:
-        context.close()
+    for page in pages:
+        page.close()
     assert faults == []
 
 

@@ -13,6 +13,7 @@ import time
 
 import pytest
 from filelock import FileLock
+from repetitions import times
 from studies import study_of
 
 from evalgraph import InputError, StoreError, Workspace
@@ -63,7 +64,7 @@ def test_a_killed_add_leaves_the_old_state_or_the_new(store, write, tmp_path):
     assert old != new
 
     seen = []
-    for share in (0, 0.3, 0.6, 0.9, 1, 1.3):
+    for share in (0, 0.6, 1, 0.3, 0.9, 1.3)[: times(3, 6)]:
         copy = tmp_path / f"killed-{share}"
         process = start(copy)
         time.sleep(share * writing)
