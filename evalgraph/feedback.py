@@ -6,17 +6,35 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
-from evalgraph.errors import EvalgraphWarning
+from evalgraph.errors import EvalgraphWarning, InputError
 
 LOGGER = logging.getLogger("evalgraph")
+_STRICT = ContextVar("strict", default=False)
 
 
 def note(message: str) -> None:
     LOGGER.info(message)
 
 
+def is_strict() -> bool:
+    return _STRICT.get()
+
+
+@contextmanager
+def strictly(strict: bool) -> Iterator[None]:
+    """Within this, if `strict`, a warning is an error."""
+    token = _STRICT.set(strict or is_strict())
+    try:
+        yield
+    finally:
+        _STRICT.reset(token)
+
+
 def warn(message: str) -> None:
+    if is_strict():
+        raise InputError(f"{message} (Under --strict, a warning is an error.)")
     warnings.warn(message, EvalgraphWarning, stacklevel=2)
 
 

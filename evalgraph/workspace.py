@@ -3,8 +3,10 @@
 Whatever needs the readers is imported when it is called, so that a command that only looks starts quickly.
 """
 
+import builtins
 import os
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
@@ -12,9 +14,17 @@ import polars as pl
 
 from evalgraph.errors import StoreError
 from evalgraph.evaluation import Evaluation
-from evalgraph.ingest.audit import check
+from evalgraph.feedback import strictly
+from evalgraph.ingest.doubts import check
 from evalgraph.options.declaration import as_tuple, takes
-from evalgraph.options.keywords import ProtocolKeywords, RunKeywords, SourceKeywords, TextsKeywords, ThesaurusKeywords
+from evalgraph.options.keywords import (
+    ProtocolKeywords,
+    ReadingKeywords,
+    RunKeywords,
+    SourceKeywords,
+    TextsKeywords,
+    ThesaurusKeywords,
+)
 from evalgraph.options.reading import (
     SOURCE_OPTIONS,
     TEXTS_OPTIONS,
@@ -23,6 +33,7 @@ from evalgraph.options.reading import (
     ReadingOptions,
 )
 from evalgraph.protocol import Protocol
+from evalgraph.scoring.checks import refuse_unscorable
 from evalgraph.scoring.scored_study import score
 from evalgraph.server.settings import Settings
 from evalgraph.store.answers import run_query
@@ -35,9 +46,14 @@ from evalgraph.store.study import Study
 if TYPE_CHECKING:
     import rdflib
 
+    from evalgraph.ingest.inspection import Inspection
+
 
 class Workspace:
-    """Made by `open`, `memory`, `remote` or `cluster`. A method changes the store whole or not at all."""
+    """Made by `open`, `memory`, `remote` or `cluster`. A method changes the store whole or not at all.
+
+    Under `strict`, a warning is an `InputError`, and nothing is changed.
+    """
 
     def __init__(self, backend: Backend) -> None:
         self._open_backend: Backend | None = backend
@@ -95,32 +111,54 @@ class Workspace:
         return Evaluation(score(study, protocol), self._backend)
 
     @takes(*THESAURUS_OPTIONS)
-    def add_thesaurus(self, *paths: object, name: str | None = None, **options: Unpack[ThesaurusKeywords]) -> None:
+    def add_thesaurus(
+        self, *paths: object, name: str | None = None, strict: bool = False, **options: Unpack[ThesaurusKeywords]
+    ) -> None:
         """Make these files the thesaurus, and resolve every source against it anew."""
         from evalgraph.ingest.adding import add_thesaurus
 
-        add_thesaurus(self._backend, paths, name, ReadingOptions.among(options))
+        with strictly(strict):
+            add_thesaurus(self._backend, paths, name, ReadingOptions.among(options))
 
     @takes(*TEXTS_OPTIONS)
-    def add_texts(self, *inputs: object, name: str | None = None, **options: Unpack[TextsKeywords]) -> None:
+    def add_texts(
+        self, *inputs: object, name: str | None = None, strict: bool = False, **options: Unpack[TextsKeywords]
+    ) -> None:
         """Add titles, words and groups from tables, folders of .txt files, or a mapping of id to words."""
         from evalgraph.ingest.adding import add_texts
 
-        add_texts(self._backend, inputs, name, ReadingOptions.among(options))
+        with strictly(strict):
+            add_texts(self._backend, inputs, name, ReadingOptions.among(options))
 
     @takes(*SOURCE_OPTIONS)
-    def add_expert(self, *inputs: object, name: str | None = None, **options: Unpack[SourceKeywords]) -> None:
+    def add_expert(
+        self, *inputs: object, name: str | None = None, strict: bool = False, **options: Unpack[SourceKeywords]
+    ) -> None:
         """Add or replace experts from paths, a mapping, a data frame or an rdflib graph."""
         from evalgraph.ingest.adding import add_sources
 
-        add_sources(self._backend, "expert", inputs, name, ReadingOptions.among(options))
+        with strictly(strict):
+            add_sources(self._backend, "expert", inputs, name, ReadingOptions.among(options))
 
     @takes(*SOURCE_OPTIONS)
-    def add_algorithm(self, *inputs: object, name: str | None = None, **options: Unpack[SourceKeywords]) -> None:
+    def add_algorithm(
+        self, *inputs: object, name: str | None = None, strict: bool = False, **options: Unpack[SourceKeywords]
+    ) -> None:
         """Add or replace algorithms from paths, a mapping, a data frame or an rdflib graph."""
         from evalgraph.ingest.adding import add_sources
 
-        add_sources(self._backend, "algorithm", inputs, name, ReadingOptions.among(options))
+        with strictly(strict):
+            add_sources(self._backend, "algorithm", inputs, name, ReadingOptions.among(options))
+
+    @takes(*ReadingOptions.declared())
+    def inspect(
+        self, *inputs: object, role: str | None = None, strict: bool = False, **options: Unpack[ReadingKeywords]
+    ) -> "builtins.list[Inspection]":
+        """How these inputs would be read as an `expert`, `algorithm`, `texts` or `thesaurus`. Nothing is added."""
+        from evalgraph.ingest.inspection import inspect
+
+        with strictly(strict):
+            return [*inspect(self._backend, inputs, role, ReadingOptions.among(options))]
 
     def remove(self, *names: str) -> None:
         """Drop sources or sets of texts by name; `thesaurus` and `texts` drop those."""
@@ -138,6 +176,7 @@ class Workspace:
         thesaurus: object = None,
         texts: object = None,
         output: str | os.PathLike[str] | None = None,
+        strict: bool = False,
         **options: Unpack[RunKeywords],
     ) -> Evaluation:
         """Add everything in one change, evaluate it, and write the report if `output` is given.
@@ -146,24 +185,34 @@ class Workspace:
         """
         from evalgraph.ingest.adding import add_study
 
-        protocol = Protocol.among(options)
-        add_study(self._backend, runs, experts, thesaurus, texts, ReadingOptions.among(options))
-        evaluation = self._evaluation(self._study(), protocol)
-        if not self._backend.is_throwaway:
-            evaluation.save()
-        if output is not None:
-            evaluation.report(output)
+        protocol, sources = Protocol.among(options), {"expert": experts, "algorithm": runs}
+        with strictly(strict), self._backend.atomic():
+            add_study(
+                self._backend,
+                sources,
+                thesaurus,
+                texts,
+                ReadingOptions.among(options),
+                partial(refuse_unscorable, protocol=protocol),
+            )
+            evaluation = self._evaluation(self._study(), protocol)
+            if not self._backend.is_throwaway:
+                evaluation.save()
+            if output is not None:
+                evaluation.report(output)
         return evaluation
 
     @takes(*Protocol.declared())
-    def evaluate(self, **options: Unpack[ProtocolKeywords]) -> Evaluation:
+    def evaluate(self, *, strict: bool = False, **options: Unpack[ProtocolKeywords]) -> Evaluation:
         """The study as it is now, under a protocol. `unknown` is `count` unless the convention says otherwise."""
         protocol = Protocol.among(options)
-        return self._evaluation(self._study(), protocol)
+        with strictly(strict):
+            return self._evaluation(self._study(), protocol)
 
-    def check(self, *, details: bool = False) -> pl.DataFrame:
+    def check(self, *, details: bool = False, strict: bool = False) -> pl.DataFrame:
         """The input audit: a row for each source and finding or, with `details`, for each id and text."""
-        return check(self._study(), details)
+        with strictly(strict):
+            return check(self._study(), details)
 
     def query(self, query: str | os.PathLike[str]) -> "pl.DataFrame | bool | rdflib.Graph":
         """Run SPARQL, given as text, as a .rq file or by a saved query's name, over the union of the graphs."""

@@ -232,6 +232,8 @@ def rich_study(folder):
         nil="none",
     )
     study.add_algorithm(write_file(folder, "spans.csv", SPANS), strip_prefix="X")
+    study.add_algorithm([{"text": "t1", "concept": "c1", "label": "Two"}], name="labelled", fold="dots", trust="id")
+    study.add_algorithm(write_file(folder, "floats.csv", "text,concept\nt1,c1\nt1,17.0\n"))
     study.add_texts(write_file(folder, "texts.csv", 'id,title,body,kind\nt1,One,"Some\nlong ""words""",a\n'))
     study.evaluate().save()
     study.evaluate(

@@ -39,6 +39,7 @@ def _keywords() -> str:
         "ThesaurusKeywords(TypedDict": THESAURUS_OPTIONS,
         "TextsKeywords(TypedDict": TEXTS_OPTIONS,
         "SourceKeywords(TypedDict": SOURCE_OPTIONS,
+        "ReadingKeywords(TypedDict": ReadingOptions.declared(),
         "ProtocolKeywords(TypedDict": Protocol.declared(),
         "RunKeywords(SourceKeywords, ProtocolKeywords": THESAURUS_OPTIONS_ON_RUN,
     }

@@ -69,11 +69,12 @@ def run(paths: tuple[str, ...], style: str, baselines: bool, **options: Any) -> 
     ranking = {name: options.pop(name) for name in ("rank_by", "average", "seed")}
     page = ("output", "settings", "pattern", "title", "words", "figures", "figure_format", "templates")
     report = {name: options.pop(name) for name in page}
-    with shared.named_store(options) or Workspace.memory() as workspace:
+    with shared.named_store(options) or Workspace.memory() as workspace, workspace._backend.atomic():
         evaluation = workspace.run(paths, **options)
-    shared.note_protocol(evaluation.protocol)
-    written = evaluation.report(**report, **ranking)
-    _print_ranking(evaluation.ranking(baselines=baselines, **ranking), style)
+        shared.note_protocol(evaluation.protocol)
+        ranked = evaluation.ranking(baselines=baselines, **ranking)
+        written = evaluation.report(**report, **ranking)
+    _print_ranking(ranked, style)
     note(f"Wrote {written}.")
 
 

@@ -2,13 +2,14 @@
 
 import logging
 import warnings
+from functools import partial
 from typing import Any
 
 import click
 
 from evalgraph import __version__
 from evalgraph.errors import EvalgraphError, EvalgraphWarning
-from evalgraph.feedback import LOGGER, printable
+from evalgraph.feedback import LOGGER, printable, strictly
 
 
 class _ToStderr(logging.Handler):
@@ -16,7 +17,34 @@ class _ToStderr(logging.Handler):
         click.echo(printable(record.getMessage()), err=True)
 
 
-class _Group(click.Group):
+def _be_strict(context: click.Context, _: click.Parameter, strict: bool) -> None:
+    if strict:
+        context.with_resource(strictly(True))
+
+
+_strict_option = partial(
+    click.Option,
+    ["--strict"],
+    is_flag=True,
+    expose_value=False,
+    callback=_be_strict,
+    help="End with status 1 at a warning, and change nothing.",
+)
+
+
+class _Command(click.Command):
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        self.params.append(_strict_option())
+
+
+class _Commands(click.Group):
+    command_class = _Command
+
+
+class _Group(_Commands):
+    group_class = _Commands
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(self.commands, key=lambda name: (name != "run", name))
 
@@ -42,7 +70,11 @@ class _Group(click.Group):
             LOGGER.setLevel(level)
 
 
-@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=_Group,
+    params=[_strict_option()],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
 @click.version_option(__version__, prog_name="evalgraph")
 @click.option("--store", metavar="DIR", help="The store, for any command.")
 @click.pass_context

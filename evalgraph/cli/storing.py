@@ -6,7 +6,7 @@ import click
 
 from evalgraph.cli import options as shared
 from evalgraph.cli.group import cli
-from evalgraph.options.reading import SOURCE_OPTIONS, TEXTS_OPTIONS, THESAURUS_OPTIONS
+from evalgraph.options.reading import SOURCE_OPTIONS, TEXTS_OPTIONS, THESAURUS_OPTIONS, ReadingOptions
 
 if TYPE_CHECKING:
     import polars as pl
@@ -83,6 +83,31 @@ def algorithm(workspace: "Workspace", paths: tuple[str, ...], **options: Any) ->
       evalgraph add algorithm output.csv --name tf-idf
     """
     workspace.add_algorithm(*paths, **options)
+
+
+@cli.command()
+@click.argument("paths", nargs=-1, required=True)
+@click.option(
+    "--as",
+    "role",
+    type=shared.choice("expert", "algorithm", "texts", "thesaurus"),
+    help="The role to read it in.  [default: expert or algorithm]",
+)
+@shared.flags(*ReadingOptions.declared())
+@shared.store_options
+def inspect(paths: tuple[str, ...], **options: Any) -> None:
+    """Show how files would be read: which field plays which role, and the first rows.
+
+    Nothing is stored. With --store, its thesaurus and sources help to tell the fields apart, as they would in `add`.
+
+    \b
+    Example:
+      evalgraph inspect output.jsonl --as algorithm
+    """
+    from evalgraph.workspace import Workspace
+
+    with shared.named_store(options) or Workspace.memory() as workspace:
+        click.echo("\n".join(map(str, workspace.inspect(*paths, **options))), nl=False)
 
 
 @cli.command("list")

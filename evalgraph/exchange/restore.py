@@ -1,5 +1,6 @@
 """`import`: an exported study back into a store."""
 
+import dataclasses
 import os
 from array import array
 from collections import defaultdict
@@ -16,7 +17,7 @@ from evalgraph.exchange.archive import TABLES_GRAPH, graph_quads
 from evalgraph.rdf.namespaces import XSD
 from evalgraph.readers.files import InputFile, files_in, in_memory
 from evalgraph.readers.syntax.rdf import rdf_format, statements
-from evalgraph.store.catalog import CATALOG_GRAPH, catalog_of, read_catalog
+from evalgraph.store.catalog import CATALOG_GRAPH, STORE_FORMAT, catalog_of, read_catalog
 from evalgraph.store.contents import Contents
 from evalgraph.store.interface import Backend, Change, Snapshot
 from evalgraph.store.packed import key_of, unpack_table
@@ -69,7 +70,7 @@ def _read_study(file: InputFile) -> Contents:
             raise ValueError("its graphs do not match its kept tables")
     except (ValueError, LookupError, SyntaxError, pl.exceptions.PolarsError) as error:
         raise file.error(f"it was cut off or edited ({str(error)[:200]}); export the study again.") from error
-    return contents
+    return Contents(dataclasses.replace(catalog, format=STORE_FORMAT), contents.table)
 
 
 def restore(backend: Backend, source: "str | os.PathLike[str] | rdflib.Dataset", replace: bool) -> None:

@@ -41,6 +41,11 @@ def _fold_bare(code: str) -> str:
     return code.lstrip("0") if code.isdecimal() else code.casefold()
 
 
+def _without_dots(identifier: str) -> str:
+    code = local_name(identifier)
+    return identifier.removesuffix(code) + code.replace(".", "")
+
+
 def _parts(identifier: str) -> tuple[str, str]:
     """An id as namespace (or prefix, or nothing) and bare code."""
     if ncit := _NCIT_SPELLING.fullmatch(identifier):
@@ -62,6 +67,7 @@ class IdIndex:
 
     def __init__(self, ids: pl.DataFrame, prefixes: pl.DataFrame) -> None:
         self._ids = ids  # `value` is an IRI or code of `concept`
+        self._prefixes = prefixes
         self._namespaces = _index(
             (prefix.casefold(), _parts(namespace + "x")[0]) for prefix, namespace in prefixes.iter_rows()
         )
@@ -110,6 +116,14 @@ class IdIndex:
                 return tuple(found)
         return ()
 
+    @cached_property
+    def _dotless(self) -> "IdIndex":
+        return IdIndex(self._ids.with_columns(pl.col("value").map_elements(_without_dots, pl.String)), self._prefixes)
+
+    def without_dots(self, written: str) -> Matches:
+        """The concepts whose id this is, if neither has dots."""
+        return self._dotless.find(_without_dots(without_brackets(written)))
+
     def find(self, written: str) -> Matches:
         return self.exact(written) or self.respelt(written)
 
@@ -143,6 +157,10 @@ class Lookup:
 
     def by_exact_label(self, written: str) -> Matches:
         return self._labels.get(written, ())
+
+    def any_by_label(self, written: str) -> Matches:
+        folded = _fold_label(written)
+        return (*self._folded_labels.get(folded, ()), *self._folded_synonyms.get(folded, ()))
 
     def by_label(self, written: str) -> Matches:
         """A preferred label goes before a synonym, and the same letter case before another."""

@@ -11,9 +11,20 @@ from evalgraph.ids.lookup import Matches
 from evalgraph.ids.numbering import Numbering
 from evalgraph.ids.thesaurus import Thesaurus
 from evalgraph.options.reading import ReadingOptions
-from evalgraph.rdf.iris import CONCEPT_BASE, BrokenIriError, is_iri, shown_concept, to_iri, without_brackets
+from evalgraph.rdf.iris import (
+    CONCEPT_BASE,
+    ZEROS,
+    BrokenIriError,
+    is_iri,
+    local_name,
+    shown_concept,
+    to_iri,
+    without_brackets,
+)
 
-NIL_MARKERS = ("-1", "NIL", "<NIL>", "<NO_MAPPING>")
+NIL_MARKERS = ("-1", "NIL", "<NIL>", "<NO_MAPPING>", "sssom:NoTermFound")
+# Between a label and its id, in the cell that --trust label makes of the two.
+LABEL_THEN_ID = "\x1f"
 
 # `status` is one of: known; respelt and label (known, by a looser match); remapped; retired; unknown;
 # ambiguous (unknown, since it fits several concepts); nil (no concept, and `concept` is null).
@@ -25,6 +36,9 @@ _SEPARATORS = (r"\|", ";", r"\n", r",\s+", ",", r"\s+", r"\+")
 _ID_SHAPE = re.compile(
     r"<[^<>\s]+>|(https?://|urn:)[^\s|]+|[A-Za-z][\w.-]*:[A-Za-z_]*\d[\w.-]*|[A-Za-z_]{0,12}\d+([.-]\d+)*X?"
 )
+_SPACED_PREFIX = re.compile(r"[A-Z]\w*( [A-Z]\w*){1,2}:[A-Za-z_]*\d[\w.-]*")  # NCBI Gene:7157
+# tmVar joins the parts of one variant with bars and semicolons.
+_VARIANT = re.compile(r"(tmVar|HGVS):|[a-z]?\|(SUB|INS|DEL|INDEL|DUP|FS|Allele)\|")
 _ID_WITH_LABEL = re.compile(r"(\S+)\s+(\(.*\)|\[.*\]|! .*|[-–] .*|\|.*\|)", re.DOTALL)
 _LABEL_WITH_ID = re.compile(r".*\S\s*[(\[](?:Code )?([^\s()\[\]]+)[)\]]", re.DOTALL)
 _PYTHON_LIST = re.compile(r"""\[\s*((['"]).*\2|[\d, ]*)\s*\]""", re.DOTALL)
@@ -40,17 +54,25 @@ class IdRules:
     remap: bool = True
     separator: str | None = None
     strip_prefixes: tuple[str, ...] = ()
+    folds: tuple[str, ...] = ()
+    trust: str | None = None
+    drops_zeros: bool = False  # 17.0 is 17, as `ids.decimals` decides
 
     @classmethod
     def of(cls, options: ReadingOptions) -> "IdRules":
         nil, prefixes = tuple(sorted(options.nil)), tuple(sorted(options.strip_prefix))
-        return cls(nil, options.remap, options.separator or None, prefixes)
+        return cls(
+            nil, options.remap, options.separator or None, prefixes, tuple(sorted(set(options.fold))), options.trust
+        )
 
 
 class Resolver:
     def __init__(self, thesaurus: Thesaurus | None, rules: IdRules) -> None:
         self._thesaurus, self._rules = thesaurus, rules
-        self._nil = {marker.casefold() for marker in rules.nil + (() if "" in rules.nil else NIL_MARKERS)}
+        markers = filter(None, rules.nil + (() if "" in rules.nil else NIL_MARKERS))
+        # Both Python and polars read this pattern, so nothing but a letter or digit stands in it unescaped.
+        spelt = (re.sub(r"[^\w*]", lambda match: f"\\U{ord(match[0]):08x}", marker.casefold()) for marker in markers)
+        self._nil = f"^({'|'.join(marker.replace('*', '.*') for marker in spelt)})$"
         self._memory: dict[str, list[_Found]] = {}
 
     @cached_property
@@ -90,14 +112,32 @@ class Resolver:
         successor = self._successor(matches[0]) if self._rules.remap else None
         return (written, successor, "remapped") if successor else (written, matches[0], "retired")
 
+    def _is_nil(self, written: str) -> bool:
+        return any(re.match(self._nil, spelt.casefold()) for spelt in {written, without_brackets(written)})
+
+    def _own_iri(self, written: str) -> str:
+        """The IRI of an id that no thesaurus has."""
+        iri = without_brackets(written) if is_iri(written) else ""
+        head = iri.removesuffix(local_name(iri)) if "/" in iri else iri
+        code = iri.removeprefix(head) if iri else written
+        if "dots" in self._rules.folds:
+            code = code.replace(".", "") or code
+        if "case" in self._rules.folds:
+            code = code.upper() if re.search(r"\d", code) else code.casefold()
+        return (
+            to_iri(f"<{head}{code}>" if iri else code, CONCEPT_BASE)
+            if self._rules.folds
+            else to_iri(written, CONCEPT_BASE)
+        )
+
     def _whole(self, written: str) -> _Found | None:
         """What the string means as one id or label, if anything."""
         if self._thesaurus is None:
-            return (written, None, "nil") if written.casefold() in self._nil else None
+            return (written, None, "nil") if self._is_nil(written) else None
         lookup = self._thesaurus.lookup
         if matches := lookup.ids.exact(written):
             return self._settle(written, matches, "known")
-        if written.casefold() in self._nil and not lookup.by_exact_label(written):
+        if self._is_nil(written) and not lookup.by_exact_label(written):
             return written, None, "nil"
         alternative = self._rules.remap and lookup.alternative_ids
         if alternative and (matches := alternative.exact(written)):
@@ -111,10 +151,12 @@ class Resolver:
             return self._settle(written, matches, "remapped")
         if matches := lookup.by_label(written):
             return self._settle(written, matches, "label")
+        if "dots" in self._rules.folds and (matches := lookup.ids.without_dots(written)):
+            return self._settle(written, matches, "respelt")
         return None
 
     def _is_id(self, part: str) -> bool:
-        return bool(_ID_SHAPE.fullmatch(part) or self._whole(part))
+        return bool(_ID_SHAPE.fullmatch(part) or _SPACED_PREFIX.fullmatch(part) or self._whole(part))
 
     def _undecorated(self, written: str) -> str | None:
         """The id in `HP:0001903 (Anemia)` or `Anemia (HP:0001903)`."""
@@ -133,6 +175,8 @@ class Resolver:
         """The cell split at the first separator that leaves ids, or None if it is one thing."""
         if self._rules.separator and self._rules.separator in cell:
             return [part.strip() for part in cell.split(self._rules.separator) if part.strip()]
+        if _VARIANT.match(cell):
+            return None
         if listed := _PYTHON_LIST.fullmatch(cell):
             items = re.findall(r"""'([^']*)'|"([^"]*)"|(\d+)""", listed[1])
             return [item for item in ("".join(groups).strip() for groups in items) if item]
@@ -158,7 +202,36 @@ class Resolver:
                     return written.strip("<>")[len(start) :] or written
         return written
 
+    def label_in(self, cell: str) -> tuple[str, str] | None:
+        """The label and the id of a cell that has both."""
+        label, joint, written = cell.partition(LABEL_THEN_ID)
+        if joint:
+            return label, written
+        if (inner := self._undecorated(cell)) is None:
+            return None
+        return cell.replace(inner, "", 1).replace("(Code )", "").strip(" ()[]!|-–"), inner
+
+    def named_by(self, label: str) -> list[str]:
+        """The current concepts that have this label or synonym."""
+        assert self._thesaurus
+        return [self._settle(label, (one,), "label")[1] or one for one in self._thesaurus.lookup.any_by_label(label)]
+
+    def _by_its_label(self, label: str, written: str) -> list[_Found]:
+        """The id only chooses among the concepts that share the label."""
+        if self._thesaurus is None:
+            return [(label, self._own_iri(label), "known")]
+        by_id = self._cell(written)
+        if len(by_id) > 1 or by_id[0][1] in self.named_by(label):
+            return by_id
+        matches = self._thesaurus.lookup.by_label(label)
+        return [self._settle(label, matches, "label") if matches else (label, self._own_iri(label), "unknown")]
+
     def _cell(self, cell: str, may_split: int = 3) -> list[_Found]:
+        goes_by_label = self._rules.trust == "label" and (
+            LABEL_THEN_ID in cell or not (self._whole(cell) or self._parts(cell))
+        )
+        if goes_by_label and (both := self.label_in(cell)) and both[0]:
+            return self._by_its_label(*both)
         if found := self._whole(cell):
             return [found]
         if may_split and (parts := self._parts(cell)) is not None:
@@ -173,7 +246,7 @@ class Resolver:
             return [found]
         if may_split and (respelt := re.sub(r"^([A-Za-z]+) ?: ?(?=\w*\d)", r"\1:", written)) != written:
             return self._cell(respelt, 0)
-        return [(written, to_iri(written, CONCEPT_BASE), "unknown" if self._thesaurus else "known")]
+        return [(written, self._own_iri(written), "unknown" if self._thesaurus else "known")]
 
     @cached_property
     def _plain_ids(self) -> tuple[Numbering, pl.Series]:
@@ -189,12 +262,14 @@ class Resolver:
             ids, concepts = self._plain_ids
             return cells.with_columns(concepts.gather(ids.of(cells["cell"])))
         is_plain = pl.col("cell").str.contains(r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")
-        is_plain &= ~pl.col("cell").str.to_lowercase().is_in(list(self._nil))
+        is_plain &= ~pl.col("cell").str.to_lowercase().str.contains(self._nil) & (not self._rules.folds)
         return cells.with_columns(concept=pl.when(is_plain).then(CONCEPT_BASE + pl.col("cell")))
 
     def resolve(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The IDS table for the distinct cells in a source's `concept` column."""
-        cells = self._in_bulk(rows.select(cell="concept").drop_nulls().unique(maintain_order=True)).with_row_index()
+        as_written = rows.select(cell="concept").drop_nulls().unique(maintain_order=True)
+        cells = as_written.select(pl.col("cell").str.replace(ZEROS, "${1}")) if self._rules.drops_zeros else as_written
+        cells = self._in_bulk(cells).with_row_index()
         others: list[tuple[object, ...]] = []
         for index, cell, _ in cells.filter(pl.col("concept").is_null()).iter_rows():
             if cell not in self._memory:
@@ -205,7 +280,8 @@ class Resolver:
             others += ((index, cell, *found) for found in self._memory[cell])
         plain = cells.drop_nulls().with_columns(written="cell", status=pl.lit("known")).select("index", *IDS)
         resolved = pl.concat([plain, pl.DataFrame(others, plain.schema, orient="row")])
-        return resolved.sort("index", maintain_order=True).drop("index")
+        resolved = resolved.sort("index", maintain_order=True)
+        return resolved.with_columns(as_written["cell"].gather(resolved["index"])).drop("index")
 
 
 def resolve_written(thesaurus: Thesaurus | None, written: Iterable[str], where: str) -> pl.DataFrame:

@@ -1,9 +1,20 @@
 """A source's rows as read become its annotations: one for each text and concept, ranked."""
 
+import hashlib
+
 import polars as pl
 
 from evalgraph.ids.resolve import OUTSIDE
 from evalgraph.rdf.iris import shown_concepts
+
+
+def digest(*items: object) -> str:
+    found = hashlib.sha256()
+    for item in items:
+        if isinstance(item, pl.DataFrame):
+            item = item.select(column.name for column in item if column.count()).write_csv() if item.height else ""
+        found.update(repr(item).encode() if not isinstance(item, str) else item.encode())
+    return found.hexdigest()
 
 
 def _places(annotations: pl.DataFrame, name: str, known_name: str) -> pl.DataFrame:

@@ -1,31 +1,28 @@
 """Working out how an addition or removal changes the store."""
 
-import gzip
-import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
-from pathlib import Path
+from functools import partial
 
 import polars as pl
-from pyoxigraph import RdfFormat, serialize
 
 from evalgraph.errors import InputError, StoreError
-from evalgraph.feedback import listing, note, plural, shorten
-from evalgraph.ids.assembly import assemble
+from evalgraph.feedback import is_strict, listing, note, plural, shorten, warn
+from evalgraph.ids.decimals import drops_zeros, float_like
+from evalgraph.ids.labels import contradictions, led_by_labels
 from evalgraph.ids.resolve import IdRules, Resolver
-from evalgraph.ingest.annotations import merge_and_rank
+from evalgraph.ingest.annotations import digest, merge_and_rank
+from evalgraph.ingest.audit import Audit, summary_lines
+from evalgraph.ingest.doubts import Doubts
+from evalgraph.ingest.new_thesaurus import NewThesaurus
 from evalgraph.lazy_mapping import LazyMapping
 from evalgraph.measures.baselines import FREQUENT, NOTHING
-from evalgraph.options.reading import ReadingOptions
 from evalgraph.protocol import GOLD_RULES
 from evalgraph.rdf.iris import is_iri, to_iri, without_brackets
-from evalgraph.readers.files import InputFile, files_in
-from evalgraph.readers.inputs import NamedAnnotations, NamedTexts, checksums, expand
-from evalgraph.readers.names import stem
-from evalgraph.readers.syntax.rdf import rdf_format, statements
-from evalgraph.readers.thesaurus import read_thesaurus_file
+from evalgraph.readers.sources import NamedAnnotations
+from evalgraph.readers.texts import NamedTexts
 from evalgraph.store import results
+from evalgraph.store.backends.memory import MemorySnapshot
 from evalgraph.store.catalog import (
     CATALOG_GRAPH,
     RESULTS_GRAPH,
@@ -41,17 +38,10 @@ from evalgraph.store.contents import Contents
 from evalgraph.store.interface import Backend, Change, Snapshot, Table
 from evalgraph.store.results import RESULTS
 from evalgraph.store.study import Study
-from evalgraph.store.tables import mentions, text_iris
+from evalgraph.store.tables import mentions, text_iris, with_all_columns
 
 MAX_NAME_LENGTH = 200
 MAX_SOURCES_AT_ONCE = 1_000
-
-
-@dataclass(frozen=True)
-class NewThesaurus:
-    inputs: object
-    options: ReadingOptions
-    name: str | None = None
 
 
 @dataclass(frozen=True)
@@ -71,32 +61,14 @@ class Request:
     removals: Sequence[str] = ()
     text_base: str | None = None
     results: pl.DataFrame | None = None
+    check: Callable[[Study], object] | None = None  # may refuse the study as it would be. It has tables, but no graphs.
 
 
 @dataclass
 class Outcome:
     messages: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     to_audit: list[str] = field(default_factory=list)
-
-
-def _digest(*items: object) -> str:
-    digest = hashlib.sha256()
-    for item in items:
-        digest.update((item.write_csv() if isinstance(item, pl.DataFrame) else repr(item)).encode())
-    return digest.hexdigest()
-
-
-def _own_triples(files: list[InputFile]) -> pl.DataFrame:
-    """The files' statements as compressed N-Triples, so that none can choose its own graph."""
-    pieces = []
-    for file in files:
-        syntax = rdf_format(file)
-        if syntax is None:
-            raise file.error("it is not RDF, so it has no triples to keep; leave out --keep-triples.")
-        with statements(file, syntax) as parser:
-            while batch := serialize((quad.triple for quad in islice(parser, 100_000)), format=RdfFormat.N_TRIPLES):
-                pieces.append(gzip.compress(batch, 1, mtime=0))
-    return pl.DataFrame({"gzip": pieces}, {"gzip": pl.Binary})
 
 
 def _check_name(item: NamedAnnotations | NamedTexts, labels: dict[str, str]) -> None:
@@ -176,50 +148,58 @@ class Planner:
             self._say("Removed", entry)
 
     def _add_thesaurus(self, new: NewThesaurus) -> None:
-        paths = expand(new.inputs)
-        if not paths or not all(isinstance(path, Path) for path in paths):
-            raise InputError("A thesaurus is read from files; pass one or more paths.")
-        files = [file for path in paths if isinstance(path, Path) for file in files_in(path)]
-        sums = checksums(files, "thesaurus")
-        options = new.options
-        checksum = _digest(sums, options.input_format, options.sheet, options.concept_column, options.keep_triples)
-        name = new.name or stem(files[0].name)
-        old = self._catalog.thesaurus
-        if old and (old.checksum, old.name) == (checksum, name):
-            self._entries[old.role, old.name] = replace(old, language=options.language)
+        old, language = self._catalog.thesaurus, new.options.language
+        if old and new.is_in_store_as(old):
+            self._entries[old.role, old.name] = replace(old, language=language)
             self._say("Unchanged", old)
             return
-        facts = pl.concat(read_thesaurus_file(file, options) for file in files)
-        thesaurus = assemble(facts, listing(file.label for file in files))
+        thesaurus, reading = new.read
         if old:
             self._drop(old)
-        entry = Entry(
-            "thesaurus",
-            name,
-            checksum,
-            sums,
-            {"concepts": thesaurus.concepts.len()},
-            language=options.language,
-        )
-        self._put(entry, {"facts": thesaurus.facts, "triples": _own_triples(files if options.keep_triples else [])})
+        sizes = {"concepts": thesaurus.concepts.len()}
+        entry = Entry("thesaurus", new.name, new.checksum, new.sums, sizes, language=language, reading=reading)
+        self._put(entry, {"facts": thesaurus.facts, "triples": new.own_triples()})
         self._study.thesaurus = thesaurus
         self._say("Replaced" if old else "Added", entry)
 
     def _add_texts(self, new: NamedTexts) -> None:
         ids = text_iris(new.fields.with_columns(file=pl.lit(new.label), line=None), self._text_base)
-        entry = Entry("texts", new.name, _digest(new.fields), new.files, {"texts": ids["text"].n_unique()})
+        entry = Entry(
+            "texts", new.name, digest(new.fields), new.files, {"texts": ids["text"].n_unique()}, reading=new.reading
+        )
         old = self._entries.get(("texts", new.name))
         self._say("Replaced" if old else "Added", entry)
         if old != entry:
             self._put(entry, {"fields": new.fields})
 
+    def _resolver(self, rules: IdRules) -> Resolver:
+        if rules not in self._resolvers:
+            self._resolvers[rules] = Resolver(self._study.thesaurus, rules)
+        return self._resolvers[rules]
+
+    def _resolve_again(self, source: Entry) -> None:
+        self._resolve(source, with_all_columns(self._table(source.key("rows"))), self._table(source.key("fields")))
+        if source.name not in self._outcome.to_audit:
+            self._outcome.to_audit.append(source.name)
+
+    def _settle_decimals(self) -> None:
+        """Whether 428.0 is 428 depends on the thesaurus and on the other sources, in whatever order they came."""
+        sources = self._catalog.of(*SOURCE_ROLES)
+        if doubtful := [source for source in sources if source.sizes.get("decimalIds") and source.reading]:
+            cells = {source.name: self._table(source.key("ids"))["cell"] for source in sources}
+            for source in doubtful:
+                others = [theirs for name, theirs in cells.items() if name != source.name]
+                may_be_floats = bool(source.reading and source.reading.may_be_floats)
+                drops = drops_zeros(float_like(cells[source.name]), others, self._study.thesaurus, may_be_floats)
+                if drops != source.rules.drops_zeros:
+                    self._resolve_again(replace(source, rules=replace(source.rules, drops_zeros=drops)))
+
     def _resolve(self, source: Entry, rows: pl.DataFrame, fields: pl.DataFrame) -> Entry:
         """Make a source's annotations from its rows, and write them unless the store has them already."""
-        if source.rules not in self._resolvers:
-            self._resolvers[source.rules] = Resolver(self._study.thesaurus, source.rules)
-        ids = self._resolvers[source.rules].resolve(rows)
+        ids = self._resolver(source.rules).resolve(rows)
         texts = text_iris(rows, self._text_base)
-        checksum = _digest(rows.drop("file", "line"), fields, ids, texts)
+        labels = contradictions(rows, self._study.thesaurus, self._resolver(replace(source.rules, trust=None)))
+        checksum = digest(rows.drop("file", "line"), fields, ids, texts, labels)
         old = self._entries.get((source.role, source.name))
         if old and old.checksum == checksum:
             self._entries[old.role, old.name] = entry = replace(source, checksum=checksum, sizes=old.sizes)
@@ -235,11 +215,13 @@ class Planner:
             "labels": rows["label"].drop_nulls().n_unique(),
             "duplicates": mentioned.height - mentioned.n_unique(["text", "concept", "start", "end"]),
         }
+        seldom = {"decimalIds": float_like(ids["cell"]).len(), "contradictedLabels": labels.height}
+        sizes |= {name: size for name, size in seldom.items() if size}
         if old:
             self._drop(old)
         entry = replace(source, checksum=checksum, sizes=sizes)
         tables = {"rows": rows, "fields": fields, "texts": texts, "ids": ids, "annotations": annotations}
-        self._put(entry, tables)
+        self._put(entry, tables | ({"contradictions": labels} if labels.height else {}))
         return entry
 
     def _add_source(self, new: NewSource) -> None:
@@ -250,7 +232,8 @@ class Planner:
                 f"{content.label}: {content.name!r} is already an {old.role}; choose another --name, or remove it."
             )
         rows = content.annotations.rows.drop("source")
-        entry = Entry(new.role, content.name, "", content.files, rules=new.rules)
+        rows = led_by_labels(rows) if new.rules.trust == "label" else rows
+        entry = Entry(new.role, content.name, "", content.files, rules=new.rules, reading=content.annotations.reading)
         self._say("Replaced" if old else "Added", self._resolve(entry, rows, content.annotations.texts))
         self._outcome.to_audit.append(content.name)
 
@@ -278,6 +261,24 @@ class Planner:
             self._tables[RESULTS_TABLE] = self._hold(kept) if self._has_results else None
             self._stale_graphs[RESULTS_GRAPH] = None
 
+    def _review(self, request: Request) -> None:
+        """Audit the study as it would be, so that a strict command can still leave the store as it is."""
+        planned = Study(
+            MemorySnapshot(tables={key: partial(self._table, key) for key in self._catalog.keys}), self._catalog
+        )
+        if "thesaurus" in vars(self._study):
+            planned.thesaurus = self._study.thesaurus
+        audit, sources = Audit(planned), planned.catalog.of(*SOURCE_ROLES)
+        changed = [source for source in sources if source.name in self._outcome.to_audit]
+        self._outcome.messages += summary_lines(audit, changed) if changed else []
+        # A new expert changes the gold, and with it every algorithm's standing.
+        doubts = Doubts(audit).about(sources if any(source.role == "expert" for source in changed) else changed)
+        self._outcome.warnings += (doubt.message for doubt in doubts)
+        for message in self._outcome.warnings if is_strict() else ():
+            warn(message)
+        if request.check:
+            request.check(planned)
+
     def plan(self, request: Request) -> Change:
         if request.text_base is not None:
             self._set_text_base(request.text_base)
@@ -297,18 +298,20 @@ class Planner:
         if THESAURUS_GRAPH in self._stale_graphs or rebased:
             for entry in self._catalog.of(*SOURCE_ROLES):
                 if entry.name not in self._outcome.to_audit:
-                    self._resolve(entry, self._table(entry.key("rows")), self._table(entry.key("fields")))
-                    self._outcome.to_audit.append(entry.name)
+                    self._resolve_again(entry)
+        self._settle_decimals()
         self._update_results(request.results)
+        self._review(request)
         contents = Contents(self._catalog, self._table)
         stale = [*self._stale_graphs, *[TEXTS_GRAPH] * rebased, CATALOG_GRAPH]
         return Change(LazyMapping(stale, contents.parts), self._tables)
 
 
-def apply(backend: Backend, request: Request) -> Outcome:
+def apply(backend: Backend, request: Request) -> None:
     """Commit the request, and say what was done."""
     outcome = Outcome()
     backend.commit(lambda snapshot: Planner(snapshot, outcome, backend.hold).plan(request))
     for message in outcome.messages:
         note(message)
-    return outcome
+    for message in outcome.warnings:
+        warn(message)

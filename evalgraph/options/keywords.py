@@ -7,7 +7,9 @@ from typing import TypedDict
 class ThesaurusKeywords(TypedDict, total=False):
     input_format: str | None
     sheet: str | int | None
+    encoding: str | None
     concept_column: str | int | None
+    field: str | Iterable[str] | None
     language: str
     keep_triples: bool
 
@@ -15,6 +17,7 @@ class ThesaurusKeywords(TypedDict, total=False):
 class TextsKeywords(TypedDict, total=False):
     input_format: str | None
     sheet: str | int | None
+    encoding: str | None
     text_column: str | int | None
     text_base: str | None
 
@@ -22,16 +25,43 @@ class TextsKeywords(TypedDict, total=False):
 class SourceKeywords(TypedDict, total=False):
     input_format: str | None
     sheet: str | int | None
+    encoding: str | None
     text_column: str | int | None
     concept_column: str | int | None
     score_column: str | int | None
+    field: str | Iterable[str] | None
+    keep: str | Iterable[str] | None
     type: str | Iterable[str] | None
     select: str | None
     nil: str | Iterable[str] | None
     remap: bool
     separator: str | None
     strip_prefix: str | Iterable[str] | None
+    fold: str | Iterable[str] | None
+    trust: str | None
     text_base: str | None
+
+
+class ReadingKeywords(TypedDict, total=False):
+    input_format: str | None
+    sheet: str | int | None
+    encoding: str | None
+    text_column: str | int | None
+    concept_column: str | int | None
+    score_column: str | int | None
+    field: str | Iterable[str] | None
+    keep: str | Iterable[str] | None
+    type: str | Iterable[str] | None
+    select: str | None
+    nil: str | Iterable[str] | None
+    remap: bool
+    separator: str | None
+    strip_prefix: str | Iterable[str] | None
+    fold: str | Iterable[str] | None
+    trust: str | None
+    text_base: str | None
+    language: str
+    keep_triples: bool
 
 
 class ProtocolKeywords(TypedDict, total=False):

@@ -1,11 +1,35 @@
 """What the user can say about how inputs are read."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from evalgraph.errors import InputError
+from evalgraph.feedback import listing
 from evalgraph.options.declaration import Option, Options, option
 
 _THESAURUS, _TEXTS, _SOURCE = ("thesaurus",), ("texts",), ("source",)
 _ANY = _THESAURUS + _TEXTS + _SOURCE
+
+
+COLUMN_OPTIONS = ("text_column", "concept_column", "score_column")
+SOURCE_FIELDS = ("start", "end", "words", "label", "type", "grade", "negation", "repeat", "source")
+THESAURUS_FIELDS = ("label", "synonyms", "parents", "alt_ids")
+
+
+class Rule(NamedTuple):
+    """`FIELD=VALUE` or `FIELD!=VALUE`."""
+
+    field: str
+    value: str
+    wants_equal: bool
+
+    @classmethod
+    def of(cls, written: str, option: str = "--keep") -> "Rule":
+        field, equals, value = written.partition("=")
+        if not equals or not field.removesuffix("!").strip():
+            raise InputError(f"{option} {written!r} must be FIELD=VALUE or FIELD!=VALUE.")
+        return cls(field.removesuffix("!").strip(), value.strip(), not field.endswith("!"))
 
 
 @dataclass(frozen=True)
@@ -14,6 +38,7 @@ class ReadingOptions(Options):
     sheet: str | None = option(
         "The sheet of a workbook, by name or number.", metavar="NAME", by_number=True, roles=_ANY
     )
+    encoding: str | None = option("The files' encoding, such as latin-1.", metavar="NAME", roles=_ANY)
     text_column: str | None = option(
         "The column of text ids, by name or number.", metavar="NAME", by_number=True, roles=_TEXTS + _SOURCE
     )
@@ -23,21 +48,53 @@ class ReadingOptions(Options):
     score_column: str | None = option(
         "The column of scores, by name or number.", metavar="NAME", by_number=True, roles=_SOURCE
     )
+    field: tuple[str, ...] = option(
+        "The field for another role, as in start=begin; with no name, none.",
+        metavar="ROLE=NAME",
+        roles=_THESAURUS + _SOURCE,
+    )
+    keep: tuple[str, ...] = option(
+        "Count only the rows with this value, or with != those without it.", metavar="FIELD=VALUE", roles=_SOURCE
+    )
     type: tuple[str, ...] = option("Keep only this entity type.", metavar="TYPE", roles=_SOURCE)
     select: str | None = option(
         "Read RDF or an endpoint with this SELECT ?text ?concept ?score.", metavar="QUERY", roles=_SOURCE
     )
     nil: tuple[str, ...] = option(
-        "A further id that means no concept; '' drops the usual ones.", metavar="ID", roles=_SOURCE
+        "A further id that means no concept, with * for anything; '' drops the usual ones.", metavar="ID", roles=_SOURCE
     )
     remap: bool = option(
         "Leave alternative and replaced ids as they are.", default=True, flag="--no-remap", roles=_SOURCE
     )
     separator: str | None = option("What separates several concepts in a cell.", metavar="TEXT", roles=_SOURCE)
     strip_prefix: tuple[str, ...] = option("Read MESH:D003866 as D003866, given MESH.", metavar="PREFIX", roles=_SOURCE)
+    fold: tuple[str, ...] = option(
+        "Compare ids whatever their letter case, or their dots.", choices=("case", "dots"), roles=_SOURCE
+    )
+    trust: str | None = option("What counts where a label contradicts its id.", choices=("id", "label"), roles=_SOURCE)
     text_base: str | None = option("Make the store's text IRIs start with this.", metavar="IRI", roles=_TEXTS + _SOURCE)
     language: str = option("The language of the labels shown.", default="en", roles=_THESAURUS)
     keep_triples: bool = option("Also keep the thesaurus's own triples, for querying.", default=False, roles=_THESAURUS)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        try:
+            b"x".decode(self.encoding or "utf-8", "replace")
+        except (LookupError, ValueError):
+            raise InputError(f"--encoding {self.encoding!r} is not known; give one such as utf-8 or latin-1.") from None
+        for rule in self.keep:
+            Rule.of(rule)
+
+    def fields(self, roles: Collection[str]) -> dict[str, str]:
+        """What --field says of each role that it names. An empty name says that no field plays the role."""
+        named: dict[str, str] = {}
+        for choice in self.field:
+            role, equals, name = (part.strip() for part in choice.partition("="))
+            if not equals or role.lower() not in roles:
+                raise InputError(f"--field {choice!r} must be ROLE=NAME, where the roles are {listing(roles, 12)}.")
+            if named.setdefault(role.lower(), name) != name:
+                raise InputError(f"--field names two fields for the role {role}; give one.")
+        return named
 
 
 def _of_role(role: str) -> tuple[Option, ...]:

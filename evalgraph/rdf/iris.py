@@ -16,6 +16,8 @@ CONCEPT_BASE = "urn:evalgraph:concept:"
 NCIT_BASE = "http://ncicb.nci.nih.gov/xml/owl/EVS/Thesaurus.owl#"
 OBO_BASE = "http://purl.obolibrary.org/obo/"
 
+# Ids that look like numbers, and those among them that may be whole numbers written as floats.
+NUMBER, ZEROS = r"^-?\d+([.,]\d+)?$", r"^(-?\d+)[.,]0+$"
 _IRI = re.compile(r"<.*>$|https?://|urn:", re.IGNORECASE | re.DOTALL)
 
 

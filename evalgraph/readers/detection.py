@@ -1,18 +1,14 @@
-"""Telling which format an annotation file is in, and handing it to that format's reader."""
+"""Telling which format an annotation file is in."""
 
-from evalgraph.options.reading import ReadingOptions
-from evalgraph.readers.files import InputFile
 from evalgraph.readers.formats import FORMATS, concept_list, table
 from evalgraph.readers.formats.declaration import Format, Input
-from evalgraph.readers.names import stem
-from evalgraph.readers.rows import Annotations
 from evalgraph.readers.syntax.rdf import looks_like_xml
 from evalgraph.readers.tables.files import table_format
 
 
 def _recognised(given: Input) -> Format:
     file = given.file
-    if table_format(file, given.options) == "xlsx" or (given.text and not file.head.strip()):
+    if table_format(file, given.options) == "xlsx":
         return table.FORMAT
     found = next((known for known in FORMATS if known.recognises(given)), table.FORMAT)
     if found in (table.FORMAT, concept_list.FORMAT) and looks_like_xml(file):
@@ -27,7 +23,7 @@ def _named(given: Input, name: str) -> Format:
     return by_name[name]
 
 
-def read_annotations(file: InputFile, options: ReadingOptions, role: str, text: str | None = None) -> Annotations:
-    given = Input(file, options, role, text, stem(file.name))
-    found = _named(given, options.input_format.lower()) if options.input_format else _recognised(given)
-    return (concept_list.FORMAT if text and found is table.FORMAT else found).read(given)
+def format_of(given: Input) -> Format:
+    name = given.options.input_format
+    found = _named(given, name.lower()) if name else _recognised(given)
+    return concept_list.FORMAT if given.text and found is table.FORMAT else found

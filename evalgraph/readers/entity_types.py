@@ -24,7 +24,9 @@ def of_types(rows: pl.DataFrame, wanted: tuple[str, ...], label: str, role: str)
                 raise InputError(message)
             warn(message)
         return rows.with_columns(
-            pl.when(kind.is_not_null()).then(pl.col("concept", "score", "start", "end")).name.keep()
+            pl.when(kind.is_not_null())
+            .then(pl.col("concept", "score", "start", "end", "fragments", "words", "rejected"))
+            .name.keep()
         )
     # Only types that part a source's mentions can be compared between sources.
     return rows.with_columns(pl.when(~kind.str.contains("[,:/]")).then(kind).name.keep())

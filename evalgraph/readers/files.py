@@ -1,5 +1,6 @@
 """Opening input: files, folders, gzip, zip and standard input, within the size limits."""
 
+import codecs
 import gzip
 import hashlib
 import io
@@ -7,7 +8,7 @@ import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -15,7 +16,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
 from evalgraph.errors import InputError, located
-from evalgraph.feedback import progress
+from evalgraph.feedback import note, progress, warn
 
 MIB = 2**20
 MAX_STREAMED_BYTES = 8192 * MIB
@@ -31,10 +32,15 @@ COMPRESSION_SUFFIX = re.compile(r"\.(gz|zip)$", re.IGNORECASE)
 _CLUTTER = re.compile(r"(^|/)(\.|~\$|__MACOSX/|(readme|licen[cs]e|disclaimer)(\.\w+)?$|thumbs\.db$)", re.I)
 
 
-def decode(data: bytes) -> str:
+def _decoded(data: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text, and the encoding that it was in."""
     from bs4.dammit import UnicodeDammit
 
-    return (UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "") if data else ""
+    if encoding or not data:
+        name = codecs.lookup(encoding or "utf-8").name
+        return data.decode(name, "replace").removeprefix("\ufeff"), "utf-8" if name == "utf-8-sig" else name
+    found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    return found.unicode_markup or "", found.original_encoding or "utf-8"
 
 
 class _Limited(io.RawIOBase):
@@ -56,7 +62,7 @@ class _Limited(io.RawIOBase):
         return len(chunk)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class InputFile:
     """One file, on disk or in an archive. `label` names it in messages."""
 
@@ -64,6 +70,8 @@ class InputFile:
     name: str
     stored_size: int
     open_stored: Callable[[], IO[bytes]]
+    encoding: str | None = None  # as the user says
+    read_as: str | None = None  # the encoding that it was read in, once it has been read as text
 
     @property
     def suffix(self) -> str:
@@ -113,7 +121,26 @@ class InputFile:
         # An even number of bytes that ends on an ASCII one splits no character.
         while len(data) > 2**16 - 256 and data[-1] > 127:
             data = data[:-2]
-        return decode(data)
+        return _decoded(data, self.encoding)[0]
+
+    def decode(self, data: bytes) -> str:
+        text, self.read_as = _decoded(data, self.encoding)
+        if self.encoding and "\ufffd" in text:
+            line = text.count("\n", 0, text.index("\ufffd")) + 1
+            note(f"{self.label}, line {line}: bytes that are not {self.read_as} are read as \ufffd.")
+        elif not self.encoding and self.read_as == "windows-1252":
+            self._doubt_encoding(data.decode(errors="replace"))
+        return text
+
+    def _doubt_encoding(self, as_utf8: str) -> None:
+        """One stray byte makes a UTF-8 file pass for Windows-1252, which garbles all its other accents."""
+        strays = as_utf8.count("\ufffd")
+        if len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) >= 2 * strays:
+            line = as_utf8.count("\n", 0, as_utf8.find("\ufffd")) + 1
+            warn(
+                f"{self.label}, line {line}: a byte is not UTF-8, so the file is read as windows-1252, though "
+                "most of it looks like UTF-8; correct the line, or give --encoding utf-8."
+            )
 
     def _check_size(self) -> None:
         """Before holding a compressed file in memory, a dry run shows whether it keeps to the limits."""
@@ -142,9 +169,9 @@ class InputFile:
                         1 + sum(earlier.count(b"\n") for earlier in chunks),
                     )
                 chunks.append(chunk)
-        text = decode(b"".join(chunks))
+        text = self.decode(b"".join(chunks))
         if "\0" in text:
-            raise self.error("it is binary, or UTF-16 without a byte-order mark; save it as UTF-8 text.")
+            raise self.error("it is binary, or UTF-16 without a byte-order mark; save it as UTF-8, or give --encoding.")
         return text
 
     def lines(self) -> Iterator[tuple[int, str]]:
@@ -156,6 +183,11 @@ class InputFile:
     def sha256(self) -> str:
         with self.open_stored() as stored:
             return hashlib.file_digest(cast("io.BufferedReader", stored), "sha256").hexdigest()
+
+
+def encoding_of(files: Iterable[InputFile]) -> str | None:
+    """The encoding that files were read in, or of several the one that is not UTF-8."""
+    return min((file.read_as for file in files if file.read_as), key=lambda name: name == "utf-8", default=None)
 
 
 def in_memory(name: str, data: bytes) -> InputFile:
@@ -191,12 +223,12 @@ def _archive_members(path: Path) -> list[InputFile]:
     ]
 
 
-def files_in(path: Path) -> list[InputFile]:
+def files_in(path: Path, encoding: str | None = None) -> list[InputFile]:
     """The file itself, or the files of a folder or zip archive in the order of their names."""
     try:
         if str(path) == "-":
-            return [in_memory("stdin", sys.stdin.buffer.read(MAX_BYTES_IN_MEMORY + 1))]
-        if path.is_dir():
+            files = [in_memory("stdin", sys.stdin.buffer.read(MAX_BYTES_IN_MEMORY + 1))]
+        elif path.is_dir():
             files = [
                 _on_disk(child)
                 for child in sorted(path.rglob("*"))
@@ -210,4 +242,6 @@ def files_in(path: Path) -> list[InputFile]:
         raise InputError(f"{path}: it cannot be read ({error.strerror}); check the path.") from error
     if not files:
         raise InputError(f"{path}: it holds no file; check the path.")
+    for file in files:
+        file.encoding = encoding
     return files

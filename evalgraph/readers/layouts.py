@@ -2,21 +2,20 @@
 
 import glob
 import re
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
 
 from evalgraph.errors import InputError
-from evalgraph.feedback import listing, note
+from evalgraph.feedback import listing, note, warn
 from evalgraph.options.reading import ReadingOptions
-from evalgraph.readers.detection import read_annotations
-from evalgraph.readers.files import InputFile, files_in
+from evalgraph.readers.files import COMPRESSION_SUFFIX, InputFile, files_in
+from evalgraph.readers.formats.declaration import Input
 from evalgraph.readers.names import stem
-from evalgraph.readers.rows import Annotations, complete
-from evalgraph.readers.texts import read_text_files
+from evalgraph.readers.rows import TEXT_FIELDS, Annotations
+from evalgraph.readers.together import Together
 
 PLACEHOLDER = re.compile(r"\{(text|expert|algorithm)\}")
 # What an annotation tool keeps beside the annotations.
@@ -24,30 +23,51 @@ _SETTINGS_SUFFIXES = ("conf",)
 _NO_SOURCE = ("INITIAL_CAS",)  # INCEpTION's copy of each text before anyone annotated it
 
 
-def _with_words(annotations: Annotations, words: InputFile | None, text: str) -> Annotations:
-    if words is None:
-        return annotations
-    return replace(
-        annotations, texts=pl.concat([read_text_files([words]).with_columns(text=pl.lit(text)), annotations.texts])
-    )
+@dataclass(frozen=True)
+class Member:
+    """A file of annotations, with what its place says about it."""
+
+    file: InputFile
+    text: str | None = None
+    words: InputFile | None = None  # the .txt file that its offsets count in
 
 
-def _words_beside(path: Path) -> InputFile | None:
+def _words_beside(path: Path, encoding: str | None) -> InputFile | None:
     """brat's offsets count in the .txt file of the same name."""
     words = path.with_suffix(".txt")
-    return files_in(words)[0] if path.suffix == ".ann" and words.is_file() else None
+    return files_in(words, encoding)[0] if path.suffix == ".ann" and words.is_file() else None
+
+
+def _without_other_kinds(label: str, files: list[InputFile]) -> list[InputFile]:
+    """Beside files of a known suffix, those of an unknown one are links, logs and the like."""
+    known = [file for file in files if stem(file.name) != COMPRESSION_SUFFIX.sub("", file.name)]
+    others = sorted(set(files) - set(known), key=lambda file: file.label)
+    if not others or len(known) < max(Counter(file.suffix for file in others).values()):
+        return files
+    texts = {stem(file.name) for file in known}
+    if lone := [file.label for file in others if file.name.rpartition(".")[0] not in texts]:
+        warn(
+            f"{label}: {listing(lone, 5)} {'is' if len(lone) == 1 else 'are'} not read, for having another suffix than "
+            f"the .{known[0].suffix} files; rename what holds annotations, and move the rest."
+        )
+    return known
 
 
 def _annotation_files(label: str, files: list[InputFile], role: str) -> list[InputFile]:
     """Of a folder that holds several kinds of file, those to read."""
     suffixes = Counter(file.suffix for file in files if file.suffix not in _SETTINGS_SUFFIXES)
-    unread = {"txt"} if len(suffixes) > 1 else set()
+    # Beside other files, .txt files are the words, unless those others are the odd ones out.
+    others = suffixes.total() - suffixes["txt"]
+    are_words = others and (
+        2 * others >= suffixes["txt"] or _has_twins(files) or suffixes.keys() - {"txt", "", "md", "log"}
+    )
+    unread = {"txt"} if are_words else set()
     if "annif" in suffixes and len(suffixes.keys() - unread) > 1:  # Annif writes its suggestions beside the gold
         unread = suffixes.keys() - {"annif"} if role == "algorithm" else unread | {"annif"}
-    chosen = [file for file in files if file.suffix in suffixes.keys() - unread]
+    chosen = _without_other_kinds(label, [file for file in files if file.suffix in suffixes.keys() - unread])
     with_ids = {stem(file.name) for file in chosen if file.suffix == "tsv"}
     chosen = [file for file in chosen if not (file.suffix == "key" and stem(file.name) in with_ids)]  # as Annif prefers
-    if left := {file.suffix for file in files} - {file.suffix for file in chosen} - {"txt", *_SETTINGS_SUFFIXES}:
+    if left := {file.suffix for file in files} - {file.suffix for file in chosen} - {"txt", "", *_SETTINGS_SUFFIXES}:
         note(f"{label}: {listing(sorted(f'.{suffix}' for suffix in left))} files are left for the others beside them.")
     if not chosen:
         raise InputError(f"{label}: it holds no annotations; check the path.")
@@ -58,16 +78,20 @@ def _annotation_files(label: str, files: list[InputFile], role: str) -> list[Inp
     return chosen
 
 
-def read_path(path: Path, files: list[InputFile], options: ReadingOptions, role: str) -> Iterator[Annotations]:
+def _has_twins(files: list[InputFile]) -> bool:
+    plain = {stem(file.name) for file in files if file.suffix == "txt"}
+    return any(
+        file.name.partition(".")[0] in plain or stem(file.name) in plain for file in files if file.suffix != "txt"
+    )
+
+
+def members_of(path: Path, files: list[InputFile], role: str) -> list[Member]:
     if len(files) == 1 and not path.is_dir():
-        yield _with_words(read_annotations(files[0], options, role), _words_beside(path), stem(files[0].name))
-        return
+        return [Member(files[0], None, _words_beside(path, files[0].encoding))]
     chosen = _annotation_files(str(path), files, role)
-    words = {} if chosen[0].suffix == "txt" else {stem(file.name): file for file in files if file.suffix == "txt"}
-    for file in chosen:
-        yield _with_words(
-            read_annotations(file, options, role, stem(file.name)), words.get(stem(file.name)), stem(file.name)
-        )
+    has_words = all(file.suffix != "txt" for file in chosen)
+    words = {stem(file.name): file for file in files if file.suffix == "txt" and has_words}
+    return [Member(file, stem(file.name), words.get(stem(file.name))) for file in chosen]
 
 
 def matching_paths(pattern: str) -> list[tuple[Path, dict[str, str]]]:
@@ -87,23 +111,24 @@ def matching_paths(pattern: str) -> list[tuple[Path, dict[str, str]]]:
     return found
 
 
-def read_match(path: Path, names: dict[str, str], options: ReadingOptions, role: str) -> Iterator[Annotations]:
-    """What the path says of text and source outranks what the file says."""
-    text, source = stem(names["text"]) if "text" in names else None, names.get("expert") or names.get("algorithm")
-    files = files_in(path)
-    if text is None:
-        parts = read_path(path, files, options, role)
-    else:
-        parts = (_with_words(read_annotations(file, options, role, text), _words_beside(path), text) for file in files)
-    for part in parts:
-        rows, fields = part.rows, part.texts
-        if text is not None:
-            if rows["text"].n_unique() > 1:
-                raise InputError(f"{path}: it holds several texts, but the pattern makes it one; leave {{text}} out.")
-            rows = (
-                rows.with_columns(text=pl.lit(text))
-                if rows.height
-                else complete(pl.DataFrame({"text": [text], "file": str(path)}))
-            )
-            fields = fields.with_columns(text=pl.lit(text))
-        yield replace(part, rows=rows.with_columns(source=pl.lit(source)) if source else rows, texts=fields)
+def members_by_source(
+    pattern: str, role: str, encoding: str | None
+) -> tuple[dict[str | None, list[Member]], list[InputFile]]:
+    """The files of each source that a pattern names, and all the files that it matches."""
+    sources, matched = defaultdict[str | None, list[Member]](list), []
+    for path, names in matching_paths(pattern):
+        matched += (files := files_in(path, encoding))
+        if "text" in names:
+            members = [Member(file, stem(names["text"]), _words_beside(path, encoding)) for file in files]
+        else:
+            members = members_of(path, files, role)
+        sources[names.get("expert") or names.get("algorithm")] += members
+    return sources, matched
+
+
+def read_members(
+    together: Together, members: list[Member], options: ReadingOptions, role: str
+) -> tuple[Annotations, set[str]]:
+    found, obeyed = together.read([Input(one.file, options, role, one.text, stem(one.file.name)) for one in members])
+    words = [(one.text or stem(one.file.name), "body", one.words.text()) for one in members if one.words]
+    return replace(found, texts=pl.concat([pl.DataFrame(words, TEXT_FIELDS, orient="row"), found.texts])), obeyed

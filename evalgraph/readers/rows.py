@@ -2,40 +2,38 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from evalgraph.errors import InputError, located
 from evalgraph.feedback import shorten
+from evalgraph.reading import ROWS, Reading, Use
 
-# A row without a concept says that the source looked at the text. `start` and `end` are character
-# offsets. `label` is shown for a concept that no thesaurus labels.
-# `source` is set only where the input names the expert or algorithm.
-ROWS = pl.Schema(
-    {
-        "text": pl.String,
-        "concept": pl.String,
-        "score": pl.Float64,
-        "start": pl.Int64,
-        "end": pl.Int64,
-        "label": pl.String,
-        "type": pl.String,
-        "source": pl.String,
-        "file": pl.String,
-        "line": pl.Int64,
-    }
-)
 # What is known of the texts themselves: `title`, `body` or any other field.
 TEXT_FIELDS = pl.Schema({"text": pl.String, "field": pl.String, "value": pl.String})
+Span = tuple[object, object]
+
+_NO_SPAN: Sequence[Span] = [(None, None)]
+_COLLECTED = (
+    *("text", "concept", "score", "start", "end", "fragments", "words"),
+    *("label", "type", "grade", "source", "reason", "line"),
+)
 
 
 @dataclass(frozen=True)
 class Annotations:
-    rows: pl.DataFrame
+    rows: pl.DataFrame  # ROWS
     texts: pl.DataFrame = field(default_factory=TEXT_FIELDS.to_frame)
     passed_over: Counter[str] = field(default_factory=Counter)  # what the file holds that tags no concept
+    more: pl.DataFrame = field(default_factory=pl.DataFrame)  # further fields of the same rows, for options to name
+    reading: Reading = field(default_factory=lambda: Reading(""))
+
+
+def storable(text: str) -> str:
+    """JSON can spell half a surrogate pair, which no encoding can store."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def complete(rows: pl.DataFrame) -> pl.DataFrame:
@@ -46,9 +44,21 @@ def complete(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def combine(parts: Iterable[Annotations]) -> Annotations:
-    parts = list(parts)
+    """One source's files as one."""
+    first, *others = parts = list(parts)
+    if not others:
+        return first
     rows, texts = (pl.concat([getattr(part, name) for part in parts], rechunk=True) for name in ("rows", "texts"))
-    return Annotations(rows, texts, sum((part.passed_over for part in parts), Counter()))
+    more = pl.DataFrame()
+    if any(part.more.width for part in parts):
+        padded = (part.more if part.more.width else part.rows.select(pl.col("line").alias("\0")) for part in parts)
+        more = pl.concat(padded, how="diagonal").drop("\0", strict=False)
+    uses: dict[str, Use] = {}
+    for use in (use for part in parts for use in part.reading.uses):
+        uses.setdefault(use.role, use)
+    doubts = next((part.reading.doubts for part in parts if part.reading.doubts), ())
+    reading = replace(first.reading, uses=tuple(uses.values()), doubts=doubts)
+    return Annotations(rows, texts, sum((part.passed_over for part in parts), Counter()), more, reading)
 
 
 class Collector:
@@ -57,8 +67,10 @@ class Collector:
     def __init__(self, label: str) -> None:
         self.label = label
         self._rows: list[tuple[object, ...]] = []
+        self._more: dict[str, dict[int, str]] = {}
         self._fields: list[tuple[str, str, str]] = []
         self._passed_over = Counter[str]()
+        self._uses: dict[str, dict[str, None]] = {}
 
     def error(self, message: str, line: int | None = None) -> InputError:
         return located(self.label, line, message)
@@ -69,8 +81,7 @@ class Collector:
         if isinstance(value, bool | dict | list | tuple | set):
             raise self.error(f"{shorten(str(value))} stands where an id belongs; check the format.", line)
         text = "" if value is None else str(value).strip()
-        # JSON can spell half a surrogate pair, which no encoding can store.
-        if not text.isascii() and text != text.encode(errors="replace").decode():
+        if text != storable(text):
             raise self.error(f"the id {text!a} is not valid Unicode; export the file again.", line)
         return text or None
 
@@ -85,40 +96,55 @@ class Collector:
             raise self.error(f"the {what} {shorten(str(value))} is no finite number; correct it.", line)
         return number
 
+    def _offsets(self, span: Span, line: int | None) -> tuple[int, int] | None:
+        start, end = (self._number(offset, "offset", line) for offset in span)
+        if start is None or end is None:
+            return None
+        if not 0 <= start <= end < 2**53:
+            raise self.error(f"the span {start:.0f} to {end:.0f} is impossible; correct it.", line)
+        return int(start), int(end)
+
     def add(
         self,
         text: object,
         concept: object = None,
         score: object = None,
         *,
-        span: tuple[object, object] = (None, None),
+        spans: Sequence[Span] = (),
+        words: object = None,
         label: object = None,
         entity_type: object = None,
+        grade: object = None,
         source: object = None,
+        negated: bool = False,
+        more: Mapping[str, object] | None = None,
         line: int | None = None,
     ) -> None:
+        """A text that was looked at, or a concept of it. Several `spans` are the fragments of one mention."""
         text_id = self._id(text, line)
         if text_id is None:
             raise self.error("an annotation names no text; give each one a text id.", line)
-        start, end = (self._number(offset, "offset", line) for offset in span)
-        offsets: tuple[int | None, int | None] = (None, None)
-        if start is not None and end is not None:
-            if not 0 <= start <= end < 2**53:
-                raise self.error(f"the span {start:.0f} to {end:.0f} is impossible; correct it.", line)
-            offsets = int(start), int(end)
-        self._rows.append(
-            (
-                text_id,
-                self._id(concept, line),
-                self._number(score, "score", line),
-                *offsets,
-                self._id(label, line) if isinstance(label, str) else None,
-                self._id(entity_type, line),
-                self._id(source, line),
-                self.label,
-                line,
-            )
+        found = sorted(offsets for span in spans if (offsets := self._offsets(span, line)))
+        head = text_id, self._id(concept, line), self._number(score, "score", line)
+        tail = (
+            ";".join(f"{start}-{end}" for start, end in found) if len(found) > 1 else None,
+            storable(words) if isinstance(words, str) and words and found else None,
+            self._id(label, line) if isinstance(label, str) else None,
+            self._id(entity_type, line),
+            self._number(grade, "grade", line),
+            self._id(source, line),
+            "negated" if negated else None,
+            line,
         )
+        for start, end in found or _NO_SPAN:
+            for name, value in (more or {}).items():
+                if value is not None:
+                    self._more.setdefault(name, {})[len(self._rows)] = storable(str(value))
+            self._rows.append((*head, start, end, *tail))
+
+    def uses(self, role: str, field: str) -> None:
+        """Say from which of the file's fields a role is read, where the format leaves that open."""
+        self._uses.setdefault(role, {})[field] = None
 
     def span(self, offset: object, length: object) -> tuple[float | None, float | None]:
         start, size = (self._number(value, "offset", None) for value in (offset, length))
@@ -138,11 +164,15 @@ class Collector:
     def describe(self, text: object, field: str, value: object) -> None:
         text_id = self._id(text, None)
         if text_id and isinstance(value, str) and value.strip():
-            self._fields.append((text_id, field, value.encode(errors="replace").decode()))
+            self._fields.append((text_id, field, storable(value)))
 
     def result(self) -> Annotations:
+        rows = pl.DataFrame(self._rows, schema={name: ROWS[name] for name in _COLLECTED}, orient="row")
+        more = {storable(name): list(map(cells.get, range(rows.height))) for name, cells in self._more.items()}
         return Annotations(
-            pl.DataFrame(self._rows, schema=ROWS, orient="row"),
+            complete(rows.with_columns(file=pl.lit(self.label))),
             pl.DataFrame(self._fields, schema=TEXT_FIELDS, orient="row"),
             +self._passed_over,
+            pl.DataFrame(more, dict.fromkeys(more, pl.String)),
+            Reading("", tuple(Use(role, " and ".join(names), None, False) for role, names in self._uses.items())),
         )

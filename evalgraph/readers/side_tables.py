@@ -15,7 +15,7 @@ from evalgraph.readers.tables.files import read_grid
 from evalgraph.readers.tables.frames import frame_grid
 from evalgraph.readers.tables.grid import Grid
 from evalgraph.readers.tables.header import below_header, find_header, without_remarks
-from evalgraph.readers.tables.numbers import as_numbers, read_numbers
+from evalgraph.readers.tables.numbers import as_numbers, checked_numbers
 
 _ALGORITHM_NAMES = ["algorithm", "name", "system", "run"]
 
@@ -80,7 +80,7 @@ def read_information(table: object) -> pl.DataFrame:
     rows = without_remarks(grid, grid.cells, "0")
     if as_numbers(rows["1"])[0] is None:  # a header
         rows = rows[1:]
-    weights = read_numbers(grid, rows, "1", "weight")
+    weights = checked_numbers(rows["1"], "weight", grid.delimiter, grid.locator(rows))
     if (bad := (weights < 0).fill_null(True)).any():
         raise grid.error("the weight is missing or negative; correct it.", rows["line"].filter(bad)[0])
     return rows.select("line", concept="0", weight=weights, file=pl.lit(grid.label))

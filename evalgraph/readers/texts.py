@@ -1,29 +1,39 @@
 """The texts' titles, words and groups, from a table or from .txt files."""
 
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
 import polars as pl
 
+from evalgraph.errors import InputError
 from evalgraph.options.reading import ReadingOptions
-from evalgraph.readers.files import InputFile
+from evalgraph.readers.fields.names import TEXT_ID_NAMES, TEXT_NAMES
+from evalgraph.readers.files import InputFile, encoding_of, files_in
+from evalgraph.readers.inputs import Checksums, checksums, expand, name_of, one_name_each
 from evalgraph.readers.names import stem
-from evalgraph.readers.rows import TEXT_FIELDS
-from evalgraph.readers.tables.grid import Grid
-from evalgraph.readers.tables.header import (
-    TEXT_ID_NAMES,
-    TEXT_NAMES,
-    Table,
-    fold,
-    read_ids,
-    table_of,
-    without_remarks,
-)
+from evalgraph.readers.obedience import refuse_unobeyed
+from evalgraph.readers.rows import TEXT_FIELDS, storable
+from evalgraph.readers.syntax.json_file import as_list, looks_like_json, read_json
+from evalgraph.readers.tables.files import format_name, read_grid
+from evalgraph.readers.tables.frames import frame_grid
+from evalgraph.readers.tables.grid import Grid, grid_of_rows
+from evalgraph.readers.tables.header import Table, fold, table_of, without_remarks
+from evalgraph.readers.tables.ids import read_ids
+from evalgraph.reading import FILE_NAME, Reading, Use
 
+_FORMATS = ("table", "csv", "tsv", "xlsx", "parquet", "json", "jsonl")
 _ID_NAMES = [*TEXT_ID_NAMES, "id", "identifier", "uri", "iri", *TEXT_NAMES]
 _BODY_NAMES = ["body", "text", "fulltext", "content", "abstract", "doctext", "document", "description"]
 
 
-def read_text_files(files: list[InputFile]) -> pl.DataFrame:
-    """Each file is a text, named after it."""
-    return pl.DataFrame([(stem(file.name), "body", file.text()) for file in files], TEXT_FIELDS, orient="row")
+@dataclass(frozen=True)
+class NamedTexts:
+    name: str
+    label: str
+    fields: pl.DataFrame
+    files: Checksums
+    reading: Reading
 
 
 def _field_names(table: Table, id_column: str) -> dict[str, str]:
@@ -39,7 +49,7 @@ def _field_names(table: Table, id_column: str) -> dict[str, str]:
     }
 
 
-def read_text_table(grid: Grid, options: ReadingOptions) -> pl.DataFrame:
+def _of_table(grid: Grid, options: ReadingOptions, format_name: str) -> tuple[pl.DataFrame, Reading]:
     choice = options.text_column
     named = [fold(choice)] if choice and not choice.isdecimal() else []
     table = table_of(grid, {*named, *_ID_NAMES, *_BODY_NAMES, "title"}, bool(named))
@@ -54,6 +64,86 @@ def read_text_table(grid: Grid, options: ReadingOptions) -> pl.DataFrame:
     fields = _field_names(table, id_column)
     if not fields or rows.is_empty():
         raise grid.error("it says nothing about any text; give an id and a title, body or group in each row.")
-    return pl.concat(
+    found = pl.concat(
         pl.DataFrame({"text": ids, "field": field, "value": rows[column]}) for column, field in fields.items()
     ).drop_nulls("value")
+    uses = [Use("text", table.option_name(id_column), ids[0])]
+    uses += (
+        Use(role if role in ("title", "body") else "group", table.option_name(column), None, False)
+        for column, role in fields.items()
+    )
+    return found, Reading(format_name, tuple(uses), sheet=grid.sheet)
+
+
+def _of_records(file: InputFile) -> Grid:
+    """JSON: records, or each id with its words."""
+    (line, value), *_ = values = read_json(file)
+    if line is None:
+        items = [{"id": text, "body": body} for text, body in value.items()] if isinstance(value, dict) else value
+        values = [(None, record) for record in as_list(items)]
+    if not all(isinstance(record, dict) for _, record in values):
+        raise file.error("it must hold records, or map each id to its words; check the format.")
+    names = list(dict.fromkeys(name for _, record in values for name in record))
+
+    def cell(value: object) -> str | None:
+        if value is None or isinstance(value, list | dict):
+            return None
+        return storable(str(value).removesuffix(".0") if isinstance(value, float) else str(value))
+
+    rows = [list(map(cell, names)), *([cell(record.get(name)) for name in names] for _, record in values)]
+    return Grid(file.label, grid_of_rows(file.label, rows, [0, *(line or 0 for line, _ in values)]), has_header=True)
+
+
+def _of_file(file: InputFile, options: ReadingOptions) -> tuple[pl.DataFrame, Reading]:
+    name = options.input_format
+    if name not in (None, *_FORMATS):
+        raise file.error(f"{name!r} is no format for texts; choose one of {', '.join(_FORMATS)}.")
+    if name in ("json", "jsonl") or (not name and looks_like_json(file)):
+        return _of_table(_of_records(file), options, "json")
+    grid = read_grid(file, options)
+    return _of_table(grid, options, format_name(file, grid, options))
+
+
+def _of_files(
+    name: str, label: str, files: list[InputFile], are_plain: bool, options: ReadingOptions, whole: str
+) -> NamedTexts:
+    if are_plain:
+        plain = [file for file in files if file.suffix == "txt"]
+        fields = pl.DataFrame([(stem(file.name), "body", file.text()) for file in plain], TEXT_FIELDS, orient="row")
+        reading, obeyed = Reading("plain text", (Use("text", FILE_NAME, fields["text"][0], False),)), set()
+    else:
+        tables, readings = zip(*(_of_file(file, options) for file in files), strict=True)
+        fields, reading, obeyed = pl.concat(tables), readings[0], {"input_format", "text_column"}
+    reading = replace(reading, encoding=encoding_of(files))
+    refuse_unobeyed(options, obeyed, label, reading)
+    return NamedTexts(name, label, fields, checksums(files, whole), reading)
+
+
+def _of_object(item: object, name: str, options: ReadingOptions) -> NamedTexts:
+    label = f"the {type(item).__name__} of texts"
+    if isinstance(item, Mapping):
+        rows = [(str(text).strip(), "body", str(body)) for text, body in item.items()]
+        fields, reading = pl.DataFrame(rows, TEXT_FIELDS, orient="row"), Reading("a mapping")
+    elif grid := frame_grid(label, item):
+        fields, reading = _of_table(grid, options, "a data frame")
+    else:
+        raise InputError(f"Texts cannot be read from {label}; pass a path, mapping or data frame.")
+    refuse_unobeyed(options, {"text_column"} if reading.uses else set(), label, reading)
+    return NamedTexts(name, label, fields, (), reading)
+
+
+def read_texts(inputs: object, name: str | None, options: ReadingOptions) -> Iterator[NamedTexts]:
+    items = expand(inputs)
+    loose = [item for item in items if isinstance(item, Path) and item.suffix.lower() == ".txt"]
+    if len(loose) == len(items) > 1:  # the shell has expanded folder/*.txt
+        files, folder = [file for path in loose for file in files_in(path, options.encoding)], name_of(loose[0].parent)
+        yield _of_files(name or folder, folder, files, True, options, folder)
+        return
+    one_name_each(name, items)
+    for item in items:
+        if isinstance(item, Path):
+            files = files_in(item, options.encoding)
+            are_plain = any(file.suffix == "txt" for file in files) and (item.is_dir() or len(files) > 1)
+            yield _of_files(name or name_of(item), str(item), files, are_plain, options, item.name)
+        else:
+            yield _of_object(item, name or "texts", options)

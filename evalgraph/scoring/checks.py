@@ -3,9 +3,10 @@
 import polars as pl
 
 from evalgraph.errors import InputError
-from evalgraph.feedback import listing, plural, shorten
+from evalgraph.feedback import is_strict, listing, plural, shorten, warn
 from evalgraph.ids.resolve import OUTSIDE
 from evalgraph.ingest.audit import Audit
+from evalgraph.ingest.doubts import Doubts
 from evalgraph.protocol import GOLD_RULES, Protocol
 from evalgraph.scoring.counting import Counter
 from evalgraph.store.catalog import Entry
@@ -62,7 +63,7 @@ def _thinly_covered(study: Study, counter: Counter, audit: Audit) -> str | None:
 def doubts_about(study: Study, counter: Counter, audit: Audit) -> list[str]:
     """Refuse what would give meaningless figures, and return the warnings about the rest."""
     sources = [*counter.experts, *counter.algorithms]
-    doubts = audit.doubts(sources)
+    doubts = Doubts(audit).about(sources)
     for doubt in doubts:
         if doubt.fatal:
             raise InputError(doubt.message)
@@ -70,3 +71,12 @@ def doubts_about(study: Study, counter: Counter, audit: Audit) -> list[str]:
         _refuse_unknown(study, source)
     others = _uncut(study, counter), _thinly_covered(study, counter, audit)
     return [*(doubt.message for doubt in doubts), *filter(None, others)]
+
+
+def refuse_unscorable(study: Study, protocol: Protocol) -> None:
+    """What can be told from the tables alone, and so before a store that cannot take a change back is changed."""
+    experts, algorithms = chosen_sources(study, protocol)
+    counter = Counter(study.snapshot, protocol, experts, algorithms, study.catalog.thesaurus is not None)
+    for message in doubts_about(study, counter, Audit(study, list(experts))):
+        if is_strict():
+            warn(message)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from evalgraph.errors import InputError
-from evalgraph.feedback import shorten
+from evalgraph.feedback import shorten, warn
 from evalgraph.ids.resolve import OUTSIDE, IdRules, Resolver
 from evalgraph.measures.arrays import Floats
 from evalgraph.options.reading import ReadingOptions
@@ -57,12 +57,16 @@ def _resolved(study: Study, rows: pl.DataFrame, option: str, kept: str) -> pl.Da
 def read_weights(study: Study, protocol: Protocol) -> Weights:
     if protocol.training is None and protocol.information is None:
         return Weights()
-    from evalgraph.readers.inputs import read_sources
+    from evalgraph.readers.fields.evidence import Evidence
+    from evalgraph.readers.obedience import Obedience
     from evalgraph.readers.side_tables import read_information
+    from evalgraph.readers.sources import SourceReader
 
     training = information = None
     if protocol.training is not None:
-        (source,) = read_sources(protocol.training, "expert", "training", ReadingOptions())
+        (source,) = SourceReader("expert", Evidence(), Obedience(ReadingOptions())).read(protocol.training, "training")
+        for doubt in source.annotations.reading.doubts:
+            warn(doubt)
         training = _resolved(study, source.annotations.rows, "--training", "text")
     if protocol.information is not None:
         information = _resolved(study, read_information(protocol.information), "--information", "weight")

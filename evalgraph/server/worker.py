@@ -4,6 +4,8 @@ It reads a JSON request from each line of stdin, writes the result to the file t
 and replies with a line of JSON. It imports little, so that a killed worker is quickly replaced.
 """
 
+import codecs
+import csv
 import io
 import json
 import signal
@@ -12,7 +14,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 
-from pyoxigraph import NamedNode, QueryBoolean, QueryResultsFormat, QueryTriples, RdfFormat, Store
+from pyoxigraph import (
+    Literal,
+    NamedNode,
+    QueryBoolean,
+    QueryResultsFormat,
+    QuerySolutions,
+    QueryTriples,
+    RdfFormat,
+    Store,
+)
 
 from evalgraph.sparql.user_query import answer, refuse_service
 
@@ -41,6 +52,14 @@ def _store(folder: str) -> Store:
     return Store.read_only(folder)
 
 
+def _write_csv(solutions: QuerySolutions, stream: Any) -> None:
+    """Oxigraph's own CSV does not quote an IRI that has a comma."""
+    writer = csv.writer(codecs.getwriter("utf-8")(stream))
+    writer.writerow(variable.value for variable in solutions.variables)
+    for solution in solutions:
+        writer.writerow(term.value if isinstance(term, NamedNode | Literal) else term for term in solution)
+
+
 def _respond(request: dict[str, Any]) -> str:
     """Write the result, and return its media type."""
     refuse_service(request["query"], request["base_iri"])
@@ -55,6 +74,8 @@ def _respond(request: dict[str, Any]) -> str:
         if isinstance(result, QueryTriples):
             syntax = RdfFormat.JSON_LD if media_type == "application/json" else RdfFormat.from_media_type(media_type)
             result.serialize(capped, syntax)
+        elif isinstance(result, QuerySolutions) and media_type.startswith("text/csv"):
+            _write_csv(result, capped)
         else:
             result.serialize(capped, QueryResultsFormat.from_media_type(media_type))
     return media_type

@@ -11,11 +11,12 @@ from evalgraph.errors import StoreError
 from evalgraph.ids.resolve import IdRules
 from evalgraph.rdf.iris import TEXT_BASE
 from evalgraph.rdf.namespaces import EG, PREFIXES, RDF, RDFS
+from evalgraph.reading import Reading
 from evalgraph.store.interface import Detail, Snapshot
 from evalgraph.store.queries import query_text
 from evalgraph.store.turtle import HEADER
 
-STORE_FORMAT = 1
+STORE_FORMAT = 2
 
 STORE = "urn:evalgraph:store"
 GRAPH_BASE = "urn:evalgraph:graph:"
@@ -40,6 +41,8 @@ SIZES = (
     "retiredConcepts",
     "duplicates",
     "labels",
+    "decimalIds",
+    "contradictedLabels",
 )
 
 
@@ -62,6 +65,7 @@ class Entry:
     sizes: dict[str, int] = field(default_factory=dict)
     rules: IdRules = field(default_factory=IdRules)
     language: str | None = None
+    reading: Reading | None = None  # None for what was added in store format 1, which kept less
 
     @property
     def path(self) -> str:
@@ -81,19 +85,25 @@ class Entry:
 
     @property
     def keys(self) -> list[str]:
-        return [self.key(table) for table in _TABLES.get(self.role, _SOURCE_TABLES)]
+        tables = _TABLES.get(self.role, _SOURCE_TABLES) + ("contradictions",) * bool(
+            self.sizes.get("contradictedLabels")
+        )
+        return [self.key(table) for table in tables]
 
     def turtle(self) -> str:
         values: list[tuple[str, object]] = [
             ("name", self.name),
             ("checksum", self.checksum),
             ("language", self.language),
+            ("reading", self.reading and self.reading.to_json()),
             *self.sizes.items(),
         ]
         if self.role in SOURCE_ROLES:
             values += [("remaps", self.rules.remap), ("separator", self.rules.separator)]
             values += [("nilMarker", marker) for marker in self.rules.nil]
             values += [("strippedPrefix", prefix) for prefix in self.rules.strip_prefixes]
+            values += [("folds", fold) for fold in self.rules.folds]
+            values += [("trusts", self.rules.trust), ("dropsZeros", self.rules.drops_zeros or None)]
         lines = [f"<{self.iri}> a eg:{self.role.capitalize()}, prov:Entity ; eg:graph <{self.graph}> ."]
         lines += (f"<{self.iri}> eg:{name} {Literal(value)} ." for name, value in values if value is not None)  # type: ignore[arg-type]
         lines.append(f"<{STORE}> void:subset <{self.graph}> . <{self.graph}> a void:Dataset .")
@@ -109,6 +119,7 @@ class Catalog:
     entries: tuple[Entry, ...] = ()
     text_base: str = TEXT_BASE
     has_results: bool = False
+    format: int = STORE_FORMAT
 
     @property
     def graphs(self) -> list[str]:
@@ -132,7 +143,7 @@ class Catalog:
 
     def turtle(self) -> bytes:
         store = (
-            f"<{STORE}> a eg:Store, void:Dataset ; eg:storeFormat {STORE_FORMAT} ; "
+            f"<{STORE}> a eg:Store, void:Dataset ; eg:storeFormat {self.format} ; "
             f"eg:textBase {Literal(self.text_base)} .\n"
         )
         store += f"<{STORE}> eg:hasResults true .\n" * self.has_results
@@ -146,7 +157,7 @@ def catalog_of(triples: list[tuple[str, str, str | None]]) -> Catalog:
         nodes[subject][predicate.removeprefix(EG)].append(value or "")
     if STORE not in nodes:
         return Catalog()
-    require_known_format(int(nodes[STORE]["storeFormat"][0]), "The store")
+    require_known_format(version := int(nodes[STORE]["storeFormat"][0]), "The store")
     roles = {EG + role.capitalize(): role for role in ROLES}
     entries = [
         Entry(
@@ -165,14 +176,18 @@ def catalog_of(triples: list[tuple[str, str, str | None]]) -> Catalog:
                 node["remaps"] not in (["false"], ["0"]),
                 next(iter(node["separator"]), None),
                 tuple(node["strippedPrefix"]),
+                tuple(node["folds"]),
+                next(iter(node["trusts"]), None),
+                bool(node["dropsZeros"]),
             ),
             next(iter(node["language"]), None),
+            next(map(Reading.of_json, node["reading"]), None),
         )
         for node in list(nodes.values())
         for kind in node[RDF + "type"]
         if kind in roles
     ]
-    return Catalog(tuple(entries), nodes[STORE]["textBase"][0], bool(nodes[STORE]["hasResults"]))
+    return Catalog(tuple(entries), nodes[STORE]["textBase"][0], bool(nodes[STORE]["hasResults"]), version)
 
 
 def read_catalog(snapshot: Snapshot) -> Catalog:

@@ -1,21 +1,21 @@
 """What every kind of store offers: snapshots to read, and changes that apply whole or not at all."""
 
-import io
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import IO
 
 import polars as pl
 from pyoxigraph import (
-    QueryResultsFormat,
     QuerySolutions,
     Store,
 )
 
 from evalgraph.sparql import user_query
+from evalgraph.sparql.solutions import values_of
 from evalgraph.sparql.user_query import Answer
 
 THREADS = min(4, os.cpu_count() or 1)
@@ -72,10 +72,23 @@ class Snapshot(ABC):
 class Backend(ABC):
     is_throwaway = False
     is_sharded = False
+    takes_back = True  # whether an error within `atomic` leaves no trace
 
     def hold(self, table: pl.DataFrame) -> Table:
         """Keep a table of a change that is still being planned."""
         return lambda: table
+
+    def has_study(self) -> bool:
+        """Whether `snapshot` has anything to give."""
+        return True
+
+    @contextmanager
+    def atomic(self) -> Iterator[None]:
+        """The commits made within this take effect together at its end, or on an error not at all.
+
+        A backend that cannot hold commits back applies each at once.
+        """
+        yield
 
     @abstractmethod
     def snapshot(self) -> Snapshot: ...
@@ -92,7 +105,7 @@ class OxigraphSnapshot(Snapshot):
     def select(self, query: str, detail: Detail) -> pl.DataFrame:
         solutions = self.engine(detail).query(query)
         assert isinstance(solutions, QuerySolutions)
-        return pl.read_csv(io.BytesIO(solutions.serialize(format=QueryResultsFormat.CSV) or b""), infer_schema=False)
+        return values_of(solutions)
 
     def answer(self, query: str) -> Answer:
         return user_query.answer(self.engine(Detail.EVERYTHING), query)

@@ -8,16 +8,17 @@ from evalgraph.ids.thesaurus import Thesaurus
 from evalgraph.rdf.iris import shown_concepts
 from evalgraph.store.catalog import ROLES, SOURCE_ROLES, Catalog, Entry, read_catalog
 from evalgraph.store.interface import Snapshot
-from evalgraph.store.tables import merged_text_fields
+from evalgraph.store.tables import merged_text_fields, with_all_columns
 
 
 class Study:
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, catalog: Catalog | None = None) -> None:
         self.snapshot = snapshot
-        self.catalog: Catalog = read_catalog(snapshot)
+        self.catalog = catalog or read_catalog(snapshot)
 
     def table(self, entry: Entry, name: str) -> pl.DataFrame:
-        return self.snapshot.table(entry.key(name))
+        table = self.snapshot.table(entry.key(name))
+        return with_all_columns(table) if name == "rows" else table
 
     @cached_property
     def thesaurus(self) -> Thesaurus | None:

@@ -3,6 +3,7 @@
 import polars as pl
 
 from evalgraph.rdf.iris import BrokenIriError, to_iris
+from evalgraph.reading import ROWS
 
 # The rank that a cut goes by, and the ranks it falls back on where the store has none of that name.
 RANK_FALLBACKS = {
@@ -12,6 +13,12 @@ RANK_FALLBACKS = {
     "knownTrecRank": ("knownTrecRank", "knownRank", "rank"),
 }
 _TEXT_FIELDS = pl.Schema(dict.fromkeys(("text", "id", "field", "value"), pl.String))
+
+
+def with_all_columns(rows: pl.DataFrame) -> pl.DataFrame:
+    """A source's rows, of which store format 1 kept fewer columns."""
+    lacking = [name for name in ROWS if name not in rows.columns and name != "source"]
+    return rows.with_columns(pl.lit(None, ROWS[name]).alias(name) for name in lacking) if lacking else rows
 
 
 def text_iris(rows: pl.DataFrame, base: str) -> pl.DataFrame:

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from typing import Any
 from xml.etree.ElementTree import Element
 
+from evalgraph.readers.fields.names import CONCEPT_ID_NAMES
 from evalgraph.readers.formats.declaration import Format, Input
 from evalgraph.readers.rows import Annotations, Collector
 from evalgraph.readers.syntax.json_file import as_list, looks_like_json, objects_in
 from evalgraph.readers.syntax.xml_file import read_xml
-from evalgraph.readers.tables.header import CONCEPT_ID_NAMES, fold
+from evalgraph.readers.tables.header import fold
 
 _ID_INFONS = ["identifier", "id", "normalizedid", *CONCEPT_ID_NAMES]
 # An infon may also be named after its vocabulary. MeSH ids are told by their shape, and need no prefix.
@@ -30,7 +31,8 @@ def _documents_in(value: Any) -> Iterator[dict[str, Any]]:
 
 
 def _recognises_json(given: Input) -> bool:
-    return any(_documents_in(given.json[0][1]))
+    """BigBio's records have passages too, but keep their entities apart from them."""
+    return any("entities" not in document for document in _documents_in(given.json[0][1]))
 
 
 def _as_json(element: Element) -> dict[str, Any]:
@@ -43,17 +45,18 @@ def _as_json(element: Element) -> dict[str, Any]:
     }
 
 
-def _concepts(infons: dict[str, Any], chosen: str | None) -> list[str]:
+def _concepts(infons: dict[str, Any], chosen: str | None) -> list[tuple[str, str]]:
+    """Each concept with the folded name of its infon."""
     filled = {
         key: str(value).strip()
         for key, value in infons.items()
         if value is not None and str(value).strip() not in ("", "-")
     }
     if key := next((name for name in ([fold(chosen)] if chosen else _ID_INFONS) if name in filled), None):
-        return [filled[key]]
+        return [(key, filled[key])]
     prefixes = {} if chosen else _VOCABULARIES
     return [
-        part if ":" in part or part == "-1" else prefix + part
+        (name, part if ":" in part or part == "-1" else prefix + part)
         for name, prefix in prefixes.items()
         if name in filled
         for part in filled[name].split("|")
@@ -61,15 +64,26 @@ def _concepts(infons: dict[str, Any], chosen: str | None) -> list[str]:
 
 
 def _annotation(found: Collector, given: Input, text: object, annotation: dict[str, Any]) -> None:
-    infons = {fold(key): value for held in objects_in(annotation.get("infons")) for key, value in held.items()}
-    concepts = _concepts(infons, given.options.concept_column)
+    written = {key: value for held in objects_in(annotation.get("infons")) for key, value in held.items()}
+    names = {fold(key): key for key in written}
+    infons = {name: written[key] for name, key in names.items()}
+    concepts, chosen = _concepts(infons, given.options.concept_column), given.options.score_column
     if not concepts:
         found.pass_over("unlinked mention")
-    score = infons.get(fold(given.options.score_column or "score"), infons.get("confidence"))
+    score = next((name for name in ([fold(chosen)] if chosen else ["score", "confidence"]) if name in infons), "")
+    for role, name in (*(("concept", name) for name, _ in concepts), *[("score", score)] * bool(score)):
+        found.uses(role, names[name])
     spans = [found.span(place.get("offset"), place.get("length")) for place in objects_in(annotation.get("locations"))]
-    for concept in concepts:
-        for span in spans or [(None, None)]:
-            found.add(text, concept, score, span=span, entity_type=infons.get("type"))
+    for _, concept in concepts or [("", "")]:
+        found.add(
+            text,
+            concept,
+            infons.get(score),
+            spans=spans,
+            words=annotation.get("text"),
+            entity_type=infons.get("type"),
+            more=written,
+        )
 
 
 def _read(given: Input, documents: list[dict[str, Any]]) -> Annotations:

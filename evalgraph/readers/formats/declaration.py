@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from evalgraph.options.reading import ReadingOptions
+from evalgraph.readers.fields.model import Fields
 from evalgraph.readers.files import InputFile
 from evalgraph.readers.rows import Annotations, Collector
 from evalgraph.readers.syntax.json_file import read_json
@@ -40,9 +41,16 @@ class Input:
 
 @dataclass(frozen=True)
 class Format:
+    """A format with fixed roles has `read`, for one file.
+
+    One whose fields are the user's own has `fields` instead, for all the files of a source, and the roles are then
+    decided for them together. It gives several `Fields` where the files are of different layouts.
+    """
+
     names: tuple[str, ...]  # for --input-format
     description: str  # its row in docs/input.md
-    read: Callable[[Input], Annotations]
+    read: Callable[[Input], Annotations] | None = None
     recognises: Callable[[Input], bool] = lambda given: False
     suffixes: tuple[str, ...] = ()  # taken off a file's name to make that of its source or text
-    options: tuple[str, ...] = ()  # the reading options that it obeys, beyond those about ids and types
+    options: tuple[str, ...] = ()  # which of --sheet, --select and the three columns' options it obeys
+    fields: Callable[[str, list[Input]], list[Fields]] | None = None

@@ -50,7 +50,14 @@ def read(given: Input) -> Annotations:
         score = graph.value(link, ITS + "taConfidence") or graph.value(link, NIF + "confidence")
         kinds = ",".join(graph.values(link, ITS + "taClassRef"))
         for concept in graph.values(link, ITS + "taIdentRef"):
-            found.add(_text(references[0] if references else phrase), concept, score, span=span, entity_type=kinds)
+            found.add(
+                _text(references[0] if references else phrase),
+                concept,
+                score,
+                spans=[span],
+                words=graph.value(phrase, NIF + "anchorOf"),
+                entity_type=kinds,
+            )
     return found.result()
 
 

@@ -31,13 +31,27 @@ def read(given: Input) -> Annotations:
         elif len(cells) < 5:
             raise found.error("this is not id, start, end, mention, type and concept; it may be cut off.", line)
         else:
-            text, start, end, _, kind, concept, seventh = (*cells, "", "")[:7]
+            text, start, end, words, kind, concept, seventh = (*cells, "", "")[:7]
             if concept.strip() in ("", "-"):
                 concept = ""
                 found.pass_over("unlinked mention")
             # The seventh column is a score in a tagger's output, and the parts of a composite mention in gold.
             score = seventh if _NUMBER.fullmatch(seventh.strip()) else None
-            found.add(text, concept, score, span=(start, end), entity_type=kind, line=line)
+            more = {str(number): cell for number, cell in enumerate(cells[6:], 7) if not (number == 7 and score)}
+            marks = [number for number, cell in more.items() if cell.strip().lower() in ("negation", "negated")]
+            for number in marks:
+                found.uses("negation", number)
+            found.add(
+                text,
+                concept,
+                score,
+                spans=[(start, end)],
+                words=words,
+                entity_type=kind,
+                negated=bool(marks),
+                more=more,
+                line=line,
+            )
     for text, parts in passages.items():
         found.describe(text, "body", " ".join(parts))
     return found.result()

@@ -1,6 +1,9 @@
 """Annotations in RDF, in whichever of the known vocabularies the file uses."""
 
+from dataclasses import replace
+
 from evalgraph.rdf.namespaces import EG
+from evalgraph.readers.fields.model import UnfitOptionError
 from evalgraph.readers.formats import nif, subjects, web_annotation
 from evalgraph.readers.formats.declaration import Format, Input
 from evalgraph.readers.rows import Annotations
@@ -12,8 +15,14 @@ def read(given: Input) -> Annotations:
     if any(given.rdf.having(EG + "storeFormat")):
         raise given.file.error("it is a whole study, not one source; restore it with `evalgraph import`.")
     if web_annotation.recognises_rdf(given):
-        return web_annotation.read_as_rdf(given)
-    return (nif.read if nif.recognises(given) else subjects.read)(given)
+        name, found = "web-annotation", web_annotation.read_as_rdf(given)
+    else:
+        name, found = ("nif", nif.read(given)) if nif.recognises(given) else ("subjects", subjects.read(given))
+    if (choice := given.options.concept_column) and name != "subjects":
+        raise UnfitOptionError(
+            f"{given.file.label}: --concept-column does not apply to {name}.", "concept_column", choice
+        )
+    return replace(found, reading=replace(found.reading, format=name))
 
 
 def recognises(given: Input) -> bool:
@@ -26,5 +35,6 @@ FORMAT = Format(
     "Whichever of `web-annotation`, `nif` and `subjects` the file holds",
     read,
     recognises,
+    options=("concept_column",),
     suffixes=("ttl", "nt", "nq", "n3", "trig", "rdf", "jsonld"),
 )

@@ -28,7 +28,7 @@ def _annotations(label: str, columns: Mapping[str, Sequence[str | None]]) -> Ann
             text and own_id(text),
             concept,
             score,
-            span=(start, end),
+            spans=[(start, end)],
             entity_type=kind,
             label=name,
             source=expert or algorithm,

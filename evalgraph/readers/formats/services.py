@@ -1,42 +1,104 @@
-"""What annotation services answer for one text: the BioPortal Annotator and DBpedia Spotlight."""
+"""What annotation services answer for one text, put into plain records.
+
+The BioPortal Annotator follows ncbo/ncbo_annotator, and DBpedia Spotlight its `OutputManager`, which writes the XML
+that the JSON is made from.
+"""
 
 from typing import Any
 
-from evalgraph.readers.rows import Collector
+from evalgraph.errors import located
 from evalgraph.readers.syntax.json_file import objects_in
 
 
-def is_bioportal(answer: Any) -> bool:
-    return isinstance(answer, list) and any("annotatedClass" in item for item in objects_in(answer[:1]))
+def _is_bioportal(answer: Any) -> bool:
+    return isinstance(answer, list) and bool(answer) and isinstance(answer[0], dict) and "annotatedClass" in answer[0]
 
 
-def is_spotlight(answer: Any) -> bool:
-    return isinstance(answer, dict) and ("@text" in answer or "Resources" in answer)
+def _is_spotlight(answer: Any) -> bool:
+    return isinstance(answer, dict) and ("@text" in answer or "Resources" in answer or _is_candidates(answer))
 
 
-def add_bioportal(found: Collector, text: object, answer: Any) -> None:
+def _is_candidates(answer: dict[str, Any]) -> bool:
+    return isinstance(answer.get("annotation"), dict) and "@text" in answer["annotation"]
+
+
+def service_of(answer: Any, input_format: str | None, label: str) -> str | None:
+    found = "bioportal" if _is_bioportal(answer) else "spotlight" if _is_spotlight(answer) else None
+    if input_format == "spotlight" != found:
+        raise located(label, None, "it has neither @text nor Resources, as Spotlight's answers do; check the format.")
+    if input_format == "bioportal" != found and answer != []:
+        raise located(label, None, "an item has no annotatedClass with an @id; this may be an error reply.")
+    return "bioportal" if input_format == "bioportal" else found
+
+
+def _offset(value: Any, label: str) -> int | None:
+    try:
+        return None if value in (None, "") else int(value)
+    except (TypeError, ValueError, OverflowError):
+        raise located(label, None, f"the offset {str(value)[:100]!a} is no whole number; correct it.") from None
+
+
+def _bioportal(label: str, answer: list[Any]) -> list[dict[str, Any]]:
     """Direct matches only: the classes under `hierarchy` and `mappings` were not found in the text."""
-    found.add(text)
-    for item in answer if isinstance(answer, list) else [answer]:
+    picks = []
+    for item in answer:
         classes = objects_in(item.get("annotatedClass")) if isinstance(item, dict) else []
         if not (classes and classes[0].get("@id")):
-            raise found.error("an item has no annotatedClass with an @id; this may be an error reply.")
-        concept = classes[0]
+            raise located(label, None, "an item has no annotatedClass with an @id; this may be an error reply.")
         for match in objects_in(item.get("annotations")) or [{}]:
-            start, _ = found.span(match.get("from"), 0)  # it counts from 1, and includes the last character
-            span = (None if start is None else start - 1, match.get("to"))
-            found.add(text, concept["@id"], item.get("score"), span=span, label=concept.get("prefLabel"))
+            start = _offset(match.get("from"), label)  # it counts from 1, and includes the last character
+            span = {"start": start and start - 1, "end": match.get("to")}
+            picks.append(
+                {"uri": classes[0]["@id"], "score": item.get("score"), "prefLabel": classes[0].get("prefLabel"), **span}
+            )
+    return picks
 
 
-def add_spotlight(found: Collector, text: object, answer: Any) -> None:
-    if not is_spotlight(answer):
-        raise found.error("it has neither @text nor Resources, as Spotlight's answers do; check the format.")
-    found.add(text)
-    found.describe(text, "body", answer.get("@text"))
-    for resource in objects_in(answer.get("Resources")):
+def _characters(text: str, units: int) -> int:
+    """Spotlight runs on Java, whose offsets count a character outside the basic plane twice."""
+    return len(text.encode("utf-16-le", "surrogatepass")[: 2 * units].decode("utf-16-le", "surrogatepass"))
+
+
+def _spotlight_picks(answer: dict[str, Any]) -> list[dict[str, Any]]:
+    """/candidates lists resources under each surface form, and /annotate gives the best of each in one list."""
+    if not _is_candidates(answer):
+        return objects_in(answer.get("Resources"))
+    return [
+        {
+            "@URI": resource.get("@uri") and f"http://dbpedia.org/resource/{resource['@uri']}",
+            "@similarityScore": resource.get("@finalScore"),
+            "@types": resource.get("@types"),
+            "@surfaceForm": form.get("@name"),
+            "@offset": form.get("@offset"),
+        }
+        for form in objects_in(answer["annotation"].get("surfaceForm"))
+        for resource in objects_in(form.get("resource"))
+    ]
+
+
+def _spotlight(label: str, answer: dict[str, Any]) -> dict[str, Any]:
+    body = str((answer["annotation"] if _is_candidates(answer) else answer).get("@text") or "")
+    has_wide_characters, picks = max(body, default="") > "\uffff", []
+    for resource in _spotlight_picks(answer):
         if not resource.get("@URI"):
-            raise found.error("a resource has no @URI; export the answer again.")
-        span = found.span(resource.get("@offset"), len(str(resource.get("@surfaceForm", ""))))
-        found.add(
-            text, resource["@URI"], resource.get("@similarityScore"), span=span, entity_type=resource.get("@types")
+            raise located(label, None, "a resource has no @URI; export the answer again.")
+        words, start = str(resource.get("@surfaceForm") or ""), _offset(resource.get("@offset"), label)
+        if start and has_wide_characters:
+            start = _characters(body, start)
+        span = {} if start is None else {"start": start, "end": start + len(words), "surfaceForm": words}
+        picks.append(
+            {
+                "URI": resource["@URI"],
+                "similarityScore": resource.get("@similarityScore"),
+                "type": resource.get("@types"),
+                **span,
+            }
         )
+    return {"text": body, "Resources": picks}
+
+
+def plain(label: str, value: Any) -> Any:
+    """A service's answer as records with the usual names, and any other value as it is."""
+    if _is_bioportal(value):
+        return _bioportal(label, value)
+    return _spotlight(label, value) if _is_spotlight(value) else value

@@ -33,7 +33,7 @@ def read(given: Input) -> Annotations:
             found.add(cells[0], cells[2], cells[4], source=cells[5] if has_several_runs else None, line=line)
         else:
             grades.add(int(cells[3]))
-            found.add(cells[0], cells[2] if int(cells[3]) > 0 else None, line=line)
+            found.add(cells[0], cells[2], grade=cells[3], line=line)
     if sum(grade > 0 for grade in grades) > 1:
         note(f"{found.label}: every grade of relevance above 0 counts alike, also in nDCG.")
     return found.result()

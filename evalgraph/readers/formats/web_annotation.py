@@ -131,7 +131,7 @@ def _read(given: Input, annotations: list[dict[str, Any]], prefixes: dict[str, s
             ]
             for concept, body in tags or [(None, {})]:
                 score = _one(annotation | body, "score", "eg:score", "confidence")
-                found.add(text, expanded(concept), score, span=spans[0] if spans else (None, None))
+                found.add(text, expanded(concept), score, spans=spans[:1])
     if len(creators) > 1:
         warn(
             f"{found.label}: the annotations of {listing(sorted(creators))} become one source; --select can part them."

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evalgraph.readers.files import InputFile, decode
+from evalgraph.readers.files import InputFile
 
 MAX_NESTING = 200
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?', re.DOTALL)
@@ -31,7 +31,7 @@ def check_nesting(file: InputFile, text: str) -> None:
 
 
 def read_json(file: InputFile) -> list[tuple[int | None, Any]]:
-    text = decode(file.data())
+    text = file.decode(file.data())
     check_nesting(file, text)
 
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from pyoxigraph import Literal, NamedNode, QuadParser, RdfFormat, parse
 
 from evalgraph.rdf.iris import TEXT_BASE
 from evalgraph.rdf.namespaces import RDF
-from evalgraph.readers.files import MIB, InputFile, decode
+from evalgraph.readers.files import MIB, InputFile
 from evalgraph.readers.syntax.json_file import MAX_NESTING
 from evalgraph.readers.syntax.json_ld import self_contained
 from evalgraph.readers.syntax.xml_file import check_complete, check_entities, without_declaration
@@ -104,9 +104,11 @@ def statements(file: InputFile, syntax: RdfFormat, skip_axioms: bool = False) ->
         source: str | IO[bytes]
         rest = None
         if len(start) < _DECODED_WHOLE or syntax == RdfFormat.JSON_LD:
-            source = text = without_declaration(decode(start))
+            source = text = without_declaration(file.decode(start))
         else:
-            text = start.decode(errors="replace")
+            text = file.decode(b"") + start.decode(errors="replace")
+            if file.read_as != "utf-8":
+                raise file.error("an RDF file over 16 MiB must be UTF-8; convert it, and leave out --encoding.")
             rest = _Rest(file, start.removeprefix(b"\xef\xbb\xbf"), stream, is_xml, skip_axioms)
             source = io.BufferedReader(rest, MIB)
         if is_xml:

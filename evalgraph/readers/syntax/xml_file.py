@@ -3,7 +3,7 @@
 import re
 from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
-from evalgraph.readers.files import InputFile, decode
+from evalgraph.readers.files import InputFile
 from evalgraph.readers.syntax.json_file import MAX_NESTING
 
 MAX_ENTITY_LENGTH = 512
@@ -49,7 +49,7 @@ def without_declaration(xml: str) -> str:
 
 
 def read_xml(file: InputFile) -> Element:
-    xml = without_declaration(decode(file.data()))
+    xml = without_declaration(file.decode(file.data()))
     check_entities(file, xml)
     parser: XMLPullParser[Element] = XMLPullParser(["start", "end"])
     depth, element = 0, None

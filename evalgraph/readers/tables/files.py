@@ -63,7 +63,8 @@ def _read_workbook(file: InputFile, choice: str | None) -> Grid:
     try:
         check_archive(file.label, zipfile.ZipFile(data), file.stored_size, MAX_BYTES_IN_MEMORY)
         with warnings.catch_warnings(action="ignore"):  # about styles and other things that are not read
-            sheet = _sheet(file, load_workbook(data, read_only=True, data_only=True, keep_links=False), choice)
+            workbook = load_workbook(data, read_only=True, data_only=True, keep_links=False)
+            sheet = _sheet(file, workbook, choice)
             rows = {number: cells for number, row in enumerate(sheet.rows, 1) if any(cells := list(map(_shown, row)))}
     except InputError:
         raise
@@ -72,7 +73,8 @@ def _read_workbook(file: InputFile, choice: str | None) -> Grid:
     for cells in rows.values():  # a format on empty cells makes a row longer than its values
         while cells[-1] is None:
             cells.pop()
-    return Grid(file.label, grid_of_rows(file.label, list(rows.values()), list(rows)))
+    title = sheet.title if choice or len(workbook.worksheets) > 1 else None
+    return Grid(file.label, grid_of_rows(file.label, list(rows.values()), list(rows)), sheet=title)
 
 
 def read_parquet(file: InputFile) -> pl.DataFrame:
@@ -93,3 +95,8 @@ def read_grid(file: InputFile, options: ReadingOptions) -> Grid:
             return grid_of_frame(file.label, read_parquet(file))
         case _:
             return read_delimited(file, {"tsv": "\t"}.get(options.input_format or ""))
+
+
+def format_name(file: InputFile, grid: Grid, options: ReadingOptions) -> str:
+    """The --input-format that says how the grid was read."""
+    return "tsv" if grid.delimiter == "\t" else table_format(file, options)

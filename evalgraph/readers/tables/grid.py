@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 
@@ -19,6 +19,8 @@ _SAMPLE_ROWS = 60
 # Trimmed from both ends of a cell. Pasted ids often bring no-break and zero-width spaces along.
 _PADDING = " \t\r\n\u00a0\u2009\u202f\u3000\u200b\ufeff"
 
+Locator = Callable[[str, pl.Series], InputError]  # makes an error of a message, at the first of the rows marked
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -28,6 +30,7 @@ class Grid:
     cells: pl.DataFrame
     has_header: bool = False  # known for certain, as in a data frame
     delimiter: str | None = None
+    sheet: str | None = None  # where the workbook has several
 
     @property
     def width(self) -> int:
@@ -38,6 +41,9 @@ class Grid:
 
     def error(self, message: str, line: int | None = None) -> InputError:
         return located(self.label, line, message)
+
+    def locator(self, rows: pl.DataFrame) -> Locator:
+        return lambda message, marked: self.error(message, rows["line"].filter(marked)[0])
 
 
 def _trimmed(column: pl.Series) -> pl.Series:
@@ -70,7 +76,7 @@ def grid_of_rows(label: str, rows: Sequence[Sequence[str | None]], lines: Sequen
 
 
 def _as_strings(column: pl.Series) -> pl.Series:
-    if column.dtype.is_float():
+    if column.dtype.is_float() and (column % 1 == 0).all():
         # Data frames hold integer ids as floats once one is missing.
         return column.cast(pl.String).str.strip_suffix(".0")
     return column.cast(pl.String)

@@ -7,44 +7,14 @@ from dataclasses import dataclass
 import polars as pl
 
 from evalgraph.feedback import listing, note, plural, shorten, warn
-from evalgraph.readers.tables.grid import Grid
+from evalgraph.readers.tables.grid import Grid, Locator
 
 _ROWS_SEARCHED = 30
 _TOTAL = r"(?i)^((grand )?totals?|sum|summe|gesamt|average|mean):?$"
 
-# Names are compared without case, spaces and punctuation. Earlier names win, so `doc_id` beats
-# `text` (then the words themselves) and `label_id` beats `label`.
-TEXT_ID_NAMES = [
-    *(kind + "id" for kind in ("text", "doc", "document", "record", "article", "paper", "note", "report")),
-    *("pmid", "pubmedid", "pmcid", "doi", "docno", "queryid", "qid", "topicid", "subjectid"),
-]
-TEXT_NAMES = [*TEXT_ID_NAMES, "text", "doc", "document", "file", "filename", "record", "query", "id"]
-CONCEPT_ID_NAMES = [
-    *(
-        kind + suffix
-        for kind in ("concept", "label", "term", "subject", "entity", "class", "descriptor", "ncit", "hpo")
-        for suffix in ("id", "uri", "iri", "code", "ids", "uris", "codes")
-    ),
-    *("objectid", "uri", "iri", "curie", "code", "cui", "meshid", "concept", "concepts", "uris", "codes"),
-]
-PREDICTION_NAMES = [
-    *(
-        start + end
-        for start in ("predicted", "pred", "suggested")
-        for end in ("conceptid", "labelid", "id", "uri", "code", "concept", "concepts", "label", "labels", "")
-    ),
-    *("prediction", "predictions", "suggestion", "suggestions"),
-]
-CONCEPT_NAMES = [
-    *CONCEPT_ID_NAMES,
-    *("subject", "term", "label", "tag", "entity", "descriptor", "keyword", "prediction", "annotation"),
-    *("subjects", "terms", "labels", "tags", "keywords", "predictions", "annotations", "match"),
-    *PREDICTION_NAMES,
-    "id",
-]
-
 
 def fold(name: str | None) -> str:
+    """Names are compared without case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", (name or "").casefold())
 
 
@@ -78,6 +48,9 @@ class Table:
 
     def name(self, column: str) -> str:
         return (self.names[int(column)] if self.names else None) or f"column {int(column) + 1}"
+
+    def option_name(self, column: str) -> str:
+        return (self.names[int(column)] if self.names else None) or str(int(column) + 1)
 
     def describe(self) -> str:
         return listing((shorten(cell, 30) for cell in self.names or self.grid.row(0) if cell), 12)
@@ -117,7 +90,9 @@ def find_header(grid: Grid, is_header: Callable[[list[str]], bool]) -> Table | N
     """The table below the first row whose folded cells satisfy `is_header`."""
     if grid.has_header:
         return below_header(grid, 0)
-    for index in range(min(_ROWS_SEARCHED, grid.cells.height)):
+    # SSSOM's metadata may run to hundreds of comment lines.
+    comments = int(grid.cells["0"].head(10_000).str.starts_with("#").fill_null(False).cum_min().sum())
+    for index in range(max(0, comments - _ROWS_SEARCHED), min(comments + _ROWS_SEARCHED, grid.cells.height)):
         if is_header([fold(cell) for cell in grid.row(index)]):
             return below_header(grid, index)
     return None
@@ -152,35 +127,27 @@ def looks_like_names(rows: pl.DataFrame) -> bool:
 
 
 def without_remarks(grid: Grid, rows: pl.DataFrame, id_column: str) -> pl.DataFrame:
-    """Drop titles, footers and comments: a last row of totals, and lone phrases where no id is one."""
-    filled = pl.sum_horizontal(pl.exclude("line").is_not_null())
-    ids = rows.filter(filled > 1)[id_column]
-    is_remark = pl.col("0").str.starts_with("```")
-    if ids.len() and not ids.str.contains(r"\s|^#").any():
-        is_remark |= pl.col("0").str.contains(r"\s|^#")
-    is_total = pl.col("0").str.contains(_TOTAL) & (pl.col("line") == pl.col("line").max())
-    is_remark = ((filled == 1) & is_remark | is_total & pl.col("0").is_unique()).fill_null(False)
-    remarks = rows.filter(is_remark)
-    if remarks.height in (0, rows.height):
-        return rows
-    warn(
-        f"{grid.label}, line {remarks['line'][0]}: {plural(remarks.height, 'row')} such as "
-        f"{shorten(remarks['0'][0])} taken as a remark, not as an id; if it is an id, move it up or give it a concept."
-    )
-    return rows.filter(~is_remark)
+    filled = rows.select(pl.sum_horizontal(pl.exclude("line").is_not_null())).to_series()
+    is_last = rows["line"] == rows["line"].max()
+    return rows.filter(~remarks(rows["0"], filled == 1, is_last, rows[id_column], grid.locator(rows)))
 
 
-def read_ids(grid: Grid, rows: pl.DataFrame, column: str) -> pl.Series:
-    """A column of ids, undoing what a spreadsheet does to numbers where that loses nothing."""
-    ids = rows[column]
-    lost = ids.str.contains(r"^\d([.,]\d+)?E\+\d+$|^\d{4}-\d\d-\d\d 00:00:00$|^#(N/A|REF!|NAME\?|VALUE!)$")
-    if lost.any():
-        raise grid.error(
-            f"a spreadsheet has turned an id into {ids.filter(lost)[0]!r}; "
-            "format the column as text and enter it again.",
-            rows["line"].filter(lost)[0],
+def remarks(first: pl.Series, is_lone: pl.Series, is_last: pl.Series, ids: pl.Series, at: Locator) -> pl.Series:
+    """Which rows are titles, footers and comments: a last row of totals, and lone phrases where no id is one."""
+    found = is_last & first.str.contains(_TOTAL).fill_null(False) if is_last.any() else is_last
+    if found.any():
+        found &= first.is_unique()
+    if is_lone.any():
+        is_remark, ids = first.str.starts_with("```"), ids.filter(~is_lone)
+        if ids.len() and not ids.str.contains(r"\s|^#").any():
+            is_remark |= first.str.contains(r"\s|^#")
+        found |= (is_lone & is_remark).fill_null(False)
+    if found.all():
+        return ~found
+    if found.any():
+        message = (
+            f"{plural(int(found.sum()), 'row')} such as {shorten(first.filter(found)[0])} taken as a remark, "
+            "not as an id; if it is an id, move it up or give it a concept."
         )
-    numbers = ids.filter(ids.str.contains(r"^-?\d+([.,]\d+)?$"))
-    if numbers.len() and numbers.str.contains(r"[.,]0+$").all():
-        return ids.str.replace(r"^(-?\d+)[.,]0+$", "${1}")
-    return ids
+        warn(str(at(message, found)))
+    return found

@@ -3,7 +3,7 @@
 import polars as pl
 
 from evalgraph.feedback import shorten
-from evalgraph.readers.tables.grid import Grid
+from evalgraph.readers.tables.grid import Locator
 
 _WITH_COMMA = r"^[+-]?\d*,\d+([eE][+-]?\d+)?%?$"
 _THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
@@ -18,23 +18,19 @@ def as_numbers(cells: pl.Series) -> pl.Series:
     return plain.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
 
 
-def read_numbers(grid: Grid, rows: pl.DataFrame, column: str, what: str = "score") -> pl.Series:
-    cells = rows[column]
+def checked_numbers(cells: pl.Series, what: str, delimiter: str | None, at: Locator) -> pl.Series:
     numbers = as_numbers(cells)
     bad = cells.is_not_null() & ~numbers.is_finite().fill_null(False)
     if bad.any():
-        raise grid.error(
-            f"the {what} {shorten(cells.filter(bad)[0])} is no finite number; correct it or leave it empty.",
-            rows["line"].filter(bad)[0],
-        )
+        raise at(f"the {what} {shorten(cells.filter(bad)[0])} is no finite number; correct it or leave it empty.", bad)
     thousands = cells.str.contains(_THOUSANDS)
     if thousands.any():
         # A comma is decimal if another cell shows it to be, or in the semicolon files of locales that use it.
-        shown = (cells.str.contains(_WITH_COMMA) & ~thousands).any() or grid.delimiter == ";"
+        shown = (cells.str.contains(_WITH_COMMA) & ~thousands).any() or delimiter == ";"
         if not shown or cells.str.contains(".", literal=True).any():
-            raise grid.error(
+            raise at(
                 f"the comma in the {what} {cells.filter(thousands)[0]!r} may mark decimals or thousands; "
                 "write numbers with a decimal point and no grouping.",
-                rows["line"].filter(thousands)[0],
+                thousands,
             )
     return numbers

@@ -1,10 +1,12 @@
 """The table that every thesaurus reader yields: one fact about one concept in each row."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import polars as pl
 
 from evalgraph.rdf.iris import CONCEPT_BASE, OBO_BASE, is_iri, to_iri
+from evalgraph.reading import Reading
 
 # `kind` is one of:
 #   concept              the concept exists
@@ -16,6 +18,12 @@ from evalgraph.rdf.iris import CONCEPT_BASE, OBO_BASE, is_iri, to_iri
 FACTS = pl.Schema({"concept": pl.String, "kind": pl.String, "value": pl.String, "language": pl.String})
 
 Fact = tuple[str, str, str | None, str | None]
+
+
+@dataclass(frozen=True)
+class Facts:
+    table: pl.DataFrame  # FACTS
+    reading: Reading = field(default_factory=lambda: Reading(""))  # where the format leaves something to decide
 
 
 def facts_of(rows: Iterable[Fact]) -> pl.DataFrame:

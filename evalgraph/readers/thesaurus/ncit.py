@@ -3,13 +3,11 @@
 import re
 from collections.abc import Iterator
 
-import polars as pl
-
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.rdf.iris import NCIT_BASE, is_iri, to_iri
 from evalgraph.readers.files import InputFile
 from evalgraph.readers.thesaurus.declaration import ThesaurusFormat
-from evalgraph.readers.thesaurus.facts import Fact, facts_of
+from evalgraph.readers.thesaurus.facts import Fact, Facts, facts_of
 
 _FLAT_ROW = re.compile(r"\s*C\d+\t(<http\S+>|[^\s]+)\t([^\s|]+(\|[^\s|]+)*)?\t[^\t\n]+\t")
 CODE = re.compile(r"C\d+")
@@ -35,7 +33,7 @@ def _concept(cells: list[str]) -> Iterator[Fact]:
         yield concept, "retired", None, None
 
 
-def read(file: InputFile, options: ReadingOptions) -> pl.DataFrame:
+def read(file: InputFile, options: ReadingOptions) -> Facts:
     facts: list[Fact] = []
     for number, line in file.lines():
         cells = [cell.strip() for cell in line.split("\t")]
@@ -45,7 +43,7 @@ def read(file: InputFile, options: ReadingOptions) -> pl.DataFrame:
             facts.extend(_concept(cells))
         except ValueError as error:
             raise file.error(f"the IRI is not valid ({error}); correct it.", number) from error
-    return facts_of(facts)
+    return Facts(facts_of(facts))
 
 
 FORMAT = ThesaurusFormat(

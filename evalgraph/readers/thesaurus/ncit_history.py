@@ -2,13 +2,11 @@
 
 import re
 
-import polars as pl
-
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.rdf.iris import NCIT_BASE
 from evalgraph.readers.files import InputFile
 from evalgraph.readers.thesaurus.declaration import ThesaurusFormat
-from evalgraph.readers.thesaurus.facts import Fact, facts_of
+from evalgraph.readers.thesaurus.facts import Fact, Facts, facts_of
 from evalgraph.readers.thesaurus.ncit import CODE
 
 _HISTORY_ROW = re.compile(r"\s*C\d+\|(?:[^|\n]*\|)?(create|modify|merge|retire|split)\|[^|\n]*\|([^|\s]*)", re.I)
@@ -18,7 +16,7 @@ def recognises(file: InputFile) -> bool:
     return _HISTORY_ROW.match(file.head) is not None
 
 
-def read(file: InputFile, options: ReadingOptions) -> pl.DataFrame:
+def read(file: InputFile, options: ReadingOptions) -> Facts:
     """Merges, as replacements. The file declares no concept, so it goes beside a release."""
     facts: list[Fact] = []
     for number, line in file.lines():
@@ -28,7 +26,7 @@ def read(file: InputFile, options: ReadingOptions) -> pl.DataFrame:
         code = line.strip().partition("|")[0]
         if row[1].casefold() == "merge" and CODE.fullmatch(row[2]) and row[2] != code:
             facts.append((NCIT_BASE + code, "replaced_by", f"NCIT:{row[2]}", None))
-    return facts_of(facts)
+    return Facts(facts_of(facts))
 
 
 FORMAT = ThesaurusFormat(

@@ -3,12 +3,10 @@
 import re
 from collections.abc import Iterator
 
-import polars as pl
-
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.files import InputFile
 from evalgraph.readers.thesaurus.declaration import ThesaurusFormat
-from evalgraph.readers.thesaurus.facts import Fact, facts_of, obo_iri
+from evalgraph.readers.thesaurus.facts import Fact, Facts, facts_of, obo_iri
 
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"')
 # A value ends at a comment or at trailing modifiers such as {source="x"}.
@@ -63,7 +61,7 @@ def _term(concept: str, stanza: _Stanza, idspaces: dict[str, str]) -> Iterator[F
             yield concept, "retired", None, None
 
 
-def read(file: InputFile, options: ReadingOptions) -> pl.DataFrame:
+def read(file: InputFile, options: ReadingOptions) -> Facts:
     idspaces: dict[str, str] = {}
     facts: list[Fact] = []
     for kind, line, stanza in _stanzas(file):
@@ -78,7 +76,7 @@ def read(file: InputFile, options: ReadingOptions) -> pl.DataFrame:
                 facts.extend(_term(obo_iri(ids[0], idspaces), stanza, idspaces))
             except ValueError as error:
                 raise file.error(f"an id in this term makes no valid IRI ({error}); correct it.", line) from error
-    return facts_of(facts)
+    return Facts(facts_of(facts))
 
 
 FORMAT = ThesaurusFormat(

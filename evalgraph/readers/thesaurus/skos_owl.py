@@ -13,7 +13,7 @@ from evalgraph.rdf.namespaces import DCT, OWL, RDF, RDFS, SKOS
 from evalgraph.readers.files import InputFile
 from evalgraph.readers.syntax.rdf import rdf_format, statements, syntax_of
 from evalgraph.readers.thesaurus.declaration import ThesaurusFormat
-from evalgraph.readers.thesaurus.facts import FACTS, Fact, facts_of
+from evalgraph.readers.thesaurus.facts import FACTS, Fact, Facts, facts_of
 
 _OBO_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
 _SKOS_XL = "http://www.w3.org/2008/05/skos-xl#"
@@ -128,7 +128,7 @@ def _other_facts(found: dict[str, list[_Statement]]) -> Iterator[Fact]:
             yield concept, "retired", None, None
 
 
-def read(file: InputFile, options: ReadingOptions) -> pl.DataFrame:
+def read(file: InputFile, options: ReadingOptions) -> Facts:
     with statements(file, syntax_of(file), skip_axioms=True) as parser:
         typed, found = _collect(parser)
         prefixes = parser.prefixes
@@ -143,7 +143,7 @@ def read(file: InputFile, options: ReadingOptions) -> pl.DataFrame:
     obo_codes = declared.filter(pl.col("concept").str.contains("^" + _OBO_ID)).with_columns(
         kind=pl.lit("code"), value=pl.col("concept").str.replace(_OBO_ID, "${1}:${2}")
     )
-    return pl.concat([*parts, obo_codes]).filter(~pl.col("concept").str.starts_with("_:")).cast(FACTS)
+    return Facts(pl.concat([*parts, obo_codes]).filter(~pl.col("concept").str.starts_with("_:")).cast(FACTS))
 
 
 def recognises(file: InputFile) -> bool:

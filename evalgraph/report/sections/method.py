@@ -1,10 +1,13 @@
 """What the figures rest on: the audit, the protocol and the inputs."""
 
+from collections import defaultdict
+
 from evalgraph.analysis.frames import table
 from evalgraph.measures.resampling import RESAMPLES
 from evalgraph.report.data import ReportData
 from evalgraph.report.section import Section, Variables
 from evalgraph.report.tables import Cell, Table, count
+from evalgraph.store.catalog import Entry
 
 
 def audit(report: ReportData) -> Table:
@@ -39,10 +42,27 @@ def inputs(report: ReportData) -> Table:
     )
 
 
+def readings(report: ReportData) -> Table:
+    """One row for the inputs that were read alike."""
+    entries = (*report.scored.study.catalog.of("thesaurus", "texts", "expert"), *report.scored.algorithms)
+    alike = defaultdict[object, list[Entry]](list)
+    for entry in entries:
+        alike[entry.reading and entry.reading.layout].append(entry)
+    unknown = "Not kept by the release that added it; add it again to see."
+    lines = [
+        (", ".join(entry.name for entry in group), group[0].reading.in_words() if group[0].reading else unknown)
+        for group in alike.values()
+    ]
+    rows = [[Cell(names, style="words"), Cell(words, style="words")] for names, words in lines]
+    return Table(
+        "readings", "How the inputs were read", ["Inputs", "Read as"], rows, table(lines, inputs=str, read_as=str)
+    )
+
+
 def _build(report: ReportData) -> Variables:
     scored = report.scored
     return {
-        "tables": {"audit": audit(report), "inputs": inputs(report)},
+        "tables": {"audit": audit(report), "inputs": inputs(report), "readings": readings(report)},
         "protocol": scored.protocol.settings(),
         "convention": scored.protocol.rules.changes,
         "resamples": RESAMPLES,

@@ -18,7 +18,7 @@ import uuid
 import weakref
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import polars as pl
@@ -33,6 +33,7 @@ from evalgraph.store.interface import THREADS, Backend, Change, Detail, Oxigraph
 from evalgraph.store.turtle import HEADER
 
 _BYTES_PER_LOAD = 12 * 2**20
+_NOT_WRITTEN = "The store could not be written ({cause}) and is as it was; check the space and permissions."
 _OWN_ENTRIES = {"current.json", "current.tmp", "generations", "readers", "write.lock", "writer.pid"}
 
 
@@ -85,6 +86,7 @@ class DiskSnapshot(OxigraphSnapshot):
 class DiskBackend(Backend):
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
+        self._own = threading.local()  # within `atomic`: the generation that this thread wrote and has yet to switch to
         if path.is_file() or (
             path.is_dir()
             and not (path / "current.json").exists()
@@ -105,18 +107,24 @@ class DiskBackend(Backend):
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise StoreError(f"{pointer} cannot be read ({error}); add the files to a new store.") from error
 
+    def _visible_generation(self) -> int | None:
+        return getattr(self._own, "pending", None) or self.generation()
+
+    def has_study(self) -> bool:
+        return self._visible_generation() is not None
+
     def _folder(self, generation: int) -> Path:
         return self.path / "generations" / str(generation)
 
     def snapshot(self) -> DiskSnapshot:
-        while (generation := self.generation()) is not None:
+        while (generation := self._visible_generation()) is not None:
             lock: BaseFileLock | None = None
             with suppress(OSError):  # a store on read-only media has no writer to keep off
                 attempt = FileLock(self.path / "readers" / f"{generation}-{uuid.uuid4().hex}.lock", thread_local=False)
                 attempt.acquire()
                 lock = attempt
             # If a writer switched in between, it may not have seen the lock.
-            if self.generation() == generation:
+            if self._visible_generation() == generation:
                 return DiskSnapshot(self._folder(generation), lock)
             if lock:
                 _release(lock)
@@ -152,18 +160,36 @@ class DiskBackend(Backend):
                         _release(lock)
                     shutil.rmtree(folder, ignore_errors=True)
 
+    @contextmanager
+    def atomic(self) -> Iterator[None]:
+        """Each commit writes a generation, and only the last is switched to."""
+        if hasattr(self._own, "pending"):
+            yield
+            return
+        with ExitStack() as stack:
+            self._own.pending, self._own.stack = None, stack
+            try:
+                yield
+                if self._own.pending is not None:
+                    with _failing_as(_NOT_WRITTEN):
+                        self._switch_to(self._own.pending)
+            finally:
+                del self._own.pending, self._own.stack
+
     def commit(self, plan: Callable[[Snapshot], Change]) -> None:
-        failure = "The store could not be written ({cause}) and is as it was; check the space and permissions."
-        with _failing_as(failure), self._writing():
+        with self.atomic(), _failing_as(_NOT_WRITTEN):
+            if self._own.stack:  # the lock is taken at the first commit, and held to the end
+                self._own.stack.enter_context(self._writing())
+                self._own.stack = None
             self._advance(plan)
 
     def _advance(self, plan: Callable[[Snapshot], Change]) -> None:
         """A function of its own, so that the old generation is let go of before the sweep that follows."""
-        generation = self.generation()
+        generation = self._visible_generation()
         old = None if generation is None else self.snapshot()
         following = (generation or 0) + 1
         _write_generation(self._folder(following), old, plan(old or MemorySnapshot()))
-        self._switch_to(following)
+        self._own.pending = following
 
     def _switch_to(self, generation: int) -> None:
         draft = self.path / "current.tmp"

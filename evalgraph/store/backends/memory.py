@@ -1,7 +1,8 @@
 """A store that lives as long as the process. Graphs are loaded when a query first needs them."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -41,7 +42,17 @@ class MemoryBackend(Backend):
 
     def __init__(self) -> None:
         self._current = MemorySnapshot()
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
+
+    @contextmanager
+    def atomic(self) -> Iterator[None]:
+        with self._lock:
+            before = self._current
+            try:
+                yield
+            except BaseException:
+                self._current = before
+                raise
 
     def snapshot(self) -> Snapshot:
         return self._current

@@ -141,8 +141,13 @@ class RemoteSnapshot(Snapshot):
 
 
 class RemoteBackend(Backend):
+    takes_back = False
+
     def __init__(self, server: Server, timeout: float) -> None:
         self._server, self._timeout = server, timeout
+
+    def has_study(self) -> bool:
+        return bool(_state(self._server, "manifest")) and not _state(self._server, "publishing")
 
     def snapshot(self) -> Snapshot:
         snapshot = RemoteSnapshot(self._server)

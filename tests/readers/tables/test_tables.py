@@ -158,7 +158,7 @@ def test_texts_come_from_tables_and_folders(write, tmp_path):
     } <= set(rows)
 
 
-@pytest.mark.parametrize("column", ["label", "relevance", "accepted"])
+@pytest.mark.parametrize("column", ["label", "accepted"])
 def test_rows_that_look_like_rejections_get_a_warning(column, write):
     with pytest.warns(EvalgraphWarning, match="count as annotations too"):
         Workspace.memory().add_expert(write("e.csv", f"text,concept,{column}\nt,A,1\nt,B,0\n"))

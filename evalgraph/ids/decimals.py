@@ -1,0 +1,31 @@
+"""Whether `428.0` is a code of its own, or the number 428 as a data frame writes it."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from evalgraph.ids.thesaurus import Thesaurus
+from evalgraph.rdf.iris import NUMBER, ZEROS
+
+
+def float_like(cells: pl.Series) -> pl.Series:
+    """A source's numeric ids if every one of them ends in .0, and otherwise none."""
+    numbers = cells.filter(cells.str.contains(NUMBER))
+    return numbers if numbers.str.contains(ZEROS).all() else numbers.clear()
+
+
+def drops_zeros(own: pl.Series, others: Sequence[pl.Series], thesaurus: Thesaurus | None, may_be_floats: bool) -> bool:
+    """`own` are a source's float-like ids, and `others` the cells of every other source."""
+    bare = own.str.replace(ZEROS, "${1}")
+    if thesaurus:
+        find = thesaurus.lookup.ids.find
+        return not any(map(find, own)) and (may_be_floats or any(map(find, bare)))
+    alike = [cells for cells in others if float_like(cells).len()]
+    sharing = [cells for cells in others if own.is_in(cells.implode()).any()]
+    if any(not float_like(cells).len() for cells in sharing):
+        return False
+    # Sources that write floats must all change, or none.
+    all_bare = pl.concat([own, *alike]).str.replace(ZEROS, "${1}").filter(pl.concat([own, *alike]).str.contains(ZEROS))
+    if any(all_bare.is_in(cells.implode()).any() for cells in others):
+        return True
+    return may_be_floats and not sharing

@@ -1,0 +1,133 @@
+"""`inspect`: how an input would be read, with nothing stored."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import polars as pl
+
+from evalgraph.errors import InputError
+from evalgraph.feedback import listing, note, plural, printable, warn
+from evalgraph.ingest.adding import known_to, read_sources
+from evalgraph.ingest.new_thesaurus import NewThesaurus
+from evalgraph.options.declaration import require_choice
+from evalgraph.options.reading import ReadingOptions
+from evalgraph.output.tables import format_table
+from evalgraph.rdf.iris import CONCEPT_BASE, shown_concepts
+from evalgraph.readers.inputs import expand
+from evalgraph.readers.texts import read_texts
+from evalgraph.reading import Reading
+from evalgraph.store.catalog import ROLES
+from evalgraph.store.interface import Backend
+
+_ROWS_SHOWN = 8
+_THESAURUS_SUFFIXES = (".obo", ".owl", ".skos")
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """How one input is read. Printing it gives what `evalgraph inspect` shows."""
+
+    input: str
+    name: str
+    role: str
+    format: str
+    encoding: str | None
+    fields: dict[str, str | None]  # by role
+    unused: tuple[str, ...]
+    options: dict[str, str | list[str]]  # the keywords that would say the same
+    rows: pl.DataFrame  # as read
+    _reading: Reading
+
+    def __str__(self) -> str:
+        shown = self.rows.head(_ROWS_SHOWN).with_columns(
+            pl.when(pl.col(pl.String).str.len_chars() > 70)
+            .then(pl.col(pl.String).str.head(69) + "…")
+            .otherwise(pl.col(pl.String))
+            .name.keep()
+        )
+        lines = {
+            "Read as": self._reading.in_words(),
+            "Encoding": self.encoding,
+            "Not used": listing(self.unused, 40),
+            "Same as": self._reading.flags() if " " not in self.format else None,
+        }
+        return (
+            f"{self.input}: {self.role} {self.name}, {plural(self.rows.height, 'row')}\n"
+            + "".join(f"  {heading + ':':<10}{printable(line)}\n" for heading, line in lines.items() if line)
+            + f"\n{format_table(shown, 'table')}"
+        )
+
+
+def _inspection(label: str, name: str, role: str, reading: Reading, rows: pl.DataFrame) -> Inspection:
+    rows = rows.select(column.name for column in rows if column.count() or column.name == "concept")
+    fields = {use.role: use.field for use in reading.uses}
+    return Inspection(
+        label, name, role, reading.format, reading.encoding, fields, reading.unused, reading.keywords(), rows, reading
+    )
+
+
+def _as_source(backend: Backend, item: object, role: str, options: ReadingOptions) -> list[Inspection]:
+    name = None if isinstance(item, Path | str) else "input"
+    found = []
+    for source in read_sources({role: [item] if name is None else item}, name, options, known_to(backend), say=False):
+        content = source.content
+        rows = content.annotations.rows.drop("file", "line", "source")
+        if rows["concept"].count():  # texts without concepts would fill the first rows, and show nothing
+            is_bare = pl.all_horizontal(pl.exclude("text").is_null())
+            rows = rows.filter(~is_bare | is_bare.all().over("text"))
+        found.append(_inspection(content.label, content.name, role, content.annotations.reading, rows))
+    return found
+
+
+def _in_either_role(backend: Backend, item: object, options: ReadingOptions) -> list[Inspection]:
+    """Both, where a file holds the truth beside the picks."""
+    found, refusals = [], {}
+    for role in ("algorithm", "expert")[: 1 if str(item) == "-" else 2]:
+        try:
+            found.append(_as_source(backend, item, role, options))
+        except InputError as error:
+            refusals[role] = error
+    if not found:
+        raise refusals["algorithm"]
+    for role, refusal in refusals.items():
+        note(f"It would be refused as an {role}. {refusal}")
+    if len(found) == 2 and [one.fields for one in found[0]] == [one.fields for one in found[1]]:
+        return [replace(one, role="expert or algorithm") for one in found[0]]
+    return [one for some in found for one in some]
+
+
+def _refuse_other_roles(options: ReadingOptions, role: str) -> None:
+    kind = role if role in ("thesaurus", "texts") else "source"
+    for one in options.declared():
+        if kind not in one.roles and getattr(options, one.name) != one.checked(None):
+            raise InputError(f"{one.on_command_line} does not apply to the role {role}; leave it out, or check --as.")
+
+
+def inspect(backend: Backend, inputs: object, role: str | None, options: ReadingOptions) -> Iterator[Inspection]:
+    require_choice("--as", role, (None, *ROLES))
+    items = expand(inputs)
+    if (
+        role is None
+        and items
+        and all(isinstance(one, Path) and set(one.suffixes) & set(_THESAURUS_SUFFIXES) for one in items)
+    ):
+        role = "thesaurus"
+    _refuse_other_roles(options, role or "algorithm")
+    if role == "thesaurus":
+        new = NewThesaurus(inputs, options)
+        thesaurus, reading = new.read
+        parents = thesaurus.of_kind("parent").group_by("concept").agg(parents=pl.col("value").str.join(" "))
+        rows = thesaurus.described(options.language).join(parents, on="concept", how="left", maintain_order="left")
+        shown = rows.with_columns(shown_concepts(rows["concept"]), pl.col("parents").str.replace_all(CONCEPT_BASE, ""))
+        yield _inspection(new.label, new.name, role, reading, shown)
+    elif role == "texts":
+        yield from (
+            _inspection(one.label, one.name, role, one.reading, one.fields) for one in read_texts(inputs, None, options)
+        )
+    else:
+        for item in items:
+            for one in _as_source(backend, item, role, options) if role else _in_either_role(backend, item, options):
+                for doubt in one._reading.doubts:
+                    warn(doubt)
+                yield one

@@ -1,0 +1,265 @@
+"""The roles besides text and concept: score, span, label and the rest."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from evalgraph.readers.fields import names, values
+from evalgraph.readers.fields.decision import Decision
+from evalgraph.readers.fields.model import Field, Level, View
+from evalgraph.readers.tables.numbers import as_numbers
+
+_OF_THE_TEXT = ("source", "repeat", "title", "body")
+_JOINED = ("start", "end", "span", "words")  # a list of these, below a concept, is one mention's fragments
+
+
+def says_no(field: Field, cells: pl.Series) -> pl.Series:
+    """The cells of a field in the role `negation` that negate."""
+    name = next((name for name in field.path if name in names.ROLE_NAMES["negation"]), "")
+    further = ("-1",) if name == "polarity" else () if name in ("predicatemodifier", "assertion") else values.YES
+    return cells.str.strip_chars().str.to_lowercase().is_in([*values.NEGATIONS, *further]).fill_null(False)
+
+
+def lowest_level(decision: Decision) -> Level:
+    """The level that gives the rows: the concept's, or that of a list of its mentions."""
+    concept, start = decision.roles["concept"], decision.roles.get("start")
+    return start.level if start and not start.is_key and concept.level in start.level.chain else concept.level
+
+
+class _Details:
+    def __init__(self, decision: Decision) -> None:
+        self.decision, self.roles = decision, decision.roles
+        self.concept, text = self.roles["concept"], self.roles.get("text")
+        self.text_depth = len(text.level.chain) if text else 1
+
+    @property
+    def view(self) -> View:
+        return View(self.decision.fields, lowest_level(self.decision)).head()
+
+    def _reaches(self, one: Field, role: str) -> bool:
+        """Whether each row has one value of it."""
+        chain = lowest_level(self.decision).chain
+        if one.level in chain:
+            return True
+        if role in _JOINED and one.is_key and one.level.parent in chain:
+            return one.level.parent is self.concept.level or len(one.level.chain) > self.text_depth + 1
+        return role in ("start", "end") and one.level.parent is self.concept.level and not one.is_key
+
+    def _belongs(self, one: Field, role: str) -> bool:
+        """A record's own `type` is not that of the concepts in its list."""
+        is_of_text = len(one.level.chain) <= self.text_depth
+        if role in ("title", "body"):
+            return is_of_text and len(one.path) == 1
+        is_apart = is_of_text and one.level is not self.concept.level and not self.decision.fields.is_table
+        return role in _OF_THE_TEXT or not is_apart
+
+    def usable(self, role: str) -> list[Field]:
+        """Nearest to the concept first."""
+        free = (
+            one
+            for one in self.decision.free
+            if not (self.decision.is_foreign(one) and role != "source") and not one.fault
+        )
+        usable = [one for one in free if self._reaches(one, role) and self._belongs(one, role)]
+        return sorted(usable, key=lambda one: (-len(one.level.chain), len(one.path), not one.side.side))
+
+    def named(self, role: str, known: Iterable[str] | None = None) -> list[Field]:
+        if role in self.decision.given or role in self.roles:
+            return []
+        usable = self.usable(role)
+        found = [
+            one for name in known or names.ROLE_NAMES[role] for one in usable if name in (one.last.bare, *one.path[-1:])
+        ]
+        found.sort(key=lambda one: not one.side.is_firm)
+        twins = [one for one in found if one.path == found[0].path]
+        if len(twins) > 1 and self.decision.fields.is_table:
+            raise self.decision.refusal(f"two columns are called {twins[0].shown}; rename one.")
+        return found
+
+    def take(self, role: str, fields: Iterable[Field]) -> None:
+        if found := next(iter(fields), None):
+            self.roles[role] = found
+
+    def obey(self) -> None:
+        for role, name in self.decision.given.items():
+            if name and role not in ("text", "concept"):
+                usable = [one for one in self.decision.named_for(role) if self._reaches(one, role)]
+                if not usable:
+                    raise self.decision.refusal(
+                        f"{name!r} and the concepts in {self.concept.shown} differ in number, "
+                        f"so it cannot be their {role}; name a field beside them."
+                    )
+                self.roles[role] = max(usable, key=lambda one: len(one.level.chain))
+
+    def span(self) -> None:
+        roles, given = self.roles, self.decision.given
+        if "" in (given.get("start"), given.get("end")):
+            return
+        if "start" in roles and roles["start"].sample.str.contains(values.PAIRS).any():
+            roles["span"] = roles.pop("start")
+            roles.pop("end", None)
+            return
+        numbers = {
+            role: [
+                one
+                for one in self.named(role)
+                if values.is_whole_numbers(one.sample.filter(as_numbers(one.sample).is_not_null()))
+            ]
+            for role in ("start", "end")
+        }
+        self.take(
+            "start",
+            numbers["start"] or (one for one in self.named("start", ["offset"]) if values.is_numbers(one.sample)),
+        )
+        if "start" in roles:
+            self.take("end", (one for one in numbers["end"] if one.level is roles["start"].level))
+        if "start" in roles and "end" not in roles:
+            self.take(
+                "length", (one for one in self.named("length", ["length", "len"]) if values.is_numbers(one.sample))
+            )
+        is_given = bool({"start", "end"} & given.keys())
+        if "start" in roles and {"end", "length"} & roles.keys():
+            # Columns of these names may also be times or pages.
+            if is_given or values.share(self.lengths() >= 0) > 0.5:
+                return
+        elif is_given:
+            raise self.decision.refusal("a span needs a start and an end; name both with --field.")
+        for role in ("start", "end", "length"):
+            roles.pop(role, None)
+        pairs = self.named("span", names.SPAN_NAMES)
+        self.take("span", (one for one in pairs if one.sample.len() and one.sample.str.contains(values.PAIRS).all()))
+
+    def lengths(self) -> pl.Series:
+        view, roles = self.view, self.roles
+        if "span" in roles:
+            offsets = view[roles["span"]].str.extract_all(r"\d+").list.eval(pl.element().cast(pl.Float64))
+            return offsets.list.last() - offsets.list.first()
+        if "length" in roles:
+            return as_numbers(view[roles["length"]])
+        return as_numbers(view[roles["end"]]) - as_numbers(view[roles["start"]])
+
+    def words(self) -> None:
+        has_spans, view = bool({"start", "span"} & self.roles.keys()), self.view
+        texts = self.decision.texts(view, self.roles.get("text"))
+
+        def are_words(one: Field) -> bool:
+            if one.last.bare not in ("text", "span"):
+                return True
+            is_of_mention = len(one.level.chain) > self.text_depth or values.varies_within(texts, view[one])
+            return has_spans and (is_of_mention or values.share(view[one].str.len_chars() <= self.lengths()) > 0.5)
+
+        self.take("words", filter(are_words, self.named("words")))
+        if has_spans:
+            self.take(
+                "words",
+                (one for one in self.named("words", ["term"]) if values.fills_its_span(view[one], self.lengths())),
+            )
+
+    def label(self) -> None:
+        concept, view = self.concept, self.view
+        # Beside `predicted_code`, a plain `label` may be the truth, or the truth's label.
+        is_sided = concept.last.side and any(
+            names.concept_rank(one.path[-1]) for one in self.decision.free if one.path and not one.last.side
+        )
+        for one in self.named("label"):
+            cells = one.sample
+            if one.level is not concept.level or (is_sided and not one.last.side) or values.is_verdict(one.values):
+                continue
+            if values.are_one_vocabulary(cells, concept.sample):
+                continue
+            is_class = 2 * cells.n_unique() <= concept.sample.n_unique() and not values.determines(
+                view[one], view[concept]
+            )
+            if not is_class:
+                self.roles["label"] = one
+                return
+            if self.decision.options.type and "type" not in self.roles and "type" not in self.decision.given:
+                self.roles["type"] = one
+
+    def score_and_grade(self) -> None:
+        decision, roles = self.decision, self.roles
+        if decision.role == "expert":
+            self.take("grade", (one for one in self.named("grade") if _is_graded(one)))
+        # In an expert's file that holds predictions too, the scores are theirs.
+        is_shared = decision.role == "expert" and any(
+            one.side.is_firm and decision.is_foreign(one) and one.level is self.concept.level for one in decision.free
+        )
+        self.take(
+            "score",
+            ()
+            if is_shared
+            else (
+                one
+                for one in self.named("score")
+                if one.last.bare not in ("acc", "contextsimilarity") or values.is_numbers(one.sample)
+            ),
+        )
+        self.take("grade", (one for one in self.named("grade", ["grade"]) if _is_graded(one)))
+        score = roles.get("score")
+        if (
+            decision.role == "expert"
+            and score
+            and "grade" not in decision.given
+            and values.is_whole_numbers(score.values)
+        ):
+            roles.setdefault("grade", score)
+        if "score" not in roles and self.concept.is_key:
+            self._refuse_uneven_scores()
+
+    def _refuse_uneven_scores(self) -> None:
+        level, fields = self.concept.level, self.decision.fields
+        for one in self.decision.free:
+            is_alone = sum(other.level is one.level for other in fields.all) == 1
+            if (
+                one.is_key
+                and one.last.bare in names.SCORE_NAMES
+                and one.level.parent is level.parent
+                and is_alone
+                and self.decision.role == "algorithm"
+            ):
+                assert level.parent and level.owners is not None and one.level.owners is not None
+                view = View(fields, level.parent)
+                places = view.places(level.parent)
+                sizes = [
+                    places.replace_strict(dict(owners.value_counts().iter_rows()), default=0)
+                    for owners in (level.owners, one.level.owners)
+                ]
+                if (uneven := sizes[0] != sizes[1]).any():
+                    raise view.error("its concepts and scores differ in number; correct it.", uneven)
+
+    def negation(self) -> None:
+        if "negation" in self.decision.given:
+            return
+        for one in self.usable("negation"):
+            is_named = not set(one.path).isdisjoint(names.ROLE_NAMES["negation"]) and one.last.bare not in (
+                "confidence",
+                "name",
+            )
+            if one.sample.n_unique() > 8 or (one.last.bare == "polarity" and not one.sample.is_in(["1", "-1"]).all()):
+                continue
+            cells = one.values.drop_nulls().unique()
+            if says_no(one, cells).any() if is_named else (cells.str.to_lowercase() == "negated").any():
+                self.roles["negation"] = one
+                return
+
+
+def _is_graded(field: Field) -> bool:
+    return values.is_numbers(field.sample) or values.is_verdict(field.values)
+
+
+def choose_details(decision: Decision) -> None:
+    details = _Details(decision)
+    details.obey()
+    details.span()
+    if not decision.fields.has_names:
+        details.score_and_grade()
+        return
+    details.take("source", details.named("source", names.SOURCE_NAMES[decision.role]))
+    for role in ("repeat", "rank", "type"):
+        details.take(role, details.named(role))
+    details.words()
+    details.label()
+    details.score_and_grade()
+    details.negation()
+    for role in ("title", "body"):
+        details.take(role, details.named(role))

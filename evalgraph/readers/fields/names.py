@@ -1,0 +1,136 @@
+"""What fields are usually called, without case, spaces and punctuation. In each list, earlier names go first."""
+
+import re
+from enum import IntEnum
+from functools import cache
+from typing import NamedTuple
+
+TEXT_ID_NAMES = [
+    *(kind + "id" for kind in ("text", "doc", "document", "record", "article", "paper", "note", "report")),
+    *("pmid", "pubmedid", "pmcid", "doi", "docno", "queryid", "qid", "topicid"),
+    *("hadmid", "admissionid", "encounterid", "subjectid"),
+]
+FILE_NAMES = ["doc", "document", "file", "filename", "fileid", "docname", "documentname"]
+TEXT_NAMES = [*TEXT_ID_NAMES, "text", *FILE_NAMES, "record", "query", "id"]
+
+_ID_ENDINGS = ("id", "uri", "iri", "code", "ids", "uris", "codes")
+CONCEPT_ID_NAMES = [
+    *(
+        kind + ending
+        for kind in ("concept", "label", "term", "subject", "entity", "class", "descriptor", "ncit", "hpo")
+        for ending in _ID_ENDINGS
+    ),
+    *("objectid", "uri", "iri", "curie", "code", "cui", "meshid", "concept", "concepts", "uris", "codes"),
+]
+_WORD_NAMES = [
+    *("subject", "term", "label", "tag", "entity", "descriptor", "keyword", "annotation"),
+    *("subjects", "terms", "labels", "tags", "keywords", "annotations", "match"),
+]
+_LIST_NAMES = ["entities", "entitymentions", "mentions", "matches", "ents", "resources", "candidates", "spans"]
+CONCEPT_NAMES = [*CONCEPT_ID_NAMES, *_WORD_NAMES, "id"]
+_VOCABULARY_ID = re.compile(
+    r"(icd\d*(cm|pcs|o)?|snomed(ct)?|sct|mesh|umls|hp|go|gnd|mondo|chebi|omim|do|wikidata|loinc|rxnorm|cpt|atc|meddra"
+    rf"|eurovoc|agrovoc|db|kb|ontology|diagnosis|disease|normalized|linked|corpus)({'|'.join(_ID_ENDINGS)}|cui)|cuis"
+)
+
+SCORE_NAMES = [
+    *("score", "confidence", "probability", "prob", "conf", "similarity", "weight", "relevance"),
+    *("scores", "confidencescore", "similarityscore", "proba", "certainty", "likelihood"),
+    *("confidences", "probabilities", "probs", "contextsimilarity", "acc"),
+]
+SPAN_NAMES = ["span", "spans", "offsets", "offset", "charspan", "position", "positions", "range", "location"]
+ROLE_NAMES = {
+    "score": SCORE_NAMES,
+    "start": [
+        *("start", "begin", "startoffset", "startspan", "spanstart", "startchar", "charstart", "startpos"),
+        *("beginoffset", "offsetstart", "startindex", "beginindex", "startidx", "off0", "posini"),
+    ],
+    "end": [
+        *("end", "endoffset", "endspan", "spanend", "endchar", "charend", "endpos", "offsetend", "endindex"),
+        *("endidx", "off1", "posend", "stop"),
+    ],
+    "words": [
+        *("mention", "mentiontext", "words", "surfaceform", "surface", "spantext", "coveredtext", "sourcevalue"),
+        *("matchedtext", "ngram", "text", "span"),
+    ],
+    "label": [
+        *("labeltext", "preflabel", "conceptlabel", "conceptname", "objectlabel", "label", "term"),
+        *("preferredname", "prettyname", "canonicalname", "labelname", "termname", "hponame", "hpolabel"),
+    ],
+    "type": ["type", "entitytype", "semantictype", "entitygroup"],
+    "grade": ["grade", "relevance", "rel", "relevancegrade", "grades"],
+    "negation": ["predicatemodifier", "negated", "isnegated", "negation", "negex", "polarity", "assertion"],
+    "repeat": ["repeat", "seed", "randomseed"],
+    "rank": ["rank", "ranking"],
+    "title": ["title"],
+    "body": ["body", "abstract", "fulltext", "text"],
+}
+SOURCE_NAMES = {
+    "expert": ["expert", "annotator", "indexer", "rater", "curator", "algorithm"],
+    "algorithm": ["algorithm", "system", "expert"],
+}
+MAY_NAME_SOURCES = {"model", "modelname", "method", "run", "runid", "tool", "source", "coder", "reviewer", "user"}
+VERDICT_NAMES = {"label", "accepted", "correct", "iscorrect", "relevant", "valid", "selected", "keep", "prediction"}
+WRAPPER_NAMES = ("annotations", "predictions", "results", "records", "documents", "items", "rows", "data")
+
+# The words that give a field to one side, and those that only hint at it, since they have other uses too.
+_SIDE_WORDS = {
+    ("algorithm", True): "predictions?|predicted|preds?|suggestions?|suggested|ypred|yhat|^results$",
+    ("expert", True): "groundtruth|goldstandard|gold|truth|ytrue|true|gt",
+    ("algorithm", False): "outputs?|results?|system|sys|model|auto|machine|hypothesis|hyp|extracted|detected|llm",
+    ("expert", False): "references?|ref|actual|expected|targets?|correct|manual|human|curated",
+}
+_KNOWN = {*CONCEPT_NAMES, *_LIST_NAMES, *SPAN_NAMES, *(name for names in ROLE_NAMES.values() for name in names), "ids"}
+
+
+class Name(NamedTuple):
+    bare: str  # without the word for a side
+    side: str | None = None
+    is_firm: bool = False
+
+
+@cache
+def parsed(folded: str) -> Name:
+    """`predicted_codes` is `codes` on the algorithm's side."""
+    for (side, is_firm), words in _SIDE_WORDS.items():
+        for pattern in (f"(?:{words})(.*)", f"(.+?)(?:{words})"):
+            match = re.fullmatch(pattern, folded)
+            if match and (not match[1] or match[1] in _KNOWN or _VOCABULARY_ID.fullmatch(match[1])):
+                return Name(match[1], side, is_firm)
+    return Name(folded)
+
+
+class Tier(IntEnum):
+    """How much a name says that its field holds concepts."""
+
+    ID = 0  # code, label_id
+    WORD = 1  # label, keywords: concepts, or words about them
+    FAINT = 2  # id, output
+
+
+@cache
+def concept_rank(folded: str) -> tuple[Tier, int] | None:
+    bare, side, is_firm = parsed(folded)
+    if side and not is_firm and bare in ("", "id", "ids"):
+        return Tier.FAINT, 1
+    if bare in CONCEPT_ID_NAMES:
+        return Tier.ID, CONCEPT_ID_NAMES.index(bare)
+    if _VOCABULARY_ID.fullmatch(bare) or (side and bare in ("id", "ids")):
+        return Tier.ID, len(CONCEPT_ID_NAMES)
+    words = [*_WORD_NAMES, *_LIST_NAMES, *[""] * is_firm]
+    if bare in words:
+        return Tier.WORD, words.index(bare)
+    return (Tier.FAINT, 0) if bare == "id" else None
+
+
+def is_list_name(folded: str) -> bool:
+    """A name for a list of mentions. As a table's column, it may as well hold their words or their number."""
+    return folded in _LIST_NAMES
+
+
+def is_vocabulary_id(folded: str) -> bool:
+    return _VOCABULARY_ID.fullmatch(folded) is not None
+
+
+def is_known(folded: str) -> bool:
+    return folded in _KNOWN or folded in TEXT_NAMES or concept_rank(folded) is not None

@@ -1,0 +1,284 @@
+"""Nested values, from JSON, Parquet or Python, as fields with dotted names.
+
+All the values at one path are looked at together, so what a path holds is never decided anew for a record.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from itertools import chain, islice
+from typing import Any
+
+import polars as pl
+
+from evalgraph.errors import located
+from evalgraph.feedback import shorten
+from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
+from evalgraph.readers.fields import names
+from evalgraph.readers.fields.model import Field, Fields, Level, owners_of
+from evalgraph.readers.rows import storable
+from evalgraph.readers.tables.grid import MAX_COLUMNS
+from evalgraph.readers.tables.header import fold
+
+_OWN = ""  # in an item made from a plain value or a mapping's key, the key of that value itself
+_LOOKED_AT = 500
+_PLAIN = {str, int, float, bool, type(None)}
+
+
+def _as_json(value: Any) -> Any:
+    if type(value) in _PLAIN or type(value) in (list, dict):
+        return value
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, set | frozenset):  # ranks follow the order, so it must not vary between runs
+        return sorted(value, key=str)
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        return list(value)
+    return float(value) if isinstance(value, float) else str(value)
+
+
+def _is_number(value: Any) -> bool:
+    try:
+        float(value)
+    except (TypeError, ValueError, OverflowError):
+        return False
+    return not isinstance(value, bool)
+
+
+def _is_offsets(value: Any) -> bool:
+    return isinstance(value, list | tuple) and len(value) == 2 and all(str(one).isdecimal() for one in value)
+
+
+def _positional(item: list[Any]) -> dict[str, Any] | None:
+    """A list within a list: a concept and its score, or a start, an end and a concept, as spaCy and doccano write."""
+    if len(item) == 2 and type(_as_json(item[0])) not in (list, dict) and (item[1] is None or _is_number(item[1])):
+        return {_OWN: item[0], "score": item[1]}
+    if len(item) == 3 and _is_offsets(item[:2]):
+        return {"start": item[0], "end": item[1], _OWN: item[2]}
+    return None
+
+
+def _entries(mappings: list[dict[Any, Any]]) -> Callable[[dict[Any, Any]], list[dict[str, Any]]]:
+    """What turns a mapping whose keys are data into a list of items."""
+    seen = list(islice((one for mapping in mappings for one in mapping.values() if one is not None), _LOOKED_AT))
+    kinds = Counter("grade" if isinstance(one, bool) else "score" if _is_number(one) else "label" for one in seen)
+    role = kinds.most_common(1)[0][0] if kinds else "score"
+
+    def entries(mapping: dict[Any, Any]) -> list[dict[str, Any]]:
+        return [
+            {**value, _OWN: key} if isinstance(value, dict) else {_OWN: key, role: value}
+            for key, value in mapping.items()
+        ]
+
+    return entries
+
+
+class _Flattener:
+    def __init__(self, label: str, options: ReadingOptions, convert: Callable[[Any], Any]) -> None:
+        self.label, self.convert = label, convert
+        self.fields: list[Field] = []
+        self.wrappers: list[str] = []
+        given = options.fields(SOURCE_FIELDS)
+        self._span_names = {
+            *names.SPAN_NAMES,
+            *(fold(given.get(role, "").split(".")[-1]) for role in ("start", "end")),
+        } - {""}
+
+        def parts(*choices: str | None) -> set[str]:
+            return {fold(part) for choice in choices if choice for part in choice.split(".") if not part.isdecimal()}
+
+        self._text_names = parts(options.text_column)
+        self._concept_names = parts(options.concept_column)
+        self._chosen = self._text_names | parts(options.score_column, *given.values())
+        self._chosen |= self._concept_names | parts(*(Rule.of(rule).field for rule in options.keep))
+        self._plain_lists: dict[Level, list[tuple[list[int], Level]]] = {}
+
+    def _holds_concepts(self, name: str) -> bool:
+        return name in self._concept_names or names.concept_rank(name) is not None
+
+    def _keys_are_data(self, mappings: list[dict[Any, Any]], path: tuple[str, ...]) -> bool:
+        """`{"C1": 0.9}` and `{"0": {…}}` have data for keys, and `{"code": "C1"}` has names."""
+        mappings = list(islice(filter(None, mappings), _LOOKED_AT))
+        counts = Counter(chain.from_iterable(mappings))
+        usual = [fold(str(key)) for key, count in counts.items() if 2 * count >= len(mappings)]
+        is_scores = all(map(_is_number, chain.from_iterable(mapping.values() for mapping in mappings)))
+        if any(name in self._chosen or (names.is_known(name) and not is_scores) for name in usual):
+            return False
+        if is_scores and usual and 2 * sum(map(names.is_known, usual)) >= len(counts):
+            return False
+        if not path or self._holds_concepts(fold(path[-1])):
+            return True
+        like_ids = sum(any(character.isdigit() for character in str(key)) for key in counts)
+        return 2 * like_ids > len(counts) or len(counts) > 200
+
+    def _plain(self, values: list[Any], path: tuple[str, ...], level: Level, name: str, is_key: bool) -> None:
+        kinds, fault, holds_floats = set(map(type, values)), None, False
+        if kinds & {list, dict}:
+            odd = next(one for one in values if isinstance(one, list | dict))
+            fault = f"{shorten(storable(str(odd)))} stands where an id belongs; check the format."
+        if float in kinds:
+            is_whole = all(one.is_integer() or math.isnan(one) for one in values if isinstance(one, float))
+            if is_whole and any(str(one).isdecimal() for one in values):  # 17 beside 42.0
+                values = [int(one) if isinstance(one, float) and one.is_integer() else one for one in values]
+            holds_floats = True
+        if not kinds <= {str, type(None)}:
+            values = [None if one is None else str(one) for one in values]
+        try:
+            cells = pl.Series(values, dtype=pl.String)
+        except (UnicodeError, TypeError):
+            odd = next(one for one in values if one and storable(one) != one)
+            fault = f"the id {odd!a} is not valid Unicode; export the file again."
+            cells = pl.Series([one and storable(one) for one in values], dtype=pl.String)
+        if len(self.fields) >= MAX_COLUMNS:
+            raise located(self.label, None, f"it has over {MAX_COLUMNS:,} fields, the limit; give a record per text.")
+        name = storable(name)
+        while any(field.name == name for field in self.fields):
+            name += "_"
+        folded = tuple(map(fold, path))
+        self.fields.append(Field(name, level, cells.replace("", None), folded, is_key, holds_floats, fault))
+
+    def records(self, records: list[Any], path: tuple[str, ...], level: Level) -> None:
+        keys = dict.fromkeys(chain.from_iterable(record for record in records if record))
+        if len(keys) > MAX_COLUMNS:
+            raise located(self.label, None, f"it has over {MAX_COLUMNS:,} fields, the limit; give a record per text.")
+        # Scores go last, so that they find the list of concepts that they run beside.
+        for key in sorted(keys, key=lambda key: names.parsed(fold(str(key))).bare in names.SCORE_NAMES):
+            values = [record.get(key) if record else None for record in records]
+            if key == _OWN:
+                self._plain([*map(_as_json, values)], path, level, ".".join(path) or "value", is_key=True)
+            else:
+                self.add(values, (*path, str(key)), level)
+
+    def _plain_list(self, lists: list[list[Any] | None], path: tuple[str, ...], level: Level) -> None:
+        """Lists that are equally long in every record, such as concepts and their scores, make one level."""
+        siblings = self._plain_lists.setdefault(level, [])
+
+        def fits(lengths: list[int]) -> bool:
+            return any(lists) and all(one is None or len(one) == n for one, n in zip(lists, lengths, strict=True))
+
+        if sibling := next((one for one in siblings if fits(one[0])), None):
+            lengths, below = sibling
+            lists = [one or [None] * length for one, length in zip(lists, lengths, strict=True)]
+        else:
+            if siblings and fold(path[-1] if path else "") in names.SCORE_NAMES:  # only the scores given can be too few
+                lists = [[None] * n if one is None else one for one, n in zip(lists, siblings[0][0], strict=True)]
+            lengths = [len(one or ()) for one in lists]
+            siblings.append((lengths, below := Level(level, owners_of(lengths))))
+        self._plain([item for one in lists for item in one or ()], path, below, ".".join(path) or "value", is_key=True)
+
+    def _list(self, lists: list[Any], path: tuple[str, ...], level: Level) -> None:
+        items = [item for one in lists if one for item in one]
+        if set(map(type, items)) <= _PLAIN:
+            return self._plain_list(lists, path, level)
+        lists = [one and [*map(_as_json, one)] for one in lists]
+        items = [item for one in lists if one for item in one]
+        if dict not in set(map(type, items)) and not any(
+            isinstance(item, list) and _positional(item) for item in items
+        ):
+            return self._plain_list(lists, path, level)
+        records = [
+            item if isinstance(item, dict) else (isinstance(item, list) and _positional(item)) or {_OWN: item}
+            for item in items
+        ]
+        return self.records(records, path, Level(level, owners_of([len(one or ()) for one in lists])))
+
+    def _spans(self, values: list[Any]) -> list[Any] | None:
+        """`[19, 24]` as `19-24`, and a list of pairs as a list of those."""
+        if all(not one or _is_offsets(one) for one in values):
+            return [f"{one[0]}-{one[1]}" if one else None for one in values]
+        if all(not one or (isinstance(one, list) and all(map(_is_offsets, one))) for one in values):
+            return [one and [f"{start}-{end}" for start, end in one] for one in values]
+        return None
+
+    def add(self, values: list[Any], path: tuple[str, ...], level: Level) -> None:
+        """The fields that these values, one for each item of the level, hold."""
+        kinds = set(map(type, values))
+        if not kinds <= _PLAIN:
+            values = [self.convert(_as_json(one)) for one in values]
+            if path and names.parsed(fold(path[-1])).bare in self._span_names and any(values):
+                values = self._spans(values) or values
+            kinds = set(map(type, values))
+        if dict in kinds:
+            mappings = [one for one in values if isinstance(one, dict)]
+            if self._keys_are_data(mappings, path):
+                entries = _entries(mappings)
+                values = [entries(one) if isinstance(one, dict) else one for one in values]
+                kinds.add(list)
+            elif list not in kinds or not any(one for one in values if isinstance(one, list)):
+                records = [
+                    one if isinstance(one, dict) else None if one in (None, []) else {_OWN: one} for one in values
+                ]
+                return self.records(records, path, level)
+        if list in kinds:
+            return self._list([one if one is None or isinstance(one, list) else [one] for one in values], path, level)
+        return self._plain(values, path, level, ".".join(path) or "value", is_key=not path)
+
+    def by_text(self, mappings: list[dict[Any, Any]], level: Level) -> None:
+        texts = Level(level, owners_of([len(mapping) for mapping in mappings]))
+        self._plain([_as_json(key) for mapping in mappings for key in mapping], (), texts, "key", is_key=False)
+        self.add([value for mapping in mappings for value in mapping.values()], (), texts)
+
+    def _is_record(self, value: Any, text_names: Iterable[str] = names.TEXT_NAMES) -> bool:
+        if not isinstance(value, dict):
+            return False
+        keys = {fold(str(key)): one for key, one in islice(value.items(), 200)}
+        text = next((name for name in self._text_names or text_names if name in keys), None)
+        others = [name for name in keys if name != text]
+        return (
+            text is not None
+            and not isinstance(keys[text], dict)
+            and (any(map(self._holds_concepts, others)) or (not isinstance(keys[text], list) and bool(others)))
+        )
+
+    def _wraps(self, key: str, value: Any) -> bool:
+        """Whether the value under this key is the records, and not one text's concepts."""
+        name = fold(key)
+        if any(character.isdigit() for character in name):
+            return False
+        if isinstance(value, dict) and value:
+            is_mapping = name in names.WRAPPER_NAMES and self._keys_are_data([value], ())
+            return is_mapping or any(self._wraps(str(inner), one) for inner, one in islice(value.items(), 20))
+        if not (isinstance(value, list) and value and isinstance(value[0], dict)):
+            return False
+        has_lists = any(isinstance(one, list | dict) and not _is_offsets(one) for one in value[0].values())
+        is_likely = name in names.WRAPPER_NAMES or has_lists
+        return self._is_record(value[0], names.TEXT_NAMES if is_likely else names.TEXT_ID_NAMES)
+
+    def unwrapped(self, value: Any) -> tuple[Any, bool]:
+        """What stands under a wrapper key such as `documents`, and whether it maps each text to its concepts."""
+        while isinstance(value, dict) and not self._is_record(value):
+            inner = {key: one for key, one in value.items() if self._wraps(key, one)} if len(value) <= 30 else {}
+            if not inner:
+                return value, True
+            if len(inner) > 1:
+                return inner, False
+            ((key, value),) = inner.items()
+            self.wrappers.append(fold(key))
+        return value, False
+
+
+def flatten(
+    label: str,
+    format_name: str,
+    origin: pl.DataFrame,
+    values: list[Any],
+    options: ReadingOptions,
+    *,
+    convert: Callable[[Any], Any],
+    by_text: bool | None,
+) -> Fields:
+    """`origin` says where each value stands, and `convert` puts a service's answer into plain form.
+
+    `by_text` says whether each value maps texts to their concepts, and is None where that is yet to be seen.
+    """
+    flattener, top = _Flattener(label, options, convert), Level()
+    if by_text is None:
+        values, verdicts = map(list, zip(*map(flattener.unwrapped, values), strict=True))
+        by_text = all(verdicts)
+    if by_text:
+        flattener.by_text(values, top)
+    elif "text" not in origin.columns and all(isinstance(one, dict) for one in values):
+        flattener.records(values, (), top)
+    else:
+        flattener.add(values, (), top)
+    return Fields(label, format_name, top, origin, flattener.fields, wrappers=tuple(flattener.wrappers))

@@ -1,0 +1,164 @@
+"""Tables as fields: finding the header, and putting the files of one source together."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+
+import polars as pl
+
+from evalgraph.feedback import shorten
+from evalgraph.options.reading import ReadingOptions
+from evalgraph.readers.fields import names
+from evalgraph.readers.fields.model import Field, Fields, Level, owners_of
+from evalgraph.readers.tables.grid import Grid
+from evalgraph.readers.tables.header import Table, below_header, find_header, first_full_row, fold, looks_like_names
+
+_NUMBERED = re.compile(r"(top|rank|prediction|predicted|pred|gold|true|)([a-z]*?)(\d+)([a-z]*)")
+
+
+def _numbered(folded: Sequence[str]) -> dict[str, dict[str, dict[int, int]]]:
+    """`top1_match, top1_score, top2_match …`: by prefix and by what is numbered, the position of each number."""
+    found: dict[str, dict[str, dict[int, int]]] = {}
+    for position, name in enumerate(folded):
+        if match := _NUMBERED.fullmatch(name):
+            prefix, before, number, after = match.groups()
+            kind = before + after or ("match" if prefix else "")
+            if kind in names.CONCEPT_NAMES or kind in names.SCORE_NAMES:
+                side = "gold" if prefix in ("gold", "true") else "pred" if prefix.startswith("pred") else ""
+                kinds = found.setdefault("" if kind in names.SCORE_NAMES else side, {})
+                kinds.setdefault(kind, {})[int(number)] = position
+    return found
+
+
+def _named_by(choice: str | None) -> str | None:
+    return fold(choice) if choice and not choice.isdecimal() else None
+
+
+def _is_header(options: ReadingOptions) -> Callable[[list[str]], bool]:
+    """A row that names both a text and a concept."""
+    text, concept = _named_by(options.text_column), _named_by(options.concept_column)
+
+    def fits(cells: list[str]) -> bool:
+        texts = {cell for cell in cells if (cell == text if text else cell in names.TEXT_NAMES)}
+        if not texts:
+            return False
+        concepts = {cell for cell in cells if (cell == concept if concept else names.concept_rank(cell))}
+        return bool(concepts and len(texts | concepts) > 1) or bool(_numbered(cells))
+
+    return fits
+
+
+def table_of_rows(grid: Grid, options: ReadingOptions) -> Table:
+    """A table that names its texts. If no row has the usual names, the first is data or a header of unknown ones."""
+    if table := find_header(grid, _is_header(options)):
+        return table
+    first = first_full_row(grid)
+    cells = {fold(cell) for cell in grid.row(first)}
+    is_usual = not cells.isdisjoint([*names.TEXT_NAMES, *names.SCORE_NAMES, "concept", "conceptid"])
+    is_usual |= any(map(names.is_vocabulary_id, cells))
+    if (
+        is_usual
+        or looks_like_names(grid.cells[first:])
+        or _named_by(options.text_column)
+        or _named_by(options.concept_column)
+    ):
+        return below_header(grid, first)
+    if grid.width < 2:
+        raise grid.error(
+            f"{shorten(grid.row(0)[0] or '')} is a single column, but a text and a concept are needed; "
+            "separate them with tabs, commas or semicolons, or name the format with --input-format.",
+            grid.cells["line"][0],
+        )
+    return Table(grid, [], grid.cells)
+
+
+def table_of_one_text(grid: Grid, options: ReadingOptions) -> Table:
+    """Most such files are a bare list, in which a concept may well be called "Subject"."""
+    chosen = _named_by(options.concept_column)
+
+    def has_concepts(cells: list[str]) -> bool:
+        if chosen or grid.width == 1:
+            return chosen in cells if chosen else cells[0] in names.CONCEPT_ID_NAMES or names.is_vocabulary_id(cells[0])
+        return any(map(names.concept_rank, cells))
+
+    first = [fold(cell) for cell in grid.row(0)]
+    is_known = 2 * sum(map(names.is_known, first)) > len(first) > 1
+    if grid.has_header or is_known or (has_concepts(first) and (chosen or not re.search(r"\d", first[0]))):
+        return below_header(grid, 0)
+    below_title = find_header(grid, lambda cells: has_concepts(cells) and sum(map(names.is_known, cells)) > 1)
+    return below_title or Table(grid, [], grid.cells)
+
+
+def _keys(table: Table) -> list[str]:
+    """What each column is matched by, between the files of one source."""
+    keys: list[str] = []
+    for position in range(table.grid.width):
+        key = (fold(table.names[position]) if table.names else "") or f"#{position + 1}"
+        keys.append(key + "#" * sum(other.rstrip("#") == key for other in keys))
+    return keys
+
+
+def _with_numbered(fields: Fields) -> Fields:
+    """Numbered columns of concepts are a list, and so a level of their own."""
+    groups = _numbered([field.path[0] if field.path else "" for field in fields.all])
+    scores = {kind: columns for kind, columns in groups.get("", {}).items() if kind in names.SCORE_NAMES}
+    listed, parts, height = [], set[Field](), fields.origin.height
+    for side, kinds in groups.items():
+        concept = next((kind for kind in names.CONCEPT_NAMES if kind in kinds), None)
+        if concept is None:
+            continue
+        numbers = sorted(kinds[concept])
+        owners = pl.int_range(height * len(numbers), dtype=pl.UInt32, eager=True)
+        order = owners % len(numbers) * height + owners // len(numbers)
+        level, nothing = Level(fields.top, owners // len(numbers)), pl.Series([None] * height, dtype=pl.String)
+        # Several of them are what the table is about, and go before any single column.
+        roles = [(kinds[concept], side + ("conceptid" if len(numbers) > 1 else "match"))]
+        roles += [(columns, "score") for columns in scores.values() if side != "gold"][:1]
+        for columns, meaning in roles:
+            values = pl.concat(fields.all[columns[n]].values if n in columns else nothing for n in numbers)
+            name = re.sub(r"\d+", "*", fields.all[min(columns.values())].name)
+            listed.append(Field(name, level, values.gather(order), (meaning,)))
+            parts |= {fields.all[position] for position in columns.values()}
+    return replace(fields, all=[*fields.all, *listed], parts=frozenset(parts))
+
+
+def fields_of(label: str, format_name: str, tables: Sequence[tuple[Table, str | None]]) -> Fields:
+    """From each file's table and the text that it is about. Either all of them have a header, or none."""
+    first, is_per_text = tables[0][0], tables[0][1] is not None
+    shown: dict[str, str | None] = {}
+    frames = []
+    for table, _ in tables:
+        keys = _keys(table)
+        for key, name in zip_longest(keys, table.names):
+            shown.setdefault(key, name)
+        frames.append(table.rows.rename(dict(zip(table.rows.columns, ["#line", *keys], strict=True))))
+    cells = pl.concat(frames, how="diagonal", rechunk=True)
+    of_file = owners_of([frame.height for frame in frames])
+    origin = {"file": pl.Series([table.grid.label for table, _ in tables]).gather(of_file), "line": cells["#line"]}
+    if is_per_text:
+        origin["text"] = pl.Series([text for _, text in tables], dtype=pl.String).gather(of_file)
+    top = Level()
+    found = [
+        Field(name or str(number), top, cells[key], (fold(name),) if fold(name) else ())
+        for number, (key, name) in enumerate(shown.items(), 1)
+    ]
+    margins = cells.select(
+        first=pl.nth(1),
+        is_lone=pl.sum_horizontal(pl.exclude("#line").is_not_null()) == 1,
+        is_last=of_file.ne_missing(of_file.shift(-1)),
+    )
+    fields = Fields(
+        label,
+        format_name,
+        top,
+        pl.DataFrame(origin),
+        found,
+        is_table=True,
+        has_names=bool(first.names),
+        delimiter=first.grid.delimiter,
+        sheet=first.grid.sheet,
+        margins=margins,
+        headers={table.grid.label: set(map(fold, table.names)) for table, _ in tables if table.names},
+    )
+    return _with_numbered(fields)

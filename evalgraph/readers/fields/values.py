@@ -1,0 +1,97 @@
+"""What a field's values say about it. Each check takes cells as strings."""
+
+import re
+
+import polars as pl
+
+from evalgraph.readers.tables.numbers import as_numbers
+
+NO, YES = ("0", "0.0", "false", "no", "falsch", "faux"), ("1", "1.0", "true", "yes", "wahr", "vrai")
+NEGATIONS = ("negated", "negation", "absent", "not", "neg")
+PAIRS = r"^[\[( ]*\d+\s*[-–:, ]\s*\d+([\]), ;|\[(]+\d+\s*[-–:, ]\s*\d+)*[\]) ]*$"
+LIKE_ID = r"^\S*\d\S*$|^<?(https?://|urn:)|^[^ ]*\d[^ ]*[,;|] | ?:\S*\d"
+_LONGEST_MENTION = 2_000
+
+
+def share(marks: pl.Series) -> float:
+    marks = marks.drop_nulls()
+    return int(marks.sum()) / marks.len() if marks.len() else 0.0
+
+
+def is_verdict(cells: pl.Series) -> bool:
+    """Yes and no, in any spelling. A lone 1 may well be an id."""
+    if not cells.head(20).drop_nulls().str.to_lowercase().is_in(NO + YES).all() or cells.n_unique() > 7:
+        return False
+    found = set(cells.drop_nulls().unique().str.to_lowercase())
+    return found <= {*NO, *YES} and (len(found) > 1 or any(value.isalpha() for value in found))
+
+
+def is_numbers(cells: pl.Series) -> bool:
+    return 0 < cells.count() == as_numbers(cells).count()
+
+
+def is_whole_numbers(cells: pl.Series) -> bool:
+    return is_numbers(cells) and bool((as_numbers(cells) % 1 == 0).all())
+
+
+def is_fractions(cells: pl.Series) -> bool:
+    return is_numbers(cells) and not is_whole_numbers(cells)
+
+
+def is_like_ids(cells: pl.Series) -> bool:
+    return share(cells.str.contains(LIKE_ID)) > 0.5
+
+
+def is_phrases(cells: pl.Series) -> bool:
+    return share(cells.str.contains(" ", literal=True)) >= 0.5
+
+
+def is_counter(cells: pl.Series) -> bool:
+    """0, 1, 2 … or T1, T2 …, perhaps starting again in each text."""
+    digits = cells.drop_nulls().str.extract(r"^(?i)(?:[eatm]|ent|mention|row)?[-_]?(0|[1-9]\d{0,8})$")
+    if digits.len() < 2 or digits.has_nulls():
+        return False
+    numbers = digits.cast(pl.Int64)
+    return numbers[0] <= 1 and bool(((numbers.diff() == 1) | (numbers == numbers[0])).all()) and numbers.n_unique() > 1
+
+
+def are_offsets(starts: pl.Series, ends: pl.Series) -> bool:
+    """For two columns that have no names to say so."""
+    if not (is_whole_numbers(starts) and is_whole_numbers(ends)):
+        return False
+    lengths = as_numbers(ends) - as_numbers(starts)
+    return bool((as_numbers(starts) >= 0).all() and lengths.is_between(1, _LONGEST_MENTION).all())
+
+
+def fills_its_span(cells: pl.Series, lengths: pl.Series) -> bool:
+    return share(cells.str.len_chars() == lengths) >= 0.8 and not is_like_ids(cells)
+
+
+def determines(first: pl.Series, second: pl.Series) -> bool:
+    """Whether the second follows from the first, as a concept's label does from its id. A few slips are allowed."""
+    pairs = pl.DataFrame({"first": first, "second": second}).drop_nulls().unique()
+    return pairs.height <= 1.05 * pairs["first"].n_unique()
+
+
+def varies_within(groups: pl.Series, cells: pl.Series) -> bool:
+    return bool(pl.DataFrame({"group": groups, "cell": cells}).drop_nulls().unique()["group"].is_duplicated().any())
+
+
+def ids_in(cells: pl.Series) -> set[str]:
+    """Roughly the ids in some cells, which may be lists."""
+    return {part for cell in cells.drop_nulls().unique().to_list() for part in re.split(r"[\s,;|\[\]'\"<>]+", cell)} - {
+        ""
+    }
+
+
+def shapes(ids: set[str]) -> set[str]:
+    """What ids of one vocabulary have in common, such as `HP:9`. Bare numbers have nothing."""
+    found = {re.sub(r"\d+", "9", one) for one in ids if re.search(r"\d", one)}
+    return {shape for shape in found if re.search("[A-Za-z]", shape)}
+
+
+def are_one_vocabulary(first: pl.Series, second: pl.Series) -> bool:
+    if not (is_like_ids(first) and is_like_ids(second)):
+        return False
+    ours, theirs = ids_in(first), ids_in(second)
+    return 5 * len(ours & theirs) >= min(len(ours), len(theirs)) or not shapes(ours).isdisjoint(shapes(theirs))

@@ -1,0 +1,163 @@
+"""From an input to the experts or algorithms that it holds."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import polars as pl
+
+from evalgraph.errors import InputError
+from evalgraph.feedback import listing, note, plural, warn
+from evalgraph.options.reading import COLUMN_OPTIONS, ReadingOptions
+from evalgraph.readers.entity_types import of_types
+from evalgraph.readers.fields.evidence import Evidence
+from evalgraph.readers.fields.extract import read_fields
+from evalgraph.readers.fields.tabular import fields_of
+from evalgraph.readers.files import files_in, in_memory
+from evalgraph.readers.formats.records import fields_of_records
+from evalgraph.readers.formats.selection import read_endpoint
+from evalgraph.readers.inputs import Checksums, checksums, expand, name_of, one_name_each
+from evalgraph.readers.layouts import PLACEHOLDER, Member, members_by_source, members_of, read_members
+from evalgraph.readers.obedience import Obedience
+from evalgraph.readers.refining import with_given_fields, without_rejections
+from evalgraph.readers.rows import Annotations
+from evalgraph.readers.tables.frames import as_frame
+from evalgraph.readers.tables.grid import grid_of_frame
+from evalgraph.readers.tables.header import below_header
+from evalgraph.readers.together import Together, described
+
+_Read = tuple[Annotations, set[str]]  # with the options that its format obeys
+
+
+@dataclass(frozen=True)
+class NamedAnnotations:
+    name: str
+    label: str
+    annotations: Annotations
+    files: Checksums
+
+
+def _split(whole: NamedAnnotations, renamed: bool) -> list[NamedAnnotations]:
+    """A source for each name that the input itself gives."""
+    rows = whole.annotations.rows
+    names = rows["source"].drop_nulls().unique(maintain_order=True).to_list()
+    if renamed and len(names) > 1:
+        raise InputError(f"{whole.label}: it holds several sources ({listing(names)}); leave out --name.")
+    if renamed or not names:
+        return [whole]
+    parts = rows.with_columns(pl.col("source").fill_null(whole.name)).partition_by("source", maintain_order=True)
+    return [replace(whole, name=part["source"][0], annotations=replace(whole.annotations, rows=part)) for part in parts]
+
+
+def _account_for(annotations: Annotations, label: str) -> None:
+    """Nothing is dropped silently."""
+    passed = listing(plural(count, what) for what, count in annotations.passed_over.items())
+    if annotations.rows.is_empty() or (passed and not annotations.rows["concept"].count()):
+        cause = f"it has {passed}" if passed else "it is empty"
+        raise InputError(f"{label}: it tags no concept ({cause}); check the export, or --concept-column.")
+    if passed:
+        note(f"{label}: passed over {passed}.")
+
+
+@dataclass(frozen=True)
+class SourceReader:
+    role: str
+    evidence: Evidence
+    obedience: Obedience
+
+    def _members(self, label: str, members: list[Member], options: ReadingOptions, is_one_text: bool = False) -> _Read:
+        return read_members(Together(label, self.evidence, is_one_text), members, options, self.role)
+
+    def _object(self, item: object, label: str, options: ReadingOptions) -> _Read:
+        if hasattr(item, "triples") and hasattr(item, "serialize"):
+            # An rdflib graph has no order, so tied scores get that of their sorted statements.
+            lines = item.serialize(format="nquads" if getattr(item, "context_aware", False) else "nt").split("\n")
+            file = replace(in_memory("graph.nq", "\n".join(sorted(lines)).encode()), label=label)
+            found, obeyed = self._members(label, [Member(file)], options)
+            return replace(found, reading=replace(found.reading, encoding=None)), obeyed | {"input_format"}
+        if isinstance(item, Mapping):
+            fields = fields_of_records(label, "a mapping", [(label, None, None, dict(item))], options, by_text=True)
+        elif isinstance(item, list):
+            rows = (
+                row if isinstance(row, Mapping) else zip(("text", "concept", "score"), row, strict=False)
+                for row in item
+            )
+            records = [(label, number, None, dict(row)) for number, row in enumerate(rows, 1)]
+            fields = fields_of_records(label, "records", records, options, by_text=False)
+        elif (frame := as_frame(item)) is None:
+            raise InputError(
+                f"Annotations cannot be read from {label}; pass a path, mapping, data frame or rdflib graph."
+            )
+        elif any(dtype.is_nested() for dtype in frame.dtypes):
+            records = [(label, number, None, row) for number, row in enumerate(frame.to_dicts(), 1)]
+            fields = fields_of_records(label, "a data frame", records, options, by_text=False)
+        else:
+            fields = fields_of(label, "a data frame", [(below_header(grid_of_frame(label, frame), 0), None)])
+        if not any(one.sample.len() for one in fields.all):
+            raise InputError(f"{label}: it tags no concept (it is empty); check the export.")
+        return read_fields(fields, options, self.role, self.evidence), set(COLUMN_OPTIONS)
+
+    def _endpoint(self, url: str, options: ReadingOptions) -> _Read:
+        return described(with_given_fields(read_endpoint(url, options.select), options, url), "select"), {"select"}
+
+    def _finished(self, label: str, read: Callable[[ReadingOptions], _Read]) -> Annotations:
+        def refined(options: ReadingOptions) -> _Read:
+            found, obeyed = read(options)
+            _account_for(found, label)
+            found = without_rejections(found, options, label)
+            return replace(found, rows=of_types(found.rows, options.type, label, self.role)), obeyed
+
+        found = self.obedience.read(label, self.role, refined)
+        if found.rows["repeat"].drop_nulls().n_unique() > 1:
+            warn(f"{label}: its repeats ({found.reading.field('repeat')!r}) are pooled; keep one with --keep.")
+        if self.obedience.options.encoding and any(
+            found.rows[role].str.contains("\ufffd").any() for role in ("text", "concept")
+        ):
+            warn(f"{label}: an id has bytes that are not {self.obedience.options.encoding}; check --encoding.")
+        return found
+
+    def _files(self, label: str, members: list[Member], is_one_text: bool = False) -> Annotations:
+        def read(options: ReadingOptions) -> _Read:
+            found, obeyed = self._members(label, members, options, is_one_text)
+            return found, obeyed | {"input_format"}
+
+        return self._finished(label, read)
+
+    def _pattern(self, path: Path, name: str | None) -> Iterator[NamedAnnotations]:
+        label, folder = str(path), name_of(Path(PLACEHOLDER.split(str(path))[0] + "_").parent)
+        sources, files = members_by_source(label, self.role, self.obedience.options.encoding)
+        if name is not None and len(sources) > 1:
+            raise InputError(f"{label}: it holds several sources ({listing(map(str, sources))}); leave out --name.")
+        sums = checksums(files, folder)
+        for source, members in sources.items():
+            own = PLACEHOLDER.sub(lambda match: match[0] if match[1] == "text" else source or "", label)  # noqa: B023
+            found = self._files(own, members, "{text}" in label)
+            whole = NamedAnnotations(name or source or folder, own, found, sums)
+            yield from [whole] if source else _split(whole, renamed=name is not None)
+
+    def _one(self, item: object, name: str | None) -> NamedAnnotations:
+        sums: Checksums = ()
+        if isinstance(item, Path):
+            files = files_in(item, self.obedience.options.encoding)
+            label, own_name = str(item), name_of(item)
+            found, sums = self._files(label, members_of(item, files, self.role)), checksums(files, item.name)
+        elif isinstance(item, str):
+            label, own_name = item, urlsplit(item).hostname or item
+            found = self._finished(label, partial(self._endpoint, item))
+        else:
+            label, own_name = f"the {type(item).__name__}" + (f" for {name!r}" if name else ""), ""
+            found = self._finished(label, partial(self._object, item, label))
+            if name is None and found.rows["source"].has_nulls():
+                raise InputError(f"A {type(item).__name__} has no file to be named after; pass name=.")
+        return NamedAnnotations(own_name if name is None else name, label, found, sums)
+
+    def read(self, inputs: object, name: str | None) -> Iterator[NamedAnnotations]:
+        items = expand(inputs)
+        one_name_each(name, items)
+        for item in items:
+            if isinstance(item, Path) and PLACEHOLDER.search(str(item)) and not item.exists():
+                yield from self._pattern(item, name)
+            else:
+                yield from _split(self._one(item, name), renamed=name is not None)

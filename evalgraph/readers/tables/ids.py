@@ -1,0 +1,24 @@
+"""What spreadsheets and data frames do to ids that look like numbers."""
+
+import polars as pl
+
+from evalgraph.rdf.iris import NUMBER, ZEROS
+from evalgraph.readers.tables.grid import Grid, Locator
+
+
+def refuse_lost_ids(ids: pl.Series, at: Locator) -> None:
+    lost = ids.str.contains(r"^\d([.,]\d+)?E\+\d+$|^\d{4}-\d\d-\d\d 00:00:00$|^#(N/A|REF!|NAME\?|VALUE!)$")
+    if lost.any():
+        turned = f"a spreadsheet has turned an id into {ids.filter(lost)[0]!r}"
+        raise at(f"{turned}; format the column as text and enter it again.", lost)
+
+
+def without_zeros(ids: pl.Series) -> pl.Series:
+    """17 for 17.0, if every number in the column is written so."""
+    numbers = ids.filter(ids.str.contains(NUMBER))
+    return ids.str.replace(ZEROS, "${1}") if numbers.len() and numbers.str.contains(ZEROS).all() else ids
+
+
+def read_ids(grid: Grid, rows: pl.DataFrame, column: str) -> pl.Series:
+    refuse_lost_ids(rows[column], grid.locator(rows))
+    return without_zeros(rows[column])

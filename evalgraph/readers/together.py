@@ -1,0 +1,173 @@
+"""Reading the files of one source under one decision, and naming those that do not fit it."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+
+import polars as pl
+
+from evalgraph.errors import InputError
+from evalgraph.feedback import listing, plural, warn
+from evalgraph.readers.detection import format_of
+from evalgraph.readers.fields import values
+from evalgraph.readers.fields.evidence import Evidence
+from evalgraph.readers.fields.extract import read_fields
+from evalgraph.readers.fields.model import Fields, UnfitOptionError
+from evalgraph.readers.files import encoding_of
+from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.refining import with_given_fields
+from evalgraph.readers.rows import Annotations, combine, complete
+from evalgraph.readers.tables.header import fold
+from evalgraph.reading import FILE_NAME, Use
+
+_FIXED_ROLES = ("text", "concept", "score", "start", "end", "words", "label", "type", "grade", "source")
+_BLANK = re.compile(r"\s*(\[\s*\]|\{\s*\}|null)?\s*")
+
+
+def described(found: Annotations, format_name: str) -> Annotations:
+    """With the reading of a format whose roles are fixed: those that its rows fill, each with an example."""
+    named = {use.role: use for use in found.reading.uses}
+    uses = []
+    for role in dict.fromkeys([*_FIXED_ROLES, *named]):
+        cells = found.rows[role].drop_nulls() if role in found.rows.columns else pl.Series()
+        if cells.len() or role in named:
+            example = str(cells[0]).removesuffix(".0")[:200] if cells.len() and role != "words" else None
+            uses.append(named.get(role, Use(role, None))._replace(example=example))
+    used = {fold(name) for use in uses for name in (use.field or use.role).split(" and ")}
+    unused = tuple(name for name in found.more.columns if fold(name) not in used)
+    return replace(
+        found,
+        reading=replace(found.reading, format=found.reading.format or format_name, uses=tuple(uses), unused=unused),
+    )
+
+
+def _covering(files: list[tuple[str, str]]) -> Annotations:
+    """Texts with no concept, from each one's file and id."""
+    return Annotations(complete(pl.DataFrame(files, {"file": str, "text": str}, orient="row")))
+
+
+@dataclass(frozen=True)
+class Together:
+    label: str
+    evidence: Evidence
+    is_one_text: bool = False  # a path pattern says which text each file is about
+    left_out: set[str] = field(default_factory=set)
+
+    def _leave_out(self, files: list[str], why: str) -> None:
+        self.left_out.update(files)
+        warn(
+            f"{self.label}: {listing(files, 5)} {'is' if len(files) == 1 else 'are'} not read, for {why}; "
+            "move what holds no annotations out of the folder."
+        )
+
+    def _as_the_paths_say(self, found: Annotations, files: list[Input]) -> Annotations:
+        """What a path pattern says of the text outranks what the file says."""
+        if not self.is_one_text:
+            return found
+        texts = {given.file.label: given.own_text for given in files}
+        own = found.rows.select("file", "text").unique(maintain_order=True)
+        if (several := own.filter(pl.col("file").is_duplicated())).height:
+            raise InputError(
+                f"{several['file'][0]}: it holds several texts, but the pattern makes it one; leave {{text}} out."
+            )
+        renamed = {text: texts[file] for file, text in own.iter_rows()}
+        rows = found.rows.with_columns(text=pl.col("file").replace_strict(texts, return_dtype=pl.String))
+        return replace(found, rows=rows, texts=found.texts.with_columns(pl.col("text").replace(renamed)))
+
+    def _fixed(self, known: Format, files: list[Input]) -> Annotations:
+        assert known.read
+        options, found = files[0].options, combine(self._as_the_paths_say(known.read(one), [one]) for one in files)
+        for role in ("concept", "score"):
+            option = f"{role}_column"
+            is_missing = option in known.options and found.reading.field(role) is None and found.more.width
+            if is_missing and (name := getattr(options, option)):
+                held = listing(map(repr, found.more.columns), 30)
+                raise UnfitOptionError(
+                    f"{self.label}: --{role}-column {name!r} is not among its fields ({held}).", option, name
+                )
+        return described(with_given_fields(found, options, self.label), known.names[0])
+
+    def _decided(self, fields: Fields, files: list[Input]) -> Annotations:
+        given = files[0]
+        if not fields.is_per_text and (fields.origin.is_empty() or not any(one.sample.len() for one in fields.all)):
+            cause = "it has a header but no rows" if fields.is_table else "it tags no concept (it is empty)"
+            raise fields.error(f"{cause}; check that the export finished.")
+        found = read_fields(fields, given.options, given.role, self.evidence, self.is_one_text)
+        concept = found.reading.field("concept") or ""
+        lacking = [file for file, names in fields.headers.items() if fold(concept) not in names]
+        if 0 < len(lacking) < len(fields.headers):
+            raise InputError(
+                f"{listing(lacking, 5)}: there is no column {concept!r}, from which the other files' concepts "
+                "are read; give all files the same header, or move those that are no annotations."
+            )
+        return self._as_the_paths_say(found, files)
+
+    def _without_strays(self, found: Annotations) -> Annotations:
+        """Among files of ids, a file of prose is a note or a log."""
+        cells = found.rows.drop_nulls("concept").group_by("file", maintain_order=True).agg(pl.col("concept").head(20))
+        has_ids = cells["concept"].list.eval(pl.element().str.contains(values.LIKE_ID)).list.any()
+        is_prose = ~has_ids & cells["concept"].list.eval(pl.element().str.contains(" ")).list.any()
+        if not 0 < 3 * (~has_ids).sum() <= cells.height:
+            return found
+        strays = [
+            file for file, cell in cells.filter(is_prose).iter_rows() if not self.evidence.concepts(pl.Series(cell))
+        ]
+        if not strays:
+            return found
+        self._leave_out(strays, "holding no ids as the other files do")
+        is_kept = ~found.rows["file"].is_in(strays)
+        return replace(
+            found, rows=found.rows.filter(is_kept), more=found.more.filter(is_kept) if found.more.width else found.more
+        )
+
+    def _if_alike(self, fields: Fields, files: list[Input], main: Annotations) -> list[Annotations]:
+        """Files of another layout count if they hold the same kind of concept."""
+        labels = fields.origin["file"].unique(maintain_order=True).to_list()
+        try:
+            found = self._decided(fields, files)
+            ours, theirs = (one.rows["concept"].drop_nulls().head(2_000) for one in (found, main))
+            if (
+                ours.is_empty()
+                or values.are_one_vocabulary(ours, theirs)
+                or ours.is_in(theirs.implode()).any()
+                or self.evidence.concepts(ours)
+            ):
+                return [found]
+        except InputError:
+            pass  # the warning below says more than what is wrong with it as annotations
+        self._leave_out(labels, f"not fitting the other {plural(main.rows['file'].n_unique(), 'file')}")
+        return []
+
+    def read(self, files: list[Input]) -> tuple[Annotations, set[str]]:
+        """The annotations, and the options that the files' formats obey."""
+        by_format = defaultdict[Format, list[Input]](list)
+        for given in files:
+            if not (given.text and _BLANK.fullmatch(given.file.head)):
+                by_format[format_of(given)].append(given)
+        parts = [self._fixed(known, alike) for known, alike in by_format.items() if known.read]
+        layouts = [
+            (fields, alike)
+            for known, alike in by_format.items()
+            if known.fields
+            for fields in known.fields(self.label if len(files) > 1 else files[0].file.label, alike)
+            if not fields.is_per_text or fields.origin.height
+        ]
+        layouts.sort(key=lambda layout: -layout[0].origin["file"].n_unique())
+        for fields, alike in layouts:
+            is_main = not parts or (
+                len(parts) == 1 and fields is layouts[0][0] and len(alike) > parts[0].rows["file"].n_unique()
+            )
+            if is_main:
+                found = self._decided(fields, alike)
+                parts.insert(0, self._without_strays(found) if len(alike) > 2 else found)
+            else:
+                parts += self._if_alike(fields, alike, parts[0])
+        read = {file for part in parts for file in part.rows["file"].unique()} | self.left_out
+        named_by_file = not parts or parts[0].reading.field("text") in (None, FILE_NAME) or self.is_one_text
+        empty = [
+            (one.file.label, one.text) for one in files if one.text and one.file.label not in read and named_by_file
+        ]
+        whole = combine([*parts, _covering(empty)])
+        encoding = encoding_of(given.file for given in files)
+        reading = replace(whole.reading, format=whole.reading.format or "concept-list", encoding=encoding)
+        return replace(whole, reading=reading), {name for known in by_format for name in known.options}

@@ -1,0 +1,112 @@
+"""How an input was read. It is decided once, printed, kept with the source, and shown in the report."""
+
+import json
+import shlex
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple, Self
+
+import polars as pl
+
+from evalgraph.feedback import shorten
+
+# What is read. A row without a concept says that the source looked at the text, and with a span it is an unlinked
+# mention.
+ROWS = pl.Schema(
+    {
+        "text": pl.String,
+        "concept": pl.String,  # the cell as written
+        "score": pl.Float64,
+        "start": pl.Int64,  # in characters, from 0
+        "end": pl.Int64,
+        "fragments": pl.String,  # of a discontinuous mention, as `0-4;9-12`. It has a row for each.
+        "words": pl.String,
+        "label": pl.String,
+        "type": pl.String,
+        "grade": pl.Float64,
+        "repeat": pl.String,
+        "source": pl.String,  # only where the input names the expert or algorithm
+        "reason": pl.String,  # why the row says no: `negated`, `grade 0` or `not kept`
+        "rejected": pl.String,  # the concept of such a row
+        "file": pl.String,
+        "line": pl.Int64,
+    }
+)
+
+FILE_NAME = "the file's name"
+_COLUMN_OPTIONS = {"text": "text_column", "concept": "concept_column", "score": "score_column"}
+# A text's own words are no example to print: they are long, and a report may have to leave them out.
+_WORDED = ("title", "body", "words")
+
+
+class Use(NamedTuple):
+    role: str
+    field: str | None  # None where the format itself says where the role stands
+    example: str | None = None
+    is_option: bool = True  # whether an option can name the field, as none can a file's name
+
+
+@dataclass(frozen=True)
+class Reading:
+    format: str
+    uses: tuple[Use, ...] = ()
+    unused: tuple[str, ...] = ()
+    encoding: str | None = None  # None where the input is no text
+    sheet: str | None = None
+    keep: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()  # where another reading would fit too
+    other_ids: tuple[str, ...] = ()  # unused fields that look like the concepts
+    may_be_floats: bool = False  # its ids have passed through a program that may write 17 as 17.0
+
+    def field(self, role: str) -> str | None:
+        return next((use.field for use in self.uses if use.role == role), None)
+
+    @property
+    def layout(self) -> object:
+        """Equal for inputs that were read alike."""
+        return self.format, self.encoding, self.sheet, tuple(use[:2] for use in self.uses), self.keep
+
+    def in_words(self) -> str:
+        """Such as `csv: text = doc_id ('n1'), concept = code ('A10')`."""
+        details = [f"sheet {self.sheet!r}"] * bool(self.sheet)
+        details += [f"in {self.encoding}, not UTF-8"] * (self.encoding not in (None, "utf-8"))
+        parts = [
+            " = ".join(filter(None, (role, field)))
+            + (f" ({shorten(example, 60)})" if example and role not in _WORDED else "")
+            for role, field, example, _ in self.uses
+        ]
+        parts += (f"keeping {rule}" for rule in self.keep)
+        head = self.format + f" ({'; '.join(details)})" * bool(details)
+        return ": ".join(filter(None, (head, ", ".join(parts))))
+
+    def keywords(self) -> dict[str, str | list[str]]:
+        """The options that spell this reading out."""
+        # One field that holds both offsets is named as the start.
+        named = {use.role.replace("span", "start"): use.field for use in self.uses if use.field and use.is_option}
+        keywords: dict[str, str | list[str] | None] = {
+            "input_format": self.format,
+            "encoding": None if self.encoding == "utf-8" else self.encoding,
+            "sheet": self.sheet,
+            **{option: named.get(role) for role, option in _COLUMN_OPTIONS.items()},
+            "field": [f"{role}={field}" for role, field in named.items() if role not in _COLUMN_OPTIONS],
+            "keep": list(self.keep),
+        }
+        return {name: value for name, value in keywords.items() if value}
+
+    def flags(self) -> str:
+        return shlex.join(
+            word
+            for name, values in self.keywords().items()
+            for value in ([values] if isinstance(values, str) else values)
+            for word in (f"--{name.replace('_', '-')}", value)
+        )
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def of_json(cls, written: str) -> Self:
+        values: dict[str, Any] = {
+            name: tuple(one) if isinstance(one, list) else one for name, one in json.loads(written).items()
+        }
+        values["uses"] = tuple(Use(*use) for use in values["uses"])
+        return cls(**values)
