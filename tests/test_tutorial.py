@@ -55,3 +55,11 @@ def test_the_first_counts_are_set_arithmetic_on_the_files_shown():
     assert {name: row[name] for name in rates} == {name: f"{rate:.4f}" for name, rate in rates.items()}
     for words in (f"{tp} hits", f"{fp} false alarms", f"{fn} misses"):
         assert words in PAGE
+
+
+def test_the_example_of_inspect_prints_what_its_page_shows(command, write):
+    page = (ROOT / "docs/input.md").read_text(encoding="utf-8")
+    content, block = re.search(r"```json\n(.*?)```\s+```console\n(.*?)```", page, re.DOTALL).groups()
+    ((line, shown),) = commands_in(block)
+    write("linker.jsonl", content)
+    assert command(*shlex.split(line)[1:]).stdout == shown

@@ -69,15 +69,13 @@ def _cure(mine: str, theirs: str) -> str | None:
     return "--fold dots" if mine.replace(".", "") == theirs.replace(".", "") else None
 
 
-def _read_from(source: Entry) -> str:
-    """Where its concepts came from, and what else they might have come from."""
+def _read_from(source: Entry, role: str = "concept") -> str:
+    """Where its concepts or texts came from, and what else they might have come from."""
     reading = source.reading
-    if not (reading and reading.unused and (field := reading.field("concept"))):
+    if not (reading and reading.unused and (field := reading.field(role))):
         return ""
-    return (
-        f" Those of {source.name} are read from {field!r}, "
-        f"and not from {listing(map(repr, reading.other_ids or reading.unused))}."
-    )
+    others = reading.other_ids if role == "concept" and reading.other_ids else reading.unused
+    return f" The {role}s of {source.name} are read from {field!r}, and not from {listing(map(repr, others))}."
 
 
 class Doubts:
@@ -128,7 +126,7 @@ class Doubts:
             return Doubt(
                 f"No prediction of algorithm {source.name} is on a text with gold (it has {shorten(strays['id'][0])}, "
                 f"the experts have {shorten(self._audit.gold_texts['id'][0])}); write the text ids alike, "
-                "or remove it.",
+                "or remove it." + "".join(_read_from(one, "text") for one in (source, *self._experts[:2])),
                 fatal=True,
             )
         if near := _near_misses(texts["id"], self._audit.gold_texts["id"]):
@@ -155,7 +153,7 @@ class Doubts:
         return Doubt(
             f"Algorithm {source.name} {finding} the experts "
             f"(it has {shorten(mine)}, they have {shorten(theirs)}); {cure}."
-            + "".join(map(_read_from, () if near else (source, *self._experts[:2]))),
+            + "".join(map(_read_from, () if option or shared else (source, *self._experts[:2]))),
             fatal=bool(near) and not shared,
         )
 

@@ -83,6 +83,11 @@ def test_tables_in_each_format(server, accept, media_type, parser):
     assert len(rdflib.query.Result.parse(io.BytesIO(response.content), parser)) == 118
 
 
+def test_an_iri_with_a_comma_is_one_cell_of_csv(server):
+    answer = server.ask("SELECT ?c ?n { VALUES (?c ?n) { (<http://example.org/Paris,_Texas> 1) } }", "text/csv")
+    assert list(csv.reader(io.StringIO(answer.text))) == [["c", "n"], ["http://example.org/Paris,_Texas", "1"]]
+
+
 @pytest.mark.parametrize(
     "media_type", ["text/turtle", "application/n-triples", "application/rdf+xml", "application/ld+json"]
 )

@@ -20,3 +20,10 @@ def test_a_store_of_each_released_format_opens_whole(version, tmp_path, write):
     Workspace.memory().restore(tmp_path / "study.nq")
     study.add_thesaurus(write("new.csv", "id,alt_ids\na1,\na2,A\nb1,\nb2,\nm,\n"))
     assert study.evaluate().counts().rows() == [("system", 4, 3, 3, 20)]
+
+
+def test_a_dump_of_format_1_is_imported():
+    """The worked case, as the release that wrote format 1 exported it."""
+    study = Workspace.memory()
+    study.restore(ROOT / "tests/stores/format-1.nq.gz")
+    assert study.evaluate(top=2).counts().rows() == [("system", 2, 4, 5, 37)]

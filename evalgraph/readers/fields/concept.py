@@ -109,17 +109,28 @@ def _objection(one: _Candidate, others: list[_Candidate]) -> str | None:
         beside_ids = any(other.field.sample.len() and not values.is_fractions(other.field.sample) for other in others)
         if (beside_ids and not field.last.bare) or (as_numbers(field.sample).abs() <= 1).all():
             return "holds scores"
-    if (one.is_vague or others) and values.is_counter(field.sample):
-        beside = [other for other in others if other.shares_list_with(one) and other.field.sample.len()]
-        is_key = one.rank[1] == _KEY
-        is_serial = any(
-            (is_key and other.tier == Tier.ID)
-            or ((one.is_vague or other.tier == Tier.ID) and not (one.determines(other) and other.determines(one)))
-            for other in beside
-        )
-        if is_serial and not (one.decision.evidence.is_firm and one.fit == Fit.IDS and not is_key):
-            return "numbers the items"
+    if (one.is_vague or others) and values.is_counter(field.sample) and _numbers_items(one, others):
+        return "numbers the items"
     return None
+
+
+def _numbers_items(counter: _Candidate, others: list[_Candidate]) -> bool:
+    """Concepts too may be called 1, 2, 3 and come in that order, so something else must be there to be numbered."""
+    same_list = (one for one in counter.decision.free if one.level is counter.field.level and one.path)
+    unnamed = (one for one in same_list if one is not counter.field and not names.is_known(one.last.bare))
+    ids = [one for one in unnamed if values.is_like_ids(one.sample) and not values.is_numbers(one.sample)]
+    ids = [one for one in ids if not (counter.text and one is counter.text.field)]
+    beside = [one for one in others if one.shares_list_with(counter) and one.field.sample.len()]
+    if counter.is_vague and (ids or any(one.is_like_ids and one.fit == Fit.IDS for one in beside)):
+        return True
+    is_key = counter.rank[1] == _KEY
+    if counter.decision.evidence.is_firm and counter.fit == Fit.IDS and not is_key:
+        return False
+    return any(
+        (is_key and one.tier == Tier.ID)
+        or ((counter.is_vague or one.tier == Tier.ID) and not (counter.determines(one) and one.determines(counter)))
+        for one in beside
+    )
 
 
 def _of_own_side(decision: Decision, pool: list[_Candidate]) -> list[_Candidate]:

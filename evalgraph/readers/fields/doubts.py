@@ -52,9 +52,10 @@ def doubt_unread(decision: Decision, view: View, unread: list[Field]) -> None:
 def _doubt_constant(decision: Decision, view: View, unread: list[Field]) -> None:
     """Rows that repeat their text's one concept have something else to say."""
     roles = decision.roles
-    if "concept" in decision.given or {"start", "span", "source", "repeat", "words"} & roles.keys():
-        return
     texts, concept = decision.texts(view, roles.get("text")), roles["concept"]
+    has_reason = {"start", "span", "source", "repeat", "words"} & roles.keys() and concept.last.bare != "subjectid"
+    if "concept" in decision.given or has_reason:
+        return
     if not unread or concept.side.is_firm or values.varies_within(texts, view[concept]):
         return
     others = (one for one in unread if one.last.bare not in names.MAY_NAME_SOURCES and not decision.is_foreign(one))

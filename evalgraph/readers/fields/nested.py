@@ -241,8 +241,9 @@ class _Flattener:
         if not (isinstance(value, list) and value and isinstance(value[0], dict)):
             return False
         has_lists = any(isinstance(one, list | dict) and not _is_offsets(one) for one in value[0].values())
-        is_likely = name in names.WRAPPER_NAMES or has_lists
-        return self._is_record(value[0], names.TEXT_NAMES if is_likely else names.TEXT_ID_NAMES)
+        if name in names.WRAPPER_NAMES:  # no text is called so
+            return True
+        return self._is_record(value[0], names.TEXT_NAMES if has_lists else names.TEXT_ID_NAMES)
 
     def unwrapped(self, value: Any) -> tuple[Any, bool]:
         """What stands under a wrapper key such as `documents`, and whether it maps each text to its concepts."""

@@ -90,6 +90,15 @@ def table_of_one_text(grid: Grid, options: ReadingOptions) -> Table:
     return below_title or Table(grid, [], grid.cells)
 
 
+def with_common_header(tables: list[Table]) -> list[Table]:
+    """Words that open every file of a folder, above ids, are a header, whatever they are."""
+    bare = [table for table in tables if not table.names]
+    if len(bare) < 2 or any(table.grid.row(0) != bare[0].grid.row(0) for table in bare):
+        return tables
+    rows = pl.concat([bare[0].rows, *(table.rows[1:] for table in bare[1:200])])
+    return [one if one.names else below_header(one.grid, 0) for one in tables] if looks_like_names(rows) else tables
+
+
 def _keys(table: Table) -> list[str]:
     """What each column is matched by, between the files of one source."""
     keys: list[str] = []

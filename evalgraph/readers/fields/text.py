@@ -52,11 +52,11 @@ def _proposed(decision: Decision, view: View, concept: Field) -> list[Field]:
 
     def order(one: Field) -> tuple[object, ...]:
         name = _name(one)
-        rank = names.TEXT_NAMES.index(name)
+        rank = names.TEXT_NAMES.index("query" if _is_patient(one, concept) else name)  # after files, before `id`
         # Beside another name for the text, a `text` of phrases holds the words.
         is_words = name == "text" and (is_record or values.is_phrases(one.sample) or _holds_mentions(one, view))
         is_first = (is_mapping_set and name == "subjectid") or (is_record and name == "id")
-        is_id = name in names.TEXT_ID_NAMES
+        is_id = name in names.TEXT_ID_NAMES and not _is_patient(one, concept)
         return not is_id, len(one.path), is_words, not is_first, rank
 
     return sorted((one for one in named if len(one.level.chain) == outermost), key=order)
@@ -92,29 +92,54 @@ def _in_file_of_one_text(decision: Decision, view: View, concept: Field, propose
     return TextChoice(best)
 
 
+def _unnamed(decision: Decision, view: View, concept: Field) -> list[Field]:
+    """The fields that could be the text's id, though no name says so."""
+    others = (one for one in decision.free if view.has(one) and one is not concept)
+    return [one for one in others if not names.is_known(_name(one)) and not values.is_counter(one.sample)]
+
+
+def _is_patient(field: Field, concept: Field) -> bool:
+    """In hospital data `subject_id` is the patient, who may have several texts. In SSSOM it is the text."""
+    return _name(field) == "subjectid" and _name(concept) != "objectid"
+
+
+def _may_number_rows(field: Field, view: View) -> bool:
+    if _name(field) != "id" or not values.is_counter(field.sample):
+        return False
+    cells = view[field].drop_nulls()
+    return cells.rle().len() == cells.len()
+
+
+def _rivals(view: View, concept: Field, best: Field, others: list[Field]) -> list[Field]:
+    """What else may be the text, beside a name that need not mean it."""
+    ids = [one for one in others if values.is_like_ids(one.sample) and not values.is_fractions(one.sample)]
+    if _is_patient(best, concept):
+        return [
+            one
+            for one in ids
+            if values.varies_within(view[best], view[one]) and values.determines(view[one], view[best])
+        ]
+    if _may_number_rows(best, view):
+        words = [one for one in others if _name(one) == "text" and not _holds_mentions(one, view)]
+        repeated = [one for one in words if one.level is concept.level and view[one].is_duplicated().any()]
+        return [one for one in ids if values.groups_rows(view[one])] or repeated
+    return []
+
+
 def _checked(decision: Decision, view: View, concept: Field, proposed: list[Field]) -> TextChoice | None:
-    evidence, best = decision.evidence, proposed[0]
-    if len(proposed) > 1 and evidence.is_firm and evidence.texts(view[best]) is False:
+    evidence, best, unnamed = decision.evidence, proposed[0], _unnamed(decision, view, concept)
+    is_weak = _is_patient(best, concept) or _may_number_rows(best, view)
+    is_known = evidence.texts(view[best])
+    if is_known is False and evidence.is_firm:
         # Row numbers match some texts' ids by chance, so `id` never overrules a name that says what it is.
-        rivals = [one for one in proposed[1:] if _name(best) not in names.TEXT_ID_NAMES or _name(one) != "id"]
-        if known := next((one for one in rivals if evidence.texts(view[one])), None):
+        others = [one for one in proposed[1:] if _name(best) not in names.TEXT_ID_NAMES or _name(one) != "id"]
+        if known := next((one for one in others + unnamed * is_weak if evidence.texts(view[one])), None):
             return TextChoice(known)
-    if _holds_mentions(best, view) and not evidence.texts(view[best]):
+    if _holds_mentions(best, view) and not is_known:
         return None
-    if _name(best) == "id" and values.is_counter(best.sample) and view[best].is_unique().all():
-        words = next((one for one in proposed if _name(one) == "text"), None)
-        if (
-            words
-            and words.level is concept.level
-            and view[words].is_duplicated().any()
-            and not evidence.texts(view[best])
-        ):
-            return TextChoice(best, decision.either("text", [best, words], "--text-column"))
-    if _name(best) == "subjectid" and _name(concept) != "objectid":  # a patient, who may have several stays
-        others = (one for one in decision.free if view.has(one) and one not in (best, concept))
-        finer = [one for one in others if _name(one).endswith("id") and not view[one].is_unique().all()]
-        if finer := [one for one in finer if values.varies_within(view[best], view[one])]:
-            return TextChoice(best, decision.either("text", [best, *finer], "--text-column"))
+    rivals = _rivals(view, concept, best, [*proposed[1:], *unnamed]) if is_weak else []
+    if rivals and not (is_known and _name(best) == "id"):
+        return TextChoice(best, decision.either("text", [best, *rivals], "--text-column"))
     return TextChoice(best)
 
 
@@ -129,8 +154,7 @@ def text_for(decision: Decision, concept: Field) -> TextChoice | None:
         return _in_file_of_one_text(decision, view, concept, proposed)
     if proposed and (choice := _checked(decision, view, concept, proposed)):
         return choice
-    others = [one for one in decision.free if view.has(one) and one is not concept and not names.is_known(_name(one))]
-    known = [one for one in others if not values.is_counter(one.sample) and decision.evidence.texts(one.sample)]
+    known = [one for one in _unnamed(decision, view, concept) if decision.evidence.texts(one.sample)]
     return TextChoice(known[0]) if len(known) == 1 else None
 
 
@@ -143,6 +167,6 @@ def no_text(decision: Decision, concept: Field) -> str:
             f"--text-column {decision.given['text']!r} lies in another list than {concept.shown}; "
             "name a field above it."
         )
-    others = [one for one in decision.free if view.has(one) and one is not concept and not names.is_known(_name(one))]
+    others = sorted(_unnamed(decision, view, concept), key=lambda one: not values.groups_rows(view[one]))
     example = f", as in {choices('--text-column', others[:1])}" if others else ""
     return f"none of its {fields.describe()} is known as the text's id; name it with --text-column{example}."

@@ -77,6 +77,13 @@ def varies_within(groups: pl.Series, cells: pl.Series) -> bool:
     return bool(pl.DataFrame({"group": groups, "cell": cells}).drop_nulls().unique()["group"].is_duplicated().any())
 
 
+def groups_rows(cells: pl.Series) -> bool:
+    """Whether each value has a run of rows to itself, as a text's id does. A sorted column of years is no id."""
+    cells = cells.drop_nulls()
+    runs = cells.rle().len()
+    return 2 <= runs == cells.n_unique() < cells.len() and not cells.str.contains(r"^(19|20)\d\d(-|$)").all()
+
+
 def ids_in(cells: pl.Series) -> set[str]:
     """Roughly the ids in some cells, which may be lists."""
     return {part for cell in cells.drop_nulls().unique().to_list() for part in re.split(r"[\s,;|\[\]'\"<>]+", cell)} - {

@@ -2,7 +2,7 @@
 
 from evalgraph.options.reading import COLUMN_OPTIONS
 from evalgraph.readers.fields.model import Fields
-from evalgraph.readers.fields.tabular import fields_of, table_of_one_text
+from evalgraph.readers.fields.tabular import fields_of, table_of_one_text, with_common_header
 from evalgraph.readers.formats.declaration import Format, Input
 from evalgraph.readers.tables.files import read_grid, table_format
 from evalgraph.readers.tables.grid import Grid, read_delimited
@@ -21,7 +21,8 @@ def _grid(given: Input) -> Grid:
 
 
 def fields(label: str, files: list[Input]) -> list[Fields]:
-    tables = [(table_of_one_text(_grid(given), given.options), given.own_text) for given in files]
+    found = with_common_header([table_of_one_text(_grid(given), given.options) for given in files])
+    tables = [(table, given.own_text) for table, given in zip(found, files, strict=True)]
     layouts = ([one for one in tables if bool(one[0].names) == has_header] for has_header in (True, False))
     name = "csv" if files[0].options.input_format == "csv" else "concept-list"
     return [fields_of(label, name, alike) for alike in layouts if alike]

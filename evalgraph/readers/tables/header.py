@@ -128,7 +128,7 @@ def looks_like_names(rows: pl.DataFrame) -> bool:
 
 def without_remarks(grid: Grid, rows: pl.DataFrame, id_column: str) -> pl.DataFrame:
     filled = rows.select(pl.sum_horizontal(pl.exclude("line").is_not_null())).to_series()
-    is_last = rows["line"] == rows["line"].max()
+    is_last = rows["line"].shift(-1).is_null()
     return rows.filter(~remarks(rows["0"], filled == 1, is_last, rows[id_column], grid.locator(rows)))
 
 

@@ -117,6 +117,7 @@ def test_a_second_writer_waits_and_is_told_why_while_readers_go_on(store, write)
             stderr=subprocess.PIPE,
             text=True,
         )
+        assert process.stderr.readline().startswith("Read ")
         assert f"Waiting for process {os.getpid()}" in process.stderr.readline()
         assert Workspace.open(store).list()["name"].to_list() == ["e", "x"]
     process.communicate()
