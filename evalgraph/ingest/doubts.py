@@ -16,7 +16,7 @@ from evalgraph.store.study import Study
 # What corpora and tools write for "no concept", and the --nil that would cover each.
 _MARKERS = {
     r"^NIL[-_:]?\w+$": "NIL*",
-    r"^<?https?://aksw\.org/(notInWiki|unknown_entity)/": "http*://aksw.org/*",
+    r"^<?http://aksw\.org/unknown_entity/": "http://aksw.org/unknown_entity/*",
     r"^(?i)(none|null|nan|n/?a|unk|unknown|cui-?less|--nme--|no[-_ ]?(match|code|concept)|not[-_ ]?found|-+|\?)$": None,
 }
 

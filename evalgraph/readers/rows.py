@@ -76,6 +76,8 @@ class Collector:
         return located(self.label, line, message)
 
     def _id(self, value: object, line: int | None) -> str | None:
+        if isinstance(value, str) and value.isascii():  # nearly all, so they skip the rest
+            return value.strip() or None
         if isinstance(value, float):
             value = int(value) if value.is_integer() else None if math.isnan(value) else value
         if isinstance(value, bool | dict | list | tuple | set):
@@ -97,7 +99,7 @@ class Collector:
         return number
 
     def _offsets(self, span: Span, line: int | None) -> tuple[int, int] | None:
-        start, end = (self._number(offset, "offset", line) for offset in span)
+        start, end = self._number(span[0], "offset", line), self._number(span[1], "offset", line)
         if start is None or end is None:
             return None
         if not 0 <= start <= end < 2**53:
@@ -124,20 +126,21 @@ class Collector:
         text_id = self._id(text, line)
         if text_id is None:
             raise self.error("an annotation names no text; give each one a text id.", line)
-        found = sorted(offsets for span in spans if (offsets := self._offsets(span, line)))
+        found = [offsets for span in spans if (offsets := self._offsets(span, line))]
+        found.sort()
         head = text_id, self._id(concept, line), self._number(score, "score", line)
         tail = (
             ";".join(f"{start}-{end}" for start, end in found) if len(found) > 1 else None,
             storable(words) if isinstance(words, str) and words and found else None,
             self._id(label, line) if isinstance(label, str) else None,
-            self._id(entity_type, line),
-            self._number(grade, "grade", line),
-            self._id(source, line),
+            None if entity_type is None else self._id(entity_type, line),
+            None if grade is None else self._number(grade, "grade", line),
+            None if source is None else self._id(source, line),
             "negated" if negated else None,
             line,
         )
         for start, end in found or _NO_SPAN:
-            for name, value in (more or {}).items():
+            for name, value in more.items() if more else ():
                 if value is not None:
                     self._more.setdefault(name, {})[len(self._rows)] = storable(str(value))
             self._rows.append((*head, start, end, *tail))
