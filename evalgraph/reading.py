@@ -25,7 +25,7 @@ ROWS = pl.Schema(
         "grade": pl.Float64,
         "repeat": pl.String,
         "source": pl.String,  # only where the input names the expert or algorithm
-        "reason": pl.String,  # why the row says no: `negated`, `grade 0` or `not kept`
+        "reason": pl.String,  # why the row says no: `negated`, `grade 0`, `other relation` or `not kept`
         "rejected": pl.String,  # the concept of such a row
         "file": pl.String,
         "line": pl.Int64,
@@ -56,6 +56,8 @@ class Reading:
     doubts: tuple[str, ...] = ()  # where another reading would fit too
     other_ids: tuple[str, ...] = ()  # unused fields that look like the concepts
     may_be_floats: bool = False  # its ids have passed through a program that may write 17 as 17.0
+    is_complete: bool = False  # as gold, it says of a text that it leaves out that it has no concept
+    version: str | None = None  # a thesaurus's own
 
     def field(self, role: str) -> str | None:
         return next((use.field for use in self.uses if use.role == role), None)
@@ -67,7 +69,7 @@ class Reading:
 
     def in_words(self) -> str:
         """Such as `csv: text = doc_id ('n1'), concept = code ('A10')`."""
-        details = [f"sheet {self.sheet!r}"] * bool(self.sheet)
+        details = [f"sheet {self.sheet!r}"] * bool(self.sheet) + [f"version {self.version}"] * bool(self.version)
         details += [f"in {self.encoding}, not UTF-8"] * (self.encoding not in (None, "utf-8"))
         parts = [
             " = ".join(filter(None, (role, field)))

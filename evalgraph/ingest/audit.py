@@ -5,6 +5,7 @@ from functools import cached_property
 import polars as pl
 
 from evalgraph.feedback import plural, shorten
+from evalgraph.ingest.spans import misplaced
 from evalgraph.store.catalog import SOURCE_ROLES, Entry
 from evalgraph.store.study import Study
 from evalgraph.store.tables import mentions
@@ -22,6 +23,8 @@ FINDINGS = {
     "contradicted": ("label", "names another concept than its id does; see --trust"),
     "negated": ("id", "marked as negated, so it does not count; see --field negation="),
     "grade 0": ("id", "judged not to apply, so it does not count; see --field grade="),
+    "other relation": ("id", "aligned by another relation than =, so it does not count"),
+    "misplaced": ("mention", "its span in the text does not hold the words that the file gives"),
     "not kept": ("id", "left out by --keep"),
     "duplicate": ("duplicate", "counted once, with its highest score"),
     "unscored": ("partly unscored text", "rows without a score rank last and pass every threshold"),
@@ -36,6 +39,8 @@ _SUFFIXES = {
     "negated": " negated",
     "grade 0": " of grade 0",
     "not kept": " not kept",
+    "other relation": " of another relation",
+    "misplaced": " off the words",
 }
 _ROUTINE = ("respelt", "nil")
 DETAILS = pl.Schema({"source": str, "role": str, "finding": str, "item": str, "concept": str, "occurrences": pl.Int64})
@@ -47,6 +52,7 @@ class Audit:
     def __init__(self, study: Study, experts: list[Entry] | None = None) -> None:
         self.study = study
         self.experts = study.catalog.of("expert") if experts is None else experts
+        self._misplaced: dict[str, pl.DataFrame] = {}
 
     def of_experts(self, table: str, *columns: str) -> pl.DataFrame:
         parts = [self.study.table(expert, table).select(columns) for expert in self.experts]
@@ -60,6 +66,11 @@ class Audit:
     @cached_property
     def _filled_texts(self) -> pl.DataFrame:
         return self.of_experts("annotations", "text")
+
+    def misplaced(self, source: Entry) -> pl.DataFrame:
+        if source.name not in self._misplaced:
+            self._misplaced[source.name] = misplaced(self.study, source)
+        return self._misplaced[source.name]
 
     def _findings(self, source: Entry) -> list[pl.DataFrame]:
         rows, texts, ids = (self.study.table(source, name) for name in ("rows", "texts", "ids"))
@@ -82,6 +93,11 @@ class Audit:
             item = pl.format("{} ({})", "label", "written")
             table = self.study.table(source, "contradictions")
             found.append(table.select("occurrences", finding=pl.lit("contradicted"), item=item, concept="named"))
+        if (off := self.misplaced(source)).height:
+            item = pl.format("{} {}-{}: {}", "id", "start", "end", "words")
+            found.append(
+                off.group_by(item=item, maintain_order=True).agg(occurrences=pl.len(), finding=pl.lit("misplaced"))
+            )
         if source.sizes["duplicates"]:
             repeated = mentions(rows, texts, ids).filter(
                 ~pl.struct("text", "concept", "start", "end").is_first_distinct()

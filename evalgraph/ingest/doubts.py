@@ -201,6 +201,17 @@ class Doubts:
             "give --trust label to go by the labels, or --trust id."
         )
 
+    def misplaced(self, source: Entry) -> Doubt | None:
+        found = self._audit.misplaced(source)
+        if not found["is_off"].any():
+            return None
+        text, start, end, words, marked, _ = found.filter("is_off").row(0)
+        return Doubt(
+            f"{source.role.capitalize()} {source.name} has {plural(found.height, 'mention')} whose span does not lie "
+            f"on its words (in text {shorten(text)}, {start} to {end} is {shorten(marked, 40)}, not "
+            f"{shorten(words, 40)}); check how the offsets count, and in which text. `check --details` lists them."
+        )
+
     def _outside(self, source: Entry) -> pl.Series:
         """The ids, as written, that no thesaurus vouches for."""
         if self._study.catalog.thesaurus and not source.sizes["unknownConcepts"]:
@@ -267,6 +278,7 @@ class Doubts:
         for source in sources:
             found += map(Doubt, source.reading.doubts if source.reading else ())
             checks = [self._other_dots, self._unresolved, self._found_nothing, self._contradicted, self._markers]
+            checks.append(self.misplaced)
             if self._experts and source.role == "algorithm":
                 checks += (self._other_texts, self._other_spelling, self._other_types, self._equals_gold)
             found += (check(source) for check in checks)

@@ -194,6 +194,25 @@ class Planner:
                 if drops != source.rules.drops_zeros:
                     self._resolve_again(replace(source, rules=replace(source.rules, drops_zeros=drops)))
 
+    def _complete_references(self) -> None:
+        """A reference alignment lists matches only, and means that the study's other texts have none."""
+        catalog = self._catalog
+        for expert in (one for one in catalog.of("expert") if one.reading and one.reading.is_complete):
+            rows = self._table(expert.key("rows"))
+            own = rows.drop_nulls("file")  # what is added here comes from no file
+            others = [self._table(one.key("fields"))["text"] for one in catalog.of("texts")]
+            others += (self._table(one.key("texts"))["id"] for one in catalog.of("algorithm"))
+            # An input with no text in common was misread or has the sides swapped, which must still show.
+            related = [ids.alias("text") for ids in others if ids.is_in(own["text"].implode()).any()]
+            further = pl.concat([own["text"].clear(), *related]).unique().sort().to_frame()
+            whole = pl.concat([own, further.join(own, on="text", how="anti", maintain_order="left")], how="diagonal")
+            if not whole.equals(rows):
+                self._resolve(expert, whole, self._table(expert.key("fields")))
+                self._outcome.messages.append(
+                    f"As in OAEI, {expert.name} is taken to give no concept for the "
+                    f"{plural(whole.height - own.height, 'text')} that it leaves out."
+                )
+
     def _resolve(self, source: Entry, rows: pl.DataFrame, fields: pl.DataFrame) -> Entry:
         """Make a source's annotations from its rows, and write them unless the store has them already."""
         ids = self._resolver(source.rules).resolve(rows)
@@ -272,7 +291,10 @@ class Planner:
         changed = [source for source in sources if source.name in self._outcome.to_audit]
         self._outcome.messages += summary_lines(audit, changed) if changed else []
         # A new expert changes the gold, and with it every algorithm's standing.
-        doubts = Doubts(audit).about(sources if any(source.role == "expert" for source in changed) else changed)
+        doubted = sources if any(source.role == "expert" for source in changed) else changed
+        doubts = Doubts(audit).about(doubted)
+        if request.texts:
+            doubts += filter(None, (Doubts(audit).misplaced(source) for source in sources if source not in doubted))
         self._outcome.warnings += (doubt.message for doubt in doubts)
         for message in self._outcome.warnings if is_strict() else ():
             warn(message)
@@ -300,6 +322,7 @@ class Planner:
                 if entry.name not in self._outcome.to_audit:
                     self._resolve_again(entry)
         self._settle_decimals()
+        self._complete_references()
         self._update_results(request.results)
         self._review(request)
         contents = Contents(self._catalog, self._table)

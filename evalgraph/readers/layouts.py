@@ -30,12 +30,17 @@ class Member:
     file: InputFile
     text: str | None = None
     words: InputFile | None = None  # the .txt file that its offsets count in
+    spans: InputFile | None = None  # the .a1 file of an .a2 file
 
 
-def _words_beside(path: Path, encoding: str | None) -> InputFile | None:
-    """brat's offsets count in the .txt file of the same name."""
-    words = path.with_suffix(".txt")
-    return files_in(words, encoding)[0] if path.suffix == ".ann" and words.is_file() else None
+def _with_companions(file: InputFile, text: str | None, path: Path) -> Member:
+    """brat spreads one text over files of the same name."""
+
+    def beside(suffix: str, of: tuple[str, ...]) -> InputFile | None:
+        other = path.with_suffix(suffix) if path.suffix in of else None
+        return files_in(other, file.encoding)[0] if other and other.is_file() else None
+
+    return Member(file, text, beside(".txt", (".ann", ".a1", ".a2")), beside(".a1", (".a2",)))
 
 
 def _without_other_kinds(label: str, files: list[InputFile]) -> list[InputFile]:
@@ -87,11 +92,13 @@ def _has_twins(files: list[InputFile]) -> bool:
 
 def members_of(path: Path, files: list[InputFile], role: str) -> list[Member]:
     if len(files) == 1 and not path.is_dir():
-        return [Member(files[0], None, _words_beside(path, files[0].encoding))]
-    chosen = _annotation_files(str(path), files, role)
+        return [_with_companions(files[0], None, path)]
+    linked = {stem(file.name) for file in files if file.suffix == "a2"}
+    spans = {stem(file.name): file for file in files if file.suffix == "a1" and stem(file.name) in linked}
+    chosen = _annotation_files(str(path), [file for file in files if spans.get(stem(file.name)) is not file], role)
     has_words = all(file.suffix != "txt" for file in chosen)
     words = {stem(file.name): file for file in files if file.suffix == "txt" and has_words}
-    return [Member(file, stem(file.name), words.get(stem(file.name))) for file in chosen]
+    return [Member(file, text := stem(file.name), words.get(text), spans.get(text)) for file in chosen]
 
 
 def matching_paths(pattern: str) -> list[tuple[Path, dict[str, str]]]:
@@ -119,7 +126,7 @@ def members_by_source(
     for path, names in matching_paths(pattern):
         matched += (files := files_in(path, encoding))
         if "text" in names:
-            members = [Member(file, stem(names["text"]), _words_beside(path, encoding)) for file in files]
+            members = [_with_companions(file, stem(names["text"]), path) for file in files]
         else:
             members = members_of(path, files, role)
         sources[names.get("expert") or names.get("algorithm")] += members
@@ -129,6 +136,8 @@ def members_by_source(
 def read_members(
     together: Together, members: list[Member], options: ReadingOptions, role: str
 ) -> tuple[Annotations, set[str]]:
-    found, obeyed = together.read([Input(one.file, options, role, one.text, stem(one.file.name)) for one in members])
+    found, obeyed = together.read(
+        [Input(one.file, options, role, one.text, stem(one.file.name), one.spans) for one in members]
+    )
     words = [(one.text or stem(one.file.name), "body", one.words.text()) for one in members if one.words]
     return replace(found, texts=pl.concat([pl.DataFrame(words, TEXT_FIELDS, orient="row"), found.texts])), obeyed

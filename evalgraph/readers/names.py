@@ -9,7 +9,7 @@ from evalgraph.readers.thesaurus import THESAURUS_FORMATS
 _SUFFIXES = {suffix for known in FORMATS for suffix in known.suffixes}
 _SUFFIXES |= {suffix for known in THESAURUS_FORMATS for suffix in known.suffixes}
 # In `gold.bioc.xml`, the first suffix says what the second holds. It goes with any other too.
-_INNER = {suffix.partition(".")[0] for suffix in _SUFFIXES if "." in suffix}
+_INNER = {re.escape(suffix.rpartition(".")[0]) for suffix in _SUFFIXES if "." in suffix}
 _OUTER = {suffix.rpartition(".")[2] for suffix in _SUFFIXES}
 _FORMAT_SUFFIX = re.compile(rf"(\.({'|'.join(_INNER)}))?\.({'|'.join(_OUTER)})$", re.IGNORECASE)
 

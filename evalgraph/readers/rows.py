@@ -118,11 +118,14 @@ class Collector:
         entity_type: object = None,
         grade: object = None,
         source: object = None,
-        negated: bool = False,
+        reason: str | None = None,
         more: Mapping[str, object] | None = None,
         line: int | None = None,
     ) -> None:
-        """A text that was looked at, or a concept of it. Several `spans` are the fragments of one mention."""
+        """A text that was looked at, or a concept of it. Several `spans` are the fragments of one mention.
+
+        `reason` is why the row says no, if it does.
+        """
         text_id = self._id(text, line)
         if text_id is None:
             raise self.error("an annotation names no text; give each one a text id.", line)
@@ -136,7 +139,7 @@ class Collector:
             None if entity_type is None else self._id(entity_type, line),
             None if grade is None else self._number(grade, "grade", line),
             None if source is None else self._id(source, line),
-            "negated" if negated else None,
+            reason,
             line,
         )
         for start, end in found or _NO_SPAN:
@@ -149,9 +152,9 @@ class Collector:
         """Say from which of the file's fields a role is read, where the format leaves that open."""
         self._uses.setdefault(role, {})[field] = None
 
-    def span(self, offset: object, length: object) -> tuple[float | None, float | None]:
+    def span(self, offset: object, length: object) -> tuple[int, int] | None:
         start, size = (self._number(value, "offset", None) for value in (offset, length))
-        return start, None if start is None or size is None else start + size
+        return None if start is None or size is None else self._offsets((start, start + size), None)
 
     def rank(self, value: object) -> float:
         """What to sort by where a format may state ranks."""

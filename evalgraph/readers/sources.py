@@ -56,7 +56,10 @@ def _account_for(annotations: Annotations, label: str) -> None:
     passed = listing(plural(count, what) for what, count in annotations.passed_over.items())
     if annotations.rows.is_empty() or (passed and not annotations.rows["concept"].count()):
         cause = f"it has {passed}" if passed else "it is empty"
-        raise InputError(f"{label}: it tags no concept ({cause}); check the export, or --concept-column.")
+        cure = "check the export, or --concept-column"
+        if "AnnotatorNotes" in annotations.more.columns:
+            cure = "if its notes hold the codes, give --concept-column AnnotatorNotes"
+        raise InputError(f"{label}: it tags no concept ({cause}); {cure}.")
     if passed:
         note(f"{label}: passed over {passed}.")
 

@@ -79,9 +79,10 @@ class Together:
         options, found = files[0].options, combine(self._as_the_paths_say(known.read(one), [one]) for one in files)
         for role in ("concept", "score"):
             option = f"{role}_column"
-            is_missing = option in known.options and found.reading.field(role) is None and found.more.width
+            is_missing = option in known.options and found.reading.field(role) is None
+            is_missing = is_missing and bool(found.more.width or found.rows["start"].count())
             if is_missing and (name := getattr(options, option)):
-                held = listing(map(repr, found.more.columns), 30)
+                held = listing(map(repr, found.more.columns), 30) or "none"
                 raise UnfitOptionError(
                     f"{self.label}: --{role}-column {name!r} is not among its fields ({held}).", option, name
                 )

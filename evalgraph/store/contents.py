@@ -34,8 +34,8 @@ class Contents:
         if graph == CATALOG_GRAPH:
             return [Part(Detail.CATALOG, catalog.turtle)]
         if graph == TEXTS_GRAPH:
-            fields = [self.table(entry.key("fields")) for entry in catalog.of("texts", *SOURCE_ROLES)]
-            return graphs.texts_graph(merged_text_fields(fields, catalog.text_base)) or None
+            # Format 1 let no source's words go first, and its dumps are checked against this graph.
+            return graphs.texts_graph(merged_text_fields(catalog, self.table, catalog.format > 1)) or None
         if graph == RESULTS_GRAPH and catalog.has_results:
             results = self.table(RESULTS_TABLE).filter(pl.col("text").is_null())
             return [Part(Detail.EVERYTHING, lambda: cube.turtle(results))]

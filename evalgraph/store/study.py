@@ -27,8 +27,7 @@ class Study:
 
     @cached_property
     def text_fields(self) -> pl.DataFrame:
-        tables = [self.table(entry, "fields") for entry in self.catalog.of("texts", *SOURCE_ROLES)]
-        return merged_text_fields(tables, self.catalog.text_base)
+        return merged_text_fields(self.catalog, self.snapshot.table)
 
     @cached_property
     def _described(self) -> pl.DataFrame:
@@ -52,10 +51,18 @@ class Study:
         """A row for each thing that the store holds."""
         sizes = ("concepts", "texts", "annotations")
         rows = [
-            (entry.name, entry.role, *map(entry.sizes.get, sizes), ", ".join(name for name, _ in entry.files) or None)
+            (
+                entry.name,
+                entry.role,
+                *map(entry.sizes.get, sizes),
+                ", ".join(name for name, _ in entry.files) or None,
+                entry.reading and entry.reading.version,
+            )
             for entry in self.catalog.of(*ROLES)
         ]
-        return pl.DataFrame(rows, {"name": str, "role": str, **dict.fromkeys(sizes, int), "files": str}, orient="row")
+        return pl.DataFrame(
+            rows, {"name": str, "role": str, **dict.fromkeys(sizes, int), "files": str, "version": str}, orient="row"
+        )
 
     def describe(self, iris: pl.Series) -> pl.DataFrame:
         """For each concept: its `iri`, how it is shown (`concept`), `code`, `label`, `known` and `retired`."""

@@ -1,9 +1,12 @@
 """Joining the tables that the store keeps for each source."""
 
+from collections.abc import Callable
+
 import polars as pl
 
 from evalgraph.rdf.iris import BrokenIriError, to_iris
 from evalgraph.reading import ROWS
+from evalgraph.store.catalog import SOURCE_ROLES, Catalog
 
 # The rank that a cut goes by, and the ranks it falls back on where the store has none of that name.
 RANK_FALLBACKS = {
@@ -39,10 +42,23 @@ def mentions(rows: pl.DataFrame, texts: pl.DataFrame, ids: pl.DataFrame) -> pl.D
     )
 
 
-def merged_text_fields(tables: list[pl.DataFrame], text_base: str) -> pl.DataFrame:
-    """Columns text (an IRI), id, field and value. A text has one title and body: the first given."""
-    fields = pl.concat([_TEXT_FIELDS.to_frame().drop("id"), *tables])
-    iris = text_iris(fields.with_columns(file=pl.lit("The texts"), line=None), text_base)
+def merged_text_fields(
+    catalog: Catalog, table: Callable[[str], pl.DataFrame], spans_first: bool = True
+) -> pl.DataFrame:
+    """Columns text (an IRI), id, field and value. A text has one title and body: the first given.
+
+    The words that a source's spans count in go before any others, on which those spans would be shifted.
+    """
+    tables = [(entry, table(entry.key("fields"))) for entry in catalog.of("texts", *SOURCE_ROLES)]
+    spanned = [
+        fields.filter(field="body").join(
+            table(entry.key("rows")).drop_nulls("start"), on="text", how="semi", maintain_order="left"
+        )
+        for entry, fields in tables
+        if spans_first and fields.height and entry.role in SOURCE_ROLES
+    ]
+    fields = pl.concat([_TEXT_FIELDS.to_frame().drop("id"), *spanned, *(fields for _, fields in tables)])
+    iris = text_iris(fields.with_columns(file=pl.lit("The texts"), line=None), catalog.text_base)
     fields = fields.rename({"text": "id"}).join(iris, on="id", maintain_order="left").select(*_TEXT_FIELDS)
     is_single = pl.col("field").is_in(["title", "body"])
     return fields.filter(~is_single | pl.struct("text", "field").is_first_distinct()).unique(

@@ -45,8 +45,12 @@ def _is_number(value: Any) -> bool:
     return not isinstance(value, bool)
 
 
+def _whole(number: Any) -> str:
+    return str(number).removesuffix(".0")
+
+
 def _is_offsets(value: Any) -> bool:
-    return isinstance(value, list | tuple) and len(value) == 2 and all(str(one).isdecimal() for one in value)
+    return isinstance(value, list | tuple) and len(value) == 2 and all(_whole(one).isdecimal() for one in value)
 
 
 def _positional(item: list[Any]) -> dict[str, Any] | None:
@@ -185,9 +189,9 @@ class _Flattener:
     def _spans(self, values: list[Any]) -> list[Any] | None:
         """`[19, 24]` as `19-24`, and a list of pairs as a list of those."""
         if all(not one or _is_offsets(one) for one in values):
-            return [f"{one[0]}-{one[1]}" if one else None for one in values]
+            return ["-".join(map(_whole, one)) if one else None for one in values]
         if all(not one or (isinstance(one, list) and all(map(_is_offsets, one))) for one in values):
-            return [one and [f"{start}-{end}" for start, end in one] for one in values]
+            return [one and ["-".join(map(_whole, pair)) for pair in one] for one in values]
         return None
 
     def add(self, values: list[Any], path: tuple[str, ...], level: Level) -> None:

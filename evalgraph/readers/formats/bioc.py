@@ -1,4 +1,7 @@
-"""BioC, as XML or JSON."""
+"""BioC, as XML or JSON.
+
+Checked against PubTator3's own output, the BioCreative V CDR corpus, and INCEpTION's `CasToBioC.java`.
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,6 +9,7 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from evalgraph.readers.fields.names import CONCEPT_ID_NAMES
+from evalgraph.readers.formats.bioc_offsets import Offsets, Part, place
 from evalgraph.readers.formats.declaration import Format, Input
 from evalgraph.readers.rows import Annotations, Collector
 from evalgraph.readers.syntax.json_file import as_list, looks_like_json, objects_in
@@ -18,7 +22,6 @@ _VOCABULARIES = {"mesh": "", "msh": ""} | {
     name.lower(): f"{name}:"
     for name in ("OMIM", "NCBIGene", "NCBITaxonomy", "CHEBI", "UMLS", "NCIT", "GO", "HP", "DOID", "UniProt")
 }
-_MAX_GAP = 1_000
 
 
 def _recognises_xml(given: Input) -> bool:
@@ -36,35 +39,38 @@ def _recognises_json(given: Input) -> bool:
 
 
 def _as_json(element: Element) -> dict[str, Any]:
-    """The XML form differs from the JSON form only in its spelling."""
+    """The XML form differs from the JSON form in its spelling, and in that an infon may be repeated."""
     return {
         **{name: element.findtext(name) for name in ("id", "offset", "text")},
-        "infons": {infon.get("key", ""): infon.text for infon in element.findall("infon")},
+        "infons": [{infon.get("key", ""): infon.text} for infon in element.findall("infon")],
         "locations": [location.attrib for location in element.findall("location")],
         **{f"{name}s": list(map(_as_json, element.findall(name))) for name in ("passage", "sentence", "annotation")},
     }
 
 
-def _concepts(infons: dict[str, Any], chosen: str | None) -> list[tuple[str, str]]:
+def _infons(holder: dict[str, Any]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for key, values in (item for held in objects_in(holder.get("infons")) for item in held.items()):
+        found.setdefault(key, []).extend(str(value).strip() for value in as_list(values) if value is not None)
+    return {key: values for key, values in found.items() if values}
+
+
+def _concepts(infons: dict[str, list[str]], chosen: str | None) -> list[tuple[str, str]]:
     """Each concept with the folded name of its infon."""
-    filled = {
-        key: str(value).strip()
-        for key, value in infons.items()
-        if value is not None and str(value).strip() not in ("", "-")
-    }
-    if key := next((name for name in ([fold(chosen)] if chosen else _ID_INFONS) if name in filled), None):
-        return [(key, filled[key])]
+    filled = {key: [value for value in values if value not in ("", "-")] for key, values in infons.items()}
+    if key := next(filter(filled.get, [fold(chosen)] if chosen else _ID_INFONS), None):
+        return [(key, value) for value in filled[key]]
     prefixes = {} if chosen else _VOCABULARIES
     return [
         (name, part if ":" in part or part == "-1" else prefix + part)
         for name, prefix in prefixes.items()
-        if name in filled
-        for part in filled[name].split("|")
+        for value in filled.get(name, ())
+        for part in value.split("|")
     ]
 
 
-def _annotation(found: Collector, given: Input, text: object, annotation: dict[str, Any]) -> None:
-    written = {key: value for held in objects_in(annotation.get("infons")) for key, value in held.items()}
+def _annotation(found: Collector, given: Input, text: object, annotation: dict[str, Any], spans: Offsets) -> None:
+    written = _infons(annotation)
     names = {fold(key): key for key in written}
     infons = {name: written[key] for name, key in names.items()}
     concepts, chosen = _concepts(infons, given.options.concept_column), given.options.score_column
@@ -73,44 +79,64 @@ def _annotation(found: Collector, given: Input, text: object, annotation: dict[s
     score = next((name for name in ([fold(chosen)] if chosen else ["score", "confidence"]) if name in infons), "")
     for role, name in (*(("concept", name) for name, _ in concepts), *[("score", score)] * bool(score)):
         found.uses(role, names[name])
-    spans = [found.span(place.get("offset"), place.get("length")) for place in objects_in(annotation.get("locations"))]
     for _, concept in concepts or [("", "")]:
         found.add(
             text,
             concept,
-            infons.get(score),
+            infons[score][0] if score else None,
             spans=spans,
             words=annotation.get("text"),
-            entity_type=infons.get("type"),
-            more=written,
+            entity_type=infons["type"][0] if "type" in infons else None,
+            more={key: values[0] for key, values in written.items()},
         )
+
+
+def _part(found: Collector, holder: dict[str, Any]) -> Part:
+    def words(of: dict[str, Any]) -> str:
+        return of["text"] if isinstance(of.get("text"), str) else ""
+
+    def offsets(annotation: dict[str, Any]) -> Offsets:
+        spans = (found.span(one.get("offset"), one.get("length")) for one in objects_in(annotation.get("locations")))
+        return list(filter(None, spans))
+
+    start, _ = found.span(holder.get("offset") or 0, 0) or (0, 0)
+    return Part(start, words(holder), [(offsets(one), words(one)) for one in objects_in(holder.get("annotations"))])
+
+
+def _document(found: Collector, given: Input, document: dict[str, Any]) -> None:
+    # PubTator3 gives a full text the PMC number as its id, and everything else the PMID.
+    text = document.get("pmid") or document.get("id") or given.text
+    if document.get("pmid") and str(text) != str(document.get("id")):
+        found.uses("text", "pmid")
+    found.add(text)
+    passages = objects_in(document.get("passages"))
+    holders = [document, *(one for passage in passages for one in (passage, *objects_in(passage.get("sentences"))))]
+    body, spans = place([_part(found, holder) for holder in holders])
+    annotations = (annotation for holder in holders for annotation in objects_in(holder.get("annotations")))
+    for annotation, offsets in zip(annotations, spans, strict=True):
+        _annotation(found, given, text, annotation, offsets)
+    for holder in holders:
+        if not {"title", "front"}.isdisjoint(_infons(holder).get("type", ())):
+            found.describe(text, "title", holder.get("text"))
+    found.describe(text, "body", body)
 
 
 def _read(given: Input, documents: list[dict[str, Any]]) -> Annotations:
     found = given.collector()
     for document in documents:
-        text, body, spans_fit = document.get("id") or given.text, "", True
-        found.add(text)
-        passages = objects_in(document.get("passages"))
-        for part in (
-            document,
-            *(part for passage in passages for part in (passage, *objects_in(passage.get("sentences")))),
-        ):
-            words, (start, _) = part.get("text"), found.span(part.get("offset") or 0, 0)
-            if isinstance(words, str) and words and start is not None:
-                # Padding puts each passage at its offset, which the spans count from.
-                spans_fit &= start - len(body) <= _MAX_GAP
-                body = (body.ljust(int(start)) if spans_fit else body + " ") + words
-                if any(infons.get("type") in ("title", "front") for infons in objects_in(part.get("infons"))):
-                    found.describe(text, "title", words)
-            for annotation in objects_in(part.get("annotations")):
-                _annotation(found, given, text, annotation if spans_fit else annotation | {"locations": None})
-        found.describe(text, "body", body)
+        _document(found, given, document)
     return found.result()
 
 
 def _read_as_xml(given: Input) -> Annotations:
-    return _read(given, list(map(_as_json, read_xml(given.file).iter("document"))))
+    root = read_xml(given.file)
+    documents = list(map(_as_json, root.iter("document")))
+    if len(documents) == 1 and documents[0]["id"] and documents[0]["id"] == root.findtext("key"):
+        documents[0]["id"] = given.own_text  # INCEpTION writes the annotator's name in both places
+    for document in documents if root.findtext("source") == "PubTator" else ():
+        pmids = (_infons(passage).get("article-id_pmid") for passage in document["passages"])
+        document["pmid"] = next(filter(None, pmids), [None])[0]
+    return _read(given, documents)
 
 
 def _read_as_json(given: Input) -> Annotations:

@@ -20,6 +20,7 @@ class Input:
     role: str
     text: str | None  # the text that the file is about, where a folder or path pattern says so
     stem: str  # the file's name, less its suffixes
+    spans: InputFile | None = None  # the .a1 file that an .a2 file's links refer to
 
     @property
     def own_text(self) -> str:

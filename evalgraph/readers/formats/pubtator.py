@@ -1,4 +1,7 @@
-"""PubTator: `id|t|title`, `id|a|abstract`, then a tab-separated line for each mention."""
+"""PubTator: `id|t|title`, `id|a|abstract`, then a tab-separated line for each mention and relation.
+
+Checked against PubTator3's own output and the BioCreative V CDR corpus.
+"""
 
 import re
 
@@ -26,7 +29,7 @@ def read(given: Input) -> Annotations:
                 found.describe(passage[1], "title", passage[3])
             continue
         cells = content.split("\t")
-        if len(cells) >= 4 and not cells[1].isdecimal():
+        if len(cells) > 1 and not cells[1].isdecimal() and (len(cells) >= 4 or cells[0] in passages):
             found.pass_over("relation")
         elif len(cells) < 5:
             raise found.error("this is not id, start, end, mention, type and concept; it may be cut off.", line)
@@ -48,7 +51,7 @@ def read(given: Input) -> Annotations:
                 spans=[(start, end)],
                 words=words,
                 entity_type=kind,
-                negated=bool(marks),
+                reason="negated" if marks else None,
                 more=more,
                 line=line,
             )

@@ -7,6 +7,7 @@ that the JSON is made from.
 from typing import Any
 
 from evalgraph.errors import located
+from evalgraph.readers.offsets import Unit
 from evalgraph.readers.syntax.json_file import objects_in
 
 
@@ -54,11 +55,6 @@ def _bioportal(label: str, answer: list[Any]) -> list[dict[str, Any]]:
     return picks
 
 
-def _characters(text: str, units: int) -> int:
-    """Spotlight runs on Java, whose offsets count a character outside the basic plane twice."""
-    return len(text.encode("utf-16-le", "surrogatepass")[: 2 * units].decode("utf-16-le", "surrogatepass"))
-
-
 def _spotlight_picks(answer: dict[str, Any]) -> list[dict[str, Any]]:
     """/candidates lists resources under each surface form, and /annotate gives the best of each in one list."""
     if not _is_candidates(answer):
@@ -78,13 +74,12 @@ def _spotlight_picks(answer: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _spotlight(label: str, answer: dict[str, Any]) -> dict[str, Any]:
     body = str((answer["annotation"] if _is_candidates(answer) else answer).get("@text") or "")
-    has_wide_characters, picks = max(body, default="") > "\uffff", []
+    picks = []
     for resource in _spotlight_picks(answer):
         if not resource.get("@URI"):
             raise located(label, None, "a resource has no @URI; export the answer again.")
         words, start = str(resource.get("@surfaceForm") or ""), _offset(resource.get("@offset"), label)
-        if start and has_wide_characters:
-            start = _characters(body, start)
+        start = start and Unit.JAVA.in_characters(start, body)
         span = {} if start is None else {"start": start, "end": start + len(words), "surfaceForm": words}
         picks.append(
             {

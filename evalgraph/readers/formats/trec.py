@@ -1,4 +1,7 @@
-"""TREC judgements (qrels) and runs. A topic is the text, and a document the concept."""
+"""TREC judgements (qrels) and runs. A topic is the text, and a document the concept.
+
+It follows trec_eval's `get_trec_results.c`: lines that start with `#` and fields after a run's name are passed over.
+"""
 
 import re
 from itertools import islice
@@ -8,11 +11,15 @@ from evalgraph.readers.formats.declaration import Format, Input
 from evalgraph.readers.rows import Annotations
 
 _JUDGEMENT = re.compile(r"\s*[^\s,;]+\s+(Q?0|\d(\.\d)?)\s+\S+\s+-?\d+\s*")
-_RESULT = re.compile(r"\s*[^\s,;]+\s+Q?0\s+\S+\s+\d+\s+[-+.\deE]+\s+\S+\s*")
+_RESULT = re.compile(r"\s*[^\s,;]+\s+Q?0\s+\S+\s+\d+\s+[-+.\deE]+\s+\S+(\s.*)?")
+
+
+def _is_content(line: str) -> bool:
+    return line.lstrip()[:1] not in ("", "#")
 
 
 def _fits(given: Input, pattern: re.Pattern[str]) -> bool:
-    lines = list(islice(filter(str.strip, given.file.head.splitlines()), 3))
+    lines = list(islice(filter(_is_content, given.file.head.splitlines()), 3))
     return bool(lines) and all(map(pattern.fullmatch, lines))
 
 
@@ -21,7 +28,8 @@ def recognises(given: Input) -> bool:
 
 
 def read(given: Input) -> Annotations:
-    found, rows = given.collector(), [(line, content.split()) for line, content in given.file.lines()]
+    found = given.collector()
+    rows = [(line, content.split()[:6]) for line, content in given.file.lines() if _is_content(content)]
     width = 6 if rows and len(rows[0][1]) >= 6 else 4
     has_several_runs = len({cells[-1] for _, cells in rows if width == 6}) > 1
     grades = set()

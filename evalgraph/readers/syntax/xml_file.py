@@ -1,9 +1,11 @@
-"""What the XML parsers do not check: entities that expand without bound, and a file that stops early."""
+"""Parsing XML, and what the parsers do not check: entities that expand without bound, and a file that stops early."""
 
 import re
-from xml.etree.ElementTree import Element, ParseError, XMLPullParser
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser, XMLPullParser
 
-from evalgraph.readers.files import InputFile
+from evalgraph.errors import InputError
+from evalgraph.readers.files import MAX_LINE_BYTES, MIB, InputFile
 from evalgraph.readers.syntax.json_file import MAX_NESTING
 
 MAX_ENTITY_LENGTH = 512
@@ -36,9 +38,13 @@ def check_entities(file: InputFile, xml: str) -> None:
             )
 
 
+def _without_remarks(xml: str) -> str:
+    return re.sub(r"(?s)<!--.*?(-->|\Z)|<!ENTITY[^\n>]*", "", xml)
+
+
 def check_complete(file: InputFile, start: str, tail: str) -> None:
     """Oxigraph takes RDF/XML that is cut off between two elements for the whole file."""
-    root = re.search(r"<([A-Za-z_][\w:.-]*)[^<]*?(/?)>", re.sub(r"(?s)<!--.*?-->|<!ENTITY[^\n]*", "", start[: 2**20]))
+    root = re.search(r"<([A-Za-z_][\w:.-]*)[^<]*?(/?)>", _without_remarks(start[: 2**20]))
     if not root or not (root[2] or re.search(rf"</{re.escape(root[1])}\s*>(\s|<!--.*?-->)*$", tail, re.DOTALL)):
         raise file.error("it is cut off before its closing tag; copy or export it again.")
 
@@ -46,6 +52,49 @@ def check_complete(file: InputFile, start: str, tail: str) -> None:
 def without_declaration(xml: str) -> str:
     """Once decoded, the encoding that it names no longer applies."""
     return re.sub(r"^\s*<\?xml[^>]*\?>", "", xml)
+
+
+def local_name(name: str) -> str:
+    return re.split(r"[}:]", name)[-1]
+
+
+def root_name(file: InputFile) -> str | None:
+    """The outermost element, without its prefix. None if the file is not XML."""
+    if not file.head.lstrip().startswith("<"):
+        return None
+    tag = re.search(r"<([A-Za-z_][\w.-]*(?::[A-Za-z_][\w.-]*)?)(\s|/?>)", _without_remarks(file.head))
+    return local_name(tag[1]) if tag else None
+
+
+def _invalid(file: InputFile, error: ParseError) -> InputError:
+    cause = str(error).partition(":")[0]
+    return file.error(f"it is not valid XML ({cause}); it may be cut off.", error.position[0])
+
+
+def records(file: InputFile) -> Iterator[Element]:
+    """The children of the outermost element, one at a time, for files too large to hold."""
+    if root_name(file) is None:  # so every entity is declared in the part that is checked
+        raise file.error("it does not start as XML does; check the format.")
+    check_entities(file, file.head)
+    builder = TreeBuilder()
+    holder, parser, unfinished = builder.start("", {}), XMLParser(target=builder, encoding=file.encoding), 0
+    try:
+        with file.open(show_progress=True) as stream:
+            while chunk := stream.read(MIB):
+                parser.feed(chunk)
+                done = holder[0][:-1] if len(holder) else []
+                unfinished = 0 if done else unfinished + len(chunk)
+                if unfinished > MAX_LINE_BYTES:
+                    raise file.error(f"a record is over {MAX_LINE_BYTES // MIB} MiB, the limit; check the format.")
+                if done:
+                    del holder[0][:-1]
+                    yield from done
+        parser.close()
+    except ParseError as error:
+        raise _invalid(file, error) from error
+    except (LookupError, ValueError) as error:
+        raise file.error(f"its encoding cannot be read ({error}); save it as UTF-8.") from error
+    yield from holder[0]
 
 
 def read_xml(file: InputFile) -> Element:
@@ -62,7 +111,6 @@ def read_xml(file: InputFile) -> Element:
                     raise file.error(f"it is nested over {MAX_NESTING} deep, which is the limit; check the format.")
         parser.close()
     except ParseError as error:
-        cause = str(error).partition(":")[0]
-        raise file.error(f"it is not valid XML ({cause}); it may be cut off.", error.position[0]) from error
+        raise _invalid(file, error) from error
     assert isinstance(element, Element)  # the root, which is the last to end
     return element
