@@ -23,6 +23,7 @@ class Convention:
     ties_by_id: bool = False
     roots_count: bool = False
     thresholds_in_hundredths: bool = False
+    namespaces_apart: bool = False
     average: str = "micro"
     average_at_k: str = "micro"
 
@@ -54,10 +55,12 @@ CONVENTIONS = {
         average_at_k="text",
     ),
     "cafa": Convention(
-        "roots count as ancestors, Fmax and Smin use the thresholds 0.01 to 0.99, and unknown concepts are dropped",
+        "roots count as ancestors, the hierarchy is that of is_a and part_of within each namespace, Fmax and Smin "
+        "use the thresholds 0.01 to 0.99 and are the mean over the namespaces, and unknown concepts are dropped",
         unknown="ignore",
         roots_count=True,
         thresholds_in_hundredths=True,
+        namespaces_apart=True,
     ),
 }
 

@@ -58,6 +58,7 @@ class Reading:
     may_be_floats: bool = False  # its ids have passed through a program that may write 17 as 17.0
     is_complete: bool = False  # as gold, it says of a text that it leaves out that it has no concept
     version: str | None = None  # a thesaurus's own
+    parent_relations: tuple[str, ...] = ()
 
     def field(self, role: str) -> str | None:
         return next((use.field for use in self.uses if use.role == role), None)
@@ -77,6 +78,7 @@ class Reading:
             for role, field, example, _ in self.uses
         ]
         parts += (f"keeping {rule}" for rule in self.keep)
+        parts += (f"following {relation}" for relation in self.parent_relations)
         head = self.format + f" ({'; '.join(details)})" * bool(details)
         return ": ".join(filter(None, (head, ", ".join(parts))))
 
@@ -91,6 +93,7 @@ class Reading:
             **{option: named.get(role) for role, option in _COLUMN_OPTIONS.items()},
             "field": [f"{role}={field}" for role, field in named.items() if role not in _COLUMN_OPTIONS],
             "keep": list(self.keep),
+            "parent_relation": list(self.parent_relations),
         }
         return {name: value for name, value in keywords.items() if value}
 

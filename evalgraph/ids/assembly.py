@@ -7,10 +7,15 @@ from evalgraph.feedback import plural, shorten, warn
 from evalgraph.ids.lookup import Lookup, ncit_code
 from evalgraph.ids.thesaurus import Thesaurus
 from evalgraph.rdf.iris import CONCEPT_BASE, NCIT_BASE, OBO_BASE, to_iri
+from evalgraph.rdf.namespaces import OWL
 from evalgraph.readers.thesaurus.facts import FACTS, facts_of, obo_iri
 
 _KIND = pl.col("kind")
 _LINKS = ("parent", "replaced_by")
+_THING = [
+    *(OWL + "Thing", f"<{OWL}Thing>", "owl:Thing", "owl#Thing"),
+    *(obo_iri("owl:Thing", {}), to_iri("owl:Thing", CONCEPT_BASE)),
+]
 
 
 def _outside_iri(written: str, beside: str) -> str | None:
@@ -59,6 +64,9 @@ def _with_linked_iris(facts: pl.DataFrame, concepts: pl.Series) -> pl.DataFrame:
 def assemble(facts: pl.DataFrame, label: str) -> Thesaurus:
     """Merge and link the facts of one or more files, and drop those about things that are no concept."""
     facts = facts.with_columns(pl.col("value").str.strip_chars()).filter(pl.col("value").ne_missing(""))
+    # owl:Thing lies above everything, and would make any two concepts relatives.
+    is_thing = pl.col("concept").is_in(_THING) | (_KIND.is_in(["parent", "implied"]) & pl.col("value").is_in(_THING))
+    facts = facts.filter(~is_thing.fill_null(False))
     concepts = facts.filter(kind="concept")["concept"].unique()
     if concepts.is_empty():
         raise InputError(f"{label}: it declares no concept (skos:Concept, owl:Class, term or row); check the file.")

@@ -22,6 +22,25 @@ class Thesaurus:
     def lookup(self) -> Lookup:
         return Lookup(self.facts)
 
+    def namespaces(self) -> pl.DataFrame:
+        """Each concept that is not retired, with the number of its OBO namespace. Those of none share one."""
+        current = self.concepts.to_frame().join(self.of_kind("retired"), on="concept", how="anti")
+        named = current.join(self.of_kind("namespace").unique("concept", keep="first"), on="concept", how="left")
+        return named.select("concept", namespace=pl.col("value").fill_null("").rank("dense").cast(pl.Int32))
+
+    def links_within_namespaces(self) -> pl.DataFrame:
+        """The stated is-a and part-of links, as cafaeval's `obo_parser` and `Graph` take them."""
+        stated = self.of_kind("parent").join(self.of_kind("implied"), on=["concept", "value"], how="anti")
+        namespaces = self.namespaces()
+        return (
+            pl.concat([stated, self.of_kind("part_of")])
+            .join(namespaces, on="concept")
+            .join(namespaces.rename({"concept": "value"}), on=["value", "namespace"], how="semi")
+            .drop("namespace")
+            .unique()
+            .sort("concept", "value")
+        )
+
     def described(self, language: str) -> pl.DataFrame:
         """Each concept with its `code`, its `label` in the language or else the nearest, and `retired`."""
         tag = pl.col("language").str.to_lowercase()

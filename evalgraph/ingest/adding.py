@@ -32,6 +32,11 @@ def _say_readings(readings: list[tuple[str, Reading]]) -> None:
         note(f"Read {listing(group, 4)} as {next(iter(group.values())).in_words()}.")
 
 
+def with_query(options: ReadingOptions) -> ReadingOptions:
+    """--select may name a file."""
+    return replace(options, select=find_query(options.select)) if options.select else options
+
+
 def known_to(backend: Backend, new: NewThesaurus | None = None) -> Known:
     def study() -> Study | None:
         return Study(backend.snapshot()) if backend.has_study() else None
@@ -48,7 +53,7 @@ def read_sources(
     inputs: Mapping[str, object], name: str | None, options: ReadingOptions, known: Known, say: bool = True
 ) -> Iterator[NewSource]:
     """`inputs` are by role. Each source is evidence for those read after it."""
-    options = replace(options, select=find_query(options.select)) if options.select else options
+    options = with_query(options)
     rules, obedience, readings = IdRules.of(options), Obedience(options, is_shared=len(inputs) > 1), []
     for role, given in inputs.items():
         for content in SourceReader(role, StudyEvidence(known, role, rules), obedience).read(given, name):
@@ -79,7 +84,7 @@ def _announced(backend: Backend, new: NewThesaurus) -> NewThesaurus:
 
 
 def add_thesaurus(backend: Backend, paths: object, name: str | None, options: ReadingOptions) -> None:
-    _commit(backend, Request(thesaurus=_announced(backend, NewThesaurus(paths, options, name))))
+    _commit(backend, Request(thesaurus=_announced(backend, NewThesaurus(paths, with_query(options), name))))
 
 
 def add_texts(backend: Backend, inputs: object, name: str | None, options: ReadingOptions) -> None:

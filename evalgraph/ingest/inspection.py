@@ -8,7 +8,7 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing, note, plural, printable, warn
-from evalgraph.ingest.adding import known_to, read_sources
+from evalgraph.ingest.adding import known_to, read_sources, with_query
 from evalgraph.ingest.new_thesaurus import NewThesaurus
 from evalgraph.options.declaration import require_choice
 from evalgraph.options.reading import ReadingOptions
@@ -115,7 +115,7 @@ def inspect(backend: Backend, inputs: object, role: str | None, options: Reading
         role = "thesaurus"
     _refuse_other_roles(options, role or "algorithm")
     if role == "thesaurus":
-        new = NewThesaurus(inputs, options)
+        new = NewThesaurus(inputs, with_query(options))
         thesaurus, reading = new.read
         parents = thesaurus.of_kind("parent").group_by("concept").agg(parents=pl.col("value").str.join(" "))
         rows = thesaurus.described(options.language).join(parents, on="concept", how="left", maintain_order="left")

@@ -20,6 +20,7 @@ from evalgraph.readers.inputs import Checksums, checksums, expand
 from evalgraph.readers.names import stem
 from evalgraph.readers.syntax.rdf import rdf_format, statements
 from evalgraph.readers.thesaurus import read_thesaurus
+from evalgraph.readers.thesaurus.rf2 import of_release
 from evalgraph.reading import Reading
 from evalgraph.store.catalog import Entry
 
@@ -35,7 +36,8 @@ class NewThesaurus:
         paths = expand(self.inputs)
         if not paths or not all(isinstance(path, Path) for path in paths):
             raise InputError("A thesaurus is read from files; pass one or more paths.")
-        return [file for path in paths if isinstance(path, Path) for file in files_in(path, self.options.encoding)]
+        held = (files_in(path, self.options.encoding) for path in paths if isinstance(path, Path))
+        return [file for files in held for file in of_release(files)]
 
     @property
     def name(self) -> str:
@@ -43,7 +45,7 @@ class NewThesaurus:
 
     @property
     def label(self) -> str:
-        return listing(file.label for file in self.files)
+        return listing((file.label for file in self.files), 4)
 
     @cached_property
     def sums(self) -> Checksums:

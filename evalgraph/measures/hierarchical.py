@@ -1,5 +1,7 @@
 """Measures that give part marks to a concept near the right one."""
 
+import math
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -102,19 +104,41 @@ def _lca(formula: rates.Formula, run: Run, measure: Measure) -> Estimate:
 
 
 def _cafa(run: Run, measure: Measure, *, semantic_distance: bool) -> Estimate:
-    """Smin or else Fmax. Lowering the threshold adds one concept at a time, so every sum is a running one."""
-    gold = run.gold
-    score, kept = passing_scores(run), gold.sizes[run.text] > 0
+    """Smin or else Fmax: the mean over the namespaces that have gold."""
+    gold, namespace = run.gold, hierarchy_of(run.gold).namespace
+    score = passing_scores(run)
+    passes = np.ones(len(score), bool)
     if gold.rules.thresholds_in_hundredths:
-        score = np.searchsorted(np.arange(1, 100) / 100, score, side="right") / 100
-        kept &= score > 0
-    if not kept.any():
+        # cafaeval's own thresholds, some of which lie just above their hundredth.
+        score = np.searchsorted(np.arange(0.01, 1, 0.01), score, side="right") / 100
+        passes = score > 0
+    parts, has_predictions = [], False
+    for one in np.setdiff1d(namespace[gold.concept], [0]):
+        is_wanted = namespace[gold.concept] == one
+        has_gold = gold.per_text(gold.text[is_wanted]) > 0
+        kept = passes & has_gold[run.text] & (namespace[run.concept] == one)
+        has_predictions |= bool(kept.any())
+        wanted = _extended(gold, gold.text[is_wanted], gold.concept[is_wanted])
+        offered = _extended(gold, run.text[kept], run.concept[kept], score[kept])
+        parts.append(_best_over_thresholds(gold, wanted, offered, semantic_distance))
+    if not has_predictions:
         return UNDEFINED
-    wanted = _extended(gold, gold.text, gold.concept)
-    offered = (
-        _extended(gold, run.text[kept], run.concept[kept], score[kept])
-        .join(wanted.with_columns(hit=True), on=_PAIR, how="left")
-        .sort("text", "score", "ancestor", descending=[False, True, False])
+    support = np.unique(gold.text[namespace[gold.concept] > 0]).size
+    return of_weights(lambda weights: _mean([best(weights) for best in parts]), gold.text_count, support)
+
+
+def _mean(values: list[float | None]) -> float:
+    """A resample may have no text of a namespace."""
+    defined = [value for value in values if value is not None]
+    return sum(defined) / len(defined) if defined else math.nan
+
+
+def _best_over_thresholds(
+    gold: Gold, wanted: pl.DataFrame, offered: pl.DataFrame, semantic_distance: bool
+) -> Callable[[Floats], float | None]:
+    """Lowering the threshold adds one concept at a time, so every sum is a running one."""
+    offered = offered.join(wanted.with_columns(hit=True), on=_PAIR, how="left").sort(
+        "text", "score", "ancestor", descending=[False, True, False]
     )
     text, hit, score = (
         offered["text"].to_numpy(),
@@ -136,14 +160,18 @@ def _cafa(run: Run, measure: Measure, *, semantic_distance: bool) -> Estimate:
     text, gains, score = text[order], gains[:, order], score[order]
     ends = np.flatnonzero(np.append(score[1:] != score[:-1], True))
 
-    def best(weights: Floats) -> float:
-        sums, texts = np.cumsum(gains * weights[text], axis=1)[:, ends], weights @ (gold.sizes > 0)
+    has_gold = gold.per_text(wanted_text) > 0
+
+    def best(weights: Floats) -> float | None:
+        if not (texts := weights @ has_gold):
+            return None
+        sums = np.cumsum(gains * weights[text], axis=1)[:, ends] if len(text) else np.zeros((3, 1))
         if semantic_distance:
             return float(ratio(np.hypot(sums[0], weights @ wanted_weight - sums[1]).min(), texts))
         mean_precision, mean_recall = ratio(sums[0], sums[1]), ratio(sums[2], texts)
         return float(np.nan_to_num(ratio(2 * mean_precision * mean_recall, mean_precision + mean_recall)).max())
 
-    return of_weights(best, gold.text_count, int((gold.sizes > 0).sum()))
+    return best
 
 
 _declare = partial(Declaration, family="Hierarchical measures", needs="hierarchy")

@@ -15,7 +15,10 @@ _CONCEPTS_PER_PASS = 20_000
 class Hierarchy:
     """Nodes are numbered from 0, and the first `in_use` of them are the concepts that sources chose."""
 
-    def __init__(self, size: int, in_use: int, child: Integers, parent: Integers, chosen_roots: Integers) -> None:
+    def __init__(
+        self, size: int, in_use: int, child: Integers, parent: Integers, chosen_roots: Integers, namespace: Integers
+    ) -> None:
+        self.namespace = namespace  # of each concept in use: what Fmax and Smin score apart, or 0 for left out
         self.size, self.in_use, self.chosen_roots = size, in_use, chosen_roots
         self._child, self._parent = child.astype(np.int32), parent.astype(np.int32)
         self.parents = csr_array((np.ones(len(child), bool), (self._child, self._parent)), shape=(size, size))

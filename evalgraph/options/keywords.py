@@ -10,7 +10,9 @@ class ThesaurusKeywords(TypedDict, total=False):
     encoding: str | None
     concept_column: str | int | None
     field: str | Iterable[str] | None
+    select: str | None
     language: str
+    parent_relation: str | Iterable[str] | None
     keep_triples: bool
 
 
@@ -61,6 +63,7 @@ class ReadingKeywords(TypedDict, total=False):
     trust: str | None
     text_base: str | None
     language: str
+    parent_relation: str | Iterable[str] | None
     keep_triples: bool
 
 
@@ -80,4 +83,5 @@ class ProtocolKeywords(TypedDict, total=False):
 
 class RunKeywords(SourceKeywords, ProtocolKeywords, total=False):
     language: str
+    parent_relation: str | Iterable[str] | None
     keep_triples: bool

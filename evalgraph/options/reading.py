@@ -58,7 +58,9 @@ class ReadingOptions(Options):
     )
     type: tuple[str, ...] = option("Keep only this entity type.", metavar="TYPE", roles=_SOURCE)
     select: str | None = option(
-        "Read RDF or an endpoint with this SELECT ?text ?concept ?score.", metavar="QUERY", roles=_SOURCE
+        "Read RDF with this SELECT: ?text ?concept ?score, or in a thesaurus ?concept ?label ?parent.",
+        metavar="QUERY",
+        roles=_THESAURUS + _SOURCE,
     )
     nil: tuple[str, ...] = option(
         "A further id that means no concept, with * for anything; '' drops the usual ones.", metavar="ID", roles=_SOURCE
@@ -74,6 +76,9 @@ class ReadingOptions(Options):
     trust: str | None = option("What counts where a label contradicts its id.", choices=("id", "label"), roles=_SOURCE)
     text_base: str | None = option("Make the store's text IRIs start with this.", metavar="IRI", roles=_TEXTS + _SOURCE)
     language: str = option("The language of the labels shown.", default="en", roles=_THESAURUS)
+    parent_relation: tuple[str, ...] = option(
+        "Take this relation, such as part_of, for a parent link too.", metavar="NAME", roles=_THESAURUS
+    )
     keep_triples: bool = option("Also keep the thesaurus's own triples, for querying.", default=False, roles=_THESAURUS)
 
     def __post_init__(self) -> None:

@@ -12,7 +12,7 @@ from evalgraph.readers.rows import Annotations
 from evalgraph.reading import Reading
 
 # The other options are about ids and types, which every input has.
-_CHECKED = ("input_format", "sheet", "encoding", *COLUMN_OPTIONS, "select", "field", "keep", "trust")
+_CHECKED = ("input_format", "sheet", "encoding", *COLUMN_OPTIONS, "select", "field", "keep", "trust", "parent_relation")
 _Given = tuple[str, str]  # an option and its value
 
 

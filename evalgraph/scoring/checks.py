@@ -60,6 +60,25 @@ def _thinly_covered(study: Study, counter: Counter, audit: Audit) -> str | None:
     )
 
 
+def _unlike_cafaeval(study: Study, counter: Counter) -> str | None:
+    entry, thesaurus = study.catalog.thesaurus, counter.protocol.rules.namespaces_apart and study.thesaurus
+    if not (entry and thesaurus):
+        return None
+    if entry.reading is None:
+        return "The thesaurus was added by a release that kept no part_of links or namespaces; add it again."
+    replaced = set(thesaurus.of_kind("replaced_by")["concept"])
+    for source in (*counter.experts, *counter.algorithms):
+        for written in study.table(source, "ids").filter(status="remapped")["written"]:
+            if replaced.intersection(thesaurus.lookup.ids.find(written)) and not thesaurus.lookup.alternative_ids.find(
+                written
+            ):
+                return (
+                    f"{source.name} has obsolete terms, such as {shorten(written)}, whose replacements count here. "
+                    "cafaeval drops them; for its digits, take them out of the file."
+                )
+    return None
+
+
 def doubts_about(study: Study, counter: Counter, audit: Audit) -> list[str]:
     """Refuse what would give meaningless figures, and return the warnings about the rest."""
     sources = [*counter.experts, *counter.algorithms]
@@ -69,7 +88,7 @@ def doubts_about(study: Study, counter: Counter, audit: Audit) -> list[str]:
             raise InputError(doubt.message)
     for source in sources if counter.protocol.unknown == "error" else ():
         _refuse_unknown(study, source)
-    others = _uncut(study, counter), _thinly_covered(study, counter, audit)
+    others = _uncut(study, counter), _thinly_covered(study, counter, audit), _unlike_cafaeval(study, counter)
     return [*(doubt.message for doubt in doubts), *filter(None, others)]
 
 

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
 
 from evalgraph.errors import InputError
@@ -10,6 +11,7 @@ from evalgraph.feedback import shorten
 from evalgraph.ids.numbering import Numbering
 from evalgraph.ids.resolve import OUTSIDE, resolve_written
 from evalgraph.measures.arrays import Flags, Integers
+from evalgraph.protocol import Protocol
 from evalgraph.store.catalog import SOURCE_ROLES
 from evalgraph.store.study import Study
 
@@ -20,8 +22,8 @@ if TYPE_CHECKING:
 class Concepts:
     """Numbered in the order of their IRIs, with the thesaurus's hierarchy above them."""
 
-    def __init__(self, study: Study, roots: tuple[str, ...]) -> None:
-        self._study, self._roots = study, roots
+    def __init__(self, study: Study, protocol: Protocol) -> None:
+        self._study, self._roots, self._rules = study, protocol.root, protocol.rules
 
     @cached_property
     def _in_use(self) -> pl.DataFrame:
@@ -53,6 +55,8 @@ class Concepts:
     @cached_property
     def _links(self) -> pl.DataFrame:
         thesaurus = self._study.thesaurus
+        if thesaurus and self._rules.namespaces_apart:
+            return thesaurus.links_within_namespaces()
         return thesaurus.of_kind("parent") if thesaurus else pl.DataFrame(schema={"concept": str, "value": str})
 
     @cached_property
@@ -85,7 +89,15 @@ class Concepts:
         from evalgraph.measures.hierarchy import Hierarchy  # SciPy is slow to import
 
         child, parent, roots = map(self.node_numbers, (self._links["concept"], self._links["value"], self.root_iris))
-        return Hierarchy(self.nodes.len(), self.iris.len(), child, parent, roots)
+        return Hierarchy(self.nodes.len(), self.iris.len(), child, parent, roots, self._namespaces())
+
+    def _namespaces(self) -> Integers:
+        if not (self._study.thesaurus and self._rules.namespaces_apart):
+            return np.ones(self.iris.len(), int)
+        found = self.iris.to_frame().join(
+            self._study.thesaurus.namespaces(), on="concept", how="left", maintain_order="left"
+        )
+        return found["namespace"].fill_null(0).to_numpy()
 
     def prepare(self) -> None:
         """Do now the slow things that a report will ask for."""

@@ -102,7 +102,7 @@ def score(study: Study, protocol: Protocol) -> ScoredStudy:
     experts, algorithms = chosen_sources(study, protocol)
     counter = Counter(study.snapshot, protocol, experts, algorithms, study.catalog.thesaurus is not None)
     may_reuse = study.catalog.has_results and not study.snapshot.is_foreign
-    scored = ScoredStudy(study, counter, Concepts(study, protocol.root), weights, may_reuse)
+    scored = ScoredStudy(study, counter, Concepts(study, protocol), weights, may_reuse)
     doubts, _ = scored.doubts, scored.concepts.root_iris  # either may refuse, which goes before any warning
     for message in doubts:
         warn(message)

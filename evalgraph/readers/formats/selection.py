@@ -3,13 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from pyoxigraph import BlankNode, Quad, QuerySolutions, Store
-
 from evalgraph.errors import InputError
 from evalgraph.readers.formats.declaration import Format, Input
 from evalgraph.readers.rows import Annotations, Collector
-from evalgraph.readers.syntax.rdf import BASE_IRI, own_id, rdf_format, statements, syntax_of
-from evalgraph.sparql import user_query
+from evalgraph.readers.syntax.rdf import own_id, rdf_format
+from evalgraph.readers.syntax.rdf_query import select
 
 _VARIABLES = ("text", "concept", "score", "start", "end", "type", "label", "expert", "algorithm")
 _PROLOGUE = re.compile(r"(\s|#[^\n]*\n|(PREFIX\s*[^\s:]*:|BASE)\s*<[^>]*>)*", re.IGNORECASE)
@@ -37,22 +35,9 @@ def _annotations(label: str, columns: Mapping[str, Sequence[str | None]]) -> Ann
 
 
 def read(given: Input) -> Annotations:
-    query, store = given.options.select, Store()
-    if query is None:
-        raise InputError("This format needs a query; give one with --select.")
-    with statements(given.file, syntax_of(given.file)) as parser:
-        store.bulk_extend(Quad(quad.subject, quad.predicate, quad.object) for quad in parser)
-    try:
-        user_query.refuse_service(query, BASE_IRI)
-        answer = user_query.answer(store, query, base_iri=BASE_IRI, default_graph=None)
-    except SyntaxError as error:
-        raise InputError(f"The query of --select cannot be run: {' '.join(str(error).split())[:300]}") from error
-    if not isinstance(answer, QuerySolutions):
-        return _annotations(given.file.label, {})
-    names, rows = [variable.value for variable in answer.variables], list(answer)
-    if any(isinstance(row[name], BlankNode) for row in rows for name in ("text", "concept")):
-        raise given.file.error("?text or ?concept is a blank node; select what identifies it.")
-    return _annotations(given.file.label, {name: [getattr(row[name], "value", None) for row in rows] for name in names})
+    columns = select([given.file], given.options.select, ("text", "concept"))
+    values = {name: [getattr(term, "value", None) for term in terms] for name, terms in columns.items()}
+    return _annotations(given.file.label, values)
 
 
 def read_endpoint(url: str, query: str | None) -> Annotations:

@@ -76,6 +76,7 @@ def records(file: InputFile) -> Iterator[Element]:
     if root_name(file) is None:  # so every entity is declared in the part that is checked
         raise file.error("it does not start as XML does; check the format.")
     check_entities(file, file.head)
+    file.read_as = file.encoding  # otherwise the parser goes by the file's declaration
     builder = TreeBuilder()
     holder, parser, unfinished = builder.start("", {}), XMLParser(target=builder, encoding=file.encoding), 0
     try:

@@ -5,14 +5,19 @@ from dataclasses import dataclass
 
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.files import InputFile
-from evalgraph.readers.thesaurus.facts import Facts
+from evalgraph.readers.thesaurus.facts import Facts, combined
 
 
 @dataclass(frozen=True)
 class ThesaurusFormat:
     names: tuple[str, ...]  # for --input-format
     description: str  # its row in docs/input.md
-    read: Callable[[InputFile, ReadingOptions], Facts]
+    read: Callable[[list[InputFile], ReadingOptions], Facts]  # all files of this format
     recognises: Callable[[InputFile], bool]
     suffixes: tuple[str, ...] = ()  # taken off a file's name to make that of the thesaurus
     options: tuple[str, ...] = ()  # the reading options that it obeys, beyond --language
+
+
+def each(read: Callable[[InputFile, ReadingOptions], Facts]) -> Callable[[list[InputFile], ReadingOptions], Facts]:
+    """For a format whose files stand alone."""
+    return lambda files, options: combined([read(file, options) for file in files])

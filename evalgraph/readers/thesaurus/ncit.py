@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.rdf.iris import NCIT_BASE, is_iri, to_iri
 from evalgraph.readers.files import InputFile
-from evalgraph.readers.thesaurus.declaration import ThesaurusFormat
+from evalgraph.readers.thesaurus.declaration import ThesaurusFormat, each
 from evalgraph.readers.thesaurus.facts import Fact, Facts, facts_of
 
 _FLAT_ROW = re.compile(r"\s*C\d+\t(<http\S+>|[^\s]+)\t([^\s|]+(\|[^\s|]+)*)?\t[^\t\n]+\t")
@@ -49,6 +49,6 @@ def read(file: InputFile, options: ReadingOptions) -> Facts:
 FORMAT = ThesaurusFormat(
     ("ncit",),
     "NCIt's `Thesaurus.txt`, of any age",
-    read,
+    each(read),
     recognises,
 )

@@ -5,7 +5,7 @@ import re
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.rdf.iris import NCIT_BASE
 from evalgraph.readers.files import InputFile
-from evalgraph.readers.thesaurus.declaration import ThesaurusFormat
+from evalgraph.readers.thesaurus.declaration import ThesaurusFormat, each
 from evalgraph.readers.thesaurus.facts import Fact, Facts, facts_of
 from evalgraph.readers.thesaurus.ncit import CODE
 
@@ -32,6 +32,6 @@ def read(file: InputFile, options: ReadingOptions) -> Facts:
 FORMAT = ThesaurusFormat(
     ("ncit-history",),
     "NCIt's `code|action|date|reference` rows, beside a release; merges become replacements",
-    read,
+    each(read),
     recognises,
 )

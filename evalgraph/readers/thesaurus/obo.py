@@ -1,12 +1,17 @@
-"""The OBO flat file format. Imports are not followed, and a parent may lie outside the file."""
+"""The OBO flat file format. Imports are not followed, and a parent may lie outside the file.
+
+Checked against the Gene Ontology and the Human Phenotype Ontology.
+"""
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.files import InputFile
-from evalgraph.readers.thesaurus.declaration import ThesaurusFormat
-from evalgraph.readers.thesaurus.facts import Fact, Facts, facts_of, obo_iri
+from evalgraph.readers.thesaurus.declaration import ThesaurusFormat, each
+from evalgraph.readers.thesaurus.facts import Fact, Facts, facts_of, obo_iri, with_version
+from evalgraph.readers.thesaurus.relations import IS_A, Link, Links
 
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"')
 # A value ends at a comment or at trailing modifiers such as {source="x"}.
@@ -40,7 +45,7 @@ def _stanzas(file: InputFile) -> Iterator[tuple[str, int, _Stanza]]:
     yield kind, start, stanza
 
 
-def _term(concept: str, stanza: _Stanza, idspaces: dict[str, str]) -> Iterator[Fact]:
+def _term(concept: str, stanza: _Stanza, idspaces: dict[str, str], links: Links) -> Iterator[Fact]:
     yield concept, "concept", None, None
     for _, tag, value in stanza:
         first, *others = value.split(maxsplit=2)
@@ -54,7 +59,12 @@ def _term(concept: str, stanza: _Stanza, idspaces: dict[str, str]) -> Iterator[F
             yield concept, "alt_id", first, None
         # `intersection_of: ID` names the genus; with a relation before the id it names something else.
         elif tag == "is_a" or (tag == "intersection_of" and (not others or others[0][0] in "!{")):
-            yield concept, "parent", obo_iri(first, idspaces), None
+            links.all.append(Link(concept, IS_A, obo_iri(first, idspaces), tag == "is_a"))
+        elif tag in ("relationship", "intersection_of") and others:
+            with suppress(ValueError):  # few relations are followed, so one to an odd id is no reason to refuse
+                links.all.append(Link(concept, first, obo_iri(others[0], idspaces), tag == "relationship"))
+        elif tag == "namespace":
+            yield concept, "namespace", first, None
         elif tag == "replaced_by":
             yield concept, "replaced_by", obo_iri(first, idspaces), None
         elif tag == "is_obsolete" and first.casefold() == "true":
@@ -64,25 +74,31 @@ def _term(concept: str, stanza: _Stanza, idspaces: dict[str, str]) -> Iterator[F
 def read(file: InputFile, options: ReadingOptions) -> Facts:
     idspaces: dict[str, str] = {}
     facts: list[Fact] = []
+    links, version = Links(), None
     for kind, line, stanza in _stanzas(file):
         if kind == "header":
             declared = (value.split() for _, tag, value in stanza if tag == "idspace")
             idspaces = {words[0]: words[1] for words in declared if len(words) > 1}
+            version = next((value for _, tag, value in stanza if tag == "data-version"), None)
+        elif kind == "[typedef]":
+            names = [_TRAILER.sub("", value) for _, tag, value in stanza if tag in ("id", "name", "xref")]
+            links.names |= dict.fromkeys(names[:1], names)
         elif kind == "[term]":
             ids = [value.split()[0] for _, tag, value in stanza if tag == "id"]
             if len(ids) != 1:
                 raise file.error(f"this term has {len(ids)} `id:` lines; give it one.", line)
             try:
-                facts.extend(_term(obo_iri(ids[0], idspaces), stanza, idspaces))
+                facts.extend(_term(obo_iri(ids[0], idspaces), stanza, idspaces, links))
             except ValueError as error:
                 raise file.error(f"an id in this term makes no valid IRI ({error}); correct it.", line) from error
-    return Facts(facts_of(facts))
+    return Facts(facts_of(facts + links.facts(options.parent_relation)), with_version(version), links.relations)
 
 
 FORMAT = ThesaurusFormat(
     ("obo",),
     "Terms. Imports are not followed.",
-    read,
+    each(read),
     recognises,
     suffixes=("obo",),
+    options=("parent_relation",),
 )

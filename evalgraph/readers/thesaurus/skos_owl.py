@@ -1,4 +1,4 @@
-"""SKOS and OWL. The file is streamed and only the statements that evalgraph uses are kept."""
+"""SKOS, OWL, and the RDF of MeSH and the GND. The file is streamed, and only the statements in use are kept."""
 
 import re
 from collections import defaultdict
@@ -8,12 +8,14 @@ import polars as pl
 from pyoxigraph import Literal, NamedNode, QuadParser
 
 from evalgraph.options.reading import ReadingOptions
-from evalgraph.rdf.iris import NCIT_BASE, OBO_BASE
+from evalgraph.rdf.iris import NCIT_BASE, OBO_BASE, is_iri
 from evalgraph.rdf.namespaces import DCT, OWL, RDF, RDFS, SKOS
 from evalgraph.readers.files import InputFile
 from evalgraph.readers.syntax.rdf import rdf_format, statements, syntax_of
-from evalgraph.readers.thesaurus.declaration import ThesaurusFormat
-from evalgraph.readers.thesaurus.facts import FACTS, Fact, Facts, facts_of
+from evalgraph.readers.thesaurus import gnd, mesh
+from evalgraph.readers.thesaurus.declaration import ThesaurusFormat, each
+from evalgraph.readers.thesaurus.facts import FACTS, Fact, Facts, facts_of, obo_codes, with_version
+from evalgraph.readers.thesaurus.relations import IS_A, Link, Links
 
 _OBO_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
 _SKOS_XL = "http://www.w3.org/2008/05/skos-xl#"
@@ -41,11 +43,20 @@ _PROPERTIES = {
     "wording": [_SKOS_XL + "literalForm"],
     "equivalent": [OWL + "equivalentClass"],
     "member": [OWL + "intersectionOf", RDF + "first", RDF + "rest"],
+    "namespace": [_OBO_IN_OWL + "hasOBONamespace"],
+    "shorthand": [_OBO_IN_OWL + "shorthand"],
+    "version": [OWL + "versionInfo", "http://purl.org/pav/version", DCT + "hasVersion", OWL + "versionIRI"],
+    "property": [OWL + "onProperty"],
+    "filler": [OWL + "someValuesFrom"],
 }
+for _further in (mesh.RDF_PROPERTIES, gnd.RDF_PROPERTIES):
+    _PROPERTIES |= {kind: _PROPERTIES.get(kind, []) + iris for kind, iris in _further.items()}
+_NAMED_IN_GND = "GND"  # stands for its classes
+_RESTRICTIONS = ("property", "filler")
+_WHOLE_TYPES = (OWL + "Ontology", SKOS + "ConceptScheme")
 _TYPE = NamedNode(RDF + "type")
 _CLASS_TYPES = (OWL + "Class", RDFS + "Class", OWL + "DeprecatedClass")
 _NO_CONCEPTS = {OWL + "Thing", OWL + "Nothing", RDF + "nil"}
-_OBO_ID = re.escape(OBO_BASE) + r"([A-Za-z][A-Za-z0-9]*)_([^/#]+)$"
 
 # Nodes are kept as strings, with `_:` before a blank one; the third item is a literal's language or "".
 _Statement = tuple[str, str, str | None]
@@ -55,9 +66,12 @@ def _node(term: object) -> str:
     return term.value if isinstance(term, NamedNode) else str(term)
 
 
-def _collect(parser: QuadParser) -> tuple[dict[str, list[str]], dict[str, list[_Statement]]]:
-    typed: dict[object, list[str]] = {NamedNode(iri): [] for iri in (SKOS + "Concept", *_CLASS_TYPES)}
-    kept: dict[object, list[_Statement]] = {NamedNode(iri): [] for iris in _PROPERTIES.values() for iri in iris}
+def _collect(parser: QuadParser, with_restrictions: bool) -> tuple[dict[str, list[str]], dict[str, list[_Statement]]]:
+    typed: dict[object, list[str]] = {
+        NamedNode(iri): [] for iri in (SKOS + "Concept", *_CLASS_TYPES, *_WHOLE_TYPES, *mesh.RDF_TYPES)
+    }
+    wanted = {kind: iris for kind, iris in _PROPERTIES.items() if with_restrictions or kind not in _RESTRICTIONS}
+    kept: dict[object, list[_Statement]] = {NamedNode(iri): [] for iris in wanted.values() for iri in iris}
     types = kept[_TYPE] = list[_Statement]()
     for quad in parser:
         target = kept.get(quad.predicate)
@@ -72,35 +86,50 @@ def _collect(parser: QuadParser) -> tuple[dict[str, list[str]], dict[str, list[_
             target.append((_node(quad.subject), value.value, value.language or ""))
         else:
             target.append((_node(quad.subject), _node(value), None))
-    by_kind = {kind: [row for iri in iris for row in kept[NamedNode(iri)]] for kind, iris in _PROPERTIES.items()}
-    return {_node(term): members for term, members in typed.items()}, by_kind
+    by_kind = {kind: [row for iri in wanted.get(kind, ()) for row in kept[NamedNode(iri)]] for kind in _PROPERTIES}
+    named = [row[0] for iri in gnd.NAMES for row in kept[NamedNode(iri)]]
+    return {_node(term): members for term, members in typed.items()} | {_NAMED_IN_GND: named}, by_kind
 
 
-def _parents(found: dict[str, list[_Statement]]) -> Iterator[Fact]:
-    """Named superclasses, and the named members of the intersections that define a class."""
+def _links(found: dict[str, list[_Statement]]) -> Iterator[Link]:
+    """Named superclasses and `some` restrictions, also as members of the intersections that define a class."""
     members = defaultdict(list)
     for node, member, _ in found["member"]:
         members[node].append(member)
-    defined = [(c, node, None) for c, node, _ in found["equivalent"] if node.startswith("_:")]
-    inverse = [(child, parent, None) for parent, child, _ in found["child"]]
-    direct = [(concept, node, None) for concept, node, _ in found["member"] if not concept.startswith("_:")]
-    for concept, start, _ in (*found["parent"], *defined, *inverse, *direct):
+    properties, fillers = ({node: value for node, value, _ in found[kind]} for kind in _RESTRICTIONS)
+    starts = [(concept, node, True) for concept, node, _ in found["parent"]]
+    starts += ((concept, node, False) for concept, node, _ in found["equivalent"] if node.startswith("_:"))
+    starts += ((child, parent, True) for parent, child, _ in found["child"])
+    starts += ((concept, node, False) for concept, node, _ in found["member"] if not concept.startswith("_:"))
+    for concept, start, is_stated in starts:
         pending, seen = [start], {start}
         while pending:
             node = pending.pop()
-            if node.startswith("_:"):
+            if node in properties and is_iri(fillers.get(node, "")):
+                yield Link(concept, properties[node], fillers[node], is_stated)
+            elif node.startswith("_:"):
                 pending += (member for member in members.get(node, ()) if member not in seen)
                 seen.update(members.get(node, ()))
             elif node not in _NO_CONCEPTS:
-                yield concept, "parent", node, None
+                yield Link(concept, IS_A, node, is_stated)
+
+
+def _relation_names(found: dict[str, list[_Statement]]) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {relation: [] for _, relation, _ in found["property"]}
+    for relation, name, _ in (*found["shorthand"], *found["label"]) if names else ():
+        names.get(relation, []).append(name)
+    return names
+
+
+def _table(found: list[_Statement]) -> pl.DataFrame:
+    columns = dict.fromkeys(("concept", "value", "language"), pl.String)
+    return pl.DataFrame(list(zip(*found, strict=True)), columns, orient="col")
 
 
 def _wordings(found: dict[str, list[_Statement]]) -> pl.DataFrame:
     """Labels and synonyms, also where they stand on a node of their own (SKOS-XL, early OBO in OWL)."""
-    columns = dict.fromkeys(("concept", "value", "language"), pl.String)
     labels, synonyms, forms = (
-        pl.DataFrame(list(zip(*found[kind], strict=True)), columns, orient="col").with_columns(kind=pl.lit(kind))
-        for kind in ("label", "synonym", "wording")
+        _table(found[kind]).with_columns(kind=pl.lit(kind)) for kind in ("label", "synonym", "wording")
     )
     nodes = pl.concat([labels, forms]).drop_nulls().select(value="concept", worded="value", spoken="language")
     is_node, value = pl.col("language").is_null(), pl.col("value")
@@ -120,7 +149,7 @@ def _wordings(found: dict[str, list[_Statement]]) -> pl.DataFrame:
 
 
 def _other_facts(found: dict[str, list[_Statement]]) -> Iterator[Fact]:
-    for kind in ("code", "alt_id", "replaced_by"):
+    for kind in ("code", "alt_id", "replaced_by", "namespace"):
         yield from ((concept, kind, value, None) for concept, value, _ in found[kind])
     yield from ((old, "replaced_by", new, None) for new, old, _ in found["replaces"])
     for concept, value, _ in found["retired"]:
@@ -128,22 +157,32 @@ def _other_facts(found: dict[str, list[_Statement]]) -> Iterator[Fact]:
             yield concept, "retired", None, None
 
 
+def _concepts(typed: dict[str, list[str]]) -> list[str]:
+    """Beside concepts of any other type, classes describe the vocabulary itself."""
+    others = [iri for kind in (SKOS + "Concept", *mesh.RDF_TYPES, _NAMED_IN_GND) for iri in typed[kind]]
+    return others or [iri for kind in _CLASS_TYPES for iri in typed[kind] if iri not in _NO_CONCEPTS]
+
+
 def read(file: InputFile, options: ReadingOptions) -> Facts:
+    # NCIt has millions of restrictions. Unless they are asked for, only the OBO Foundry's part_of is of use.
+    with_restrictions = bool(options.parent_relation) or OBO_BASE in file.head
     with statements(file, syntax_of(file), skip_axioms=True) as parser:
-        typed, found = _collect(parser)
+        typed, found = _collect(parser, with_restrictions)
         prefixes = parser.prefixes
-    # A SKOS file's classes describe the vocabulary itself, and are no concepts of it.
-    concepts = typed[SKOS + "Concept"] or [
-        iri for kind in _CLASS_TYPES for iri in typed[kind] if iri not in _NO_CONCEPTS
-    ]
-    declared = facts_of((iri, "concept", None, None) for iri in dict.fromkeys(concepts))
-    parts = [declared, _wordings(found), facts_of(_parents(found)), facts_of(_other_facts(found))]
+    declared = facts_of((iri, "concept", None, None) for iri in dict.fromkeys(_concepts(typed)))
+    links = Links(list(_links(found)), _relation_names(found))
+    parts = [declared, _wordings(found), facts_of(links.facts(options.parent_relation)), facts_of(_other_facts(found))]
     parts.append(facts_of((iri, "retired", None, None) for iri in typed[OWL + "DeprecatedClass"]))
     parts.append(facts_of((namespace, "prefix", prefix, None) for prefix, namespace in prefixes.items() if prefix))
-    obo_codes = declared.filter(pl.col("concept").str.contains("^" + _OBO_ID)).with_columns(
-        kind=pl.lit("code"), value=pl.col("concept").str.replace(_OBO_ID, "${1}:${2}")
-    )
-    return Facts(pl.concat([*parts, obo_codes]).filter(~pl.col("concept").str.starts_with("_:")).cast(FACTS))
+    if any(map(typed.get, mesh.RDF_TYPES)):
+        tables = {
+            kind: _table(found[kind]).with_columns(pl.col("language").replace("", None)) for kind in mesh.RDF_PROPERTIES
+        }
+        parts += mesh.rdf_facts(tables)
+    wholes = {iri for kind in _WHOLE_TYPES for iri in typed[kind]}
+    version = next((value for whole, value, _ in found["version"] if whole in wholes), None)
+    facts = pl.concat([*parts, obo_codes(declared)]).filter(~pl.col("concept").str.starts_with("_:")).cast(FACTS)
+    return Facts(facts, with_version(version), links.relations)
 
 
 def recognises(file: InputFile) -> bool:
@@ -153,9 +192,10 @@ def recognises(file: InputFile) -> bool:
 FORMAT = ThesaurusFormat(
     ("rdf",),
     "SKOS, SKOS-XL or OWL in RDF/XML, Turtle, N-Triples, N-Quads, TriG, N3 or JSON-LD. The concepts are the "
-    "`skos:Concept`s or, in a file without any, the named classes. Parents inside `owl:equivalentClass` count.",
-    read,
+    "`skos:Concept`s or, in a file without any, the named classes. Parents inside `owl:equivalentClass` count. "
+    "Also MeSH RDF, and the GND with all four kinds of its broader terms.",
+    each(read),
     recognises,
     suffixes=("owl", "skos"),
-    options=("keep_triples",),
+    options=("parent_relation", "keep_triples"),
 )

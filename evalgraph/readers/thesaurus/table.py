@@ -7,10 +7,11 @@ import polars as pl
 from evalgraph.options.reading import THESAURUS_FIELDS, ReadingOptions
 from evalgraph.rdf.iris import CONCEPT_BASE, BrokenIriError, to_iris
 from evalgraph.readers.fields.names import CONCEPT_ID_NAMES
+from evalgraph.readers.fields.values import are_one_vocabulary, share
 from evalgraph.readers.files import InputFile
 from evalgraph.readers.syntax.json_file import looks_like_json
-from evalgraph.readers.tables.files import format_name, read_grid
-from evalgraph.readers.tables.grid import Grid
+from evalgraph.readers.tables.files import format_name, read_grid, table_format
+from evalgraph.readers.tables.grid import Grid, grid_of_rows
 from evalgraph.readers.tables.header import (
     Table,
     fold,
@@ -18,20 +19,24 @@ from evalgraph.readers.tables.header import (
     without_remarks,
 )
 from evalgraph.readers.tables.ids import read_ids
-from evalgraph.readers.thesaurus.declaration import ThesaurusFormat
-from evalgraph.readers.thesaurus.facts import FACTS, Facts
+from evalgraph.readers.thesaurus.declaration import ThesaurusFormat, each
+from evalgraph.readers.thesaurus.facts import FACTS, Fact, Facts, facts_of
 from evalgraph.reading import Reading, Use
 
-_ID_NAMES = ["uri", "iri", "id", "identifier", *CONCEPT_ID_NAMES, "notation"]
+_ID_NAMES = ["uri", "iri", "id", "identifier", *CONCEPT_ID_NAMES, "notation", "child", "childid"]
+# The Comparative Toxicogenomics Database names its columns after the vocabulary: MEDIC has DiseaseID and DiseaseName.
+_CTD = ("disease", "chemical", "anatomy")
+_ID_NAMES += [f"{kind}id" for kind in _CTD]
 _NAMES = {
     "label": [
         *("preflabel", "preferredlabel", "preferredname", "preferredterm", "label", "name", "term"),
         *("conceptname", "conceptlabel", "labeltext", "title", "heading"),
+        *(f"{kind}name" for kind in _CTD),
     ],
     "code": ["notation", "code", "id", "curie"],
     "synonym": ["synonyms", "synonym", "altlabel", "altlabels", "aliases"],
     "parent": ["parents", "parent", "parentid", "parentids", "parentcode", "parentcodes", "broader", "isa"],
-    "alt_id": ["altid", "altids", "alternativeid", "alternativeids"],
+    "alt_id": ["altid", "altids", "alternativeid", "alternativeids", *(f"alt{kind}ids" for kind in _CTD)],
     "replaced_by": ["replacedby", "replacement"],
     "retired": ["retired", "obsolete", "deprecated", "isobsolete", "status", "conceptstatus"],
 }
@@ -64,10 +69,35 @@ def _columns(table: Table, id_column: str, options: ReadingOptions) -> list[tupl
     return chosen + [one for one in usual if one[1] not in given and one[0] not in given.values()]
 
 
+def _are_pairs(first: pl.Series, second: pl.Series) -> bool:
+    """Whether the second column holds ids of the first one's kind, and not their labels."""
+    second = second.filter(first != second)
+    return bool(second.len()) and (share(second.is_in(first.implode())) >= 0.3 or are_one_vocabulary(first, second))
+
+
+def _grid(file: InputFile, options: ReadingOptions) -> Grid:
+    """Lists of pairs, and of codes with their labels, are often parted by spaces."""
+    lines = [line.strip() for line in file.head.splitlines()[:200] if line.strip() and not line.startswith("#")]
+    wants_two = "2" in (options.concept_column, *options.fields(_ROLES).values())
+    first = r"[^\s,;|]+" if wants_two else r"[^\s,;|]*\d[^\s,;|]*"
+    is_spaced = lines and "\t" not in file.head and all(re.match(first + r" +[^\s,;|]", line) for line in lines)
+    if not is_spaced or table_format(file, options) != "csv" or len(lines) < 2 - wants_two:
+        return read_grid(file, options)
+    numbers, rows = zip(
+        *((number, line.split(None, 1)) for number, line in file.lines() if line[0] != "#"), strict=True
+    )
+    return Grid(file.label, grid_of_rows(file.label, rows, numbers), delimiter=" ")
+
+
 def _usual_columns(table: Table, id_column: str) -> list[tuple[str, str, str | None]]:
     if not table.names:
         # Annif's layout, and the only one that can be told without a header.
         others = [column for column in table.rows.columns[1:] if column != id_column and table.rows[column].count()]
+        if len(others) == 1 and _are_pairs(table.rows[id_column], table.rows[others[0]]):
+            raise table.grid.error(
+                "it has no header, and looks like pairs of parent and child; say which is which, "
+                "with --concept-column 2 --field parents=1 or --concept-column 1 --field parents=2."
+            )
         if len(others) > 2 or (len(others) == 2 and table.rows[others[1]].is_in(table.rows[id_column].implode()).any()):
             raise table.grid.error(
                 "it has no header, and its columns are not just id, label and code; "
@@ -82,10 +112,24 @@ def _usual_columns(table: Table, id_column: str) -> list[tuple[str, str, str | N
     return columns
 
 
+def _tops(parents: pl.Series, children: pl.Series, grid: Grid) -> pl.DataFrame:
+    """In a list of pairs, the top concepts stand only as parents."""
+    ids = parents.filter(~parents.is_in([*children.unique(), ""])).unique(maintain_order=True)
+    try:
+        concepts = to_iris(ids, CONCEPT_BASE)
+    except BrokenIriError as error:
+        raise error.at(grid.label, None) from error
+    facts: list[Fact] = [(concept, "concept", None, None) for concept in concepts]
+    facts += (
+        (one, "code", code, None) for one, code in zip(concepts, ids, strict=True) if one.startswith(CONCEPT_BASE)
+    )
+    return facts_of(facts)
+
+
 def read(file: InputFile, options: ReadingOptions) -> Facts:
-    grid = read_grid(file, options)
+    grid = _grid(file, options)
     table, id_column = _table(grid, options)
-    rows = without_remarks(grid, table.rows, id_column)
+    rows = without_remarks(grid, table.rows.filter(pl.col("0").ne_missing("#")), id_column)
     ids = read_ids(grid, rows, id_column)
     if ids.has_nulls():
         raise grid.error("the concept has no id; fill it in on every row.", rows["line"].filter(ids.is_null())[0])
@@ -112,6 +156,11 @@ def read(file: InputFile, options: ReadingOptions) -> Facts:
             cells = rows[column] if kind == "synonym" else read_ids(grid, rows, column)
             lists = cells.str.replace_all(";", "|").str.split("|")
             parts.append(facts(kind, lists).explode("value", empty_as_null=True, keep_nulls=True).drop_nulls("value"))
+    is_list_of_pairs = [kind for _, kind, _ in columns] == ["parent"] and (
+        options.field or "child" in fold(table.name(id_column))
+    )
+    if is_list_of_pairs:
+        parts.append(_tops(parts[-1]["value"].str.strip_chars(), ids, grid))
     roles = {kind: role for role, kind in _ROLES.items()}
     uses = [Use("concept", table.option_name(id_column), next(iter(ids.head(1).to_list()), None))]
     for column, kind, language in columns:
@@ -121,7 +170,10 @@ def read(file: InputFile, options: ReadingOptions) -> Facts:
     unused = tuple(
         table.option_name(column) for column in rows.columns[1:] if column not in used and rows[column].count()
     )
-    reading = Reading(format_name(file, grid, options), tuple(uses), unused, sheet=grid.sheet)
+    created = re.search(r"^# Report created: ([^\t\n]{1,60})", file.head, re.MULTILINE)  # as CTD dates its tables
+    reading = Reading(
+        format_name(file, grid, options), tuple(uses), unused, sheet=grid.sheet, version=created and created[1].strip()
+    )
     return Facts(pl.concat(part.cast(FACTS) for part in parts), reading)
 
 
@@ -129,8 +181,9 @@ FORMAT = ThesaurusFormat(
     ("table", "csv", "tsv", "xlsx", "parquet"),
     "A column `id`, `uri` or `code`, and optionally `label` (or `label_fi` …), `notation`, `synonyms`, "
     "`parents`, `alt_ids`, `retired`, `replaced_by`. Lists are joined by `|` or `;`. Without a header: id, "
-    "label, code, as Annif has it.",
-    read,
+    "label, code, as Annif has it. CTD's MEDIC is such a table. `--concept-column 2 --field parents=1` reads a list of "
+    "parent and child pairs.",
+    each(read),
     lambda file: not looks_like_json(file),
     options=("sheet", "concept_column", "field"),
 )

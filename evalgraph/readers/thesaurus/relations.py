@@ -1,0 +1,55 @@
+"""An ontology's links between concepts: is-a, and the other relations, which the user may take for parent links."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from evalgraph.rdf.iris import local_name
+from evalgraph.readers.tables.header import fold
+from evalgraph.readers.thesaurus.facts import Fact
+
+IS_A = "is_a"
+_PART_OF = {"partof", "bfo0000050"}
+
+
+def spellings(*names: str) -> set[str]:
+    """`part_of`, `part of`, `BFO:0000050` and its IRI are one relation."""
+    found = {fold(spelt) for name in names for spelt in (name, local_name(name))}
+    return found | _PART_OF if found & _PART_OF else found
+
+
+class Link(NamedTuple):
+    concept: str
+    relation: str
+    target: str
+    is_stated: bool = True  # and not only a part of the concept's definition
+
+
+@dataclass
+class Links:
+    all: list[Link] = field(default_factory=list)
+    names: dict[str, list[str]] = field(default_factory=dict)  # a relation's other names, the most usual first
+
+    def _names(self) -> dict[str, list[str]]:
+        relations = dict.fromkeys(link.relation for link in self.all)
+        return {one: [*self.names.get(one, ()), local_name(one), one] for one in relations if one != IS_A}
+
+    @property
+    def relations(self) -> dict[str, set[str]]:
+        """The spellings of each relation in use, by the name to show."""
+        return {names[0]: spellings(*names) for names in self._names().values()}
+
+    def facts(self, chosen: tuple[str, ...]) -> list[Fact]:
+        """`chosen` are the values of --parent-relation."""
+        known = {relation: spellings(*names) for relation, names in self._names().items()}
+        followed = {IS_A, *(relation for relation, spelt in known.items() if spelt & spellings(*chosen))}
+        parts = {relation for relation, spelt in known.items() if spelt >= _PART_OF}
+        stated = {(link.concept, link.target) for link in self.all if link.relation == IS_A and link.is_stated}
+        facts: list[Fact] = []
+        for concept, relation, target, is_stated in self.all:
+            if relation in followed:
+                facts.append((concept, "parent", target, None))
+                if (concept, target) not in stated:
+                    facts.append((concept, "implied", target, None))
+            if is_stated and relation in parts:
+                facts.append((concept, "part_of", target, None))
+        return facts

@@ -1,0 +1,36 @@
+"""Thesaurus formats that are not read. Taken for a table, each of their lines would pass for a concept."""
+
+import re
+
+from evalgraph.readers.files import InputFile
+from evalgraph.readers.syntax.xml_file import root_name
+
+_ROBOT = "convert it with `robot convert --input FILE --output FILE.ttl`, or save it from Protégé as RDF/XML"
+_BY_START = [
+    (r"(Prefix|Ontology)\s*\(", "OWL functional syntax", _ROBOT),
+    (r"(Prefix: \S*: <|Ontology:(\s|$))", "OWL Manchester syntax", _ROBOT),
+    (r"\*NEWRECORD", "MeSH in ASCII", "use NLM's XML or RDF files"),
+    (r"(=LDR |\d{5}[a-z]{2}.{13}4500)", "MARC", "use the thesaurus's RDF release, or convert it with marc2skos"),
+]
+_BY_ROOT = {
+    "Ontology": ("OWL/XML", _ROBOT),
+    "QualifierRecordSet": ("MeSH's list of qualifiers", "give the desc and supp files alone"),
+    "PharmacologicalActionSet": ("MeSH's list of actions", "give the desc and supp files alone"),
+}
+_UMLS = "UMLS's RRF", "convert one vocabulary with umls2rdf, or export a table of id, label and parents from it"
+_COMMENTS = r"(\s|#.*\n)*+"
+
+
+def _kind(file: InputFile) -> tuple[str, str] | None:
+    if file.suffix == "rrf" or re.match(r"C\d{7}\|([^|\n]*\|){5,}\r?\n", file.head):
+        return _UMLS
+    root = root_name(file)
+    # RDF/XML may do without its rdf:RDF element, but then names its subject.
+    if root in _BY_ROOT and "rdf:about" not in file.head:
+        return _BY_ROOT[root]
+    return next(((name, cure) for start, name, cure in _BY_START if re.match(_COMMENTS + start, file.head)), None)
+
+
+def refuse_unread(file: InputFile) -> None:
+    if kind := _kind(file):
+        raise file.error(f"it is {kind[0]}, which is not read; {kind[1]}.")
