@@ -1,6 +1,8 @@
 """Do `--convention annif` and `cafa` give those tools' figures? Run with `make agreement`."""
 
+import itertools
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -8,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from benchmarks.gene_ontology import write_go_study
 from benchmarks.study import code, write_study
 from evalgraph import Evaluation, Workspace
 
@@ -32,25 +35,44 @@ def _gaps(
         yield name, max(abs(value - theirs[algorithm][name]) for algorithm, value in ours)
 
 
-def compare(python: str, folder: Path, seed: int) -> Iterator[tuple[str, float]]:
-    write_study(folder, concepts=CONCEPTS, texts=80, algorithms=3, seed=seed)
-    for path in folder.glob("runs/*.tsv"):  # one text skipped, to test what becomes of 0 / 0
-        path.write_text("".join(line for line in path.read_text().splitlines(True) if not line.startswith("t7\t")))
-    (folder / "information.tsv").write_text("".join(f"{code(n)}\t{n % 7 / 2}\n" for n in range(CONCEPTS)))
+def _study_in(folder: Path) -> Workspace:
     study = Workspace.memory()
     study.run(folder / "runs/*.tsv", experts=folder / "expert.tsv", thesaurus=folder / "thesaurus.obo")
-    annif, cafa = (json.loads(subprocess.check_output([python, PEERS, peer, folder])) for peer in ("annif", "cafaeval"))
-    yield from _gaps(study.evaluate(convention="annif"), annif, _ANNIF)
+    return study
+
+
+def _figures(python: str, peer: str, folder: Path) -> Any:
+    return json.loads(subprocess.check_output([python, PEERS, peer, folder]))
+
+
+def _gaps_to_cafaeval(python: str, folder: Path, study: Workspace) -> Iterator[tuple[str, float]]:
+    cafa = _figures(python, "cafaeval", folder)
     yield from _gaps(study.evaluate(convention="cafa"), cafa, {"fmax": ("fmax", None), "smin": ("smin", None)})
     weighted = study.evaluate(convention="cafa", information=folder / "information.tsv")
     yield from _gaps(weighted, cafa, {"weighted smin": ("smin", None)})
 
 
+def compare(python: str, folder: Path, seed: int) -> Iterator[tuple[str, float]]:
+    write_study(folder, concepts=CONCEPTS, texts=80, algorithms=3, seed=seed)
+    for path in folder.glob("runs/*.tsv"):  # one text skipped, to test what becomes of 0 / 0
+        path.write_text("".join(line for line in path.read_text().splitlines(True) if not line.startswith("t7\t")))
+    (folder / "information.tsv").write_text("".join(f"{code(n)}\t{n % 7 / 2}\n" for n in range(CONCEPTS)))
+    study = _study_in(folder)
+    yield from _gaps(study.evaluate(convention="annif"), _figures(python, "annif", folder), _ANNIF)
+    yield from _gaps_to_cafaeval(python, folder, study)
+
+
+def compare_on_go(python: str, folder: Path, seed: int) -> Iterator[tuple[str, float]]:
+    corpora = os.environ.get("EVALGRAPH_CORPORA") or sys.exit("Set EVALGRAPH_CORPORA to the folder that holds go/.")
+    write_go_study(folder, Path(corpora, "go/gene_ontology_ext_v1.0.obo.zip"), seed)
+    yield from ((f"{name} on GO", gap) for name, gap in _gaps_to_cafaeval(python, folder, _study_in(folder)))
+
+
 def main(python: str) -> int:
     largest: dict[str, float] = {}
-    for seed in range(3):
+    for comparison, seed in itertools.product((compare_on_go, compare), range(3)):
         with tempfile.TemporaryDirectory() as folder:
-            for name, gap in compare(python, Path(folder), seed):
+            for name, gap in comparison(python, Path(folder), seed):
                 largest[name] = max(gap, largest.get(name, 0))
     for name, gap in largest.items():
         print(f"{name:24} largest difference {gap:.1e}  {'agrees' if gap <= TOLERANCE else 'DIFFERS'}")

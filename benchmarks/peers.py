@@ -107,9 +107,9 @@ def cafaeval(folder: Path) -> Figures:
         )
     return {
         Path(name).stem: {
-            "fmax": rows["f"].max(),
-            "smin": rows["s"].min(),
-            "weighted smin": rows.get("s_w", rows["s"]).min(),
+            "fmax": rows["f"].groupby("ns").max().mean(),
+            "smin": rows["s"].groupby("ns").min().mean(),
+            "weighted smin": rows.get("s_w", rows["s"]).groupby("ns").min().mean(),
         }
         for name, rows in table.groupby("filename")
     }

@@ -20,6 +20,7 @@ import psutil
 
 import evalgraph
 from benchmarks.agreement import PEERS
+from benchmarks.large_thesauri import write_mesh, write_rf2
 from benchmarks.local_cluster import local_cluster
 from benchmarks.study import PREDICTIONS_PER_TEXT, Thesaurus, write_study
 
@@ -32,6 +33,10 @@ _MEASURED = (
     "print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
 )
 _BARE_PARSE = "import sys, pyoxigraph as o; sum(1 for _ in o.parse(path=sys.argv[1], format=o.RdfFormat.RDF_XML))"
+_BARE = {
+    "xml": "import sys, xml.etree.ElementTree as t; [0 for f in sys.argv[1:] for _, e in t.iterparse(f) if e.clear()]",
+    "txt": "import csv, sys; sum(1 for f in sys.argv[1:] for _ in csv.reader(open(f), 'excel-tab'))",
+}
 _LOOPBACK_CLIENT = "from benchmarks.local_cluster import *; stay_on_loopback(); from evalgraph.cli import main; main()"
 
 
@@ -111,6 +116,19 @@ class Benchmark:
         cost = measure(self.scratch, *EVALGRAPH, "add", "thesaurus", "ncit.owl", "--store", "owl-store")
         show("`add thesaurus`, OWL like NCIt's", cost, ("the bare parse", bare))
 
+    def thesauri(self) -> None:
+        for name, write, suffix in (("MeSH XML", write_mesh, "xml"), ("RF2", write_rf2, "txt")):
+            write(folder := self.scratch / "thesaurus")
+            files = sorted(folder.glob(f"*.{suffix}"))
+            size = sum(file.stat().st_size for file in files) / 1e6
+            bare = show(f"A bare parse of {size:,.0f} MB", measure(folder, sys.executable, "-c", _BARE[suffix], *files))
+            cost = measure(
+                self.scratch, *EVALGRAPH, "add", "thesaurus", folder, "--store", folder.with_name("large-store")
+            )
+            show(f"`add thesaurus`, {name}", cost, ("the bare parse", bare))
+            for made in (folder, folder.with_name("large-store")):
+                shutil.rmtree(made)
+
     def cluster(self) -> None:
         with local_cluster() as (address, workers):
             cost = measure(self.folder, sys.executable, "-c", _LOOPBACK_CLIENT, *RUN, "--cluster", address)
@@ -130,6 +148,7 @@ class Benchmark:
 PARTS: dict[str, Callable[[Benchmark], None]] = {
     "main": Benchmark.main,
     "owl": Benchmark.owl,
+    "thesauri": Benchmark.thesauri,
     "cluster": Benchmark.cluster,
     "large": Benchmark.large,
     "slow-peers": Benchmark.slow_peers,

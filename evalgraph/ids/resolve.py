@@ -22,7 +22,7 @@ from evalgraph.rdf.iris import (
     without_brackets,
 )
 
-NIL_MARKERS = ("-1", "NIL", "<NIL>", "<NO_MAPPING>", "sssom:NoTermFound", "http://aksw.org/notInWiki/*")
+NIL_MARKERS = ("-1", "NIL", "<NIL>", "<NO_MAPPING>", "sssom:NoTermFound")
 # Between a label and its id, in the cell that --trust label makes of the two.
 LABEL_THEN_ID = "\x1f"
 

@@ -16,7 +16,7 @@ from evalgraph.store.study import Study
 # What corpora and tools write for "no concept", and the --nil that would cover each.
 _MARKERS = {
     r"^NIL[-_:]?\w+$": "NIL*",
-    r"^<?http://aksw\.org/unknown_entity/": "http://aksw.org/unknown_entity/*",
+    r"^<?http://aksw\.org/(notInWiki|unknown_entity)/": "http://aksw.org/*",
     r"^(?i)(none|null|nan|n/?a|unk|unknown|cui-?less|--nme--|no[-_ ]?(match|code|concept)|not[-_ ]?found|-+|\?)$": None,
 }
 
@@ -220,6 +220,8 @@ class Doubts:
         return self._study.table(source, "ids").filter(status=status)["written"]
 
     def _markers(self, source: Entry) -> Doubt | None:
+        if not (self._experts and self._study.catalog.of("algorithm")):  # until then, no figure rests on it
+            return None
         written = self._outside(source)
         if "" in source.rules.nil or not written.str.contains("|".join(f"({pattern})" for pattern in _MARKERS)).any():
             return None

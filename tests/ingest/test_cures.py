@@ -90,8 +90,8 @@ TROUBLES = {
         picks("doc_id,code", "{text},{code}") + "n2,NA\n", "--nil ''", counts=(2, 3, 2)
     ),
     "GERBIL's marker": Trouble(
-        picks("doc_id,code", "{text},{code}") + "n2,http://aksw.org/unknown_entity/Bob\n",
-        "--nil 'http://aksw.org/unknown_entity/*'",
+        picks("doc_id,code", "{text},{code}") + "n2,http://aksw.org/notInWiki/Bob\n",
+        "--nil 'http://aksw.org/*'",
     ),
     "going by labels": Trouble(
         "doc_id,code,label\nn1,X90,Fever\nn2,,\nn3,,\n", "--trust label", thesaurus=VOCABULARY, counts=(1, 0, 3)

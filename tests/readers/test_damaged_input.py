@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from field_samples import ANNOTATION_FILES, RF2, THESAURUS_FILES
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from repetitions import times
@@ -34,6 +35,7 @@ SPLICES = st.sampled_from(
 )
 
 
+FIELD_FILES = THESAURUS_FILES | ANNOTATION_FILES
 EDITS = st.lists(st.tuples(st.floats(0, 1), st.sampled_from([0, 1, 3, 12, 10**6]), SPLICES), min_size=1, max_size=3)
 
 
@@ -74,6 +76,22 @@ def test_damaged_annotations(name, write, tmp_path, edits):
 @given(EDITS)
 def test_damaged_thesauri(name, write, edits):
     load_or_refuse("thesaurus", write(name, damaged(SAME_THESAURUS[name], edits)))
+
+
+@pytest.mark.parametrize("name", FIELD_FILES)
+@settings(max_examples=times(12, 300))
+@given(EDITS)
+def test_damaged_files_of_the_field(name, write, edits):
+    role = "algorithm" if name in ANNOTATION_FILES else "thesaurus"
+    load_or_refuse(role, write(name, damaged(FIELD_FILES[name], edits)))
+
+
+@settings(max_examples=times(12, 300))
+@given(st.sampled_from(list(RF2)[:6]), EDITS)
+def test_damaged_rf2(write, tmp_path, name, edits):
+    for path, content in RF2.items():
+        write(f"release/{path}", damaged(content, edits) if path == name else content)
+    load_or_refuse("thesaurus", tmp_path / "release")
 
 
 KEYS = st.sampled_from(

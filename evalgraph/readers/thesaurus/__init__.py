@@ -4,8 +4,6 @@ from collections import defaultdict
 from dataclasses import replace
 from importlib import import_module
 
-import polars as pl
-
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing
 from evalgraph.options.reading import ReadingOptions

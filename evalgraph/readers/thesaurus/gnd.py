@@ -1,10 +1,10 @@
-"""The terms of the GND Ontology (d-nb.info/standards/elementset/gnd), as the German National Library's dumps use them."""
+"""The GND Ontology's terms (d-nb.info/standards/elementset/gnd), as in the German National Library's dumps."""
 
 _KINDS = ("SubjectHeading", "Person", "CorporateBody", "ConferenceOrEvent", "PlaceOrGeographicName", "Work", "Family")
 
 
 def _terms(*names: str, of: str = "gnd") -> list[str]:
-    """Dumps before 2020 have http."""
+    """Older dumps have http."""
     return [f"{scheme}://d-nb.info/standards/elementset/{of}#{name}" for name in names for scheme in ("https", "http")]
 
 

@@ -87,6 +87,9 @@ def _rows(file: InputFile, kind: str) -> Iterator[pl.DataFrame]:
             .with_columns(pl.col("effectiveTime").replace("", "99999999"))
             .with_columns(pl.col(numbers).cast(pl.Int64, strict=False))
         )
+        if "languageCode" in rows.columns:
+            is_tag = pl.col("languageCode").str.contains(r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})?$")
+            rows = rows.with_columns(pl.when(is_tag).then("languageCode"))
         broken = rows.filter((pl.col("width") != len(header)) | pl.any_horizontal(pl.col(numbers).is_null()))
         if broken.height:
             raise file.error(
@@ -125,7 +128,7 @@ def _facts(
 
 def _terms(descriptions: pl.DataFrame, preferences: pl.DataFrame | None) -> list[pl.DataFrame]:
     """The label is the preferred term, US English first, or else the fully specified name."""
-    is_synonym, order = pl.col("typeId") == _SYNONYM, pl.lit(2)
+    is_synonym, order = pl.col("typeId") == _SYNONYM, pl.repeat(2, pl.len())
     if preferences is not None:
         preferred = preferences.filter(acceptabilityId=_PREFERRED)
         for place, among in ((1, preferred), (0, preferred.filter(refsetId=_US_ENGLISH))):

@@ -86,7 +86,7 @@ def test_the_format_can_be_overruled(write):
     path = write("x.txt", "t1 0 C1 1\n")
     assert annotations_of(read(path)) == [("t1", "C1", None)]
     assert annotations_of(read(path, input_format="concept-list", separator="|")) == [("x", "t1 0 C1 1", None)]
-    with pytest.raises(InputError, match="'word' is no format; choose one of bioc, .*csv"):
+    with pytest.raises(InputError, match="'word' is no format; choose one of .*bioc, .*csv"):
         read(path, input_format="word")
 
 
@@ -175,7 +175,7 @@ def test_select_pulls_from_an_endpoint_and_notices_a_cap(cap, headers, message, 
         ("x.pubtator", "1|t|T\n1\t0\t5\tFev", "line 2: this is not id, start, end"),
         ("x.pubtator", "1|t|T\n1\t5\t0\tx\tDisease\tD1", "line 2: the span 5 to 0 is impossible"),
         ("x.xml", "<collection>\n<document><id>1", "line 2: it is not valid XML"),
-        ("x.xml", "<html/>", "neither BioC nor RDF"),
+        ("x.xml", "<html/>", "XML, but not BioC"),
         ("x.ann", "T1\tDisease 0 5\tFever\n", r"tags no concept \(it has 1 unlinked mention\)"),
         ("x.ann", "N1\tReference T1 MESH:D1\tFever\n", "line 1: the link is to T1"),
         ("x.run", "1 Q0 a 1 0.5 r\n" * 3 + "1 Q0 b 2", "line 4: this is not topic, Q0"),

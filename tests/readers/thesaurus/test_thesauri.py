@@ -99,8 +99,8 @@ def test_the_language_of_the_labels_shown(language, label, write):
         ("t.obo", "[Term]\nname: x\n", "t.obo, line 1: this term has 0 `id:` lines"),
         ("t.csv", "id,label\n<a b>,x\n", "line 2: '<a b>' is no valid IRI"),
         ("t.csv", "", "it is empty"),
-        ("t.json", '{"graphs": []}', "JSON but not JSON-LD"),
-        ("t.owl", "Prefix(:=<http://example.org/>)\nOntology()", "not in an RDF syntax"),
+        ("t.json", '{"terms": []}', "JSON but not JSON-LD"),
+        ("t.owl", "Prefix(:=<http://example.org/>)\nOntology()", "functional syntax"),
         ("t.ttl.gz", gzip.compress(SAME_THESAURUS["skos.ttl"].encode())[:-20], "cut off or damaged"),
         (
             "t.rdf",
