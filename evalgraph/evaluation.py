@@ -14,12 +14,14 @@ from evalgraph.analysis.errors import Filter, errors
 from evalgraph.analysis.metrics import metrics
 from evalgraph.analysis.ranking import Rankings, design_choices
 from evalgraph.analysis.saved import results_of
+from evalgraph.options.arguments import checks_arguments
 from evalgraph.options.declaration import as_tuple
 from evalgraph.report import ReportOptions, render_report, write_report
 from evalgraph.scoring.scored_study import ScoredStudy
 from evalgraph.store.interface import Backend
 
 
+@checks_arguments
 class Evaluation:
     """Made by `Workspace.evaluate`. It keeps the state of the study at that moment.
 
@@ -129,8 +131,12 @@ class Evaluation:
         words: bool = True,
         title: str | None = None,
         seed: int = 0,
+        force: bool = False,
     ) -> Path:
-        """Write the HTML report, and with `figures` its charts as files. Returns the report's path."""
+        """Write the HTML report, and with `figures` its charts as files. Returns the report's path.
+
+        `force` lets it write over an input, or into a store.
+        """
         options = ReportOptions(
             rank_by=rank_by,
             average=average,
@@ -142,4 +148,4 @@ class Evaluation:
             figures=Path(figures) if figures else None,
             figure_formats=as_tuple(figure_format),
         )
-        return write_report(Path(output), self._rankings, options)
+        return write_report(Path(output), self._rankings, options, [settings], force)

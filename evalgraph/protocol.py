@@ -99,6 +99,11 @@ class Protocol(Options):
         return CONVENTIONS[self.convention] if self.convention else Convention()
 
     @property
+    def inputs(self) -> list[object]:
+        """The paths or data that options name."""
+        return [getattr(self, one.name) for one in self.declared() if one.kind is object]
+
+    @property
     def cuts(self) -> bool:
         return self.threshold is not None or self.top is not None
 

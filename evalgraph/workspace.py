@@ -16,6 +16,7 @@ from evalgraph.errors import StoreError
 from evalgraph.evaluation import Evaluation
 from evalgraph.feedback import strictly
 from evalgraph.ingest.doubts import check
+from evalgraph.options.arguments import checks_arguments
 from evalgraph.options.declaration import as_tuple, takes
 from evalgraph.options.keywords import (
     ProtocolKeywords,
@@ -33,7 +34,7 @@ from evalgraph.options.reading import (
     ReadingOptions,
 )
 from evalgraph.protocol import Protocol
-from evalgraph.scoring.checks import refuse_unscorable
+from evalgraph.scoring.checks import refuse_unscorable, warn_of_earlier_sources
 from evalgraph.scoring.scored_study import score
 from evalgraph.server.settings import Settings
 from evalgraph.store.answers import run_query
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
     from evalgraph.ingest.inspection import Inspection
 
 
+@checks_arguments
 class Workspace:
     """Made by `open`, `memory`, `remote` or `cluster`. A method changes the store whole or not at all.
 
@@ -176,6 +178,7 @@ class Workspace:
         thesaurus: object = None,
         texts: object = None,
         output: str | os.PathLike[str] | None = None,
+        force: bool = False,
         strict: bool = False,
         **options: Unpack[RunKeywords],
     ) -> Evaluation:
@@ -187,7 +190,7 @@ class Workspace:
 
         protocol, sources = Protocol.among(options), {"expert": experts, "algorithm": runs}
         with strictly(strict), self._backend.atomic():
-            add_study(
+            added = add_study(
                 self._backend,
                 sources,
                 thesaurus,
@@ -195,11 +198,13 @@ class Workspace:
                 ReadingOptions.among(options),
                 partial(refuse_unscorable, protocol=protocol),
             )
-            evaluation = self._evaluation(self._study(), protocol)
+            study = self._study()
+            warn_of_earlier_sources(study, protocol, added)
+            evaluation = self._evaluation(study, protocol)
             if not self._backend.is_throwaway:
                 evaluation.save()
             if output is not None:
-                evaluation.report(output)
+                evaluation.report(output, force=force)
         return evaluation
 
     @takes(*Protocol.declared())
@@ -226,15 +231,17 @@ class Workspace:
         results: bool = False,
         shape: str | None = None,
         format: str | None = None,
+        force: bool = False,
     ) -> "pl.DataFrame | rdflib.Graph | None":
         """Export one source, the saved `results`, or else the whole study.
 
         A source's `shape` is `web-annotation`, `nif`, `subjects` or `table`. Without `output` this returns an
-        rdflib graph or dataset, or a data frame. An `output` of `-` is standard output.
+        rdflib graph or dataset, or a data frame. An `output` of `-` is standard output. `force` lets it write over an
+        input, or into a store.
         """
         from evalgraph.exchange.export import export
 
-        return export(self._study(), name, None if output is None else Path(output), results, shape, format)
+        return export(self._study(), name, None if output is None else Path(output), results, shape, format, force)
 
     def restore(self, source: "str | os.PathLike[str] | rdflib.Dataset", *, replace: bool = False) -> None:
         """Fill the store from an exported study. This is `evalgraph import`."""

@@ -12,7 +12,7 @@ from evalgraph.measures.agreement import krippendorff_alpha
 from evalgraph.measures.arrays import Flags, Run
 from evalgraph.measures.declaration import Measure
 from evalgraph.options.declaration import require_choice
-from evalgraph.protocol import GOLD_RULES, Protocol
+from evalgraph.protocol import GOLD_RULES, Convention, Protocol
 from evalgraph.scoring.cuts import cut
 from evalgraph.scoring.scored_study import ScoredStudy
 from evalgraph.store.catalog import Entry
@@ -30,6 +30,14 @@ def _experts(scored: ScoredStudy) -> list[Entry]:
 def _for_experts(protocol: Protocol, gold: str) -> Protocol:
     """Cuts are for algorithms: an expert's every concept counts."""
     return replace(protocol, gold=gold, threshold=None, top=None)
+
+
+class _BetweenEquals(Protocol):
+    """Neither expert is the gold, so a text is dropped for having none only where both found nothing."""
+
+    @property
+    def rules(self) -> Convention:
+        return replace(super().rules, only_texts_with_gold=False)
 
 
 def _covers(scored: ScoredStudy, expert: Entry) -> Flags:
@@ -62,9 +70,12 @@ def pairs(scored: ScoredStudy, measures: list[Measure]) -> pl.DataFrame:
     values: list[list[float]] = []
     for position, a in enumerate(experts[:-1]):
         later = tuple(experts[position + 1 :])
-        against = scored.variant((a,), later, replace(_for_experts(scored.protocol, "union"), skipped="count"))
+        protocol = replace(_for_experts(scored.protocol, "union"), skipped="count")
+        against = scored.variant((a,), later, _BetweenEquals.among(vars(protocol)))
         for b in later:
             shared = _covers(against, b)
+            if protocol.rules.only_texts_with_gold:
+                shared &= against.gold.sizes + against.gold.per_text(against.run(b).text) > 0
             if shared.any():
                 estimates = [measure.of(_on_texts(against.run(b), shared)) for measure in measures]
                 values.append([estimate.value for estimate in estimates])

@@ -67,6 +67,11 @@ def _concept_groups(scored: ScoredStudy, sets: list[ConceptSet]) -> Iterator[Gro
     for concepts in sets:
         if occurs[concepts.chosen].any():
             size = None if scored.gold.concept_count is None else concepts.size
+            if size is not None and size < np.count_nonzero(occurs & concepts.chosen & scored.gold.known):
+                raise InputError(
+                    f"--concept-count {scored.gold.concept_count} is less than the thesaurus's branches hold; "
+                    "leave it out."
+                )
             gold = scored.gold.of_concepts(concepts.chosen, size)
             yield Group(concepts.name, gold, partial(Run.of_concepts, chosen=concepts.chosen, gold=gold))
 

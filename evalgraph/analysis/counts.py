@@ -41,7 +41,8 @@ def counts(scored: ScoredStudy, by: str, baselines: bool, breakdown: str | None)
             for group in groups(scored, breakdown)
             for name, run in scored.runs(baselines).items()
         ]
-        return pl.concat(parts)
+        columns = {"algorithm": pl.String, **dict.fromkeys(COUNT_COLUMNS, pl.Int64), "group": pl.String}
+        return pl.concat([pl.DataFrame(schema=columns), *parts])  # there may be no concept to group
     rows = scored.counts.by(by)
     if scored.study.snapshot.is_foreign:
         tallied = (_counts_of_run(scored, name, replace(run, counted=None), by) for name, run in scored.runs().items())

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import signal
 import sys
 
@@ -18,4 +19,13 @@ def main() -> None:
     gc.set_threshold(500_000)
     if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8, whatever the locale
         sys.stdout.reconfigure(encoding="utf-8")
-    cli(prog_name="evalgraph")
+    try:
+        try:
+            cli(prog_name="evalgraph")
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        # Python would try again to write what is left, and end with a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        place = error.filename or "The output"
+        sys.exit(1 if isinstance(error, BrokenPipeError) else f"Error: {place}: {error.strerror or error}.")

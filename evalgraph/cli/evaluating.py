@@ -67,14 +67,14 @@ def run(paths: tuple[str, ...], style: str, baselines: bool, **options: Any) -> 
     from evalgraph.workspace import Workspace
 
     ranking = {name: options.pop(name) for name in ("rank_by", "average", "seed")}
-    page = ("output", "settings", "pattern", "title", "words", "figures", "figure_format", "templates")
+    page = ("output", "settings", "pattern", "title", "words", "figures", "figure_format", "templates", "force")
     report = {name: options.pop(name) for name in page}
     with shared.named_store(options) or Workspace.memory() as workspace, workspace._backend.atomic():
         evaluation = workspace.run(paths, **options)
         shared.note_protocol(evaluation.protocol)
         ranked = evaluation.ranking(baselines=baselines, **ranking)
         written = evaluation.report(**report, **ranking)
-    _print_ranking(ranked, style)
+        _print_ranking(ranked, style)
     note(f"Wrote {written}.")
 
 

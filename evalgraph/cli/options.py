@@ -89,6 +89,7 @@ settings_options = combined(
     click.option("--settings", metavar="PATH", help="A table of each algorithm's design choices."),
     click.option("--pattern", help="Design choices in the names, as in '{weighting}-{stemming}'."),
 )
+force_option = click.option("--force", is_flag=True, help="Write even over an input, or into a store.")
 report_options = combined(
     click.option(
         "-o",
@@ -98,6 +99,7 @@ report_options = combined(
         show_default=True,
         help="Where to write the report.",
     ),
+    force_option,
     ranking_options,
     settings_options,
     click.option("--title", help="The report's title."),

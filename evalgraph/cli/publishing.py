@@ -46,6 +46,7 @@ def evaluate(evaluation: "Evaluation", measures: tuple[str, ...], average: str |
     help="The syntax, if the file's suffix does not say.",
 )
 @click.option("-o", "--output", default="-", metavar="FILE", help="Where to write; .gz compresses.  [default: stdout]")
+@shared.force_option
 @shared.with_workspace
 def export(workspace: "Workspace", **options: Any) -> None:
     """Write one source, the saved results, or with neither the whole study.

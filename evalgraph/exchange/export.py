@@ -22,6 +22,7 @@ from evalgraph.rdf.namespaces import PREFIXES
 from evalgraph.store import cube
 from evalgraph.store.catalog import RESULTS_TABLE
 from evalgraph.store.contents import Contents
+from evalgraph.store.protection import refuse_overwriting
 from evalgraph.store.study import Study
 
 if TYPE_CHECKING:
@@ -115,8 +116,16 @@ def _one_source(study: Study, name: str, shape: str | None, file_format: str | N
 
 
 def export(
-    study: Study, name: str | None, path: Path | None, results: bool, shape: str | None, file_format: str | None
+    study: Study,
+    name: str | None,
+    path: Path | None,
+    results: bool,
+    shape: str | None,
+    file_format: str | None,
+    force: bool,
 ) -> "pl.DataFrame | rdflib.Graph | None":
+    if path and str(path) != "-" and not force:
+        refuse_overwriting(path, study)
     if (results and name) or (shape and not name):
         raise InputError("--as goes with a source's name, and --results with none; leave one out.")
     if name:

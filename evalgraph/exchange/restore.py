@@ -69,7 +69,9 @@ def _read_study(file: InputFile) -> Contents:
         if not np.array_equal(_distinct(fingerprints), _distinct(map(_fingerprint, graph_quads(contents)))):
             raise ValueError("its graphs do not match its kept tables")
     except (ValueError, LookupError, SyntaxError, pl.exceptions.PolarsError) as error:
-        raise file.error(f"it was cut off or edited ({str(error)[:200]}); export the study again.") from error
+        raise file.error(
+            f"it is not as `export` wrote it ({str(error)[:200]}); it may be cut off or edited."
+        ) from error
     return Contents(dataclasses.replace(catalog, format=STORE_FORMAT), contents.table)
 
 

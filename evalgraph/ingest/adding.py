@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 
@@ -53,14 +54,15 @@ def read_sources(
     inputs: Mapping[str, object], name: str | None, options: ReadingOptions, known: Known, say: bool = True
 ) -> Iterator[NewSource]:
     """`inputs` are by role. Each source is evidence for those read after it."""
-    options = with_query(options)
+    query_file, options = options.select, with_query(options)
+    further = (str(Path(query_file).resolve()),) if query_file and query_file != options.select else ()
     rules, obedience, readings = IdRules.of(options), Obedience(options, is_shared=len(inputs) > 1), []
     for role, given in inputs.items():
         for content in SourceReader(role, StudyEvidence(known, role, rules), obedience).read(given, name):
             if role == "expert":
                 known.add(role, content.name, content.annotations.rows["text"], content.annotations.rows["concept"])
             readings.append((content.label, content.annotations.reading))
-            yield NewSource(role, content, rules)
+            yield NewSource(role, replace(content, paths=content.paths + further), rules)
     _say_readings(readings if say else [])
     obedience.settle()
 
@@ -71,10 +73,10 @@ def _texts(inputs: object, name: str | None, options: ReadingOptions) -> list[Na
     return found
 
 
-def _commit(backend: Backend, request: Request) -> None:
+def _commit(backend: Backend, request: Request) -> list[str]:
     if not backend.is_sharded:  # a bad file should fail before the store is locked or created
         request = replace(request, sources=list(request.sources))
-    apply(backend, request)
+    return apply(backend, request).added
 
 
 def _announced(backend: Backend, new: NewThesaurus) -> NewThesaurus:
@@ -105,8 +107,8 @@ def add_study(
     texts: object,
     options: ReadingOptions,
     check: Callable[[Study], object],
-) -> None:
-    """All that `run` reads, in one change."""
+) -> list[str]:
+    """All that `run` reads, in one change. Returns the names of its sources."""
     own = {one: getattr(options, one.name) for one in THESAURUS_OPTIONS_ON_RUN}
     if not thesaurus and (idle := [one.on_command_line for one, value in own.items() if value != one.checked(None)]):
         raise InputError(f"{listing(idle)} would apply to a thesaurus, and none is given; give one with -t.")
@@ -115,14 +117,14 @@ def add_study(
     known, described = known_to(backend, new), [] if texts is None else _texts(texts, None, ReadingOptions())
     for one in described:
         known.add("texts", one.name, one.fields["text"], pl.Series(dtype=pl.String))
-    _commit(
+    return _commit(
         backend,
         Request(
             new,
             described,
             read_sources(sources, None, options, known),
             text_base=options.text_base,
-            check=None if backend.takes_back else check,
+            check=None if backend.holds_back else check,
         ),
     )
 

@@ -19,6 +19,7 @@ from evalgraph.lazy_mapping import LazyMapping
 from evalgraph.measures.baselines import FREQUENT, NOTHING
 from evalgraph.protocol import GOLD_RULES
 from evalgraph.rdf.iris import is_iri, to_iri, without_brackets
+from evalgraph.readers.files import paths_of
 from evalgraph.readers.sources import NamedAnnotations
 from evalgraph.readers.texts import NamedTexts
 from evalgraph.store import results
@@ -39,6 +40,7 @@ from evalgraph.store.interface import Backend, Change, Snapshot, Table
 from evalgraph.store.results import RESULTS
 from evalgraph.store.study import Study
 from evalgraph.store.tables import mentions, text_iris, with_all_columns
+from evalgraph.store.turtle import MAX_LITERAL_BYTES
 
 MAX_NAME_LENGTH = 200
 MAX_SOURCES_AT_ONCE = 1_000
@@ -68,6 +70,7 @@ class Request:
 class Outcome:
     messages: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    added: list[str] = field(default_factory=list)  # the sources' names
     to_audit: list[str] = field(default_factory=list)
 
 
@@ -100,6 +103,7 @@ class Planner:
         self._has_results = self._study.catalog.has_results
         self._entries = {(entry.role, entry.name): entry for entry in self._study.catalog.entries}
         self._text_base = self._study.catalog.text_base
+        self._read_from: dict[str, Sequence[str]] = {}
         self._resolvers: dict[IdRules, Resolver] = {}
 
     @property
@@ -129,6 +133,11 @@ class Planner:
         self._entries[entry.role, entry.name] = entry
         self._tables |= {entry.key(name): self._hold(table) for name, table in tables.items()}
         self._outdate(entry)
+        if "fields" in tables and (tables["fields"]["value"].str.len_bytes() > MAX_LITERAL_BYTES).any():
+            self._outcome.messages.append(
+                f"A text of {entry.name} is over {MAX_LITERAL_BYTES // 10**6} MB: "
+                "it is kept, but its words are in no graph."
+            )
 
     def _say(self, verb: str, entry: Entry) -> None:
         sizes = [
@@ -149,6 +158,7 @@ class Planner:
 
     def _add_thesaurus(self, new: NewThesaurus) -> None:
         old, language = self._catalog.thesaurus, new.options.language
+        self._read_from[Entry("thesaurus", new.name, "").path] = paths_of(new.files)
         if old and new.is_in_store_as(old):
             self._entries[old.role, old.name] = replace(old, language=language)
             self._say("Unchanged", old)
@@ -168,6 +178,7 @@ class Planner:
             "texts", new.name, digest(new.fields), new.files, {"texts": ids["text"].n_unique()}, reading=new.reading
         )
         old = self._entries.get(("texts", new.name))
+        self._read_from[entry.path] = new.paths
         self._say("Replaced" if old else "Added", entry)
         if old != entry:
             self._put(entry, {"fields": new.fields})
@@ -255,6 +266,8 @@ class Planner:
         entry = Entry(new.role, content.name, "", content.files, rules=new.rules, reading=content.annotations.reading)
         self._say("Replaced" if old else "Added", self._resolve(entry, rows, content.annotations.texts))
         self._outcome.to_audit.append(content.name)
+        self._outcome.added.append(content.name)
+        self._read_from[entry.path] = content.paths
 
     def _set_text_base(self, base: str) -> None:
         try:
@@ -327,10 +340,10 @@ class Planner:
         self._review(request)
         contents = Contents(self._catalog, self._table)
         stale = [*self._stale_graphs, *[TEXTS_GRAPH] * rebased, CATALOG_GRAPH]
-        return Change(LazyMapping(stale, contents.parts), self._tables)
+        return Change(LazyMapping(stale, contents.parts), self._tables, self._read_from)
 
 
-def apply(backend: Backend, request: Request) -> None:
+def apply(backend: Backend, request: Request) -> Outcome:
     """Commit the request, and say what was done."""
     outcome = Outcome()
     backend.commit(lambda snapshot: Planner(snapshot, outcome, backend.hold).plan(request))
@@ -338,3 +351,4 @@ def apply(backend: Backend, request: Request) -> None:
         note(message)
     for message in outcome.warnings:
         warn(message)
+    return outcome

@@ -70,7 +70,9 @@ def errors_of_run(run: Run, retired: Flags, relatives_only: bool) -> pl.DataFram
     for outcome, text, concept, other, default in sides:
         rows = pl.DataFrame({"text": text, "concept": concept}).cast(pl.Int32)
         if outcome == "fp":
-            rows = rows.with_columns(score=pl.Series(run.score[wrong], nan_to_null=True), rank=run.rank[wrong])
+            rows = rows.with_columns(
+                score=pl.Series(run.score[wrong], nan_to_null=True), rank=run.rank[wrong].astype(np.int32)
+            )
         kind = (
             pl.when(pl.Series(~gold.known[concept]))
             .then(pl.lit("unknown", KIND))

@@ -13,6 +13,7 @@ ALPHA = 0.05
 RESAMPLES = 2_000
 _LEAST_SHUFFLES = 10_000
 _ENOUGH_EXCEEDANCES = 200
+_MOST_ROWS = 5_000
 _CELLS_PER_BLOCK = 2_000_000
 
 # Pairs of positions in a list of estimates. Its value is the mean of the pairs' differences.
@@ -20,7 +21,7 @@ Contrast = Sequence[tuple[int, int]]
 
 
 def _block_sizes(total: int, texts: int) -> Iterator[int]:
-    size = max(1, min(5_000, _CELLS_PER_BLOCK // texts))
+    size = max(1, min(_MOST_ROWS, _CELLS_PER_BLOCK // texts))
     return (min(size, total - start) for start in range(0, total, size))
 
 
@@ -58,10 +59,15 @@ def difference(values: Sequence[float] | Floats, contrast: Contrast) -> Floats:
     return np.asarray(sum(values[a] - values[b] for a, b in contrast) / len(contrast))
 
 
+def _are_few(texts: int, shuffles: int) -> bool:
+    return texts < 30 and 2**texts <= shuffles
+
+
 def _swaps(texts: int, shuffles: int, seed: int) -> Iterator[Floats]:
     """Blocks of rows that say on which texts two algorithms trade places: all such rows, if they are few."""
-    if texts < 30 and 2**texts <= shuffles:
-        yield (np.arange(1, 2**texts)[:, None] >> np.arange(texts) & 1).astype(float)
+    if _are_few(texts, shuffles):
+        for start in range(1, 2**texts, _MOST_ROWS):
+            yield (np.arange(start, min(start + _MOST_ROWS, 2**texts))[:, None] >> np.arange(texts) & 1).astype(float)
         return
     random = np.random.default_rng([seed, 1])
     for size in _block_sizes(shuffles, texts):
@@ -92,6 +98,8 @@ def randomisation_test(estimates: Sequence[Estimate], contrasts: Sequence[Contra
             shuffled = sum(combine(kept[a] + given[b]) - combine(kept[b] + given[a]) for a, b in pairs)
             extreme[index] += len(swaps) - np.sum(np.abs(shuffled) / len(pairs) < observed[index] - tolerance)
         tried[active] += len(swaps)
+        if _are_few(texts, shuffles):  # they come in order, so the first ones are no sample
+            continue
         # More shuffles would only refine a p-value that is clearly large.
         active = active[(tried[active] < _LEAST_SHUFFLES) | (extreme[active] < _ENOUGH_EXCEEDANCES)]
         if not len(active):

@@ -2,12 +2,15 @@
 
 import inspect
 import math
+import os
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cache, wraps
+from types import NoneType
 from typing import Any, ParamSpec, Self, TypeVar, get_args, get_origin
 
 from evalgraph.errors import InputError
+from evalgraph.options.arguments import converted
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -67,9 +70,14 @@ class Option:
         """A keyword's value in the form that the field holds."""
         words = self.name.replace("_", " ")
         if self.repeatable:
-            value = as_tuple(value)
+            value = as_tuple(converted(words, value, [str, Iterable, NoneType]))
         elif value is None:
             return self.default
+        else:
+            # A query may be given as its file.
+            value = converted(
+                words, value, [self.kind, *[int] * self.by_number, *[os.PathLike] * (self.metavar == "QUERY")]
+            )
         for item in (value if self.repeatable else [value]) if self.choices else ():
             require_choice(words, item, self.choices)
         if self.kind is int:

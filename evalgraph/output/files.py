@@ -1,5 +1,6 @@
 """Files that appear whole."""
 
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,17 +12,19 @@ from evalgraph.errors import InputError
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A path to write to, which takes the place of `path` only once it is complete."""
-    if path.exists() and not path.is_file() and not path.is_dir():  # such as /dev/stdout
-        yield path
-        return
-    target = path.resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
+        if path.exists() and not path.is_file() and not path.is_dir():  # such as /dev/stdout
+            yield path
+            return
+        target = path.resolve()
+        draft = target.parent / f".{uuid.uuid4().hex}.tmp"
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield draft
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"{path} cannot be written ({error.strerror or error}); choose another place.") from error
+        raise InputError(f"{path} cannot be written ({error.strerror or error}).") from error

@@ -72,6 +72,7 @@ class InputFile:
     open_stored: Callable[[], IO[bytes]]
     encoding: str | None = None  # as the user says
     read_as: str | None = None  # the encoding that it was read in, once it has been read as text
+    path: Path | None = None  # of the file, or of the archive that holds it
 
     @property
     def suffix(self) -> str:
@@ -111,7 +112,7 @@ class InputFile:
         except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
             raise self.error(f"it is cut off or damaged ({error}); copy or export it again.") from error
         except OSError as error:
-            raise self.error(f"it cannot be read ({error.strerror}); check the path.") from error
+            raise self.error(f"it cannot be read ({error.strerror or error}).") from error
 
     @cached_property
     def head(self) -> str:
@@ -190,6 +191,10 @@ def encoding_of(files: Iterable[InputFile]) -> str | None:
     return min((file.read_as for file in files if file.read_as), key=lambda name: name == "utf-8", default=None)
 
 
+def paths_of(files: Iterable[InputFile | None]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(str(file.path.resolve()) for file in files if file and file.path))
+
+
 def in_memory(name: str, data: bytes) -> InputFile:
     return InputFile(name, name, len(data), partial(io.BytesIO, data))
 
@@ -197,7 +202,7 @@ def in_memory(name: str, data: bytes) -> InputFile:
 def _on_disk(path: Path) -> InputFile:
     if not path.is_file():  # a pipe, as from the shell's <(…), can be read only once
         return in_memory(path.name, path.read_bytes())
-    return InputFile(str(path), path.name, path.stat().st_size, lambda: path.open("rb"))
+    return InputFile(str(path), path.name, path.stat().st_size, lambda: path.open("rb"), path=path)
 
 
 def check_archive(label: str, archive: zipfile.ZipFile, size: int, limit: int = MAX_STREAMED_BYTES) -> None:
@@ -218,6 +223,7 @@ def _archive_members(path: Path) -> list[InputFile]:
             PurePosixPath(info.filename).name,
             info.compress_size,
             partial(archive.open, info),
+            path=path,
         )
         for info in sorted(members, key=lambda info: info.filename)
     ]
@@ -237,9 +243,9 @@ def files_in(path: Path, encoding: str | None = None) -> list[InputFile]:
         else:
             files = _archive_members(path) if path.suffix.lower() == ".zip" else [_on_disk(path)]
     except zipfile.BadZipFile as error:
-        raise InputError(f"{path}: the archive is cut off or damaged; copy or export it again.") from error
+        raise InputError(f"{path}: it is no whole zip archive ({error}); it may be cut off or damaged.") from error
     except OSError as error:
-        raise InputError(f"{path}: it cannot be read ({error.strerror}); check the path.") from error
+        raise InputError(f"{path}: it cannot be read ({error.strerror or error}).") from error
     if not files:
         raise InputError(f"{path}: it holds no file; check the path.")
     for file in files:

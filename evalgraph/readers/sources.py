@@ -15,7 +15,7 @@ from evalgraph.readers.entity_types import of_types
 from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.fields.extract import read_fields
 from evalgraph.readers.fields.tabular import fields_of
-from evalgraph.readers.files import files_in, in_memory
+from evalgraph.readers.files import files_in, in_memory, paths_of
 from evalgraph.readers.formats.records import fields_of_records
 from evalgraph.readers.formats.selection import read_endpoint
 from evalgraph.readers.inputs import Checksums, checksums, expand, name_of, one_name_each
@@ -37,6 +37,11 @@ class NamedAnnotations:
     label: str
     annotations: Annotations
     files: Checksums
+    paths: tuple[str, ...] = ()
+
+
+def _paths(members: list[Member]) -> tuple[str, ...]:
+    return paths_of(file for member in members for file in (member.file, member.words, member.spans))
 
 
 def _split(whole: NamedAnnotations, renamed: bool) -> list[NamedAnnotations]:
@@ -137,15 +142,17 @@ class SourceReader:
         for source, members in sources.items():
             own = PLACEHOLDER.sub(lambda match: match[0] if match[1] == "text" else source or "", label)  # noqa: B023
             found = self._files(own, members, "{text}" in label)
-            whole = NamedAnnotations(name or source or folder, own, found, sums)
+            whole = NamedAnnotations(name or source or folder, own, found, sums, _paths(members))
             yield from [whole] if source else _split(whole, renamed=name is not None)
 
     def _one(self, item: object, name: str | None) -> NamedAnnotations:
         sums: Checksums = ()
+        paths: tuple[str, ...] = ()
         if isinstance(item, Path):
             files = files_in(item, self.obedience.options.encoding)
             label, own_name = str(item), name_of(item)
-            found, sums = self._files(label, members_of(item, files, self.role)), checksums(files, item.name)
+            members = members_of(item, files, self.role)
+            found, sums, paths = self._files(label, members), checksums(files, item.name), _paths(members)
         elif isinstance(item, str):
             label, own_name = item, urlsplit(item).hostname or item
             found = self._finished(label, partial(self._endpoint, item))
@@ -154,7 +161,7 @@ class SourceReader:
             found = self._finished(label, partial(self._object, item, label))
             if name is None and found.rows["source"].has_nulls():
                 raise InputError(f"A {type(item).__name__} has no file to be named after; pass name=.")
-        return NamedAnnotations(own_name if name is None else name, label, found, sums)
+        return NamedAnnotations(own_name if name is None else name, label, found, sums, paths)
 
     def read(self, inputs: object, name: str | None) -> Iterator[NamedAnnotations]:
         items = expand(inputs)

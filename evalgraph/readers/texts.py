@@ -9,7 +9,7 @@ import polars as pl
 from evalgraph.errors import InputError
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.fields.names import TEXT_ID_NAMES, TEXT_NAMES
-from evalgraph.readers.files import InputFile, encoding_of, files_in
+from evalgraph.readers.files import InputFile, encoding_of, files_in, paths_of
 from evalgraph.readers.inputs import Checksums, checksums, expand, name_of, one_name_each
 from evalgraph.readers.names import stem
 from evalgraph.readers.obedience import refuse_unobeyed
@@ -34,6 +34,7 @@ class NamedTexts:
     fields: pl.DataFrame
     files: Checksums
     reading: Reading
+    paths: tuple[str, ...] = ()
 
 
 def _field_names(table: Table, id_column: str) -> dict[str, str]:
@@ -116,7 +117,7 @@ def _of_files(
         fields, reading, obeyed = pl.concat(tables), readings[0], {"input_format", "text_column"}
     reading = replace(reading, encoding=encoding_of(files))
     refuse_unobeyed(options, obeyed, label, reading)
-    return NamedTexts(name, label, fields, checksums(files, whole), reading)
+    return NamedTexts(name, label, fields, checksums(files, whole), reading, paths_of(files))
 
 
 def _of_object(item: object, name: str, options: ReadingOptions) -> NamedTexts:

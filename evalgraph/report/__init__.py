@@ -6,6 +6,7 @@ from pathlib import Path
 from evalgraph.analysis.ranking import Rankings
 from evalgraph.output.files import replacing
 from evalgraph.report.options import ReportOptions
+from evalgraph.store.protection import refuse_overwriting
 
 __all__ = ["ReportOptions", "render_report", "write_report"]
 
@@ -23,7 +24,12 @@ def render_report(rankings: Rankings, options: ReportOptions) -> str:
     return page_of(ReportData(scored, rankings.comparison(options.rank_by, options.average, options.seed), options))
 
 
-def write_report(path: Path, rankings: Rankings, options: ReportOptions) -> Path:
+def write_report(path: Path, rankings: Rankings, options: ReportOptions, inputs: list[object], force: bool) -> Path:
+    """`inputs` are those of the report alone."""
+    scored = rankings.scored
+    inputs = [*inputs, *scored.protocol.inputs, *(options.templates.rglob("*") if options.templates else ())]
+    for output in () if force else filter(None, (path, options.figures)):
+        refuse_overwriting(output, scored.study, inputs)
     page = render_report(rankings, options)
     with replacing(path) as draft:
         draft.write_text(page, encoding="utf-8")

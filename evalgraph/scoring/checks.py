@@ -30,6 +30,17 @@ def chosen_sources(study: Study, protocol: Protocol) -> tuple[tuple[Entry, ...],
     return experts, _named(study, "algorithm", protocol.algorithms, "--algorithm")
 
 
+def warn_of_earlier_sources(study: Study, protocol: Protocol, given: list[str]) -> None:
+    experts, algorithms = chosen_sources(study, protocol)
+    # One that --gold or --algorithm names was asked for.
+    asked = (*given, protocol.gold, *protocol.algorithms)
+    if earlier := [f"{one.role} {one.name}" for one in (*experts, *algorithms) if one.name not in asked]:
+        warn(
+            f"The store also holds {listing(earlier, 30)} from before, which take{'s' * (len(earlier) == 1)} part; "
+            "to leave that out, use `evalgraph remove`, or another --store."
+        )
+
+
 def _refuse_unknown(study: Study, source: Entry) -> None:
     if source.sizes["unknownConcepts"]:
         example = study.table(source, "ids").filter(pl.col("status").is_in(OUTSIDE))["written"][0]
@@ -93,7 +104,7 @@ def doubts_about(study: Study, counter: Counter, audit: Audit) -> list[str]:
 
 
 def refuse_unscorable(study: Study, protocol: Protocol) -> None:
-    """What can be told from the tables alone, and so before a store that cannot take a change back is changed."""
+    """What can be told from the tables alone, and so before anything is uploaded to a server."""
     experts, algorithms = chosen_sources(study, protocol)
     counter = Counter(study.snapshot, protocol, experts, algorithms, study.catalog.thesaurus is not None)
     for message in doubts_about(study, counter, Audit(study, list(experts))):

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from evalgraph.errors import InputError
 from evalgraph.feedback import note, warn
 from evalgraph.ingest.audit import Audit
@@ -96,6 +98,21 @@ class ScoredStudy:
         return LazyMapping([*self._runs, *self.baselines], lambda name: self.baselines.get(name) or self._runs[name])
 
 
+def _refuse_small_concept_count(scored: ScoredStudy) -> None:
+    if (given := scored.protocol.concept_count) is None or given >= (known := scored.concepts.known).sum():
+        return
+    in_use = np.zeros(len(known), bool)
+    in_use[scored.gold.concept] = True
+    for algorithm in scored.counter.algorithms:
+        rows = cut(scored.study.table(algorithm, "annotations"), scored.protocol)
+        in_use[scored.concepts.numbers(rows["concept"])[scored.texts.numbers(rows["text"]) >= 0]] = True
+    if given < (count := int((in_use & known).sum())):
+        raise InputError(
+            f"--concept-count {given} is less than the number of concepts in use ({count:,}); "
+            "give the size of the whole thesaurus."
+        )
+
+
 def score(study: Study, protocol: Protocol) -> ScoredStudy:
     """Check the study against the protocol, and say what puts the figures in doubt."""
     weights = read_weights(study, protocol)
@@ -104,6 +121,7 @@ def score(study: Study, protocol: Protocol) -> ScoredStudy:
     may_reuse = study.catalog.has_results and not study.snapshot.is_foreign
     scored = ScoredStudy(study, counter, Concepts(study, protocol), weights, may_reuse)
     doubts, _ = scored.doubts, scored.concepts.root_iris  # either may refuse, which goes before any warning
+    _refuse_small_concept_count(scored)
     for message in doubts:
         warn(message)
     if protocol.convention:

@@ -20,22 +20,22 @@ from evalgraph.server import browse, endpoint
 from evalgraph.server.guard import Guard
 from evalgraph.server.pool import Pool
 from evalgraph.server.settings import Settings, is_loopback
-from evalgraph.store.backends.disk import DiskBackend
+from evalgraph.store.backends.disk import DiskBackend, State
 from evalgraph.store.interface import Backend
 from evalgraph.store.study import Study
 
 
 def _follow(backend: DiskBackend) -> Callable[[], Study]:
     """A function that gives the state in force, and opens it only when a commit has replaced it."""
-    lock, latest = threading.Lock(), dict[int | None, Study]()
+    lock, latest = threading.Lock(), dict[State | None, Study]()
 
     def current() -> Study:
         with lock:
-            generation = backend.generation()
-            if generation not in latest:
+            state = backend.state()
+            if state not in latest:
                 latest.clear()
-                latest[generation] = Study(backend.snapshot())
-            return latest[generation]
+                latest[state] = Study(backend.snapshot())
+            return latest[state]
 
     return current
 
@@ -88,7 +88,7 @@ def serve(backend: Backend, settings: Settings, render_report: Callable[[Study],
         )
     except OSError as error:
         raise InputError(
-            f"Cannot listen on {settings.host}, port {settings.port} ({error.strerror}); choose another."
+            f"Cannot listen on {settings.host}, port {settings.port} ({error.strerror or error})."
         ) from error
     if not (is_loopback(settings.host) or settings.token):
         warn("Anyone who can reach this machine can read the study; set EVALGRAPH_TOKEN to require a token.")

@@ -17,7 +17,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from evalgraph.server.settings import Settings
-from evalgraph.store.backends.disk import DiskSnapshot
+from evalgraph.store.backends.generation import DiskSnapshot
 
 _WATCH_INTERVAL = 0.05
 
@@ -106,6 +106,7 @@ class Pool:
         output = Path(self._spool.name, uuid.uuid4().hex)
         job = {
             "store": str(snapshot.folder / "graphs"),
+            "stamp": snapshot.stamp,
             "query": query,
             "dataset": dataset or {},
             "base_iri": "urn:evalgraph:query:/",

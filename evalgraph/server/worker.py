@@ -48,7 +48,8 @@ class _Capped(io.RawIOBase):
 
 
 @lru_cache(maxsize=1)
-def _store(folder: str) -> Store:
+def _store(folder: str, stamp: str) -> Store:
+    """`stamp` tells a store from an earlier one in the same folder."""
     return Store.read_only(folder)
 
 
@@ -64,7 +65,9 @@ def _respond(request: dict[str, Any]) -> str:
     """Write the result, and return its media type."""
     refuse_service(request["query"], request["base_iri"])
     dataset = {name: list(map(NamedNode, graphs)) for name, graphs in request["dataset"].items()}
-    result = answer(_store(request["store"]), request["query"], base_iri=request["base_iri"], **dataset)
+    result = answer(
+        _store(request["store"], request["stamp"]), request["query"], base_iri=request["base_iri"], **dataset
+    )
     kind = "graph" if isinstance(result, QueryTriples) else "boolean" if isinstance(result, QueryBoolean) else "table"
     media_type: str | None = request["media_types"][kind]
     if media_type is None:

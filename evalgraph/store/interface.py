@@ -2,10 +2,11 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import IntEnum
+from types import MappingProxyType
 from typing import IO
 
 import polars as pl
@@ -19,6 +20,7 @@ from evalgraph.sparql.solutions import values_of
 from evalgraph.sparql.user_query import Answer
 
 THREADS = min(4, os.cpu_count() or 1)
+TAKEN_BACK = "None of this is kept: the store is as it was."
 
 Table = Callable[[], pl.DataFrame]  # gives a table, from wherever it is held
 
@@ -49,6 +51,7 @@ class Change:
 
     graphs: Mapping[str, list[Part] | None] = field(default_factory=dict)
     tables: Mapping[str, Table | None] = field(default_factory=dict)
+    read_from: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as `Snapshot` has it
 
 
 class Snapshot(ABC):
@@ -56,6 +59,8 @@ class Snapshot(ABC):
 
     is_foreign = False  # its engine is not evalgraph's own, so its counts are always checked against the rows
     is_sharded = False  # `select` gives one answer for each share of the texts, and predictions are not to be kept
+    # The paths on this machine that each entry of the catalog was read from. They are in no graph, export or report.
+    read_from: Mapping[str, Sequence[str]] = MappingProxyType({})
 
     @abstractmethod
     def select(self, query: str, detail: Detail) -> pl.DataFrame:
@@ -72,7 +77,7 @@ class Snapshot(ABC):
 class Backend(ABC):
     is_throwaway = False
     is_sharded = False
-    takes_back = True  # whether an error within `atomic` leaves no trace
+    holds_back = True  # whether others see nothing of the commits within `atomic` before its end
 
     def hold(self, table: pl.DataFrame) -> Table:
         """Keep a table of a change that is still being planned."""
@@ -82,13 +87,9 @@ class Backend(ABC):
         """Whether `snapshot` has anything to give."""
         return True
 
-    @contextmanager
-    def atomic(self) -> Iterator[None]:
-        """The commits made within this take effect together at its end, or on an error not at all.
-
-        A backend that cannot hold commits back applies each at once.
-        """
-        yield
+    @abstractmethod
+    def atomic(self) -> AbstractContextManager[None]:
+        """On an error within this, none of its commits stays."""
 
     @abstractmethod
     def snapshot(self) -> Snapshot: ...

@@ -8,6 +8,8 @@ from evalgraph.rdf.namespaces import PREFIXES
 
 HEADER = "".join(f"@prefix {prefix}: <{namespace}> .\n" for prefix, namespace in PREFIXES.items())
 
+MAX_LITERAL_BYTES = 16_000_000  # Oxigraph's parser holds 16 MiB at a time
+
 Term = pl.Expr | str  # a string is a constant, in Turtle already
 
 
@@ -17,7 +19,9 @@ def iri(column: str) -> pl.Expr:
 
 
 def string(column: str) -> pl.Expr:
-    return '"' + pl.col(column).str.replace_many(["\\", '"', "\n", "\r"], ["\\\\", '\\"', "\\n", "\\r"]) + '"'
+    """Null where it is too long to be parsed."""
+    written = '"' + pl.col(column).str.replace_many(["\\", '"', "\n", "\r"], ["\\\\", '\\"', "\\n", "\\r"]) + '"'
+    return pl.when(written.str.len_bytes() <= MAX_LITERAL_BYTES).then(written)
 
 
 def integer(column: str) -> pl.Expr:

@@ -68,3 +68,12 @@ def test_robustness_is_the_ranking_under_each_gold(tmp_path):
 def test_one_expert_has_no_agreement(worked):
     with pytest.raises(InputError, match="at least two experts"):
         worked.evaluate().agreement()
+
+
+@pytest.mark.parametrize("convention", [None, "trec", "annif", "sklearn"])
+@pytest.mark.parametrize("names", ["ab", "ba"])
+def test_agreement_does_not_depend_on_whose_name_sorts_first(convention, names):
+    same = {"t1": ["x"], "t2": ["y"]}
+    study = study_of(dict(zip(names, [same | {"t3": []}, same | {"t3": ["z"]}], strict=True)), {})
+    found = study.evaluate(convention=convention).agreement().filter(measure="f1")
+    assert found["value"].to_list() == pytest.approx([4 / 5, 2 / 3])

@@ -34,3 +34,16 @@ def test_breakdown_by_a_column_of_the_texts():
     assert table.select("group", "value", "support").rows() == [("note", 0.75, 2), ("review", 0.5, 1), ("(none)", 0, 1)]
     with pytest.raises(InputError, match="the choices are branch, frequency and Genre"):
         study.evaluate().metrics(breakdown="year")
+
+
+@pytest.mark.parametrize("arguments", [["counts", "--breakdown", "frequency"], ["curves"], ["errors"], ["evaluate"]])
+def test_a_concept_count_that_is_too_small_is_refused(arguments, command, small_store):
+    assert "less than the number of concepts in use (4)" in command(*arguments, "--concept-count", 3, status=1).stderr
+    command(*arguments, "--concept-count", 4)
+
+
+def test_a_concept_count_below_what_the_branches_hold_is_refused(write):
+    thesaurus = write("v.csv", "id,parents\nR,\nA,R\nB,R\na,A\nb,B\nlone,\nother,\n")
+    study = study_of({"e": {"t": ["a", "b"]}}, {"x": {"t": ["a", "lone"]}}, thesaurus)
+    with pytest.raises(InputError, match="--concept-count 3"):
+        study.evaluate(concept_count=3).counts(breakdown="branch")

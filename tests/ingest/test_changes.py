@@ -29,3 +29,23 @@ def test_replacing_the_thesaurus_undoes_a_merge(ncit, write, tmp_path):
     assert study.evaluate(threshold=0.5).counts().rows() == [("x", 0, 1, 1, 0)]
     study.remove("thesaurus")
     assert study.evaluate().counts().rows() == [("x", 1, 1, 0, None)]
+
+
+def test_a_second_run_names_the_sources_from_before(command, write):
+    for name, concept in (("first", "a"), ("other", "b"), ("x", "a")):
+        write(f"{name}.csv", f"text,concept\nt1,{concept}\n")
+    command("run", "--store", "s", "-e", "first.csv", "x.csv", "--strict")
+    done = command("run", "--store", "s", "-e", "other.csv", "x.csv", "--format", "csv")
+    assert "Warning: The store also holds expert first from before" in done.stderr
+    assert ",1,0,1," in done.stdout
+
+
+def test_a_text_too_long_for_a_graph_is_kept(write, tmp_path):
+    study = Workspace.open(tmp_path / "s")
+    study.run(
+        write("x.tsv", "t1\ta\n"),
+        experts=write("e.tsv", "t1\ta\n"),
+        texts=write("texts/t1.txt", "a short line\n" * 1_400_000).parent,
+    )
+    study.export(output=tmp_path / "study.nq")
+    assert study.evaluate().counts()["tp"].item() == 1

@@ -27,3 +27,15 @@ def test_a_dump_of_format_1_is_imported():
     study = Workspace.memory()
     study.restore(ROOT / "tests/stores/format-1.nq.gz")
     assert study.evaluate(top=2).counts().rows() == [("system", 2, 4, 5, 37)]
+
+
+def test_reading_a_store_of_format_1_changes_none_of_its_data_and_needs_no_writing(tmp_path):
+    shutil.unpack_archive(ROOT / "tests/stores/format-1.zip", tmp_path / "s")
+    (tmp_path / "s/readers").touch()  # no lock can be made there, as on read-only media
+
+    def contents():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    before = contents()
+    assert Workspace.open(tmp_path / "s").evaluate(top=2).counts().rows() == [("system", 2, 4, 5, 37)]
+    assert contents() == before

@@ -69,7 +69,9 @@ def _read_workbook(file: InputFile, choice: str | None) -> Grid:
     except InputError:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise
-        raise file.error(f"it is no whole .xlsx workbook ({str(error)[:100]}); save it again.") from error
+        raise file.error(
+            f"it cannot be read as an .xlsx workbook ({str(error)[:100]}); try saving it again."
+        ) from error
     for cells in rows.values():  # a format on empty cells makes a row longer than its values
         while cells[-1] is None:
             cells.pop()
@@ -84,7 +86,7 @@ def read_parquet(file: InputFile) -> pl.DataFrame:
             raise file.error(f"it has over {MAX_PARQUET_CELLS:,} cells, which is the limit; split it.")
         return table.collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise file.error("it is no whole Parquet file; export it again.") from error
+        raise file.error(f"it cannot be read as Parquet ({str(error)[:100]}); it may be cut off.") from error
 
 
 def read_grid(file: InputFile, options: ReadingOptions) -> Grid:

@@ -93,7 +93,9 @@ def grid_of_frame(label: str, frame: pl.DataFrame) -> Grid:
             numbered = numbered.explode(lists, empty_as_null=True, keep_nulls=True)
         columns = [pl.concat([pl.Series([name]), _as_strings(numbered[name])]) for name in frame.columns]
     except pl.exceptions.PolarsError as error:
-        raise InputError(f"{label}: its columns are nested or of unequal lists; flatten them.") from error
+        raise InputError(
+            f"{label}: its columns cannot be read as text ({str(error)[:100]}); give flat ones."
+        ) from error
     return Grid(label, _tidy(label, [0, *numbered["\0line"]], columns), has_header=True)
 
 

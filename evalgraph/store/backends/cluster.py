@@ -9,8 +9,9 @@ import math
 import tempfile
 import threading
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -117,7 +118,7 @@ class ClusterSnapshot(Snapshot):
                     failure, self._shares[number] = error, None
                 except (ImportError, RuntimeError) as error:
                     raise StoreError(
-                        f"A worker failed ({error}); install this version of evalgraph on each."
+                        f"A worker failed ({error}); one cause can be another version of evalgraph there."
                     ) from error
             if len(answers) == len(self._shares):
                 return pl.concat(answers[number] for number in sorted(answers))
@@ -158,10 +159,19 @@ class ClusterBackend(Backend):
     def snapshot(self) -> Snapshot:
         return self._current
 
+    @contextmanager
+    def atomic(self) -> Iterator[None]:
+        with ExitStack() as undo:
+            undo.callback(setattr, self, "_current", self._current)
+            yield
+            undo.pop_all()
+
     def commit(self, plan: Callable[[Snapshot], Change]) -> None:
         change = plan(self._current)
         tables = {key: table for key, table in {**self._current.tables, **change.tables}.items() if table}
+        read_from = {**self._current.read_from, **change.read_from}
         # The other graphs are made on the workers, from their shares of the tables.
         self._current = ClusterSnapshot(
             self, MemorySnapshot({CATALOG_GRAPH: change.graphs[CATALOG_GRAPH] or []}), tables
         )
+        self._current.read_from = read_from

@@ -1,59 +1,42 @@
 """A store in a folder, changed by writing a new generation beside the old and switching a pointer.
 
-    current.json                 the format version and the generation in force
-    generations/N/graphs/        an Oxigraph store, never written again once N is in force
-    generations/N/tables/        Parquet files
-    readers/N-….lock             held by each reader of N, which keeps N from being removed
-    write.lock
-
-A new generation starts as hard links to the old one's files, so it costs only what changes.
+current.json                 the format version and the generation in force
+generations/N/               see generation.py
+readers/N-….lock             held by each reader of N, which keeps N from being removed
+write.lock, writer.pid
+unfinished                   until the first change is through, this says that the folder is evalgraph's
 """
 
-import io
 import json
 import os
-import shutil
+import re
 import threading
 import uuid
 import weakref
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
-import polars as pl
 from filelock import BaseFileLock, FileLock, Timeout
-from pyoxigraph import NamedNode, RdfFormat, Store
 
 from evalgraph.errors import StoreError
-from evalgraph.feedback import note, progress
+from evalgraph.feedback import note
+from evalgraph.store.backends.generation import (
+    DiskSnapshot,
+    damaged,
+    failing_as,
+    remove_generation,
+    sync,
+    write_generation,
+)
 from evalgraph.store.backends.memory import MemorySnapshot
 from evalgraph.store.catalog import STORE_FORMAT, require_known_format
-from evalgraph.store.interface import THREADS, Backend, Change, Detail, OxigraphSnapshot, Part, Snapshot
-from evalgraph.store.turtle import HEADER
+from evalgraph.store.interface import TAKEN_BACK, Backend, Change, Snapshot
 
-_BYTES_PER_LOAD = 12 * 2**20
-_NOT_WRITTEN = "The store could not be written ({cause}) and is as it was; check the space and permissions."
-_OWN_ENTRIES = {"current.json", "current.tmp", "generations", "readers", "write.lock", "writer.pid"}
-
-
-@contextmanager
-def _failing_as(message: str) -> Iterator[None]:
-    """Oxigraph reports damaged files as RuntimeError, and polars a full disk as one of its own errors."""
-    try:
-        yield
-    except (OSError, RuntimeError, pl.exceptions.ComputeError) as error:
-        raise StoreError(message.format(cause=" ".join(str(error).split())[:300])) from error
-
-
-def _sync(path: Path) -> None:
-    if path.is_dir() and os.name == "nt":
-        return
-    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+_NOT_WRITTEN = "The store could not be changed ({cause}), and is as it was."
+_LOCKS = ("write.lock", "writer.pid")
+OWN_ENTRIES = {"current.json", "current.tmp", "generations", "readers", "unfinished", *_LOCKS}
 
 
 def _release(lock: BaseFileLock) -> None:
@@ -62,77 +45,77 @@ def _release(lock: BaseFileLock) -> None:
         Path(lock.lock_file).unlink()
 
 
-class DiskSnapshot(OxigraphSnapshot):
-    def __init__(self, folder: Path, lock: BaseFileLock | None) -> None:
-        self.folder = folder
-        if lock:
-            weakref.finalize(self, _release, lock)
-        self._damaged = "The store is damaged ({cause}); add its files again to a new one."
-        with _failing_as(self._damaged):
-            self._engine = Store.read_only(str(folder / "graphs"))
-
-    def engine(self, detail: Detail) -> Store:
-        return self._engine
-
-    def select(self, query: str, detail: Detail) -> pl.DataFrame:
-        with _failing_as(self._damaged):
-            return super().select(query, detail)
-
-    def table(self, key: str) -> pl.DataFrame:
-        with _failing_as(self._damaged):
-            return pl.read_parquet(self.folder / "tables" / f"{key}.parquet", glob=False)
+class State(NamedTuple):
+    generation: int
+    format: int = STORE_FORMAT
+    stamp: str = ""  # tells it from the same generation of a store that was deleted and built again
 
 
 class DiskBackend(Backend):
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
         self._own = threading.local()  # within `atomic`: the generation that this thread wrote and has yet to switch to
-        if path.is_file() or (
-            path.is_dir()
-            and not (path / "current.json").exists()
-            and any(entry.name not in _OWN_ENTRIES and entry.name[0] != "." for entry in path.iterdir())
-        ):
-            raise StoreError(f"{path} is not an evalgraph store; name a new or empty folder with --store.")
-        self.generation()
+        with failing_as("The store cannot be read ({cause})."):
+            self._refuse_other_folders()
 
-    def generation(self) -> int | None:
-        """The generation in force, or None before the first change."""
+    def _refuse_other_folders(self) -> None:
+        names = {entry.name for entry in self.path.iterdir() if entry.name[0] != "."} if self.path.is_dir() else set()
+        if self.state() is not None or ("unfinished" in names and names <= OWN_ENTRIES):
+            return
+        if {"generations", "writer.pid"} <= names and any(self.path.glob("generations/*/graphs/CURRENT")):
+            raise damaged(f"{self.path / 'current.json'} is missing")
+        if self.path.is_file() or any(not self._is_lock_or_empty(name) for name in names):
+            raise StoreError(f"{self.path} is not an evalgraph store; name a new or empty folder with --store.")
+
+    def _is_lock_or_empty(self, name: str) -> bool:
+        path = self.path / name
+        return name in _LOCKS or (name in OWN_ENTRIES and path.is_dir() and not any(path.iterdir()))
+
+    def state(self) -> State | None:
+        """What is in force, or None before the first change."""
         pointer = self.path / "current.json"
         try:
-            current = json.loads(pointer.read_bytes())
+            with pointer.open("rb") as file:
+                current, status = json.load(file), os.fstat(file.fileno())
             require_known_format(int(current["format"]), str(self.path))
-            return int(current["generation"])
-        except FileNotFoundError:
+            return State(int(current["generation"]), int(current["format"]), f"{status.st_ino}-{status.st_mtime_ns}")
+        except (FileNotFoundError, NotADirectoryError):
             return None
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise StoreError(f"{pointer} cannot be read ({error}); add the files to a new store.") from error
+        except OSError as error:
+            raise StoreError(f"{pointer} cannot be read ({error.strerror}).") from error
+        except (ValueError, KeyError, TypeError, OverflowError) as error:
+            raise StoreError(
+                f"{self.path} is damaged, or no evalgraph store: current.json is not as expected."
+            ) from error
 
-    def _visible_generation(self) -> int | None:
-        return getattr(self._own, "pending", None) or self.generation()
+    def _visible_state(self) -> State | None:
+        return getattr(self._own, "pending", None) or self.state()
 
     def has_study(self) -> bool:
-        return self._visible_generation() is not None
+        return self._visible_state() is not None
 
     def _folder(self, generation: int) -> Path:
         return self.path / "generations" / str(generation)
 
     def snapshot(self) -> DiskSnapshot:
-        while (generation := self._visible_generation()) is not None:
-            lock: BaseFileLock | None = None
+        while (state := self._visible_state()) is not None:
+            folder, lock = self._folder(state.generation), None
             with suppress(OSError):  # a store on read-only media has no writer to keep off
-                attempt = FileLock(self.path / "readers" / f"{generation}-{uuid.uuid4().hex}.lock", thread_local=False)
+                name = f"{state.generation}-{uuid.uuid4().hex}.lock"
+                attempt = FileLock(self.path / "readers" / name, thread_local=False)
                 attempt.acquire()
                 lock = attempt
-            # If a writer switched in between, it may not have seen the lock.
-            if self._visible_generation() == generation:
-                return DiskSnapshot(self._folder(generation), lock)
-            if lock:
-                _release(lock)
+            with ExitStack() as held:
+                if lock:
+                    held.callback(_release, lock)
+                # If a writer switched in between, it may not have seen the lock.
+                if self._visible_state() == state:
+                    snapshot = DiskSnapshot(folder, state.format > 1 or (folder / "manifest").exists(), state.stamp)
+                    weakref.finalize(snapshot, held.pop_all().close)
+                    return snapshot
         raise StoreError(f"There is no store at {self.path}; create it with `evalgraph add`, or check --store.")
 
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        self.path.mkdir(parents=True, exist_ok=True)
+    def _lock(self) -> BaseFileLock:
         lock, holder = FileLock(self.path / "write.lock"), self.path / "writer.pid"
         try:
             lock.acquire(timeout=0.2)
@@ -140,25 +123,57 @@ class DiskBackend(Backend):
             process = holder.read_text() if holder.exists() else "unknown"
             note(f"Waiting for process {process}, which is changing {self.path}.")
             lock.acquire()
+        return lock
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        is_new = not self.path.exists()
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = self._lock()
         try:
-            holder.write_text(str(os.getpid()))
-            self._sweep()
-            yield
+            self._refuse_other_folders()
+            if self.state() is None:
+                (self.path / "unfinished").touch()
+            (self.path / "writer.pid").write_text(str(os.getpid()))
+            try:
+                self._sweep()
+                yield
+            finally:
+                self._sweep()
+                if self.state() is None:
+                    self._remove_beginnings(is_new)
         finally:
-            self._sweep()
             lock.release()
+
+    def _remove_beginnings(self, with_folder: bool) -> None:
+        """After a first change that failed."""
+        with suppress(OSError):
+            for folder in filter(Path.exists, (self.path / "generations", self.path / "readers")):
+                folder.rmdir()
+            for name in ("current.tmp", "unfinished", *_LOCKS):
+                (self.path / name).unlink(missing_ok=True)
+            if with_folder:
+                self.path.rmdir()
+
+    def _generations(self) -> list[int]:
+        return [
+            int(folder.name) for folder in self.path.glob("generations/*") if re.fullmatch("[1-9][0-9]*", folder.name)
+        ]
 
     def _sweep(self) -> None:
         """Remove the generations that are neither in force nor being read, and any left unfinished."""
-        current = str(self.generation())
-        for folder in self.path.glob("generations/*"):
-            if folder.name != current:
+        state, generations = self.state(), self._generations()
+        if state and not (self._folder(state.generation) / "graphs").is_dir():
+            return  # the pointer is damaged, and the study may be in any of them
+        for generation in generations:
+            if not state or generation != state.generation:
                 with suppress(Timeout):
-                    for path in self.path.glob(f"readers/{folder.name}-*.lock"):
-                        lock = FileLock(path)
-                        lock.acquire(blocking=False)
-                        _release(lock)
-                    shutil.rmtree(folder, ignore_errors=True)
+                    for path in self.path.glob(f"readers/{generation}-*.lock"):
+                        if state:  # otherwise the only reader is the command that has just failed
+                            (lock := FileLock(path)).acquire(blocking=False)
+                            lock.release()
+                        path.unlink(missing_ok=True)
+                    remove_generation(self._folder(generation))
 
     @contextmanager
     def atomic(self) -> Iterator[None]:
@@ -171,13 +186,17 @@ class DiskBackend(Backend):
             try:
                 yield
                 if self._own.pending is not None:
-                    with _failing_as(_NOT_WRITTEN):
+                    with failing_as(_NOT_WRITTEN):
                         self._switch_to(self._own.pending)
+            except Exception:
+                if self._own.pending is not None:
+                    note(TAKEN_BACK)
+                raise
             finally:
                 del self._own.pending, self._own.stack
 
     def commit(self, plan: Callable[[Snapshot], Change]) -> None:
-        with self.atomic(), _failing_as(_NOT_WRITTEN):
+        with self.atomic(), failing_as(_NOT_WRITTEN):
             if self._own.stack:  # the lock is taken at the first commit, and held to the end
                 self._own.stack.enter_context(self._writing())
                 self._own.stack = None
@@ -185,70 +204,16 @@ class DiskBackend(Backend):
 
     def _advance(self, plan: Callable[[Snapshot], Change]) -> None:
         """A function of its own, so that the old generation is let go of before the sweep that follows."""
-        generation = self._visible_generation()
-        old = None if generation is None else self.snapshot()
-        following = (generation or 0) + 1
-        _write_generation(self._folder(following), old, plan(old or MemorySnapshot()))
-        self._own.pending = following
+        old = self.snapshot() if self.has_study() else None
+        following = max(self._generations(), default=0) + 1
+        write_generation(self._folder(following), old, plan(old or MemorySnapshot()))
+        self._own.pending = State(following)
 
-    def _switch_to(self, generation: int) -> None:
+    def _switch_to(self, state: State) -> None:
         draft = self.path / "current.tmp"
-        draft.write_text(json.dumps({"format": STORE_FORMAT, "generation": generation}))
-        _sync(draft)
+        draft.write_text(json.dumps({"format": state.format, "generation": state.generation}))
+        sync(draft)
         draft.replace(self.path / "current.json")
-        _sync(self.path)
-
-
-def _load(engine: Store, parts: list[tuple[str, Part]]) -> None:
-    """Parts go in as a few large batches: each load adds files to RocksDB, which stalls when they pile up."""
-    pending, lock = enumerate(parts, 1), threading.Lock()
-
-    def next_part() -> tuple[int, tuple[str, Part]] | None:
-        with lock:
-            return next(pending, None)
-
-    def work() -> None:
-        batch = bytearray()
-        for done, (graph, part) in iter(next_part, None):
-            turtle = part.turtle()
-            if not isinstance(turtle, bytes):
-                engine.bulk_load(turtle, RdfFormat.TURTLE, to_graph=NamedNode(graph), lenient=True)
-                continue
-            header = HEADER.encode()
-            batch += b"%s<%s> {\n%s}\n" % (header, graph.encode(), turtle.removeprefix(header))
-            if len(batch) > _BYTES_PER_LOAD:
-                engine.bulk_load(io.BytesIO(batch), RdfFormat.TRIG, lenient=True)
-                batch.clear()
-            update(done)
-        engine.bulk_load(io.BytesIO(batch), RdfFormat.TRIG, lenient=True)
-
-    with progress("Loading graphs", len(parts)) as update, ThreadPoolExecutor(THREADS) as pool:
-        for worker in [pool.submit(work) for _ in range(THREADS)]:
-            worker.result()
-
-
-def _write_generation(folder: Path, old: DiskSnapshot | None, change: Change) -> None:
-    tables = folder / "tables"
-    tables.mkdir(parents=True)
-    if old:
-        old.engine(Detail.EVERYTHING).backup(str(folder / "graphs"))
-        for path in (old.folder / "tables").iterdir():
-            if path.stem not in change.tables:
-                try:
-                    (tables / path.name).hardlink_to(path)
-                except OSError:  # a file system without hard links
-                    shutil.copy(path, tables)
-    for key, table in change.tables.items():
-        if table is not None:
-            with (tables / f"{key}.parquet").open("wb") as file:
-                table().write_parquet(file)
-            _sync(tables / f"{key}.parquet")
-
-    engine = Store(str(folder / "graphs"))
-    for graph in change.graphs if old else ():
-        engine.remove_graph(NamedNode(graph))
-    engine.flush()  # the removals; a bulk load is on disk when it returns
-    _load(engine, [(graph, part) for graph, parts in change.graphs.items() for part in parts or ()])
-    del engine  # closes it, which has to happen before anyone reads
-    for path in (tables, folder / "graphs", folder, folder.parent):
-        _sync(path)
+        with suppress(OSError):  # the change has taken effect, whatever becomes of these
+            sync(self.path)
+            (self.path / "unfinished").unlink(missing_ok=True)

@@ -1,7 +1,7 @@
 """A store that lives as long as the process. Graphs are loaded when a query first needs them."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -16,6 +16,7 @@ from evalgraph.store.interface import Backend, Change, Detail, OxigraphSnapshot,
 class MemorySnapshot(OxigraphSnapshot):
     graphs: dict[str, list[Part]] = field(default_factory=dict)
     tables: dict[str, Table] = field(default_factory=dict)
+    read_from: Mapping[str, Sequence[str]] = field(default_factory=dict)
     _engine: Store = field(default_factory=Store)
     _loaded: int = -1
     _lock: threading.Lock = field(default_factory=threading.Lock)
@@ -65,4 +66,5 @@ class MemoryBackend(Backend):
             self._current = MemorySnapshot(
                 {graph: parts for graph, parts in graphs.items() if parts is not None},
                 {key: table for key, table in tables.items() if table is not None},
+                {**self._current.read_from, **change.read_from},
             )

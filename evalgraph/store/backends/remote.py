@@ -7,11 +7,12 @@ old one makes every graph anew from the tables.
 """
 
 import json
+import threading
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from functools import cache, partial
 
@@ -19,7 +20,7 @@ import polars as pl
 from pyoxigraph import QueryResultsFormat, QueryTriples, RdfFormat, Store, parse, parse_query_results
 
 from evalgraph.errors import StoreError
-from evalgraph.feedback import progress
+from evalgraph.feedback import note, progress
 from evalgraph.rdf.namespaces import EG
 from evalgraph.sparql import user_query
 from evalgraph.sparql.user_query import Answer
@@ -27,7 +28,7 @@ from evalgraph.store.backends.memory import MemorySnapshot
 from evalgraph.store.backends.server_api import Server
 from evalgraph.store.catalog import CATALOG_GRAPH, GRAPH_BASE, RESULTS_TABLE, STORE, read_catalog
 from evalgraph.store.contents import Contents
-from evalgraph.store.interface import THREADS, Backend, Change, Detail, Part, Snapshot
+from evalgraph.store.interface import TAKEN_BACK, THREADS, Backend, Change, Detail, Part, Snapshot
 from evalgraph.store.packed import table_turtle, unpack_table
 
 STATE_GRAPH = GRAPH_BASE + "state"
@@ -136,15 +137,51 @@ class RemoteSnapshot(Snapshot):
             triples = Store()
             triples.extend(parse(body, RdfFormat.TURTLE))
         except (SyntaxError, ValueError) as error:
-            raise StoreError(f"{self._server.url} gave an answer that is cut off; check its time limit.") from error
+            raise StoreError(
+                f"{self._server.url} gave an answer that cannot be parsed; a time limit may have cut it off."
+            ) from error
         return triples.query("CONSTRUCT WHERE { ?s ?p ?o }")
 
 
+def _undoing(old: RemoteSnapshot, change: Change) -> Change:
+    """Its tables are fetched now, since the change drops them from the server."""
+    contents = Contents(read_catalog(old), old.table)
+    kept = {key: old.table(key) for key in change.tables if key in old.manifest.tables}
+    return Change(
+        {graph: contents.parts(graph) for graph in change.graphs},
+        {key: partial(kept.__getitem__, key) if key in kept else None for key in change.tables},
+    )
+
+
 class RemoteBackend(Backend):
-    takes_back = False
+    holds_back = False
 
     def __init__(self, server: Server, timeout: float) -> None:
         self._server, self._timeout = server, timeout
+        self._read_from: dict[str, Sequence[str]] = {}  # paths of this machine are not put on a server
+        self._own = threading.local()  # within `atomic`: `undoings`, one for each commit
+
+    @contextmanager
+    def atomic(self) -> Iterator[None]:
+        """A server takes each commit at once, so on an error they are undone."""
+        if hasattr(self._own, "undoings"):
+            yield
+            return
+        undoings = self._own.undoings = list[Change]()
+        try:
+            try:
+                yield
+            finally:
+                del self._own.undoings
+        except Exception as error:
+            try:
+                for undoing in reversed(undoings):
+                    self.commit(lambda _: undoing)  # noqa: B023
+            except StoreError as failure:
+                raise StoreError(f"{error} What had been added by then could not be taken back: {failure}") from error
+            if undoings:
+                note(TAKEN_BACK)
+            raise
 
     def has_study(self) -> bool:
         return bool(_state(self._server, "manifest")) and not _state(self._server, "publishing")
@@ -153,6 +190,7 @@ class RemoteBackend(Backend):
         snapshot = RemoteSnapshot(self._server)
         if not snapshot.pointer:
             raise StoreError(f"{self._server.url} holds no study; add one with `evalgraph add --endpoint`.")
+        snapshot.read_from = dict(self._read_from)
         return snapshot
 
     def _discard(self, graphs: list[str]) -> None:
@@ -170,6 +208,7 @@ class RemoteBackend(Backend):
         return Change(
             {graph: contents.parts(graph) for graph in damaged if graph not in change.graphs} | dict(change.graphs),
             change.tables,
+            change.read_from,
         )
 
     def commit(self, plan: Callable[[Snapshot], Change]) -> None:
@@ -179,6 +218,7 @@ class RemoteBackend(Backend):
             raise StoreError(f"Another program is changing the study at {server.url}; try again in a few minutes.")
         old = RemoteSnapshot(server)
         change = self._with_repairs(old, plan(old), bool(markers))
+        undoing = _undoing(old, change) if hasattr(self._own, "undoings") else None
         graphs = {graph: _new_name() for graph, parts in change.graphs.items() if parts}
         tables = {key: _new_name() for key, table in change.tables.items() if table is not None}
         manifest_graph = _new_name()
@@ -206,6 +246,9 @@ class RemoteBackend(Backend):
                 left = [] if untouched else _stating("INSERT", "publishing", _UPLOAD_BASE + "0:broken-off")
                 server.update(*left, *_stating("DELETE", "publishing", marker))
             raise
+        self._read_from |= change.read_from
+        if undoing:
+            self._own.undoings.append(undoing)
         self._discard([name for name in _state(server, "pending") if name in outdated or _age(name) > _ABANDONED_AFTER])
 
     def _upload(self, old: Manifest, change: Change, graphs: dict[str, str], tables: dict[str, str]) -> Manifest:

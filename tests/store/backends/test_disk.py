@@ -3,6 +3,8 @@
 import gc
 import json
 import os
+import random
+import re
 import resource
 import shutil
 import signal
@@ -10,11 +12,12 @@ import subprocess
 import sys
 import threading
 import time
+from collections import defaultdict
 
 import pytest
 from filelock import FileLock
 from repetitions import times
-from studies import study_of
+from studies import ROOT, study_of
 
 from evalgraph import InputError, StoreError, Workspace
 
@@ -153,3 +156,106 @@ def test_a_damaged_store_says_so(store):
         table.write_bytes(b"")
     with pytest.raises(StoreError, match="damaged"):
         Workspace.open(store).evaluate()
+
+
+@pytest.mark.parametrize("own", ["generations/gpt/a.csv", "generations/1/tables/results.parquet", "readers/list.txt"])
+def test_a_folder_with_the_users_own_generations_is_no_store(own, write, tmp_path):
+    path = write(f"mine/{own}", "mine")
+    with pytest.raises(StoreError, match="not an evalgraph store"):
+        Workspace.open(tmp_path / "mine").add_expert({"t": ["c"]}, name="e")
+    assert path.read_text() == "mine"
+
+
+def test_the_users_files_inside_a_store_stay(store, write):
+    names = ["generations/gpt/a.csv", "generations/2/notes.txt", "generations/3/tables/mine.parquet"]
+    paths = [write(f"store/{name}", "mine") for name in names]
+    gc.collect()
+    for name in "ab":
+        Workspace.open(store).add_algorithm({"t1": ["c0"]}, name=name)
+    assert [path.read_text() for path in paths] == ["mine"] * 3
+    assert Workspace.open(store).list()["name"].to_list() == ["e", "a", "b", "x"]
+
+
+@pytest.mark.parametrize("pointer", [None, '{"format": 2, "generation": 6}'])
+def test_a_lost_pointer_does_not_lose_the_study(pointer, store):
+    whole, old = (store / "current.json").read_text(), state(store)
+    gc.collect()
+    (store / "current.json").write_text(pointer) if pointer else (store / "current.json").unlink()
+    with pytest.raises(StoreError, match="damaged"):
+        Workspace.open(store).add_algorithm({"t1": ["c0"]}, name="a")
+    (store / "current.json").write_text(whole)
+    assert state(store) == old
+
+
+def test_a_first_command_that_fails_leaves_no_store(command, write, tmp_path):
+    write("e.tsv", "t\tc\n"), write("a.tsv", "t\tc\n")
+    command("run", "-e", "e.tsv", "a.tsv", "--store", "s", "--rank-by", "typo", status=1)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.tsv", "e.tsv"]
+
+
+def test_without_hard_links(store, write, tmp_path, monkeypatch):
+    def refuse(*arguments, **keywords):
+        raise PermissionError(1, "Operation not permitted")
+
+    plain = shutil.copytree(store, tmp_path / "plain")
+    Workspace.open(plain).add_algorithm(write("new/x.tsv", predictions(10)))
+    monkeypatch.setattr(os, "link", refuse)
+    Workspace.open(store).add_algorithm(tmp_path / "new/x.tsv")
+    assert state(store) == state(plain)
+    assert {path.stat().st_nlink for path in store.rglob("*") if path.is_file()} == {1}
+
+
+@pytest.mark.parametrize("seed", range(times(1, 40)))
+def test_a_flipped_bit_gives_the_right_figures_or_says_that_the_store_is_damaged(seed, store):
+    Workspace.open(store).evaluate().save()
+    chance, whole, kinds, noticed = random.Random(seed), state(store), defaultdict(list), set()
+    gc.collect()
+    for path in sorted(store.rglob("*")):
+        if path.is_file() and path.stat().st_size:
+            kinds[re.sub(r"^[0-9a-f]{24}|\d+", "", path.name)].append(path)
+    assert kinds.keys() >= {".sst", "MANIFEST-", "CURRENT", "-rows.parquet", "manifest", "current.json"}
+    for kind, paths in kinds.items():
+        for path in [max(paths, key=lambda path: path.stat().st_size), *chance.choices(paths, k=6 * (kind == ".sst"))]:
+            sound = path.read_bytes()
+            flipped = bytearray(sound)
+            flipped[chance.randrange(len(sound))] ^= 1 << chance.randrange(8)
+            path.write_bytes(flipped)
+            try:
+                assert state(store) == whole, path
+            except StoreError as error:
+                assert re.search("damaged|store format", str(error)), path
+                noticed.add(kind)
+            path.write_bytes(sound)
+    assert noticed >= {"-annotations.parquet", "MANIFEST-", "manifest"}
+
+
+def test_a_killed_migration_leaves_format_1_or_format_2(write, tmp_path):
+    path = write("y.tsv", predictions(0))
+
+    def start(copy):
+        shutil.unpack_archive(ROOT / "tests/stores/format-1.zip", copy)
+        process = subprocess.Popen([*EVALGRAPH, "add", "algorithm", path, "--store", copy], stderr=subprocess.DEVNULL)
+        while process.poll() is None and not (copy / "generations/6").exists():
+            time.sleep(0.001)
+        return process
+
+    def format_of(copy):
+        return json.loads((copy / "current.json").read_text())["format"]
+
+    process, began = start(tmp_path / "whole"), time.monotonic()
+    while format_of(tmp_path / "whole") == 1:
+        assert process.poll() in (None, 0)
+        time.sleep(0.001)
+    writing, seen = time.monotonic() - began, set()
+    assert process.wait() == 0
+    for share in (0, 0.7, 1.1, 0.2, 0.4, 0.9, 1)[: times(3, 7)]:
+        process = start(copy := tmp_path / f"killed-{share}")
+        time.sleep(share * writing)
+        process.kill(), process.wait()
+        study = Workspace.open(copy)
+        seen.add(format_of(copy))
+        assert ("y" in study.list()["name"]) == (format_of(copy) == 2)
+        assert study.evaluate(algorithms="system", top=2).counts().rows() == [("system", 2, 4, 5, 37)]
+        study.add_algorithm(path)
+        assert study.query("SELECT ?f { ?s <urn:evalgraph:vocab#storeFormat> ?f }").item() == format_of(copy) == 2
+    assert 1 in seen

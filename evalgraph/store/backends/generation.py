@@ -1,0 +1,234 @@
+"""One state of a store on disk. Once written, it is never changed.
+
+    graphs/        an Oxigraph store
+    tables/        Parquet files
+    manifest       each file's checksum, and the paths that the inputs were read from; format 1 has none
+
+A new generation starts as hard links to the old one's files, so it costs only what changes.
+"""
+
+import hashlib
+import io
+import json
+import os
+import re
+import shutil
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import polars as pl
+from pyoxigraph import NamedNode, RdfFormat, Store
+
+from evalgraph.errors import StoreError
+from evalgraph.feedback import progress
+from evalgraph.store.interface import THREADS, Change, Detail, OxigraphSnapshot, Part
+from evalgraph.store.turtle import HEADER
+
+_BYTES_PER_LOAD = 12 * 2**20
+_ENGINE_DATA = r"\d+\.(sst|log)|CURRENT|IDENTITY|(MANIFEST|OPTIONS)-\d+"
+_OWN_FILES = {
+    "graphs": re.compile(rf"{_ENGINE_DATA}|LOCK|LOG(\.old\.\d+)?|bulk-\w+\.sst|.*\.dbtmp"),
+    "tables": re.compile(r"([0-9a-f]{24}-[a-z]+|results)\.parquet"),
+    "": re.compile("manifest"),
+}
+
+
+@contextmanager
+def failing_as(message: str) -> Iterator[None]:
+    """Oxigraph reports damaged files as RuntimeError, and polars a full disk as one of its own errors."""
+    try:
+        yield
+    except (OSError, RuntimeError, MemoryError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise StoreError(message.format(cause=" ".join(str(error).split())[:300] or type(error).__name__)) from error
+
+
+def damaged(cause: str) -> StoreError:
+    return StoreError(f"The store is damaged ({cause}); add its files again to a new one, or import an export of it.")
+
+
+def sync(path: Path) -> None:
+    if path.is_dir() and os.name == "nt":
+        return
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _fingerprint(path: Path) -> str:
+    """RocksDB checks each block of an .sst file as it reads it. A damaged log it would silently cut short."""
+    return f"{path.stat().st_size} bytes" if path.suffix == ".sst" else _digest(path.read_bytes())
+
+
+def _engine_files(folder: Path) -> list[Path]:
+    return [path for path in (folder / "graphs").iterdir() if re.fullmatch(_ENGINE_DATA, path.name)]
+
+
+class DiskSnapshot(OxigraphSnapshot):
+    def __init__(self, folder: Path, has_manifest: bool, stamp: str) -> None:
+        self.folder, self.stamp = folder, stamp
+        self.checksums: dict[str, str] = {}
+        with self._reading():
+            if has_manifest:
+                own, _, content = (folder / "manifest").read_bytes().partition(b"\n")
+                if own != _digest(content).encode():
+                    raise damaged("its manifest does not match its checksum")
+                manifest = json.loads(content)
+                self.checksums, self.read_from = manifest["checksums"], manifest["read_from"]
+            for name in self.checksums:
+                if name.startswith("graphs/"):
+                    self._check(name, _fingerprint(folder / name))
+            self._engine = Store.read_only(str(folder / "graphs"))
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        with failing_as("The store cannot be read ({cause})."):
+            try:
+                yield
+            except FileNotFoundError as error:
+                raise damaged(f"{error.filename or error} is missing") from error
+            except RuntimeError as error:  # Oxigraph's word for corruption
+                raise damaged(" ".join(str(error).split())[:300]) from error
+
+    def _check(self, name: str, fingerprint: str) -> None:
+        if self.checksums and self.checksums.get(name) != fingerprint:
+            raise damaged(f"{name} does not match its checksum")
+
+    def engine(self, detail: Detail) -> Store:
+        return self._engine
+
+    def select(self, query: str, detail: Detail) -> pl.DataFrame:
+        with self._reading():
+            return super().select(query, detail)
+
+    def table(self, key: str) -> pl.DataFrame:
+        name = f"tables/{key}.parquet"
+        with self._reading():
+            data = (self.folder / name).read_bytes()
+            self._check(name, _digest(data))
+            try:
+                return pl.read_parquet(io.BytesIO(data))
+            except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+                raise damaged(f"{name} is no whole Parquet file") from error
+
+
+def _load(engine: Store, parts: list[tuple[str, Part]], in_bulk: bool) -> None:
+    """Parts go in as a few large batches: each load adds files to RocksDB, which stalls when they pile up."""
+    pending, lock = enumerate(parts, 1), threading.Lock()
+    load = engine.bulk_load if in_bulk else engine.load
+
+    def next_part() -> tuple[int, tuple[str, Part]] | None:
+        with lock:
+            return next(pending, None)
+
+    def work() -> None:
+        batch = bytearray()
+        for done, (graph, part) in iter(next_part, None):
+            turtle = part.turtle()
+            if not isinstance(turtle, bytes):
+                load(turtle, RdfFormat.TURTLE, to_graph=NamedNode(graph), lenient=True)
+                continue
+            header = HEADER.encode()
+            batch += b"%s<%s> {\n%s}\n" % (header, graph.encode(), turtle.removeprefix(header))
+            if len(batch) > _BYTES_PER_LOAD:
+                load(io.BytesIO(batch), RdfFormat.TRIG, lenient=True)
+                batch.clear()
+            update(done)
+        load(io.BytesIO(batch), RdfFormat.TRIG, lenient=True)
+
+    with progress("Loading graphs", len(parts)) as update, ThreadPoolExecutor(THREADS) as pool:
+        for worker in [pool.submit(work) for _ in range(THREADS)]:
+            worker.result()
+
+
+def _link_or_copy(source: Path, target: Path) -> None:
+    try:
+        os.link(source, target)
+    except OSError:  # a file system without hard links
+        shutil.copyfile(source, target)
+        sync(target)
+
+
+def _has_hard_links(folder: Path) -> bool:
+    """Oxigraph's bulk loader needs them."""
+    probe, link = folder / "graphs" / "bulk-probe.sst", folder / "graphs" / "bulk-link.sst"
+    probe.touch()
+    with suppress(OSError):
+        os.link(probe, link)
+    has_links = link.exists()
+    for path in (probe, link):
+        path.unlink(missing_ok=True)
+    return has_links
+
+
+def _write_graphs(folder: Path, old: DiskSnapshot | None, change: Change) -> dict[str, str]:
+    for path in _engine_files(old.folder) if old else ():
+        # The engine writes on in its other files.
+        (_link_or_copy if path.suffix == ".sst" else shutil.copyfile)(path, folder / "graphs" / path.name)
+    in_bulk = _has_hard_links(folder)
+    engine = Store(str(folder / "graphs"))
+    for graph in change.graphs if old else ():
+        engine.remove_graph(NamedNode(graph))
+    engine.flush()
+    _load(engine, [(graph, part) for graph, parts in change.graphs.items() for part in parts or ()], in_bulk)
+    if not in_bulk:  # a bulk load is on disk when it returns
+        engine.flush()
+    del engine  # closes it, which has to happen before anyone reads
+    for path in _engine_files(folder):
+        if path.suffix != ".sst":
+            sync(path)
+    return {f"graphs/{path.name}": _fingerprint(path) for path in _engine_files(folder)}
+
+
+def _write_tables(folder: Path, old: DiskSnapshot | None, change: Change) -> dict[str, str]:
+    checksums = {}
+    if old:
+        names = old.checksums or [f"tables/{path.name}" for path in (old.folder / "tables").iterdir()]
+        for name in names:
+            path = old.folder / name
+            if (
+                name.startswith("tables/")
+                and _OWN_FILES["tables"].fullmatch(path.name)
+                and path.stem not in change.tables
+            ):
+                if not old.checksums:
+                    old.table(path.stem)  # format 1 has no checksums, and what is damaged must not get one
+                _link_or_copy(path, folder / name)
+                checksums[name] = old.checksums.get(name) or _fingerprint(path)
+    for key, table in change.tables.items():
+        if table is not None:
+            name, buffer = f"tables/{key}.parquet", io.BytesIO()
+            table().write_parquet(buffer)
+            (folder / name).write_bytes(buffer.getvalue())
+            sync(folder / name)
+            checksums[name] = _digest(buffer.getvalue())
+    return checksums
+
+
+def write_generation(folder: Path, old: DiskSnapshot | None, change: Change) -> None:
+    for name in ("tables", "graphs"):
+        (folder / name).mkdir(parents=True)
+    checksums = _write_tables(folder, old, change) | _write_graphs(folder, old, change)
+    content = json.dumps({"checksums": checksums, "read_from": {**(old.read_from if old else {}), **change.read_from}})
+    (folder / "manifest").write_bytes(f"{_digest(content.encode())}\n{content}".encode())
+    for path in (folder / "manifest", folder / "tables", folder / "graphs", folder, folder.parent):
+        sync(path)
+
+
+def remove_generation(folder: Path) -> None:
+    """Only the files that evalgraph makes. Any other stays, and so does its folder."""
+    for name, pattern in _OWN_FILES.items():
+        with suppress(OSError):
+            if not (folder.is_symlink() or (folder / name).is_symlink()):
+                for path in (folder / name).iterdir():
+                    if pattern.fullmatch(path.name):
+                        path.unlink()
+                (folder / name).rmdir()
