@@ -32,11 +32,13 @@ def _is_among(target: Path, paths: Iterable[str | os.PathLike[str]]) -> bool:
 
 
 def _read_by(study: Study, target: Path) -> str | None:
-    """The entry that was read from this file. Where its path is not known, name and checksum tell."""
+    """The entry that was read from this file. Where that was moved, or its path is not known, name and checksum tell."""
     for entry in study.catalog.entries:
-        if _is_among(target, study.snapshot.read_from.get(entry.path, ())):
+        paths = study.snapshot.read_from.get(entry.path, ())
+        if _is_among(target, paths):
             return f"{entry.role} {entry.name}"
-        if digests := [digest for name, digest in entry.files if name == target.name]:
+        digests = [digest for name, digest in entry.files if name == target.name]
+        if digests and not any(Path(path).exists() for path in paths):
             with target.open("rb") as file:
                 if hashlib.file_digest(file, "sha256").hexdigest() in digests:
                     return f"{entry.role} {entry.name}"

@@ -34,7 +34,7 @@ def test_replacing_the_thesaurus_undoes_a_merge(ncit, write, tmp_path):
 def test_a_second_run_names_the_sources_from_before(command, write):
     for name, concept in (("first", "a"), ("other", "b"), ("x", "a")):
         write(f"{name}.csv", f"text,concept\nt1,{concept}\n")
-    command("run", "--store", "s", "-e", "first.csv", "x.csv", "--strict")
+    assert "from before" not in command("run", "--store", "s", "-e", "first.csv", "x.csv").stderr
     done = command("run", "--store", "s", "-e", "other.csv", "x.csv", "--format", "csv")
     assert "Warning: The store also holds expert first from before" in done.stderr
     assert ",1,0,1," in done.stdout

@@ -180,6 +180,21 @@ def test_a_killed_worker_fails_only_its_own_query(server):
     assert server.is_alive()
 
 
+def test_a_store_that_is_deleted_and_built_again_is_served_anew(tmp_path):
+    def build(name):
+        shutil.rmtree(tmp_path / "s", ignore_errors=True)
+        study_of({name: {"t": ["c"]}}, {}, workspace=Workspace.open(tmp_path / "s"))
+
+    build("first")
+    with serving(tmp_path / "s") as server:
+        for name in ("first", "second"):
+            assert (
+                server.ask("SELECT ?name { ?s <urn:evalgraph:vocab#name> ?name }", "text/csv").text.split()[1] == name
+            )
+            assert f"expert:{name}" in server.get("/query").text
+            build("second")
+
+
 def test_twenty_clients_see_whole_states_while_a_source_is_replaced(tmp_path):
     def version(number):
         return {f"t{n}": [f"v{number}-{c}" for c in range(number)] for n in range(100)}

@@ -1,6 +1,5 @@
 """No command writes over what it, or the store, was made from."""
 
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -15,7 +14,8 @@ FILES = {
     "voc.csv": "id\na\nb\n",
     "texts.csv": "id,title\nt1,One\n",
     "train.csv": "text,concept\nu1,a\n",
-    "settings.csv": "algorithm,size\nruns,big\n",
+    "settings.csv": "algorithm,size\nruns,big\nmore,small\n",
+    "more.csv": "text,concept\nt1,b\n",
 }
 RUN = [
     "run",
@@ -48,10 +48,11 @@ def test_run_does_not_write_over_an_input(name, command, tmp_path):
 
 def test_a_sources_file_is_known_by_its_path_or_its_content(command, write, tmp_path):
     command("add", "expert", "gold.csv"), command("add", "algorithm", "runs")
-    shutil.copy(tmp_path / "gold.csv", write("moved/gold.csv", ""))
+    (tmp_path / "gold.csv").replace(write("moved/gold.csv", ""))
+    assert "was read from" in command("export", "gold", "-o", "moved/gold.csv", status=1).stderr
     write("gold.csv", "edited since")
     (tmp_path / "link.csv").symlink_to("gold.csv")
-    for path in ("gold.csv", "link.csv", "moved/gold.csv", "runs/t1.tsv"):
+    for path in ("gold.csv", "link.csv", "runs/t1.tsv"):
         assert "was read from" in command("export", "gold", "-o", path, status=1).stderr
     assert "was read from" in command("report", "-o", "gold.csv", status=1).stderr
     assert (tmp_path / "gold.csv").read_text() == "edited since"

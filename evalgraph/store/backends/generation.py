@@ -21,6 +21,7 @@ from pathlib import Path
 
 import polars as pl
 from pyoxigraph import NamedNode, RdfFormat, Store
+from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from evalgraph.errors import StoreError
 from evalgraph.feedback import progress
@@ -60,12 +61,12 @@ def sync(path: Path) -> None:
 
 
 def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+    return xxh3_128_hexdigest(data)
 
 
 def _fingerprint(path: Path) -> str:
-    """RocksDB checks each block of an .sst file as it reads it. A damaged log it would silently cut short."""
-    return f"{path.stat().st_size} bytes" if path.suffix == ".sst" else _digest(path.read_bytes())
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxh3_128).hexdigest()  # type: ignore[arg-type]
 
 
 def _engine_files(folder: Path) -> list[Path]:
@@ -83,9 +84,12 @@ class DiskSnapshot(OxigraphSnapshot):
                     raise damaged("its manifest does not match its checksum")
                 manifest = json.loads(content)
                 self.checksums, self.read_from = manifest["checksums"], manifest["read_from"]
-            for name in self.checksums:
-                if name.startswith("graphs/"):
-                    self._check(name, _fingerprint(folder / name))
+            # The engine's own checks are not enough: it cuts a damaged log short in silence, and may repeat the
+            # error of a damaged block until memory runs out.
+            names = [name for name in self.checksums if name.startswith("graphs/")]
+            with ThreadPoolExecutor(THREADS) as pool:
+                for name, found in zip(names, pool.map(lambda name: _fingerprint(folder / name), names), strict=True):
+                    self._check(name, found)
             self._engine = Store.read_only(str(folder / "graphs"))
 
     @contextmanager
@@ -185,7 +189,9 @@ def _write_graphs(folder: Path, old: DiskSnapshot | None, change: Change) -> dic
     for path in _engine_files(folder):
         if path.suffix != ".sst":
             sync(path)
-    return {f"graphs/{path.name}": _fingerprint(path) for path in _engine_files(folder)}
+    known = {name: checksum for name, checksum in (old.checksums if old else {}).items() if name.endswith(".sst")}
+    names = (f"graphs/{path.name}" for path in _engine_files(folder))
+    return {name: known.get(name) or _fingerprint(folder / name) for name in names}
 
 
 def _write_tables(folder: Path, old: DiskSnapshot | None, change: Change) -> dict[str, str]:

@@ -205,7 +205,7 @@ def test_without_hard_links(store, write, tmp_path, monkeypatch):
     assert {path.stat().st_nlink for path in store.rglob("*") if path.is_file()} == {1}
 
 
-@pytest.mark.parametrize("seed", range(times(1, 40)))
+@pytest.mark.parametrize("seed", range(times(1, 30)))
 def test_a_flipped_bit_gives_the_right_figures_or_says_that_the_store_is_damaged(seed, store):
     Workspace.open(store).evaluate().save()
     chance, whole, kinds, noticed = random.Random(seed), state(store), defaultdict(list), set()

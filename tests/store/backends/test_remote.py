@@ -100,6 +100,16 @@ def test_the_commands_give_the_same_report(url, command, tmp_path):
         assert command(*arguments, "--endpoint", url).stdout == command(*arguments, "--store", "s").stdout
 
 
+@pytest.mark.parametrize("url", ["oxigraph"], indirect=True)
+def test_a_run_that_fails_late_is_taken_back(url, command, write):
+    study_of({"e": {"t": ["a"]}}, {"x": {"t": ["a"]}}, workspace=emptied(url)).evaluate().save()
+    before = sorted(command("export", "--format", "nquads", "--endpoint", url).stdout.splitlines())
+    write("e.tsv", "t\tb\n"), write("y.tsv", "t\tb\n")
+    command("run", "-e", "e.tsv", "y.tsv", "--rank-by", "typo", "--endpoint", url, status=1)
+    assert sorted(command("export", "--format", "nquads", "--endpoint", url).stdout.splitlines()) == before
+    assert Workspace.remote(url).evaluate().counts()["tp"].to_list() == [1]
+
+
 @pytest.mark.parametrize("url", ["virtuoso"], indirect=True)
 def test_answers_past_the_row_cap_are_paged(url):
     gold = {f"t{n}": [f"c{n}", "common"] for n in range(10_400)}
