@@ -34,7 +34,7 @@ def test_generated_files_are_current():
     ],
 )
 def test_type_checkers_and_help_see_the_same_keywords(method, typed):
-    written, shown = inspect.signature(method.__wrapped__).parameters, inspect.signature(method).parameters
+    written, shown = inspect.signature(inspect.unwrap(method)).parameters, inspect.signature(method).parameters
     assert written["options"].annotation.__args__ == (typed,)
     assert shown.keys() - written.keys() == typed.__annotations__.keys()
 

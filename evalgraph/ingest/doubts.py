@@ -219,7 +219,7 @@ class Doubts:
         status = "unknown" if self._study.catalog.thesaurus else "known"
         return self._study.table(source, "ids").filter(status=status)["written"]
 
-    def _markers(self, source: Entry) -> Doubt | None:
+    def markers(self, source: Entry) -> Doubt | None:
         if not (self._experts and self._study.catalog.of("algorithm")):  # until then, no figure rests on it
             return None
         written = self._outside(source)
@@ -279,7 +279,7 @@ class Doubts:
         found: list[Doubt | None] = []
         for source in sources:
             found += map(Doubt, source.reading.doubts if source.reading else ())
-            checks = [self._other_dots, self._unresolved, self._found_nothing, self._contradicted, self._markers]
+            checks = [self._other_dots, self._unresolved, self._found_nothing, self._contradicted, self.markers]
             checks.append(self.misplaced)
             if self._experts and source.role == "algorithm":
                 checks += (self._other_texts, self._other_spelling, self._other_types, self._equals_gold)

@@ -306,6 +306,8 @@ class Planner:
         # A new expert changes the gold, and with it every algorithm's standing.
         doubted = sources if any(source.role == "expert" for source in changed) else changed
         doubts = Doubts(audit).about(doubted)
+        if not self._study.catalog.of("algorithm"):  # the first one makes the experts' markers matter
+            doubts += filter(None, (Doubts(audit).markers(source) for source in sources if source not in doubted))
         if request.texts:
             doubts += filter(None, (Doubts(audit).misplaced(source) for source in sources if source not in doubted))
         self._outcome.warnings += (doubt.message for doubt in doubts)

@@ -12,7 +12,7 @@ from typing import Any, TypeVar, get_args, get_origin
 from evalgraph.errors import InputError
 
 Class = TypeVar("Class", bound=type)
-_WORDS = {str: "a string", int: "a whole number", float: "a number", bool: "True or False"}
+_WORDS = {str: "a string", int: "a whole number", float: "a finite number", bool: "True or False"}
 _WORDS |= {os.PathLike: "a path", Iterable: "a list of strings"}
 
 

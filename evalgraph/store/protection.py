@@ -32,7 +32,7 @@ def _is_among(target: Path, paths: Iterable[str | os.PathLike[str]]) -> bool:
 
 
 def _read_by(study: Study, target: Path) -> str | None:
-    """The entry that was read from this file. Where that was moved, or its path is not known, name and checksum tell."""
+    """The entry that was read from this file. Where its path is unknown or gone, name and checksum tell."""
     for entry in study.catalog.entries:
         paths = study.snapshot.read_from.get(entry.path, ())
         if _is_among(target, paths):

@@ -60,9 +60,10 @@ class Study:
             )
             for entry in self.catalog.of(*ROLES)
         ]
-        return pl.DataFrame(
+        table = pl.DataFrame(
             rows, {"name": str, "role": str, **dict.fromkeys(sizes, int), "files": str, "version": str}, orient="row"
         )
+        return table if table["version"].count() else table.drop("version")
 
     def describe(self, iris: pl.Series) -> pl.DataFrame:
         """For each concept: its `iri`, how it is shown (`concept`), `code`, `label`, `known` and `retired`."""

@@ -30,6 +30,7 @@ RUN = [
     "--settings",
     "settings.csv",
     "runs",
+    "more.csv",
 ]
 
 

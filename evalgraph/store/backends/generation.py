@@ -66,7 +66,7 @@ def _digest(data: bytes) -> str:
 
 def _fingerprint(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxh3_128).hexdigest()
 
 
 def _engine_files(folder: Path) -> list[Path]:
