@@ -97,7 +97,7 @@ class Evaluation:
         concept: str | Iterable[str] | None = None,
         baselines: bool = False,
     ) -> pl.DataFrame:
-        """Each error (`list`), or a summary: `kinds`, `missed`, `overpredicted`, `confusions`, `branches`."""
+        """Each error (`list`), or a summary: `kinds`, `missed`, `overpredicted`, `confusions`, `branches`, `words`."""
         only = Filter(outcome, as_tuple(kind), as_tuple(text), as_tuple(concept))
         return errors(self._scored, show, only, baselines)
 

@@ -1,12 +1,14 @@
 """The choices that an evaluation is made under."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from evalgraph.errors import InputError
 from evalgraph.options.declaration import Options, option
 
 GOLD_RULES = ("union", "majority", "all")
-AVERAGES = ("micro", "text", "concept")
+CONCEPT_AVERAGES = ("concept", "weighted", "gold-concept")
+AVERAGES = ("micro", "text", *CONCEPT_AVERAGES)
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Convention:
     roots_count: bool = False
     thresholds_in_hundredths: bool = False
     namespaces_apart: bool = False
+    ndcg_weighs_grades: bool = False
+    mentions_are_queries: bool = False  # no convention's choice, but the level's
     average: str = "micro"
     average_at_k: str = "micro"
 
@@ -46,11 +50,12 @@ CONVENTIONS = {
     ),
     "trec": Convention(
         "texts without gold are dropped, 0 / 0 is 0, precision@k divides by k, "
-        "tied scores rank by falling id, and measures are averaged over texts",
+        "tied scores rank by falling id, nDCG weighs grades, and measures are averaged over texts",
         undefined_is_zero=True,
         only_texts_with_gold=True,
         precision_divides_by_k=True,
         ties_by_id=True,
+        ndcg_weighs_grades=True,
         average="text",
         average_at_k="text",
     ),
@@ -72,8 +77,21 @@ class Protocol(Options):
     gold: str = option(
         "union, majority, all, or an expert's name.", default="union", metavar="RULE", always_stated=True
     )
+    level: str = option(
+        "What is compared: a text's concepts, spans with concepts, spans alone, or concepts on the gold's spans.",
+        default="text",
+        choices=("text", "mention", "span", "link"),
+    )
+    match: str = option(
+        "Whether spans must be equal, or share a character.", default="exact", choices=("exact", "overlap")
+    )
+    several: str = option(
+        "Whether each id of a mention counts, or any shared id makes it right.", default="each", choices=("each", "any")
+    )
+    within: tuple[str, ...] = option("Keep only this concept and those below it.", metavar="CONCEPT")
+    min_grade: float | None = option("Keep only the gold of at least this grade.", metavar="N")
     threshold: float | None = option("Keep predictions with at least this score.")
-    top: int | None = option("Keep each text's first K predictions.", metavar="K")
+    top: int | None = option("Keep the first K predictions of each text, or span.", metavar="K")
     unknown: str | None = option(
         "Concepts outside the thesaurus. They count, unless the convention drops them.",
         choices=("count", "ignore", "error"),
@@ -88,15 +106,28 @@ class Protocol(Options):
         "Evaluate only this one.", metavar="NAME", flag="--algorithm", keyed_otherwise=True
     )
     training: object = option("Training annotations, for the weights of psp@k.", metavar="PATH", keyed_otherwise=True)
-    information: object = option("A table of concepts and weights, for smin.", metavar="PATH", keyed_otherwise=True)
+    information: object = option(
+        "A table of concepts and weights, for smin and weighted_fmax.", metavar="PATH", keyed_otherwise=True
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         object.__setattr__(self, "unknown", self.unknown or self.rules.unknown)
+        if not self.is_by_mention and (self.match, self.several) != ("exact", "each"):
+            raise InputError("--match and --several are about spans; give --level mention, span or link too.")
+        if self.is_by_mention and self.concept_count:
+            raise InputError(f"--level {self.level} has no true negatives; leave out --concept-count.")
+        if self.min_grade is not None and self.min_grade <= 0:
+            raise InputError("--min-grade must be above 0, since a grade of 0 says that a concept does not apply.")
+
+    @property
+    def is_by_mention(self) -> bool:
+        return self.level != "text"
 
     @property
     def rules(self) -> Convention:
-        return CONVENTIONS[self.convention] if self.convention else Convention()
+        rules = CONVENTIONS[self.convention] if self.convention else Convention()
+        return replace(rules, mentions_are_queries=True) if self.is_by_mention else rules
 
     @property
     def inputs(self) -> list[object]:

@@ -19,6 +19,7 @@ ROWS = pl.Schema(
         "start": pl.Int64,  # in characters, from 0
         "end": pl.Int64,
         "fragments": pl.String,  # of a discontinuous mention, as `0-4;9-12`. It has a row for each.
+        "is_part": pl.Boolean,  # of a composite mention, which stands for it
         "words": pl.String,
         "label": pl.String,
         "type": pl.String,

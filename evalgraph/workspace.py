@@ -197,6 +197,7 @@ class Workspace:
                 texts,
                 ReadingOptions.among(options),
                 partial(refuse_unscorable, protocol=protocol),
+                spans_suffice=protocol.level == "span",
             )
             study = self._study()
             warn_of_earlier_sources(study, protocol, added)

@@ -21,6 +21,7 @@ async function loadStudy() {
     rowsOf: (text) => range(data.rowStart, text),
     picksOf: (text) => range(data.pickStart, text),
     spansOf: (text) => range(data.spanStart, text),
+    fragmentsOf: (row) => range(data.fragmentStart, data.mention[row]).map((n) => [data.fragmentFrom[n], data.fragmentTo[n]]),
     countsOf(text, algorithm) {
       const start = 3 * (text * data.algorithms.length + algorithm);
       return data.counts.subarray(start, start + 3);
@@ -43,7 +44,8 @@ async function loadStudy() {
           if (!tests.every(([column, wanted]) => column[row] === wanted)) continue;
           if (filters.get("kind") && data.outcome[row] === 0) continue;
           const isTheMiss = (other) =>
-            data.concept[other] === missed && data.outcome[other] === 2 && data.algorithm[other] === data.algorithm[row];
+            data.concept[other] === missed && data.outcome[other] === 2 && data.algorithm[other] === data.algorithm[row] &&
+            data.mention?.[other] === data.mention?.[row];
           if (missed === null || data.rowsOf(text).some(isTheMiss)) found.push([text, row]);
         }
       });

@@ -8,6 +8,7 @@ loadStudy().then((study) => {
   const OUTCOMES = ["✓ hit", "✗ false alarm", "○ miss"];
   const view = document.getElementById("explorer-view");
   const everyAlgorithm = study.algorithms.map((_, index) => index);
+  const [byMention, hasConcepts] = [study.level !== "text", study.level !== "span"];
   const usualPicks = pickedSeries().join();
   const grouped = (count) => count.toLocaleString("en");
   const fragment = () => new URLSearchParams(location.hash.replace(/^[^?]*\??/, ""));
@@ -79,10 +80,17 @@ loadStudy().then((study) => {
     link({ concept: study.concepts[concept] }, labelOf(concept)),
     study.labels[concept] !== null && element("small", {}, ` ${codeOf(concept)}`),
   ];
+  const wordsOf = (row) => study.words[study.mention[row]] ?? "";
+  const offsetsOf = (row) => study.fragmentsOf(row).map((fragment) => fragment.join("-")).join(";");
   const scoreOf = (row) => study.scores[study.score[row]];
 
   function kindOf(row) {
     const [outcome, kind, nearest] = [study.outcome[row], study.kinds[study.kind[row]], study.nearest[row]];
+    if (byMention && outcome !== 0) {
+      const other = nearest >= 0 && kind !== "boundary" && `${outcome === 1 ? "the gold has" : "chose"} ${labelOf(nearest)}`;
+      const relation = study.kinds[study.relation[row]];
+      return [kind.replace("-", " "), other && `: ${other}`, relation && ` (${relation})`].filter(Boolean).join("");
+    }
     if (outcome === 0 || kind === "missed" || (kind === "unrelated" && !study.hasHierarchy)) return "";
     if (nearest < 0 || ["unknown", "retired"].includes(kind)) return kind;
     if (outcome === 2) return `chose the ${kind} ${labelOf(nearest)}`;
@@ -91,11 +99,12 @@ loadStudy().then((study) => {
 
   const rowCells = (row) => [
     element("td", { class: study.outcomes[study.outcome[row]] }, OUTCOMES[study.outcome[row]]),
-    element("td", { class: "words" }, conceptOf(study.concept[row])),
+    byMention && element("td", { class: "words" }, wordsOf(row), element("small", {}, ` ${offsetsOf(row)}`)),
+    hasConcepts && element("td", { class: "words" }, conceptOf(study.concept[row])),
     element("td", { class: "number" }, String(scoreOf(row) ?? "")),
     element("td", { class: "words quiet" }, kindOf(row)),
-  ];
-  const ROW_HEADINGS = ["Outcome", "Concept", "Score", "Kind"];
+  ].filter(Boolean);
+  const ROW_HEADINGS = ["Outcome", byMention && "Words", hasConcepts && "Concept", "Score", "Kind"].filter(Boolean);
 
   function textCell(text, algorithms) {
     const id = study.texts[text];
@@ -155,15 +164,16 @@ loadStudy().then((study) => {
       state.has("missed") && `where ${about("missed")} was missed`, state.has("on") && `on ${state.get("on")}`];
     const records = () => found.map(([text, row]) => [
       study.algorithms[study.algorithm[row]], study.texts[text], study.concepts[study.concept[row]], study.labels[study.concept[row]],
-      study.outcomes[study.outcome[row]], study.outcome[row] ? study.kinds[study.kind[row]] : "", scoreOf(row)]);
+      study.outcomes[study.outcome[row]], study.outcome[row] ? study.kinds[study.kind[row]] : "", scoreOf(row),
+      ...(byMention ? [wordsOf(row), offsetsOf(row)] : [])]);
     return [
       element("h3", {}, heading.filter(Boolean).join(", ")),
       element("div", { class: "controls" },
         link({}, "← All texts"),
         chooser("algorithm", "Algorithm", [["", "all"], ...algorithmOptions]),
         chooser("outcome", "Outcome", [["", "all"], ["tp", "hits"], ["fp", "false alarms"], ["fn", "misses"]]),
-        chooser("kind", "Kind", [["", "all"], ...study.kinds.map((kind) => [kind, kind])]),
-        downloadButton("rows", ["algorithm", "text", "concept", "label", "outcome", "kind", "score"], records)),
+        chooser("kind", "Kind", [["", "all"], ...study.shownKinds.map((kind) => [kind, kind])]),
+        downloadButton("rows", ["algorithm", "text", "concept", "label", "outcome", "kind", "score", ...(byMention ? ["words", "offsets"] : [])], records)),
       table(["Text", "Algorithm", ...ROW_HEADINGS], shown.map(([text, row]) =>
         element("tr", {}, textCell(text, { a: study.algorithms[study.algorithm[row]] }), element("td", {}, named(study.algorithm[row])), rowCells(row))), "rows"),
       pager,
@@ -192,6 +202,31 @@ loadStudy().then((study) => {
     ];
   }
 
+  // The words with each row's mention in brackets that carry its number in the table below, so that mentions which
+  // nest, cross or lie in several pieces can be followed without colour.
+  function markedMentions(text, own) {
+    const characters = Array.from(study.bodies[text]);
+    const fragments = own.flatMap((row, place) =>
+      study.fragmentsOf(row).map(([from, to], n, all) => ({ row, from, to, number: place + 1, isFirst: n === 0, isLast: n === all.length - 1 })));
+    const [opening, closing] = ["from", "to"].map((edge) => Map.groupBy(fragments, (fragment) => fragment[edge]));
+    const cuts = [...new Set([0, characters.length, ...opening.keys(), ...closing.keys()])].sort((a, b) => a - b);
+    const outcomeOf = ({ row }) => study.outcomes[study.outcome[row]];
+    const bracket = (fragment, ...children) => element("span", { class: `bracket ${outcomeOf(fragment)}`, title: kindOf(fragment.row) || "hit" }, ...children);
+    const open = new Set();
+    const pieces = cuts.flatMap((at, i) => {
+      const [ending, starting] = [(closing.get(at) ?? []).sort((a, b) => b.from - a.from || b.number - a.number), (opening.get(at) ?? []).sort((a, b) => b.to - a.to)];
+      for (const fragment of ending) open.delete(fragment);
+      for (const fragment of starting) open.add(fragment);
+      const words = characters.slice(at, cuts[i + 1] ?? at).join("");
+      return [
+        ...ending.map((one) => bracket(one, one.isLast ? "]" : "…]", element("sup", {}, OUTCOMES[study.outcome[one.row]][0] + one.number))),
+        ...starting.map((one) => bracket(one, element("sub", {}, String(one.number)), one.isFirst ? "[" : "[…")),
+        open.size ? element("mark", { class: [...new Set([...open].map(outcomeOf))].join(" ") }, words) : words,
+      ];
+    });
+    return element("div", { class: "passage", tabindex: 0 }, pieces);
+  }
+
   function oneText() {
     const text = study.texts.indexOf(state.get("text"));
     const back = element("div", { class: "controls" }, link({}, "← All texts"));
@@ -204,7 +239,9 @@ loadStudy().then((study) => {
       return element("div", {},
         element("div", { class: "controls" }, badge(algorithm), chooser("ab"[position], "Algorithm", algorithmOptions, study.algorithms[algorithm]),
           `Hits ${tp}, false alarms ${fp}, misses ${fn}`),
-        table(ROW_HEADINGS, own.map((row) => element("tr", {}, rowCells(row)))));
+        byMention && study.bodies[text] ? markedMentions(text, own) : null,
+        table(byMention ? ["No.", ...ROW_HEADINGS] : ROW_HEADINGS,
+          own.map((row, place) => element("tr", {}, byMention ? element("td", { class: "number" }, String(place + 1)) : null, rowCells(row)))));
     };
     const experts = study.experts.map((name, expert) => {
       const picks = study.picksOf(text).filter((pick) => study.pickExpert[pick] === expert);
@@ -215,8 +252,10 @@ loadStudy().then((study) => {
     return [
       back,
       element("h3", {}, study.titles[text] ?? "", " ", element("small", {}, study.texts[text])),
-      ...(study.bodies[text] ? passage(text, first) : []),
-      table(["Expert", "Concepts"], experts),
+      ...(study.bodies[text] && !byMention ? passage(text, first) : []),
+      byMention
+        ? element("p", { class: "note" }, `Brackets carry the number of their row: ${OUTCOMES.join(", ")}. “…” joins the pieces of one mention.`)
+        : table(["Expert", "Concepts"], experts),
       element("div", { class: "columns sides" }, [first, second].slice(0, study.algorithms.length).map(side)),
     ];
   }

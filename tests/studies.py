@@ -233,6 +233,9 @@ def rich_study(folder):
     )
     study.add_algorithm(write_file(folder, "spans.csv", SPANS), strip_prefix="X")
     study.add_algorithm([{"text": "t1", "concept": "c1", "label": "Two"}], name="labelled", fold="dots", trust="id")
+    graded = "text,concept,grade,start,end,score\nt1,c1,2,0,4,0.5\nt1,c2,1,0,4,0.5\n"
+    study.add_algorithm(write_file(folder, "graded.csv", graded))
+    study.add_expert(write_file(folder, "grader.csv", graded))
     study.add_algorithm(write_file(folder, "floats.csv", "text,concept\nt1,c1\nt1,17.0\n"))
     study.add_texts(write_file(folder, "texts.csv", 'id,title,body,kind\nt1,One,"Some\nlong ""words""",a\n'))
     study.evaluate().save()
@@ -246,4 +249,7 @@ def rich_study(folder):
         training={"t": ["c1"]},
         information={"c1": 1},
     ).save("map")
+    study.evaluate(
+        gold="grader", algorithms="spans", level="link", match="overlap", several="any", within="c0", min_grade=1
+    ).save("mrr")
     return study

@@ -14,6 +14,7 @@ from evalgraph.measures.declaration import Measure
 from evalgraph.options.declaration import require_choice
 from evalgraph.protocol import GOLD_RULES, Convention, Protocol
 from evalgraph.scoring.cuts import cut
+from evalgraph.scoring.mentions import require_spans, why_no_spans
 from evalgraph.scoring.scored_study import ScoredStudy
 from evalgraph.store.catalog import Entry
 
@@ -24,6 +25,8 @@ def _experts(scored: ScoredStudy) -> list[Entry]:
     experts = scored.study.catalog.of("expert")
     if len(experts) < 2:
         raise InputError("Agreement needs at least two experts, and the store has one; add another.")
+    if scored.protocol.is_by_mention:
+        require_spans(scored.study, tuple(experts), scored.protocol.level)
     return experts
 
 
@@ -48,10 +51,24 @@ def _on_texts(run: Run, chosen: Flags) -> Run:
     return run if chosen.all() else run.of_texts(chosen, run.gold.of_texts(chosen))
 
 
+def _as_equal(run: Run) -> Run:
+    """At --level link, only the spans that both experts linked count."""
+    matching = run.gold.matching
+    if not matching or matching.level != "link":
+        return run
+    gold = run.gold.of_rows(matching.on_spans(run.gold.links.span, run.links.span))
+    return replace(run, gold=gold, counted=None)
+
+
 def _choices(scored: ScoredStudy, expert: Entry) -> dict[str, frozenset[int]]:
-    """The expert's set of concepts for each text that they cover."""
-    rows = cut(scored.study.table(expert, "annotations"), _for_experts(scored.protocol, "union"))
-    sets = rows.with_columns(concept=scored.concepts.numbers(rows["concept"])).group_by("text").agg("concept")
+    """The expert's set of concepts, links or spans for each text that they cover."""
+    rows = cut(scored.study, expert, scored.protocol, scored.counter.within)
+    item = (
+        pl.struct(pl.col("^(span|concept)$")).hash()
+        if scored.protocol.is_by_mention
+        else scored.concepts.numbers(rows["concept"])
+    )
+    sets = rows.with_columns(item=item).group_by("text").agg("item")
     empty = dict.fromkeys(scored.study.table(expert, "texts")["text"], frozenset[int]())
     return empty | {text: frozenset(concepts) for text, concepts in sets.iter_rows()}
 
@@ -77,7 +94,7 @@ def pairs(scored: ScoredStudy, measures: list[Measure]) -> pl.DataFrame:
             if protocol.rules.only_texts_with_gold:
                 shared &= against.gold.sizes + against.gold.per_text(against.run(b).text) > 0
             if shared.any():
-                estimates = [measure.of(_on_texts(against.run(b), shared)) for measure in measures]
+                estimates = [measure.of(_on_texts(_as_equal(against.run(b)), shared)) for measure in measures]
                 values.append([estimate.value for estimate in estimates])
                 rows += (
                     (a.name, b.name, m.name, m.average, e.value, e.support)
@@ -105,6 +122,8 @@ def pairs(scored: ScoredStudy, measures: list[Measure]) -> pl.DataFrame:
 
 def share_texts(scored: ScoredStudy) -> bool:
     """Whether two experts cover the same text."""
+    if scored.protocol.is_by_mention and why_no_spans(scored.study, tuple(scored.study.catalog.of("expert"))):
+        return False
     covered = (scored.study.table(expert, "texts")["text"].unique() for expert in scored.study.catalog.of("expert"))
     return bool(pl.concat(covered).is_duplicated().any())
 
@@ -154,6 +173,7 @@ def human_level(scored: ScoredStudy, measure: Measure) -> pl.DataFrame:
 
 def omissions(scored: ScoredStudy) -> pl.DataFrame:
     """Concepts that most algorithms chose for a text, and no expert did."""
+    scored = scored.at_level("text") if scored.protocol.is_by_mention else scored
     runs = scored.runs()
     if len(runs) < 2:
         raise InputError("Likely omissions are found by agreement of algorithms; add at least two.")

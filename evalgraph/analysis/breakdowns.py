@@ -9,8 +9,9 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing
-from evalgraph.measures.arrays import Flags, Gold, Run
+from evalgraph.measures.arrays import Flags, Gold, Integers, Run
 from evalgraph.scoring.scored_study import ScoredStudy
+from evalgraph.store.catalog import Entry
 
 NO_BRANCH, UNKNOWN, NO_VALUE = "(no branch)", "(unknown)", "(none)"
 _FREQUENCY_BANDS = {"0": 0, "1": 1, "2–4": 2, "5–19": 5, "20–99": 20, "100+": 100}
@@ -42,10 +43,13 @@ def branches(scored: ScoredStudy) -> list[ConceptSet]:
     label = pl.coalesce("label", "concept")
     names = described.select(pl.when(label.is_duplicated()).then(label + " (" + pl.col("code") + ")").otherwise(label))
     is_concept = concepts.nodes.is_in(scored.study.thesaurus.concepts.implode()).to_numpy()
+    within = scored.counter.within
+    is_kept = concepts.nodes.is_in(within.concepts.implode()).to_numpy() if within else True
     sets, placed = [], np.zeros(len(is_concept), bool)
     for name, branch in zip(names.to_series(), found, strict=True):
         inside = np.zeros(len(is_concept), bool)
         inside[branch.members] = is_concept[branch.members]
+        inside &= is_kept
         sets.append(ConceptSet(name, inside[: len(gold.known)], int(inside.sum())))
         placed |= inside
     rest = ConceptSet(NO_BRANCH, gold.known & ~placed[: len(gold.known)], (gold.concept_count or 0) - int(placed.sum()))
@@ -88,6 +92,8 @@ def _text_groups(scored: ScoredStudy, field: str) -> Iterator[Group]:
         raise InputError(
             f"--breakdown {field!r} is no column of the texts; "
             f"the choices are {listing(['branch', 'frequency', *names], 30)}."
+            + " Mentions are grouped by type at --level mention, span or link."
+            * (field == "type")
         )
     values = scored.study.text_fields.filter(field=matching[0]).select("text", "value")
     members = scored.texts.table.with_row_index("number").join(values, on="text", how="left")
@@ -98,9 +104,48 @@ def _text_groups(scored: ScoredStudy, field: str) -> Iterator[Group]:
         yield Group(name or NO_VALUE, gold, partial(Run.of_texts, chosen=chosen, gold=gold))
 
 
+def _own_types(scored: ScoredStudy, gold_types: pl.Series, run: Run, source: Entry) -> pl.Series:
+    """A hit has the gold's type. A false alarm has its own, or else that of a gold mention that it overlaps."""
+    mentions, span, wanted = scored.arrays.mentions, run.links.span, run.gold.links.span
+    paired = np.full(mentions.table.height, -1)
+    paired[span[run.hit]] = wanted[run.pairing.partner[run.hit]]
+    touched = np.full(len(span), -1)
+    own, other = mentions.spans.overlapping(span, wanted)
+    touched[own] = wanted[other]
+
+    def of_gold(spans: Integers) -> pl.Series:
+        return gold_types.gather(pl.Series(spans).replace(-1, None))
+
+    types = of_gold(paired[span]).fill_null(mentions.types((source,)).gather(span)).fill_null(of_gold(touched))
+    return types.fill_null(NO_VALUE)
+
+
+def _type_groups(scored: ScoredStudy) -> Iterator[Group]:
+    given = scored.arrays.mentions.types(scored.counter.experts)
+    if not given.count():
+        raise InputError("--breakdown type needs the mentions' types, and no expert gives any; see --field type=NAME.")
+    gold_types, runs = given.fill_null(NO_VALUE), scored.runs()
+    of_gold = gold_types.gather(scored.gold.links.span)
+    of_runs = {runs[one.name]: _own_types(scored, gold_types, runs[one.name], one) for one in scored.algorithms}
+    spellings = pl.concat([of_gold.unique().sort(), *(types.unique().sort() for types in of_runs.values())])
+    names = {name.lower(): name for name in reversed(spellings.to_list())}
+
+    def part_of(folded: str, gold: Gold, run: Run) -> Run:
+        types = of_runs.get(run, of_gold.clear())  # a baseline has no rows
+        return run.of_rows((types.str.to_lowercase() == folded).to_numpy(), gold)
+
+    for folded in sorted(names):
+        gold = scored.gold.of_rows((of_gold.str.to_lowercase() == folded).to_numpy())
+        yield Group(names[folded], gold, partial(part_of, folded, gold))
+
+
 def groups(scored: ScoredStudy, breakdown: str | None) -> Iterator[Group]:
     if breakdown is None:
         return iter([Group("", scored.gold, lambda run: run)])
+    if breakdown == "type" and scored.protocol.is_by_mention:
+        return _type_groups(scored)
+    if breakdown in ("branch", "frequency") and scored.protocol.level == "span":
+        raise InputError(f"--breakdown {breakdown} groups concepts, and --level span compares none; try type.")
     if breakdown == "branch":
         return _concept_groups(scored, branches(scored))
     if breakdown == "frequency":

@@ -85,11 +85,11 @@ def calibration(runs: Runs, bins: int) -> pl.DataFrame:
     rows: list[tuple[object, ...]] = []
     for name, run in runs.items():
         if name not in unscored:
-            edges, scored = equal_steps(run, bins), ~np.isnan(run.score)
+            edges, scored = equal_steps(run, bins), ~np.isnan(run.score) & (run.hit | run.alarm)
             score, hit = run.score[scored], run.hit[scored]
             band = np.searchsorted(edges[:-1], score, side="right") - 1
             tp, fp, total = (np.bincount(band, weights, len(edges) - 1) for weights in (hit, ~hit, score))
-            rates = ratio(tp, tp + fp), ratio(tp, len(run.gold.text)), ratio(total, tp + fp)
+            rates = ratio(tp, tp + fp), ratio(tp, run.gold.size), ratio(total, tp + fp)
             columns = (edges[:-1], edges[1:], tp.astype(int), fp.astype(int), *rates)
             rows += ((name, *row) for row in zip(*(column.tolist() for column in columns), strict=True))
     return table(

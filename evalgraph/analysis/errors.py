@@ -11,11 +11,11 @@ from evalgraph.errors import InputError
 from evalgraph.feedback import shorten, warn
 from evalgraph.ids.resolve import resolve_written
 from evalgraph.lazy_mapping import LazyMapping
-from evalgraph.measures.error_kinds import KIND, OUTCOME, RELATIVES, errors_of_run
+from evalgraph.measures.error_kinds import FN_KINDS, FP_KINDS, KIND, MENTION_KINDS, OUTCOME, RELATIVES, errors_of_run
 from evalgraph.options.declaration import require_choice
 from evalgraph.scoring.scored_study import ScoredStudy
 
-VIEWS = ("list", "kinds", "missed", "overpredicted", "confusions", "branches")
+VIEWS = ("list", "kinds", "missed", "overpredicted", "confusions", "branches", "words")
 NOTHING_NEAR = "(nothing)"
 _COUNT = pl.len().cast(pl.Int64)
 _PAIR = ["gold", "predicted"]
@@ -26,6 +26,13 @@ def _sides(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The misses, with their concept as `gold`, and the false alarms, with theirs as `predicted`."""
     alarms = rows.filter(outcome="fp").select("text", "kind", "nearest", "distance", "rank", predicted="concept")
     return rows.filter(outcome="fn").select("text", gold="concept"), alarms
+
+
+def _in_place(rows: pl.DataFrame) -> pl.DataFrame:
+    """Below the level of texts, only a concept on the same span is taken for another."""
+    if "span" not in rows.columns:
+        return rows
+    return rows.with_columns(text="span", kind=pl.col("relation").fill_null(pl.lit("unrelated", KIND)))
 
 
 def _substitutions(rows: pl.DataFrame) -> pl.DataFrame:
@@ -96,7 +103,9 @@ class Filter:
     def conditions(self, scored: ScoredStudy) -> list[pl.Expr]:
         require_choice("outcome", self.outcome, (None, *OUTCOME.categories))
         for kind in self.kinds:
-            require_choice("kind", kind, KIND.categories.to_list())
+            require_choice(
+                "kind", kind, dict.fromkeys(MENTION_KINDS if scored.protocol.is_by_mention else FP_KINDS + FN_KINDS)
+            )
         allowed: dict[str, list[object]] = {"outcome": [self.outcome] if self.outcome else [], "kind": list(self.kinds)}
         if self.texts:
             ids = (
@@ -141,16 +150,36 @@ class Errors:
 
     def listed(self) -> pl.DataFrame:
         rows = pl.concat(
-            rows.sort("text", "outcome", maintain_order=True).with_columns(algorithm=pl.lit(name))
+            rows.sort("span" if "span" in rows.columns else "text", "outcome", maintain_order=True).with_columns(
+                algorithm=pl.lit(name)
+            )
             for name, rows in self.by_algorithm.items()
         )
+        about_spans = []
+        if "span" in rows.columns:
+            mentions = self._scored.arrays.mentions
+            offsets = mentions.table.select(pl.col("start", "end", "offsets").gather(rows["span"]))
+            about_spans = [mentions.words(rows["span"]), *offsets, rows["relation"].cast(pl.String)]
         return self._named(self._named(rows, "concept"), "nearest", "nearest_").select(
             "algorithm",
             self._scored.texts.ids.gather(rows["text"]).alias("text"),
             "concept",
             pl.col("outcome", "kind").cast(pl.String),
             *("nearest", "label", "nearest_label", "distance", "score", "rank"),
+            *about_spans,
         )
+
+    def words(self) -> pl.DataFrame:
+        """The words most often got wrong, in lower case. A span counts once for each algorithm."""
+        mentions = self._scored.arrays.mentions
+
+        def occurrences() -> Iterable[pl.DataFrame]:
+            for rows in self.by_algorithm.values():
+                rows = rows.unique("span", keep="first", maintain_order=True)
+                words = mentions.words(rows["span"]).str.to_lowercase()
+                yield rows.select("text", pl.col("kind").cast(pl.String), words).drop_nulls()
+
+        return _tallied(occurrences(), ["words", "kind"]).select("words", "kind", "count", "algorithms", "texts")
 
     def kinds(self) -> pl.DataFrame:
         keys = ("outcome", "kind")
@@ -186,11 +215,18 @@ class Errors:
 
     def confusions(self) -> pl.DataFrame:
         """Which concept is taken for which, counting each time that one is missed where the other is chosen."""
-        pairs = pl.concat(map(_confusable, self.by_algorithm.values())).group_by(_PAIR).agg(pl.col("kind").min())
+        pairs = (
+            pl.concat(map(_confusable, map(_in_place, self.by_algorithm.values())))
+            .group_by(_PAIR)
+            .agg(pl.col("kind").min())
+        )
         meetings = (
             alarms.select("text", "predicted").join(pairs, on="predicted").join(misses, on=["text", "gold"])
-            for misses, alarms in map(_sides, self.by_algorithm.values())
+            for misses, alarms in map(_sides, map(_in_place, self.by_algorithm.values()))
         )
+        if self._scored.protocol.is_by_mention:
+            text_of = self._scored.arrays.mentions.table["text"]
+            meetings = (rows.with_columns(text=text_of.gather(rows["text"])) for rows in meetings)
         counted = _tallied(meetings, _PAIR).join(pairs, on=_PAIR, maintain_order="left")
         named = self._named(self._named(counted, "gold", "gold_"), "predicted", "predicted_")
         kind = pl.col("kind").cast(pl.String).fill_null("unrelated")
@@ -207,7 +243,7 @@ class Errors:
             pl.DataFrame({side: pl.Series(home).gather(pairs[side]).fill_null(len(sets)) for side in _PAIR})
             .group_by(_PAIR)
             .agg(count=_COUNT)
-            for pairs in map(_substitutions, self.by_algorithm.values())
+            for pairs in map(_substitutions, map(_in_place, self.by_algorithm.values()))
         )
         counted = pl.concat(counts).group_by(_PAIR).agg(pl.col("count").sum()).sort(_PAIR)
         return counted.with_columns(names.gather(counted[side]).alias(side) for side in _PAIR)
@@ -216,10 +252,21 @@ class Errors:
 def errors(scored: ScoredStudy, show: str, only: Filter, baselines: bool) -> pl.DataFrame:
     require_choice("show", show, VIEWS)
     outcome = only.outcome
-    if outcome and outcome != {"list": outcome, "kinds": outcome, "missed": "fn", "overpredicted": "fp"}.get(show):
+    if outcome and outcome != {
+        "list": outcome,
+        "kinds": outcome,
+        "words": outcome,
+        "missed": "fn",
+        "overpredicted": "fp",
+    }.get(show):
         raise InputError(f"--show {show} needs the errors that --outcome {outcome} drops; leave that out.")
+    level = scored.protocol.level
+    if show == "words" and level == "text":
+        raise InputError("--show words is about mentions; give --level mention, span or link.")
+    if level == "span" and show not in ("list", "kinds", "words"):
+        raise InputError(f"--show {show} is about concepts, and --level span compares none; use --level mention.")
     found = Errors(scored, only, baselines, relatives_only=show != "list")
-    if scored.concepts.hierarchy is None:
+    if scored.concepts.hierarchy is None and level == "text":
         warn("Without a hierarchy no error can be called broader, narrower or sibling; add a thesaurus with parents.")
     view: pl.DataFrame = getattr(found, "listed" if show == "list" else show)()
     return view

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from evalgraph.feedback import warn
+from evalgraph.feedback import listing, warn
 from evalgraph.measures.declaration import Measure
 from evalgraph.measures.registry import measure_named
 from evalgraph.scoring.scored_study import ScoredStudy
@@ -22,4 +22,8 @@ def chosen_measures(scored: ScoredStudy, spellings: Iterable[str], average: str 
     for chosen in measures:
         if obstacle := chosen.obstacle(scored.gold):
             warn(obstacle)
+        elif chosen.declared.weighs_grades(scored.protocol.rules) and (
+            old := [expert.name for expert in scored.counter.experts if not expert.reading]
+        ):
+            warn(f"{listing(old)} came from a release that kept no grades; if there are any, add this source again.")
     return measures

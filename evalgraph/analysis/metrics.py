@@ -17,7 +17,7 @@ USUAL_MEASURES = ("accuracy", "recall", "fpr", "tnr", "fnr", "precision", "f1", 
 def warn_if_no_interval(measure: Measure, texts: int) -> None:
     if texts < 2:
         warn("One text gives no interval and no test; add more texts.")
-    elif measure.average == "concept":
+    elif measure.is_by_concept:
         warn(f"The {measure} has no interval or test, since resampling texts loses concepts; use another average.")
 
 
@@ -34,7 +34,7 @@ def metrics(
         measures = chosen_measures(scored, spellings, average)
     else:
         measures = [measure_named(spelling, average, scored.protocol.rules) for spelling in USUAL_MEASURES]
-        if scored.gold.concept_count is None:
+        if scored.gold.concept_count is None and not scored.protocol.is_by_mention:
             warn("TN and the measures that need it are undefined; add a thesaurus or give --concept-count.")
     rows: list[tuple[object, ...]] = []
     for group in groups(scored, breakdown):

@@ -220,7 +220,7 @@ def compare(evaluation: "Evaluation", measures: tuple[str, ...], **options: Any)
 @cli.command()
 @click.option(
     "--show",
-    type=shared.choice("list", "kinds", "missed", "overpredicted", "confusions", "branches"),
+    type=shared.choice("list", "kinds", "missed", "overpredicted", "confusions", "branches", "words"),
     default="list",
     show_default=True,
     help="Every error, or a summary.",
@@ -228,7 +228,19 @@ def compare(evaluation: "Evaluation", measures: tuple[str, ...], **options: Any)
 @click.option("--outcome", type=shared.choice("fp", "fn"), help="Only false alarms, or only misses.")
 @click.option(
     "--kind",
-    type=shared.choice("unknown", "retired", "broader", "narrower", "sibling", "unrelated", "missed"),
+    type=shared.choice(
+        "unknown",
+        "retired",
+        "broader",
+        "narrower",
+        "sibling",
+        "unrelated",
+        "missed",
+        "wrong-concept",
+        "boundary",
+        "both",
+        "spurious",
+    ),
     multiple=True,
     help="Only this kind. Repeatable.",
 )

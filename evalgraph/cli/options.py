@@ -76,7 +76,9 @@ measures_option = click.option(
 baselines_option = click.option(
     "--baselines", is_flag=True, help="Add predicting nothing and the most frequent concepts."
 )
-breakdown_option = click.option("--breakdown", metavar="BY", help="branch, frequency, or a column of the texts.")
+breakdown_option = click.option(
+    "--breakdown", metavar="BY", help="branch, frequency, the mentions' type, or a column of the texts."
+)
 seed_option = click.option(
     "--seed", type=click.IntRange(min=0), default=0, help="The seed for resampling.  [default: 0]"
 )

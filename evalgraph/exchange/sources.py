@@ -17,24 +17,71 @@ from evalgraph.store.turtle import Term, document, double, integer, iri, stateme
 WEB_ANNOTATION_CONTEXT = "http://www.w3.org/ns/anno.jsonld"
 
 
+_FRAGMENTS = pl.Schema(
+    {"text": str, "concept": str, "start": int, "end": int, "fragments": str, "type": str, "own_score": float}
+)
+
+
+def _fragments_of(study: Study, source: Entry) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """A row for each fragment of each link, and of each mention without one."""
+    spans, links = study.table(source, "spans"), study.table(source, "links")
+    linked = links.select("span", "concept", link_score="score", place="rank")
+    offsets, ends = pl.col("offsets"), pl.col("fragment").str.split("-").cast(pl.List(pl.Int64))
+    rows = (
+        spans.join(linked, on="span", how="left", maintain_order="left_right")
+        .with_columns(fragment=offsets.str.split(";"), fragments=pl.when(offsets.str.contains(";")).then(offsets))
+        .explode("fragment", empty_as_null=False, keep_nulls=False)
+        .with_columns(start=ends.list.first(), end=ends.list.last())
+        .with_columns(own_score=pl.when(pl.col("concept").is_null()).then("score").otherwise("link_score"))
+        .select(*_FRAGMENTS)
+    )
+    return rows.drop_nulls("concept"), rows.filter(pl.col("concept").is_null())
+
+
+def _with_scores_off_spans(rows: pl.DataFrame) -> pl.DataFrame:
+    """Where a concept's highest score was given on no span, a row without one carries it."""
+    lost = rows.filter(pl.col("score").ne_missing(pl.col("own_score").max().over("number"))).unique("number")
+    spanless = lost.drop("start", "end", "fragments", "type").with_columns(own_score="score")
+    return pl.concat([rows, spanless], how="diagonal").sort("number", maintain_order=True)
+
+
+def _target(text: str, fragment: dict[str, Any], score: float | None) -> dict[str, Any]:
+    """`score` is the annotation's, which its mentions have unless they say otherwise."""
+    selector = {"type": "TextPositionSelector", "start": fragment["start"], "end": fragment["end"]}
+    further = {
+        "eg:offsets": fragment["fragments"],
+        "eg:spanScore": None if fragment["own_score"] == score else fragment["own_score"],
+    }
+    stated = {key: value for key, value in further.items() if value is not None}
+    return {"type": "SpecificResource", "source": text, "selector": selector, **stated}
+
+
 class SourceExport:
     def __init__(self, study: Study, source: Entry) -> None:
         self._study, self._source = study, source
         tables = {name: study.table(source, name) for name in ("rows", "texts", "ids", "annotations")}
         self._texts = tables["texts"].unique("text", keep="first", maintain_order=True)
         self._annotations = tables["annotations"].with_row_index("number", 1)
-        spans = mentions(tables["rows"], tables["texts"], tables["ids"]).select("text", "concept", "start", "end")
-        # A row for each span, or one for an annotation without any.
-        self._mentions = self._annotations.join(
-            spans.drop_nulls().unique(maintain_order=True),
-            on=["text", "concept"],
-            how="left",
-            maintain_order="left_right",
+        self._has_scores_by_span = bool(source.sizes.get("spans"))
+        if self._has_scores_by_span:
+            spans, self._unlinked = _fragments_of(study, source)
+        else:
+            spans = mentions(tables["rows"], tables["texts"], tables["ids"]).select("text", "concept", "start", "end")
+            spans = pl.concat([_FRAGMENTS.to_frame(), spans.drop_nulls().unique(maintain_order=True)], how="diagonal")
+            self._unlinked = _FRAGMENTS.to_frame()
+        # A row for each fragment, or one for an annotation without any.
+        self._mentions = self._annotations.join(spans, on=["text", "concept"], how="left", maintain_order="left_right")
+        own_score = (
+            pl.when(pl.col("start").is_not_null() & self._has_scores_by_span).then("own_score").otherwise("score")
         )
+        self._mentions = self._mentions.with_columns(own_score=own_score)
+        if self._has_scores_by_span:
+            self._mentions = _with_scores_off_spans(self._mentions)
         self._empty_texts = self._texts.join(self._annotations, on="text", how="anti", maintain_order="left")
 
     def table(self) -> pl.DataFrame:
-        rows = self._texts.join(self._mentions, on="text", how="left", maintain_order="left_right")
+        every = pl.concat([self._mentions, self._unlinked], how="diagonal")
+        rows = self._texts.join(every, on="text", how="left", maintain_order="left_right")
         concepts = self._study.describe(rows["concept"].drop_nulls().unique())
         # An id that would be read back as something else, such as several ids, is given as its IRI.
         read_back = resolve_written(self._study.thesaurus, concepts["concept"], self._source.name)
@@ -43,7 +90,15 @@ class SourceExport:
         plain = pl.col("iri").str.contains("^(?i)(https?|urn):")
         written = concepts.select("iri", "label", written=pl.when(safe & plain).then("concept").otherwise(iri("iri")))
         table = rows.join(written, left_on="concept", right_on="iri", how="left", maintain_order="left").select(
-            pl.col("id").alias("text"), pl.col("written").alias("concept"), "score", "label", "start", "end"
+            pl.col("id").alias("text"),
+            pl.col("written").alias("concept"),
+            pl.col("own_score").alias("score"),
+            "label",
+            "start",
+            "end",
+            "fragments",
+            "type",
+            *{"grade"} & {*every.columns},
         )
         return table.select(name for name in table.columns if name == "concept" or table[name].count())
 
@@ -60,22 +115,16 @@ class SourceExport:
         base = f"urn:evalgraph:annotation:{source.path}:"
         shared = {"type": "Annotation", "motivation": "tagging", "creator": agent}
         grouped = self._mentions.group_by("number", "text", "concept", "score", "rank", maintain_order=True)
-        for number, text, concept, score, rank, starts, ends in grouped.agg(
-            pl.col("start", "end").drop_nulls()
-        ).iter_rows():
-            spans = [
-                {
-                    "type": "SpecificResource",
-                    "source": text,
-                    "selector": {"type": "TextPositionSelector", "start": start, "end": end},
-                }
-                for start, end in zip(starts, ends, strict=True)
-            ]
+        details = pl.struct("start", "end", "fragments", "own_score").filter(pl.col("start").is_not_null())
+        for number, text, concept, score, rank, fragments in grouped.agg(details).iter_rows():
+            spans = [_target(text, fragment, score) for fragment in fragments]
             scored = {} if score is None else {"eg:score": score}
             target = spans[0] if len(spans) == 1 else spans or text
             yield {"id": f"{base}{number}", **shared, "body": concept, "target": target, **scored, "eg:rank": rank}
         for number, text in enumerate(self._empty_texts["text"], 1):
             yield {"id": f"{base}none-{number}", **shared, "target": text}
+        for number, fragment in enumerate(self._unlinked.iter_rows(named=True), 1):
+            yield {"id": f"{base}unlinked-{number}", **shared, "target": _target(fragment["text"], fragment, None)}
 
     def web_annotation_json(self) -> bytes:
         """A collection with one page, in the compact form that tools without a JSON-LD processor expect."""
@@ -105,25 +154,33 @@ class SourceExport:
         node = pl.format(base + "{}>", "number")
         span = pl.format(
             "[ a oa:SpecificResource ; oa:hasSource <{}> ; oa:hasSelector [ a oa:TextPositionSelector ; "
-            'oa:start "{}"^^xsd:nonNegativeInteger ; oa:end "{}"^^xsd:nonNegativeInteger ] ]',
+            'oa:start "{}"^^xsd:nonNegativeInteger ; oa:end "{}"^^xsd:nonNegativeInteger ]{}{} ]',
             *("text", "start", "end"),
+            (" ; eg:offsets " + string("fragments")).fill_null(""),
+            pl.when(pl.col("own_score").ne_missing(pl.col("score")))
+            .then(" ; eg:spanScore " + double("own_score"))
+            .fill_null(""),
         )
         evidence = {"oa:hasBody": iri("concept"), "eg:score": double("score"), "eg:rank": integer("rank")}
+        targets = self._mentions.filter(pl.col("start").is_not_null() | (pl.len().over("number") == 1))
+        unlinked = self._unlinked.with_row_index("number", 1).with_columns(score=None)
         empty = self._empty_texts.with_row_index("number", 1)
         return document(
             statements(self._annotations, node, {**shared, **evidence}),
-            statements(self._mentions, node, {"oa:hasTarget": pl.coalesce(span, iri("text"))}),
+            statements(targets, node, {"oa:hasTarget": pl.coalesce(span, iri("text"))}),
+            statements(unlinked, pl.format(base + "unlinked-{}>", "number"), {**shared, "oa:hasTarget": span}),
             statements(empty, pl.format(base + "none-{}>", "number"), {**shared, "oa:hasTarget": iri("text")}),
         )
 
     def nif(self) -> bytes:
         """NIF 2.1. A concept without a span annotates its text's whole context."""
-        if not self._mentions["start"].count():
+        every = pl.concat([self._mentions, self._unlinked], how="diagonal")
+        if not every["start"].count():
             raise InputError(
                 f"{self._source.name} has no character spans, which NIF is about; use --as web-annotation."
             )
         bodies = self._study.text_fields.filter(field="body").select("text", body="value")
-        last_ends = self._mentions.group_by("text").agg(last_end=pl.col("end").max())
+        last_ends = every.group_by("text").agg(last_end=pl.col("end").max())
         stem = pl.col("text") + pl.when(pl.col("text").str.contains("#")).then(pl.lit("&")).otherwise(pl.lit("#"))
         contexts = (
             self._texts.join(bodies, on="text", how="left", maintain_order="left")
@@ -131,9 +188,13 @@ class SourceExport:
             .with_columns(length=pl.coalesce(pl.col("body").str.len_chars(), "last_end", 0))
             .with_columns(stem=stem + "offset_", context=pl.format("{}offset_0_{}", stem, "length"))
         )
-        rows = self._mentions.join(contexts, on="text", maintain_order="left").with_columns(
-            phrase=pl.format("{}{}_{}", "stem", "start", "end").fill_null(pl.col("context")),
-            anchor=pl.col("body").str.slice(pl.col("start"), pl.col("end") - pl.col("start")),
+        rows = (
+            every.with_row_index("row", 1)
+            .join(contexts, on="text", maintain_order="left")
+            .with_columns(
+                phrase=pl.format("{}{}_{}", "stem", "start", "end").fill_null(pl.col("context")),
+                anchor=pl.col("body").str.slice(pl.col("start"), pl.col("end") - pl.col("start")),
+            )
         )
 
         def offset(column: str) -> pl.Expr:
@@ -145,10 +206,22 @@ class SourceExport:
             "nif:isString": string("body"),
         }
         part = {"nif:beginIndex": offset("start"), "nif:endIndex": offset("end"), "nif:anchorOf": string("anchor")}
-        link = {"itsrdf:taIdentRef": iri("concept"), "itsrdf:taConfidence": double("score"), "eg:rank": integer("rank")}
+        link = {
+            "itsrdf:taIdentRef": iri("concept"),
+            "itsrdf:taConfidence": double("own_score"),
+            "eg:rank": integer("rank"),
+            "eg:offsets": string("fragments"),
+        }
         # Several concepts on one span need a node each, to keep their scores apart.
         shares_span = pl.col("phrase").is_duplicated() | pl.col("start").is_null()
-        units = rows.filter(shares_span).with_columns(unit=pl.format("{}_unit_{}", "phrase", "number"))
+        is_further = pl.col("number").is_null() | pl.col("fragments").is_not_null()
+        units = rows.filter(shares_span).with_columns(
+            unit=pl.format(
+                "{}_unit_{}",
+                "phrase",
+                pl.when(is_further).then(pl.format("r{}", "row")).otherwise(pl.col("number").cast(pl.String)),
+            )
+        )
         return document(
             statements(contexts, iri("context"), {"a": "nif:Context, nif:OffsetBasedString", **whole}),
             statements(

@@ -51,14 +51,21 @@ def known_to(backend: Backend, new: NewThesaurus | None = None) -> Known:
 
 
 def read_sources(
-    inputs: Mapping[str, object], name: str | None, options: ReadingOptions, known: Known, say: bool = True
+    inputs: Mapping[str, object],
+    name: str | None,
+    options: ReadingOptions,
+    known: Known,
+    say: bool = True,
+    spans_suffice: bool = False,
 ) -> Iterator[NewSource]:
     """`inputs` are by role. Each source is evidence for those read after it."""
     query_file, options = options.select, with_query(options)
     further = (str(Path(query_file).resolve()),) if query_file and query_file != options.select else ()
     rules, obedience, readings = IdRules.of(options), Obedience(options, is_shared=len(inputs) > 1), []
     for role, given in inputs.items():
-        for content in SourceReader(role, StudyEvidence(known, role, rules), obedience).read(given, name):
+        for content in SourceReader(role, StudyEvidence(known, role, rules), obedience, spans_suffice).read(
+            given, name
+        ):
             if role == "expert":
                 known.add(role, content.name, content.annotations.rows["text"], content.annotations.rows["concept"])
             readings.append((content.label, content.annotations.reading))
@@ -107,6 +114,7 @@ def add_study(
     texts: object,
     options: ReadingOptions,
     check: Callable[[Study], object],
+    spans_suffice: bool,
 ) -> list[str]:
     """All that `run` reads, in one change. Returns the names of its sources."""
     own = {one: getattr(options, one.name) for one in THESAURUS_OPTIONS_ON_RUN}
@@ -122,7 +130,7 @@ def add_study(
         Request(
             new,
             described,
-            read_sources(sources, None, options, known),
+            read_sources(sources, None, options, known, spans_suffice=spans_suffice),
             text_base=options.text_base,
             check=None if backend.holds_back else check,
         ),

@@ -26,10 +26,16 @@ def _places(annotations: pl.DataFrame, name: str, known_name: str) -> pl.DataFra
 
 
 def merge_and_rank(mentioned: pl.DataFrame) -> pl.DataFrame:
-    """Columns: text, concept, score, known, and each rank of RANK_FALLBACKS; in order of text and rank."""
+    """Columns: text, concept, score, known, and each rank of RANK_FALLBACKS; in order of text and rank.
+
+    Where there are grades, also the highest `grade`.
+    """
     by_score = mentioned.select("text", "concept", "score", known=~pl.col("status").is_in(OUTSIDE)).sort(
         "text", "score", descending=[False, True], nulls_last=True, maintain_order=True
     )
+    if mentioned["grade"].count():
+        grades = mentioned.group_by("text", "concept").agg(pl.col("grade").fill_null(1).max())
+        by_score = by_score.join(grades, on=["text", "concept"], maintain_order="left")
     ranked = _places(by_score.unique(["text", "concept"], keep="first", maintain_order=True), "rank", "knownRank")
     if not ranked.drop_nulls("score").select("text", "score").is_duplicated().any():
         return ranked.with_columns(trecRank="rank", knownTrecRank="knownRank")

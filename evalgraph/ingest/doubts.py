@@ -2,13 +2,14 @@
 
 import re
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import polars as pl
 
 from evalgraph.feedback import listing, plural, shorten, warn
 from evalgraph.ingest.audit import Audit
+from evalgraph.ingest.shifts import shift_from_words
 from evalgraph.rdf.iris import shown_concept, shown_concepts
 from evalgraph.store.catalog import SOURCE_ROLES, Entry
 from evalgraph.store.study import Study
@@ -27,6 +28,7 @@ class Doubt:
 
     message: str
     fatal: bool = False
+    is_about_concepts: bool = False
 
 
 def loose(identifier: str) -> str:
@@ -157,6 +159,12 @@ class Doubts:
             fatal=bool(near) and not shared,
         )
 
+    def _has_own_spans(self, source: Entry) -> bool:
+        """The right concepts on other spans are no copy of the gold."""
+        spanned = [expert for expert in self._experts if expert.sizes.get("spans")]
+        own = self._study.table(source, "spans")["span"].sort()
+        return bool(spanned) and not any(own.equals(self._study.table(one, "spans")["span"].sort()) for one in spanned)
+
     def _equals_gold(self, source: Entry) -> Doubt | None:
         """Far more often than a perfect algorithm, this is the truth read in place of the picks."""
         size, other_ids = source.sizes["annotations"], source.reading.other_ids if source.reading else ()
@@ -173,6 +181,8 @@ class Doubts:
             golds = [gold.join(self._study.table(source, "texts"), on="text", how="semi") for gold in golds]
         if not any(gold.height == size == own.join(gold, on=["text", "concept"]).height for gold in golds):
             return None
+        if source.sizes.get("spans") and self._has_own_spans(source):
+            return None
         cure = "check that the file holds its own picks, and not the truth"
         if other_ids:
             cure = f"if those are the truth, give --concept-column {shlex.quote(other_ids[0])}"
@@ -183,7 +193,11 @@ class Doubts:
 
     def _found_nothing(self, source: Entry) -> Doubt | None:
         reading = source.reading
-        if source.sizes["annotations"] or not (source.files or (reading and reading.unused)):
+        if (
+            source.sizes["annotations"]
+            or source.sizes.get("spans")
+            or not (source.files or (reading and reading.unused))
+        ):
             return None
         return Doubt(
             f"{source.role.capitalize()} {source.name} is not empty, but gives no annotation; "
@@ -206,10 +220,12 @@ class Doubts:
         if not found["is_off"].any():
             return None
         text, start, end, words, marked, _ = found.filter("is_off").row(0)
+        shift = shift_from_words(self._study, source)
+        cure = f"its offsets seem to {shift}" if shift else "check how the offsets count, and in which text"
         return Doubt(
             f"{source.role.capitalize()} {source.name} has {plural(found.height, 'mention')} whose span does not lie "
             f"on its words (in text {shorten(text)}, {start} to {end} is {shorten(marked, 40)}, not "
-            f"{shorten(words, 40)}); check how the offsets count, and in which text. `check --details` lists them."
+            f"{shorten(words, 40)}); {cure}. `check --details` lists them."
         )
 
     def _outside(self, source: Entry) -> pl.Series:
@@ -283,7 +299,12 @@ class Doubts:
             checks.append(self.misplaced)
             if self._experts and source.role == "algorithm":
                 checks += (self._other_texts, self._other_spelling, self._other_types, self._equals_gold)
-            found += (check(source) for check in checks)
+            about_spans = (self._other_texts, self._other_types, self.misplaced)
+            found += (
+                replace(doubt, is_about_concepts=check not in about_spans)
+                for check in checks
+                if (doubt := check(source))
+            )
         return [doubt for doubt in found if doubt]
 
 

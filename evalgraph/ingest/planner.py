@@ -14,6 +14,7 @@ from evalgraph.ids.resolve import IdRules, Resolver
 from evalgraph.ingest.annotations import digest, merge_and_rank
 from evalgraph.ingest.audit import Audit, summary_lines
 from evalgraph.ingest.doubts import Doubts
+from evalgraph.ingest.mentions import mention_tables
 from evalgraph.ingest.new_thesaurus import NewThesaurus
 from evalgraph.lazy_mapping import LazyMapping
 from evalgraph.measures.baselines import FREQUENT, NOTHING
@@ -231,7 +232,7 @@ class Planner:
         labels = contradictions(rows, self._study.thesaurus, self._resolver(replace(source.rules, trust=None)))
         checksum = digest(rows.drop("file", "line"), fields, ids, texts, labels)
         old = self._entries.get((source.role, source.name))
-        if old and old.checksum == checksum:
+        if old and old.checksum == checksum and bool(old.reading) == bool(source.reading):
             self._entries[old.role, old.name] = entry = replace(source, checksum=checksum, sizes=old.sizes)
             return entry
         mentioned = mentions(rows, texts, ids)
@@ -246,12 +247,15 @@ class Planner:
             "duplicates": mentioned.height - mentioned.n_unique(["text", "concept", "start", "end"]),
         }
         seldom = {"decimalIds": float_like(ids["cell"]).len(), "contradictedLabels": labels.height}
+        # Format 1 kept neither fragments nor unlinked mentions, so its rows do not give the mentions.
+        spanned = mention_tables(rows, texts, ids) if source.reading else {}
+        seldom |= {"spans": spanned["spans"].height if spanned else 0, "graded": mentioned["grade"].count()}
         sizes |= {name: size for name, size in seldom.items() if size}
         if old:
             self._drop(old)
         entry = replace(source, checksum=checksum, sizes=sizes)
         tables = {"rows": rows, "fields": fields, "texts": texts, "ids": ids, "annotations": annotations}
-        self._put(entry, tables | ({"contradictions": labels} if labels.height else {}))
+        self._put(entry, tables | spanned | ({"contradictions": labels} if labels.height else {}))
         return entry
 
     def _add_source(self, new: NewSource) -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from evalgraph.measures.matching import Links, Matching, Pairing
 from evalgraph.protocol import Convention
 
 if TYPE_CHECKING:
@@ -45,6 +46,26 @@ class Gold:
     hierarchy: Callable[[], "Hierarchy | None"] = lambda: None
     training: tuple[int, Floats] | None = None  # the number of training texts, and of those with each concept
     information: Floats | None = None  # a weight for each node of the hierarchy
+    # Below the level of texts, each row also has a span.
+    matching: Matching | None = None
+    span: Integers | None = None
+    grade: Floats | None = None
+    with_every_grade: "Callable[[], Gold] | None" = None  # whatever --min-grade, and with `grade`; if there are any
+    why_no_spans: Callable[[], str | None] = lambda: "it needs spans."
+
+    @property
+    def links(self) -> Links:
+        assert self.span is not None
+        return Links(self.span, self.concept)
+
+    @cached_property
+    def counted(self) -> Flags:
+        """The rows that count: all, unless a mention with several ids is one item."""
+        return self.matching.counted_rows(self.links) if self.matching else np.ones(len(self.text), bool)
+
+    @property
+    def size(self) -> int:
+        return int(self.counted.sum())
 
     def keys(self, text: Integers, concept: Integers) -> Integers:
         return text.astype(np.int64) * len(self.known) + concept
@@ -59,20 +80,31 @@ class Gold:
 
     @cached_property
     def sizes(self) -> Floats:
-        return self.per_text(self.text)
+        return self.per_text(self.text, self.counted)
 
     @cached_property
     def frequencies(self) -> Integers:
         return np.bincount(self.concept, minlength=len(self.known))
 
+    def of_rows(self, kept: Flags, same_part: "Callable[[Gold], Gold] | None" = None) -> "Gold":
+        """`same_part` takes this part from another gold of the same texts."""
+        graded = self.with_every_grade
+        return replace(
+            self,
+            text=self.text[kept],
+            concept=self.concept[kept],
+            span=None if self.span is None else self.span[kept],
+            grade=None if self.grade is None else self.grade[kept],
+            with_every_grade=(lambda: same_part(graded())) if graded and same_part else None,
+        )
+
     def of_texts(self, chosen: Flags) -> "Gold":
-        kept = chosen[self.text]
-        text = (np.cumsum(chosen) - 1)[self.text[kept]]
-        return replace(self, text_count=int(chosen.sum()), text=text, concept=self.concept[kept])
+        part = self.of_rows(chosen[self.text], lambda other: other.of_texts(chosen))
+        return replace(part, text_count=int(chosen.sum()), text=(np.cumsum(chosen) - 1)[part.text])
 
     def of_concepts(self, chosen: Flags, concept_count: int | None) -> "Gold":
-        kept = chosen[self.concept]
-        return replace(self, concept_count=concept_count, text=self.text[kept], concept=self.concept[kept])
+        part = self.of_rows(chosen[self.concept], lambda other: other.of_concepts(chosen, concept_count))
+        return replace(part, concept_count=concept_count)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,42 +121,77 @@ class Run:
     score: Floats
     rank: Integers
     counted: Callable[[str], Floats] | None = None
+    span: Integers | None = None  # below the level of texts, where `rank` counts within it
+    as_mentions: "Callable[[], Run] | None" = None  # the same source at --level mention, unless this is that
     estimates: "dict[object, Estimate]" = field(default_factory=dict, init=False)  # by measure, once computed
+
+    @property
+    def links(self) -> Links:
+        assert self.span is not None
+        return Links(self.span, self.concept)
+
+    @cached_property
+    def pairing(self) -> Pairing:
+        assert self.gold.matching
+        return self.gold.matching.pair(self.gold.links, self.links, np.nan_to_num(self.score, nan=-np.inf))
 
     @cached_property
     def hit(self) -> Flags:
+        if self.gold.matching:
+            return self.pairing.partner >= 0
         wanted, offered = self.gold.sorted_keys, self.gold.keys(self.text, self.concept)
         return np.asarray(wanted[np.searchsorted(wanted, offered)] == offered)
 
     @property
+    def alarm(self) -> Flags:
+        """The false alarms. A mention's further ids may be neither that nor a hit."""
+        return self.pairing.alarm if self.gold.matching else ~self.hit
+
+    @property
     def missed(self) -> Flags:
-        """For each pair of the gold, whether this run lacks it."""
+        """For each row of the gold, whether this run lacks it."""
         gold = self.gold
+        if gold.matching:
+            return self.pairing.missed
         return ~np.isin(gold.keys(gold.text, gold.concept), gold.keys(self.text, self.concept)[self.hit])
+
+    def steps(self, priority: Floats) -> tuple[NDArray[Any], NDArray[Any]]:
+        """What each row adds to TP and to FP, if the rows are let in by falling priority."""
+        if not self.gold.matching:
+            return self.hit, ~self.hit
+        pairing = self.gold.matching.pair(self.gold.links, self.links, priority)
+        return pairing.tp_step, pairing.fp_step
 
     @property
     def is_scored(self) -> bool:
         return not np.isnan(self.score).all()
 
-    def _rows(self, kept: Flags, gold: Gold) -> "Run":
-        return Run(gold, self.text[kept], self.concept[kept], self.score[kept], self.rank[kept])
+    def of_rows(self, kept: Flags, gold: Gold, same_part: "Callable[[Run], Run] | None" = None) -> "Run":
+        """`same_part` takes this part from the run at another level."""
+        span, whole = None if self.span is None else self.span[kept], self.as_mentions
+        as_mentions = (lambda: same_part(whole())) if whole and same_part else None
+        return Run(
+            gold, self.text[kept], self.concept[kept], self.score[kept], self.rank[kept], None, span, as_mentions
+        )
 
     def first(self, k: int | None) -> "Run":
-        return self if k is None else self._rows(self.rank <= k, self.gold)
+        return self if k is None else self.of_rows(self.rank <= k, self.gold, lambda other: other.first(k))
 
     def of_texts(self, chosen: Flags, gold: Gold) -> "Run":
-        part = self._rows(chosen[self.text], gold)
+        part = self.of_rows(chosen[self.text], gold, lambda other: other.of_texts(chosen, other.gold.of_texts(chosen)))
         return replace(part, text=(np.cumsum(chosen) - 1)[part.text])
 
     def of_concepts(self, chosen: Flags, gold: Gold) -> "Run":
-        return self._rows(chosen[self.concept], gold)
+        return self.of_rows(
+            chosen[self.concept], gold, lambda other: other.of_concepts(chosen, other.gold.of_concepts(chosen, None))
+        )
 
-    def tally_by_text(self, kept: Flags | bool = True) -> Floats:
-        """The counts that the rows themselves give, or some of them."""
-        gold = self.gold
-        tp, fp = gold.per_text(self.text, self.hit & kept), gold.per_text(self.text, ~self.hit & kept)
+    def tally_by_text(self) -> Floats:
+        """The counts that the rows themselves give."""
+        gold, alarm = self.gold, self.alarm
+        tp, fp = gold.per_text(self.text, self.hit), gold.per_text(self.text, alarm)
         in_thesaurus = gold.per_text(gold.text, gold.known[gold.concept])
-        in_thesaurus += gold.per_text(self.text, ~self.hit & kept & gold.known[self.concept])
+        in_thesaurus += gold.per_text(self.text, alarm & gold.known[self.concept])
         concepts = np.nan if gold.concept_count is None else gold.concept_count
         return np.stack([tp, fp, gold.sizes - tp, concepts - in_thesaurus])
 
@@ -137,8 +204,9 @@ class Run:
         """Counts for the concepts that occur in the gold or the predictions."""
         if self.counted:
             return self.counted("concept")
-        gold = self.gold
-        tp, fp = (np.bincount(self.concept, hit, len(gold.known)) for hit in (self.hit, ~self.hit))
+        gold, size = self.gold, len(self.gold.known)
+        tp, fp = (np.bincount(self.concept, rows, size) for rows in (self.hit, self.alarm))
+        fn = np.bincount(gold.concept, self.missed, size) if gold.matching else gold.frequencies - tp
         has_tn = gold.known & (gold.concept_count is not None)
         tn = np.where(has_tn, gold.text_count - gold.frequencies - fp, np.nan)
-        return np.stack([tp, fp, gold.frequencies - tp, tn])[:, gold.frequencies + fp > 0]
+        return np.stack([tp, fp, fn, tn])[:, gold.frequencies + np.bincount(self.concept, minlength=size) > 0]

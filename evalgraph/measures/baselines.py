@@ -9,7 +9,7 @@ NOTHING, FREQUENT = "baseline:nothing", "baseline:frequent"
 
 def predict_nothing(gold: Gold) -> Run:
     none = np.zeros(0, np.int32)
-    return Run(gold, none, none, np.zeros(0), none)
+    return Run(gold, none, none, np.zeros(0), none, span=none if gold.matching else None)
 
 
 def predict_frequent(gold: Gold, top: int | None) -> Run:

@@ -60,15 +60,16 @@ def sweep(run: Run, scores: Floats | None = None) -> Callable[[Floats], Curve]:
     gold = run.gold
     scores = passing_scores(run) if scores is None else scores
     order = np.argsort(-scores)
-    scores, text, hit = scores[order], run.text[order], run.hit[order]
-    takes_negative = ~hit & gold.known[run.concept[order]]
+    hit, alarm = (steps[order] for steps in run.steps(scores))
+    scores, text = scores[order], run.text[order]
+    takes_negative = alarm * gold.known[run.concept[order]]
     ends = np.flatnonzero(np.append(scores[1:] != scores[:-1], True)[: len(scores)])
     concepts = np.nan if gold.concept_count is None else gold.concept_count
     negatives = concepts - gold.per_text(gold.text, gold.known[gold.concept])
 
     def curve(weights: Floats) -> Curve:
         weight = weights[text]
-        tp, fp, taken = (np.append(0.0, np.cumsum(weight * rows)[ends]) for rows in (hit, ~hit, takes_negative))
+        tp, fp, taken = (np.append(0.0, np.cumsum(weight * rows)[ends]) for rows in (hit, alarm, takes_negative))
         return Curve(np.append(np.inf, scores[ends]), tp, fp, weights @ gold.sizes - tp, weights @ negatives - taken)
 
     return curve

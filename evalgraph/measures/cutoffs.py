@@ -50,7 +50,7 @@ def cross_validated(by: str, run: Run, measure: Measure) -> Estimate:
     keys = _keys(run, by)
     curve = sweep(run, keys)
     cuts = [_best_point(curve((fold != held_out).astype(float)), measure.beta).at for held_out in range(FOLDS)]
-    return averaged(f_beta, run.tally_by_text(keys >= np.array(cuts)[fold[run.text]]), run, measure)
+    return averaged(f_beta, run.of_rows(keys >= np.array(cuts)[fold[run.text]], run.gold).tally_by_text(), run, measure)
 
 
 DECLARATIONS = [

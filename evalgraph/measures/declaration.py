@@ -10,7 +10,7 @@ from evalgraph.errors import InputError
 from evalgraph.measures.arrays import Gold, Run
 from evalgraph.measures.estimate import UNDEFINED, Estimate
 from evalgraph.options.declaration import require_choice
-from evalgraph.protocol import AVERAGES, Convention
+from evalgraph.protocol import AVERAGES, CONCEPT_AVERAGES, Convention
 
 Compute = Callable[[Run, "Measure"], Estimate]
 Need = Literal["concept count", "hierarchy", "two texts", "three texts"]
@@ -39,6 +39,11 @@ class Declaration:
     tunes_cuts: bool = False  # `cutoffs` can tune for it, and it has `cv_` and `cv_top_` forms
     may_divide_by_k: bool = False  # a convention may count k predictions, however few there are
     may_score_empty_gold: bool = False  # a convention may give it a value for a text without gold
+    is_about_texts: bool = False  # it is not defined for mentions
+    ranks_queries: bool = False  # below the level of texts, it is a mean over the gold's mentions
+    takes_spans: bool = False  # it compares characters, at any level
+    weighs_grades: Callable[[Convention], bool] = lambda rules: False
+    needs_weights: bool = False  # beside what it `needs`: --information
 
 
 @dataclass(frozen=True)
@@ -51,8 +56,27 @@ class Measure:
     k: int | None = None
     beta: float = 1.0
 
+    @property
+    def is_by_concept(self) -> bool:
+        return self.average in CONCEPT_AVERAGES
+
+    def _why_not_at(self, level: str) -> str | None:
+        if self.declared.needs == "concept count":
+            return "spans have no true negatives"
+        if self.declared.is_about_texts:
+            return "it is defined on each text's set of concepts"
+        ignores_concepts = level == "span" and self.is_by_concept and not self.declared.takes_spans
+        return "there are no concepts to average over" if ignores_concepts else None
+
     def obstacle(self, gold: Gold) -> str | None:
         """Why the data cannot support this measure, if so."""
+        declared = self.declared
+        if gold.matching and (why := self._why_not_at(gold.matching.level)):
+            return f"{self.name} is undefined at --level {gold.matching.level}: {why}."
+        if declared.takes_spans and (why := gold.why_no_spans()):
+            return f"{self.name} is undefined: {why}"
+        if declared.needs_weights and gold.information is None:
+            return f"{self.name} is undefined: it needs a weight for each concept; give --information."
         lacking: dict[Need | None, Callable[[], bool]] = {
             None: lambda: False,
             "concept count": lambda: gold.concept_count is None,
@@ -80,10 +104,11 @@ class Measure:
 
 
 _AVERAGE_WORDS = {"micro": "micro", "text": "text-averaged", "concept": "concept-averaged"}
+_AVERAGE_WORDS |= {"weighted": "weighted", "gold-concept": "gold-concept-averaged"}
 
 
 def find_measure(declarations: list[Declaration], spelling: str, average: str | None, rules: Convention) -> Measure:
-    require_choice("average", average, (None, *AVERAGES))
+    require_choice("average", average, (None, *AVERAGES, *["mention"] * rules.mentions_are_queries))
     name = spelling.strip().lower()
     stem, at, digits = name.partition("@")
     if at and not (digits.isascii() and digits.isdecimal() and 0 < len(digits) < 10 and int(digits) > 0):
@@ -103,4 +128,6 @@ def find_measure(declarations: list[Declaration], spelling: str, average: str | 
     average = average or (rules.average_at_k if at else rules.average)
     if average not in declared.averages:
         average = declared.averages[0]
+    if declared.ranks_queries and rules.mentions_are_queries:
+        average = "mention"
     return Measure(name, declared, average, int(digits) if at else None, beta)

@@ -4,16 +4,19 @@ import numpy as np
 import polars as pl
 
 from evalgraph.measures.arrays import Flags, Gold, Integers, Run
+from evalgraph.measures.matching import Links
+from evalgraph.measures.spans import equal_pairs
 
 FP_KINDS = ("unknown", "retired", "broader", "narrower", "sibling", "unrelated")
 FN_KINDS = ("unknown", "broader", "narrower", "sibling", "missed")
+MENTION_KINDS = ("wrong-concept", "boundary", "both", "spurious", "missed")
 RELATIVES = ["broader", "narrower", "sibling"]
-KIND = pl.Enum(list(dict.fromkeys(FP_KINDS + FN_KINDS)))
+KIND = pl.Enum(list(dict.fromkeys(FP_KINDS + FN_KINDS + MENTION_KINDS)))
 OUTCOME = pl.Enum(["fp", "fn"])
 
 
 def _nearest(
-    gold: Gold, text: Integers, concept: Integers, other: Gold | Run, outcome: str, relatives_only: bool
+    gold: Gold, text: Integers, concept: Integers, other: Links, outcome: str, relatives_only: bool
 ) -> pl.DataFrame:
     """For each `row` that has one, the related concept on the other side, its `distance` and the `kind`."""
     hierarchy = gold.hierarchy()
@@ -27,7 +30,7 @@ def _nearest(
     # Packing steps and concept into one number lets a plain minimum pick the closest, ties by number.
     size = hierarchy.in_use
     closest = (
-        hierarchy.ancestry(other.text, other.concept, reach(concept))
+        hierarchy.ancestry(other.span, other.concept, reach(concept))
         .group_by("text", "ancestor")
         .agg(packed=(pl.col("steps").cast(pl.Int64) * size + pl.col("concept")).min())
     )
@@ -56,18 +59,42 @@ def _nearest(
     )
 
 
+def _as_mention_errors(rows: pl.DataFrame, gold: Gold, own: Links, other: Links, outcome: str) -> pl.DataFrame:
+    """The `kind` comes from the other side's spans, and what the thesaurus says becomes the `relation`."""
+    assert gold.matching
+    pairs = equal_pairs(own.span, other.span), gold.matching.spans.overlapping(own.span, other.span)
+    row, counterpart = (np.concatenate(places) for places in zip(*pairs, strict=True))
+    same_span, same_concept = own.span[row] == other.span[counterpart], own.concept[row] == other.concept[counterpart]
+    kind = np.where(same_concept, 1, np.where(same_span, 0, 2))
+    order = np.lexsort((counterpart, kind, row))
+    best = order[np.unique(row[order], return_index=True)[1]]
+    kinds, nearest = np.full(rows.height, 3 if outcome == "fp" else 4), np.full(rows.height, -1)
+    kinds[row[best]], nearest[row[best]] = kind[best], other.concept[counterpart[best]]
+    is_wrong_concept, has_hierarchy = pl.Series(kinds == 0), gold.hierarchy() is not None
+    return rows.with_columns(
+        span=pl.Series(own.span, dtype=pl.Int32),
+        relation=pl.when(is_wrong_concept & ((pl.col("kind") != "unrelated") | has_hierarchy)).then("kind"),
+        kind=pl.Series(MENTION_KINDS, dtype=KIND).gather(kinds),
+        nearest=pl.coalesce("nearest", pl.Series(nearest, dtype=pl.Int32).replace(-1, None)),
+    )
+
+
 def errors_of_run(run: Run, retired: Flags, relatives_only: bool) -> pl.DataFrame:
     """Columns: text, concept, outcome, kind, nearest, distance, and for a false positive score and rank.
 
+    Below the level of texts, also span and relation.
     `relatives_only` saves the search for the nearest concept to an unrelated error, which is most of the work.
     """
-    gold, wrong, missed = run.gold, ~run.hit, run.missed
-    sides = (
-        ("fp", run.text[wrong], run.concept[wrong], gold, "unrelated"),
-        ("fn", gold.text[missed], gold.concept[missed], run, "missed"),
-    )
+    gold, wrong = run.gold, run.alarm
     parts = []
-    for outcome, text, concept, other, default in sides:
+    for outcome, side, marks, other in (("fp", run, wrong, gold), ("fn", gold, run.missed, run)):
+        assert isinstance(side, Gold | Run) and isinstance(other, Gold | Run)
+        text, concept = side.text[marks], side.concept[marks]
+        # Relatives are looked for in the same text, or on the same span.
+        place, others = (
+            (side.links.span[marks], other.links) if gold.matching else (text, Links(other.text, other.concept))
+        )
+        default = "missed" if outcome == "fn" and not gold.matching else "unrelated"
         rows = pl.DataFrame({"text": text, "concept": concept}).cast(pl.Int32)
         if outcome == "fp":
             rows = rows.with_columns(
@@ -83,7 +110,7 @@ def errors_of_run(run: Run, retired: Flags, relatives_only: bool) -> pl.DataFram
         parts.append(
             rows.with_columns(row=pl.int_range(pl.len(), dtype=pl.Int32))
             .join(
-                _nearest(gold, text, concept, other, outcome, relatives_only),
+                _nearest(gold, place, concept, others, outcome, relatives_only),
                 on="row",
                 how="left",
                 maintain_order="left",
@@ -91,4 +118,6 @@ def errors_of_run(run: Run, retired: Flags, relatives_only: bool) -> pl.DataFram
             .with_columns(kind=kind, outcome=pl.lit(outcome, OUTCOME))
             .drop("row")
         )
+        if gold.matching:
+            parts[-1] = _as_mention_errors(parts[-1], gold, Links(place, concept), others, outcome)
     return pl.concat(parts, how="diagonal")

@@ -13,6 +13,7 @@ from evalgraph.measures.arrays import Floats, Gold, Integers, Run, ratio, runnin
 from evalgraph.measures.curves import passing_scores
 from evalgraph.measures.declaration import Declaration, Measure
 from evalgraph.measures.estimate import UNDEFINED, Estimate, of_weights
+from evalgraph.protocol import AVERAGES
 
 if TYPE_CHECKING:
     from evalgraph.measures.hierarchy import Hierarchy
@@ -48,7 +49,7 @@ def _overlap(wanted: pl.DataFrame, offered: pl.DataFrame, by: str, size: int) ->
 def _with_ancestors(formula: rates.Formula, run: Run, measure: Measure) -> Estimate:
     gold = run.gold
     wanted, offered = _extended(gold, gold.text, gold.concept), _extended(gold, run.text, run.concept)
-    if measure.average != "concept":
+    if not measure.is_by_concept:
         return rates.averaged(formula, _overlap(wanted, offered, "text", gold.text_count), run, measure)
     counts = _overlap(wanted, offered, "ancestor", hierarchy_of(gold).size)
     counts[3] = 0  # these measures use no TN, but its presence marks a concept as counted
@@ -120,7 +121,7 @@ def _cafa(run: Run, measure: Measure, *, semantic_distance: bool) -> Estimate:
         has_predictions |= bool(kept.any())
         wanted = _extended(gold, gold.text[is_wanted], gold.concept[is_wanted])
         offered = _extended(gold, run.text[kept], run.concept[kept], score[kept])
-        parts.append(_best_over_thresholds(gold, wanted, offered, semantic_distance))
+        parts.append(_best_over_thresholds(gold, wanted, offered, semantic_distance, measure.declared.needs_weights))
     if not has_predictions:
         return UNDEFINED
     support = np.unique(gold.text[namespace[gold.concept] > 0]).size
@@ -134,7 +135,7 @@ def _mean(values: list[float | None]) -> float:
 
 
 def _best_over_thresholds(
-    gold: Gold, wanted: pl.DataFrame, offered: pl.DataFrame, semantic_distance: bool
+    gold: Gold, wanted: pl.DataFrame, offered: pl.DataFrame, semantic_distance: bool, is_weighted: bool
 ) -> Callable[[Floats], float | None]:
     """Lowering the threshold adds one concept at a time, so every sum is a running one."""
     offered = offered.join(wanted.with_columns(hit=True), on=_PAIR, how="left").sort(
@@ -145,17 +146,25 @@ def _best_over_thresholds(
         offered["hit"].is_not_null().to_numpy(),
         offered["score"].to_numpy(),
     )
-    information = np.ones(hierarchy_of(gold).size) if gold.information is None else gold.information
+    information: Floats = np.ones(hierarchy_of(gold).size)
+    if gold.information is not None and (semantic_distance or is_weighted):
+        information = gold.information
     weight = information[offered["ancestor"].to_numpy()]
     wanted_text = wanted["text"].to_numpy()
     wanted_weight = gold.per_text(wanted_text, information[wanted["ancestor"].to_numpy()])
-    place = running_total(np.ones(len(text)), text)
-    precision = running_total(hit, text) / place
-    precision_gain = precision - np.where(place > 1, np.roll(precision, 1), 0)
+    is_first, weighed_so_far = np.diff(text, prepend=-1) > 0, running_total(weight > 0, text)
+    precision = np.where(weighed_so_far > 0, ratio(running_total(weight * hit, text), running_total(weight, text)), 0)
+    precision_gain = precision - np.where(is_first, 0, np.roll(precision, 1))
     if semantic_distance:
         gains = np.stack([weight * ~hit, weight * hit])
     else:
-        gains = np.stack([precision_gain, place == 1, hit / gold.per_text(wanted_text)[text]])
+        gains = np.stack(
+            [
+                precision_gain,
+                (weight > 0) & (weighed_so_far == 1),
+                np.nan_to_num(ratio(weight * hit, wanted_weight[text])),
+            ]
+        )
     order = np.argsort(-score, kind="stable")
     text, gains, score = text[order], gains[:, order], score[order]
     ends = np.flatnonzero(np.append(score[1:] != score[:-1], True))
@@ -174,8 +183,7 @@ def _best_over_thresholds(
     return best
 
 
-_declare = partial(Declaration, family="Hierarchical measures", needs="hierarchy")
-_ALL_AVERAGES = ("micro", "text", "concept")
+_declare = partial(Declaration, family="Hierarchical measures", needs="hierarchy", is_about_texts=True)
 
 DECLARATIONS = [
     _declare(
@@ -183,19 +191,19 @@ DECLARATIONS = [
         definition="Precision after adding each concept's ancestors to both sides. Roots are not added, since "
         "they would give an unrelated answer half marks. `--root` makes a concept and all above it roots.",
         compute=partial(_with_ancestors, rates.precision),
-        averages=_ALL_AVERAGES,
+        averages=AVERAGES,
     ),
     _declare(
         name="h_recall",
         definition="Recall, likewise",
         compute=partial(_with_ancestors, rates.recall),
-        averages=_ALL_AVERAGES,
+        averages=AVERAGES,
     ),
     _declare(
         name="h_fβ",
         definition="F-beta, likewise: `h_f1`",
         compute=partial(_with_ancestors, rates.f_beta),
-        averages=_ALL_AVERAGES,
+        averages=AVERAGES,
     ),
     _declare(
         name="lca_fβ",
@@ -213,6 +221,13 @@ DECLARATIONS = [
         "this is their best harmonic mean.",
         compute=partial(_cafa, semantic_distance=False),
         averages=("text",),
+    ),
+    _declare(
+        name="weighted_fmax",
+        definition="The same with each concept weighed by `--information`, as CAFA 5 is scored",
+        compute=partial(_cafa, semantic_distance=False),
+        averages=("text",),
+        needs_weights=True,
     ),
     _declare(
         name="smin",

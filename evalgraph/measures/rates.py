@@ -1,6 +1,7 @@
 """Measures that are a formula over TP, FP, FN and TN."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from evalgraph.measures.arrays import Floats, Run, ratio
 from evalgraph.measures.declaration import Declaration, Measure
-from evalgraph.measures.estimate import Estimate, mean_over_texts, of_sums
+from evalgraph.measures.estimate import Estimate, mean_over_texts, of_sums, quotient
 from evalgraph.protocol import AVERAGES
 
 # Takes TP, FP, FN, TN and β. The counts are floats, since their products overflow 64-bit integers.
@@ -51,21 +52,36 @@ def averaged(formula: Formula, counts: Floats, run: Run, measure: Measure) -> Es
         return of_sums(counts, apply)
     if measure.average == "text":
         return mean_over_texts(apply(counts))
-    values = apply(counts)
-    total, support = float(np.nansum(values)), int((~np.isnan(values)).sum())
-    if rules.average_all_concepts and run.gold.concept_count:
+    values, in_gold = apply(counts), counts[0] + counts[2]
+    weights = {"weighted": in_gold, "gold-concept": in_gold > 0}.get(measure.average, 1.0) * ~np.isnan(values)
+    total, weight, support = float(np.nansum(values * weights)), float(weights.sum()), np.count_nonzero(weights)
+    if measure.average == "concept" and rules.average_all_concepts and run.gold.concept_count:
         unused = max(0, run.gold.concept_count - int((~np.isnan(counts[3])).sum()))
         total += unused * float(apply(np.array([0.0, 0.0, 0.0, run.gold.text_count])))
-        support += unused
-    return Estimate(float(ratio(total, support)), support)
+        weight, support = weight + unused, support + unused
+    return Estimate(float(ratio(total, weight)), int(support))
 
 
 def _compute(formula: Formula, run: Run, measure: Measure) -> Estimate:
-    counts = run.by_concept if measure.average == "concept" else run.by_text
-    divides_by_k = measure.declared.may_divide_by_k and run.gold.rules.precision_divides_by_k
-    if divides_by_k and measure.k and measure.average != "concept":
+    counts = run.by_concept if measure.is_by_concept else run.by_text
+    divides_by_k = measure.declared.may_divide_by_k and run.gold.rules.precision_divides_by_k and not run.gold.matching
+    if divides_by_k and measure.k and not measure.is_by_concept:
         counts = np.stack([counts[0], measure.k - counts[0], counts[2], counts[3]])
     return averaged(formula, counts, run, measure)
+
+
+def _harmonic_mean(first: Any, second: Any) -> Floats:
+    return np.where(first + second == 0, 0.0, ratio(2 * first * second, first + second))
+
+
+def _f1_of_means(run: Run, measure: Measure) -> Estimate:
+    as_precision = replace(measure, declared=replace(measure.declared, may_divide_by_k=True))
+    means = _compute(precision, run, as_precision), _compute(recall, run, measure)
+    support = max(mean.support for mean in means)
+    if means[0].statistics is None or means[1].statistics is None:
+        return Estimate(float(_harmonic_mean(means[0].value, means[1].value)), support)
+    sums = np.vstack([means[0].statistics, means[1].statistics])
+    return of_sums(sums, lambda sums: _harmonic_mean(quotient(sums[:2]), quotient(sums[2:])), support)
 
 
 def _rate(name: str, definition: str, formula: Formula, **traits: Any) -> Declaration:
@@ -80,6 +96,14 @@ DECLARATIONS = [
     _rate("precision", "TP / (TP + FP)", precision, may_divide_by_k=True),
     _rate("recall", "TP / (TP + FN)", recall, aliases=("tpr", "sensitivity")),
     _rate("fβ", "(1 + β²) TP / ((1 + β²) TP + β² FN + FP), written `f1`, `f2`, `f0.5` …", f_beta, tunes_cuts=True),
+    Declaration(
+        "f1_of_means",
+        "Set measures",
+        "The harmonic mean of mean precision and mean recall. Many papers call this macro F1.",
+        _f1_of_means,
+        AVERAGES[1:],
+        takes_sets=True,
+    ),
     _rate("jaccard", "TP / (TP + FP + FN)", lambda tp, fp, fn, tn, _: ratio(tp, tp + fp + fn)),
     _with_tn(
         "accuracy", "(TP + TN) / (TP + FP + FN + TN)", lambda tp, fp, fn, tn, _: ratio(tp + tn, tp + fp + fn + tn)

@@ -1,11 +1,13 @@
 """Every measure."""
 
-from evalgraph.measures import curves, cutoffs, hierarchical, ranked, rates
+from evalgraph.measures import characters, curves, cutoffs, hierarchical, ranked, rates
 from evalgraph.measures.declaration import Measure, find_measure
 from evalgraph.protocol import Convention
 
 DECLARATIONS = [
-    declared for module in (rates, curves, ranked, hierarchical, cutoffs) for declared in module.DECLARATIONS
+    declared
+    for module in (rates, curves, ranked, hierarchical, characters, cutoffs)
+    for declared in module.DECLARATIONS
 ]
 
 

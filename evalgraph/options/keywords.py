@@ -69,6 +69,11 @@ class ReadingKeywords(TypedDict, total=False):
 
 class ProtocolKeywords(TypedDict, total=False):
     gold: str
+    level: str
+    match: str
+    several: str
+    within: str | Iterable[str] | None
+    min_grade: float | None
     threshold: float | None
     top: int | None
     unknown: str | None

@@ -101,7 +101,9 @@ def without_rejections(found: Annotations, options: ReadingOptions, label: str) 
     )
     is_no = pl.col("reason").is_not_null()
     rows = rows.with_columns(reason=reason).with_columns(
-        pl.when(~is_no).then(pl.col("concept", "score", "start", "end", "fragments", "words", "label")).name.keep(),
+        pl.when(~is_no)
+        .then(pl.col("concept", "score", "start", "end", "fragments", "words", "label", "is_part"))
+        .name.keep(),
         rejected=pl.when(is_no).then("concept"),
     )
     return replace(found, rows=rows, reading=replace(found.reading, keep=options.keep))

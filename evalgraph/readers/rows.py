@@ -1,6 +1,7 @@
 """The table that every annotation reader yields."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,12 +14,13 @@ from evalgraph.reading import ROWS, Reading, Use
 
 # What is known of the texts themselves: `title`, `body` or any other field.
 TEXT_FIELDS = pl.Schema({"text": pl.String, "field": pl.String, "value": pl.String})
+UNLINKED = "unlinked mention"  # kept, but passed over unless spans alone are compared
 Span = tuple[object, object]
 
 _NO_SPAN: Sequence[Span] = [(None, None)]
 _COLLECTED = (
     *("text", "concept", "score", "start", "end", "fragments", "words"),
-    *("label", "type", "grade", "source", "reason", "line"),
+    *("label", "type", "grade", "source", "reason", "is_part", "line"),
 )
 
 
@@ -119,6 +121,7 @@ class Collector:
         grade: object = None,
         source: object = None,
         reason: str | None = None,
+        is_part: bool = False,
         more: Mapping[str, object] | None = None,
         line: int | None = None,
     ) -> None:
@@ -140,6 +143,7 @@ class Collector:
             None if grade is None else self._number(grade, "grade", line),
             None if source is None else self._id(source, line),
             reason,
+            is_part or None,
             line,
         )
         for start, end in found or _NO_SPAN:
@@ -155,6 +159,10 @@ class Collector:
     def span(self, offset: object, length: object) -> tuple[int, int] | None:
         start, size = (self._number(value, "offset", None) for value in (offset, length))
         return None if start is None or size is None else self._offsets((start, start + size), None)
+
+    def fragments(self, written: object, own: Sequence[Span]) -> Sequence[Span]:
+        """The whole mention, where evalgraph's export says of one fragment that it has others."""
+        return re.findall(r"(\d{1,15})-(\d{1,15})", str(written or "")) or own
 
     def rank(self, value: object) -> float:
         """What to sort by where a format may state ranks."""

@@ -22,7 +22,7 @@ from evalgraph.readers.inputs import Checksums, checksums, expand, name_of, one_
 from evalgraph.readers.layouts import PLACEHOLDER, Member, members_by_source, members_of, read_members
 from evalgraph.readers.obedience import Obedience
 from evalgraph.readers.refining import with_given_fields, without_rejections
-from evalgraph.readers.rows import Annotations
+from evalgraph.readers.rows import UNLINKED, Annotations
 from evalgraph.readers.tables.frames import as_frame
 from evalgraph.readers.tables.grid import grid_of_frame
 from evalgraph.readers.tables.header import below_header
@@ -56,12 +56,18 @@ def _split(whole: NamedAnnotations, renamed: bool) -> list[NamedAnnotations]:
     return [replace(whole, name=part["source"][0], annotations=replace(whole.annotations, rows=part)) for part in parts]
 
 
-def _account_for(annotations: Annotations, label: str) -> None:
+def _account_for(annotations: Annotations, label: str, spans_suffice: bool) -> None:
     """Nothing is dropped silently."""
-    passed = listing(plural(count, what) for what, count in annotations.passed_over.items())
-    if annotations.rows.is_empty() or (passed and not annotations.rows["concept"].count()):
+    passed_over = {
+        what: count for what, count in annotations.passed_over.items() if what != UNLINKED or not spans_suffice
+    }
+    passed = listing(plural(count, what) for what, count in passed_over.items())
+    rows = annotations.rows
+    if rows.is_empty() or (passed and not rows["concept"].count() and not (spans_suffice and rows["start"].count())):
         cause = f"it has {passed}" if passed else "it is empty"
         cure = "check the export, or --concept-column"
+        if rows["type"].count():
+            cure = "check the export or, to score the spans and their types, give --concept-column type"
         if "AnnotatorNotes" in annotations.more.columns:
             cure = "if its notes hold the codes, give --concept-column AnnotatorNotes"
         raise InputError(f"{label}: it tags no concept ({cause}); {cure}.")
@@ -74,6 +80,7 @@ class SourceReader:
     role: str
     evidence: Evidence
     obedience: Obedience
+    spans_suffice: bool = False  # whether a source may have mentions and no concept at all
 
     def _members(self, label: str, members: list[Member], options: ReadingOptions, is_one_text: bool = False) -> _Read:
         return read_members(Together(label, self.evidence, is_one_text), members, options, self.role)
@@ -113,7 +120,7 @@ class SourceReader:
     def _finished(self, label: str, read: Callable[[ReadingOptions], _Read]) -> Annotations:
         def refined(options: ReadingOptions) -> _Read:
             found, obeyed = read(options)
-            _account_for(found, label)
+            _account_for(found, label, self.spans_suffice)
             found = without_rejections(found, options, label)
             return replace(found, rows=of_types(found.rows, options.type, label, self.role)), obeyed
 

@@ -79,6 +79,15 @@ class ReportData:
         return self.errors.kinds()
 
     @cached_property
+    def loss(self) -> pl.DataFrame:
+        """Each algorithm's errors in `finding` mentions, in `linking` them and in `both`, and their `total`."""
+        steps = {"finding": ["boundary", "spurious", "missed"], "linking": ["wrong-concept"], "both": ["both"]}
+        sums = {step: pl.col("count").filter(pl.col("kind").is_in(kinds)).sum() for step, kinds in steps.items()}
+        counted = self.kinds.group_by("algorithm").agg(**sums, total=pl.col("count").sum())
+        names = pl.DataFrame({"algorithm": list(self.series)})
+        return names.join(counted, on="algorithm", how="left", maintain_order="left").fill_null(0)
+
+    @cached_property
     def effects(self) -> pl.DataFrame | None:
         return None if self.options.settings is None else self.comparison.effects(self.options.settings)
 

@@ -23,6 +23,7 @@ def _variables(report: ReportData) -> Variables:
         "text_count": scored.gold.text_count,
         "concept_count": scored.gold.concept_count,
         "has_hierarchy": scored.concepts.hierarchy is not None,
+        "level": scored.protocol.level,
         "served": report.options.served,
         "version": __version__,
     }

@@ -7,8 +7,10 @@ from evalgraph.feedback import is_strict, listing, plural, shorten, warn
 from evalgraph.ids.resolve import OUTSIDE
 from evalgraph.ingest.audit import Audit
 from evalgraph.ingest.doubts import Doubts
+from evalgraph.ingest.shifts import shift_between
 from evalgraph.protocol import GOLD_RULES, Protocol
 from evalgraph.scoring.counting import Counter
+from evalgraph.scoring.mentions import require_spans, spanless_rows
 from evalgraph.store.catalog import Entry
 from evalgraph.store.study import Study
 
@@ -90,17 +92,39 @@ def _unlike_cafaeval(study: Study, counter: Counter) -> str | None:
     return None
 
 
+def _refuse_unobeyed(study: Study, counter: Counter) -> None:
+    protocol, experts = counter.protocol, counter.experts
+    lacking = {"--level": protocol.is_by_mention, "--within": protocol.within}
+    for option in filter(lacking.get, lacking) if study.snapshot.is_sharded else ():
+        raise InputError(f"{option} is not available with --cluster; use a store on this machine, or --endpoint.")
+    if protocol.is_by_mention:
+        require_spans(study, (*experts, *counter.algorithms), protocol.level)
+    if protocol.min_grade is not None:
+        if old := [expert.name for expert in experts if not expert.reading]:
+            raise InputError(f"{listing(old)} came from a release that kept no grades; add this source again.")
+        if not any(expert.sizes.get("graded") for expert in experts):
+            raise InputError(
+                "--min-grade needs grades, and no expert gives any; see `evalgraph inspect`, or --field grade=NAME."
+            )
+
+
 def doubts_about(study: Study, counter: Counter, audit: Audit) -> list[str]:
     """Refuse what would give meaningless figures, and return the warnings about the rest."""
     sources = [*counter.experts, *counter.algorithms]
+    _refuse_unobeyed(study, counter)
     doubts = Doubts(audit).about(sources)
     for doubt in doubts:
-        if doubt.fatal:
+        # Spans alone can be scored whatever their concepts.
+        if doubt.fatal and not (doubt.is_about_concepts and counter.protocol.level == "span"):
             raise InputError(doubt.message)
     for source in sources if counter.protocol.unknown == "error" else ():
         _refuse_unknown(study, source)
     others = _uncut(study, counter), _thinly_covered(study, counter, audit), _unlike_cafaeval(study, counter)
-    return [*(doubt.message for doubt in doubts), *filter(None, others)]
+    messages = [one.message for one in doubts if not (one.is_about_concepts and counter.protocol.level == "span")]
+    if counter.protocol.is_by_mention:
+        messages += filter(None, (spanless_rows(study, source) for source in sources))
+        messages += filter(None, (shift_between(study, counter.experts, one) for one in counter.algorithms))
+    return [*messages, *filter(None, others)]
 
 
 def refuse_unscorable(study: Study, protocol: Protocol) -> None:

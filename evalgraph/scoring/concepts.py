@@ -19,14 +19,20 @@ if TYPE_CHECKING:
     from evalgraph.measures.hierarchy import Hierarchy
 
 
+ANY_CONCEPT = "urn:evalgraph:any-concept"  # what every span is linked to at --level span
+
+
 class Concepts:
     """Numbered in the order of their IRIs, with the thesaurus's hierarchy above them."""
 
     def __init__(self, study: Study, protocol: Protocol) -> None:
         self._study, self._roots, self._rules = study, protocol.root, protocol.rules
+        self._are_ignored = protocol.level == "span"
 
     @cached_property
     def _in_use(self) -> pl.DataFrame:
+        if self._are_ignored:
+            return pl.DataFrame({"concept": [ANY_CONCEPT], "known": [True]})
         sources = self._study.catalog.of(*SOURCE_ROLES)
         ids = pl.concat(self._study.table(source, "ids").select("concept", "status") for source in sources)
         known = ids.drop_nulls("concept").select("concept", known=~pl.col("status").is_in(OUTSIDE))
@@ -50,10 +56,15 @@ class Concepts:
     @cached_property
     def described(self) -> pl.DataFrame:
         """`Study.describe` for each number."""
-        return self._study.describe(self.iris)
+        described = self._study.describe(self.iris)
+        return (
+            described.with_columns(concept=None, code=None).cast({"concept": str, "code": str})
+            if self._are_ignored
+            else described
+        )
 
     @cached_property
-    def _links(self) -> pl.DataFrame:
+    def links(self) -> pl.DataFrame:
         thesaurus = self._study.thesaurus
         if thesaurus and self._rules.namespaces_apart:
             return thesaurus.links_within_namespaces()
@@ -62,7 +73,7 @@ class Concepts:
     @cached_property
     def nodes(self) -> pl.Series:
         """The hierarchy's IRIs: the concepts in use first."""
-        linked = pl.concat([self._links["concept"], self._links["value"].alias("concept"), self.root_iris])
+        linked = pl.concat([self.links["concept"], self.links["value"].alias("concept"), self.root_iris])
         return pl.concat([self.iris, linked.unique().sort()]).unique(maintain_order=True)
 
     @cached_property
@@ -74,21 +85,23 @@ class Concepts:
 
     @cached_property
     def root_iris(self) -> pl.Series:
-        if not self._roots:
-            return pl.Series("concept", [], pl.String)
-        ids = resolve_written(self._study.thesaurus, self._roots, "--root")
+        return self.named(self._roots, "--root") if self._roots else pl.Series("concept", [], pl.String)
+
+    def named(self, written: tuple[str, ...], option: str) -> pl.Series:
+        """The IRIs of the thesaurus's concepts that an option names."""
+        ids = resolve_written(self._study.thesaurus, written, option)
         strays = ids.filter(pl.col("status").is_in([*OUTSIDE, "nil"]) | (self._study.thesaurus is None))
         if strays.height:
-            raise InputError(f"--root {shorten(strays['cell'][0])} is not one concept of the thesaurus; give its id.")
+            raise InputError(f"{option} {shorten(strays['cell'][0])} is not one concept of the thesaurus; give its id.")
         return ids["concept"]
 
     @cached_property
     def hierarchy(self) -> "Hierarchy | None":
-        if self._links.is_empty():
+        if self._are_ignored or self.links.is_empty():
             return None
         from evalgraph.measures.hierarchy import Hierarchy  # SciPy is slow to import
 
-        child, parent, roots = map(self.node_numbers, (self._links["concept"], self._links["value"], self.root_iris))
+        child, parent, roots = map(self.node_numbers, (self.links["concept"], self.links["value"], self.root_iris))
         return Hierarchy(self.nodes.len(), self.iris.len(), child, parent, roots, self._namespaces())
 
     def _namespaces(self) -> Integers:

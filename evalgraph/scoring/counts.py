@@ -1,5 +1,7 @@
 """The store's counts, each asked for once, checked, and put in a stable order."""
 
+from collections.abc import Callable
+
 import polars as pl
 
 from evalgraph.errors import InputError, StoreError
@@ -11,13 +13,23 @@ from evalgraph.store.results import COUNT_COLUMNS
 
 
 class Counts:
-    def __init__(self, counter: Counter, texts: Texts, saved_under: reuse.ResultsKey | None) -> None:
+    def __init__(
+        self,
+        counter: Counter,
+        texts: Texts,
+        saved_under: reuse.ResultsKey | None,
+        of_rows: Callable[[str], pl.DataFrame],
+    ) -> None:
+        """`of_rows` counts the kept rows, for what the store cannot."""
+        self._of_rows = of_rows
         self._counter, self._texts, self._saved_under = counter, texts, saved_under
         self._answers: dict[str, pl.DataFrame] = {}
 
     def _ask(self, by: str) -> pl.DataFrame:
         counter = self._counter
-        if by == "text" and self._saved_under:
+        if counter.why_no_query(by):
+            counts = self._of_rows(by)
+        elif by == "text" and self._saved_under:
             counts = reuse.counts_by_text(counter, self._saved_under)
         else:
             counts = counter.counts(by)

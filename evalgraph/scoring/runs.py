@@ -1,46 +1,119 @@
 """The gold and each source's predictions, as the arrays that measures take."""
 
-from functools import partial
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 
 import numpy as np
 import polars as pl
 
 from evalgraph.errors import StoreError
-from evalgraph.measures.arrays import Gold, Run
+from evalgraph.measures.arrays import Floats, Gold, Run
+from evalgraph.measures.matching import Matching
 from evalgraph.scoring.concepts import Concepts
 from evalgraph.scoring.counting import Counter
 from evalgraph.scoring.counts import Counts
+from evalgraph.scoring.cuts import cut, voted
+from evalgraph.scoring.mentions import Mentions, why_no_spans
 from evalgraph.scoring.texts import Texts
 from evalgraph.scoring.weights import Weights
+from evalgraph.store.catalog import Entry
+from evalgraph.store.results import COUNT_COLUMNS
+from evalgraph.store.study import Study
 
 
-def gold_of(counter: Counter, texts: Texts, concepts: Concepts, weights: Weights) -> Gold:
-    pairs = counter.gold()
-    text, concept = texts.numbers(pairs["text"]), concepts.numbers(pairs["concept"])
-    order = np.lexsort((concept, text))
-    return Gold(
-        len(texts),
-        concepts.known,
-        counter.concept_count(),
-        text[order],
-        concept[order],
-        counter.protocol.rules,
-        lambda: concepts.hierarchy,
-        weights.training_frequencies(concepts),
-        weights.information_of_nodes(concepts),
-    )
+def _count_columns(counts: Floats) -> pl.DataFrame:
+    return pl.DataFrame(dict(zip(COUNT_COLUMNS, counts, strict=True))).fill_nan(None).cast(pl.Int64)
 
 
-def run_of(name: str, rows: pl.DataFrame, gold: Gold, texts: Texts, concepts: Concepts, counts: Counts) -> Run:
-    """The ranked rows come from a kept table, and must agree with the store's counts."""
-    text = texts.numbers(rows["text"])
-    order = np.argsort(text, kind="stable")[np.count_nonzero(text < 0) :]
-    rows = rows[order]
-    concept, counted = concepts.numbers(rows["concept"]), partial(counts.of_algorithm, name)
-    run = Run(gold, text[order], concept, rows["score"].to_numpy(), rows["rank"].to_numpy(), counted)
-    if not np.array_equal(run.by_text, run.tally_by_text(), equal_nan=True):
-        raise StoreError(
-            f"The store's counts for {name} disagree with its kept rows, so its graph was changed "
-            "from outside or the engine miscounts; remove it and add it again."
+@dataclass(frozen=True, eq=False)
+class Runs:
+    study: Study
+    counter: Counter
+    texts: Texts
+    concepts: Concepts
+    weights: Weights
+
+    @cached_property
+    def mentions(self) -> Mentions:
+        return Mentions(self.study, (*self.counter.experts, *self.counter.algorithms), self.texts)
+
+    def _numbered(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Those on the texts that count, with numbers for IRIs."""
+        numbers = {"text": self.texts.numbers(rows["text"]), "concept": self.concepts.numbers(rows["concept"])}
+        if "span" in rows.columns:
+            numbers["span"] = self.mentions.numbers(rows["span"])
+        return rows.with_columns(**numbers).filter(pl.col("text") >= 0)
+
+    def _with_every_grade(self) -> Gold:
+        counter = self.counter
+        rows = self._numbered(
+            voted(self.study, counter.experts, replace(counter.protocol, min_grade=None), counter.within)
         )
-    return run
+        text, concept, grade = (rows[name].to_numpy() for name in ("text", "concept", "grade"))
+        return replace(self.gold, text=text, concept=concept, grade=grade, with_every_grade=None)
+
+    @cached_property
+    def gold(self) -> Gold:
+        counter, protocol, concepts = self.counter, self.counter.protocol, self.concepts
+        by_mention = protocol.is_by_mention
+        rows = voted(self.study, counter.experts, protocol, counter.within) if by_mention else counter.gold()
+        rows = self._numbered(rows).sort("span" if by_mention else "text", "concept")
+        is_graded = any(expert.sizes.get("graded") for expert in counter.experts) and not by_mention
+        return Gold(
+            len(self.texts),
+            concepts.known,
+            counter.concept_count(),
+            rows["text"].to_numpy(),
+            rows["concept"].to_numpy(),
+            protocol.rules,
+            lambda: concepts.hierarchy,
+            self.weights.training_frequencies(concepts),
+            self.weights.information_of_nodes(concepts),
+            matching=self._matching() if by_mention else None,
+            span=rows["span"].to_numpy() if by_mention else None,
+            with_every_grade=cache(self._with_every_grade) if is_graded else None,
+            why_no_spans=cache(partial(why_no_spans, self.study, (*counter.experts, *counter.algorithms))),
+        )
+
+    def _matching(self) -> Matching:
+        protocol = self.counter.protocol
+        return Matching(protocol.level, self.mentions.spans, protocol.match == "overlap", protocol.several == "any")
+
+    def of_rows(self, source: Entry) -> Run:
+        """With the counts that its rows give."""
+        gold, protocol = self.gold, self.counter.protocol
+        rows = self._numbered(cut(self.study, source, protocol, self.counter.within))
+        rows = rows.sort("span" if gold.matching else "text", maintain_order=True)
+        span = rows["span"].to_numpy() if gold.matching else None
+        text, concept, score, rank = (rows[name].to_numpy() for name in ("text", "concept", "score", "rank"))
+        run = Run(gold, text, concept, score, rank, span=span)
+        if gold.matching and protocol.level == "link":
+            return run.of_rows(gold.matching.on_spans(run.links.span, gold.links.span), gold)
+        return run
+
+    def checked(self, source: Entry, counts: Counts, as_mentions: Callable[[], Run] | None) -> Run:
+        """With the store's counts, which its rows must agree with."""
+        is_counted = not self.counter.why_no_query("text")
+        counted = partial(counts.of_algorithm, source.name) if is_counted else None
+        run = replace(self.of_rows(source), counted=counted, as_mentions=as_mentions)
+        if is_counted and not np.array_equal(run.by_text, run.tally_by_text(), equal_nan=True):
+            raise StoreError(
+                f"The store's counts for {source.name} disagree with its kept rows, so its graph was changed "
+                "from outside or the engine miscounts; remove it and add it again."
+            )
+        return run
+
+    def count_table(self, name: str, run: Run, by: str) -> pl.DataFrame:
+        """The same columns as the store gives."""
+        if by == "algorithm":
+            counts = _count_columns(run.by_text.sum(axis=1, keepdims=True))
+        elif by == "text":
+            counts = _count_columns(run.by_text).insert_column(0, self.texts.iris)
+        else:
+            occurring = self.concepts.iris.gather(np.union1d(run.gold.concept, run.concept))
+            counts = _count_columns(run.by_concept).insert_column(0, occurring)
+        return counts.select(pl.lit(name).alias("algorithm"), pl.all())
+
+    def counts_of_rows(self, by: str) -> pl.DataFrame:
+        return pl.concat(self.count_table(one.name, self.of_rows(one), by) for one in self.counter.algorithms)

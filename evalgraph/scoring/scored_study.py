@@ -17,11 +17,12 @@ from evalgraph.scoring.checks import chosen_sources, doubts_about
 from evalgraph.scoring.concepts import Concepts
 from evalgraph.scoring.counting import Counter
 from evalgraph.scoring.counts import Counts
-from evalgraph.scoring.cuts import cut
+from evalgraph.scoring.mentions import require_spans
 from evalgraph.scoring.reuse import ResultsKey
-from evalgraph.scoring.runs import gold_of, run_of
+from evalgraph.scoring.runs import Runs
 from evalgraph.scoring.texts import Texts
 from evalgraph.scoring.weights import Weights, read_weights
+from evalgraph.scoring.within import within_of
 from evalgraph.store.catalog import Entry
 from evalgraph.store.study import Study
 
@@ -66,17 +67,35 @@ class ScoredStudy:
         return Texts(self.counter, self.audit.gold_texts)
 
     @cached_property
-    def counts(self) -> Counts:
-        _ = self.algorithms
-        return Counts(self.counter, self.texts, self.key if self.may_reuse else None)
+    def arrays(self) -> Runs:
+        if self.protocol.is_by_mention:
+            require_spans(self.study, (*self.counter.experts, *self.counter.algorithms), self.protocol.level)
+        return Runs(self.study, self.counter, self.texts, self.concepts, self.weights)
 
     @cached_property
+    def counts(self) -> Counts:
+        _ = self.algorithms
+        return Counts(self.counter, self.texts, self.key if self.may_reuse else None, self.arrays.counts_of_rows)
+
+    @property
     def gold(self) -> Gold:
-        return gold_of(self.counter, self.texts, self.concepts, self.weights)
+        return self.arrays.gold
+
+    def at_level(self, level: str) -> "ScoredStudy":
+        """The same sources at another level, with exact matching."""
+        protocol = replace(self.protocol, level=level, match="exact", several="each", concept_count=None)
+        counter = replace(self.counter, protocol=protocol)
+        return ScoredStudy(self.study, counter, Concepts(self.study, protocol), self.weights)
+
+    @cached_property
+    def _as_mentions(self) -> Runs:
+        other = self.at_level("mention")
+        return Runs(self.study, other.counter, self.texts, other.concepts, self.weights)
 
     def run(self, source: Entry) -> Run:
-        rows = cut(self.study.table(source, "annotations"), self.protocol)
-        return run_of(source.name, rows, self.gold, self.texts, self.concepts, self.counts)
+        has_all_mentions = self.protocol.level in ("mention", "span")
+        as_mentions = None if has_all_mentions else lambda: self._as_mentions.of_rows(source)
+        return self.arrays.checked(source, self.counts, as_mentions)
 
     @property
     def keeps_predictions(self) -> bool:
@@ -90,6 +109,8 @@ class ScoredStudy:
 
     @cached_property
     def baselines(self) -> dict[str, Run]:
+        if self.protocol.is_by_mention:  # without reading a text, there is no span to guess
+            return {NOTHING: predict_nothing(self.gold)}
         return {NOTHING: predict_nothing(self.gold), FREQUENT: predict_frequent(self.gold, self.protocol.top)}
 
     def runs(self, baselines: bool = False) -> Mapping[str, Run]:
@@ -104,8 +125,7 @@ def _refuse_small_concept_count(scored: ScoredStudy) -> None:
     in_use = np.zeros(len(known), bool)
     in_use[scored.gold.concept] = True
     for algorithm in scored.counter.algorithms:
-        rows = cut(scored.study.table(algorithm, "annotations"), scored.protocol)
-        in_use[scored.concepts.numbers(rows["concept"])[scored.texts.numbers(rows["text"]) >= 0]] = True
+        in_use[scored.arrays.of_rows(algorithm).concept] = True
     if given < (count := int((in_use & known).sum())):
         raise InputError(
             f"--concept-count {given} is less than the number of concepts in use ({count:,}); "
@@ -117,13 +137,17 @@ def score(study: Study, protocol: Protocol) -> ScoredStudy:
     """Check the study against the protocol, and say what puts the figures in doubt."""
     weights = read_weights(study, protocol)
     experts, algorithms = chosen_sources(study, protocol)
-    counter = Counter(study.snapshot, protocol, experts, algorithms, study.catalog.thesaurus is not None)
+    concepts = Concepts(study, protocol)
+    within = within_of(study, protocol, concepts)
+    counter = Counter(study.snapshot, protocol, experts, algorithms, study.catalog.thesaurus is not None, within)
     may_reuse = study.catalog.has_results and not study.snapshot.is_foreign
-    scored = ScoredStudy(study, counter, Concepts(study, protocol), weights, may_reuse)
+    scored = ScoredStudy(study, counter, concepts, weights, may_reuse)
     doubts, _ = scored.doubts, scored.concepts.root_iris  # either may refuse, which goes before any warning
     _refuse_small_concept_count(scored)
     for message in doubts:
         warn(message)
+    if protocol.is_by_mention:
+        note(f"At --level {protocol.level} there are no true negatives, so TN, accuracy and their like are undefined.")
     if protocol.convention:
         note(f"Convention {protocol.convention}: {protocol.rules.changes}.")
     return scored

@@ -31,6 +31,8 @@ ROLES = ("thesaurus", "texts", "expert", "algorithm")
 SOURCE_ROLES = ("expert", "algorithm")
 _TABLES = {"thesaurus": ("facts", "triples"), "texts": ("fields",)}
 _SOURCE_TABLES = ("rows", "fields", "texts", "ids", "annotations")
+# The tables that a source has only where it has some of these.
+_FURTHER_TABLES = {"contradictedLabels": ("contradictions",), "spans": ("spans", "links")}
 # Counts kept for each entry, by the name of their property.
 SIZES = (
     "concepts",
@@ -43,6 +45,8 @@ SIZES = (
     "labels",
     "decimalIds",
     "contradictedLabels",
+    "spans",
+    "graded",
 )
 
 
@@ -84,11 +88,13 @@ class Entry:
         return f"{hashlib.sha256(self.path.encode()).hexdigest()[:24]}-{table}"
 
     @property
+    def tables(self) -> tuple[str, ...]:
+        further = (name for size, names in _FURTHER_TABLES.items() if self.sizes.get(size) for name in names)
+        return *_TABLES.get(self.role, _SOURCE_TABLES), *further
+
+    @property
     def keys(self) -> list[str]:
-        tables = _TABLES.get(self.role, _SOURCE_TABLES) + ("contradictions",) * bool(
-            self.sizes.get("contradictedLabels")
-        )
-        return [self.key(table) for table in tables]
+        return list(map(self.key, self.tables))
 
     def turtle(self) -> str:
         values: list[tuple[str, object]] = [

@@ -38,16 +38,20 @@ class Contents:
             return graphs.texts_graph(merged_text_fields(catalog, self.table, catalog.format > 1)) or None
         if graph == RESULTS_GRAPH and catalog.has_results:
             results = self.table(RESULTS_TABLE).filter(pl.col("text").is_null())
-            return [Part(Detail.EVERYTHING, lambda: cube.turtle(results))]
+            return [Part(Detail.REST, lambda: cube.turtle(results))]
         if graph == THESAURUS_GRAPH and thesaurus:
             return graphs.thesaurus_graph(self.table(thesaurus.key("facts")))
         if graph == THESAURUS_TRIPLES_GRAPH and thesaurus:
             # One stream for all pieces, since a blank node may span them.
             pieces = self.table(thesaurus.key("triples"))["gzip"]
-            return [Part(Detail.EVERYTHING, lambda: gzip.open(io.BytesIO(b"".join(pieces))))] if pieces.len() else None  # type: ignore[arg-type,return-value]
+            return [Part(Detail.REST, lambda: gzip.open(io.BytesIO(b"".join(pieces))))] if pieces.len() else None  # type: ignore[arg-type,return-value]
         for source in catalog.of(*SOURCE_ROLES):
             if source.graph == graph:
-                tables = {name: self.table(source.key(name)) for name in ("rows", "texts", "ids", "annotations")}
+                tables = {
+                    name: self.table(source.key(name))
+                    for name in source.tables
+                    if name not in ("fields", "contradictions")
+                }
                 return graphs.source_graph(source, tables)
         return None
 

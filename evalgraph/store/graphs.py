@@ -8,8 +8,9 @@ import polars as pl
 
 from evalgraph.store.catalog import Entry
 from evalgraph.store.interface import Detail, Part
-from evalgraph.store.tables import RANK_FALLBACKS, mentions
-from evalgraph.store.turtle import document, double, integer, iri, statements, string
+from evalgraph.store.spans import link_iris
+from evalgraph.store.tables import RANK_FALLBACKS, mentions, with_all_columns
+from evalgraph.store.turtle import Term, document, double, integer, iri, statements, string
 
 FIELD_BASE = "urn:evalgraph:field:"
 # Loading holds a part's quads in memory several times over, so large graphs go in pieces.
@@ -45,7 +46,8 @@ def _descriptions(facts: pl.DataFrame) -> bytes:
 def thesaurus_graph(facts: pl.DataFrame) -> list[Part]:
     return [
         *_parts(Detail.DECISIONS, facts.filter(kind="concept"), _concepts),
-        *_parts(Detail.EVERYTHING, facts.filter(pl.col("kind") != "concept"), _descriptions),
+        *_parts(Detail.HIERARCHY, facts.filter(kind="parent"), _descriptions),
+        *_parts(Detail.REST, facts.filter(~pl.col("kind").is_in(["concept", "parent"])), _descriptions),
     ]
 
 
@@ -66,7 +68,7 @@ def texts_graph(fields: pl.DataFrame) -> list[Part]:
             ),
         )
 
-    return list(_parts(Detail.EVERYTHING, fields, turtle))
+    return list(_parts(Detail.REST, fields, turtle))
 
 
 def source_graph(source: Entry, tables: dict[str, pl.DataFrame]) -> list[Part]:
@@ -91,10 +93,13 @@ def source_graph(source: Entry, tables: dict[str, pl.DataFrame]) -> list[Part]:
             if name != "rank"
         }
         properties = {"oa:hasTarget": iri("text"), "oa:hasBody": iri("concept"), "eg:score": double("score")}
+        properties |= {"eg:grade": double("grade")} if "grade" in piece.columns else {}
         return document(statements(piece, node, {**properties, "eg:rank": integer("rank"), **ranks}))
 
     def wording() -> bytes:
-        rows = mentions(tables["rows"], tables["texts"], tables["ids"]).join(annotations, on=["text", "concept"])
+        rows = mentions(with_all_columns(tables["rows"]), tables["texts"], tables["ids"]).join(
+            annotations, on=["text", "concept"]
+        )
         spans = rows.drop_nulls(["start", "end"]).unique(["number", "start", "end"])
         span = pl.format(f"<urn:evalgraph:mention:{source.path}:{{}}:{{}}-{{}}>", "number", "start", "end")
         return document(
@@ -104,10 +109,33 @@ def source_graph(source: Entry, tables: dict[str, pl.DataFrame]) -> list[Part]:
         )
 
     parts = [
-        Part(Detail.DECISIONS, coverage),
+        Part(Detail.COVERAGE, coverage),
         *_parts(Detail.DECISIONS, annotations, decisions),
         *_parts(Detail.EVIDENCE, annotations, evidence, weight=4),
     ]
     if source.sizes["remappedIds"] or tables["rows"]["start"].count():
-        parts.append(Part(Detail.EVERYTHING, wording))
-    return parts
+        parts.append(Part(Detail.REST, wording))
+    return parts + (_mention_parts(tables["spans"], tables["links"]) if "spans" in tables else [])
+
+
+def _mention_parts(spans: pl.DataFrame, links: pl.DataFrame) -> list[Part]:
+    link = "<" + link_iris() + ">"
+    evidence = {
+        "eg:linkScore": double("score"),
+        "eg:linkRank": pl.when(pl.col("rank") > 1).then(integer("rank")),
+        "eg:linkTrecRank": pl.when(pl.col("trecRank") != pl.col("rank")).then(integer("trecRank")),
+        **({"eg:linkGrade": double("grade")} if "grade" in links.columns else {}),
+    }
+    kinds: list[tuple[Detail, pl.DataFrame, pl.Expr, dict[str, Term]]] = [
+        (Detail.SPANS, spans, iri("text"), {"eg:span": iri("span")}),
+        (Detail.LINKS, links, iri("text"), {"eg:link": link}),
+        (Detail.LINK_ENDS, links, link, {"eg:onSpan": iri("span"), "eg:concept": iri("concept")}),
+        (Detail.MENTION_EVIDENCE, links, link, {**evidence}),
+        (Detail.MENTION_EVIDENCE, spans, iri("span"), {"eg:spanScore": double("score")}),
+        (Detail.REST, spans, iri("span"), {"eg:offsets": string("offsets")}),
+    ]
+
+    def turtle(subject: pl.Expr, properties: dict[str, Term], piece: pl.DataFrame) -> bytes:
+        return document(statements(piece, subject, properties))
+
+    return [part for detail, rows, *terms in kinds for part in _parts(detail, rows, partial(turtle, *terms), weight=2)]  # type: ignore[arg-type]

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from enum import IntEnum
+from enum import Flag, auto
 from types import MappingProxyType
 from typing import IO
 
@@ -25,13 +25,20 @@ TAKEN_BACK = "None of this is kept: the store is as it was."
 Table = Callable[[], pl.DataFrame]  # gives a table, from wherever it is held
 
 
-class Detail(IntEnum):
-    """How much of the graphs a query needs. A store in memory loads no more than it is asked for."""
+class Detail(Flag):
+    """Which parts of the graphs a query needs. A store in memory loads no more than it is asked for."""
 
-    CATALOG = 0
-    DECISIONS = 1  # which source chose which concept, and which concepts exist
-    EVIDENCE = 2  # scores and ranks
-    EVERYTHING = 3
+    CATALOG = auto()
+    COVERAGE = auto()  # which texts a source covers, and which of its concepts are unknown
+    DECISIONS = auto()  # which source chose which concept, and which concepts exist
+    EVIDENCE = auto()  # scores, ranks and grades
+    HIERARCHY = auto()
+    SPANS = auto()
+    LINKS = auto()
+    LINK_ENDS = auto()  # each link's span and concept
+    MENTION_EVIDENCE = auto()
+    REST = auto()
+    EVERYTHING = 2**10 - 1
 
 
 @dataclass(frozen=True, eq=False)

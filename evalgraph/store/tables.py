@@ -36,7 +36,7 @@ def text_iris(rows: pl.DataFrame, base: str) -> pl.DataFrame:
 def mentions(rows: pl.DataFrame, texts: pl.DataFrame, ids: pl.DataFrame) -> pl.DataFrame:
     """The rows that name a concept, in file order, with IRIs for `text` and `concept`."""
     return (
-        rows.select("score", "start", "end", id="text", cell="concept")
+        rows.select("score", "grade", "start", "end", id="text", cell="concept")
         .join(texts, on="id", maintain_order="left")
         .join(ids.drop_nulls("concept"), on="cell", maintain_order="left_right")
     )

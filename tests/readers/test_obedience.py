@@ -33,7 +33,7 @@ def test_an_option_that_names_nothing_in_the_input_is_refused(name, option, writ
 
 def test_on_run_an_option_says_to_which_inputs_it_applied(command, write):
     write("gold.pubtator", FILES["a.pubtator"]), write("b.csv", "doc_id,x,y\nn1,A1,A2\n")
-    done = command("run", "-e", "gold.pubtator", "b.csv", "--concept-column", "x", "--strict")
+    done = command("run", "-e", "gold.pubtator", "b.csv", "--concept-column", "x")
     assert "--concept-column 'x' applied to b.csv, and not to gold.pubtator." in done.stderr
     assert "nowhere" in command("run", "-e", "gold.pubtator", "b.csv", "--concept-column", "nowhere", status=1).stderr
 
@@ -41,7 +41,7 @@ def test_on_run_an_option_says_to_which_inputs_it_applied(command, write):
 def test_a_file_that_does_not_fit_its_folder_is_named(command, write):
     for number in range(1, 5):
         write(f"a/n{number}.tsv", f"A{number}\n")
-    write("a/readme.tsv", "Exported from the old system\n")
+    write("a/notes.tsv", "Exported from the old system\n")
     done = command("add", "expert", "a")
-    assert "a/readme.tsv is not read" in done.stderr
+    assert "a/notes.tsv is not read" in done.stderr
     assert "4 annotations, 4 texts" in done.stderr

@@ -257,6 +257,15 @@ def choose_details(decision: Decision) -> None:
     details.take("source", details.named("source", names.SOURCE_NAMES[decision.role]))
     for role in ("repeat", "rank", "type"):
         details.take(role, details.named(role))
+    if "start" in decision.roles:  # as evalgraph's own export has it, beside each fragment's row
+        details.take(
+            "fragments",
+            (
+                one
+                for one in details.named("fragments")
+                if one.values.str.contains(r"^\d{1,15}-\d{1,15}(;\d{1,15}-\d{1,15})+$").all()
+            ),
+        )
     details.words()
     details.label()
     details.score_and_grade()

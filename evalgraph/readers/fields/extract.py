@@ -19,10 +19,10 @@ from evalgraph.readers.tables.numbers import as_numbers, checked_numbers
 from evalgraph.reading import FILE_NAME, Reading, Use
 
 _ORDER = (
-    *("text", "concept", "score", "start", "end", "length", "span", "words", "label", "type", "grade"),
+    *("text", "concept", "score", "start", "end", "length", "span", "fragments", "words", "label", "type", "grade"),
     *("negation", "rank", "repeat", "source", "title", "body"),
 )
-_WITHOUT_OPTION = ("length", "rank", "title", "body")
+_WITHOUT_OPTION = ("length", "fragments", "rank", "title", "body")
 
 
 class _Extractor:
@@ -187,7 +187,7 @@ def read_fields(
     extractor, roles = _Extractor(decision), decision.roles
     view, texts = extractor.view, extractor.texts()
     columns = {"text": texts, **extractor.concepts_and_scores(), **extractor.offsets()}
-    columns |= {name: extractor.cells(name) for name in ("label", "type") if name in roles}
+    columns |= {name: extractor.cells(name) for name in ("label", "type", "fragments") if name in roles}
     columns |= {name: extractor.required(name) for name in ("source", "repeat") if name in roles}
     columns |= {name: view.origin(name) for name in ("file", "line")}
     if "words" in roles:

@@ -49,6 +49,7 @@ ROLE_NAMES = {
         *("end", "endoffset", "endspan", "spanend", "endchar", "charend", "endpos", "offsetend", "endindex"),
         *("endidx", "off1", "posend", "stop"),
     ],
+    "fragments": ["fragments"],
     "words": [
         *("mention", "mentiontext", "words", "surfaceform", "surface", "spantext", "coveredtext", "sourcevalue"),
         *("matchedtext", "ngram", "text", "span"),

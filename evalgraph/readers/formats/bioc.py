@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 from evalgraph.readers.fields.names import CONCEPT_ID_NAMES
 from evalgraph.readers.formats.bioc_offsets import Offsets, Part, place
 from evalgraph.readers.formats.declaration import Format, Input
-from evalgraph.readers.rows import Annotations, Collector
+from evalgraph.readers.rows import UNLINKED, Annotations, Collector
 from evalgraph.readers.syntax.json_file import as_list, looks_like_json, objects_in
 from evalgraph.readers.syntax.xml_file import read_xml
 from evalgraph.readers.tables.header import fold
@@ -75,7 +75,7 @@ def _annotation(found: Collector, given: Input, text: object, annotation: dict[s
     infons = {name: written[key] for name, key in names.items()}
     concepts, chosen = _concepts(infons, given.options.concept_column), given.options.score_column
     if not concepts:
-        found.pass_over("unlinked mention")
+        found.pass_over(UNLINKED)
     score = next((name for name in ([fold(chosen)] if chosen else ["score", "confidence"]) if name in infons), "")
     for role, name in (*(("concept", name) for name, _ in concepts), *[("score", score)] * bool(score)):
         found.uses(role, names[name])
@@ -87,6 +87,8 @@ def _annotation(found: Collector, given: Input, text: object, annotation: dict[s
             spans=spans,
             words=annotation.get("text"),
             entity_type=infons["type"][0] if "type" in infons else None,
+            # The CDR corpus repeats each part of a composite mention, and its scorer passes over those.
+            is_part=infons.get("compositerole") == ["IndividualMention"],
             more={key: values[0] for key, values in written.items()},
         )
 

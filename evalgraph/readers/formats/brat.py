@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from evalgraph.readers.files import InputFile
 from evalgraph.readers.formats.declaration import Format, Input
-from evalgraph.readers.rows import Annotations, Collector, Span
+from evalgraph.readers.rows import UNLINKED, Annotations, Collector, Span
 from evalgraph.readers.tables.header import fold
 
 _SPAN = re.compile(r"(T\w+)\t(\S+) (\d+ \d+(?:;\d+ \d+)*)(?:\t(.*))?")
@@ -59,6 +59,9 @@ class _Standoff:
 
     def links_in(self, chosen: str, found: Collector) -> list[_Link]:
         """Corpora made without brat's normalisation keep their codes in notes or attributes."""
+        if fold(chosen) == "type":
+            found.uses("concept", "type")
+            return [_Link(target, mark.kind) for target, mark in self.marks.items()]
         names = [name for name in self.details if fold(name) == fold(chosen)]
         for name in names:
             found.uses("concept", name)
@@ -89,7 +92,7 @@ def read(given: Input) -> Annotations:
             raise found.error(f"the link is to {target}, which the file does not have; correct it.", line)
         kind, spans, words = marks.get(target, _Mark())
         found.add(text, concept, spans=spans, words=words, label=label, entity_type=kind, more=more[target], line=line)
-    found.pass_over("unlinked mention", len(unlinked))
+    found.pass_over(UNLINKED, len(unlinked))
     return found.result()
 
 

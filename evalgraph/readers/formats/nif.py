@@ -37,7 +37,19 @@ def read(given: Input) -> Annotations:
         for unit in graph.nodes[node][NIF + "annotationUnit"]
     }
     whole = set(contexts)
-    for link in sorted(graph.having(ITS + "taIdentRef"), key=lambda node: found.rank(graph.value(node, EG + "rank"))):
+    # A phrase without a link is a mention only if it says so, since sentences and words are phrases too.
+    unlinked = [
+        node
+        for node in graph.having(RDF + "type")
+        if {NIF + "Phrase", NIF + "AnnotationUnit", NIF + "EntityOccurrence"} & {*graph.values(node, RDF + "type")}
+        and not {NIF + "Word", NIF + "Sentence"} & {*graph.values(node, RDF + "type")}
+        and graph.nodes[node].keys().isdisjoint([ITS + "taIdentRef", NIF + "annotationUnit"])
+        and NIF + "referenceContext" in graph.nodes[owners.get(node, node)]
+    ]
+    seen = set()
+    for link in sorted(
+        [*graph.having(ITS + "taIdentRef"), *unlinked], key=lambda node: found.rank(graph.value(node, EG + "rank"))
+    ):
         phrase = owners.get(link, link)
         references = graph.nodes[phrase].get(NIF + "referenceContext")
         if not references and phrase not in whole:
@@ -49,13 +61,17 @@ def read(given: Input) -> Annotations:
         )
         score = graph.value(link, ITS + "taConfidence") or graph.value(link, NIF + "confidence")
         kinds = ",".join(graph.values(link, ITS + "taClassRef"))
-        for concept in graph.values(link, ITS + "taIdentRef"):
+        text, offsets = _text(references[0] if references else phrase), graph.value(link, EG + "offsets")
+        for concept in graph.values(link, ITS + "taIdentRef") or [""]:
+            if offsets and (text, offsets, concept) in seen:
+                continue  # a further fragment of one mention
+            seen.add((text, offsets, concept))
             found.add(
-                _text(references[0] if references else phrase),
+                text,
                 concept,
                 score,
-                spans=[span],
-                words=graph.value(phrase, NIF + "anchorOf"),
+                spans=found.fragments(offsets, [span]),
+                words=None if offsets else graph.value(phrase, NIF + "anchorOf"),
                 entity_type=kinds,
             )
     return found.result()

@@ -6,7 +6,7 @@ Checked against PubTator3's own output and the BioCreative V CDR corpus.
 import re
 
 from evalgraph.readers.formats.declaration import Format, Input
-from evalgraph.readers.rows import Annotations
+from evalgraph.readers.rows import UNLINKED, Annotations
 
 _PASSAGE = re.compile(r"([^\t|]+)\|([ta])\|(.*)")
 _MENTION = re.compile(r"[^\t]+\t\d+\t\d+\t[^\t]*\t[A-Za-z][^\t]*\t")
@@ -20,6 +20,7 @@ def recognises(given: Input) -> bool:
 
 def read(given: Input) -> Annotations:
     found = given.collector()
+    by_type = (given.options.concept_column or "").lower() == "type"
     passages: dict[str, list[str]] = {}
     for line, content in given.file.lines():
         if passage := _PASSAGE.fullmatch(content):
@@ -35,9 +36,12 @@ def read(given: Input) -> Annotations:
             raise found.error("this is not id, start, end, mention, type and concept; it may be cut off.", line)
         else:
             text, start, end, words, kind, concept, seventh = (*cells, "", "")[:7]
+            if by_type:
+                concept = kind
+                found.uses("concept", "type")
             if concept.strip() in ("", "-"):
                 concept = ""
-                found.pass_over("unlinked mention")
+                found.pass_over(UNLINKED)
             # The seventh column is a score in a tagger's output, and the parts of a composite mention in gold.
             score = seventh if _NUMBER.fullmatch(seventh.strip()) else None
             more = {str(number): cell for number, cell in enumerate(cells[6:], 7) if not (number == 7 and score)}
@@ -62,8 +66,9 @@ def read(given: Input) -> Annotations:
 
 FORMAT = Format(
     ("pubtator",),
-    "Mentions, with a numeric seventh column as the score",
+    "Mentions, with a numeric seventh column as the score. `--concept-column type` takes their types for concepts.",
     read,
     recognises,
     suffixes=("pubtator",),
+    options=("concept_column",),
 )

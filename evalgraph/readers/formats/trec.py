@@ -6,7 +6,6 @@ It follows trec_eval's `get_trec_results.c`: lines that start with `#` and field
 import re
 from itertools import islice
 
-from evalgraph.feedback import note
 from evalgraph.readers.formats.declaration import Format, Input
 from evalgraph.readers.rows import Annotations
 
@@ -32,7 +31,6 @@ def read(given: Input) -> Annotations:
     rows = [(line, content.split()[:6]) for line, content in given.file.lines() if _is_content(content)]
     width = 6 if rows and len(rows[0][1]) >= 6 else 4
     has_several_runs = len({cells[-1] for _, cells in rows if width == 6}) > 1
-    grades = set()
     for line, cells in rows:
         if len(cells) != width or (width == 4 and not re.fullmatch(r"-?\d{1,9}", cells[3])):
             layout = "topic, Q0, document, rank, score and run" if width == 6 else "topic, 0, document and relevance"
@@ -40,16 +38,13 @@ def read(given: Input) -> Annotations:
         if width == 6:
             found.add(cells[0], cells[2], cells[4], source=cells[5] if has_several_runs else None, line=line)
         else:
-            grades.add(int(cells[3]))
             found.add(cells[0], cells[2], grade=cells[3], line=line)
-    if sum(grade > 0 for grade in grades) > 1:
-        note(f"{found.label}: every grade of relevance above 0 counts alike, also in nDCG.")
     return found.result()
 
 
 FORMAT = Format(
     ("trec",),
-    "qrels (relevance above 0, all grades alike) and runs",
+    "qrels, with their grades, and runs",
     read,
     recognises,
     suffixes=("qrels", "run", "trec"),

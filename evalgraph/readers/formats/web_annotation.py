@@ -21,6 +21,8 @@ _KEYS = {
     DCT + "creator": "creator",
     EG + "score": "score",
     EG + "rank": "rank",
+    EG + "offsets": "eg:offsets",
+    EG + "spanScore": "eg:spanScore",
     _ITEMS: "items",
 }
 _TAGGING = {"tagging", "classifying", "identifying"}
@@ -122,6 +124,7 @@ def _read(given: Input, annotations: list[dict[str, Any]], prefixes: dict[str, s
             found.pass_over("non-tagging annotation")
             continue
         creators |= {str(_one(creator, "name", "id")) for creator in _leaves(annotation.get("creator"))}
+        seen = set[tuple[object, str]]()
         for target in targets:
             text = own_id(expanded(_iri(target)) or given.own_text)
             spans = [
@@ -129,9 +132,14 @@ def _read(given: Input, annotations: list[dict[str, Any]], prefixes: dict[str, s
                 for s in objects_in(target.get("selector"))
                 if "TextPositionSelector" in _words(s, "type")
             ]
+            if (text, offsets := str(_one(target, "eg:offsets"))) in seen:
+                continue  # a further fragment of one mention
+            seen |= {(text, offsets)} if "eg:offsets" in target else set()
             for concept, body in tags or [(None, {})]:
                 score = _one(annotation | body, "score", "eg:score", "confidence")
-                found.add(text, expanded(concept), score, spans=spans[:1])
+                own_score = _one(target, "eg:spanScore")
+                whole = found.fragments(_one(target, "eg:offsets"), spans[:1])
+                found.add(text, expanded(concept), score if own_score is None else own_score, spans=whole)
     if len(creators) > 1:
         warn(
             f"{found.label}: the annotations of {listing(sorted(creators))} become one source; --select can part them."

@@ -8,7 +8,7 @@ import polars as pl
 from evalgraph.analysis.breakdowns import groups, text_field_names
 from evalgraph.analysis.errors import NOTHING_NEAR
 from evalgraph.analysis.frames import table
-from evalgraph.measures.error_kinds import FN_KINDS, FP_KINDS
+from evalgraph.measures.error_kinds import FN_KINDS, FP_KINDS, MENTION_KINDS
 from evalgraph.report import tables
 from evalgraph.report.data import ReportData
 from evalgraph.report.section import Section, Variables
@@ -23,7 +23,9 @@ _FIELDS_SHOWN = 3
 def kinds(report: ReportData) -> Table:
     counts = {row[:3]: row[3:] for row in report.kinds.iter_rows()}
     present = {key[1:] for key in counts}
-    columns = [(o, k) for o, names in (("fp", FP_KINDS), ("fn", FN_KINDS)) for k in names if (o, k) in present]
+    by_mention = report.scored.protocol.is_by_mention
+    sides = {"fp": MENTION_KINDS, "fn": MENTION_KINDS} if by_mention else {"fp": FP_KINDS, "fn": FN_KINDS}
+    columns = [(o, k) for o, names in sides.items() for k in names if (o, k) in present]
     rows = []
     for name in report.series:
         cells = [tables.algorithm(report, name)]
@@ -44,7 +46,39 @@ def kinds(report: ReportData) -> Table:
         "A false alarm is broader than a gold concept of its text, narrower, a sibling, or unrelated. A miss says "
         "what the algorithm offered in its place. Unknown concepts are not in the thesaurus."
     )
+    if by_mention:
+        note = (
+            "Wrong concept: the other side has the same span. Boundary: it has an overlapping span with the same "
+            "concept. Both: it has one with another concept. Otherwise a mention is spurious, or missed."
+        )
     return Table("error-kinds", "Kinds of error", headings, rows, report.kinds, note, "stacked")
+
+
+def loss(report: ReportData) -> Table:
+    """1 − F1 is the errors over all that either side gives, so it divides as they do."""
+    f1 = report.measure("f1")
+    values = pl.Series("f1", [f1.of(run).value for run in report.runs.values()]).fill_nan(None)
+    lost = ((1 - pl.col("f1")) * pl.col("finding", "linking", "both") / pl.col("total")).fill_nan(0).name.keep()
+    data = report.loss.with_columns(values).select("algorithm", "f1", lost)
+    rows = [
+        [tables.algorithm(report, name), number(own, 3), *(number(part, 3, shade=True) for part in parts)]
+        for name, own, *parts in data.iter_rows()
+    ]
+    headings = ["Algorithm", "Micro F1", "Lost in finding", "Lost in linking", "Lost in both"]
+    note = (
+        "Each row sums to 1. Spurious and missed mentions and wrong boundaries are finding, and wrong concepts linking."
+    )
+    return Table("loss", "Finding mentions, or linking them", headings, rows, data, note)
+
+
+def wrong_words(report: ReportData) -> Table:
+    data = report.errors.words().head(_ROWS_DOWNLOADED)
+    rows = [
+        [Cell(words, style="words"), Cell(kind), *map(count, counts)]
+        for words, kind, *counts in data.head(_ROWS_SHOWN).iter_rows()
+    ]
+    headings = ["Words", "Kind", "Times", "Algorithms", "Texts"]
+    return Table("wrong-words", "The words most often got wrong", headings, rows, data, "Summed over all algorithms.")
 
 
 def worst_concepts(report: ReportData, outcome: str) -> Table:
@@ -144,7 +178,7 @@ def _breakdown(report: ReportData, by: str, caption: str, position: int) -> Tabl
     f1 = report.measure("f1")
     values = {(name, g.name): f1.of(g.part_of(run)).value for name, run in report.runs.items() for g in shown}
     grid = [[Cell("Group" if few_algorithms else "Algorithm")]]
-    grid[0] += (Cell(group.name, aside=f"n = {len(group.gold.text):,}", style="words") for group in shown)
+    grid[0] += (Cell(group.name, aside=f"n = {group.gold.size:,}", style="words") for group in shown)
     for name in report.series:
         grid.append([tables.algorithm(report, name), *(number(values[name, g.name], 2, shade=True) for g in shown)])
     headings, *rows = zip(*grid, strict=True) if few_algorithms else grid
@@ -168,20 +202,36 @@ def _groupings(report: ReportData) -> list[str]:
 
 def breakdowns(report: ReportData) -> Iterator[Table]:
     kinds = {"branch": "by branch of the thesaurus"} if report.scored.concepts.hierarchy else {}
-    kinds["frequency"] = "by how many texts have the concept in their gold"
+    scored = report.scored
+    if (
+        scored.protocol.is_by_mention
+        and scored.arrays.mentions.types(scored.counter.experts).drop_nulls().n_unique() > 1
+    ):
+        kinds["type"] = "by type of mention"
+    if scored.protocol.level != "span":
+        counted = "mentions" if scored.protocol.is_by_mention else "texts"
+        kinds["frequency"] = (
+            f"by how many {counted} have the concept in {'the' if counted == 'mentions' else 'their'} gold"
+        )
     kinds |= {f"texts:{field}": f"by {field}" for field in _groupings(report)[:_FIELDS_SHOWN]}
     for position, (by, words) in enumerate(kinds.items(), 1):
         yield _breakdown(report, by, f"Micro F1 {words}", position)
 
 
 def _build(report: ReportData) -> Variables:
+    level = report.scored.protocol.level
     shown = {
         "kinds": kinds(report),
-        "missed": worst_concepts(report, "fn"),
-        "overpredicted": worst_concepts(report, "fp"),
-        "confusions": confusions(report),
-        "branch_confusions": branch_confusions(report),
+        "loss": loss(report) if level in ("mention", "link") else None,
+        "wrong_words": wrong_words(report) if level != "text" and report.options.words else None,
     }
+    if level != "span":
+        shown |= {
+            "missed": worst_concepts(report, "fn"),
+            "overpredicted": worst_concepts(report, "fp"),
+            "confusions": confusions(report),
+            "branch_confusions": branch_confusions(report),
+        }
     return {"tables": shown, "breakdowns": list(breakdowns(report))}
 
 

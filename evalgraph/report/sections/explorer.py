@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from evalgraph.measures.arrays import Flags
-from evalgraph.measures.error_kinds import KIND
+from evalgraph.measures.error_kinds import FN_KINDS, FP_KINDS, KIND, MENTION_KINDS
 from evalgraph.report.data import ReportData
 from evalgraph.report.section import Section, Variables
 from evalgraph.store.tables import mentions
@@ -41,19 +41,24 @@ def _held_texts(counts: Any, words: pl.DataFrame) -> Flags:
 
 def _rows(report: ReportData, held: Flags) -> pl.DataFrame:
     """Hits, false alarms and misses of the held texts, in order of text, algorithm and rank."""
-    parts = []
+    parts, about_spans = [], ["span", "relation"] * report.scored.protocol.is_by_mention
     for index, (name, run) in enumerate(report.runs.items()):
         errors = report.errors.by_algorithm[name]
         errors = errors.filter(pl.Series(held[errors["text"].to_numpy()])).select(
-            *("text", "concept", "score", "rank", "nearest"),
+            *("text", "concept", "score", "rank", "nearest", *about_spans),
             outcome=pl.col("outcome").to_physical().cast(pl.Int32) + 1,
             kind=pl.col("kind").to_physical().cast(pl.Int32),
         )
         hits = pl.DataFrame(
-            {key: getattr(run, key)[run.hit & held[run.text]] for key in ("text", "concept", "score", "rank")}
+            {
+                key: getattr(run, key)[run.hit & held[run.text]]
+                for key in ("text", "concept", "score", "rank", *about_spans[:1])
+            }
         )
         parts += [errors.with_columns(algorithm=index), hits.with_columns(algorithm=index, outcome=0, kind=0)]
-    return pl.concat(parts, how="diagonal_relaxed").sort("text", "algorithm", "rank", "concept", nulls_last=True)
+    return pl.concat(parts, how="diagonal_relaxed").sort(
+        "text", "algorithm", *about_spans[:1], "rank", "concept", nulls_last=True
+    )
 
 
 def _on_held_texts(report: ReportData, held: Flags, rows: pl.DataFrame) -> pl.DataFrame:
@@ -69,7 +74,8 @@ def _spans(report: ReportData, held: Flags) -> pl.DataFrame:
     study = report.scored.study
     algorithms = sorted(report.scored.algorithms, key=lambda entry: report.series[entry.name].index)
     parts = [pl.DataFrame(schema=dict.fromkeys(("text", "source", "concept", "start", "end"), pl.Int64))]
-    for number, source in enumerate([*algorithms, *study.catalog.of("expert")] if report.options.words else []):
+    is_wanted = report.options.words and not report.scored.protocol.is_by_mention  # then each row has its own span
+    for number, source in enumerate([*algorithms, *study.catalog.of("expert")] if is_wanted else []):
         spans = study.table(source, "rows").drop_nulls(["start", "end"])
         if spans.height:
             spans = mentions(spans, study.table(source, "texts"), study.table(source, "ids"))
@@ -77,6 +83,21 @@ def _spans(report: ReportData, held: Flags) -> pl.DataFrame:
                 _on_held_texts(report, held, spans).with_columns(source=number).select(parts[0].columns).cast(pl.Int64)
             )
     return pl.concat(parts).unique(maintain_order=True).sort("text", maintain_order=True).head(MAX_ROWS)
+
+
+def _mention_columns(report: ReportData, rows: pl.DataFrame, description: dict[str, Any]) -> dict[str, Any]:
+    """Each row's mention, and each mention's fragments. Adds their words to the description."""
+    mentions = report.scored.arrays.mentions
+    used, own = np.unique(rows["span"].to_numpy(), return_inverse=True)
+    owner, start, end = mentions.spans.fragments(used)
+    description["words"] = mentions.words(pl.Series(used)).to_list() if report.options.words else []
+    return {
+        "mention": own,
+        "relation": rows["relation"].to_physical().cast(pl.Int32).fill_null(-1).to_numpy(),
+        "fragmentStart": np.searchsorted(owner, np.arange(len(used) + 1)),
+        "fragmentFrom": np.minimum(start, 2**31 - 1),
+        "fragmentTo": np.minimum(end, 2**31 - 1),
+    }
 
 
 def _four_digits(scores: Any) -> Any:
@@ -106,6 +127,7 @@ def explorer_of(report: ReportData) -> Explorer:
         )
         for number, expert in enumerate(experts)
     ).sort("text", maintain_order=True)
+    picks = picks.filter(pl.col("concept") >= 0)  # none is numbered where spans alone are compared
     used = np.flatnonzero(np.bincount(np.concatenate([rows["concept"], picks["concept"], spans["concept"]])))
     described = scored.concepts.described[used]
 
@@ -129,6 +151,8 @@ def explorer_of(report: ReportData) -> Explorer:
         "outcomes": _OUTCOMES,
         "hasHierarchy": scored.concepts.hierarchy is not None,
         "kinds": KIND.categories.to_list(),
+        "shownKinds": list(dict.fromkeys(MENTION_KINDS if scored.protocol.is_by_mention else FP_KINDS + FN_KINDS)),
+        "level": scored.protocol.level,
         "texts": scored.texts.ids.to_list(),
         "titles": shown["title"].to_list(),
         "bodies": shown["body"].to_list(),
@@ -155,6 +179,8 @@ def explorer_of(report: ReportData) -> Explorer:
         "spanFrom": spans["start"].to_numpy(),
         "spanTo": spans["end"].to_numpy(),
     }
+    if scored.protocol.is_by_mention:
+        columns |= _mention_columns(report, rows, description)
     static = zip(scored.texts.ids, counts[: max(1, MAX_STATIC_CELLS // counts.shape[1])].tolist(), strict=False)
     static_rows = [(text, [f"{tp}/{fp}/{fn}" for tp, fp, fn in cells]) for text, cells in static]
     return Explorer(_pack(description, columns), int(held.sum()), static_rows)

@@ -67,7 +67,7 @@ def _build(report: ReportData) -> Variables:
         "convention": scored.protocol.rules.changes,
         "resamples": RESAMPLES,
         "seed": report.comparison.seed,
-        "query": scored.counter.query("text"),
+        "query": scored.counter.why_no_query("text") or scored.counter.query("text"),
     }
 
 

@@ -38,7 +38,8 @@ class Verdict:
         self._measure = measure_words(report.comparison.measure)
         rows = {row["algorithm"]: row for row in report.ranking.iter_rows(named=True)}
         self._algorithms: list[dict[str, Any]] = [rows[name] for name in report.series]
-        self._frequent, self._leader = rows[FREQUENT], self._algorithms[0]
+        self._frequent, self._leader = rows.get(FREQUENT, {"value": None}), self._algorithms[0]
+        self._items = {"text": "concepts", "span": "spans"}.get(report.scored.protocol.level, "mentions")
         self._name: str = self._leader["algorithm"]
         self._decimals = usual_decimals(row["value"] for row in self._algorithms)
 
@@ -77,7 +78,7 @@ class Verdict:
         if leader["precision"] is None or leader["recall"] is None:
             return None
         text = (
-            f"It finds {leader['recall']:.0%} of the gold's concepts, "
+            f"It finds {leader['recall']:.0%} of the gold's {self._items}, "
             f"and {leader['precision']:.0%} of its picks are right."
         )
         if len(self._algorithms) > 1:
@@ -90,6 +91,20 @@ class Verdict:
         kinds = self._report.kinds.filter(algorithm=self._name, outcome="fp")
         near = kinds.filter(pl.col("kind").is_in(RELATIVES))["share"].sum()
         return text + (f" Of its false alarms, {near:.0%} are relatives of a gold concept." if near >= 0.01 else "")
+
+    def _mentions(self) -> str | None:
+        report, scored = self._report, self._report.scored
+        if not scored.protocol.is_by_mention:
+            has_spans = all(source.sizes.get("spans") for source in (*scored.counter.experts, *scored.algorithms))
+            hint = "These figures are by text. Every source has spans, so --level mention can score those too."
+            return hint if has_spans and not scored.study.snapshot.is_sharded else None
+        if scored.protocol.level == "span" or not (loss := report.loss.filter(algorithm=self._name))["total"].item():
+            return None
+        finding, linking, both = (loss[name].item() / loss["total"].item() for name in ("finding", "linking", "both"))
+        return (
+            f"Of the errors of {self._name}, {finding:.0%} lie in finding mentions, {linking:.0%} in linking them, "
+            f"and {both:.0%} in both."
+        )
 
     def _cut(self) -> str | None:
         return self._report.comparison.leader_after_cutting()
@@ -147,6 +162,7 @@ class Verdict:
         parts = (
             ("How sure", self._certainty(), "comparison"),
             ("Why", self._reason(), "errors"),
+            ("Mentions", self._mentions(), "errors"),
             ("Cut-off", self._cut(), "curves"),
             ("Design", self._design(), "comparison"),
             ("Baselines", self._baselines(), "accuracy"),
@@ -186,7 +202,10 @@ class Verdict:
 def _facts(scored: ScoredStudy) -> list[str]:
     gold = scored.gold
     facts = [plural(len(scored.algorithms), "algorithm"), plural(gold.text_count, "text")]
-    facts.append(f"{plural(len(gold.text), 'gold annotation')} from {plural(len(scored.counter.experts), 'expert')}")
+    noun = "gold mention" if scored.protocol.is_by_mention else "gold annotation"
+    facts.append(f"{plural(gold.size, noun)} from {plural(len(scored.counter.experts), 'expert')}")
+    if scored.protocol.is_by_mention:
+        return [*facts, f"level {scored.protocol.level}, {scored.protocol.match} match"]
     return [*facts, plural(gold.concept_count, "concept") if gold.concept_count else "no thesaurus"]
 
 

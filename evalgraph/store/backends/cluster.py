@@ -75,7 +75,8 @@ class ClusterSnapshot(Snapshot):
         wanted = {thesaurus.key("facts"): pl.col("kind") == "concept" for thesaurus in catalog.of("thesaurus")}
         for source in catalog.of(*SOURCE_ROLES):
             wanted |= {source.key(name): is_own for name in ("texts", "annotations")}
-            wanted |= {source.key(name): pl.lit(False) for name in ("rows", "ids")}  # counting needs no wording
+            # Counting at the level of texts needs none of these.
+            wanted |= {source.key(name): pl.lit(False) for name in {"rows", "ids", "spans", "links"} & {*source.tables}}
         for key, kept in wanted.items():
             buffer = io.BytesIO()
             self.table(key).filter(kept).write_parquet(buffer)

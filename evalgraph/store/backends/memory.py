@@ -18,20 +18,20 @@ class MemorySnapshot(OxigraphSnapshot):
     tables: dict[str, Table] = field(default_factory=dict)
     read_from: Mapping[str, Sequence[str]] = field(default_factory=dict)
     _engine: Store = field(default_factory=Store)
-    _loaded: int = -1
+    _loaded: Detail = Detail(0)  # noqa: RUF009 (a flag does not change)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def engine(self, detail: Detail) -> Store:
         with self._lock:
             missing = [
-                (g, part) for g, parts in self.graphs.items() for part in parts if self._loaded < part.detail <= detail
+                (g, part) for g, parts in self.graphs.items() for part in parts if part.detail & detail & ~self._loaded
             ]
             # In memory a second thread only gets in the way, and the plain loader is the faster.
             with progress("Loading graphs", len(missing)) as update:
                 for done, (graph, part) in enumerate(missing, 1):
                     self._engine.load(part.turtle(), RdfFormat.TURTLE, to_graph=NamedNode(graph), lenient=True)
                     update(done)
-            self._loaded = max(self._loaded, detail)
+            self._loaded |= detail
         return self._engine
 
     def table(self, key: str) -> pl.DataFrame:

@@ -1,0 +1,127 @@
+"""Offsets that are shifted as a whole. They would otherwise show only as a poor score."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
+
+import polars as pl
+
+from evalgraph.store.catalog import Entry
+from evalgraph.store.study import Study
+
+_LOOKED_AT = 1_000
+
+
+class _Mention(NamedTuple):
+    text: str
+    start: int
+    end: int
+    words: str | None
+    title: str | None
+    body: str | None
+
+
+Offsets = tuple[int, int]
+
+
+def _moved(start: int, end: int) -> Callable[[_Mention], Offsets]:
+    return lambda one: (one.start + start, one.end + end)
+
+
+def _by_title(sign: int) -> Callable[[_Mention], Offsets]:
+    return lambda one: (one.start + (step := sign * (len(one.title) + 1) if one.title else 0), one.end + step)
+
+
+def _from_units(encoding: str, width: int) -> Callable[[_Mention], Offsets]:
+    def convert(one: _Mention) -> Offsets:
+        if not one.body or one.body.isascii():
+            return one.start, one.end
+        units = one.body[: one.end].encode(encoding)
+        start, end = (len(units[: width * offset].decode(encoding, "ignore")) for offset in (one.start, one.end))
+        return start, end
+
+    return convert
+
+
+# What a source may have done, and how to undo it.
+_SHIFTS = {
+    "include the last character in the end": _moved(0, 1),
+    "count from 1": _moved(-1, -1),
+    "count from 1, and include the last character in the end": _moved(-1, 0),
+    "count bytes, not characters": _from_units("utf-8", 1),
+    "count UTF-16 units, not characters": _from_units("utf-16-le", 2),
+    "leave the title out": _by_title(1),
+    "count the title too": _by_title(-1),
+}
+
+
+def _mentions(study: Study, source: Entry, texts: pl.Series | None = None) -> list[_Mention]:
+    """Those in one piece, on the given texts or else on the first few."""
+    if not source.sizes.get("spans"):
+        return []
+    spans = study.table(source, "spans").filter(~pl.col("offsets").str.contains(";"))
+    texts = spans["text"].head(_LOOKED_AT) if texts is None else texts
+    spans = spans.filter(pl.col("text").is_in(texts.implode())).head(20 * _LOOKED_AT)
+    for field in ("title", "body"):
+        values = study.text_fields.filter(field=field).select("text", pl.col("value").alias(field))
+        spans = spans.join(values, on="text", how="left", maintain_order="left")
+    # One copy of each text, not one for each of its mentions.
+    about = {text: rest for text, *rest in spans.select("text", "title", "body").unique("text").iter_rows()}
+    rows = spans.select("text", "offsets", "words").iter_rows()
+    return [_Mention(text, *map(int, offsets.split("-")), words, *about[text]) for text, offsets, words in rows]  # type: ignore[call-arg,arg-type]
+
+
+def _helps(
+    mentions: list[_Mention], fits: Callable[[_Mention, Offsets], bool], undo: Callable[[_Mention], Offsets]
+) -> int:
+    """How many more would fit, if that is too many for chance and few would cease to."""
+    changes = Counter((fits(one, (one.start, one.end)), fits(one, undo(one))) for one in mentions)
+    gained, lost = changes[False, True], changes[True, False]
+    return gained if gained >= max(min(2, len(mentions)), 3 * lost, changes[False, False] / 4) else 0
+
+
+def _likeliest(mentions: list[_Mention], fits: Callable[[_Mention, Offsets], bool]) -> tuple[int, str]:
+    return max(((_helps(mentions, fits, undo), name) for name, undo in _SHIFTS.items()), key=lambda found: found[0])
+
+
+def shift_from_words(study: Study, source: Entry) -> str | None:
+    mentions = [one for one in _mentions(study, source)[:_LOOKED_AT] if one.words and one.body]
+    gained, name = _likeliest(mentions, lambda one, offsets: (one.body or "")[slice(*offsets)] == one.words)
+    return name if gained else None
+
+
+def _by_text(own: list[_Mention], others: list[_Mention]) -> Callable[[_Mention], Offsets]:
+    """The step that brings most of each text's spans onto the others', where that is at least two."""
+    starts, steps = defaultdict(list), defaultdict[str, Counter[int]](Counter)
+    for one in others:
+        starts[one.text, one.end - one.start].append(one.start)
+    for one in own:
+        steps[one.text].update(start - one.start for start in starts[one.text, one.end - one.start][:50])
+    best = {text: step for text, counts in steps.items() for step, count in counts.most_common(1) if count > 1}
+    return lambda one: (one.start + best.get(one.text, 0), one.end + best.get(one.text, 0))
+
+
+def _on(others: list[_Mention]) -> Callable[[_Mention, Offsets], bool]:
+    places = {(one.text, one.start, one.end) for one in others}
+    return lambda one, offsets: (one.text, *offsets) in places
+
+
+def shift_between(study: Study, experts: tuple[Entry, ...], algorithm: Entry) -> str | None:
+    own = _mentions(study, algorithm)
+    texts = pl.Series([one.text for one in own], dtype=pl.String)
+    gold = [one for expert in experts for one in _mentions(study, expert, texts)]
+    shared = {one.text for one in gold}
+    own = [one for one in own if one.text in shared][:_LOOKED_AT]
+    ours, theirs = _likeliest(own, _on(gold)), _likeliest(gold[:_LOOKED_AT], _on(own))
+    if ours[0] or theirs[0]:
+        whose, (gained, name) = (algorithm.name, ours) if ours[0] >= theirs[0] else ("the gold", theirs)
+        return (
+            f"The offsets of {whose} seem to {name}: with that undone, {gained:,} more of the {len(own):,} spans of "
+            f"{algorithm.name} that were looked at would equal the gold's. Correct the file."
+        )
+    if 2 * _helps(own, _on(gold), _by_text(own, gold)) > len(own):
+        return (
+            f"The offsets of {algorithm.name} seem shifted against the gold's by one step in each text, as if one side "
+            "left the title out. Correct the file."
+        )
+    return None

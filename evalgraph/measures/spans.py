@@ -1,0 +1,63 @@
+"""Spans as arrays, and which of them share a character. Nothing here is spans × spans in size."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Integers = NDArray[np.integer[Any]]
+
+
+def _ranges(firsts: Integers, lasts: Integers) -> tuple[Integers, Integers]:
+    """For each number from `first` up to `last`: the place of its range, and the number."""
+    sizes = lasts - firsts
+    owner = np.repeat(np.arange(len(sizes)), sizes)
+    return owner, np.arange(len(owner)) - np.repeat(np.cumsum(sizes) - sizes - firsts, sizes)
+
+
+def _starting_within(
+    starts: Integers, ends: Integers, others: Integers, at_start_too: bool
+) -> tuple[Integers, Integers]:
+    order = np.argsort(others, kind="stable")
+    firsts = np.searchsorted(others[order], starts, side="left" if at_start_too else "right")
+    own, place = _ranges(firsts, np.searchsorted(others[order], ends))
+    return own, order[place]
+
+
+def equal_pairs(left: Integers, right: Integers) -> tuple[Integers, Integers]:
+    """The places in each of every two equal numbers."""
+    return _starting_within(left, left + 1, right, at_start_too=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Spans:
+    """Every span of a study, numbered in order of text and offsets."""
+
+    text: Integers
+    first_fragment: Integers  # with one more at the end
+    start: Integers  # of each fragment
+    end: Integers
+
+    def fragments(self, spans: Integers) -> tuple[Integers, Integers, Integers]:
+        """Each fragment that has a character: the place of its span among these, its start and its end."""
+        owner, fragment = _ranges(self.first_fragment[spans], self.first_fragment[spans + 1])
+        start, end = self.start[fragment], self.end[fragment]
+        return owner[end > start], start[end > start], end[end > start]
+
+    def overlapping(
+        self, left: Integers, right: Integers, keys: tuple[Integers, Integers] | None = None
+    ) -> tuple[Integers, Integers]:
+        """The places in each of every two spans that share a character, and have the same key if there are any."""
+        spans = np.concatenate([left, right])
+        key = np.zeros(len(spans), np.int64) if keys is None else np.concatenate(keys)
+        group = np.unique(self.text[spans].astype(np.int64) * (key.max(initial=0) + 1) + key, return_inverse=True)[1]
+        owner, *offsets = self.fragments(spans)
+        # Each group gets a stretch of one line to itself, so one search serves all.
+        distinct, places = np.unique(np.concatenate(offsets), return_inverse=True)
+        start, end = places.reshape(2, -1) + group[owner] * len(distinct)
+        is_left = owner < len(left)
+        own, other = _starting_within(start[is_left], end[is_left], start[~is_left], at_start_too=True)
+        earlier, later = _starting_within(start[~is_left], end[~is_left], start[is_left], at_start_too=False)
+        first, second = owner[is_left][np.append(own, later)], owner[~is_left][np.append(other, earlier)] - len(left)
+        return np.divmod(np.unique(first * max(len(right), 1) + second), max(len(right), 1))

@@ -1,0 +1,100 @@
+"""The spans of the sources that take part, numbered for the measures."""
+
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from evalgraph.errors import InputError
+from evalgraph.feedback import listing, plural
+from evalgraph.measures.arrays import Integers
+from evalgraph.measures.spans import Spans
+from evalgraph.scoring.texts import Texts
+from evalgraph.store.catalog import Entry
+from evalgraph.store.study import Study
+
+_SPANS = pl.Schema(dict.fromkeys(("span", "text", "offsets", "type", "words"), pl.String))
+_MOST_WORDS = 200
+
+
+def why_no_spans(study: Study, sources: tuple[Entry, ...]) -> str | None:
+    """A source that found nothing needs none."""
+    lacking = [source for source in sources if source.sizes["annotations"] and not source.sizes.get("spans")]
+    if old := [one.name for one in lacking if not one.reading and study.table(one, "rows")["start"].count()]:
+        return f"{listing(old)} came from a release that did not keep whole mentions; add this source again."
+    if lacking:
+        names = listing(f"{source.role} {source.name}" for source in lacking)
+        return (
+            f"{names} {'has' if len(lacking) == 1 else 'have'} no spans; see `evalgraph inspect`, or use --level text."
+        )
+    return None
+
+
+def require_spans(study: Study, sources: tuple[Entry, ...], level: str) -> None:
+    if why := why_no_spans(study, sources):
+        raise InputError(f"--level {level} cannot be scored: {why}")
+
+
+def spanless_rows(study: Study, source: Entry) -> str | None:
+    rows = study.table(source, "rows").filter(pl.col("start").is_null())
+    linked = study.table(source, "ids").drop_nulls("concept")["cell"]
+    if count := rows["concept"].is_in(linked.implode()).sum():
+        return f"{source.name} has {plural(int(count), 'concept')} without a span, which this level leaves out."
+    return None
+
+
+class Mentions:
+    def __init__(self, study: Study, sources: tuple[Entry, ...], texts: Texts) -> None:
+        self._study, self._sources, self._texts = study, sources, texts
+
+    def _of(self, sources: tuple[Entry, ...]) -> pl.DataFrame:
+        tables = (self._study.table(source, "spans").select(*_SPANS) for source in sources if source.sizes.get("spans"))
+        return pl.concat([_SPANS.to_frame(), *tables])
+
+    @cached_property
+    def table(self) -> pl.DataFrame:
+        """In the order of their numbers: `span`, the `text`'s number, `offsets`, `start`, `end` and `words`."""
+        spans = self._of(self._sources).unique("span", keep="first")
+        offsets = pl.col("offsets")
+        return (
+            spans.with_columns(
+                text=self._texts.numbers(spans["text"]),
+                start=offsets.str.extract(r"^(\d+)").cast(pl.Int64),
+                end=offsets.str.extract(r"(\d+)$").cast(pl.Int64),
+            )
+            .filter(pl.col("text") >= 0)
+            .drop("type")
+            .sort("text", "start", "end", "offsets")
+        )
+
+    @cached_property
+    def spans(self) -> Spans:
+        fragments = self.table["offsets"].str.split(";")
+        offsets = fragments.explode(empty_as_null=False, keep_nulls=False).str.split_exact("-", 1).struct.unnest()
+        start, end = (column.cast(pl.Int64).to_numpy() for column in offsets)
+        first = np.append(0, np.cumsum(fragments.list.len().to_numpy(), dtype=np.int64))
+        return Spans(self.table["text"].to_numpy(), first, start, end)
+
+    def numbers(self, iris: pl.Series) -> Integers:
+        """-1 for a span on a text that does not count."""
+        numbered = self.table.select("span").with_row_index()
+        found = iris.to_frame("span").join(numbered, on="span", how="left", maintain_order="left")
+        return found["index"].cast(pl.Int32).fill_null(-1).to_numpy()
+
+    def types(self, sources: tuple[Entry, ...]) -> pl.Series:
+        """For each span, the type that the first of these sources to do so gives it."""
+        typed = self._of(sources).drop_nulls("type").unique("span", keep="first").select("span", "type")
+        return self.table.select("span").join(typed, on="span", how="left", maintain_order="left")["type"]
+
+    def words(self, numbers: pl.Series) -> pl.Series:
+        """The characters under these spans or, where the text is not known, the words that a source gives."""
+        bodies = self._texts.table.join(
+            self._study.text_fields.filter(field="body"), on="text", how="left", maintain_order="left"
+        )["value"]
+        distinct = np.unique(numbers.to_numpy())
+        owner, start, end = self.spans.fragments(distinct)
+        pieces = pl.DataFrame({"number": distinct[owner], "start": start, "size": np.minimum(end - start, _MOST_WORDS)})
+        piece = pl.lit(bodies.gather(self.spans.text[distinct[owner]])).str.slice(pl.col("start"), pl.col("size"))
+        marked = pieces.with_columns(piece=piece).drop_nulls().group_by("number").agg(pl.col("piece").str.join(" … "))
+        found = numbers.to_frame("number").join(marked, on="number", how="left", maintain_order="left")["piece"]
+        return found.replace("", None).fill_null(self.table["words"].gather(numbers)).alias("words")

@@ -1,0 +1,33 @@
+"""The part of the thesaurus that --within keeps."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from evalgraph.protocol import Protocol
+from evalgraph.scoring.concepts import Concepts
+from evalgraph.store.study import Study
+
+
+@dataclass(frozen=True, eq=False)
+class Within:
+    tops: list[str]
+    concepts: pl.Series  # the tops and all below them
+    # Those that a source chose, where the query cannot follow skos:broader to find them: Virtuoso miscounts on
+    # paths, and CAFA has a hierarchy of its own.
+    listed: list[str] | None
+
+
+def within_of(study: Study, protocol: Protocol, concepts: Concepts) -> Within | None:
+    if not protocol.within:
+        return None
+    tops = concepts.named(protocol.within, "--within")
+    assert study.thesaurus
+    found = level = tops.unique()
+    while level.len():
+        below = concepts.links.filter(pl.col("value").is_in(level.implode()))["concept"].unique()
+        level = below.filter(~below.is_in(found.implode()))
+        found = pl.concat([found, level])
+    is_listed = study.snapshot.is_foreign or protocol.rules.namespaces_apart
+    listed = sorted({*tops, *found.filter(found.is_in(concepts.iris.implode()))}) if is_listed else None
+    return Within(sorted(set(tops)), found, listed)
