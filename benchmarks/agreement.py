@@ -49,7 +49,7 @@ def _gaps_to_cafaeval(python: str, folder: Path, study: Workspace) -> Iterator[t
     cafa = _figures(python, "cafaeval", folder)
     yield from _gaps(study.evaluate(convention="cafa"), cafa, {"fmax": ("fmax", None), "smin": ("smin", None)})
     weighted = study.evaluate(convention="cafa", information=folder / "information.tsv")
-    yield from _gaps(weighted, cafa, {"weighted smin": ("smin", None)})
+    yield from _gaps(weighted, cafa, {"weighted smin": ("smin", None), "weighted fmax": ("weighted_fmax", None)})
 
 
 def compare(python: str, folder: Path, seed: int) -> Iterator[tuple[str, float]]:

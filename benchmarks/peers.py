@@ -108,6 +108,7 @@ def cafaeval(folder: Path) -> Figures:
     return {
         Path(name).stem: {
             "fmax": rows["f"].groupby("ns").max().mean(),
+            "weighted fmax": rows.get("f_w", rows["f"]).groupby("ns").max().mean(),
             "smin": rows["s"].groupby("ns").min().mean(),
             "weighted smin": rows.get("s_w", rows["s"]).groupby("ns").min().mean(),
         }

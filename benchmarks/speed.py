@@ -22,7 +22,7 @@ import evalgraph
 from benchmarks.agreement import PEERS
 from benchmarks.large_thesauri import write_mesh, write_rf2
 from benchmarks.local_cluster import local_cluster
-from benchmarks.study import PREDICTIONS_PER_TEXT, Thesaurus, write_study
+from benchmarks.study import PREDICTIONS_PER_TEXT, Thesaurus, write_mention_study, write_study
 
 EVALGRAPH = (sys.executable, "-m", "evalgraph")
 RUN = ("run", "-t", "thesaurus.tsv", "-e", "expert.tsv", "runs/*.tsv")
@@ -116,6 +116,12 @@ class Benchmark:
         cost = measure(self.scratch, *EVALGRAPH, "add", "thesaurus", "ncit.owl", "--store", "owl-store")
         show("`add thesaurus`, OWL like NCIt's", cost, ("the bare parse", bare))
 
+    def mentions(self) -> None:
+        write_mention_study(folder := self.scratch / "mentions")
+        by_text = "the level of texts", show("`run`, 500,000 mentions", measure(folder, *EVALGRAPH, *RUN, times=3))
+        for options in (["--level", "mention"], ["--level", "mention", "--match", "overlap"]):
+            show(f"`run {' '.join(options)}`", measure(folder, *EVALGRAPH, *RUN, *options, times=3), by_text)
+
     def thesauri(self) -> None:
         for name, write, suffix in (("MeSH XML", write_mesh, "xml"), ("RF2", write_rf2, "txt")):
             write(folder := self.scratch / "thesaurus")
@@ -148,6 +154,7 @@ class Benchmark:
 PARTS: dict[str, Callable[[Benchmark], None]] = {
     "main": Benchmark.main,
     "owl": Benchmark.owl,
+    "mentions": Benchmark.mentions,
     "thesauri": Benchmark.thesauri,
     "cluster": Benchmark.cluster,
     "large": Benchmark.large,

@@ -128,3 +128,20 @@ def write_study(folder: Path, concepts: int = 90_000, texts: int = 1_000, algori
         rows = _first_distinct(np.hstack([found, guesses[:, 10:]]), PREDICTIONS_PER_TEXT, score=scores)
         name = f"runs/algorithm-{number + 1:02}.tsv" if number < algorithms else "extra.tsv"
         _write(rows.sort("text", "score", descending=[False, True]), folder / name)
+
+
+def write_mention_study(folder: Path, texts: int = 1_000, per_text: int = 100, algorithms: int = 4) -> None:
+    """The files of `write_study`, with `per_text` mentions in each text of each source."""
+    rng, size = np.random.default_rng(0), texts * per_text
+    (folder / "runs").mkdir(parents=True)
+    Thesaurus.generate(90_000, rng).write_table(folder / "thesaurus.tsv")
+    # As in real texts, a concept is mentioned about three times.
+    topics = rng.integers(1, 90_000, (texts, per_text // 3))
+    text, start = np.repeat(np.arange(texts), per_text), np.tile(20 * np.arange(per_text), texts)
+    concept = topics[text, rng.integers(0, per_text // 3, size)]
+    for name in ("expert", *(f"runs/algorithm-{number}" for number in range(algorithms))):
+        errs = 0 if name == "expert" else 0.15
+        chosen = np.where(rng.random(size) < errs, rng.integers(1, 90_000, size), concept)
+        columns = {"text": text, "concept": list(map(code, chosen)), "start": start + 3 * (rng.random(size) < errs)}
+        scores = {"score": rng.random(size).round(4)} if errs else {}
+        pl.DataFrame(columns | {"end": start + 10} | scores).write_csv(folder / f"{name}.tsv", separator="\t")

@@ -2,9 +2,11 @@
 
 import csv
 import io
+import re
+import shlex
 
 import pytest
-from studies import read_tsv
+from studies import ROOT, read_tsv
 
 from evalgraph import Workspace
 
@@ -85,3 +87,16 @@ def test_fao30_agreement(corpora):
     study.add_expert(corpora / "fao30/experts.tsv")
     mean = study.evaluate().agreement().filter(a="all", measure="f1", average="text")
     assert (round(mean["value"].item(), 6), mean["support"].item()) == (0.387018, 15)
+
+
+_PAGE = (ROOT / "docs/benchmarks.md").read_text(encoding="utf-8")
+REPRODUCED = re.findall(r"[Ii]n `([\w-]+)`\.[^#]*?```sh\nevalgraph (.*)\n# (.*)\n", _PAGE)
+
+
+@pytest.mark.parametrize("number", range(4))
+def test_the_manuals_commands_give_the_benchmarks_figures(number, corpora, command):
+    folder, line, figures = REPRODUCED[number]
+    arguments = [corpora / folder / word if (corpora / folder / word).exists() else word for word in shlex.split(line)]
+    (row,) = csv.DictReader(io.StringIO(command(*arguments, "--format", "csv").stdout))
+    expected = {name: float(figure) for name, figure in map(str.split, figures.split(", "))}
+    assert {name: round(float(row[name]), 4) for name in expected} == expected

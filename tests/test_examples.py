@@ -3,11 +3,15 @@
 import subprocess
 import sys
 
+import pytest
 from studies import EXAMPLES
 
 
-def test_the_examples_output_is_what_its_script_writes(tmp_path):
-    subprocess.run([sys.executable, EXAMPLES / "annotate.py", tmp_path], check=True, capture_output=True)
+@pytest.mark.parametrize(
+    ("script", "folder", "count"), [("annotate.py", "algorithms", 10), ("tag_mentions.py", "mentions/algorithms", 3)]
+)
+def test_the_examples_output_is_what_its_script_writes(script, folder, count, tmp_path):
+    subprocess.run([sys.executable, EXAMPLES / script, tmp_path], check=True, capture_output=True)
     written = {path.name: path.read_text() for path in tmp_path.iterdir()}
-    assert len(written) == 10
-    assert written == {path.name: path.read_text() for path in EXAMPLES.glob("algorithms/*")}
+    assert len(written) == count
+    assert written == {path.name: path.read_text() for path in EXAMPLES.glob(f"{folder}/*")}

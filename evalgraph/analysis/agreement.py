@@ -60,17 +60,13 @@ def _as_equal(run: Run) -> Run:
     return replace(run, gold=gold, counted=None)
 
 
-def _choices(scored: ScoredStudy, expert: Entry) -> dict[str, frozenset[int]]:
-    """The expert's set of concepts, links or spans for each text that they cover."""
-    rows = cut(scored.study, expert, scored.protocol, scored.counter.within)
-    item = (
-        pl.struct(pl.col("^(span|concept)$")).hash()
-        if scored.protocol.is_by_mention
-        else scored.concepts.numbers(rows["concept"])
-    )
-    sets = rows.with_columns(item=item).group_by("text").agg("item")
-    empty = dict.fromkeys(scored.study.table(expert, "texts")["text"], frozenset[int]())
-    return empty | {text: frozenset(concepts) for text, concepts in sets.iter_rows()}
+def _choices(scored: ScoredStudy, expert: Entry, numbers: dict[object, int]) -> dict[str, frozenset[int]]:
+    """The expert's set of concepts, links or spans for each text that they cover. `numbers` gains the new ones."""
+    rows = cut(scored.study, expert, scored.protocol, scored.counter.within).select("text", "^(span|concept)$")
+    chosen = {text: set[int]() for text in scored.study.table(expert, "texts")["text"]}
+    for text, *item in rows.iter_rows():
+        chosen[text].add(numbers.setdefault(tuple(item), len(numbers)))
+    return {text: frozenset(items) for text, items in chosen.items()}
 
 
 def _alpha(choices: list[dict[str, frozenset[int]]]) -> tuple[object, ...]:
@@ -82,7 +78,8 @@ def _alpha(choices: list[dict[str, frozenset[int]]]) -> tuple[object, ...]:
 def pairs(scored: ScoredStudy, measures: list[Measure]) -> pl.DataFrame:
     """Each pair on the texts that both cover, then `all`: the mean of the pairs, and alpha over everyone."""
     experts = _experts(scored)
-    choices = {expert.name: _choices(scored, expert) for expert in experts}
+    numbers: dict[object, int] = {}
+    choices = {expert.name: _choices(scored, expert, numbers) for expert in experts}
     rows: list[tuple[object, ...]] = []
     values: list[list[float]] = []
     for position, a in enumerate(experts[:-1]):

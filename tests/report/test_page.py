@@ -5,6 +5,7 @@ import io
 import re
 
 import pytest
+from mention_studies import mention
 from playwright.sync_api import expect, sync_playwright
 from studies import EXAMPLES, WORKED_GOLD, WORKED_PREDICTIONS, example_sets, study_of
 
@@ -210,3 +211,20 @@ def test_what_the_data_cannot_fill_is_a_line(visit, tmp_path, gold, picks, optio
     )
     assert [gap for gap in gaps if gap not in text] == []
     assert not re.search(r"\b(nan|None|inf)\b", text)
+
+
+def test_mentions_are_bracketed_by_outcome_for_two_algorithms(visit, tmp_path):
+    gold = [mention("t", (0, 19), "a"), mention("t", [[0, 4], [15, 19]], "b"), mention("t", (9, 19), "c")]
+    picks = {"x": [mention("t", (0, 19), "a"), mention("t", (5, 14), "c")], "y": [mention("t", (9, 19), "c")]}
+    study = study_of({"e": gold}, picks)
+    study.add_texts({"t": "left and right lung"})
+    page = visit(study.evaluate(level="mention").report(tmp_path / "r.html"), "#explorer?text=t&a=x&b=y")
+    expect(page.locator(".passage")).to_have_text(
+        ["1[2[left…]○2 3[and 4[right]✗3 2[…lung]○2]○4]✓1", "1[2[left…]○2 and 3[right 2[…lung]○2]✓3]○1"]
+    )
+    expect(page.locator("#verdict")).to_contain_text("lie in finding mentions")
+    silent = study.evaluate(level="mention").report(tmp_path / "silent.html", words=False)
+    assert "lung" not in visit(silent, "#explorer?text=t").wait_for_selector(".sides").inner_text() + silent.read_text(
+        encoding="utf-8"
+    )
+    assert "--level mention can score" in study.evaluate().report(tmp_path / "texts.html").read_text(encoding="utf-8")

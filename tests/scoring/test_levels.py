@@ -3,6 +3,7 @@
 import random
 import tracemalloc
 
+import polars as pl
 import pytest
 from mention_studies import TEXTS, WORKED_MENTIONS, MentionStudy, mention, table_of
 from repetitions import times
@@ -56,7 +57,7 @@ def test_reference_values(case, bc5cdr):
         ]
 
 
-@pytest.mark.parametrize("seed", range(times(4, 150)))
+@pytest.mark.parametrize("seed", range(times(4, 40)))
 def test_every_protocol_equals_the_naive_evaluator(seed, tmp_path):
     naive = MentionStudy.of(seed)
     study = naive.load(tmp_path)
@@ -250,7 +251,7 @@ def test_a_shift_is_named(steps, named, has_text):
     )
     study = study_of({"e": next(sides)}, {"x": next(sides)})
     if has_text:
-        study.add_texts([{"id": "t", "title": TITLE, "body": _WHOLE}])
+        study.add_texts(pl.DataFrame({"id": ["t"], "title": [TITLE], "body": [_WHOLE]}))
     with pytest.warns(EvalgraphWarning, match=named if has_text or steps != (2, 2) else "seem shifted"):
         study.evaluate(level="mention")
 

@@ -12,6 +12,7 @@ from urllib.parse import unquote_plus
 
 import httpx
 import pytest
+from mention_studies import MentionStudy, table_of
 from repetitions import times
 from studies import EXAMPLES, RandomStudy, counts_by_key, study_of
 
@@ -86,6 +87,15 @@ def test_counts_under_every_protocol(url, seed, tmp_path):
         evaluation = study.evaluate(**protocol)
         for by in ("algorithm", "text", "concept"):
             assert counts_by_key(evaluation.counts(by), by) == case.counts(by, **protocol), (by, protocol)
+
+
+@pytest.mark.parametrize("seed", range(times(1, 6)))
+def test_counts_at_every_level(url, seed, tmp_path):
+    naive = MentionStudy.of(seed)
+    study = naive.load(tmp_path, emptied(url))
+    for protocol in naive.protocols(seed, times(4, 16)):
+        protocol |= {"match": "exact"}
+        assert table_of(study.evaluate(**protocol)) == naive.table(**protocol), protocol
 
 
 def test_the_commands_give_the_same_report(url, command, tmp_path):
