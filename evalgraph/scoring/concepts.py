@@ -29,10 +29,13 @@ class Concepts:
         self._study, self._roots, self._rules = study, protocol.root, protocol.rules
         self._are_ignored = protocol.level == "span"
 
-    @cached_property
+    @property
     def _in_use(self) -> pl.DataFrame:
-        if self._are_ignored:
-            return pl.DataFrame({"concept": [ANY_CONCEPT], "known": [True]})
+        return pl.DataFrame({"concept": [ANY_CONCEPT], "known": [True]}) if self._are_ignored else self.chosen
+
+    @cached_property
+    def chosen(self) -> pl.DataFrame:
+        """concept, known: also at a level that ignores them."""
         sources = self._study.catalog.of(*SOURCE_ROLES)
         ids = pl.concat(self._study.table(source, "ids").select("concept", "status") for source in sources)
         known = ids.drop_nulls("concept").select("concept", known=~pl.col("status").is_in(OUTSIDE))

@@ -29,5 +29,5 @@ def within_of(study: Study, protocol: Protocol, concepts: Concepts) -> Within | 
         level = below.filter(~below.is_in(found.implode()))
         found = pl.concat([found, level])
     is_listed = study.snapshot.is_foreign or protocol.rules.namespaces_apart
-    listed = sorted({*tops, *found.filter(found.is_in(concepts.iris.implode()))}) if is_listed else None
+    listed = sorted({*tops, *found.filter(found.is_in(concepts.chosen["concept"].implode()))}) if is_listed else None
     return Within(sorted(set(tops)), found, listed)

@@ -58,7 +58,7 @@ def loss(report: ReportData) -> Table:
     """1 − F1 is the errors over all that either side gives, so it divides as they do."""
     f1 = report.measure("f1")
     values = pl.Series("f1", [f1.of(run).value for run in report.runs.values()]).fill_nan(None)
-    lost = ((1 - pl.col("f1")) * pl.col("finding", "linking", "both") / pl.col("total")).fill_nan(0).name.keep()
+    lost = (pl.col("finding", "linking", "both") / pl.col("total") * (1 - pl.col("f1"))).fill_nan(0)
     data = report.loss.with_columns(values).select("algorithm", "f1", lost)
     rows = [
         [tables.algorithm(report, name), number(own, 3), *(number(part, 3, shade=True) for part in parts)]
