@@ -283,6 +283,7 @@ def columns(store, folder, released):
         for parameter in context.command.params
         for flag in {"--show", "--by"} & set(parameter.opts)
         for choice in parameter.type.choices
+        if choice != "words"  # the example has no spans
     ]
     return {line: _printed(store, *line.split())[0] for line in sorted([*_TABLES, *variants])}
 

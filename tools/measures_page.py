@@ -13,8 +13,10 @@ This page is generated from the declarations in `evalgraph/measures/` by `make d
 - Any measure takes `@k` and then sees each text's first k predictions, so `precision@5` divides by
   the smaller of 5 and their number.
 - `micro` pools the counts, `text` is the mean over texts, and `concept` the mean over the concepts that
-  occur in the gold or the predictions. Asked for an average it lacks, a measure uses its first, and the
-  `average` column says so.
+  occur in the gold or the predictions. `gold-concept` is the mean over those in the gold, and `weighted` weighs
+  each by how often it is there. Asked for an average it lacks, a measure uses its first, and the `average`
+  column says so.
+- [Below the level of texts](mentions.md), `@k` counts within a span, and ranking measures have the average `mention`.
 - 0 / 0 is undefined and left out of means; `support` says how many values a mean has. Ranking measures
   are undefined for a text without gold.
 - A measure that lacks what it needs is undefined, and a warning says why.

@@ -72,6 +72,7 @@ def test_the_web_annotation_json_has_the_models_form(rich, tmp_path):
         "type": "SpecificResource",
         "source": "urn:evalgraph:text:t1",
         "selector": {"type": "TextPositionSelector", "start": 9, "end": 12},
+        "eg:spanScore": 0.4,
     } in next(item["target"] for item in items if isinstance(item["target"], list))
 
 

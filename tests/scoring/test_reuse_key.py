@@ -1,26 +1,34 @@
 """No protocol option can be left out of the key under which saved counts are reused."""
 
 import pytest
-from studies import study_of, write_thesaurus
+from studies import study_of, write_file, write_thesaurus
 
 from evalgraph.protocol import Protocol
 
 # Two values for each option whose declaration does not suggest any.
 VALUES = {
     "gold": ["majority", "e"],
+    "within": ["a", "b"],
+    "min_grade": [1, 2],
     "root": ["a", ["a", "b"]],
     "algorithms": ["x", "y"],
     "training": [{"u": ["a"]}, {"u": ["b"]}],
     "information": [{"a": 1}, {"a": 2}],
 }
 # Otherwise an algorithm's counts do not depend on which others are selected, and are rightly reused.
-MATTERS_UNDER = {"algorithms": {"skipped": "ignore"}}
+MATTERS_UNDER = {"algorithms": {"skipped": "ignore"}, "match": {"level": "mention"}, "several": {"level": "mention"}}
 
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
-    thesaurus = write_thesaurus(tmp_path_factory.mktemp("key"), {"a": [], "b": ["a"]})
-    return study_of({"e": {"t": ["a"]}, "f": {"t": ["b"]}}, {"x": {"t": {"a": 1}}, "y": {"t": {"b": 1}}}, thesaurus)
+    folder = tmp_path_factory.mktemp("key")
+
+    def sources(number, **concepts):
+        rows = f"text,concept,start,end,{number}\nt,{{}},0,4,2\nu,a,0,4,1\n"
+        return {name: write_file(folder, f"{name}.csv", rows.format(concept)) for name, concept in concepts.items()}
+
+    thesaurus = write_thesaurus(folder, {"a": [], "b": ["a"]})
+    return study_of(sources("grade", e="a", f="b"), sources("score", x="a", y="b"), thesaurus)
 
 
 @pytest.mark.parametrize("option", Protocol.declared(), ids=lambda option: option.name)

@@ -122,6 +122,8 @@ def confusions(report: ReportData) -> Table:
         "A miss and a false alarm on the same text, where the two are relatives, "
         "are the text's only errors, or keep turning up together."
     )
+    if report.scored.protocol.is_by_mention:
+        note = "A miss and a false alarm on the same span."
     headings = ["The gold has", "The algorithm chose", "Kind", "Times", "Algorithms", "Texts"]
     return Table("confusions", "Which concept is taken for which", headings, rows, data, note)
 
@@ -153,8 +155,8 @@ def branch_confusions(report: ReportData) -> Table | None:
         for gold in names
     ]
     note = (
-        "On each text, misses are paired with false alarms: relatives first, then the best-ranked. "
-        "Errors left over stand under (nothing). Summed over all algorithms."
+        f"On each {'span' if report.scored.protocol.is_by_mention else 'text'}, misses are paired with false alarms: "
+        "relatives first, then the best-ranked. Errors left over stand under (nothing). Summed over all algorithms."
     )
     if busiest.height > _GROUPS_SHOWN:
         note += f" The download has all {busiest.height} branches."

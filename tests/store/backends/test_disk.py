@@ -226,7 +226,7 @@ def test_a_flipped_bit_gives_the_right_figures_or_says_that_the_store_is_damaged
                 assert re.search("damaged|store format", str(error)), path
                 noticed.add(kind)
             path.write_bytes(sound)
-    assert noticed >= {"-annotations.parquet", "MANIFEST-", "manifest"}
+    assert noticed >= {"-annotations.parquet", ".sst", "manifest"}
 
 
 def test_a_killed_migration_leaves_format_1_or_format_2(write, tmp_path):
