@@ -11,8 +11,10 @@ from evalgraph.analysis.counts import counts, counts_query
 from evalgraph.analysis.curves import curves
 from evalgraph.analysis.cutoffs import cutoffs
 from evalgraph.analysis.errors import Filter, errors
+from evalgraph.analysis.methods import signature
 from evalgraph.analysis.metrics import metrics
 from evalgraph.analysis.ranking import Rankings, design_choices
+from evalgraph.analysis.repeats import by_repeat
 from evalgraph.analysis.saved import results_of
 from evalgraph.options.arguments import checks_arguments
 from evalgraph.options.declaration import as_tuple
@@ -36,9 +38,14 @@ class Evaluation:
         """The choices in force, by the name of their option."""
         return self._scored.protocol.settings()
 
+    @property
+    def signature(self) -> str:
+        """The version, the protocol and a checksum of the gold and the thesaurus, in one line."""
+        return signature(self._scored)
+
     def counts(self, by: str = "algorithm", *, baselines: bool = False, breakdown: str | None = None) -> pl.DataFrame:
         """TP, FP, FN and TN by `algorithm`, `text` or `concept`."""
-        return counts(self._scored, by, baselines, breakdown)
+        return by_repeat(self._scored, counts(self._scored, by, baselines, breakdown))
 
     def counts_query(self, by: str = "algorithm") -> str:
         """One SPARQL query that gives the same counts."""
@@ -58,15 +65,15 @@ class Evaluation:
 
     def curves(self, bins: int | None = None, *, show: str = "points", baselines: bool = False) -> pl.DataFrame:
         """The PR and ROC `points`, their convex `hull`, `dominance` between them, or `calibration`."""
-        return curves(self._scored, bins, show, baselines)
+        return by_repeat(self._scored, curves(self._scored, bins, show, baselines))
 
     def cutoffs(self, measure: str = "f1", *, baselines: bool = False) -> pl.DataFrame:
         """The best threshold and k, tuned on the test texts, beside the cross-validated figure."""
-        return cutoffs(self._scored, self._scored.runs(baselines), measure)
+        return by_repeat(self._scored, cutoffs(self._scored, self._scored.runs(baselines), measure))
 
     def costs(self, ratio: float | None = None, *, baselines: bool = False) -> pl.DataFrame:
         """Who wins for each range of cost ratios, or every algorithm's least cost if a miss costs `ratio`."""
-        return costs(self._scored.runs(baselines), ratio)
+        return by_repeat(self._scored, costs(self._scored.runs(baselines), ratio))
 
     def ranking(
         self, rank_by: str = "f1", *, average: str | None = None, baselines: bool = False, seed: int = 0
@@ -99,7 +106,7 @@ class Evaluation:
     ) -> pl.DataFrame:
         """Each error (`list`), or a summary: `kinds`, `missed`, `overpredicted`, `confusions`, `branches`, `words`."""
         only = Filter(outcome, as_tuple(kind), as_tuple(text), as_tuple(concept))
-        return errors(self._scored, show, only, baselines)
+        return by_repeat(self._scored, errors(self._scored, show, only, baselines))
 
     def agreement(self, show: str = "pairs", *, measure: str = "f1", average: str | None = None) -> pl.DataFrame:
         """The experts in `pairs`, the `human-level`, likely `omissions`, or the ranking's `robustness`."""

@@ -1,10 +1,15 @@
 """The choices that an evaluation is made under."""
 
 import math
+import os
+import shlex
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
 
 from evalgraph.errors import InputError
-from evalgraph.options.declaration import Options, option
+from evalgraph.options.declaration import ByName, Options, option
+from evalgraph.options.reading import Rule
 
 GOLD_RULES = ("union", "majority", "all")
 CONCEPT_AVERAGES = ("concept", "weighted", "gold-concept")
@@ -70,6 +75,13 @@ CONVENTIONS = {
 }
 
 
+class Cut(NamedTuple):
+    """Which of an algorithm's predictions count."""
+
+    threshold: float | None = None
+    top: int | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Protocol(Options):
     """A field here is a flag, a keyword, an RDF property, and part of the key under which saved counts are reused."""
@@ -90,8 +102,15 @@ class Protocol(Options):
     )
     within: tuple[str, ...] = option("Keep only this concept and those below it.", metavar="CONCEPT")
     min_grade: float | None = option("Keep only the gold of at least this grade.", metavar="N")
-    threshold: float | None = option("Keep predictions with at least this score.")
-    top: int | None = option("Keep the first K predictions of each text, or span.", metavar="K")
+    where: tuple[str, ...] = option(
+        "Score only the texts with this value, or with != those without it.", metavar="FIELD=VALUE"
+    )
+    threshold: ByName[float] = option("Keep predictions with at least this score.", metavar="T")
+    top: ByName[int] = option("Keep the first K predictions of each text, or span.", metavar="K")
+    tune_on: tuple[str, ...] = option(
+        "Give each algorithm its best cut on these texts, and score it on the rest.", metavar="FIELD=VALUE"
+    )
+    tune: str | None = option("Which cut --tune-on chooses; by default the threshold.", choices=("threshold", "top"))
     unknown: str | None = option(
         "Concepts outside the thesaurus. They count, unless the convention drops them.",
         choices=("count", "ignore", "error"),
@@ -119,6 +138,24 @@ class Protocol(Options):
             raise InputError(f"--level {self.level} has no true negatives; leave out --concept-count.")
         if self.min_grade is not None and self.min_grade <= 0:
             raise InputError("--min-grade must be above 0, since a grade of 0 says that a concept does not apply.")
+        for flag, rules in (("--where", self.where), ("--tune-on", self.tune_on)):
+            for rule in rules:
+                Rule.of(rule, flag)
+        self._settle_tuning()
+
+    def _settle_tuning(self) -> None:
+        if not self.tune_on:
+            if self.tune:
+                raise InputError("--tune needs texts to tune on; give --tune-on FIELD=VALUE.")
+            return
+        object.__setattr__(self, "tune", tuned := self.tune or "threshold")
+        if getattr(self, tuned).general is not None:
+            raise InputError(
+                f"--tune-on chooses each algorithm's {tuned}, and --{tuned} sets it for all; "
+                f"leave one out, or write --{tuned} NAME=VALUE for those that are not to be tuned."
+            )
+        if tuned == "top" and self.level == "span":
+            raise InputError("--level span has one prediction on a span, so there is no k to tune; tune the threshold.")
 
     @property
     def is_by_mention(self) -> bool:
@@ -135,8 +172,9 @@ class Protocol(Options):
         return [getattr(self, one.name) for one in self.declared() if one.kind is object]
 
     @property
-    def cuts(self) -> bool:
-        return self.threshold is not None or self.top is not None
+    def cuts_differ(self) -> bool:
+        """Whether algorithms may have cuts of their own."""
+        return bool(self.tune_on or self.threshold.named or self.top.named)
 
     def settings(self) -> dict[str, str]:
         """The choices in force, by the spelling of their option."""
@@ -146,6 +184,21 @@ class Protocol(Options):
             for one, value in values
             if one.always_stated or value != one.checked(None)
         }
+
+    def flags(self, but: "Protocol | None" = None) -> list[str]:
+        """The choices in force as a command line has them, less those that are as in `but`."""
+        stated, flags = self.settings(), []
+        for one in self.declared():
+            value = getattr(self, one.name)
+            is_path = one.kind is object and isinstance(value, str | os.PathLike)
+            if one.kind is object or (
+                (one.spelling in stated or value) and not (but and getattr(but, one.name) == value)
+            ):
+                values = value.written if one.by_name else value if one.repeatable else [value]
+                if one.kind is object:
+                    values = [Path(value).name if is_path else "DATA"] * (value is not None)
+                flags += (f"{one.on_command_line} {shlex.quote(str(item))}" for item in values)
+        return flags
 
     def __str__(self) -> str:
         return in_words(self.settings())

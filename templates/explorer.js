@@ -72,8 +72,10 @@ loadStudy().then((study) => {
 
   const badge = (algorithm) =>
     element("span", { class: "picked", style: `--colour:${study.colours[algorithm]}`, title: study.algorithms[algorithm] },
-      element("span", { class: "badge" }, String(algorithm + 1)));
+      element("span", { class: "badge" }, String(study.series[algorithm] + 1)));
   const named = (algorithm) => [badge(algorithm), study.algorithms[algorithm]];
+  const isRepeat = (n) => study.series.indexOf(study.series[n]) !== study.series.lastIndexOf(study.series[n]);
+  const shortly = (n) => element("span", {}, badge(n), isRepeat(n) && element("small", {}, study.algorithms[n].replace(/.*#/, "#")));
   const codeOf = (concept) => study.codes[concept] ?? study.concepts[concept];
   const labelOf = (concept) => study.labels[concept] ?? codeOf(concept);
   const conceptOf = (concept) => [
@@ -149,7 +151,7 @@ loadStudy().then((study) => {
         chooser("a", "Compare", [["", "all"], ...algorithmOptions]),
         chooser("b", "with", [["", "all"], ...algorithmOptions]),
         downloadButton("counts-by-text", ["algorithm", "text", "tp", "fp", "fn"], counts)),
-      table(["Text", ...algorithms.map(algorithms.length <= 3 ? (n) => element("span", {}, named(n), "\u2003") : badge)],
+      table(["Text", ...algorithms.map(algorithms.length <= 3 ? (n) => element("span", {}, named(n), "\u2003") : shortly)],
         shown.map((text) => element("tr", {}, textCell(text, chosen), algorithms.map((algorithm) => cell(text, algorithm)))), "overview"),
       pager,
       element("p", { class: "note" }, `${algorithms.length <= 10 ? "Hits / false alarms / misses" : "F1 × 100"} on each text; darker is a higher F1. A cell opens the text.`),
@@ -270,7 +272,7 @@ loadStudy().then((study) => {
     const section = location.hash.slice(1).split("?")[0];
     if (fragment().has("pick")) {
       const numbers = fragment().get("pick").split(",").map(Number);
-      for (const algorithm of everyAlgorithm) pick(algorithm, numbers.includes(algorithm + 1));
+      for (const series of new Set(study.series)) pick(series, numbers.includes(series + 1));
     }
     if (section === "explorer") state = fragment();
     render();

@@ -22,7 +22,7 @@ from tools.measures_page import measures_page
 ROOT = Path(__file__).parent.parent
 _KEYWORDS_HEAD = '''"""The declared options as keywords, for editors and type checkers. `make docs` writes this file."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TypedDict
 '''
 
@@ -30,6 +30,8 @@ from typing import TypedDict
 def _keyword_type(option: Option) -> str:
     if option.kind in (bool, object):
         return option.kind.__name__
+    if option.by_name:
+        return f"{option.kind.__name__} | str | Mapping[str, {option.kind.__name__}] | Iterable[object] | None"
     others = ["Iterable[str]"] * option.repeatable + ["int"] * option.by_number + ["None"] * (option.default is None)
     return " | ".join([option.kind.__name__, *others])
 
@@ -82,6 +84,12 @@ def _protocol_terms() -> str:
             f"rdfs:range xsd:{datatype} ;\n"
             f'    rdfs:comment "{value} {option.on_command_line}: {option.help}"@en .\n'
         )
+        if option.by_name:
+            terms.append(
+                f'eg:{option.rdf_property}ByName a rdf:Property ; rdfs:label "{option.name} by name"@en ; '
+                f'rdfs:range xsd:string ;\n    rdfs:comment "The values of {option.on_command_line}, '
+                'where it names algorithms."@en .\n'
+            )
     return "".join(terms)
 
 

@@ -1,5 +1,6 @@
 """The `agreement` tables: how well experts agree, the human level, likely omissions, and the gold's effect."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -9,8 +10,9 @@ from evalgraph.analysis.comparison import best_first, places
 from evalgraph.analysis.frames import chosen_measures, table
 from evalgraph.errors import InputError
 from evalgraph.measures.agreement import krippendorff_alpha
-from evalgraph.measures.arrays import Flags, Run
+from evalgraph.measures.arrays import Flags, Integers, Run
 from evalgraph.measures.declaration import Measure
+from evalgraph.measures.repeats import Repeated
 from evalgraph.options.declaration import require_choice
 from evalgraph.protocol import GOLD_RULES, Convention, Protocol
 from evalgraph.scoring.cuts import cut
@@ -28,11 +30,6 @@ def _experts(scored: ScoredStudy) -> list[Entry]:
     if scored.protocol.is_by_mention:
         require_spans(scored.study, tuple(experts), scored.protocol.level)
     return experts
-
-
-def _for_experts(protocol: Protocol, gold: str) -> Protocol:
-    """Cuts are for algorithms: an expert's every concept counts."""
-    return replace(protocol, gold=gold, threshold=None, top=None)
 
 
 class _BetweenEquals(Protocol):
@@ -63,8 +60,9 @@ def _as_equal(run: Run) -> Run:
 def _choices(scored: ScoredStudy, expert: Entry, numbers: dict[object, int]) -> dict[str, frozenset[int]]:
     """The expert's set of concepts, links or spans for each text that they cover. `numbers` gains the new ones."""
     rows = cut(scored.study, expert, scored.protocol, scored.counter.within).select("text", "^(span|concept)$")
-    chosen = {text: set[int]() for text in scored.study.table(expert, "texts")["text"]}
-    for text, *item in rows.iter_rows():
+    texts = scored.study.table(expert, "texts")["text"]
+    chosen = {text: set[int]() for text in scored.audit.selected(texts)}
+    for text, *item in rows.filter(pl.col("text").is_in(list(chosen))).iter_rows():
         chosen[text].add(numbers.setdefault(tuple(item), len(numbers)))
     return {text: frozenset(items) for text, items in chosen.items()}
 
@@ -84,9 +82,9 @@ def pairs(scored: ScoredStudy, measures: list[Measure]) -> pl.DataFrame:
     values: list[list[float]] = []
     for position, a in enumerate(experts[:-1]):
         later = tuple(experts[position + 1 :])
-        protocol = replace(_for_experts(scored.protocol, "union"), skipped="count")
+        protocol = replace(scored.protocol, gold="union", skipped="count")
         against = scored.variant((a,), later, _BetweenEquals.among(vars(protocol)))
-        for b in later:
+        for b in later if choices[a.name] else ():
             shared = _covers(against, b)
             if protocol.rules.only_texts_with_gold:
                 shared &= against.gold.sizes + against.gold.per_text(against.run(b).text) > 0
@@ -122,40 +120,32 @@ def share_texts(scored: ScoredStudy) -> bool:
     if scored.protocol.is_by_mention and why_no_spans(scored.study, tuple(scored.study.catalog.of("expert"))):
         return False
     covered = (scored.study.table(expert, "texts")["text"].unique() for expert in scored.study.catalog.of("expert"))
-    return bool(pl.concat(covered).is_duplicated().any())
+    return bool(scored.audit.selected(pl.concat(covered)).is_duplicated().any())
 
 
-def human_level(scored: ScoredStudy, measure: Measure) -> pl.DataFrame:
-    """Each expert in turn is held out, and scored beside the algorithms against the others' gold."""
+def human_level(scored: ScoredStudy, measure: Measure, seen: Callable[[Run], Run] = lambda run: run) -> pl.DataFrame:
+    """Each expert in turn is held out, and scored beside the algorithms against the others' gold.
+
+    `seen` gives the part of an algorithm's run that counts.
+    """
     experts = _experts(scored)
     rule = scored.protocol.gold if scored.protocol.gold in GOLD_RULES else "union"
     algorithms = scored.counter.algorithms
     rows = []
     for held_out in experts:
         others = tuple(expert for expert in experts if expert is not held_out)
-        own = scored.variant(others, (held_out,), replace(_for_experts(scored.protocol, rule), skipped="count"))
+        own = scored.variant(others, (held_out,), replace(scored.protocol, gold=rule, skipped="count"))
         machines = scored.variant(others, algorithms, replace(scored.protocol, gold=rule)) if algorithms else own
         if machines.counter.texts().is_empty() or not (shared := _covers(machines, held_out)).any():
             continue
         same_texts = own.texts.among(machines.texts.iris.filter(shared))
-        for source in (held_out, *algorithms):
-            run = (
-                _on_texts(own.run(source), same_texts)
-                if source is held_out
-                else _on_texts(machines.run(source), shared)
-            )
-            estimate = measure.of(run)
-            rows.append(
-                (
-                    held_out.name,
-                    source.name,
-                    source.role,
-                    measure.name,
-                    measure.average,
-                    estimate.value,
-                    estimate.support,
-                )
-            )
+        estimate = measure.of(_on_texts(own.run(held_out), same_texts))
+        rows.append(
+            (held_out.name, held_out.name, "expert", measure.name, measure.average, estimate.value, estimate.support)
+        )
+        for name, repeats in scored.competitors.items():
+            figure = Repeated.of(measure.of(_on_texts(seen(machines.run(source)), shared)) for source in repeats)
+            rows.append((held_out.name, name, "algorithm", measure.name, measure.average, figure.value, figure.support))
     if not rows:
         raise InputError("No two experts cover the same text, so none can be scored against the others.")
     each = table(rows, held_out=str, source=str, role=str, measure=str, average=str, value=float, support=int)
@@ -168,19 +158,30 @@ def human_level(scored: ScoredStudy, measure: Measure) -> pl.DataFrame:
     return pl.concat([each, means])
 
 
+def _chosen_by_most(choices: list[Integers]) -> Integers:
+    """Two rows: what more than half chose, and how many did."""
+    tally = np.stack(np.unique(np.concatenate(choices), return_counts=True))
+    return tally[:, 2 * tally[1] > len(choices)]
+
+
 def omissions(scored: ScoredStudy) -> pl.DataFrame:
-    """Concepts that most algorithms chose for a text, and no expert did."""
+    """Concepts that most algorithms chose for a text, and no expert did. Repeats give one vote together."""
     scored = scored.at_level("text") if scored.protocol.is_by_mention else scored
-    runs = scored.runs()
-    if len(runs) < 2:
+    runs, voters = scored.runs(), scored.repeats()
+    if len(voters) < 2:
         raise InputError("Likely omissions are found by agreement of algorithms; add at least two.")
     gold = scored.gold
     passes = 1 if scored.keeps_predictions else min(len(runs), 4)
     majorities = []
     for share in range(passes):  # of the texts
-        alarms = [gold.keys(run.text, run.concept)[~run.hit & (run.text % passes == share)] for run in runs.values()]
-        tally = np.stack(np.unique(np.concatenate(alarms), return_counts=True))
-        majorities.append(tally[:, 2 * tally[1] > len(runs)])
+        alarms = (
+            [
+                gold.keys(run.text, run.concept)[~run.hit & (run.text % passes == share)]
+                for run in map(runs.__getitem__, own)
+            ]
+            for own in voters.values()
+        )
+        majorities.append(_chosen_by_most([each[0] if len(each) == 1 else _chosen_by_most(each)[0] for each in alarms]))
     keys, votes = (tally := np.hstack(majorities))[:, np.argsort(tally[0])]
     kept = np.ones(len(keys), bool)
     for expert in scored.study.catalog.of("expert"):  # also those that the gold rule outvoted or left out
@@ -198,7 +199,7 @@ def omissions(scored: ScoredStudy) -> pl.DataFrame:
             "label",
             algorithms=pl.Series(votes[kept]),
         )
-        .with_columns(share=pl.col("algorithms") / len(runs))
+        .with_columns(share=pl.col("algorithms") / len(voters))
         .sort("algorithms", descending=True, maintain_order=True)
     )
 
@@ -215,10 +216,13 @@ def robustness(scored: ScoredStudy, measure: Measure) -> pl.DataFrame:
             else scored.variant(members, scored.algorithms, replace(scored.protocol, gold=gold))
         )
         if under.counter.texts().len():
-            values = [measure.of(under.run(algorithm)).value for algorithm in scored.algorithms]
+            names = list(scored.competitors)
+            values = [
+                Repeated.of(measure.of(under.run(one)) for one in own).value for own in scored.competitors.values()
+            ]
             place = places(values, measure)
             rows += (
-                (gold, place[n], scored.algorithms[n].name, measure.name, measure.average, values[n])
+                (gold, place[n], names[n], measure.name, measure.average, values[n])
                 for n in best_first(values, measure)
             )
     return table(rows, gold=str, rank=int, algorithm=str, measure=str, average=str, value=float)

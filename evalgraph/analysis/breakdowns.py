@@ -11,6 +11,7 @@ from evalgraph.errors import InputError
 from evalgraph.feedback import listing
 from evalgraph.measures.arrays import Flags, Gold, Integers, Run
 from evalgraph.scoring.scored_study import ScoredStudy
+from evalgraph.scoring.selection import field_named
 from evalgraph.store.catalog import Entry
 
 NO_BRANCH, UNKNOWN, NO_VALUE = "(no branch)", "(unknown)", "(none)"
@@ -80,22 +81,16 @@ def _concept_groups(scored: ScoredStudy, sets: list[ConceptSet]) -> Iterator[Gro
             yield Group(concepts.name, gold, partial(Run.of_concepts, chosen=concepts.chosen, gold=gold))
 
 
-def text_field_names(scored: ScoredStudy) -> list[str]:
-    names = scored.study.text_fields["field"].unique(maintain_order=True).to_list()
-    return [name for name in names if name not in ("title", "body")]
-
-
 def _text_groups(scored: ScoredStudy, field: str) -> Iterator[Group]:
-    names = text_field_names(scored)
-    matching = [name for name in names if name == field] or [n for n in names if n.casefold() == field.casefold()]
-    if not matching:
+    names, found = scored.study.group_fields, field_named(scored.study, field)
+    if not found:
         raise InputError(
             f"--breakdown {field!r} is no column of the texts; "
             f"the choices are {listing(['branch', 'frequency', *names], 30)}."
             + " Mentions are grouped by type at --level mention, span or link."
             * (field == "type")
         )
-    values = scored.study.text_fields.filter(field=matching[0]).select("text", "value")
+    values = scored.study.text_fields.filter(field=found).select("text", "value")
     members = scored.texts.table.with_row_index("number").join(values, on="text", how="left")
     for name, numbers in members.group_by("value").agg("number").sort("value", nulls_last=True).iter_rows():
         chosen = np.zeros(scored.gold.text_count, bool)

@@ -1,28 +1,27 @@
 """Which algorithm is better: the ranking, its tiers, paired differences and the effect of design choices."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 import polars as pl
 
+from evalgraph.analysis.cutoffs import with_cuts
 from evalgraph.analysis.frames import table
 from evalgraph.analysis.metrics import warn_if_no_interval
 from evalgraph.feedback import plural, warn
 from evalgraph.measures import rates
-from evalgraph.measures.arrays import Floats
+from evalgraph.measures.arrays import Floats, Run
 from evalgraph.measures.declaration import Measure
+from evalgraph.measures.estimate import Estimate
 from evalgraph.measures.registry import measure_named
+from evalgraph.measures.repeats import Repeated, own_interval, resampled, tested
 from evalgraph.measures.resampling import (
     ALPHA,
     Contrast,
-    bootstrap,
     difference,
-    holm,
-    interval,
-    randomisation_test,
 )
 from evalgraph.scoring.scored_study import ScoredStudy
 
@@ -52,18 +51,21 @@ class Comparison:
 
     def __init__(self, scored: ScoredStudy, measure: Measure, seed: int) -> None:
         self._scored, self.measure, self.seed = scored, measure, seed
-        self._runs = scored.runs(baselines=True)
-        self._names = list(self._runs)
-        self._estimates = [measure.of(run) for run in self._runs.values()]
-        self._values = [estimate.value for estimate in self._estimates]
+        self._runs, self._repeats = scored.runs(baselines=True), scored.repeats(baselines=True)
+        self._names = list(self._repeats)
+        self._figures = [self._figure(name, measure) for name in self._names]
+        self._values = [figure.value for figure in self._figures]
         self._texts = scored.gold.text_count
         self._order = best_first(self._values, measure)
-        self._algorithms = [n for n in self._order if n < len(scored.algorithms)]
+        self._algorithms = [n for n in self._order if n < len(scored.competitors)]
+
+    def _figure(self, name: str, measure: Measure) -> Repeated:
+        return Repeated.of(measure.of(self._runs[repeat]) for repeat in self._repeats[name])
 
     def explain_gaps(self) -> None:
         """Warn of what cannot be had from this measure on these data."""
         warn_if_no_interval(self.measure, self._texts)
-        if any(estimate.weighted for estimate in self._estimates):
+        if any(figure.pooled.weighted for figure in self._figures):
             warn(f"{self.measure} has intervals but no test, since two algorithms' scores cannot trade places.")
         pairs = math.comb(len(self._algorithms), 2)
         if pairs and 1 < self._texts < 60 and pairs * 2 / 2**self._texts > ALPHA:
@@ -71,22 +73,16 @@ class Comparison:
 
     @cached_property
     def _resampled(self) -> Floats:
-        return bootstrap(self._estimates, self._texts, self.seed)
+        return resampled(self._figures, self._texts, self.seed)
 
     def _tested(self, contrasts: Sequence[Contrast]) -> list[tuple[float, ...]]:
         """Difference, interval, p and corrected p of each contrast in one family of tests."""
-        if not contrasts:
-            return []
-        p_values = randomisation_test(self._estimates, contrasts, self._texts, self.seed)
-        return [
-            (
-                float(difference(self._values, contrast)),
-                *interval(difference(self._resampled, contrast), self._texts),
-                p,
-                corrected,
-            )
-            for contrast, p, corrected in zip(contrasts, p_values.tolist(), holm(p_values).tolist(), strict=True)
-        ]
+        return tested(self._figures, self._resampled, contrasts, self._texts, self.seed) if contrasts else []
+
+    def between(self, old: str, new: str) -> tuple[float, ...]:
+        """Both values, then the difference with its interval and p."""
+        a, b = self._names.index(new), self._names.index(old)
+        return self._values[b], self._values[a], *self._tested([[(a, b)]])[0][:-1]
 
     def _pair_table(self, pairs: list[tuple[int, int]]) -> pl.DataFrame:
         rows = (
@@ -124,50 +120,42 @@ class Comparison:
             left = [name for name in left if name not in tiers]
         return tiers
 
-    def ranking(self, baselines: bool) -> pl.DataFrame:
+    def _counts(self, name: str, seen: Callable[[Run], Run]) -> tuple[float, ...]:
+        """Precision, recall, F1, TP, FP and FN, each the mean over the repeats."""
+        counts = np.stack([seen(self._runs[repeat]).by_text.sum(axis=1) for repeat in self._repeats[name]], axis=1)
+        micro = (
+            formula(counts[0], counts[1], counts[2], counts[3], 1)
+            for formula in (rates.precision, rates.recall, rates.f_beta)
+        )
+        return tuple(Repeated.of(Estimate(float(one), 0) for one in each).value for each in (*micro, *counts[:3]))
+
+    def ranking(self, baselines: bool, seen: Callable[[Run], Run] | None = None) -> pl.DataFrame:
+        """`seen` gives the part of a run that is counted, if that is not its first k."""
         place = places(self._values[: len(self._algorithms)], self.measure)
         rows = []
         for n in self._order if baselines else self._algorithms:
-            name = self._names[n]
-            tp, fp, fn, tn = self._runs[name].first(self.measure.k).by_text.sum(axis=1)
-            micro = (float(formula(tp, fp, fn, tn, 1)) for formula in (rates.precision, rates.recall, rates.f_beta))
-            bounds = interval(self._resampled[n], self._texts)
+            name, figure = self._names[n], self._figures[n]
+            bounds = own_interval(figure, self._resampled[n], self._texts)
+            counts = self._counts(name, seen or (lambda run: run.first(self.measure.k)))
             rank = place[n] if n < len(place) else None
-            rows.append(
-                (
-                    rank,
-                    name,
-                    self._values[n],
-                    *bounds,
-                    self._tiers.get(name),
-                    *micro,
-                    int(tp),
-                    int(fp),
-                    int(fn),
-                )
-            )
-        floats = dict.fromkeys(("precision", "recall", "f1"), float)
-        return table(
-            rows,
-            rank=int,
-            algorithm=str,
-            value=float,
-            low=float,
-            high=float,
-            tier=int,
-            **floats,
-            tp=int,
-            fp=int,
-            fn=int,
+            rows.append((rank, name, figure.value, *bounds, self._tiers.get(name), *counts, figure.sd, figure.count))
+        floats = dict.fromkeys(("precision", "recall", "f1", "tp", "fp", "fn", "sd"), float)
+        ranked = table(
+            rows, rank=int, algorithm=str, value=float, low=float, high=float, tier=int, **floats, repeats=int
         )
+        if not self._scored.has_repeats:
+            ranked = ranked.drop("sd", "repeats").cast(dict.fromkeys(("tp", "fp", "fn"), pl.Int64))
+        return with_cuts(self._scored, ranked)
 
     def leader_after_cutting(self) -> str | None:
         """A sentence for when a cross-validated threshold would put another algorithm first."""
         measure = self.measure
         if not measure.declared.tunes_cuts or measure.average != "micro" or measure.k or self._texts < 2:
             return None
+        if self._scored.protocol.tune_on:  # the cuts are chosen already
+            return None
         tuned = measure_named(f"cv_{measure.name}", None, self._scored.protocol.rules)
-        values = [tuned.of(self._runs[self._names[n]]).value for n in self._algorithms]
+        values = [self._figure(self._names[n], tuned).value for n in self._algorithms]
         best = best_first(values, tuned)[0]
         if places(values, tuned)[0] in (1, None):
             return None

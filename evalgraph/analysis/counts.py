@@ -53,4 +53,5 @@ def counts_query(scored: ScoredStudy, by: str) -> str:
     _refuse_concepts_of_spans(scored, by)
     if why := scored.counter.why_no_query(by):
         raise InputError(f"There is no query to show: {why}")
-    return scored.counter.query(by, scored.algorithms)
+    _ = scored.algorithms
+    return scored.counter.query(by)

@@ -30,3 +30,22 @@ def cutoffs(scored: ScoredStudy, runs: Runs, spelling: str) -> pl.DataFrame:
         tuned_on_test=float,
         cross_validated=float,
     )
+
+
+def with_cuts(scored: ScoredStudy, ranking: pl.DataFrame) -> pl.DataFrame:
+    """Adds `threshold` and `top` where algorithms have their own. Where repeats differ, `cuts` lists theirs."""
+    protocol = scored.protocol
+    if not protocol.cuts_differ:
+        return ranking
+    cuts = {name: list(map(scored.counter.cut_of, group)) for name, group in scored.competitors.items()}
+    rows = [cuts.get(name, []) for name in ranking["algorithm"]]
+    listed: list[str | None] = [None] * len(rows)
+    for kind, dtype in (("threshold", pl.Float64), ("top", pl.Int64)):
+        if getattr(protocol, kind) or protocol.tune == kind:
+            values = [[getattr(cut, kind) for cut in own] for own in rows]
+            ranking = ranking.with_columns(pl.Series(kind, [v[0] if len(set(v)) == 1 else None for v in values], dtype))
+            for position, own in enumerate(values):
+                if len(set(own)) > 1:
+                    words = f"{kind} {', '.join('none' if value is None else str(value) for value in own)}"
+                    listed[position] = "; ".join(filter(None, (listed[position], words)))
+    return ranking.with_columns(cuts=pl.Series(listed, dtype=pl.String)) if any(listed) else ranking

@@ -80,19 +80,6 @@ def _confusable(rows: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(found, how="diagonal")
 
 
-def _tallied(occurrences: Iterable[pl.DataFrame], keys: list[str]) -> pl.DataFrame:
-    """From each algorithm's rows of keys and `text`: `count`, `algorithms` and `texts`, commonest first."""
-    counts, places = [], []
-    for rows in occurrences:
-        counts.append(rows.group_by(keys).agg(count=_COUNT))
-        places.append(rows.select(*keys, "text"))
-        if len(places) > 4:
-            places = [pl.concat(places).unique()]
-    texts = pl.concat(places).unique().group_by(keys).agg(texts=_COUNT)
-    tally = pl.concat(counts).group_by(keys).agg(pl.col("count").sum(), algorithms=_COUNT).join(texts, on=keys)
-    return tally.sort(-pl.col("count"), *keys)
-
-
 @dataclass(frozen=True)
 class Filter:
     outcome: str | None = None
@@ -141,6 +128,24 @@ class Errors:
 
         # Texts and concepts are still numbers here.
         self.by_algorithm = LazyMapping(runs, errors_of, scored.keeps_predictions)
+        owners = {run: number for number, own in enumerate(scored.repeats(baselines).values()) for run in own}
+        self._owners = [owners[run] for run in runs]
+
+    def _tallied(self, occurrences: Iterable[pl.DataFrame], keys: list[str]) -> pl.DataFrame:
+        """From each run's rows of keys and `text`: `count`, `algorithms` and `texts`, commonest first."""
+        counts, places = [], []
+        for owner, rows in zip(self._owners, occurrences, strict=True):
+            counts.append(rows.group_by(keys).agg(count=_COUNT).with_columns(owner=owner))
+            places.append(rows.select(*keys, "text"))
+            if len(places) > 4:
+                places = [pl.concat(places).unique()]
+        texts = pl.concat(places).unique().group_by(keys).agg(texts=_COUNT)
+        tally = (
+            pl.concat(counts)
+            .group_by(keys)
+            .agg(pl.col("count").sum(), algorithms=pl.col("owner").n_unique().cast(pl.Int64))
+        )
+        return tally.join(texts, on=keys).sort(-pl.col("count"), *keys)
 
     def _named(self, rows: pl.DataFrame, column: str, prefix: str = "") -> pl.DataFrame:
         """Show a column of concept numbers as ids, and add their codes and labels."""
@@ -179,7 +184,7 @@ class Errors:
                 words = mentions.words(rows["span"]).str.to_lowercase()
                 yield rows.select("text", pl.col("kind").cast(pl.String), words).drop_nulls()
 
-        return _tallied(occurrences(), ["words", "kind"]).select("words", "kind", "count", "algorithms", "texts")
+        return self._tallied(occurrences(), ["words", "kind"]).select("words", "kind", "count", "algorithms", "texts")
 
     def kinds(self) -> pl.DataFrame:
         keys = ("outcome", "kind")
@@ -201,7 +206,7 @@ class Errors:
 
         totals = sum(np.bincount(rows["concept"], minlength=len(gold.known)) for rows in occurrences())
         worst = pl.Series(np.argsort(-np.asarray(totals), kind="stable")[:most], dtype=pl.Int32).implode()
-        counted = _tallied((rows.filter(pl.col("concept").is_in(worst)) for rows in occurrences()), ["concept"])
+        counted = self._tallied((rows.filter(pl.col("concept").is_in(worst)) for rows in occurrences()), ["concept"])
         counted = counted.with_columns(in_gold=gold.frequencies[counted["concept"].to_numpy()])
         return self._named(counted, "concept").select(
             "concept", "code", "label", "count", "algorithms", "texts", "in_gold"
@@ -227,10 +232,17 @@ class Errors:
         if self._scored.protocol.is_by_mention:
             text_of = self._scored.arrays.mentions.table["text"]
             meetings = (rows.with_columns(text=text_of.gather(rows["text"])) for rows in meetings)
-        counted = _tallied(meetings, _PAIR).join(pairs, on=_PAIR, maintain_order="left")
+        counted = self._tallied(meetings, _PAIR).join(pairs, on=_PAIR, maintain_order="left")
         named = self._named(self._named(counted, "gold", "gold_"), "predicted", "predicted_")
         kind = pl.col("kind").cast(pl.String).fill_null("unrelated")
         return named.select(pl.col("^gold.*$"), pl.col("^predicted.*$"), kind, "count", "algorithms", "texts")
+
+    def wrong_on(self, outcome: str) -> pl.DataFrame:
+        """For each `concept`, the number of `texts` on which any algorithm has it as this kind of error."""
+        seen = pl.DataFrame(schema={"concept": pl.Int32, "text": pl.Int32})
+        for rows in self.by_algorithm.values():
+            seen = pl.concat([seen, rows.filter(outcome=outcome).select(seen.columns)]).unique()
+        return self._named(seen.group_by("concept").agg(texts=_COUNT), "concept").select("concept", "texts")
 
     def branches(self) -> pl.DataFrame:
         """Misses against false alarms by top branch. A concept in several goes to the one with most gold."""

@@ -5,10 +5,12 @@ import polars as pl
 
 from evalgraph.analysis.breakdowns import groups
 from evalgraph.analysis.frames import chosen_measures, table
+from evalgraph.analysis.repeats import by_repeat
 from evalgraph.feedback import warn
 from evalgraph.measures.declaration import Measure
 from evalgraph.measures.estimate import Estimate
 from evalgraph.measures.registry import measure_named
+from evalgraph.measures.repeats import Repeated, own_interval, resampled
 from evalgraph.scoring.scored_study import ScoredStudy
 
 USUAL_MEASURES = ("accuracy", "recall", "fpr", "tnr", "fnr", "precision", "f1", "ap", "roc_auc")
@@ -25,10 +27,11 @@ def metrics(
     scored: ScoredStudy,
     spellings: tuple[str, ...],
     average: str | None,
-    intervals: bool,
-    baselines: bool,
-    breakdown: str | None,
-    seed: int,
+    intervals: bool = False,
+    baselines: bool = False,
+    breakdown: str | None = None,
+    seed: int = 0,
+    each_repeat: bool = False,
 ) -> pl.DataFrame:
     if spellings:
         measures = chosen_measures(scored, spellings, average)
@@ -36,23 +39,29 @@ def metrics(
         measures = [measure_named(spelling, average, scored.protocol.rules) for spelling in USUAL_MEASURES]
         if scored.gold.concept_count is None and not scored.protocol.is_by_mention:
             warn("TN and the measures that need it are undefined; add a thesaurus or give --concept-count.")
+    if breakdown == "repeat" and scored.has_repeats:
+        each = metrics(scored, spellings, average, intervals, baselines, None, seed, each_repeat=True)
+        return by_repeat(scored, each).rename({"repeat": "group"})
     rows: list[tuple[object, ...]] = []
+    runs = scored.runs(baselines)
+    repeats = {name: [name] for name in runs} if each_repeat else scored.repeats(baselines)
     for group in groups(scored, breakdown):
-        estimates = []
-        for name, run in scored.runs(baselines).items():
-            part = group.part_of(run)
+        figures = []
+        for name, own in repeats.items():
+            by_run = (
+                [measure.of(part) for measure in measures] for part in map(group.part_of, map(runs.__getitem__, own))
+            )
             # What resampling needs can be as large as the run, so it is kept only for intervals.
-            found = ((measure, measure.of(part)) for measure in measures)
-            estimates += [(name, measure, e if intervals else Estimate(e.value, e.support)) for measure, e in found]
-        bounds = [(np.nan, np.nan)] * len(estimates)
+            kept = [found if intervals else [Estimate(e.value, e.support) for e in found] for found in by_run]
+            figures += [(name, measure, Repeated.of(each)) for measure, *each in zip(measures, *kept, strict=True)]
+        bounds = [(np.nan, np.nan)] * len(figures)
         if intervals:
-            from evalgraph.measures.resampling import bootstrap, interval  # SciPy is slow to import
-
-            texts = group.gold.text_count
-            bounds = [interval(values, texts) for values in bootstrap([e for _, _, e in estimates], texts, seed)]
+            texts, own_figures = group.gold.text_count, [figure for _, _, figure in figures]
+            samples = resampled(own_figures, texts, seed)
+            bounds = [own_interval(*pair, texts) for pair in zip(own_figures, samples, strict=True)]
         rows += (
-            (name, measure.name, measure.average, estimate.value, estimate.support, *bound, group.name)
-            for (name, measure, estimate), bound in zip(estimates, bounds, strict=True)
+            (name, measure.name, measure.average, one.value, one.support, *bound, group.name, one.sd, one.count)
+            for (name, measure, one), bound in zip(figures, bounds, strict=True)
         )
     for measure in measures if intervals else ():
         warn_if_no_interval(measure, scored.gold.text_count)
@@ -66,5 +75,10 @@ def metrics(
         low=float,
         high=float,
         group=str,
+        sd=float,
+        repeats=int,
     )
-    return result.drop(*(() if intervals else ("low", "high")), *(() if breakdown else ("group",)))
+    has_spread = scored.has_repeats and not each_repeat
+    return result.drop(
+        ["low", "high"] * (not intervals) + ["group"] * (not breakdown) + ["sd", "repeats"] * (not has_spread)
+    )

@@ -22,7 +22,7 @@ def design_choices(scored: ScoredStudy, settings: object, pattern: str | None) -
         raise InputError("The settings come from --settings or from --pattern; give one of them.")
     from evalgraph.readers.side_tables import read_settings, settings_from_names
 
-    names = [algorithm.name for algorithm in scored.algorithms]
+    names = list(scored.repeats())
     return read_settings(settings, names) if pattern is None else settings_from_names(pattern, names)
 
 
@@ -50,12 +50,18 @@ class Rankings:
         if sentence := comparison.leader_after_cutting():
             warn(sentence)
         measure = comparison.measure
-        return comparison.ranking(baselines).with_columns(measure=pl.lit(measure.name), average=pl.lit(measure.average))
+        ranked = comparison.ranking(baselines)
+        # The columns that every ranking has keep their places.
+        after_counts = ranked.get_column_index("fn") + 1
+        about = {"measure": pl.lit(measure.name), "average": pl.lit(measure.average)}
+        return ranked.select(*ranked.columns[:after_counts], **about).hstack(
+            ranked.select(ranked.columns[after_counts:]).get_columns()
+        )
 
     def compare(
         self, spellings: Sequence[str], average: str | None, choices: pl.DataFrame | None, baselines: bool, seed: int
     ) -> pl.DataFrame:
-        if len(self.scored.algorithms) < 2 and not baselines:
+        if len(self.scored.repeats()) < 2 and not baselines:
             raise InputError("A comparison needs two algorithms; add or select another, or use --baselines.")
         comparisons = (self.comparison(spelling, average, seed) for spelling in spellings or ["f1"])
         return pl.concat(c.pairs(baselines) if choices is None else c.effects(choices) for c in comparisons)

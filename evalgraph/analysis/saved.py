@@ -16,7 +16,7 @@ def results_of(scored: ScoredStudy, measures: tuple[str, ...], average: str | No
     by_text = scored.counts.by("text")
     rows = pl.concat(
         [
-            metrics(scored, measures, average, intervals=False, baselines=False, breakdown=None, seed=0),
+            metrics(scored, measures, average, each_repeat=True),
             scored.counts.by("algorithm"),
             by_text,
         ],
@@ -25,14 +25,14 @@ def results_of(scored: ScoredStudy, measures: tuple[str, ...], average: str | No
     rivals, settings = list(scored.key.rivals), scored.key.settings
     about = []
     for algorithm in scored.algorithms:
-        used = resting_on(catalog, protocol.gold, [algorithm.iri, *rivals])
+        used = resting_on(catalog, settings, [algorithm.iri, *rivals])
         about.append(
             {
                 "name": algorithm.name,
                 "evaluation": digest([settings, rivals]),
                 "protocol": settings,
                 "gold": protocol.gold,
-                "basis": basis_of(catalog, protocol.gold, [algorithm.iri, *rivals]),
+                "basis": basis_of(catalog, settings, [algorithm.iri, *rivals]),
                 "algorithm": algorithm.iri,
                 "used": [entry.iri for entry in used],
                 "rivals": rivals,

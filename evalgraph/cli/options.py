@@ -31,9 +31,22 @@ def combined(*decorators: Decorator) -> Decorator:
     return lambda command: functools.reduce(lambda inner, decorate: decorate(inner), reversed(decorators), command)
 
 
+class _NumberByName(click.ParamType[str]):
+    """A number, or NAME=NUMBER."""
+
+    def __init__(self, number: click.ParamType[Any]) -> None:
+        self.number, self.name = number, number.name
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        self.number.convert(str(value).rpartition("=")[2], param, ctx)
+        return str(value)
+
+
 def _flag(option: Option) -> Decorator:
-    details: dict[str, Any] = {"help": option.full_help, "multiple": option.repeatable}
-    if option.kind is bool:
+    details: dict[str, Any] = {"help": option.full_help, "multiple": option.repeatable or option.by_name}
+    if option.by_name:
+        details |= {"type": _NumberByName(POSITIVE if option.kind is int else click.FLOAT), "metavar": option.metavar}
+    elif option.kind is bool:
         details |= {"flag_value": not option.default, "default": option.default}
     else:
         kind = choice(*option.choices) if option.choices else {int: POSITIVE, float: float}.get(option.kind, str)

@@ -49,8 +49,9 @@ DETAILS = pl.Schema({"source": str, "role": str, "finding": str, "item": str, "c
 class Audit:
     """The audit of a study's sources against the gold of the given experts."""
 
-    def __init__(self, study: Study, experts: list[Entry] | None = None) -> None:
-        self.study = study
+    def __init__(self, study: Study, experts: list[Entry] | None = None, left_out: pl.Series | None = None) -> None:
+        """`left_out` are texts that are not scored, so that no algorithm has to cover them."""
+        self.study, self._left_out = study, left_out
         self.experts = study.catalog.of("expert") if experts is None else experts
         self._misplaced: dict[str, pl.DataFrame] = {}
 
@@ -62,6 +63,13 @@ class Audit:
     def gold_texts(self) -> pl.DataFrame:
         """Columns `id`, as an expert wrote it, and `text`."""
         return self.of_experts("texts", "id", "text").unique("text", keep="first", maintain_order=True)
+
+    def selected(self, texts: pl.Series) -> pl.Series:
+        return texts if self._left_out is None else texts.filter(~texts.is_in(self._left_out.implode()))
+
+    @cached_property
+    def scored_texts(self) -> pl.DataFrame:
+        return self.gold_texts.filter(pl.col("text").is_in(self.selected(self.gold_texts["text"]).implode()))
 
     @cached_property
     def _filled_texts(self) -> pl.DataFrame:
@@ -111,7 +119,7 @@ class Audit:
         if rows["score"].count():
             by_text["unscored"] = rows.filter(pl.col("score").is_null() & pl.col("concept").is_not_null())["text"]
         if self.experts and source.role == "algorithm":
-            by_text["skipped"] = self.gold_texts.join(texts, on="text", how="anti", maintain_order="left")["id"]
+            by_text["skipped"] = self.scored_texts.join(texts, on="text", how="anti", maintain_order="left")["id"]
             by_text["no gold"] = texts.join(self.gold_texts, on="text", how="anti", maintain_order="left")["id"]
         elif len(self.experts) > 1:
             empty = texts.join(self.study.table(source, "annotations"), on="text", how="anti", maintain_order="left")

@@ -75,19 +75,24 @@ class Outcome:
     to_audit: list[str] = field(default_factory=list)
 
 
-def _check_name(item: NamedAnnotations | NamedTexts, labels: dict[str, str]) -> None:
-    """`labels` holds where each earlier name of this command came from, and gets this one."""
+def _check_name(item: NamedAnnotations | NamedTexts, labels: dict[str, tuple[str, bool]]) -> None:
+    """`labels` has each earlier name's input and whether it is a repeat, and gets this one."""
     name = item.name
-    if name.casefold() in (*GOLD_RULES, NOTHING, FREQUENT):
-        raise InputError(f"{item.label}: the name {name!r} is reserved; rename the file, or give --name.")
+    whole = name.removesuffix(f"#{item.repeat}") if isinstance(item, NamedAnnotations) and item.repeat else name
+    if whole.casefold() in (*GOLD_RULES, NOTHING, FREQUENT):
+        raise InputError(f"{item.label}: the name {whole!r} is reserved; rename the file, or give --name.")
     if not name.strip() or len(name) > MAX_NAME_LENGTH or any(c < " " or "\ud800" <= c <= "\udfff" for c in name):
         raise InputError(
             f"{item.label}: {shorten(name)} cannot be a name; "
             f"use 1 to {MAX_NAME_LENGTH} characters on one line, or give --name."
         )
-    if name in labels:
-        raise InputError(f"{labels[name]} and {item.label} would both be called {name!r}; rename one.")
-    labels[name] = item.label
+    for other in labels:
+        if other in (name, whole) or (name == whole and other.startswith(f"{name}#") and labels[other][1]):
+            raise InputError(
+                f"{labels[other][0]} and {item.label} would both be called {whole!r}; "
+                "rename one or, for repeats, write one pattern with {repeat}."
+            )
+    labels[name] = item.label, name != whole
     if len(labels) > MAX_SOURCES_AT_ONCE:
         raise InputError(
             f"These inputs make over {MAX_SOURCES_AT_ONCE:,} sources, which is the limit; "
@@ -149,7 +154,7 @@ class Planner:
     def _remove(self, name: str) -> None:
         catalog = self._catalog
         named = [entry for entry in catalog.of("texts", "thesaurus") if name in (entry.name, entry.role)]
-        entries = [source] if (source := catalog.source(name)) else named
+        entries = [source for source in catalog.of(*SOURCE_ROLES) if source.is_called(name)] or named
         if not entries:
             held = listing(entry.name for entry in catalog.entries) or "nothing"
             raise InputError(f"The store holds nothing called {name!r}; it holds {held}.")
@@ -260,18 +265,32 @@ class Planner:
 
     def _add_source(self, new: NewSource) -> None:
         content = new.content
+        reading = content.annotations.reading
+        entry = Entry(
+            new.role, content.name, "", content.files, rules=new.rules, reading=reading, repeat=content.repeat
+        )
+        for other in self._catalog.of(*SOURCE_ROLES):
+            if other.role != new.role and (other.is_called(entry.name) or other.is_called(entry.competitor)):
+                raise InputError(
+                    f"{content.label}: {other.competitor!r} is already an {other.role}; "
+                    "choose another --name, or remove it."
+                )
         old = self._catalog.source(content.name)
-        if old and old.role != new.role:
-            raise InputError(
-                f"{content.label}: {content.name!r} is already an {old.role}; choose another --name, or remove it."
-            )
         rows = content.annotations.rows.drop("source")
         rows = led_by_labels(rows) if new.rules.trust == "label" else rows
-        entry = Entry(new.role, content.name, "", content.files, rules=new.rules, reading=content.annotations.reading)
         self._say("Replaced" if old else "Added", self._resolve(entry, rows, content.annotations.texts))
         self._outcome.to_audit.append(content.name)
         self._outcome.added.append(content.name)
         self._read_from[entry.path] = content.paths
+
+    def _drop_earlier_repeats(self) -> None:
+        """An algorithm is replaced whole, so that none of its repeats comes from an older model."""
+        sources = self._catalog.of("algorithm")
+        new = {source.competitor for source in sources if source.name in self._outcome.added}
+        for source in sources:
+            if source.competitor in new and source.name not in self._outcome.added:
+                self._drop(source)
+                self._say("Removed", source)
 
     def _set_text_base(self, base: str) -> None:
         try:
@@ -328,14 +347,15 @@ class Planner:
             self._remove(name)
         if request.thesaurus:
             self._add_thesaurus(request.thesaurus)
-        text_labels: dict[str, str] = {}
+        text_labels: dict[str, tuple[str, bool]] = {}
         for texts in request.texts:
             _check_name(texts, text_labels)
             self._add_texts(texts)
-        source_labels: dict[str, str] = {}
+        source_labels: dict[str, tuple[str, bool]] = {}
         for source in request.sources:
             _check_name(source.content, source_labels)
             self._add_source(source)
+        self._drop_earlier_repeats()
         if THESAURUS_GRAPH in self._stale_graphs or rebased:
             for entry in self._catalog.of(*SOURCE_ROLES):
                 if entry.name not in self._outcome.to_audit:

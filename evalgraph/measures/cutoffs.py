@@ -43,14 +43,28 @@ def best_cut(run: Run, by: str, beta: float) -> Cut:
     return Cut(np.nan if np.isinf(best.at) else best.at if by == "threshold" else -best.at, best.value)
 
 
-def cross_validated(by: str, run: Run, measure: Measure) -> Estimate:
+def tuned_cut(run: Run, by: str) -> float:
+    """Of the run's own scores or ranks, the strictest with the best micro F1. NaN where it has none."""
+    curve = sweep(run, _keys(run, by))(np.ones(run.gold.text_count))
+    curve = curve.points(np.isfinite(curve.threshold))
+    if not len(curve.tp):
+        return np.nan
+    best = float(curve.threshold[np.argmax(np.nan_to_num(f_beta_along(curve, 1)))])
+    return best if by == "threshold" else -best
+
+
+def _cross_validated_cut(by: str, run: Run, measure: Measure) -> Run:
     texts = run.gold.text_count
     # The folds are the same for every algorithm and seed, so that the figure belongs to the data.
     fold = np.random.default_rng(0).permutation(texts) % FOLDS
     keys = _keys(run, by)
     curve = sweep(run, keys)
     cuts = [_best_point(curve((fold != held_out).astype(float)), measure.beta).at for held_out in range(FOLDS)]
-    return averaged(f_beta, run.of_rows(keys >= np.array(cuts)[fold[run.text]], run.gold).tally_by_text(), run, measure)
+    return run.of_rows(keys >= np.array(cuts)[fold[run.text]], run.gold)
+
+
+def cross_validated(by: str, run: Run, measure: Measure) -> Estimate:
+    return averaged(f_beta, _cross_validated_cut(by, run, measure).tally_by_text(), run, measure)
 
 
 DECLARATIONS = [
@@ -61,6 +75,8 @@ DECLARATIONS = [
         "micro F on the other folds, and the counts are pooled. An unscored algorithm stays uncut.",
         partial(cross_validated, "threshold"),
         ("micro",),
+        cut=partial(_cross_validated_cut, "threshold"),
+        cut_in_words="at cross-validated thresholds",
         needs="two texts",
     ),
     Declaration(
@@ -69,6 +85,8 @@ DECLARATIONS = [
         "`cv_top_f1`: the same, choosing how many ranks to keep.",
         partial(cross_validated, "top"),
         ("micro",),
+        cut=partial(_cross_validated_cut, "top"),
+        cut_in_words="at a cross-validated number of ranks",
         needs="two texts",
     ),
 ]

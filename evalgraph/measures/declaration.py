@@ -43,6 +43,8 @@ class Declaration:
     ranks_queries: bool = False  # below the level of texts, it is a mean over the gold's mentions
     takes_spans: bool = False  # it compares characters, at any level
     weighs_grades: Callable[[Convention], bool] = lambda rules: False
+    cut: Callable[[Run, "Measure"], Run] | None = None  # it counts only this part of a run
+    cut_in_words: str = ""
     needs_weights: bool = False  # beside what it `needs`: --information
 
 
@@ -86,6 +88,15 @@ class Measure:
         }
         needs = self.declared.needs
         return f"{self.name} is undefined: it needs {_CURES[needs]}." if needs and lacking[needs]() else None
+
+    @property
+    def cuts(self) -> bool:
+        return bool(self.k or self.declared.cut)
+
+    def seen(self, run: Run) -> Run:
+        """The predictions that this measure counts."""
+        first = run.first(self.k)
+        return self.declared.cut(first, self) if self.declared.cut and not self.obstacle(run.gold) else first
 
     def of(self, run: Run) -> Estimate:
         if self not in run.estimates:

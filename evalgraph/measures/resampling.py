@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
 
 from evalgraph.measures.arrays import Floats
 from evalgraph.measures.estimate import Estimate
@@ -47,6 +46,8 @@ def interval(resampled: Floats, texts: int) -> tuple[float, float]:
 
     Plain percentiles are too narrow on a few dozen texts. On thousands the two agree.
     """
+    from scipy.special import ndtr, stdtrit  # slow to import
+
     if texts < 2:
         return np.nan, np.nan
     tail = float(ndtr(np.sqrt(texts / (texts - 1)) * stdtrit(texts - 1, ALPHA / 2)))

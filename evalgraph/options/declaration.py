@@ -7,13 +7,14 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cache, wraps
 from types import NoneType
-from typing import Any, ParamSpec, Self, TypeVar, get_args, get_origin
+from typing import Any, Generic, ParamSpec, Self, TypeVar, get_args, get_origin
 
 from evalgraph.errors import InputError
 from evalgraph.options.arguments import converted
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
+Number = TypeVar("Number", int, float)
 
 
 def require_choice(option: str, value: object, choices: Collection[object]) -> None:
@@ -32,6 +33,29 @@ def as_tuple(values: str | Iterable[str] | None) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
+class ByName(Generic[Number]):
+    """A value for every algorithm, and others for those that are named."""
+
+    general: Number | None = None
+    named: tuple[tuple[str, Number], ...] = ()
+
+    def of(self, *names: str) -> Number | None:
+        own = dict(self.named)
+        return next((own[name] for name in names if name in own), self.general)
+
+    @property
+    def written(self) -> list[str]:
+        """As the flag takes it."""
+        return [str(self.general)] * (self.general is not None) + [f"{name}={value}" for name, value in self.named]
+
+    def __bool__(self) -> bool:
+        return bool(self.written)
+
+    def __str__(self) -> str:
+        return ", ".join(self.written)
+
+
+@dataclass(frozen=True)
 class Option:
     help: str
     default: object = None
@@ -43,10 +67,11 @@ class Option:
     always_stated: bool = False  # for a protocol option: it is in the protocol line even at its default
     keyed_otherwise: bool = False  # for a protocol option: `scoring.reuse` tells its values apart, not the line
 
-    # These three come from the field. `int` is a count from 1, and `object` an input: a path, or data from Python.
+    # These come from the field. `int` is a count from 1, and `object` an input: a path, or data from Python.
     name: str = ""
     kind: type = str
     repeatable: bool = False
+    by_name: bool = False
 
     @property
     def spelling(self) -> str:
@@ -59,15 +84,37 @@ class Option:
 
     @property
     def full_help(self) -> str:
-        return self.help + " Repeatable." * self.repeatable
+        return (
+            self.help
+            + " Repeatable." * self.repeatable
+            + " NAME=VALUE is for one algorithm. Repeatable." * self.by_name
+        )
 
     @property
     def rdf_property(self) -> str:
         first, *others = self.name.split("_")
         return first + "".join(map(str.capitalize, others))
 
+    def _by_name(self, value: Any) -> ByName[Any]:
+        """From a number, `NAME=VALUE`, a mapping, or a list of these."""
+        items = value.written if isinstance(value, ByName) else value if isinstance(value, list | tuple) else [value]
+        given: dict[str | None, Any] = {}
+        for item in items:
+            if isinstance(item, str) and "=" in item:
+                name, _, number = item.rpartition("=")
+                item = {name.strip(): number}
+            for key, one in item.items() if isinstance(item, Mapping) else [(None, item)]:
+                checked = replace(self, by_name=False, default=None).checked(one)
+                if key is not None and given.get(str(key), checked) != checked:
+                    raise InputError(f"{self.on_command_line} gives {key} two values; give one.")
+                given[None if key is None else str(key)] = checked
+        named = ((name, one) for name, one in given.items() if name is not None and one is not None)
+        return ByName(given.get(None), tuple(sorted(named)))
+
     def checked(self, value: Any) -> object:
         """A keyword's value in the form that the field holds."""
+        if self.by_name:
+            return self._by_name(value)
         words = self.name.replace("_", " ")
         if self.repeatable:
             value = as_tuple(converted(words, value, [str, Iterable, NoneType]))
@@ -110,6 +157,7 @@ class Options:
                 name=one.name,
                 kind=(get_args(one.type) or [one.type])[0],
                 repeatable=get_origin(one.type) is tuple,
+                by_name=get_origin(one.type) is ByName,
             )
             for one in fields(cls)
         )

@@ -1,6 +1,6 @@
 """The declared options as keywords, for editors and type checkers. `make docs` writes this file."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TypedDict
 
 
@@ -74,8 +74,11 @@ class ProtocolKeywords(TypedDict, total=False):
     several: str
     within: str | Iterable[str] | None
     min_grade: float | None
-    threshold: float | None
-    top: int | None
+    where: str | Iterable[str] | None
+    threshold: float | str | Mapping[str, float] | Iterable[object] | None
+    top: int | str | Mapping[str, int] | Iterable[object] | None
+    tune_on: str | Iterable[str] | None
+    tune: str | None
     unknown: str | None
     skipped: str
     root: str | Iterable[str] | None

@@ -3,7 +3,7 @@
 import glob
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import polars as pl
@@ -17,7 +17,7 @@ from evalgraph.readers.names import stem
 from evalgraph.readers.rows import TEXT_FIELDS, Annotations
 from evalgraph.readers.together import Together
 
-PLACEHOLDER = re.compile(r"\{(text|expert|algorithm)\}")
+PLACEHOLDER = re.compile(r"\{(text|expert|algorithm|repeat)\}")
 # What an annotation tool keeps beside the annotations.
 _SETTINGS_SUFFIXES = ("conf",)
 _NO_SOURCE = ("INITIAL_CAS",)  # INCEpTION's copy of each text before anyone annotated it
@@ -104,6 +104,8 @@ def members_of(path: Path, files: list[InputFile], role: str) -> list[Member]:
 def matching_paths(pattern: str) -> list[tuple[Path, dict[str, str]]]:
     """Each path that fits, with what its placeholders stand for."""
     pieces, expression = PLACEHOLDER.split(Path(pattern).as_posix()), ""
+    if re.search(r"\}\{repeat\}|\{repeat\}\{", pattern):
+        raise InputError(f"{pattern}: nothing says where {{repeat}} starts and ends; put a separator beside it.")
     for position, piece in enumerate(pieces):
         if position % 2 == 0:
             expression += re.escape(piece).replace(r"\*", "[^/]*")
@@ -118,19 +120,27 @@ def matching_paths(pattern: str) -> list[tuple[Path, dict[str, str]]]:
     return found
 
 
-def members_by_source(
-    pattern: str, role: str, encoding: str | None
-) -> tuple[dict[str | None, list[Member]], list[InputFile]]:
-    """The files of each source that a pattern names, and all the files that it matches."""
-    sources, matched = defaultdict[str | None, list[Member]](list), []
+@dataclass
+class Matched:
+    """What a pattern finds of one source, or of one of its repeats."""
+
+    members: list[Member] = field(default_factory=list)
+    files: list[InputFile] = field(default_factory=list)
+
+
+def members_by_source(pattern: str, role: str, encoding: str | None) -> dict[str | None, dict[str | None, Matched]]:
+    """By the name and the repeat that the pattern gives, if it does."""
+    if "{repeat}" in pattern and role == "expert":
+        raise InputError(f"{pattern}: only an algorithm has repeats; write {{expert}} for several experts.")
+    sources = defaultdict[str | None, dict[str | None, Matched]](lambda: defaultdict(Matched))
     for path, names in matching_paths(pattern):
-        matched += (files := files_in(path, encoding))
+        matched = sources[names.get("expert") or names.get("algorithm")][names.get("repeat")]
+        matched.files += (files := files_in(path, encoding))
         if "text" in names:
-            members = [_with_companions(file, stem(names["text"]), path) for file in files]
+            matched.members += [_with_companions(file, stem(names["text"]), path) for file in files]
         else:
-            members = members_of(path, files, role)
-        sources[names.get("expert") or names.get("algorithm")] += members
-    return sources, matched
+            matched.members += members_of(path, files, role)
+    return sources
 
 
 def read_members(

@@ -13,7 +13,7 @@ from evalgraph.readers.fields import values
 from evalgraph.readers.fields.model import UnfitOptionError
 from evalgraph.readers.rows import Annotations
 from evalgraph.readers.tables.header import fold
-from evalgraph.readers.tables.numbers import as_numbers, checked_numbers
+from evalgraph.readers.tables.numbers import checked_numbers, spelt_as
 from evalgraph.reading import Use
 
 _OWN_FIELDS = ("text", "concept", "score", "words", "label", "type", "grade", "source")
@@ -54,13 +54,6 @@ def with_given_fields(found: Annotations, options: ReadingOptions, label: str) -
     return replace(found, rows=rows, reading=replace(found.reading, uses=tuple(uses.values())))
 
 
-def _equals(cells: pl.Series, wanted: str) -> pl.Series:
-    """In any letter case, and for numbers in any spelling."""
-    same = cells.fill_null("").str.strip_chars().str.to_lowercase() == wanted.lower()
-    number = as_numbers(pl.Series([wanted])).item()
-    return same if number is None else same | (as_numbers(cells) == number).fill_null(False)
-
-
 def _kept(found: Annotations, options: ReadingOptions, label: str) -> pl.Series:
     """Of several values for one field any will do; all other rules must hold together."""
     rows = found.rows
@@ -68,7 +61,7 @@ def _kept(found: Annotations, options: ReadingOptions, label: str) -> pl.Series:
     for written in options.keep:
         rule = Rule.of(written)
         cells = _cells(found, label, rule.field, "keep", written)
-        same = _equals(cells, rule.value)
+        same = spelt_as(cells, rule.value)
         if not rule.wants_equal:
             kept &= ~same
             continue

@@ -1,5 +1,6 @@
 """From an input to the experts or algorithms that it holds."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -38,6 +39,10 @@ class NamedAnnotations:
     annotations: Annotations
     files: Checksums
     paths: tuple[str, ...] = ()
+    repeat: str | None = None
+
+    def as_repeat(self, repeat: str) -> "NamedAnnotations":
+        return replace(self, name=f"{self.name}#{repeat}", repeat=repeat)
 
 
 def _paths(members: list[Member]) -> tuple[str, ...]:
@@ -54,6 +59,41 @@ def _split(whole: NamedAnnotations, renamed: bool) -> list[NamedAnnotations]:
         return [whole]
     parts = rows.with_columns(pl.col("source").fill_null(whole.name)).partition_by("source", maintain_order=True)
     return [replace(whole, name=part["source"][0], annotations=replace(whole.annotations, rows=part)) for part in parts]
+
+
+def _by_repeat(whole: NamedAnnotations, role: str) -> list[NamedAnnotations]:
+    """An algorithm's source for each value of its field of repeats."""
+    rows, field = whole.annotations.rows, whole.annotations.reading.field("repeat")
+    if rows["repeat"].drop_nulls().n_unique() < 2:
+        return [whole]
+    if role == "expert":
+        warn(
+            f"{whole.label}: an expert's repeats ({field!r}) are pooled; if they are experts, give --field source=NAME."
+        )
+        return [whole]
+    if rows["repeat"].has_nulls():
+        raise InputError(
+            f"{whole.label}: some rows have no {field!r}; fill it in, or give --field repeat= to pool all."
+        )
+    if not rows.unique(["text", "repeat"])["text"].is_duplicated().any():
+        note(f"{whole.label}: no text has two values of {field!r}, so these are parts of one run, and no repeats.")
+        return [whole]
+    parts = rows.partition_by("repeat", maintain_order=True)
+    return [
+        replace(whole, annotations=replace(whole.annotations, rows=part)).as_repeat(part["repeat"][0]) for part in parts
+    ]
+
+
+def _name_of_pattern(pattern: str) -> str:
+    """`bert` for `runs/bert-seed{repeat}.tsv`, and else the folder that the pattern starts in."""
+    head, placeholder, *_ = PLACEHOLDER.split(pattern)
+    start = Path(head + "_")
+    own = (
+        re.sub(r"(?i)((^|[-_. ])(seed|run|rep|repeat|s|r))?[-_.= ]*$", "", start.name)
+        if placeholder == "repeat"
+        else ""
+    )
+    return own or name_of(start.parent)
 
 
 def _account_for(annotations: Annotations, label: str, spans_suffice: bool) -> None:
@@ -125,8 +165,6 @@ class SourceReader:
             return replace(found, rows=of_types(found.rows, options.type, label, self.role)), obeyed
 
         found = self.obedience.read(label, self.role, refined)
-        if found.rows["repeat"].drop_nulls().n_unique() > 1:
-            warn(f"{label}: its repeats ({found.reading.field('repeat')!r}) are pooled; keep one with --keep.")
         if self.obedience.options.encoding and any(
             found.rows[role].str.contains("\ufffd").any() for role in ("text", "concept")
         ):
@@ -141,16 +179,18 @@ class SourceReader:
         return self._finished(label, read)
 
     def _pattern(self, path: Path, name: str | None) -> Iterator[NamedAnnotations]:
-        label, folder = str(path), name_of(Path(PLACEHOLDER.split(str(path))[0] + "_").parent)
-        sources, files = members_by_source(label, self.role, self.obedience.options.encoding)
+        label, folder = str(path), _name_of_pattern(str(path))
+        sources = members_by_source(label, self.role, self.obedience.options.encoding)
         if name is not None and len(sources) > 1:
             raise InputError(f"{label}: it holds several sources ({listing(map(str, sources))}); leave out --name.")
-        sums = checksums(files, folder)
-        for source, members in sources.items():
-            own = PLACEHOLDER.sub(lambda match: match[0] if match[1] == "text" else source or "", label)  # noqa: B023
-            found = self._files(own, members, "{text}" in label)
-            whole = NamedAnnotations(name or source or folder, own, found, sums, _paths(members))
-            yield from [whole] if source else _split(whole, renamed=name is not None)
+        for source, repeats in sources.items():
+            for repeat, matched in repeats.items():
+                own = re.sub(r"\{(expert|algorithm)\}", lambda _: source or "", label).replace("{repeat}", repeat or "")  # noqa: B023
+                found = self._files(own, matched.members, "{text}" in label)
+                sums = checksums(matched.files, folder)
+                whole = NamedAnnotations(name or source or folder, own, found, sums, _paths(matched.members))
+                for one in [whole] if source else _split(whole, renamed=name is not None):
+                    yield from [one.as_repeat(repeat)] if repeat and len(repeats) > 1 else _by_repeat(one, self.role)
 
     def _one(self, item: object, name: str | None) -> NamedAnnotations:
         sums: Checksums = ()
@@ -177,4 +217,5 @@ class SourceReader:
             if isinstance(item, Path) and PLACEHOLDER.search(str(item)) and not item.exists():
                 yield from self._pattern(item, name)
             else:
-                yield from _split(self._one(item, name), renamed=name is not None)
+                for one in _split(self._one(item, name), renamed=name is not None):
+                    yield from _by_repeat(one, self.role)

@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from evalgraph.analysis import curves as curve_tables
+from evalgraph.analysis.methods import measure_words
 from evalgraph.lazy_mapping import LazyMapping
 from evalgraph.measures import costs
 from evalgraph.measures.arrays import Floats
@@ -11,7 +12,6 @@ from evalgraph.measures.curves import Curve, curve_of
 from evalgraph.measures.cutoffs import f_beta_along
 from evalgraph.report.data import ReportData
 from evalgraph.report.drawing import INK, QUIET, Chart
-from evalgraph.report.tables import measure_words
 
 Curves = dict[str, Curve]
 
@@ -84,7 +84,7 @@ def pr_curves(report: ReportData, curves: Curves) -> Chart:
         recall, precision = curve.recall, curve.precision
         if len(recall) > 1:
             recall, precision = np.append(0, recall), np.append(precision[0], precision)
-        chart.draw(report.series[name], recall, precision, drawstyle="steps-pre")
+        chart.draw(report.series_of[name], recall, precision, drawstyle="steps-pre")
     chart.axes.set(xlim=(0, 1.02), ylim=(0, 1.05))
     _iso_f1(chart)
     return chart.finish()
@@ -108,7 +108,7 @@ def roc_curves(report: ReportData, curves: Curves, hull: Curve, log: bool) -> Ch
     # A log axis has no zero, so points without a false alarm sit on its left edge, at half of one.
     edge = 0.5 / (gold.text_count * (gold.concept_count or 1)) if log else 0
     for algorithm, curve in curves.items():
-        chart.draw(report.series[algorithm], np.maximum(x_of(curve), edge), curve.recall)
+        chart.draw(report.series_of[algorithm], np.maximum(x_of(curve), edge), curve.recall)
     if log:
         right = max(10 * edge, *(2 * np.nan_to_num(x_of(curve)).max(initial=0) for curve in curves.values()))
         x = np.union1d(np.geomspace(edge, right, 200), np.maximum(x_of(hull), edge))
@@ -144,7 +144,7 @@ def f1_against_threshold(report: ReportData, curves: Curves) -> Chart:
         curve = curve.points(np.isfinite(curve.threshold))
         f1 = np.nan_to_num(f_beta_along(curve, 1))
         chart.draw(
-            report.series[name],
+            report.series_of[name],
             (curve.threshold - offset) / span,
             f1,
             int(f1.argmax()),
@@ -161,7 +161,7 @@ def calibration(report: ReportData) -> Chart:
     bands = bands.filter(bands["tp"] + bands["fp"] >= _LEAST_IN_BAND)
     for name, (offset, span) in scales.items():
         own = bands.filter(algorithm=name)
-        chart.draw(report.series[name], (own["mean_score"].to_numpy() - offset) / span, own["precision"].to_numpy())
+        chart.draw(report.series_of[name], (own["mean_score"].to_numpy() - offset) / span, own["precision"].to_numpy())
     if label == "Score" and bands["high"].le(1).all() and bands["low"].ge(0).all():
         chart.axes.plot([0, 1], [0, 1], color=INK, linewidth=0.7, linestyle="dotted")
     chart.axes.set(ylim=(0, 1.05))

@@ -18,6 +18,7 @@ from evalgraph.report.options import ReportOptions
 from evalgraph.scoring.scored_study import ScoredStudy
 
 EMPHASISED = 4
+STEPS = {"finding": ["boundary", "spurious", "missed"], "linking": ["wrong-concept"], "both": ["both"]}
 BASELINE_NAMES = {NOTHING: "predicts nothing", FREQUENT: "most frequent concepts"}
 # Okabe and Ito's colours, which colour-blind readers can tell apart, then darker and lighter relatives.
 _COLOURS = (
@@ -58,7 +59,7 @@ class ReportData:
 
     @cached_property
     def ranking(self) -> pl.DataFrame:
-        return self.comparison.ranking(baselines=True)
+        return self.comparison.ranking(baselines=True, seen=self.comparison.measure.seen)
 
     @cached_property
     def series(self) -> dict[str, Series]:
@@ -67,8 +68,34 @@ class ReportData:
         return {name: Series(name, index) for index, name in enumerate(names)}
 
     @cached_property
+    def repeats(self) -> dict[str, list[str]]:
+        """Each algorithm's `runs`. Rankings and tests are about algorithms; curves, errors and texts about runs."""
+        repeats = self.scored.repeats()
+        return {name: repeats[name] for name in self.series}
+
+    @cached_property
+    def series_of(self) -> dict[str, Series]:
+        """By the name of a run."""
+        return {run: self.series[name] for name, own in self.repeats.items() for run in own}
+
+    @cached_property
     def runs(self) -> Mapping[str, Run]:
-        return LazyMapping(self.series, self.scored.runs().__getitem__)
+        return LazyMapping(self.series_of, self.scored.runs().__getitem__)
+
+    @property
+    def summed(self) -> str:
+        return f"Summed over all algorithms{' and their repeats' * self.scored.has_repeats}."
+
+    @property
+    def cut_words(self) -> str:
+        """Which predictions the ranking's measure counts, if not all."""
+        measure, place = self.comparison.measure, "span" if self.scored.protocol.is_by_mention else "text"
+        first = f"among the first {measure.k} on each {place}" * bool(measure.k)
+        return " and ".join(filter(None, (first, measure.declared.cut_in_words)))
+
+    @property
+    def is_tested(self) -> bool:
+        return self.ranking["tier"].count() > 0 and self.comparison.pairs(baselines=True)["p"].count() > 0
 
     @cached_property
     def errors(self) -> Errors:
@@ -81,10 +108,9 @@ class ReportData:
     @cached_property
     def loss(self) -> pl.DataFrame:
         """Each algorithm's errors in `finding` mentions, in `linking` them and in `both`, and their `total`."""
-        steps = {"finding": ["boundary", "spurious", "missed"], "linking": ["wrong-concept"], "both": ["both"]}
-        sums = {step: pl.col("count").filter(pl.col("kind").is_in(kinds)).sum() for step, kinds in steps.items()}
+        sums = {step: pl.col("count").filter(pl.col("kind").is_in(kinds)).sum() for step, kinds in STEPS.items()}
         counted = self.kinds.group_by("algorithm").agg(**sums, total=pl.col("count").sum())
-        names = pl.DataFrame({"algorithm": list(self.series)})
+        names = pl.DataFrame({"algorithm": list(self.runs)})
         return names.join(counted, on="algorithm", how="left", maintain_order="left").fill_null(0)
 
     @cached_property
@@ -93,12 +119,14 @@ class ReportData:
 
     @cached_property
     def human_level(self) -> pl.DataFrame | None:
-        """By the ranking's measure, or by F1 where that needs scores or ranks, which experts do not give."""
+        """By the ranking's measure and at its cut, or by F1 where it needs scores or ranks, which experts lack."""
         if not agreement.share_texts(self.scored):
             return None
-        measure = self.comparison.measure
-        takes_sets = measure.declared.takes_sets and not (measure.k or measure.obstacle(self.scored.gold))
-        return agreement.human_level(self.scored, measure if takes_sets else self.measure("f1"))
+        ranked_by = self.comparison.measure
+        plain = self.measure("f1")
+        if ranked_by.declared.takes_sets and not ranked_by.obstacle(self.scored.gold):
+            plain = self.measure(ranked_by.name.partition("@")[0], ranked_by.average)
+        return agreement.human_level(self.scored, plain, ranked_by.seen)
 
     @cached_property
     def audit(self) -> pl.DataFrame:

@@ -64,6 +64,7 @@ class Chart:
         """A line or, for one point, a dot; with the algorithm's number beside the point `label_at`."""
         if not len(x):
             return
+        is_labelled = any(other == series for other, *_ in self._labels)  # by an earlier repeat
         self._drawn[series.index] = series
         look: dict[str, Any] = {
             "color": series.colour if series.emphasised else QUIET,
@@ -75,7 +76,7 @@ class Chart:
             "markevery": [] if label_at is None else [label_at % len(x)],
         }
         self.axes.plot(x, y, gid=f"series-{series.index}", clip_on=len(x) > 1, **(look | style))
-        if label_at is not None:
+        if label_at is not None and not is_labelled:
             self._labels.append((series, x[label_at], y[label_at]))
 
     def finish(self, label_all: bool = False) -> "Chart":

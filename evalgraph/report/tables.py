@@ -5,12 +5,10 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from decimal import ROUND_FLOOR, Context
 from urllib.parse import quote, urlencode
 
 import polars as pl
 
-from evalgraph.measures.declaration import Measure
 from evalgraph.output.tables import format_table, readable
 from evalgraph.report.data import BASELINE_NAMES, ReportData, Series
 
@@ -79,7 +77,7 @@ def explorer_link(**filters: object) -> str:
 def count(value: float | None, link: str | None = None) -> Cell:
     if value is None or math.isnan(value):
         return Cell(UNDEFINED, style="number")
-    return Cell(f"{value:,.0f}", value, link if value else None)
+    return Cell(f"{value:,.1f}".removesuffix(".0"), value, link if value else None)
 
 
 def number(value: float | None, decimals: int | None = None, *, shade: bool = False, link: str | None = None) -> Cell:
@@ -90,10 +88,8 @@ def number(value: float | None, decimals: int | None = None, *, shade: bool = Fa
 
 
 def score(value: float | None) -> Cell:
-    """Rounded down, so that the figure shown, given as a threshold, still keeps the score itself."""
-    if value is None:
-        return number(None)
-    return Cell(f"{float(Context(6, ROUND_FLOOR).create_decimal(repr(value))):g}", value)
+    """With every digit, so that the figure shown, given as a threshold, gives the counts beside it."""
+    return number(None) if value is None else Cell(repr(value).removesuffix(".0"), value)
 
 
 def enough_decimals(values: Iterable[float | None], most: int = 10) -> int:
@@ -116,14 +112,11 @@ def p_value(p: float | None) -> str:
     return UNDEFINED if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def measure_words(measure: Measure) -> str:
-    return re.sub(r"(?<![\w_])f(?=\d)", "F", str(measure))
-
-
 def algorithm(report: ReportData, name: str) -> Cell:
     if name in BASELINE_NAMES:
         return Cell(BASELINE_NAMES[name], style="baseline", hint="A baseline, which does not read the text")
-    return Cell(name, series=report.series[name])
+    series = report.series.get(name) or report.series_of[name]
+    return Cell(name, series=series, aside=name.removeprefix(series.name) or None)
 
 
 def concept(identifier: str, code: str | None, label: str | None) -> Cell:
@@ -161,6 +154,6 @@ def interval_text(low: float | None, high: float | None, decimals: int) -> str:
     )
 
 
-def linked_count(report: ReportData, name: str, outcome: str, value: int | None) -> Cell:
-    has_rows = name in report.series and outcome != "tn"
+def linked_count(report: ReportData, name: str, outcome: str, value: float | None) -> Cell:
+    has_rows = name in report.series_of and outcome != "tn"
     return count(value, explorer_link(algorithm=name, outcome=outcome) if has_rows else None)

@@ -11,6 +11,7 @@ from evalgraph.ingest.shifts import shift_between
 from evalgraph.protocol import GOLD_RULES, Protocol
 from evalgraph.scoring.counting import Counter
 from evalgraph.scoring.mentions import require_spans, spanless_rows
+from evalgraph.scoring.selection import selections
 from evalgraph.store.catalog import Entry
 from evalgraph.store.study import Study
 
@@ -18,10 +19,10 @@ from evalgraph.store.study import Study
 def _named(study: Study, role: str, names: tuple[str, ...], option: str) -> tuple[Entry, ...]:
     held = study.catalog.of(role)
     for name in names:
-        if name not in (entry.name for entry in held):
-            choices = [entry.name for entry in held] + (list(GOLD_RULES) if role == "expert" else [])
+        if not any(entry.is_called(name) for entry in held):
+            choices = [*dict.fromkeys(entry.competitor for entry in held), *(GOLD_RULES if role == "expert" else ())]
             raise InputError(f"{option} {name!r} names no {role}; the choices are {listing(choices, 30)}.")
-    return tuple(entry for entry in held if not names or entry.name in names)
+    return tuple(entry for entry in held if not names or any(map(entry.is_called, names)))
 
 
 def chosen_sources(study: Study, protocol: Protocol) -> tuple[tuple[Entry, ...], tuple[Entry, ...]]:
@@ -29,6 +30,8 @@ def chosen_sources(study: Study, protocol: Protocol) -> tuple[tuple[Entry, ...],
     if not study.catalog.of("expert"):
         raise InputError("The store holds no expert to judge by; add one with `evalgraph add expert FILE`.")
     experts = _named(study, "expert", () if protocol.gold in GOLD_RULES else (protocol.gold,), "--gold")
+    for option, cuts in (("--threshold", protocol.threshold), ("--top", protocol.top)):
+        _named(study, "algorithm", tuple(dict(cuts.named)), option)
     return experts, _named(study, "algorithm", protocol.algorithms, "--algorithm")
 
 
@@ -36,7 +39,7 @@ def warn_of_earlier_sources(study: Study, protocol: Protocol, given: list[str]) 
     experts, algorithms = chosen_sources(study, protocol)
     # One that --gold or --algorithm names was asked for.
     asked = (*given, protocol.gold, *protocol.algorithms)
-    if earlier := [f"{one.role} {one.name}" for one in (*experts, *algorithms) if one.name not in asked]:
+    if earlier := [f"{one.role} {one.name}" for one in (*experts, *algorithms) if not any(map(one.is_called, asked))]:
         warn(
             f"The store also holds {listing(earlier, 30)} from before, which take{'s' * (len(earlier) == 1)} part; "
             "to leave that out, use `evalgraph remove`, or another --store."
@@ -53,9 +56,8 @@ def _refuse_unknown(study: Study, source: Entry) -> None:
 
 
 def _uncut(study: Study, counter: Counter) -> str | None:
-    if counter.protocol.threshold is None:
-        return None
-    scores = ((entry.name, study.table(entry, "annotations")["score"]) for entry in counter.algorithms)
+    thresholded = (entry for entry in counter.algorithms if counter.cut_of(entry).threshold is not None)
+    scores = ((entry.name, study.table(entry, "annotations")["score"]) for entry in thresholded)
     unscored = [name for name, score in scores if score.len() and not score.count()]
     return f"--threshold cuts nothing from {listing(unscored)}, for lack of scores." if unscored else None
 
@@ -64,7 +66,7 @@ def _thinly_covered(study: Study, counter: Counter, audit: Audit) -> str | None:
     if not counter.algorithms or counter.protocol.skipped != "count":
         return None
     covered = pl.concat(study.table(entry, "texts")["text"] for entry in counter.algorithms)
-    is_covered = audit.gold_texts["text"].is_in(covered.implode())
+    is_covered = audit.scored_texts["text"].is_in(covered.implode())
     if 2 * is_covered.sum() >= is_covered.len():
         return None
     return (
@@ -92,11 +94,15 @@ def _unlike_cafaeval(study: Study, counter: Counter) -> str | None:
     return None
 
 
-def _refuse_unobeyed(study: Study, counter: Counter) -> None:
-    protocol, experts = counter.protocol, counter.experts
+def refuse_what_a_cluster_lacks(study: Study, protocol: Protocol) -> None:
     lacking = {"--level": protocol.is_by_mention, "--within": protocol.within}
+    lacking |= {"--where": protocol.where, "--tune-on": protocol.tune_on}
     for option in filter(lacking.get, lacking) if study.snapshot.is_sharded else ():
         raise InputError(f"{option} is not available with --cluster; use a store on this machine, or --endpoint.")
+
+
+def _refuse_unobeyed(study: Study, counter: Counter) -> None:
+    protocol, experts = counter.protocol, counter.experts
     if protocol.is_by_mention:
         require_spans(study, (*experts, *counter.algorithms), protocol.level)
     if protocol.min_grade is not None:
@@ -131,6 +137,7 @@ def refuse_unscorable(study: Study, protocol: Protocol) -> None:
     """What can be told from the tables alone, and so before anything is uploaded to a server."""
     experts, algorithms = chosen_sources(study, protocol)
     counter = Counter(study.snapshot, protocol, experts, algorithms, study.catalog.thesaurus is not None)
-    for message in doubts_about(study, counter, Audit(study, list(experts))):
+    left_out = selections(study, protocol).left_out
+    for message in doubts_about(study, counter, Audit(study, list(experts), left_out)):
         if is_strict():
             warn(message)

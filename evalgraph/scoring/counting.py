@@ -1,12 +1,15 @@
 """TP, FP, FN and the gold under a protocol, all asked of the store in SPARQL."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 
-from evalgraph.protocol import Protocol
+from evalgraph.protocol import Cut, Protocol
 from evalgraph.scoring.query_plan import QueryPlan
+from evalgraph.scoring.selection import Selection
 from evalgraph.scoring.within import Within
 from evalgraph.store.catalog import Entry
 from evalgraph.store.interface import THREADS, Detail, Snapshot
@@ -28,22 +31,43 @@ class Counter:
     algorithms: tuple[Entry, ...]
     has_thesaurus: bool
     within: Within | None = None
+    selection: Selection | None = None
+    tuned: Mapping[str, float] = field(default_factory=dict)  # the threshold or k that --tune-on gives each source
 
-    def _plan(self, by: str = "text") -> QueryPlan:
-        return QueryPlan(self.protocol, self.within, by)
+    def cut_of(self, source: Entry) -> Cut:
+        if source.role == "expert":  # whose every concept counts
+            return Cut()
+        names, protocol = (source.name, source.competitor), self.protocol
+        by_hand = Cut(protocol.threshold.of(*names), protocol.top.of(*names))
+        if (tuned := self.tuned.get(source.name)) is None:
+            return by_hand
+        return by_hand._replace(top=int(tuned)) if protocol.tune == "top" else by_hand._replace(threshold=tuned)
 
-    def _query(self, template: str, by: str = "text", **values: object) -> str:
+    def _by_cut(self, sources: tuple[Entry, ...]) -> dict[Cut, tuple[Entry, ...]]:
+        groups = defaultdict[Cut, tuple[Entry, ...]](tuple)
+        for source in sources:
+            groups[self.cut_of(source)] += (source,)
+        return groups
+
+    def _plan(self, by: str = "text", cut: Cut | None = None) -> QueryPlan:
+        return QueryPlan(self.protocol, self.within, by, cut or Cut())
+
+    def _query(self, template: str, plan: QueryPlan, **values: object) -> str:
         return render_query(
             template,
             protocol=self.protocol,
-            plan=self._plan(by),
-            by=by,
+            plan=plan,
+            by=plan.by,
             experts=self.experts,
             selected=self.algorithms,
+            selection=self.selection,
             has_thesaurus=self.has_thesaurus,
             rule=self.protocol.gold if len(self.experts) > 1 else "union",
             **values,
         )
+
+    def _select(self, query: str, detail: Detail) -> pl.DataFrame:
+        return self.snapshot.select(query, detail | Detail.GROUPS if self.selection else detail)
 
     def why_no_query(self, by: str) -> str | None:
         """SPARQL counts all but what needs a choice between pairings."""
@@ -53,21 +77,33 @@ class Counter:
             return "--several any gives each mention to one of its concepts, so it is counted on the kept rows."
         return None
 
-    def query(self, by: str, counted: tuple[Entry, ...] | None = None) -> str:
-        return self._query("counts", by, counted=counted or self.algorithms)
+    def query(self, by: str) -> str:
+        """All algorithms' counts in one query."""
+        groups = self._by_cut(self.algorithms)
+        parts = [
+            self._query("counts", self._plan(by, cut), counted=counted, is_part=len(groups) > 1)
+            for cut, counted in groups.items()
+        ]
+        return parts[0] if len(parts) == 1 else render_query("counts-by-cut", by=by, parts=parts)
 
-    def counts(self, by: str, counted: tuple[Entry, ...] | None = None) -> pl.DataFrame:
-        """Columns: algorithm, the IRI of the text or concept if `by` asks for one, tp, fp, fn, tn."""
-        counted = counted or self.algorithms
-        detail = self._plan(by).detail()
-        # The query holds its algorithms' predictions in memory, so a large study is asked in more shares.
+    def _shares(self, counted: tuple[Entry, ...]) -> list[tuple[Entry, ...]]:
+        """A query holds its algorithms' predictions in memory, so a large study is asked in several."""
         size = sum(entry.sizes["annotations"] for entry in counted)
         shares = min(len(counted), 1 if size < 20_000 else max(THREADS, size // 400_000))
         if self.snapshot.is_foreign:  # where an answer is capped, each page asks the whole query again
             shares = min(len(counted), max(shares, size // 10_000))
-        queries = [self.query(by, counted[start::shares]) for start in range(shares)]
+        return [counted[start::shares] for start in range(shares)]
+
+    def counts(self, by: str, counted: tuple[Entry, ...] | None = None) -> pl.DataFrame:
+        """Columns: algorithm, the IRI of the text or concept if `by` asks for one, tp, fp, fn, tn."""
+        plans = ((self._plan(by, cut), alike) for cut, alike in self._by_cut(counted or self.algorithms).items())
+        queries = [
+            (self._query("counts", plan, counted=share, is_part=False), plan.detail())
+            for plan, alike in plans
+            for share in self._shares(alike)
+        ]
         with ThreadPoolExecutor(THREADS) as pool:
-            answers = list(pool.map(lambda query: self.snapshot.select(query, detail), queries))
+            answers = list(pool.map(lambda asked: self._select(*asked), queries))
         counts = pl.concat(answers).cast(dict.fromkeys(COUNT_COLUMNS, pl.Int64))
         if not self.snapshot.is_sharded or by == "text":
             return counts
@@ -79,13 +115,13 @@ class Counter:
 
     def texts(self) -> pl.Series:
         needs_gold = self.protocol.rules.only_texts_with_gold
-        detail = self._plan().detail(with_cuts=False) if needs_gold else Detail.COVERAGE
-        return self.snapshot.select(self._query("texts"), detail)["text"]
+        detail = self._plan().detail() if needs_gold else Detail.COVERAGE
+        return self._select(self._query("texts", self._plan()), detail)["text"]
 
     def gold(self) -> pl.DataFrame:
-        return self.snapshot.select(self._query("gold"), self._plan().detail(with_cuts=False))
+        return self._select(self._query("gold", self._plan()), self._plan().detail())
 
     def concept_count(self) -> int | None:
         if self._plan().concept_count or self.protocol.is_by_mention or not self.has_thesaurus:
             return self._plan().concept_count
-        return int(self.snapshot.select(self._query("concept-count"), Detail.DECISIONS).unique().item())
+        return int(self.snapshot.select(self._query("concept-count", self._plan()), Detail.DECISIONS).unique().item())

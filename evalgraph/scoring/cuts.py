@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from evalgraph.protocol import Protocol
+from evalgraph.protocol import Cut, Protocol
 from evalgraph.scoring.concepts import ANY_CONCEPT
 from evalgraph.scoring.within import Within
 from evalgraph.store.catalog import Entry
@@ -38,7 +38,7 @@ def _rows(study: Study, source: Entry, protocol: Protocol) -> pl.DataFrame:
     return study.table(source, "spans").with_columns(pl.lit(1, pl.Int32).alias(rank_name(protocol)), concept=pl.lit(""))
 
 
-def cut(study: Study, source: Entry, protocol: Protocol, within: Within | None) -> pl.DataFrame:
+def cut(study: Study, source: Entry, protocol: Protocol, within: Within | None, at: Cut | None = None) -> pl.DataFrame:
     """Columns text, concept, score, rank and grade, and below the level of texts span; in order of rank.
 
     Grades select an expert's rows, and scores and ranks an algorithm's.
@@ -52,11 +52,10 @@ def cut(study: Study, source: Entry, protocol: Protocol, within: Within | None) 
         kept = kept.with_columns(rank=pl.int_range(1, pl.len() + 1, dtype=pl.Int32).over(place[-1]))
     if source.role == "expert":
         kept = kept.filter(pl.col("grade") >= (protocol.min_grade or -float("inf")))
-    else:
-        if protocol.threshold is not None:
-            kept = kept.filter((pl.col("score") >= protocol.threshold).fill_null(True))
-        if protocol.top is not None and protocol.level != "span":
-            kept = kept.filter(pl.col("rank").cast(pl.Int64) <= protocol.top)
+    if at and at.threshold is not None:
+        kept = kept.filter((pl.col("score") >= at.threshold).fill_null(True))
+    if at and at.top is not None and protocol.level != "span":
+        kept = kept.filter(pl.col("rank").cast(pl.Int64) <= at.top)
     if protocol.level == "span":
         kept = kept.unique("span", keep="first", maintain_order=True)
         return kept.with_columns(concept=pl.lit(ANY_CONCEPT), rank=pl.lit(1, pl.Int32))

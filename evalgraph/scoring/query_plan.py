@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from evalgraph.protocol import Protocol
+from evalgraph.protocol import Cut, Protocol
 from evalgraph.scoring.cuts import rank_name, rows_compared
 from evalgraph.scoring.within import Within
 from evalgraph.store.interface import Detail
@@ -18,6 +18,7 @@ class QueryPlan:
     protocol: Protocol
     within: Within | None
     by: str = "text"
+    cut: Cut = Cut()
 
     @property
     def level(self) -> str:
@@ -29,7 +30,7 @@ class QueryPlan:
 
     @property
     def threshold(self) -> str | None:
-        return _double(self.protocol.threshold)
+        return _double(self.cut.threshold)
 
     @property
     def min_grade(self) -> str | None:
@@ -38,7 +39,7 @@ class QueryPlan:
     @property
     def top(self) -> int | None:
         """A span alone is the first on its span."""
-        return None if self.level == "span" else self.protocol.top and int(self.protocol.top)
+        return None if self.level == "span" else self.cut.top and int(self.cut.top)
 
     @property
     def concept_count(self) -> int | None:
@@ -89,8 +90,8 @@ class QueryPlan:
         choices = [f"?{name}" for name in self._ranks] + ["1"] * (self.rows == "link")
         return f"COALESCE({', '.join(choices)})" if len(choices) > 1 else choices[0]
 
-    def detail(self, with_cuts: bool = True) -> Detail:
-        has_evidence = bool((with_cuts and self.protocol.cuts) or self.min_grade)
+    def detail(self) -> Detail:
+        has_evidence = bool(self.cut != Cut() or self.min_grade)
         detail = Detail.CATALOG | Detail.COVERAGE
         detail |= {"concept": Detail.DECISIONS, "span": Detail.SPANS, "link": Detail.LINKS}[self.rows]
         if has_evidence:

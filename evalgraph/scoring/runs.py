@@ -83,7 +83,7 @@ class Runs:
     def of_rows(self, source: Entry) -> Run:
         """With the counts that its rows give."""
         gold, protocol = self.gold, self.counter.protocol
-        rows = self._numbered(cut(self.study, source, protocol, self.counter.within))
+        rows = self._numbered(cut(self.study, source, protocol, self.counter.within, self.counter.cut_of(source)))
         rows = rows.sort("span" if gold.matching else "text", maintain_order=True)
         span = rows["span"].to_numpy() if gold.matching else None
         text, concept, score, rank = (rows[name].to_numpy() for name in ("text", "concept", "score", "rank"))

@@ -1,26 +1,30 @@
 """A study under one protocol. It only puts this package's parts together, each when it is first needed."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from evalgraph.errors import InputError
-from evalgraph.feedback import note, warn
+from evalgraph.feedback import note, plural, warn
 from evalgraph.ingest.audit import Audit
 from evalgraph.lazy_mapping import LazyMapping
 from evalgraph.measures.arrays import Gold, Run
 from evalgraph.measures.baselines import FREQUENT, NOTHING, predict_frequent, predict_nothing
 from evalgraph.protocol import Protocol
-from evalgraph.scoring.checks import chosen_sources, doubts_about
+from evalgraph.scoring.checks import chosen_sources, doubts_about, refuse_what_a_cluster_lacks
 from evalgraph.scoring.concepts import Concepts
 from evalgraph.scoring.counting import Counter
 from evalgraph.scoring.counts import Counts
 from evalgraph.scoring.mentions import require_spans
 from evalgraph.scoring.reuse import ResultsKey
 from evalgraph.scoring.runs import Runs
+from evalgraph.scoring.selection import selections
 from evalgraph.scoring.texts import Texts
+from evalgraph.scoring.tuning import tuned_cuts
 from evalgraph.scoring.weights import Weights, read_weights
 from evalgraph.scoring.within import within_of
 from evalgraph.store.catalog import Entry
@@ -34,6 +38,8 @@ class ScoredStudy:
     concepts: Concepts
     weights: Weights
     may_reuse: bool = False
+    left_out: pl.Series | None = None  # the experts' texts that --where and --tune-on keep from being scored
+    tuning_texts: int = 0
 
     def variant(self, experts: tuple[Entry, ...], judged: tuple[Entry, ...], protocol: Protocol) -> "ScoredStudy":
         """Other sources, which may be experts, against the gold of other experts."""
@@ -50,13 +56,31 @@ class ScoredStudy:
             raise InputError("The store holds no algorithm; add one with `evalgraph add algorithm FILE`.")
         return self.counter.algorithms
 
+    @cached_property
+    def competitors(self) -> dict[str, tuple[Entry, ...]]:
+        """Each algorithm with its repeats. One that has none is its own only repeat."""
+        groups = defaultdict[str, tuple[Entry, ...]](tuple)
+        for source in self.counter.algorithms:
+            groups[source.competitor] += (source,)
+        return {name if len(group) > 1 else group[0].name: group for name, group in groups.items()}
+
+    @property
+    def has_repeats(self) -> bool:
+        return len(self.competitors) < len(self.counter.algorithms)
+
+    def repeats(self, baselines: bool = False) -> dict[str, list[str]]:
+        """For each algorithm, the names of its `runs`."""
+        _ = self.algorithms
+        own = {name: [source.name for source in group] for name, group in self.competitors.items()}
+        return own | {name: [name] for name in (self.baselines if baselines else ())}
+
     @property
     def key(self) -> ResultsKey:
         return ResultsKey.of(self.counter, self.weights)
 
     @cached_property
     def audit(self) -> Audit:
-        return Audit(self.study, list(self.counter.experts))
+        return Audit(self.study, list(self.counter.experts), self.left_out)
 
     @cached_property
     def doubts(self) -> list[str]:
@@ -85,7 +109,7 @@ class ScoredStudy:
         """The same sources at another level, with exact matching."""
         protocol = replace(self.protocol, level=level, match="exact", several="each", concept_count=None)
         counter = replace(self.counter, protocol=protocol)
-        return ScoredStudy(self.study, counter, Concepts(self.study, protocol), self.weights)
+        return replace(self, counter=counter, concepts=Concepts(self.study, protocol), may_reuse=False)
 
     @cached_property
     def _as_mentions(self) -> Runs:
@@ -111,7 +135,7 @@ class ScoredStudy:
     def baselines(self) -> dict[str, Run]:
         if self.protocol.is_by_mention:  # without reading a text, there is no span to guess
             return {NOTHING: predict_nothing(self.gold)}
-        return {NOTHING: predict_nothing(self.gold), FREQUENT: predict_frequent(self.gold, self.protocol.top)}
+        return {NOTHING: predict_nothing(self.gold), FREQUENT: predict_frequent(self.gold, self.protocol.top.general)}
 
     def runs(self, baselines: bool = False) -> Mapping[str, Run]:
         if not baselines:
@@ -139,11 +163,21 @@ def score(study: Study, protocol: Protocol) -> ScoredStudy:
     experts, algorithms = chosen_sources(study, protocol)
     concepts = Concepts(study, protocol)
     within = within_of(study, protocol, concepts)
-    counter = Counter(study.snapshot, protocol, experts, algorithms, study.catalog.thesaurus is not None, within)
+    refuse_what_a_cluster_lacks(study, protocol)
+    selection, development, left_out = selections(study, protocol)
+    has_thesaurus = study.catalog.thesaurus is not None
+    counter = Counter(study.snapshot, protocol, experts, algorithms, has_thesaurus, within, selection)
     may_reuse = study.catalog.has_results and not study.snapshot.is_foreign
-    scored = ScoredStudy(study, counter, concepts, weights, may_reuse)
+    scored = ScoredStudy(study, counter, concepts, weights, may_reuse, left_out)
     doubts, _ = scored.doubts, scored.concepts.root_iris  # either may refuse, which goes before any warning
+    if development:
+        tuning = replace(scored, counter=replace(counter, selection=development))
+        counter = replace(counter, tuned=tuned_cuts(tuning.arrays))
+        scored = replace(scored, counter=counter, tuning_texts=len(tuning.texts))
     _refuse_small_concept_count(scored)
+    if selection:
+        tuned = f", with cuts tuned on {plural(scored.tuning_texts, 'other')}" * bool(development)
+        note(f"Scoring {len(scored.texts):,} of {plural(scored.audit.gold_texts.height, 'text')}{tuned}.")
     for message in doubts:
         warn(message)
     if protocol.is_by_mention:

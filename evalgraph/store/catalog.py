@@ -70,6 +70,14 @@ class Entry:
     rules: IdRules = field(default_factory=IdRules)
     language: str | None = None
     reading: Reading | None = None  # None for what was added in store format 1, which kept less
+    repeat: str | None = None  # of an algorithm that has several, each a source called NAME#REPEAT
+
+    @property
+    def competitor(self) -> str:
+        return self.name if self.repeat is None else self.name.removesuffix(f"#{self.repeat}")
+
+    def is_called(self, name: str) -> bool:
+        return name in (self.name, self.competitor)
 
     @property
     def path(self) -> str:
@@ -102,6 +110,8 @@ class Entry:
             ("checksum", self.checksum),
             ("language", self.language),
             ("reading", self.reading and self.reading.to_json()),
+            ("repeat", self.repeat),
+            ("repeatOf", self.repeat and self.competitor),
             *self.sizes.items(),
         ]
         if self.role in SOURCE_ROLES:
@@ -188,6 +198,7 @@ def catalog_of(triples: list[tuple[str, str, str | None]]) -> Catalog:
             ),
             next(iter(node["language"]), None),
             next(map(Reading.of_json, node["reading"]), None),
+            next(iter(node["repeat"]), None),
         )
         for node in list(nodes.values())
         for kind in node[RDF + "type"]

@@ -51,6 +51,10 @@ def thesaurus_graph(facts: pl.DataFrame) -> list[Part]:
     ]
 
 
+def field_iri(name: str) -> str:
+    return FIELD_BASE + quote(name, safe="")
+
+
 def texts_graph(fields: pl.DataFrame) -> list[Part]:
     """`fields` has the columns text (an IRI), id, field and value."""
     properties = {"title": "dct:title", "body": "eg:body"}
@@ -62,13 +66,17 @@ def texts_graph(fields: pl.DataFrame) -> list[Part]:
                 statements(
                     rows,
                     iri("text"),
-                    {properties.get(name, f"<{FIELD_BASE}{quote(name, safe='')}>"): string("value")},
+                    {properties.get(name, f"<{field_iri(name)}>"): string("value")},
                 )
                 for (name,), rows in piece.group_by("field")
             ),
         )
 
-    return list(_parts(Detail.REST, fields, turtle))
+    are_words = pl.col("field").is_in(list(properties))
+    return [
+        *_parts(Detail.REST, fields.filter(are_words), turtle),
+        *_parts(Detail.GROUPS, fields.filter(~are_words), turtle),
+    ]
 
 
 def source_graph(source: Entry, tables: dict[str, pl.DataFrame]) -> list[Part]:

@@ -37,8 +37,9 @@ class Detail(Flag):
     LINKS = auto()
     LINK_ENDS = auto()  # each link's span and concept
     MENTION_EVIDENCE = auto()
+    GROUPS = auto()  # the texts' fields that are not their words
     REST = auto()
-    EVERYTHING = 2**10 - 1
+    EVERYTHING = 2**11 - 1
 
 
 @dataclass(frozen=True, eq=False)

@@ -54,7 +54,7 @@ def _environment() -> "Environment":
 
 
 def render_query(name: str, **values: object) -> str:
-    """A template of queries/protocol. Only checked IRIs and numbers are put in, never a user's text."""
+    """A template of queries/protocol. Only checked IRIs, numbers and escaped literals are put in."""
     return _environment().get_template(f"{name}.rq.j2").render(values) + "\n"
 
 

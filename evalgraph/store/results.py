@@ -26,26 +26,30 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
 
 
-def resting_on(catalog: Catalog, gold: str, algorithms: Sequence[str]) -> list[Entry]:
-    experts = [expert for expert in catalog.of("expert") if gold in (*GOLD_RULES, expert.name)]
+def resting_on(catalog: Catalog, protocol: str, algorithms: Sequence[str]) -> list[Entry]:
+    """`protocol` is as the table holds it."""
+    settings = json.loads(protocol)
+    experts = [expert for expert in catalog.of("expert") if settings["gold"] in (*GOLD_RULES, expert.name)]
     return [
         *catalog.of("thesaurus"),
+        *(catalog.of("texts") if settings.keys() & {"where", "tune-on"} else ()),
         *experts,
         *(entry for entry in catalog.of("algorithm") if entry.iri in algorithms),
     ]
 
 
-def basis_of(catalog: Catalog, gold: str, algorithms: Sequence[str]) -> str:
-    return digest([gold, algorithms, [(e.iri, e.checksum) for e in resting_on(catalog, gold, algorithms)]])
+def basis_of(catalog: Catalog, protocol: str, algorithms: Sequence[str]) -> str:
+    used = [(entry.iri, entry.checksum) for entry in resting_on(catalog, protocol, algorithms)]
+    return digest([json.loads(protocol)["gold"], algorithms, used])
 
 
 def still_holding(results: pl.DataFrame, catalog: Catalog) -> pl.DataFrame:
     """The rows whose thesaurus, experts and algorithms are in the catalog as they were."""
-    claims = results.unique(["evaluation", "algorithm"]).select("gold", "algorithm", "rivals", "basis")
+    claims = results.unique(["evaluation", "algorithm"]).select("protocol", "algorithm", "rivals", "basis")
     holding = [
         basis
-        for gold, algorithm, rivals, basis in claims.iter_rows()
-        if basis == basis_of(catalog, gold, [algorithm, *rivals])
+        for protocol, algorithm, rivals, basis in claims.iter_rows()
+        if basis == basis_of(catalog, protocol, [algorithm, *rivals])
     ]
     return results.filter(pl.col("basis").is_in(holding))
 

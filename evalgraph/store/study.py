@@ -30,6 +30,11 @@ class Study:
         return merged_text_fields(self.catalog, self.snapshot.table)
 
     @cached_property
+    def group_fields(self) -> list[str]:
+        """The texts' columns that are not their words."""
+        return [name for name in self.text_fields["field"].unique(maintain_order=True) if name not in ("title", "body")]
+
+    @cached_property
     def _described(self) -> pl.DataFrame:
         entry = self.catalog.thesaurus
         if not (entry and self.thesaurus):

@@ -34,3 +34,10 @@ def checked_numbers(cells: pl.Series, what: str, delimiter: str | None, at: Loca
                 thousands,
             )
     return numbers
+
+
+def spelt_as(cells: pl.Series, wanted: str) -> pl.Series:
+    """Which cells hold this value: in any letter case, and for numbers in any spelling."""
+    same = cells.fill_null("").str.strip_chars().str.to_lowercase() == wanted.lower()
+    number = as_numbers(pl.Series([wanted])).item()
+    return same if number is None else same | (as_numbers(cells) == number).fill_null(False)

@@ -32,7 +32,7 @@ class Matrix:
 
 
 def rates(report: ReportData) -> tuple[Table, list[Matrix]]:
-    names, runs = [NOTHING, *report.series], report.scored.runs(baselines=True)
+    names, runs = [NOTHING, *report.runs], report.scored.runs(baselines=True)
     counted = counts(report.scored, "algorithm", baselines=True, breakdown=None)
     data = pl.DataFrame({"algorithm": names}).join(counted, on="algorithm", maintain_order="left")
     values = [[report.measure(rate).of(run).value for rate in _SIX_RATES] for run in map(runs.__getitem__, names)]

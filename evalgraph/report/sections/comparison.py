@@ -2,6 +2,7 @@
 
 import re
 
+from evalgraph.analysis.methods import measure_words
 from evalgraph.feedback import plural
 from evalgraph.measures.resampling import ALPHA
 from evalgraph.report import tables
@@ -21,10 +22,10 @@ def pairwise(report: ReportData) -> Table | None:
         cells[a, b] = Cell(
             re.sub(r"\b0\.", ".", number(row["difference"], decimals).text) + "*" * is_clear,
             row["difference"],
-            explorer_link(a=a, b=b),
-            hint=f"{a} minus {b}: 95% interval {tables.interval_text(row['low'], row['high'], decimals)}, "
-            f"corrected p {tables.p_value(row['p_adjusted'])}",
-            style="significant" if is_clear else "unclear",
+            explorer_link(a=report.repeats[a][0], b=report.repeats[b][0]),
+            hint=f"{a} minus {b}: 95% interval {tables.interval_text(row['low'], row['high'], decimals)}"
+            + f", corrected p {tables.p_value(row['p_adjusted'])}" * report.is_tested,
+            style="significant" if is_clear else "unclear" * report.is_tested,
         )
     names = list(report.series)
     headings = [Cell("Row minus column"), *(Cell(str(report.series[name].number), hint=name) for name in names[1:])]
@@ -32,11 +33,13 @@ def pairwise(report: ReportData) -> Table | None:
     note = (
         f"* Significant at {ALPHA:.0%} in a paired randomisation test, "
         f"with Holm's correction for {plural(data.height, 'pair')}. "
-        "Columns are numbered like the rows. A cell leads to the texts on which the two differ most."
+        if report.is_tested
+        else "These differences have no test, so none is marked as significant. "
     )
+    note += "Columns are numbered like the rows. A cell leads to the texts on which the two differ most."
     return Table(
         "pairs",
-        f"Differences in {tables.measure_words(report.comparison.measure)}",
+        f"Differences in {measure_words(report.comparison.measure)}",
         headings,
         rows,
         data,
@@ -68,7 +71,7 @@ def effects(report: ReportData) -> Table | None:
 
 
 def _build(report: ReportData) -> Variables:
-    return {"tables": {"pairs": pairwise(report), "effects": effects(report)}}
+    return {"is_tested": report.is_tested, "tables": {"pairs": pairwise(report), "effects": effects(report)}}
 
 
 SECTION = Section("comparison", "Comparison", _build)

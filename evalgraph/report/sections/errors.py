@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import polars as pl
 
-from evalgraph.analysis.breakdowns import groups, text_field_names
+from evalgraph.analysis.breakdowns import groups
+from evalgraph.analysis.confusions import real_confusions
 from evalgraph.analysis.errors import NOTHING_NEAR
 from evalgraph.analysis.frames import table
 from evalgraph.measures.error_kinds import FN_KINDS, FP_KINDS, MENTION_KINDS
+from evalgraph.measures.repeats import Repeated
 from evalgraph.report import tables
 from evalgraph.report.data import ReportData
 from evalgraph.report.section import Section, Variables
@@ -27,7 +29,7 @@ def kinds(report: ReportData) -> Table:
     sides = {"fp": MENTION_KINDS, "fn": MENTION_KINDS} if by_mention else {"fp": FP_KINDS, "fn": FN_KINDS}
     columns = [(o, k) for o, names in sides.items() for k in names if (o, k) in present]
     rows = []
-    for name in report.series:
+    for name in report.runs:
         cells = [tables.algorithm(report, name)]
         for outcome, kind in columns:
             total, share = counts.get((name, outcome, kind), (0, 0))
@@ -78,7 +80,7 @@ def wrong_words(report: ReportData) -> Table:
         for words, kind, *counts in data.head(_ROWS_SHOWN).iter_rows()
     ]
     headings = ["Words", "Kind", "Times", "Algorithms", "Texts"]
-    return Table("wrong-words", "The words most often got wrong", headings, rows, data, "Summed over all algorithms.")
+    return Table("wrong-words", "The words most often got wrong", headings, rows, data, report.summed)
 
 
 def worst_concepts(report: ReportData, outcome: str) -> Table:
@@ -102,12 +104,14 @@ def worst_concepts(report: ReportData, outcome: str) -> Table:
         ["Concept", heading, "Algorithms", "Texts", "In gold"],
         rows,
         data,
-        "Summed over all algorithms.",
+        report.summed,
     )
 
 
 def confusions(report: ReportData) -> Table:
-    data = report.errors.confusions().head(_ROWS_DOWNLOADED)
+    by_mention = report.scored.protocol.is_by_mention
+    data = report.errors.confusions() if by_mention else real_confusions(report.errors, report.scored.gold.text_count)
+    data = data.head(_ROWS_DOWNLOADED)
     rows = [
         [
             *(tables.concept(row[side], row[f"{side}_code"], row[f"{side}_label"]) for side in ("gold", "predicted")),
@@ -119,10 +123,10 @@ def confusions(report: ReportData) -> Table:
         for row in data.head(_ROWS_SHOWN).iter_rows(named=True)
     ]
     note = (
-        "A miss and a false alarm on the same text, where the two are relatives, "
-        "are the text's only errors, or keep turning up together."
+        "A miss and a false alarm on the same text, where the two are relatives, or turn up together more often than "
+        "by chance. `errors --show confusions` also lists the pairs that may be a coincidence."
     )
-    if report.scored.protocol.is_by_mention:
+    if by_mention:
         note = "A miss and a false alarm on the same span."
     headings = ["The gold has", "The algorithm chose", "Kind", "Times", "Algorithms", "Texts"]
     return Table("confusions", "Which concept is taken for which", headings, rows, data, note)
@@ -156,7 +160,7 @@ def branch_confusions(report: ReportData) -> Table | None:
     ]
     note = (
         f"On each {'span' if report.scored.protocol.is_by_mention else 'text'}, misses are paired with false alarms: "
-        "relatives first, then the best-ranked. Errors left over stand under (nothing). Summed over all algorithms."
+        "relatives first, then the best-ranked. Errors left over stand under (nothing). " + report.summed
     )
     if busiest.height > _GROUPS_SHOWN:
         note += f" The download has all {busiest.height} branches."
@@ -178,7 +182,12 @@ def _breakdown(report: ReportData, by: str, caption: str, position: int) -> Tabl
     shown = found if by == "frequency" else sorted(found, key=lambda group: -len(group.gold.text))
     shown = shown[: _GROUPS_SHOWN * (2 if few_algorithms else 1)]
     f1 = report.measure("f1")
-    values = {(name, g.name): f1.of(g.part_of(run)).value for name, run in report.runs.items() for g in shown}
+    each = {(name, g.name): f1.of(g.part_of(run)) for name, run in report.runs.items() for g in shown}
+    values = {
+        (name, g.name): Repeated.of(each[run, g.name] for run in report.repeats[name]).value
+        for name in report.series
+        for g in shown
+    }
     grid = [[Cell("Group" if few_algorithms else "Algorithm")]]
     grid[0] += (Cell(group.name, aside=f"n = {group.gold.size:,}", style="words") for group in shown)
     for name in report.series:
@@ -194,7 +203,7 @@ def _breakdown(report: ReportData, by: str, caption: str, position: int) -> Tabl
 def _groupings(report: ReportData) -> list[str]:
     """The texts' fields that group them. Of several that group alike, as a code and its name do, the last."""
     by_partition = {}
-    for field in text_field_names(report.scored):
+    for field in report.scored.study.group_fields:
         values = report.scored.study.text_fields.filter(field=field)
         # A field whose values hardly repeat is words, not a grouping.
         if 1 < values["value"].n_unique() <= values.height / 2:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from evalgraph.analysis import agreement
+from evalgraph.analysis.methods import measure_words
 from evalgraph.report import tables
 from evalgraph.report.data import ReportData
 from evalgraph.report.section import Section, Variables
@@ -51,9 +52,10 @@ def human_level(report: ReportData, data: pl.DataFrame) -> Table:
         ]
         for source in data.filter(held_out="all")["source"]
     ]
-    measure = tables.measure_words(report.measure(data["measure"][0], data["average"][0]))
+    measure = measure_words(report.measure(data["measure"][0], data["average"][0]))
     headings = ["", *("Mean" if out == "all" else f"Without {out}" for out in held_out)]
-    note = "Each expert in turn is scored against the others' gold, and so is every algorithm."
+    cut = f", {report.cut_words}" * bool(report.cut_words)
+    note = f"Each expert in turn is scored against the others' gold, and so is every algorithm{cut}."
     return Table("human-level", f"The human level, by {measure}", headings, rows, data, note)
 
 

@@ -26,6 +26,7 @@ _OUTCOMES = ["tp", "fp", "fn"]
 class Explorer:
     packed: str
     held: int
+    runs: list[str]
     static_rows: list[tuple[str, list[str]]]  # per-text counts for readers without JavaScript
 
 
@@ -72,7 +73,7 @@ def _on_held_texts(report: ReportData, held: Flags, rows: pl.DataFrame) -> pl.Da
 def _spans(report: ReportData, held: Flags) -> pl.DataFrame:
     """Sources are numbered with the algorithms first, in the page's order."""
     study = report.scored.study
-    algorithms = sorted(report.scored.algorithms, key=lambda entry: report.series[entry.name].index)
+    algorithms = sorted(report.scored.algorithms, key=lambda entry: list(report.runs).index(entry.name))
     parts = [pl.DataFrame(schema=dict.fromkeys(("text", "source", "concept", "start", "end"), pl.Int64))]
     is_wanted = report.options.words and not report.scored.protocol.is_by_mention  # then each row has its own span
     for number, source in enumerate([*algorithms, *study.catalog.of("expert")] if is_wanted else []):
@@ -145,8 +146,9 @@ def explorer_of(report: ReportData) -> Explorer:
     scores, score_numbers = np.unique(_four_digits(rows["score"].to_numpy()), return_inverse=True)
     description = {
         "scores": [None if np.isnan(score) else float(f"{score:.4g}") for score in scores],
-        "algorithms": list(report.series),
-        "colours": [series.colour for series in report.series.values()],
+        "algorithms": list(report.runs),
+        "series": [series.index for series in report.series_of.values()],
+        "colours": [series.colour for series in report.series_of.values()],
         "experts": [expert.name for expert in experts],
         "outcomes": _OUTCOMES,
         "hasHierarchy": scored.concepts.hierarchy is not None,
@@ -183,7 +185,7 @@ def explorer_of(report: ReportData) -> Explorer:
         columns |= _mention_columns(report, rows, description)
     static = zip(scored.texts.ids, counts[: max(1, MAX_STATIC_CELLS // counts.shape[1])].tolist(), strict=False)
     static_rows = [(text, [f"{tp}/{fp}/{fn}" for tp, fp, fn in cells]) for text, cells in static]
-    return Explorer(_pack(description, columns), int(held.sum()), static_rows)
+    return Explorer(_pack(description, columns), int(held.sum()), list(report.runs), static_rows)
 
 
 def _build(report: ReportData) -> Variables:

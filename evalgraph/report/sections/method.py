@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from evalgraph.analysis.frames import table
+from evalgraph.analysis.methods import methods, signature
 from evalgraph.measures.resampling import RESAMPLES
 from evalgraph.report.data import ReportData
 from evalgraph.report.section import Section, Variables
@@ -65,6 +66,9 @@ def _build(report: ReportData) -> Variables:
         "tables": {"audit": audit(report), "inputs": inputs(report), "readings": readings(report)},
         "protocol": scored.protocol.settings(),
         "convention": scored.protocol.rules.changes,
+        "methods": methods(scored, report.comparison.measure, report.comparison.seed),
+        "signature": signature(scored),
+        "flags": scored.protocol.flags(),
         "resamples": RESAMPLES,
         "seed": report.comparison.seed,
         "query": scored.counter.why_no_query("text") or scored.counter.query("text"),

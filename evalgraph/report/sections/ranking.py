@@ -1,14 +1,33 @@
 """Who is ahead."""
 
+import re
 from dataclasses import replace
+from typing import Any
 
 import polars as pl
 
+from evalgraph.analysis.methods import measure_words
 from evalgraph.report import charts, tables
 from evalgraph.report.data import ReportData
 from evalgraph.report.drawing import Chart
 from evalgraph.report.section import Section, Variables
 from evalgraph.report.tables import Cell, Table, count, linked_count, number
+
+_COUNTS = {"tp": "Hits", "fp": "False alarms", "fn": "Misses"}
+
+
+def _cut(row: dict[str, Any], kind: str) -> Cell:
+    differing = re.search(f"{kind} ([^;]+)", row.get("cuts") or "")
+    return Cell(differing[1], style="quiet words") if differing else tables.score(row[kind])
+
+
+def _note(report: ReportData) -> str:
+    tiers = "A tier is the best algorithm left and all that a corrected test cannot tell from it. " * report.is_tested
+    cut = f", {report.cut_words}" * bool(report.cut_words)
+    means = (
+        " With repeats, each figure is their mean, and the interval includes their spread." * report.scored.has_repeats
+    )
+    return f"{tiers}Precision, recall and the counts are pooled over texts{cut}.{means}"
 
 
 def ranking(report: ReportData) -> Table:
@@ -17,48 +36,30 @@ def ranking(report: ReportData) -> Table:
     # A baseline far below would squeeze the algorithms' intervals together.
     ranked = data.filter(pl.col("algorithm").is_in(list(report.series)))
     bars = dict(zip(ranked["algorithm"], tables.bars(ranked.select("low", "value", "high").rows()), strict=True))
-    rows = []
+    words, rows = measure_words(measure), []
     for row in data.iter_rows(named=True):
         name, bar = row["algorithm"], bars.get(row["algorithm"])
-        # The rows of the explorer are uncut, so counts of the first k have none of their own.
-        counts = (
-            linked_count(report, "" if measure.k else name, outcome, row[outcome]) for outcome in ("tp", "fp", "fn")
-        )
-        rows.append(
-            [
-                tables.algorithm(report, name),
-                replace(number(row["value"], decimals), style="number strong"),
-                Cell(tables.interval_text(row["low"], row["high"], decimals), row["low"], style="quiet"),
-                Cell(
-                    value=row["value"],
-                    bar=bar and replace(bar, colour=report.series[name].colour),
-                    style="plot",
-                ),
-                count(row["tier"]) if name in report.series else Cell(),
-                number(row["precision"], 3),
-                number(row["recall"], 3),
-                *counts,
-            ]
-        )
-    words = tables.measure_words(measure)
-    headings = [
-        "Algorithm",
-        words[0].upper() + words[1:],
-        "95% interval",
-        "",
-        "Tier",
-        "Precision",
-        "Recall",
-        "Hits",
-        "False alarms",
-        "Misses",
-    ]
-    note = (
-        "A tier is the best algorithm left and all that a corrected test cannot tell from it. "
-        "Precision, recall and the counts are pooled over texts"
-        + (f", for each text's first {measure.k}." if measure.k else ".")
-    )
-    return Table("ranking", f"Ranking by {words}", headings, rows, data, note)
+        # The rows of the explorer are uncut, so the counts at a measure's own cut have none.
+        linked = "" if measure.cuts else name
+        cells = {
+            "Algorithm": tables.algorithm(report, name),
+            words[0].upper() + words[1:]: replace(number(row["value"], decimals), style="number strong"),
+            "SD": number(row["sd"], decimals) if "sd" in row else None,
+            "Repeats": count(row["repeats"]) if "repeats" in row else None,
+            "95% interval": Cell(tables.interval_text(row["low"], row["high"], decimals), row["low"], style="quiet"),
+            "": Cell(value=row["value"], bar=bar and replace(bar, colour=report.series[name].colour), style="plot"),
+            "Tier": (count(row["tier"]) if name in report.series else Cell()) if report.is_tested else None,
+            "Threshold": _cut(row, "threshold") if "threshold" in row else None,
+            "Top": _cut(row, "top") if "top" in row else None,
+        }
+        pooled = {
+            "Precision": number(row["precision"], 3),
+            "Recall": number(row["recall"], 3),
+            **{heading: linked_count(report, linked, outcome, row[outcome]) for outcome, heading in _COUNTS.items()},
+        }
+        shown = [(heading, cell) for heading, cell in (*cells.items(), *pooled.items()) if cell]
+        rows.append([cell for _, cell in shown])
+    return Table("ranking", f"Ranking by {words}", [heading for heading, _ in shown], rows, data, _note(report))
 
 
 def _build(report: ReportData) -> Variables:

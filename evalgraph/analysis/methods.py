@@ -1,0 +1,133 @@
+"""How the figures were made: in a line for comparing, and in a paragraph for a paper."""
+
+import json
+import re
+
+from evalgraph import __version__
+from evalgraph.feedback import listing, plural
+from evalgraph.measures.declaration import Measure
+from evalgraph.measures.resampling import RESAMPLES
+from evalgraph.scoring.scored_study import ScoredStudy
+from evalgraph.store.results import basis_of
+
+_GOLD = {
+    "union": "any of {} chose",
+    "majority": "most of those among {} who covered the text chose",
+    "all": "all of those among {} who covered the text chose",
+}
+_LEVELS = {
+    "text": "Each text's set of concepts was compared with the gold.",
+    "mention": "Mentions were compared by span and concept, and unlinked ones were left out.",
+    "span": "Mentions were compared by their spans alone.",
+    "link": "Concepts were compared on the spans that the gold links.",
+}
+
+
+def signature(scored: ScoredStudy) -> str:
+    """`data` is a checksum of the gold and the thesaurus. Figures with equal signatures can be compared."""
+    settings = scored.key.settings
+    data = basis_of(scored.study.catalog, settings, scored.key.rivals)[:8]
+    parts = {"evalgraph": __version__, **json.loads(settings), "data": data}
+    return "|".join(f"{name}:{value.replace(', ', ',')}" for name, value in parts.items())
+
+
+def measure_words(measure: Measure) -> str:
+    return re.sub(r"(?<![\w_])f(?=\d)", "F", str(measure))
+
+
+def _fitting(rules: tuple[str, ...]) -> str:
+    return "with " + listing((rule.replace("!=", " other than ", 1).replace("=", " ", 1) for rule in rules), 99)
+
+
+def _data(scored: ScoredStudy) -> list[str]:
+    protocol, gold, experts = scored.protocol, scored.gold, scored.counter.experts
+    which = f" {_fitting(protocol.where)}" * bool(protocol.where)
+    who = _GOLD[protocol.gold].format(plural(len(experts), "expert")) if len(experts) > 1 else "one expert chose"
+    noun = "mention" if protocol.is_by_mention else "annotation"
+    grade = f", with a grade of at least {protocol.min_grade:g}" if protocol.min_grade else ""
+    sentences = [
+        f"We evaluated {plural(len(scored.competitors), 'algorithm')} on {plural(gold.text_count, 'text')}{which}, "
+        f"with evalgraph {__version__}.",
+        f"The gold is what {who}{grade}: {plural(gold.size, noun)}.",
+    ]
+    if thesaurus := scored.study.catalog.thesaurus:
+        version = f", version {thesaurus.reading.version}" if thesaurus.reading and thesaurus.reading.version else ""
+        outside = "were left out" if protocol.unknown == "ignore" else "counted like any other"
+        sentences.append(
+            f"The thesaurus ({thesaurus.name}{version}) has {plural(thesaurus.sizes['concepts'], 'concept')}"
+            + f", and ids outside it {outside}" * (protocol.level != "span" and not protocol.within)
+            + "."
+        )
+    if protocol.within:
+        sentences.append(f"Only {listing(protocol.within, 99)} and the concepts below were kept, on both sides.")
+    if protocol.root:
+        sentences.append(f"The hierarchy was cut off at {listing(protocol.root, 99)}.")
+    if protocol.concept_count:
+        sentences.append(f"True negatives were counted among {plural(protocol.concept_count, 'concept')}.")
+    return sentences
+
+
+def _matching(scored: ScoredStudy) -> list[str]:
+    protocol = scored.protocol
+    sentences = [_LEVELS[protocol.level]]
+    if protocol.is_by_mention:
+        overlap = "Spans that share a character were paired one to one."
+        sentences.append(overlap if protocol.match == "overlap" else "Spans had to be equal.")
+        sentences += ["A mention with several ids was right if the two sides shared one."] * (protocol.several == "any")
+    if protocol.skipped == "ignore":
+        sentences.append("Texts that no algorithm covered were left out.")
+    sentences.append("Where an algorithm said nothing of a text, its gold counted as missed.")
+    if protocol.convention:
+        sentences.append(f"Following the convention of {protocol.convention}, {protocol.rules.changes}.")
+    return sentences
+
+
+def cuts_in_words(scored: ScoredStudy) -> list[str]:
+    protocol, sentences = scored.protocol, []
+    place = "span" if protocol.is_by_mention else "text"
+    rules = (
+        (protocol.threshold, "Predictions with a score below {} were dropped", "the threshold"),
+        (protocol.top, f"Only the first {{}} on each {place} were kept", f"the number kept on each {place}"),
+    )
+    for cuts, general, noun in rules:
+        own = listing((f"{value} for {name}" for name, value in cuts.named), 99)
+        if cuts.general is not None:
+            sentences.append(general.format(cuts.general) + f", except that {noun} was {own}" * bool(own) + ".")
+        elif own:
+            sentences.append(f"By hand, {noun} was set to {own}.")
+    if protocol.tune_on:
+        tuned = [one.name for one in scored.algorithms if one.name in scored.counter.tuned]
+        who = "each algorithm" + " and repeat" * scored.has_repeats
+        who = who if len(tuned) == len(scored.algorithms) else listing(tuned, 99) or "no algorithm"
+        sentences.append(
+            f"For {who}, {rules[protocol.tune == 'top'][2]} was tuned for micro F1 on the "
+            f"{plural(scored.tuning_texts, 'text')} {_fitting(protocol.tune_on)}, which count in no figure."
+        )
+    return sentences
+
+
+def _statistics(scored: ScoredStudy, measure: Measure, seed: int) -> list[str]:
+    sentences = [f"Algorithms are ranked by {measure_words(measure)}."]
+    counts = sorted({len(own) for own in scored.competitors.values()} - {1})
+    if counts:
+        how_many = " to ".join(map(str, dict.fromkeys((counts[0], counts[-1]))))
+        sentences.append(f"An algorithm with repeats ({how_many} runs) has their mean and sample standard deviation.")
+    estimates = [measure.of(run) for run in scored.runs().values()]
+    has_test = scored.gold.text_count > 1 and any(one.combine for one in estimates)
+    if not (has_test or (scored.gold.text_count > 1 and any(one.weighted for one in estimates))):
+        return [*sentences, "This figure has no interval and no test."]
+    sentences.append(
+        f"The 95% intervals are expanded percentile intervals from {RESAMPLES:,} bootstrap resamples of the texts "
+        f"(seed {seed}){', widened by the variance between repeats' * bool(counts)}."
+    )
+    if len(scored.competitors) > 1:
+        test = "Differences were tested at the 5% level by paired randomisation over the texts"
+        test += " and, where repeats differ, also by Welch's test over texts and repeats" * bool(counts)
+        sentences.append(
+            f"{test}, with Holm's correction over all pairs." if has_test else "Differences were not tested."
+        )
+    return sentences
+
+
+def methods(scored: ScoredStudy, measure: Measure, seed: int) -> str:
+    return " ".join([*_data(scored), *_matching(scored), *cuts_in_words(scored), *_statistics(scored, measure, seed)])

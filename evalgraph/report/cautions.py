@@ -1,0 +1,33 @@
+"""What the first screen warns of."""
+
+from evalgraph.ingest.audit import describe_finding
+from evalgraph.report.data import ReportData
+
+# A finding that touches fewer of a source's annotations or texts than this is left to the audit.
+_NOTABLE_SHARE = 0.01
+
+
+def cautions(report: ReportData) -> list[str]:
+    scored = report.scored
+    doubts = list(scored.doubts)
+    sizes = {entry.name: entry.sizes for entry in (*scored.counter.experts, *scored.algorithms)}
+    treatment = "are left out" if scored.protocol.unknown == "ignore" else "count like any other concept"
+    consequences = {
+        "unknown": f"Ids outside the thesaurus {treatment}",
+        "ambiguous": f"Ids that fit several concepts {treatment}",
+        "skipped": "A text that an algorithm says nothing of counts as missed",
+        "no gold": "Predictions on texts that no expert covers are left out",
+        "unscored": "Predictions without a score pass every threshold",
+    }
+    for finding, consequence in consequences.items():
+        rows = report.audit.filter(finding=finding).sort("occurrences", descending=True, maintain_order=True)
+        whole = "annotations" if finding in ("unknown", "ambiguous") else "texts"
+        notable = [
+            (name, count)
+            for name, count, occurrences in rows.select("source", "count", "occurrences").iter_rows()
+            if (occurrences if whole == "annotations" else count) >= _NOTABLE_SHARE * sizes[name][whole]
+        ]
+        if notable and not (finding == "skipped" and scored.protocol.skipped == "ignore" and len(report.runs) == 1):
+            others = f" (the most of {len(notable)} sources)" if len(notable) > 1 else ""
+            doubts.append(f"{consequence}: {notable[0][0]} has {describe_finding(finding, notable[0][1])}{others}.")
+    return doubts
