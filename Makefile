@@ -9,9 +9,7 @@ PYTEST = PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n aut
 .PHONY: demo test test-long lint docs agreement simulation benchmark
 
 demo: $(VENV)/installed
-	$(BIN)/evalgraph run -t examples/thesaurus.ttl -e 'examples/references/*.tsv' --texts examples/texts.tsv \
-		--settings examples/settings.tsv --title 'The example study, with model-labelled references' \
-		-o report.html examples/algorithms/*.tsv
+	$(BIN)/evalgraph run --study examples/evalgraph.toml -o report.html
 
 test: $(VENV)/installed-dev
 	$(PYTEST) $(ARGS)

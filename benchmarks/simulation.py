@@ -4,13 +4,14 @@ Simulated studies go through the same measure, test, correction and interval cod
 Texts vary in size and difficulty, which all algorithms share, as in real studies.
 """
 
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
 from evalgraph.measures.arrays import Floats, Gold, Run
 from evalgraph.measures.estimate import Estimate
 from evalgraph.measures.registry import measure_named
+from evalgraph.measures.repeats import Repeated, resampled, tested
 from evalgraph.measures.resampling import ALPHA, bootstrap, difference, holm, interval, randomisation_test
 from evalgraph.protocol import Convention
 
@@ -24,7 +25,7 @@ def _estimates(rng: np.random.Generator, texts: int, advantages: list[float], av
     gold = Gold(texts, np.zeros(0, bool), None, none, none)
 
     def estimate(advantage: float) -> Estimate:
-        tp = rng.binomial(sizes, np.minimum(ease + advantage, 1))
+        tp = rng.binomial(sizes, np.clip(ease + advantage, 0, 1))
         counts = np.stack([tp, rng.poisson(MEAN_FALSE_ALARMS, texts), sizes - tp, np.full(texts, np.nan)])
         return measure_named("f1", average, Convention()).of(Run(gold, none, none, np.zeros(0), none, lambda _: counts))
 
@@ -55,9 +56,25 @@ def covers(rng: np.random.Generator, texts: int, of_difference: bool = False) ->
         hits = MEAN_GOLD * (MEAN_RECALL + advantage)
         return 2 * hits / (hits + MEAN_FALSE_ALARMS + MEAN_GOLD)
 
-    resampled = bootstrap(_estimates(rng, texts, [0.1, 0], "micro"), texts, int(rng.integers(2**31)))
-    low, high = interval(difference(resampled, [(0, 1)]) if of_difference else resampled[0], texts)
+    samples = bootstrap(_estimates(rng, texts, [0.1, 0], "micro"), texts, int(rng.integers(2**31)))
+    low, high = interval(difference(samples, [(0, 1)]) if of_difference else samples[0], texts)
     return low <= truth(0.1) - of_difference * truth(0) <= high
+
+
+def _repeats(rng: np.random.Generator, repeats: int, texts: int, seed_sd: float, advantage: float) -> list[Repeated]:
+    """Two algorithms on the same texts. Each seed moves the recall on all texts, by so much as a standard deviation."""
+    shifts = rng.normal(0, seed_sd, 2 * repeats) + np.repeat([advantage, 0], repeats)
+    estimates = _estimates(rng, texts, shifts.tolist(), "micro")
+    return [Repeated.of(estimates[:repeats]), Repeated.of(estimates[repeats:])]
+
+
+def told_apart(
+    rng: np.random.Generator, repeats: int, texts: int, seed_sd: float, advantage: float = 0, pooling: bool = False
+) -> bool:
+    """`pooling` shows what would happen if the spread between repeats were ignored."""
+    figures, seed = _repeats(rng, repeats, texts, seed_sd, advantage), int(rng.integers(2**31))
+    figures = [Repeated.of([figure.pooled]) for figure in figures] if pooling else figures
+    return tested(figures, resampled(figures, texts, seed), [[(0, 1)]], texts, seed)[0][-1] <= ALPHA
 
 
 def main() -> None:
@@ -79,6 +96,15 @@ def main() -> None:
     for of_difference, question in ((False, "Interval covers F1"), (True, "Interval covers a difference")):
         for texts in (10, 30, 200):
             show(question, 1 + of_difference, texts, "micro", [covers(rng, texts, of_difference) for _ in range(2000)])
+    print(
+        "\n| Repeats | Texts | SD between seeds | Studies | Told apart | If repeats were pooled | Finds 0.15 |"
+    )
+    print("|--:|--:|--:|--:|--:|--:|--:|")
+    for repeats, texts, seed_sd in product((3, 5), (30, 300), (0, 0.02, 0.08)):
+        alike = np.mean([told_apart(rng, repeats, texts, seed_sd) for _ in range(1000)])
+        pooled = np.mean([told_apart(rng, repeats, texts, seed_sd, pooling=True) for _ in range(200)])
+        found = np.mean([told_apart(rng, repeats, texts, seed_sd, 0.15) for _ in range(200)])
+        print(f"| {repeats} | {texts} | {seed_sd} | 1,000 | {alike:.1%} | {pooled:.0%} | {found:.0%} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,10 @@ class StoreError(EvalgraphError):
     """The store could not be read or changed. It keeps its earlier state."""
 
 
+class RegressionError(EvalgraphError):
+    """`diff` found a difference below `fail_below`."""
+
+
 class EvalgraphWarning(UserWarning):
     """Something that may put the figures in doubt."""
 

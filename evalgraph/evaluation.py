@@ -10,15 +10,17 @@ from evalgraph.analysis.costs import costs
 from evalgraph.analysis.counts import counts, counts_query
 from evalgraph.analysis.curves import curves
 from evalgraph.analysis.cutoffs import cutoffs
+from evalgraph.analysis.diff import diff
 from evalgraph.analysis.errors import Filter, errors
-from evalgraph.analysis.methods import signature
+from evalgraph.analysis.methods import methods, signature
 from evalgraph.analysis.metrics import metrics
 from evalgraph.analysis.ranking import Rankings, design_choices
 from evalgraph.analysis.repeats import by_repeat
 from evalgraph.analysis.saved import results_of
 from evalgraph.options.arguments import checks_arguments
-from evalgraph.options.declaration import as_tuple
+from evalgraph.options.declaration import as_tuple, require_choice
 from evalgraph.report import ReportOptions, render_report, write_report
+from evalgraph.report.paper import PAPER_STYLES, by_measures
 from evalgraph.scoring.scored_study import ScoredStudy
 from evalgraph.store.interface import Backend
 
@@ -94,6 +96,22 @@ class Evaluation:
         choices = design_choices(self._scored, settings, pattern)
         return self._rankings.compare(measures, average, choices, baselines, seed)
 
+    def diff(
+        self,
+        old: str,
+        new: str,
+        *measures: str,
+        show: str = "measures",
+        average: str | None = None,
+        seed: int = 0,
+        fail_below: float | None = None,
+    ) -> pl.DataFrame:
+        """How `new` differs from `old`: in the `measures`, or in its errors by `texts`, `concepts` or `list`.
+
+        Raises `RegressionError` where one of these measures, or else F1, gains less than `fail_below`.
+        """
+        return diff(self._scored, (old, new), measures, show, average, seed, fail_below)
+
     def errors(
         self,
         show: str = "list",
@@ -113,6 +131,22 @@ class Evaluation:
         from evalgraph.analysis.agreement import agreement  # SciPy is slow to import
 
         return agreement(self._scored, show, measure, average)
+
+    def table(
+        self,
+        *measures: str,
+        format: str = "markdown",
+        average: str | None = None,
+        baselines: bool = False,
+        seed: int = 0,
+    ) -> str:
+        """Algorithms by measures in `markdown` or `latex`, with the best in bold and those tied with it marked."""
+        require_choice("format", format, PAPER_STYLES)
+        return by_measures(self._rankings, measures, average, baselines, seed, format)
+
+    def methods(self, rank_by: str = "f1", *, average: str | None = None, seed: int = 0) -> str:
+        """A paragraph for a paper that says how the figures were made."""
+        return methods(self._scored, self._rankings.comparison(rank_by, average, seed).measure, seed)
 
     def save(self, *measures: str, average: str | None = None) -> None:
         """Save the counts and these measures, or the usual ones, in the store's results graph."""

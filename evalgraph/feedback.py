@@ -12,6 +12,7 @@ from evalgraph.errors import EvalgraphWarning, InputError
 
 LOGGER = logging.getLogger("evalgraph")
 _STRICT = ContextVar("strict", default=False)
+_SUBJECT = ContextVar("subject", default="")
 
 
 def note(message: str) -> None:
@@ -32,10 +33,22 @@ def strictly(strict: bool) -> Iterator[None]:
         _STRICT.reset(token)
 
 
+@contextmanager
+def about(subject: str) -> Iterator[None]:
+    """Within this, warnings and bad input say what they are about."""
+    token = _SUBJECT.set(f"{subject}: ")
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from error
+    finally:
+        _SUBJECT.reset(token)
+
+
 def warn(message: str) -> None:
     if is_strict():
         raise InputError(f"{message} (Under --strict, a warning is an error.)")
-    warnings.warn(message, EvalgraphWarning, stacklevel=2)
+    warnings.warn(_SUBJECT.get() + message, EvalgraphWarning, stacklevel=2)
 
 
 @contextmanager

@@ -187,17 +187,16 @@ class Protocol(Options):
 
     def flags(self, but: "Protocol | None" = None) -> list[str]:
         """The choices in force as a command line has them, less those that are as in `but`."""
-        stated, flags = self.settings(), []
+        flags: list[str] = []
         for one in self.declared():
             value = getattr(self, one.name)
-            is_path = one.kind is object and isinstance(value, str | os.PathLike)
-            if one.kind is object or (
-                (one.spelling in stated or value) and not (but and getattr(but, one.name) == value)
-            ):
+            if one.kind is object:
+                values = [Path(value).name if isinstance(value, str | os.PathLike) else "DATA"] * (value is not None)
+            elif value == (getattr(but, one.name) if but else None if one.always_stated else one.checked(None)):
+                values = []
+            else:
                 values = value.written if one.by_name else value if one.repeatable else [value]
-                if one.kind is object:
-                    values = [Path(value).name if is_path else "DATA"] * (value is not None)
-                flags += (f"{one.on_command_line} {shlex.quote(str(item))}" for item in values)
+            flags += (f"{one.on_command_line} {shlex.quote(str(item))}" for item in values)
         return flags
 
     def __str__(self) -> str:

@@ -5,14 +5,13 @@ Whatever needs the readers is imported when it is called, so that a command that
 
 import builtins
 import os
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import polars as pl
 
-from evalgraph.errors import StoreError
+from evalgraph.errors import InputError, StoreError
 from evalgraph.evaluation import Evaluation
 from evalgraph.feedback import strictly
 from evalgraph.ingest.doubts import check
@@ -34,7 +33,6 @@ from evalgraph.options.reading import (
     ReadingOptions,
 )
 from evalgraph.protocol import Protocol
-from evalgraph.scoring.checks import refuse_unscorable, warn_of_earlier_sources
 from evalgraph.scoring.scored_study import score
 from evalgraph.server.settings import Settings
 from evalgraph.store.answers import run_query
@@ -43,6 +41,7 @@ from evalgraph.store.backends.memory import MemoryBackend
 from evalgraph.store.interface import Backend
 from evalgraph.store.queries import find_query
 from evalgraph.store.study import Study
+from evalgraph.study_file.job import SERVER_KEYS
 
 if TYPE_CHECKING:
     import rdflib
@@ -89,6 +88,19 @@ class Workspace:
         from evalgraph.store.backends.cluster import ClusterBackend
 
         return cls(ClusterBackend(address))
+
+    @classmethod
+    def _at(cls, place: Mapping[str, Any]) -> Self:
+        """The one that the store options name, or else one in memory."""
+        named = {key: place[key] for key in ("store", "endpoint", "cluster") if place.get(key)}
+        server = {key.removeprefix("endpoint_"): place[key] for key in SERVER_KEYS if place.get(key)}
+        if len(named) > 1:
+            raise InputError("Give only one of store, endpoint and cluster.")
+        if "endpoint" in named:
+            return cls.remote(named["endpoint"], **server)
+        return (
+            cls.cluster(named["cluster"]) if "cluster" in named else cls.open(named["store"]) if named else cls.memory()
+        )
 
     def close(self) -> None:
         """End the workspace. Evaluations made from it stay usable."""
@@ -171,41 +183,34 @@ class Workspace:
     @takes(*SOURCE_OPTIONS, *THESAURUS_OPTIONS_ON_RUN, *Protocol.declared())
     def run(
         self,
-        runs: object,
+        runs: object = None,
         /,
         *,
-        experts: object,
+        experts: object = None,
         thesaurus: object = None,
         texts: object = None,
         output: str | os.PathLike[str] | None = None,
         force: bool = False,
         strict: bool = False,
+        study: str | os.PathLike[str] | None = None,
+        dataset: str | None = None,
+        write_study: str | os.PathLike[str] | None = None,
         **options: Unpack[RunKeywords],
     ) -> Evaluation:
-        """Add everything in one change, evaluate it, and write the report if `output` is given.
+        """Add everything in one change, evaluate it, and write the report if there is an `output`.
 
-        `runs` are the algorithms' annotations. `options` are those of `add_algorithm` and of `evaluate`.
+        `runs` are the algorithms' annotations. `options` are those of `add_algorithm` and of `evaluate`. All overrule
+        the `study` file, which is looked for if `runs` or `experts` are left out. For all its datasets, see `Overview`.
         """
-        from evalgraph.ingest.adding import add_study
+        from evalgraph.study_file.plan import plan_of
+        from evalgraph.study_file.running import evaluated, write_outputs
 
-        protocol, sources = Protocol.among(options), {"expert": experts, "algorithm": runs}
-        with strictly(strict), self._backend.atomic():
-            added = add_study(
-                self._backend,
-                sources,
-                thesaurus,
-                texts,
-                ReadingOptions.among(options),
-                partial(refuse_unscorable, protocol=protocol),
-                spans_suffice=protocol.level == "span",
-            )
-            study = self._study()
-            warn_of_earlier_sources(study, protocol, added)
-            evaluation = self._evaluation(study, protocol)
-            if not self._backend.is_throwaway:
-                evaluation.save()
-            if output is not None:
-                evaluation.report(output, force=force)
+        inputs = {"runs": runs, "experts": experts, "thesaurus": thesaurus, "texts": texts}
+        writing = {name: value for name, value in {"output": output, "force": force}.items() if value}
+        job = plan_of(study, dataset, {**inputs, **writing, **options}).only_job()
+        with strictly(strict or job.strict), self._backend.atomic():
+            evaluation, study_file = evaluated(self._backend, job, Path(write_study) if write_study else None)
+            write_outputs(evaluation, job, study_file)
         return evaluation
 
     @takes(*Protocol.declared())

@@ -79,11 +79,6 @@ class Comparison:
         """Difference, interval, p and corrected p of each contrast in one family of tests."""
         return tested(self._figures, self._resampled, contrasts, self._texts, self.seed) if contrasts else []
 
-    def between(self, old: str, new: str) -> tuple[float, ...]:
-        """Both values, then the difference with its interval and p."""
-        a, b = self._names.index(new), self._names.index(old)
-        return self._values[b], self._values[a], *self._tested([[(a, b)]])[0][:-1]
-
     def _pair_table(self, pairs: list[tuple[int, int]]) -> pl.DataFrame:
         rows = (
             (self._names[a], self._names[b], self.measure.name, *result, self.measure.average)

@@ -51,10 +51,12 @@ def _data(scored: ScoredStudy) -> list[str]:
         f"The gold is what {who}{grade}: {plural(gold.size, noun)}.",
     ]
     if thesaurus := scored.study.catalog.thesaurus:
-        version = f", version {thesaurus.reading.version}" if thesaurus.reading and thesaurus.reading.version else ""
+        version = thesaurus.reading and thesaurus.reading.version
+        about = [thesaurus.name] * (thesaurus.name.lower() != "thesaurus") + [f"version {version}"] * bool(version)
+        named = f" ({', '.join(about)})" * bool(about)
         outside = "were left out" if protocol.unknown == "ignore" else "counted like any other"
         sentences.append(
-            f"The thesaurus ({thesaurus.name}{version}) has {plural(thesaurus.sizes['concepts'], 'concept')}"
+            f"The thesaurus{named} has {plural(thesaurus.sizes['concepts'], 'concept')}"
             + f", and ids outside it {outside}" * (protocol.level != "span" and not protocol.within)
             + "."
         )

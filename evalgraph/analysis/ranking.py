@@ -46,9 +46,12 @@ class Rankings:
         return self._made[key]
 
     def ranking(self, spelling: str, average: str | None, baselines: bool, seed: int) -> pl.DataFrame:
-        comparison = self.comparison(spelling, average, seed)
-        if sentence := comparison.leader_after_cutting():
+        if sentence := self.comparison(spelling, average, seed).leader_after_cutting():
             warn(sentence)
+        return self.table(spelling, average, baselines, seed)
+
+    def table(self, spelling: str, average: str | None, baselines: bool, seed: int) -> pl.DataFrame:
+        comparison = self.comparison(spelling, average, seed)
         measure = comparison.measure
         ranked = comparison.ranking(baselines)
         # The columns that every ranking has keep their places.

@@ -6,10 +6,10 @@ import os
 import signal
 import sys
 
-from evalgraph.cli import evaluating, publishing, storing
+from evalgraph.cli import evaluating, publishing, running, storing
 from evalgraph.cli.group import cli
 
-__all__ = ["cli", "evaluating", "main", "publishing", "storing"]
+__all__ = ["cli", "evaluating", "main", "publishing", "running", "storing"]
 
 
 def main() -> None:

@@ -8,13 +8,13 @@ import click
 from evalgraph.cli import options as shared
 from evalgraph.cli.group import cli
 from evalgraph.feedback import note
-from evalgraph.options.reading import SOURCE_OPTIONS, THESAURUS_OPTIONS_ON_RUN
 
 if TYPE_CHECKING:
     from polars import DataFrame
 
     from evalgraph.evaluation import Evaluation
 
+_CHANGES_SHOWN = 8
 _prints_evaluation = shared.combined(shared.prints_table, shared.with_evaluation)
 
 
@@ -24,58 +24,6 @@ def _for_each_measure(
     from polars import concat
 
     return concat(method(measure=measure, **options) for measure in measures or ["f1"]).unique(maintain_order=True)
-
-
-def _print_ranking(ranking: "DataFrame", style: str) -> None:
-    """For a reader, the measure heads its column. Programs get the same columns whatever the measure."""
-    if style not in ("csv", "tsv", "json"):
-        measure, average = ranking["measure"][0], ranking["average"][0]
-        heading = measure if average == "micro" else f"{measure} ({average})"
-        ranking = ranking.drop("measure", "average", heading, strict=False).rename({"value": heading})
-    shared.print_table(ranking, style)
-
-
-@cli.command()
-@click.argument("paths", metavar="ALGORITHM...", nargs=-1, required=True)
-@click.option("-t", "--thesaurus", multiple=True, metavar="PATH", help="The thesaurus. Repeat it for several files.")
-@click.option(
-    "-e",
-    "--expert",
-    "experts",
-    multiple=True,
-    required=True,
-    metavar="PATH",
-    help="An expert, or a quoted glob. Repeatable.",
-)
-@click.option("--texts", multiple=True, metavar="PATH", help="A table of texts, or a folder of .txt files. Repeatable.")
-@shared.report_options
-@shared.baselines_option
-@shared.format_option
-@shared.protocol_options
-@shared.flags(*SOURCE_OPTIONS, *THESAURUS_OPTIONS_ON_RUN)
-@shared.store_options
-@click.option("--cluster", metavar="ADDRESS", help="Spread the study over the workers of this Dask scheduler.")
-def run(paths: tuple[str, ...], style: str, baselines: bool, **options: Any) -> None:
-    """The whole job: read the files, print the ranking, write the report.
-
-    Nothing is kept unless --store is given.
-
-    \b
-    Example:
-      evalgraph run -t Thesaurus.owl -e 'experts/*.tsv' -o report.html runs/*.tsv
-    """
-    from evalgraph.workspace import Workspace
-
-    ranking = {name: options.pop(name) for name in ("rank_by", "average", "seed")}
-    page = ("output", "settings", "pattern", "title", "words", "figures", "figure_format", "templates", "force")
-    report = {name: options.pop(name) for name in page}
-    with shared.named_store(options) or Workspace.memory() as workspace, workspace._backend.atomic():
-        evaluation = workspace.run(paths, **options)
-        shared.note_protocol(evaluation.protocol)
-        ranked = evaluation.ranking(baselines=baselines, **ranking)
-        written = evaluation.report(**report, **ranking)
-        _print_ranking(ranked, style)
-    note(f"Wrote {written}.")
 
 
 @cli.command()
@@ -103,7 +51,7 @@ def ranking(evaluation: "Evaluation", style: str, **options: Any) -> None:
     Example:
       evalgraph ranking --rank-by cv_f1 --baselines
     """
-    _print_ranking(evaluation.ranking(**options), style)
+    shared.print_ranking(evaluation.ranking(**options), style)
 
 
 @cli.command()
@@ -215,6 +163,56 @@ def compare(evaluation: "Evaluation", measures: tuple[str, ...], **options: Any)
       evalgraph compare -m f1 --pattern '{weighting}-{stemming}-{vocabulary}'
     """
     return evaluation.compare(*measures, **options)
+
+
+def _print_changes(evaluation: "Evaluation", old: str, new: str, style: str) -> None:
+    for show in ("texts", "concepts")[: 1 if evaluation.protocol.get("level") == "span" else 2]:
+        rows = evaluation.diff(old, new, show=show)
+        better, worse = rows.filter(rows["net"] > 1e-9), rows.filter(rows["net"] < -1e-9).reverse()
+        click.echo(f"\n{show.capitalize()}: {better.height:,} with fewer errors, {worse.height:,} with more.")
+        if rows.height:
+            is_cut = rows.height > 2 * _CHANGES_SHOWN
+            click.echo(f"These changed most; --show {show} lists all.\n" * is_cut)
+            shared.print_table(rows.head(_CHANGES_SHOWN).vstack(rows.tail(_CHANGES_SHOWN)) if is_cut else rows, style)
+
+
+@cli.command()
+@click.argument("old")
+@click.argument("new")
+@click.option(
+    "--show",
+    type=shared.choice("measures", "texts", "concepts", "list"),
+    help="Only the measures, or the errors mended and broken: by text, by concept, or each.",
+)
+@click.option(
+    "--fail-below", type=float, metavar="D", help="End with status 3 if F1, or a --measure, gains less than D."
+)
+@shared.measures_option
+@shared.average_option
+@shared.seed_option
+@shared.format_option
+@shared.with_evaluation
+def diff(
+    evaluation: "Evaluation",
+    old: str,
+    new: str,
+    measures: tuple[str, ...],
+    show: str | None,
+    fail_below: float | None,
+    style: str,
+    **options: Any,
+) -> None:
+    """Say whether algorithm NEW is better than OLD, and what it mended and broke.
+
+    \b
+    Example:
+      evalgraph diff baseline candidate --fail-below -0.01
+    """
+    shared.print_table(evaluation.diff(old, new, *measures, show=show or "measures", **options), style)
+    if not show and style in ("table", "markdown"):
+        _print_changes(evaluation, old, new, style)
+    if fail_below is not None:
+        evaluation.diff(old, new, *measures, fail_below=fail_below, **options)
 
 
 @cli.command()

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from evalgraph import __version__
-from evalgraph.errors import EvalgraphError, EvalgraphWarning
+from evalgraph.errors import EvalgraphError, EvalgraphWarning, RegressionError
 from evalgraph.feedback import LOGGER, printable, strictly
 
 
@@ -30,6 +30,10 @@ _strict_option = partial(
     callback=_be_strict,
     help="End with status 1 at a warning, and change nothing.",
 )
+
+
+class _Regression(click.ClickException):
+    exit_code = 3
 
 
 class _Command(click.Command):
@@ -64,7 +68,8 @@ class _Group(_Commands):
                 warnings.showwarning = show
                 return super().invoke(ctx)
         except EvalgraphError as error:
-            raise click.ClickException(printable(str(error))) from error
+            failure = _Regression if isinstance(error, RegressionError) else click.ClickException
+            raise failure(printable(str(error))) from error
         finally:
             LOGGER.removeHandler(handler)
             LOGGER.setLevel(level)

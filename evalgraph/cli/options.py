@@ -2,18 +2,23 @@
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
-from evalgraph.feedback import note
+from evalgraph.feedback import note, strictly
 from evalgraph.options.declaration import Option
 from evalgraph.protocol import AVERAGES, Protocol, in_words
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from evalgraph.evaluation import Evaluation
+    from evalgraph.overview import Overview
+    from evalgraph.study_file.plan import Plan
     from evalgraph.workspace import Workspace
 
 Command = Callable[..., Any]
@@ -75,6 +80,10 @@ store_options = combined(
         help="The limit on each request to it.  [default: 600]",
     ),
 )
+study_options = combined(
+    click.option("--study", metavar="FILE", help="Take the inputs and options from this study file."),
+    click.option("--dataset", metavar="NAME", help="Only this one of the study file's datasets."),
+)
 format_option = click.option(
     "--format",
     "style",
@@ -131,19 +140,30 @@ report_options = combined(
 )
 
 
-def named_store(options: dict[str, Any]) -> "Workspace | None":
-    """The store that the options name, if any. `--store` may also stand before the command."""
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """Those that stand on the command line, since a default must not overrule a study file."""
+    context = click.get_current_context()
+    found = {
+        name: value for name, value in options.items() if context.get_parameter_source(name) != ParameterSource.DEFAULT
+    }
+    return {"store": context.obj} | found if context.obj else found
+
+
+def named_place(options: dict[str, Any]) -> dict[str, Any]:
+    """Takes the store options out. `--store` may also stand before the command."""
+    from evalgraph.study_file.job import PARTS, STORE_KEYS
+
+    place = given({name: options.pop(name) for name in PARTS["place"] if name in options})
+    if sum(bool(place.get(name)) for name in STORE_KEYS) > 1:
+        raise click.UsageError("Give only one of --store, --endpoint and --cluster.")
+    return place
+
+
+def _workspace(place: dict[str, Any]) -> "Workspace":
     from evalgraph.workspace import Workspace
 
-    store = options.pop("store") or click.get_current_context().obj
-    endpoint, cluster = options.pop("endpoint"), options.pop("cluster", None)
-    urls = {name: options.pop(name) for name in ("update_url", "graph_store_url")}
-    timeout = options.pop("endpoint_timeout")
-    if sum(map(bool, (store, endpoint, cluster))) > 1:
-        raise click.UsageError("Give only one of --store, --endpoint and --cluster.")
-    if endpoint:
-        return Workspace.remote(endpoint, timeout=timeout, **urls)
-    return Workspace.cluster(cluster) if cluster else Workspace.open(store) if store else None
+    is_named = place.get("store") or place.get("endpoint")
+    return Workspace._at(place if is_named else {"store": os.environ.get("EVALGRAPH_STORE") or DEFAULT_STORE})
 
 
 def with_workspace(command: Command) -> Command:
@@ -152,28 +172,64 @@ def with_workspace(command: Command) -> Command:
     @store_options
     @functools.wraps(command)
     def wrapper(**options: Any) -> Any:
-        from evalgraph.workspace import Workspace
-
-        with named_store(options) or Workspace.open(os.environ.get("EVALGRAPH_STORE") or DEFAULT_STORE) as workspace:
+        with _workspace(named_place(options)) as workspace:
             return command(workspace, **options)
 
     return wrapper
 
 
-def note_protocol(protocol: dict[str, str]) -> None:
-    note(f"Protocol: {in_words(protocol)}.")
+def note_protocol(evaluation: "Evaluation") -> None:
+    note(f"Protocol: {in_words(evaluation.protocol)}.")
+    note(f"Signature: {evaluation.signature}")
 
 
-def with_evaluation(command: Command) -> Command:
+@contextmanager
+def _from_study_file(plan: "Plan", options: dict[str, Any], takes_datasets: bool) -> Iterator["Evaluation | Overview"]:
+    """Also fills in the command's options from the file's [report]."""
+    from evalgraph.overview import Overview
+    from evalgraph.study_file.running import evaluated, protect
+    from evalgraph.workspace import Workspace
+
+    if plan.datasets and takes_datasets:
+        options["seed"] = given(options).get("seed")  # or else each dataset's own
+        with Overview._evaluating(plan) as overview:
+            yield overview
+        return
+    job = plan.only_job()
+    # The others say how the ranking is made, and mean something else to a command that makes none.
+    shared = {
+        name: value
+        for name, value in job.report.items()
+        if name in options and ("rank_by" in options or name == "seed")
+    }
+    options |= shared | {name: value for name, value in given(options).items() if name in options}
+    with strictly(job.strict), Workspace._at(job.place) as workspace, workspace._backend.atomic():
+        evaluation, _ = evaluated(workspace._backend, job)
+        if not options.get("force"):
+            protect([options.get("output")], job, [evaluation])
+        note_protocol(evaluation)
+        yield evaluation
+
+
+def with_evaluation(command: Command, takes_datasets: bool = False) -> Command:
     """Pass the command the evaluation in place of the store and protocol options."""
 
     @protocol_options
-    @with_workspace
+    @study_options
+    @store_options
     @functools.wraps(command)
-    def wrapper(workspace: "Workspace", **options: Any) -> Any:
-        evaluation = workspace.evaluate(**{one.name: options.pop(one.name) for one in Protocol.declared()})
-        note_protocol(evaluation.protocol)
-        return command(evaluation, **options)
+    def wrapper(study: str | None, dataset: str | None, **options: Any) -> Any:
+        place, protocol = named_place(options), {one.name: options.pop(one.name) for one in Protocol.declared()}
+        if study or dataset:
+            from evalgraph.study_file.plan import plan_of
+
+            plan = plan_of(study, dataset, given(protocol) | place, needs_output=True)
+            with _from_study_file(plan, options, takes_datasets) as evaluation:
+                return command(evaluation, **options)
+        with _workspace(place) as workspace:
+            evaluation = workspace.evaluate(**protocol)
+            note_protocol(evaluation)
+            return command(evaluation, **options)
 
     return wrapper
 
@@ -182,6 +238,15 @@ def print_table(table: "pl.DataFrame", style: str) -> None:
     from evalgraph.output.tables import format_table
 
     click.echo(format_table(table, style), nl=False, color=True)
+
+
+def print_ranking(ranking: "pl.DataFrame", style: str) -> None:
+    """For a reader, the measure heads its column. Programs get the same columns whatever the measure."""
+    if style not in ("csv", "tsv", "json"):
+        measure, average = ranking["measure"][0], ranking["average"][0]
+        heading = measure if average == "micro" else f"{measure} ({average})"
+        ranking = ranking.drop("measure", "average", heading, strict=False).rename({"value": heading})
+    print_table(ranking, style)
 
 
 def prints_table(command: Command) -> Command:

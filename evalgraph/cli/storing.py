@@ -106,7 +106,7 @@ def inspect(paths: tuple[str, ...], **options: Any) -> None:
     """
     from evalgraph.workspace import Workspace
 
-    with shared.named_store(options) or Workspace.memory() as workspace:
+    with Workspace._at(shared.named_place(options)) as workspace:
         click.echo("\n".join(map(str, workspace.inspect(*paths, **options))), nl=False)
 
 

@@ -1,9 +1,10 @@
 """From a command's inputs and reading options to one change of the store."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -14,14 +15,19 @@ from evalgraph.ids.thesaurus import Thesaurus
 from evalgraph.ingest.evidence import Known, StudyEvidence
 from evalgraph.ingest.new_thesaurus import NewThesaurus
 from evalgraph.ingest.planner import NewSource, Request, apply
+from evalgraph.options.inputs import Input
 from evalgraph.options.reading import THESAURUS_OPTIONS_ON_RUN, ReadingOptions
+from evalgraph.readers.inputs import expand, one_name_each
 from evalgraph.readers.obedience import Obedience
 from evalgraph.readers.sources import SourceReader
 from evalgraph.readers.texts import NamedTexts, read_texts
 from evalgraph.reading import Reading
+from evalgraph.store.catalog import SOURCE_ROLES
 from evalgraph.store.interface import Backend
 from evalgraph.store.queries import find_query
 from evalgraph.store.study import Study
+
+_FOR_THE_THESAURUS = {one.name: one.on_command_line for one in THESAURUS_OPTIONS_ON_RUN}
 
 
 def _say_readings(readings: list[tuple[str, Reading]]) -> None:
@@ -38,40 +44,63 @@ def with_query(options: ReadingOptions) -> ReadingOptions:
     return replace(options, select=find_query(options.select)) if options.select else options
 
 
-def known_to(backend: Backend, new: NewThesaurus | None = None) -> Known:
-    def study() -> Study | None:
+def known_to(backend: Backend, new: NewThesaurus | None = None, is_whole: bool = False) -> Known:
+    """Where the inputs are the whole study, what the store holds has no say in how they are read."""
+
+    def held() -> Study | None:
         return Study(backend.snapshot()) if backend.has_study() else None
 
-    def thesaurus(held: Study | None) -> Thesaurus | None:
-        if new and not new.is_in_store_as(held.catalog.thesaurus if held else None):
+    def study() -> Study | None:
+        return None if is_whole else held()
+
+    def thesaurus(old: Study | None) -> Thesaurus | None:
+        old = held() if is_whole and new else old
+        if new and not new.is_in_store_as(old.catalog.thesaurus if old else None):
             return new.read[0]
-        return held.thesaurus if held else None
+        return old.thesaurus if old else None
 
     return Known(study, thesaurus)
 
 
+def _spelt_out(role: str, given: object, name: str | None, options: ReadingOptions, reading: Reading | None) -> Input:
+    """An input with the options that leave no choice in how it is read."""
+    keywords = options.given()
+    if reading:
+        found = reading.keywords(with_absent=role in SOURCE_ROLES)
+        # What was said stands, since a reading does not list every option that led to it.
+        said = {one.partition("=")[0].strip().lower() for one in options.field}
+        found["field"] = [*options.field, *(one for one in found.get("field", ()) if one.partition("=")[0] not in said)]
+        keywords = found | {name: value for name, value in keywords.items() if name != "field"}
+        if "select" in keywords or " " in reading.format:
+            keywords = options.given()
+    return Input(role, given, name, {name: value for name, value in keywords.items() if value != []})
+
+
 def read_sources(
-    inputs: Mapping[str, object],
-    name: str | None,
-    options: ReadingOptions,
-    known: Known,
-    say: bool = True,
-    spans_suffice: bool = False,
+    inputs: Sequence[Input], options: ReadingOptions, known: Known, say: bool = True, spans_suffice: bool = False
 ) -> Iterator[NewSource]:
-    """`inputs` are by role. Each source is evidence for those read after it."""
-    query_file, options = options.select, with_query(options)
-    further = (str(Path(query_file).resolve()),) if query_file and query_file != options.select else ()
-    rules, obedience, readings = IdRules.of(options), Obedience(options, is_shared=len(inputs) > 1), []
-    for role, given in inputs.items():
-        for content in SourceReader(role, StudyEvidence(known, role, rules), obedience, spans_suffice).read(
-            given, name
-        ):
-            if role == "expert":
-                known.add(role, content.name, content.annotations.rows["text"], content.annotations.rows["concept"])
-            readings.append((content.label, content.annotations.reading))
-            yield NewSource(role, replace(content, paths=content.paths + further), rules)
+    """`options` are for all that they fit. Each source is evidence for those read after it."""
+    shared, readings = Obedience(with_query(options), is_shared=len(inputs) > 1), []
+    for one in inputs:
+        own = replace(options, **one.options)
+        query_file, query = own.select, with_query(own).select
+        further = (str(Path(query_file).resolve()),) if query_file and query_file != query else ()
+        obedience = shared.with_own({name: query if name == "select" else value for name, value in one.options.items()})
+        rules, items = IdRules.of(own), expand(one.given)
+        reader = SourceReader(one.role, StudyEvidence(known, one.role, rules), obedience, spans_suffice)
+        one_name_each(one.name, items)
+        for item in items:
+            for content in reader.read(item, one.name):
+                rows, reading = content.annotations.rows, content.annotations.reading
+                if one.role == "expert":
+                    known.add(one.role, content.name, rows["text"], rows["concept"])
+                readings.append((content.label, reading))
+                obeyed = obedience.obeyed[content.label]
+                obeyed = replace(obeyed, select=obeyed.select and query_file)
+                origin = _spelt_out(one.role, item, one.name, obeyed, reading)
+                yield NewSource(one.role, replace(content, paths=content.paths + further), rules, origin)
     _say_readings(readings if say else [])
-    obedience.settle()
+    shared.settle()
 
 
 def _texts(inputs: object, name: str | None, options: ReadingOptions) -> list[NamedTexts]:
@@ -103,38 +132,69 @@ def add_texts(backend: Backend, inputs: object, name: str | None, options: Readi
 def add_sources(backend: Backend, role: str, inputs: object, name: str | None, options: ReadingOptions) -> None:
     _commit(
         backend,
-        Request(sources=read_sources({role: inputs}, name, options, known_to(backend)), text_base=options.text_base),
+        Request(
+            sources=read_sources([Input(role, inputs, name)], options, known_to(backend)), text_base=options.text_base
+        ),
     )
+
+
+class Added(NamedTuple):
+    names: list[str]  # of the sources
+    inputs: list[Input]  # each path or pattern, with its reading spelt out
+
+
+def _thesaurus_of(backend: Backend, inputs: Sequence[Input], options: ReadingOptions) -> NewThesaurus | None:
+    shared = {name: value for name, value in options.given().items() if name in _FOR_THE_THESAURUS}
+    given = next((one for one in inputs if one.role == "thesaurus"), None)
+    if given is None:
+        if idle := [_FOR_THE_THESAURUS[name] for name in shared]:
+            raise InputError(f"{listing(idle)} would apply to a thesaurus, and none is given; give one with -t.")
+        return None
+    own = with_query(ReadingOptions(**shared | dict(given.options)))
+    return _announced(backend, NewThesaurus(given.given, own, given.name))
 
 
 def add_study(
     backend: Backend,
-    sources: Mapping[str, object],
-    thesaurus: object,
-    texts: object,
+    inputs: Sequence[Input],
     options: ReadingOptions,
     check: Callable[[Study], object],
     spans_suffice: bool,
-) -> list[str]:
-    """All that `run` reads, in one change. Returns the names of its sources."""
-    own = {one: getattr(options, one.name) for one in THESAURUS_OPTIONS_ON_RUN}
-    if not thesaurus and (idle := [one.on_command_line for one, value in own.items() if value != one.checked(None)]):
-        raise InputError(f"{listing(idle)} would apply to a thesaurus, and none is given; give one with -t.")
-    own_options = ReadingOptions(**{one.name: value for one, value in own.items()})
-    new = _announced(backend, NewThesaurus(thesaurus, own_options)) if thesaurus else None
-    known, described = known_to(backend, new), [] if texts is None else _texts(texts, None, ReadingOptions())
-    for one in described:
-        known.add("texts", one.name, one.fields["text"], pl.Series(dtype=pl.String))
-    return _commit(
-        backend,
-        Request(
-            new,
-            described,
-            read_sources(sources, None, options, known, spans_suffice=spans_suffice),
-            text_base=options.text_base,
-            check=None if backend.holds_back else check,
-        ),
+    is_whole: bool,
+) -> Added:
+    """All that `run` reads, in one change. If `is_whole`, the store keeps nothing else."""
+    new = _thesaurus_of(backend, inputs, options)
+    known, described, spelt = known_to(backend, new, is_whole), [], []
+    for one in (one for one in inputs if one.role == "texts"):
+        own = ReadingOptions(**one.options)
+        described += (found := _texts(one.given, one.name, own))
+        items = expand(one.given)
+        for texts, item in zip(found, items if len(items) == len(found) else [items], strict=True):
+            known.add("texts", texts.name, texts.fields["text"], pl.Series(dtype=pl.String))
+            spelt.append(_spelt_out("texts", item, one.name, own, texts.reading))
+
+    def sources() -> Iterator[NewSource]:
+        given = [one for role in SOURCE_ROLES for one in inputs if one.role == role]
+        shared = replace(options, **dict.fromkeys(_FOR_THE_THESAURUS))  # type: ignore[arg-type]
+        for source in read_sources(given, shared, known, spans_suffice=spans_suffice):
+            spelt.extend(filter(None, [source.origin]))
+            yield source
+
+    request = Request(
+        new,
+        described,
+        sources(),
+        is_whole=is_whole and not backend.is_sharded,  # which starts empty
+        text_base=options.text_base,
+        check=None if backend.holds_back else check,
     )
+    names = _commit(backend, request)
+    if new:
+        entry, paths = Study(backend.snapshot()).catalog.thesaurus, expand(new.inputs)
+        # Several files may be of several formats.
+        reading = entry.reading if entry and len(new.files) == 1 else None
+        spelt.insert(0, _spelt_out("thesaurus", paths, new.given_name, new.options, reading))
+    return Added(names, spelt)
 
 
 def remove(backend: Backend, names: tuple[str, ...]) -> None:

@@ -11,6 +11,7 @@ from evalgraph.feedback import listing, note, plural, printable, warn
 from evalgraph.ingest.adding import known_to, read_sources, with_query
 from evalgraph.ingest.new_thesaurus import NewThesaurus
 from evalgraph.options.declaration import require_choice
+from evalgraph.options.inputs import Input
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.output.tables import format_table
 from evalgraph.rdf.iris import CONCEPT_BASE, shown_concepts
@@ -70,7 +71,7 @@ def _inspection(label: str, name: str, role: str, reading: Reading, rows: pl.Dat
 def _as_source(backend: Backend, item: object, role: str, options: ReadingOptions) -> list[Inspection]:
     name = None if isinstance(item, Path | str) else "input"
     found = []
-    for source in read_sources({role: [item] if name is None else item}, name, options, known_to(backend), say=False):
+    for source in read_sources([Input(role, item, name)], options, known_to(backend), say=False):
         content = source.content
         rows = content.annotations.rows.drop("file", "line", "source")
         if rows["concept"].count():  # texts without concepts would fill the first rows, and show nothing

@@ -18,8 +18,9 @@ from evalgraph.ingest.mentions import mention_tables
 from evalgraph.ingest.new_thesaurus import NewThesaurus
 from evalgraph.lazy_mapping import LazyMapping
 from evalgraph.measures.baselines import FREQUENT, NOTHING
+from evalgraph.options.inputs import Input
 from evalgraph.protocol import GOLD_RULES
-from evalgraph.rdf.iris import is_iri, to_iri, without_brackets
+from evalgraph.rdf.iris import TEXT_BASE, is_iri, to_iri, without_brackets
 from evalgraph.readers.files import paths_of
 from evalgraph.readers.sources import NamedAnnotations
 from evalgraph.readers.texts import NamedTexts
@@ -52,6 +53,7 @@ class NewSource:
     role: str
     content: NamedAnnotations
     rules: IdRules
+    origin: Input | None = None  # the one path or pattern that it came from, with the options that read it so
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class Request:
     texts: Sequence[NamedTexts] = ()
     sources: Iterable[NewSource] = ()  # read one at a time, as the change is planned
     removals: Sequence[str] = ()
+    is_whole: bool = False  # whatever else the store holds is removed
     text_base: str | None = None
     results: pl.DataFrame | None = None
     check: Callable[[Study], object] | None = None  # may refuse the study as it would be. It has tables, but no graphs.
@@ -283,6 +286,15 @@ class Planner:
         self._outcome.added.append(content.name)
         self._read_from[entry.path] = content.paths
 
+    def _drop_all_but(self, request: Request) -> None:
+        kept = {(new.role, new.content.name) for new in request.sources} | {
+            ("texts", new.name) for new in request.texts
+        }
+        for entry in self._catalog.entries:
+            if (entry.role, entry.name) not in kept and not (entry.role == "thesaurus" and request.thesaurus):
+                self._drop(entry)
+                self._outcome.messages.append(f"Removed {entry.role} {entry.name}, which the study file does not list.")
+
     def _drop_earlier_repeats(self) -> None:
         """An algorithm is replaced whole, so that none of its repeats comes from an older model."""
         sources = self._catalog.of("algorithm")
@@ -340,11 +352,13 @@ class Planner:
             request.check(planned)
 
     def plan(self, request: Request) -> Change:
-        if request.text_base is not None:
-            self._set_text_base(request.text_base)
+        if request.text_base is not None or request.is_whole:
+            self._set_text_base(TEXT_BASE if request.text_base is None else request.text_base)
         rebased = self._text_base != self._study.catalog.text_base
         for name in request.removals:
             self._remove(name)
+        if request.is_whole:
+            self._drop_all_but(request)
         if request.thesaurus:
             self._add_thesaurus(request.thesaurus)
         text_labels: dict[str, tuple[str, bool]] = {}

@@ -162,6 +162,13 @@ class Options:
             for one in fields(cls)
         )
 
+    def given(self) -> dict[str, Any]:
+        """The keywords that differ from the defaults."""
+        values = ((one, getattr(self, one.name)) for one in self.declared())
+        return {
+            one.name: list(value) if one.repeatable else value for one, value in values if value != one.checked(None)
+        }
+
     @classmethod
     def among(cls, keywords: Mapping[str, Any]) -> Self:
         """From those of the keywords that are this class's."""

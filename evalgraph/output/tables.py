@@ -1,9 +1,12 @@
 """Tables as text."""
 
 import json
+import math
+from collections.abc import Iterable
 
 import polars as pl
 
+STYLES = ("table", "csv", "tsv", "json", "markdown", "latex")
 # Rounded, a threshold would give other counts when it is passed back as --threshold.
 _EXACT_COLUMNS = ("threshold", "at")
 _LATEX = {
@@ -22,6 +25,13 @@ def readable(value: float, decimals: int = 4) -> str:
     return f"{value:.{decimals}f}"
 
 
+def usual_decimals(values: Iterable[float | None]) -> int:
+    """Three, or more where the values crowd near 0 or 1 as accuracy and FPR do."""
+    margins = [min(abs(value), abs(1 - value)) for value in values if value is not None]
+    widest = max(margins, default=0)
+    return min(10, 2 - math.floor(math.log10(widest))) if 0 < widest < 0.01 else 3
+
+
 def spreadsheet_safe(table: pl.DataFrame) -> pl.DataFrame:
     """An apostrophe keeps a cell from running as a formula. evalgraph's own reader takes it off again."""
     text = pl.col(pl.String)
@@ -38,14 +48,19 @@ def _cells(column: pl.Series) -> pl.Series:
     return column.cast(pl.String).fill_null("").str.replace_all(r"\p{Cc}+", " ")
 
 
+def escaped(cells: pl.Series, style: str) -> pl.Series:
+    """Users' words as Markdown or LaTeX that shows them as they are."""
+    if style == "markdown":
+        return cells.str.replace_all(r"([\\|*`<>\[\]&~$]|\b_|_\b)", r"\${1}")
+    return cells.str.replace_many(list(_LATEX), list(_LATEX.values())) if style == "latex" else cells
+
+
 def _aligned(table: pl.DataFrame, style: str) -> str:
     columns, rules = [], []
     for column in table:
         cells = pl.concat([pl.Series([column.name]), _cells(column)])
-        if style == "markdown" and not column.dtype.is_numeric():
-            cells = cells.str.replace_all(r"([\\|*`<>\[\]&~$]|\b_|_\b)", r"\${1}")
-        elif style == "latex":
-            cells = cells.str.replace_many(list(_LATEX), list(_LATEX.values()))
+        if style == "latex" or not column.dtype.is_numeric():
+            cells = escaped(cells, style)
         # One long text should not push every other row apart.
         width = max(3, min(int(cells.str.len_chars().max()), 60))  # type: ignore[arg-type]
         columns.append(cells.str.pad_start(width) if column.dtype.is_numeric() else cells.str.pad_end(width))

@@ -1,8 +1,9 @@
 """An option is obeyed or refused. One that fits only some of a command's inputs says to which it applied."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing, note, warn
@@ -47,16 +48,22 @@ def _without(options: ReadingOptions, option: str, value: str) -> ReadingOptions
 class Obedience:
     options: ReadingOptions
     is_shared: bool = False  # the options are for experts and algorithms at once, so a field may be only one side's
+    own: frozenset[str] = frozenset()  # those of the options that were given for this input alone
+    obeyed: dict[str, ReadingOptions] = field(default_factory=dict)  # for each input, the options that fitted it
     _applied: dict[_Given, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))  # each input's role
     _unfit: dict[_Given, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))  # each input's reason
     _lacking: dict[_Given, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))  # each input's role
+
+    def with_own(self, options: Mapping[str, Any]) -> "Obedience":
+        """For an input that has further options. It keeps the same books."""
+        return replace(self, options=replace(self.options, **options), own=frozenset(options))
 
     def read(
         self, label: str, role: str, read: Callable[[ReadingOptions], tuple[Annotations, set[str]]]
     ) -> Annotations:
         """Read an input under as many of the options as fit it."""
         options, first = self.options, None
-        if self.is_shared and role == "expert" and options.score_column:
+        if self.is_shared and role == "expert" and options.score_column and "score_column" not in self.own:
             self._unfit["score_column", options.score_column][label] = (
                 f"{label}: it is an expert's, so it has no scores."
             )
@@ -66,7 +73,7 @@ class Obedience:
                 found, obeyed = read(options)
                 break
             except UnfitOptionError as error:
-                if not self.is_shared:
+                if not self.is_shared or error.option in self.own:
                     raise
                 first = first or error
                 self._unfit[error.option, error.value][label] = str(error)
@@ -82,9 +89,12 @@ class Obedience:
                 self._applied[option, value][label] = role
             else:
                 why = "it gives no labels beside its ids" if option == "trust" else f"it is read as {reading.format}"
-                self._unfit[option, value][label] = (
-                    f"{label}: {_flag(option, value)} does not apply, since {why}; leave it out."
-                )
+                reason = f"{label}: {_flag(option, value)} does not apply, since {why}; leave it out."
+                if option in self.own:
+                    raise InputError(reason)
+                self._unfit[option, value][label] = reason
+                options = _without(options, option, value)
+        self.obeyed[label] = options
         return found
 
     def settle(self) -> None:

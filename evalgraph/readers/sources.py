@@ -19,7 +19,7 @@ from evalgraph.readers.fields.tabular import fields_of
 from evalgraph.readers.files import files_in, in_memory, paths_of
 from evalgraph.readers.formats.records import fields_of_records
 from evalgraph.readers.formats.selection import read_endpoint
-from evalgraph.readers.inputs import Checksums, checksums, expand, name_of, one_name_each
+from evalgraph.readers.inputs import Checksums, checksums, name_of
 from evalgraph.readers.layouts import PLACEHOLDER, Member, members_by_source, members_of, read_members
 from evalgraph.readers.obedience import Obedience
 from evalgraph.readers.refining import with_given_fields, without_rejections
@@ -210,12 +210,10 @@ class SourceReader:
                 raise InputError(f"A {type(item).__name__} has no file to be named after; pass name=.")
         return NamedAnnotations(own_name if name is None else name, label, found, sums, paths)
 
-    def read(self, inputs: object, name: str | None) -> Iterator[NamedAnnotations]:
-        items = expand(inputs)
-        one_name_each(name, items)
-        for item in items:
-            if isinstance(item, Path) and PLACEHOLDER.search(str(item)) and not item.exists():
-                yield from self._pattern(item, name)
-            else:
-                for one in _split(self._one(item, name), renamed=name is not None):
-                    yield from _by_repeat(one, self.role)
+    def read(self, item: object, name: str | None) -> Iterator[NamedAnnotations]:
+        """`item` is one of those that `expand` gives."""
+        if isinstance(item, Path) and PLACEHOLDER.search(str(item)) and not item.exists():
+            yield from self._pattern(item, name)
+        else:
+            for one in _split(self._one(item, name), renamed=name is not None):
+                yield from _by_repeat(one, self.role)

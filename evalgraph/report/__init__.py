@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from evalgraph.analysis.ranking import Rankings
-from evalgraph.output.files import replacing
+from evalgraph.output.files import write_text
 from evalgraph.report.options import ReportOptions
 from evalgraph.store.protection import refuse_overwriting
 
@@ -30,7 +30,5 @@ def write_report(path: Path, rankings: Rankings, options: ReportOptions, inputs:
     inputs = [*inputs, *scored.protocol.inputs, *(options.templates.rglob("*") if options.templates else ())]
     for output in () if force else filter(None, (path, options.figures)):
         refuse_overwriting(output, scored.study, inputs)
-    page = render_report(rankings, options)
-    with replacing(path) as draft:
-        draft.write_text(page, encoding="utf-8")
+    write_text(path, render_report(rankings, options))
     return path

@@ -15,9 +15,10 @@ from evalgraph.measures.baselines import FREQUENT, NOTHING
 from evalgraph.measures.error_kinds import RELATIVES, errors_of_run
 from evalgraph.measures.repeats import Repeated
 from evalgraph.measures.resampling import ALPHA
+from evalgraph.output.tables import usual_decimals
 from evalgraph.protocol import Protocol
 from evalgraph.report.data import STEPS, ReportData
-from evalgraph.report.tables import enough_decimals, interval_text, usual_decimals
+from evalgraph.report.tables import enough_decimals, interval_text
 
 
 @dataclass(frozen=True)
@@ -150,7 +151,7 @@ class Verdict:
             means = ", on average over repeats" * self._scored.has_repeats
             text += f" Beside {second['algorithm']} it has {hits} and {alarms}{means}."
         kinds = self._errors.filter(outcome="fp")["kind"]
-        near = kinds.is_in(RELATIVES).sum() / max(kinds.len(), 1)
+        near = int(kinds.is_in(RELATIVES).sum()) / max(kinds.len(), 1)
         return text + (
             f" Of its false alarms, {_percent(near)} are relatives of a gold concept." if near >= 0.01 else ""
         )
@@ -164,7 +165,7 @@ class Verdict:
         if scored.protocol.level == "span" or not self._first or self._errors.is_empty():
             return None
         kinds = self._errors["kind"]
-        finding, linking, both = (_percent(kinds.is_in(own).sum() / kinds.len()) for own in STEPS.values())
+        finding, linking, both = (_percent(int(kinds.is_in(own).sum()) / kinds.len()) for own in STEPS.values())
         cut = f" {self._report.cut_words}" * self._ranked_by.cuts
         return (
             f"Of the errors of {self._name}{cut}, {finding} lie in finding mentions, {linking} in linking them, "

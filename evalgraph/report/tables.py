@@ -101,13 +101,6 @@ def enough_decimals(values: Iterable[float | None], most: int = 10) -> int:
     return next(n for n in range(3, most + 1) if len({round(value, n) for value in distinct}) == len(distinct))
 
 
-def usual_decimals(values: Iterable[float | None]) -> int:
-    """Three, or more where the values crowd near 0 or 1 as accuracy and FPR do."""
-    margins = [min(abs(value), abs(1 - value)) for value in values if value is not None]
-    widest = max(margins, default=0)
-    return min(10, 2 - math.floor(math.log10(widest))) if 0 < widest < 0.01 else 3
-
-
 def p_value(p: float | None) -> str:
     return UNDEFINED if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"
 

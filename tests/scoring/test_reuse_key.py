@@ -8,6 +8,11 @@ from evalgraph.protocol import Protocol
 # Two values for each option whose declaration does not suggest any.
 VALUES = {
     "gold": ["majority", "e"],
+    "where": ["split=dev", "split=test"],
+    "tune_on": ["split=dev", "split=test"],
+    "threshold": [0.0, 0.5, {"x": 0.5}, {"y": 0.5}, [0.5, {"x": 0.5}]],
+    "top": [5, 6, {"x": 5}],
+    "tune": ["top"],
     "within": ["a", "b"],
     "min_grade": [1, 2],
     "root": ["a", ["a", "b"]],
@@ -16,7 +21,12 @@ VALUES = {
     "information": [{"a": 1}, {"a": 2}],
 }
 # Otherwise an algorithm's counts do not depend on which others are selected, and are rightly reused.
-MATTERS_UNDER = {"algorithms": {"skipped": "ignore"}, "match": {"level": "mention"}, "several": {"level": "mention"}}
+MATTERS_UNDER = {
+    "tune": {"tune_on": "split=dev"},
+    "algorithms": {"skipped": "ignore"},
+    "match": {"level": "mention"},
+    "several": {"level": "mention"},
+}
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +38,9 @@ def study(tmp_path_factory):
         return {name: write_file(folder, f"{name}.csv", rows.format(concept)) for name, concept in concepts.items()}
 
     thesaurus = write_thesaurus(folder, {"a": [], "b": ["a"]})
-    return study_of(sources("grade", e="a", f="b"), sources("score", x="a", y="b"), thesaurus)
+    study = study_of(sources("grade", e="a", f="b"), sources("score", x="a", y="b"), thesaurus)
+    study.add_texts(write_file(folder, "texts.csv", "id,split\nt,dev\nu,test\n"))
+    return study
 
 
 @pytest.mark.parametrize("option", Protocol.declared(), ids=lambda option: option.name)

@@ -5,6 +5,7 @@ import re
 from evalgraph.analysis.methods import measure_words
 from evalgraph.feedback import plural
 from evalgraph.measures.resampling import ALPHA
+from evalgraph.output.tables import usual_decimals
 from evalgraph.report import tables
 from evalgraph.report.data import ReportData
 from evalgraph.report.section import Section, Variables
@@ -15,7 +16,7 @@ def pairwise(report: ReportData) -> Table | None:
     if len(report.series) < 2:
         return None
     data = report.comparison.pairs(baselines=False)
-    decimals = tables.usual_decimals(report.ranking["value"])
+    decimals = usual_decimals(report.ranking["value"])
     cells: dict[tuple[str, str], Cell] = {}
     for row in data.drop_nulls("difference").iter_rows(named=True):
         a, b, is_clear = row["a"], row["b"], row["p_adjusted"] is not None and row["p_adjusted"] <= ALPHA
@@ -52,7 +53,7 @@ def effects(report: ReportData) -> Table | None:
     data = report.effects
     if data is None or data.is_empty():
         return None
-    decimals = tables.usual_decimals(report.ranking["value"])
+    decimals = usual_decimals(report.ranking["value"])
     bars = tables.bars(data.select("low", "difference", "high").rows(), around_zero=True)
     rows = [
         [

@@ -6,6 +6,7 @@ import polars as pl
 
 from evalgraph.analysis import agreement
 from evalgraph.analysis.methods import measure_words
+from evalgraph.output.tables import usual_decimals
 from evalgraph.report import tables
 from evalgraph.report.data import ReportData
 from evalgraph.report.section import Section, Variables
@@ -62,7 +63,7 @@ def human_level(report: ReportData, data: pl.DataFrame) -> Table:
 def robustness(report: ReportData) -> Table:
     data = agreement.robustness(report.scored, report.comparison.measure)
     golds = data["gold"].unique(maintain_order=True).to_list()
-    decimals = tables.usual_decimals(data["value"])
+    decimals = usual_decimals(data["value"])
     cells = {
         (gold, name): replace(count(rank), aside=number(value, decimals).text, style="strong" if rank == 1 else "")
         for gold, rank, name, value in data.select("gold", "rank", "algorithm", "value").iter_rows()

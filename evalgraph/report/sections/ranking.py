@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from evalgraph.analysis.methods import measure_words
+from evalgraph.output.tables import usual_decimals
 from evalgraph.report import charts, tables
 from evalgraph.report.data import ReportData
 from evalgraph.report.drawing import Chart
@@ -18,7 +19,7 @@ _COUNTS = {"tp": "Hits", "fp": "False alarms", "fn": "Misses"}
 
 def _cut(row: dict[str, Any], kind: str) -> Cell:
     differing = re.search(f"{kind} ([^;]+)", row.get("cuts") or "")
-    return Cell(differing[1], style="quiet words") if differing else tables.score(row[kind])
+    return Cell(differing[1], style="quiet cuts") if differing else tables.score(row[kind])
 
 
 def _note(report: ReportData) -> str:
@@ -32,7 +33,7 @@ def _note(report: ReportData) -> str:
 
 def ranking(report: ReportData) -> Table:
     data, measure = report.ranking, report.comparison.measure
-    decimals = tables.usual_decimals(data["value"])
+    decimals = usual_decimals(data["value"])
     # A baseline far below would squeeze the algorithms' intervals together.
     ranked = data.filter(pl.col("algorithm").is_in(list(report.series)))
     bars = dict(zip(ranked["algorithm"], tables.bars(ranked.select("low", "value", "high").rows()), strict=True))
@@ -44,8 +45,9 @@ def ranking(report: ReportData) -> Table:
         cells = {
             "Algorithm": tables.algorithm(report, name),
             words[0].upper() + words[1:]: replace(number(row["value"], decimals), style="number strong"),
-            "SD": number(row["sd"], decimals) if "sd" in row else None,
-            "Repeats": count(row["repeats"]) if "repeats" in row else None,
+            "SD": replace(number(row["sd"], decimals), aside=None if row["sd"] is None else f"of {row['repeats']}")
+            if "sd" in row
+            else None,
             "95% interval": Cell(tables.interval_text(row["low"], row["high"], decimals), row["low"], style="quiet"),
             "": Cell(value=row["value"], bar=bar and replace(bar, colour=report.series[name].colour), style="plot"),
             "Tier": (count(row["tier"]) if name in report.series else Cell()) if report.is_tested else None,

@@ -1,0 +1,105 @@
+"""The datasets of a study file, side by side. Each method passes its call on."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, Self, Unpack
+
+import polars as pl
+
+from evalgraph.analysis.overview import overview
+from evalgraph.errors import InputError
+from evalgraph.evaluation import Evaluation
+from evalgraph.feedback import about, note, strictly
+from evalgraph.options.arguments import checks_arguments
+from evalgraph.options.declaration import require_choice, takes
+from evalgraph.options.keywords import ProtocolKeywords
+from evalgraph.protocol import Protocol, in_words
+from evalgraph.report.overview import overview_page
+from evalgraph.report.paper import PAPER_STYLES, by_datasets
+from evalgraph.study_file.job import RANKING_KEYS, picked
+from evalgraph.study_file.plan import Plan, plan_of
+from evalgraph.study_file.running import evaluated, outputs_of, protect, tables_of, write, write_outputs
+from evalgraph.workspace import Workspace
+
+
+@checks_arguments
+class Overview:
+    """Made by `run`. `evaluations` has each dataset's `Evaluation` by its name."""
+
+    def __init__(self, plan: Plan, evaluations: Mapping[str, Evaluation]) -> None:
+        self._plan, self.evaluations = plan, dict(evaluations)
+
+    @classmethod
+    @takes(*Protocol.declared())
+    def run(
+        cls, study: str | os.PathLike[str] | None = None, *, strict: bool = False, **options: Unpack[ProtocolKeywords]
+    ) -> Self:
+        """Evaluate every dataset, each in the store that the file names, and write the outputs that it names."""
+        with strictly(strict), cls._evaluating(plan_of(study, None, options)) as made:
+            made._write()
+        return made
+
+    @classmethod
+    @contextmanager
+    def _evaluating(cls, plan: Plan) -> Iterator[Self]:
+        """On an error within this, no dataset's store is changed."""
+        if not plan.datasets:
+            raise InputError(f"{plan.whole.file} has no datasets; use Workspace.run(study=…).")
+        evaluations = {}
+        with ExitStack() as stack:
+            stack.enter_context(strictly(plan.whole.strict))
+            for name, job in plan.datasets.items():
+                note(f"Dataset {name}:")
+                backend = stack.enter_context(Workspace._at(job.place))._backend
+                stack.enter_context(backend.atomic())
+                with strictly(job.strict), about(f"Dataset {name}"):
+                    evaluations[name], _ = evaluated(backend, job)
+                note(f"Protocol: {in_words(evaluations[name].protocol)}.")
+                note(f"Signature: {evaluations[name].signature}")
+            yield cls(plan, evaluations)
+
+    def _ranked_by(self, name: str) -> dict[str, Any]:
+        return {"rank_by": "f1", "average": None, "seed": 0} | picked(self._plan.datasets[name].report, RANKING_KEYS)
+
+    def _write(self) -> None:
+        whole, jobs = self._plan.whole, self._plan.datasets
+        for job in (whole, *jobs.values()):
+            protect(outputs_of(job), job, self.evaluations.values())
+        files = tables_of(whole, self.table)
+        if output := whole.report.get("output"):
+            reports = {name: (self.evaluations[name]._scored, Path(job.report["output"])) for name, job in jobs.items()}
+            templates = Path(folder) if (folder := whole.report.get("templates")) else None
+            files[Path(output)] = overview_page(
+                self.ranking(), reports, Path(output), whole.report.get("title"), templates
+            )
+        for name, job in jobs.items():
+            with about(f"Dataset {name}"):
+                write_outputs(self.evaluations[name], job, {})
+        write(files)
+
+    def ranking(self) -> pl.DataFrame:
+        """A row for each algorithm and dataset, by the measure that the file ranks that dataset by."""
+        rankings = {}
+        for name, evaluation in self.evaluations.items():
+            with about(f"Dataset {name}"):
+                rankings[name] = evaluation.ranking(**self._ranked_by(name))
+        return overview(rankings)
+
+    def table(
+        self,
+        *measures: str,
+        format: str = "markdown",
+        average: str | None = None,
+        baselines: bool = False,
+        seed: int | None = None,
+    ) -> str:
+        """Algorithms by datasets in `markdown` or `latex`, by default with the measure that each is ranked by."""
+        require_choice("format", format, PAPER_STYLES)
+        datasets = {}
+        for name, evaluation in self.evaluations.items():
+            own = self._ranked_by(name)
+            chosen = measures or [own["rank_by"]], average or (None if measures else own["average"])
+            datasets[name] = evaluation._rankings, *chosen, own["seed"] if seed is None else seed
+        return by_datasets(datasets, baselines, format)

@@ -1,0 +1,92 @@
+"""All that one `run` takes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from evalgraph.errors import InputError
+from evalgraph.options.declaration import as_tuple
+from evalgraph.options.inputs import Input
+from evalgraph.options.reading import SOURCE_OPTIONS, THESAURUS_OPTIONS_ON_RUN
+from evalgraph.protocol import Protocol
+
+Keywords = Mapping[str, Any]
+
+# The keyword of `run` for each role's inputs.
+INPUT_KEYWORDS = {"thesaurus": "thesaurus", "texts": "texts", "expert": "experts", "algorithm": "runs"}
+RANKING_KEYS = ("rank_by", "average", "seed")
+PRINTING_KEYS = ("format", "baselines")
+PAGE_KEYS = ("output", "title", "settings", "pattern", "words", "figures", "figure_format", "templates", "force")
+STORE_KEYS = ("store", "endpoint", "cluster")
+SERVER_KEYS = ("update_url", "graph_store_url", "endpoint_timeout")
+# Each keyword belongs to one part of a job.
+PARTS = {
+    "reading": tuple(one.name for one in (*SOURCE_OPTIONS, *THESAURUS_OPTIONS_ON_RUN)),
+    "protocol": tuple(one.name for one in Protocol.declared()),
+    "report": (*PAGE_KEYS, *RANKING_KEYS, *PRINTING_KEYS),
+    "place": (*STORE_KEYS, *SERVER_KEYS),
+}
+
+
+def picked(keywords: Keywords, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: value for name, value in keywords.items() if name in names}
+
+
+def _overruled(given: Input, shared: Keywords) -> Input:
+    """A flag goes before an input's own option. --field does so for the roles that it names."""
+    for_thesaurus = {one.name for one in THESAURUS_OPTIONS_ON_RUN}
+    if given.role == "texts":
+        return given
+    flags = {name: value for name, value in shared.items() if (name in for_thesaurus) == (given.role == "thesaurus")}
+    own = {name: value for name, value in given.options.items() if name not in flags}
+    if "field" in flags and "field" in given.options:
+        roles = {one.partition("=")[0].strip().lower() for one in as_tuple(flags["field"])}
+        kept = [one for one in as_tuple(given.options["field"]) if one.partition("=")[0].strip().lower() not in roles]
+        own["field"] = [*kept, *as_tuple(flags["field"])]
+    return replace(given, options=own)
+
+
+@dataclass(frozen=True)
+class Job:
+    inputs: tuple[Input, ...] = ()
+    reading: Keywords = field(default_factory=dict)  # for every input that they fit
+    protocol: Keywords = field(default_factory=dict)
+    report: Keywords = field(default_factory=dict)
+    place: Keywords = field(default_factory=dict)  # the store
+    tables: tuple[Keywords, ...] = ()  # for the paper
+    strict: bool = False
+    file: Path | None = None  # the study file, if it comes from one
+
+    def under(self, other: "Job") -> "Job":
+        """This job, except where the other says something."""
+        roles = {one.role for one in other.inputs}
+        moved = picked(other.place, STORE_KEYS)
+        place = {} if moved and moved.keys() != picked(self.place, STORE_KEYS).keys() else self.place
+        return replace(
+            self,
+            inputs=(*(one for one in self.inputs if one.role not in roles), *other.inputs),
+            reading={**self.reading, **other.reading},
+            protocol={**self.protocol, **other.protocol},
+            report={**self.report, **other.report},
+            place={**place, **other.place},
+            strict=self.strict or other.strict,
+        )
+
+    def overruled(self, keywords: Keywords) -> "Job":
+        """By the flags, or the keywords of `Workspace.run`."""
+        given = ((role, keywords.get(name)) for role, name in INPUT_KEYWORDS.items())
+        inputs = tuple(
+            Input(role, one)
+            for role, one in given
+            if one is not None and not (isinstance(one, list | tuple) and not one)
+        )
+        flags = Job(inputs, **{part: picked(keywords, names) for part, names in PARTS.items()})  # type: ignore[arg-type]
+        own = tuple(_overruled(one, flags.reading) for one in self.inputs)
+        return replace(self, inputs=own).under(flags)
+
+    def require_sources(self) -> None:
+        for role in ("expert", "algorithm"):
+            if not any(one.role == role for one in self.inputs):
+                cure = f"{self.file} lists no {role}; add a table [[{role}]] with its path."
+                raise InputError(cure if self.file else f"No {role} is given; name at least one.")

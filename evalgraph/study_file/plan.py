@@ -1,0 +1,103 @@
+"""The jobs of one command: one, or one for each dataset of a study file."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from evalgraph.errors import InputError
+from evalgraph.feedback import listing, note
+from evalgraph.study_file.job import STORE_KEYS, Job, Keywords, picked
+from evalgraph.study_file.reading import PATH_KEYS, read_study
+
+USUAL_NAME = "evalgraph.toml"
+USUAL_OUTPUT = "report.html"
+
+
+@dataclass(frozen=True)
+class Plan:
+    whole: Job  # with several datasets, it has the overview's title, output and tables
+    datasets: dict[str, Job]  # empty where there is only the one job
+
+    def only_job(self) -> Job:
+        if self.datasets:
+            raise InputError(
+                f"{self.whole.file} has datasets, and this is about one; give --dataset ({', '.join(self.datasets)})."
+            )
+        return self.whole
+
+
+def nearest_study_file() -> Path | None:
+    """In this folder, or in the nearest above it."""
+    found = (folder / USUAL_NAME for folder in (Path.cwd(), *Path.cwd().parents))
+    return next((Path(os.path.relpath(file)) for file in found if file.is_file()), None)
+
+
+def _named(value: Any, name: str) -> Any:
+    if isinstance(value, list):
+        return [_named(one, name) for one in value]
+    return value.replace("{dataset}", name) if isinstance(value, str) else value
+
+
+def _own_places(whole: Job, name: str) -> Job:
+    """What datasets cannot share, derived from what the top level says."""
+    report, place = dict(whole.report), dict(whole.place)
+    report["title"] = f"{report['title']}: {name}" if report.get("title") else name
+    if output := report.get("output"):
+        report["output"] = str(Path(output).with_stem(f"{Path(output).stem}-{name}"))
+    for keywords, key in ((report, "figures"), (place, "store")):
+        if keywords.get(key) and "{dataset}" not in str(keywords[key]):
+            keywords[key] = str(Path(keywords[key], name))
+    return replace(whole, report=report, place=place, tables=())
+
+
+def _dataset(whole: Job, name: str, own: Job, flags: Keywords, is_alone: bool) -> Job:
+    shared = picked(flags, ("store",) if is_alone else ("store", "output", "figures", "title"))
+    job = _own_places(whole.overruled(shared), name)
+    derived = picked({**job.report, **job.place}, tuple(shared))
+    job = replace(job.under(own), tables=own.tables).overruled({**flags, **derived})
+
+    def with_name(keywords: Keywords) -> Keywords:
+        return {key: _named(value, name) if key in PATH_KEYS else value for key, value in keywords.items()}
+
+    inputs = tuple(replace(one, given=_named(one.given, name)) for one in job.inputs)
+    return replace(
+        job, inputs=inputs, protocol=with_name(job.protocol), report=with_name(job.report), place=with_name(job.place)
+    )
+
+
+def _refuse_sharing(plan: Plan) -> None:
+    taken: dict[str, str] = {}
+    for name, job in (("the overview", replace(plan.whole, place={})), *plan.datasets.items()):
+        places = [job.report.get("output"), *picked(job.place, STORE_KEYS[:2]).values()]
+        for place in map(str, filter(None, (*places, *(table["output"] for table in job.tables)))):
+            if (other := taken.setdefault(os.path.realpath(place), name)) != name:
+                raise InputError(f"{other} and {name} would share {place}; give each its own, or choose one --dataset.")
+
+
+def plan_of(
+    study: str | os.PathLike[str] | None, dataset: str | None, flags: Keywords, needs_output: bool = False
+) -> Plan:
+    """A study file is looked for only where the flags leave out the experts or the algorithms."""
+    by_flags = Job().overruled(flags)
+    is_complete = {"expert", "algorithm"} <= {one.role for one in by_flags.inputs}
+    file = Path(study).expanduser() if study else None if is_complete else nearest_study_file()
+    whole, datasets = read_study(file) if file else (Job(), {})
+    if file and not study:
+        note(f"Using the study file {file}.")
+    if needs_output:
+        usual = str(whole.file.parent / USUAL_OUTPUT) if whole.file else USUAL_OUTPUT
+        whole = replace(whole, report={"output": usual, **whole.report})
+    if dataset is not None and dataset not in datasets:
+        held = f"the choices are {listing(datasets, 30)}" if datasets else "that needs a study file with datasets"
+        raise InputError(f"--dataset {dataset!r} names no dataset; {held}.")
+    if dataset is not None:
+        plan = Plan(_dataset(whole, dataset, datasets[dataset], flags, True), {})
+    else:
+        plan = Plan(
+            whole.overruled(flags), {name: _dataset(whole, name, own, flags, False) for name, own in datasets.items()}
+        )
+    for job in plan.datasets.values() or [plan.whole]:
+        job.require_sources()
+    _refuse_sharing(plan)
+    return plan

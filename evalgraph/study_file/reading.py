@@ -1,0 +1,152 @@
+"""From a study file to jobs. Every key is checked here, before any input is read."""
+
+import difflib
+import glob
+import os
+import re
+import tomllib
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from evalgraph.errors import InputError
+from evalgraph.feedback import about
+from evalgraph.options.arguments import converted
+from evalgraph.options.declaration import require_choice
+from evalgraph.options.inputs import Input
+from evalgraph.options.reading import SOURCE_OPTIONS, TEXTS_OPTIONS, THESAURUS_OPTIONS, ReadingOptions
+from evalgraph.output.tables import STYLES
+from evalgraph.protocol import AVERAGES, Protocol
+from evalgraph.readers.files import files_in
+from evalgraph.readers.layouts import PLACEHOLDER
+from evalgraph.study_file.job import INPUT_KEYWORDS, PARTS, Job, Keywords, picked
+
+PATH_KEYS = ("training", "information", "settings", "output", "figures", "templates", "store")
+_OWN_OPTIONS = {
+    "thesaurus": THESAURUS_OPTIONS,
+    "texts": TEXTS_OPTIONS,
+    "expert": SOURCE_OPTIONS,
+    "algorithm": SOURCE_OPTIONS,
+}
+_TABLE_KEYS = ("output", "measures", "average", "baselines")
+_TOP_KEYS = ("title", "strict", *INPUT_KEYWORDS, "protocol", "report", "table", *PARTS["reading"], *PARTS["place"])
+_HOMES = {
+    "at the top": (*_TOP_KEYS, "dataset"),
+    "under [protocol]": PARTS["protocol"],
+    "under [report]": PARTS["report"],
+}
+# The other keys are strings, or are checked by their declarations.
+_KINDS: dict[str, list[Any]] = dict.fromkeys(("strict", "force", "words", "baselines"), [bool])  # noqa: RUF024
+_KINDS |= {"seed": [int], "endpoint_timeout": [float], "settings": [object]}
+_KINDS |= {name: [str, Iterable] for name in ("figure_format", "measures")}
+_DATASET_NAME = re.compile(r"\w[\w.+ -]*")
+
+
+def _keys(table: object, known: Collection[str]) -> dict[str, Any]:
+    if not isinstance(table, dict):
+        raise InputError("this must be one table of keys and values.")
+    for key in (key for key in table if key not in known):
+        home = next((where for where, keys in _HOMES.items() if key in keys), None)
+        nearest = difflib.get_close_matches(key.lower().replace("-", "_"), known, 1, cutoff=0)[0]
+        hint = f"it belongs {home}, above any other table." if home else f"the nearest known one is {nearest!r}."
+        raise InputError(f"{key!r} is no key here; {hint}")
+    return table
+
+
+def _typed(table: Keywords) -> dict[str, Any]:
+    values = {key: converted(key, value, _KINDS.get(key, [str])) for key, value in table.items()}
+    for key, choices in (("format", STYLES), ("average", AVERAGES)):
+        require_choice(key, values.get(key), (None, *choices))
+    return values
+
+
+class _Reader:
+    def __init__(self, file: Path) -> None:
+        self._file = file
+
+    def _path(self, written: str) -> str:
+        if written.lower().startswith(("http://", "https://")):
+            return written
+        folder, own = str(self._file.parent), os.path.expanduser(written)  # noqa: PTH111 (a Path would tidy a pattern)
+        is_glob = re.search(r"[*?[]", own) and not PLACEHOLDER.search(own) and not Path(folder, own).exists()
+        return str(Path(glob.escape(folder) if is_glob else folder, own))
+
+    def _with_paths(self, table: Keywords) -> dict[str, Any]:
+        def is_path(key: str, value: object) -> bool:
+            return isinstance(value, str) and (key in PATH_KEYS or (key == "select" and value.endswith(".rq")))
+
+        return {key: self._path(value) if is_path(key, value) else value for key, value in table.items()}
+
+    def _input(self, role: str, given: object) -> Input:
+        own = [one.name for one in _OWN_OPTIONS[role] if one.name != "text_base"]  # which is the whole store's
+        table = _keys(given if isinstance(given, dict) else {"path": given}, ("path", "name", *own))
+        paths = converted("path", table.get("path", []), [str, Iterable])
+        if not paths:
+            raise InputError("it has no path; give one.")
+        options = self._with_paths(picked(table, tuple(own)))
+        ReadingOptions(**options)
+        name = converted("name", table.get("name"), [str, type(None)])
+        return Input(role, list(map(self._path, [paths] if isinstance(paths, str) else paths)), name, options)
+
+    def _inputs(self, role: str, given: object) -> Iterator[Input]:
+        are_tables = isinstance(given, list) and any(isinstance(one, dict) for one in given)
+        tables = given if isinstance(given, list) and are_tables else [given]
+        if role == "thesaurus" and len(tables) > 1:
+            raise InputError('a study has one thesaurus; for several files, write path = ["a", "b"].')
+        for number, table in enumerate(tables, 1):
+            with about(f"{role} {number}" if len(tables) > 1 else role):
+                found = self._input(role, table)
+            yield found
+
+    def _paper_table(self, given: object) -> Keywords:
+        with about("[[table]]"):
+            table = self._with_paths(_typed(_keys(given, _TABLE_KEYS)))
+            if Path(table.get("output", "")).suffix.lower() not in (".tex", ".md"):
+                raise InputError("it needs an output that ends in .tex or .md.")
+            return table
+
+    def job(self, table: Keywords) -> Job:
+        inputs = tuple(one for role in INPUT_KEYWORDS if role in table for one in self._inputs(role, table[role]))
+        reading = self._with_paths(picked(table, PARTS["reading"]))
+        ReadingOptions(**reading)
+        with about("[protocol]"):
+            protocol = self._with_paths(_keys(table.get("protocol", {}), PARTS["protocol"]))
+            for option in (one for one in Protocol.declared() if one.name in protocol):
+                option.checked(protocol[option.name])
+        with about("[report]"):
+            report = _typed(_keys(table.get("report", {}), PARTS["report"]))
+        top = _typed(picked(table, ("title", "strict", *PARTS["place"])))
+        tables = table.get("table", [])
+        return Job(
+            inputs,
+            reading,
+            protocol,
+            self._with_paths(picked(top, ("title",)) | report),
+            self._with_paths(picked(top, PARTS["place"])),
+            tuple(map(self._paper_table, tables if isinstance(tables, list) else [tables])),
+            top.get("strict", False),
+            self._file,
+        )
+
+
+def read_study(file: Path) -> tuple[Job, dict[str, Job]]:
+    """What the top level says, and what each dataset says itself."""
+    (source,) = files_in(file) if not file.is_dir() else files_in(file / "evalgraph.toml")
+    with about(source.label):
+        try:
+            content = tomllib.loads(source.text())
+        except tomllib.TOMLDecodeError as error:
+            hint = " In double quotes, write a path with / between its folders." * (
+                "Unescaped" in str(error) or "hex" in str(error)
+            )
+            raise InputError(f"it is not TOML ({error}).{hint}") from error
+        reader, datasets = _Reader(source.path or file), {}
+        whole = reader.job(_keys(content, (*_TOP_KEYS, "dataset")))
+        if not isinstance(tables := content.get("dataset", {}), dict):
+            raise InputError("a dataset is a table with a name, such as [dataset.test].")
+        for name, table in tables.items():
+            with about(f"[dataset.{name}]"):
+                if not _DATASET_NAME.fullmatch(name) or list(map(str.casefold, tables)).count(name.casefold()) > 1:
+                    raise InputError("this cannot name a file of its own; use letters, digits, - and _.")
+                datasets[name] = reader.job(_keys(table, _TOP_KEYS))
+    return whole, datasets

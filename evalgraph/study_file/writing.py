@@ -1,0 +1,101 @@
+"""--write-study: a job as a study file, with every reading spelt out."""
+
+import hashlib
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from evalgraph import __version__
+from evalgraph.errors import InputError
+from evalgraph.feedback import note
+from evalgraph.options.declaration import ByName
+from evalgraph.options.inputs import Input
+from evalgraph.protocol import Protocol
+from evalgraph.study_file.job import INPUT_KEYWORDS, Job, Keywords, picked
+from evalgraph.study_file.reading import PATH_KEYS
+
+_HEADER = re.compile(r"# Written by evalgraph \S+ \((\w+)\)\. [^\n]*\n")
+
+
+def _checksum(body: str) -> str:
+    return hashlib.sha256(body.encode()).hexdigest()[:8]
+
+
+def refuse_replacing(file: Path) -> None:
+    """Only what evalgraph wrote, and nobody has changed since, is written over unasked."""
+    if file.is_file():
+        content = file.read_text(encoding="utf-8", errors="replace")
+        if not ((header := _HEADER.match(content)) and header[1] == _checksum(content[header.end() :])):
+            raise InputError(f"{file} holds what evalgraph did not write; write to another file, or give --force.")
+
+
+class _Writer:
+    def __init__(self, file: Path) -> None:
+        self._folder = file.resolve().parent
+
+    def _path(self, given: object) -> Any:
+        if isinstance(given, list) and all(isinstance(one, Path | str) for one in given):
+            return self._path(given[0]) if len(given) == 1 else list(map(self._path, given))
+        if isinstance(given, str) and given.lower().startswith(("http://", "https://")):
+            return given
+        if not isinstance(given, str | os.PathLike) or str(given) == "-" or Path(given).is_fifo():
+            raise InputError("--write-study needs every input in a file; save what comes from Python or a pipe first.")
+        path = Path(given).expanduser()
+        return Path(os.path.relpath(path.parent.resolve() / path.name, self._folder)).as_posix()
+
+    def values(self, keywords: Keywords) -> dict[str, Any]:
+        def plain(key: str, value: Any) -> Any:
+            if key in PATH_KEYS or (key == "select" and Path(value[:1000]).suffix == ".rq"):
+                return dict(value) if isinstance(value, Mapping) else self._path(value)
+            if isinstance(value, ByName):
+                return (
+                    value.general
+                    if not value.named
+                    else value.written
+                    if value.general is not None
+                    else dict(value.named)
+                )
+            return list(value) if isinstance(value, tuple) else value
+
+        return {key: plain(key, value) for key, value in keywords.items() if value is not None}
+
+    def inputs(self, inputs: Sequence[Input]) -> list[dict[str, Any]]:
+        """One table for the paths that are read alike. A pattern gets what all its files have in common."""
+        by_path: dict[str, tuple[Any, dict[str, Any]]] = {}
+        for one in inputs:
+            path, own = self._path(one.given), self.values({"name": one.name, **one.options})
+            own.pop("text_base", None)
+            _, earlier = by_path.setdefault(str((path, one.name)), (path, own))
+            if differing := [key for key in {*earlier, *own} if earlier.get(key) != own.get(key)]:
+                note(f"The files of {one.given} differ in {', '.join(sorted(differing))}, which is left unsaid.")
+                by_path[str((path, one.name))] = path, {key: own[key] for key in own if key not in differing}
+        tables: list[dict[str, Any]] = []
+        for path, own in by_path.values():
+            last = tables[-1] if tables and "name" not in own and not isinstance(path, list) else None
+            if last and inputs[0].role != "texts" and last == {"path": last["path"], **own}:
+                last["path"] = [*([last["path"]] if isinstance(last["path"], str) else last["path"]), path]
+            else:
+                tables.append({"path": path, **own})
+        for table in (one for one in tables if isinstance(one["path"], list)):
+            table["path"] = tomlkit.item(table["path"]).multiline(True)
+        return tables
+
+
+def study_text(file: Path, job: Job, inputs: Sequence[Input]) -> str:
+    """`inputs` are the job's, as they were read."""
+    writer = _Writer(file)
+    content = writer.values({**picked(job.report, ("title",)), **job.place, **picked(job.reading, ("text_base",))})
+    for role in INPUT_KEYWORDS:
+        if own := [one for one in inputs if one.role == role]:
+            content[role] = writer.inputs(own)[0] if role == "thesaurus" else writer.inputs(own)
+    content["protocol"] = writer.values(picked(Protocol(**job.protocol).given(), tuple(job.protocol)))
+    content["report"] = writer.values(
+        {key: value for key, value in job.report.items() if key not in ("title", "force")}
+    )
+    content["table"] = list(map(writer.values, job.tables))
+    body = "\n" + tomlkit.dumps({key: value for key, value in content.items() if value not in ({}, [])})
+    return f"# Written by evalgraph {__version__} ({_checksum(body)}). Paths are relative to this file.\n{body}"
