@@ -96,9 +96,7 @@ def main() -> None:
     for of_difference, question in ((False, "Interval covers F1"), (True, "Interval covers a difference")):
         for texts in (10, 30, 200):
             show(question, 1 + of_difference, texts, "micro", [covers(rng, texts, of_difference) for _ in range(2000)])
-    print(
-        "\n| Repeats | Texts | SD between seeds | Studies | Told apart | If repeats were pooled | Finds 0.15 |"
-    )
+    print("\n| Repeats | Texts | SD between seeds | Studies | Told apart | If repeats were pooled | Finds 0.15 |")
     print("|--:|--:|--:|--:|--:|--:|--:|")
     for repeats, texts, seed_sd in product((3, 5), (30, 300), (0, 0.02, 0.08)):
         alike = np.mean([told_apart(rng, repeats, texts, seed_sd) for _ in range(1000)])

@@ -7,6 +7,7 @@ import csv
 import io
 import json
 import random
+from itertools import product
 
 import click
 import pytest
@@ -48,6 +49,12 @@ VALUES = {
     "query": ["ranking", "missed-by-all", "counts-by-text"],
     "threshold": ["0.5", "0", "2", "x0=0.5"],
     "top": ["1", "2", "x0=1"],
+    "where": ["genre=a", "genre!=a", "empty=a"],
+    "tune_on": ["genre=a", "genre=b", "genre!=a"],
+    "old": ["x0", "x1", "x0#1"],
+    "new": ["x0", "x1", "x2"],
+    "study": ["study.toml"],
+    "write_study": ["written.toml"],
 }
 WORDS = [*CONCEPTS[:4], "genre=a", "genre!=a", "x0", "x1"]
 # These reach outside the test's folder, or never end.
@@ -65,9 +72,9 @@ def commands(group=cli, words=()):
 
 def source(chance, texts, scored):
     has_spans, density = chance.random() < 0.85, chance.choice([0, 0.3, 1, 1, 3, 3])
-    lines = ["text,concept,score,start,end,type"]
-    for text in chance.sample(texts, chance.randint(1, len(texts))):
-        lines.append(f"{text},,,,,")
+    lines, seeds = ["seed,text,concept,score,start,end,type"], chance.choice([1, 1, 2]) if scored != [""] else 1
+    for seed, text in product(range(seeds), chance.sample(texts, chance.randint(1, len(texts)))):
+        lines.append(f"{seed},{text},,,,,")
         for _ in range(round(density * chance.random() * 2)):
             start = chance.randrange(0, 12, 3)
             span = (
@@ -75,7 +82,7 @@ def source(chance, texts, scored):
                 if has_spans
                 else ",,"
             )
-            lines.append(f"{text},{chance.choice([*CONCEPTS, ''])},{chance.choice(scored)},{span}")
+            lines.append(f"{seed},{text},{chance.choice([*CONCEPTS, ''])},{chance.choice(scored)},{span}")
     return "\n".join(lines)
 
 
@@ -87,6 +94,7 @@ def write_study(chance, folder):
         + "".join(f"{text},{chance.choice('ab ')},,a few words on it\n" for text in texts)
     }
     files |= {"information.csv": "a1,2\nA,0\n", "settings.csv": "algorithm,size\nx0,0\nx1,1\nx2,1\n"}
+    files["study.toml"] = 'expert = "e*.csv"\nalgorithm = "x*.csv"\ntexts = "texts.csv"'
     steps = [["add", "texts", "texts.csv"]] * (chance.random() < 0.7)
     if thesaurus := chance.choice(THESAURI):
         files["voc.csv"] = thesaurus
@@ -115,6 +123,7 @@ def arguments_of(chance, command):
     options = [one for one in usable if isinstance(one, click.Option) and not one.required]
     # A command's own options go first in its list, and are few beside the shared ones.
     chosen = [one for one in usable if one.required or (isinstance(one, click.Argument) and chance.random() < 0.7)]
+    chosen += [one for one in usable if one.name == "experts"]
     chosen += {
         one.name: one for one in chance.choices(options, k=chance.randint(0, 4)) + chance.choices(options[:4])
     }.values()

@@ -38,6 +38,7 @@ def test_every_command_prints_what_the_page_shows(command, write, tmp_path):
     assert len(ran) == PAGE.count("$ evalgraph") >= 10
     assert (tmp_path / "report.html").is_file()
     assert (tmp_path / "evalgraph.store").is_dir()
+    assert r"\textbf{0.897}" in (tmp_path / "results.tex").read_text()
 
 
 def test_the_first_counts_are_set_arithmetic_on_the_files_shown():

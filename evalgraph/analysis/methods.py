@@ -8,12 +8,13 @@ from evalgraph.feedback import listing, plural
 from evalgraph.measures.declaration import Measure
 from evalgraph.measures.resampling import RESAMPLES
 from evalgraph.scoring.scored_study import ScoredStudy
-from evalgraph.store.results import basis_of
+from evalgraph.store.catalog import Entry
+from evalgraph.store.results import digest, resting_on
 
 _GOLD = {
-    "union": "any of {} chose",
-    "majority": "most of those among {} who covered the text chose",
-    "all": "all of those among {} who covered the text chose",
+    "union": "any of {} experts chose",
+    "majority": "most of the experts who covered a text chose, out of {}",
+    "all": "all the experts who covered a text chose, out of {}",
 }
 _LEVELS = {
     "text": "Each text's set of concepts was compared with the gold.",
@@ -23,10 +24,18 @@ _LEVELS = {
 }
 
 
+def _content(entry: Entry) -> str:
+    """What it holds, whatever it is called and whichever options said how to read it."""
+    if entry.role != "thesaurus":
+        return entry.checksum
+    relations = entry.reading.parent_relations if entry.reading else ()
+    return digest([sorted(sha for _, sha in entry.files), entry.sizes["concepts"], relations])
+
+
 def signature(scored: ScoredStudy) -> str:
     """`data` is a checksum of the gold and the thesaurus. Figures with equal signatures can be compared."""
     settings = scored.key.settings
-    data = basis_of(scored.study.catalog, settings, scored.key.rivals)[:8]
+    data = digest(sorted(map(_content, resting_on(scored.study.catalog, settings, scored.key.rivals))))[:8]
     parts = {"evalgraph": __version__, **json.loads(settings), "data": data}
     return "|".join(f"{name}:{value.replace(', ', ',')}" for name, value in parts.items())
 
@@ -42,7 +51,7 @@ def _fitting(rules: tuple[str, ...]) -> str:
 def _data(scored: ScoredStudy) -> list[str]:
     protocol, gold, experts = scored.protocol, scored.gold, scored.counter.experts
     which = f" {_fitting(protocol.where)}" * bool(protocol.where)
-    who = _GOLD[protocol.gold].format(plural(len(experts), "expert")) if len(experts) > 1 else "one expert chose"
+    who = _GOLD[protocol.gold].format(len(experts)) if len(experts) > 1 else "one expert chose"
     noun = "mention" if protocol.is_by_mention else "annotation"
     grade = f", with a grade of at least {protocol.min_grade:g}" if protocol.min_grade else ""
     sentences = [

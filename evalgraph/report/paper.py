@@ -1,5 +1,6 @@
 """The wide table for a paper: algorithms by measures, or by datasets, in LaTeX or Markdown."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,8 @@ from evalgraph.feedback import listing, plural, printable
 from evalgraph.output.tables import escaped, usual_decimals
 
 _BASELINES = {"baseline:nothing": "Predicting nothing", "baseline:frequent": "Most frequent concepts"}
+_AS_IN_PAPERS = {name: name.upper() for name in ("ap", "map", "mrr", "mcc", "fpr", "fnr", "tnr", "psp")}
+_AS_IN_PAPERS |= {"ndcg": "nDCG", "roc_auc": "ROC AUC"}
 _MARKS = {
     "latex": {"bold": r"\textbf{{{}}}", "tied": r"$^\dagger$", "±": r"\,$\pm$\,", "undefined": "--"},
     "markdown": {"bold": "**{}**", "tied": "†", "±": " ± ", "undefined": "–"},
@@ -55,7 +58,9 @@ def _meaning_of_marks(columns: Sequence[Column], style: str) -> str:
     if untested:
         sentences.append(_text(f"There is no test for {listing(untested, 99)}.", style))
     if any("sd" in column.ranking.columns for column in columns):
-        sentences.append(f"With repeats: their mean{_MARKS[style]['±']}standard deviation.")
+        sentences.append(
+            f"With repeats: their mean{_MARKS[style]['±']}standard deviation{', which the tests allow for' * bool(tested)}."
+        )
     return " ".join(sentences)
 
 
@@ -94,7 +99,11 @@ def _rows(names: Sequence[str], columns: Sequence[Column], style: str) -> list[l
 
 def _column(rankings: Rankings, spelling: str, average: str | None, baselines: bool, seed: int) -> Column:
     words = measure_words(rankings.comparison(spelling, average, seed).measure)
-    return Column(words[0].upper() + words[1:], rankings.table(spelling, average, baselines, seed))
+    words = re.sub(r"\b[a-z_]+", lambda word: _AS_IN_PAPERS.get(word[0], word[0]), words)
+    return Column(
+        words if words.startswith("nDCG") else words[0].upper() + words[1:],
+        rankings.table(spelling, average, baselines, seed),
+    )
 
 
 def by_measures(

@@ -31,7 +31,7 @@ def test_the_best_is_bold_and_those_tied_with_it_are_marked(study):
         [r"R\&D 50%", f"{44 / 46:.3f}†", "**1.000**"],
         [r"a\|b", "0.500", "0.500"],
     ]
-    assert all(words in lines[6] for words in ("12 texts", "Bold: the best", "†: not significantly", "no test for Ap"))
+    assert all(words in lines[6] for words in ("12 texts", "Bold: the best", "†: not significantly", "no test for AP"))
     assert lines[8].replace("\\", "") == f"Signature: {study.evaluate().signature}"
 
 

@@ -1,40 +1,15 @@
 """--where, cuts by name and --tune-on, against the naive evaluator."""
 
 import random
-from dataclasses import replace
 from fractions import Fraction
 
 import polars as pl
 import pytest
 from repetitions import times
+from split_studies import check_selections, is_dev, only, with_fields
 from studies import RandomStudy, counts_by_key, study_of
 
 from evalgraph import EvalgraphWarning, InputError, Workspace
-
-ODD = 'say "\\u0022" } #'
-
-
-def with_fields(case, folder, seed, workspace=None):
-    """The loaded study, and each text's fields. t0 is for tuning and t1 for testing."""
-    chance, texts = random.Random(seed), sorted({text for expert in case.experts.values() for text in expert})
-    fields = {
-        text: {"split": chance.choice(["dev", "Dev", "test", "test", None]), "kind": chance.choice([ODD, "2.0"])}
-        for text in texts
-    }
-    fields["t0"], fields[texts[1]] = {"split": "dev", "kind": ODD}, {"split": "test", "kind": "2.0"}
-    study = case.load(folder, workspace)
-    study.add_texts(pl.DataFrame([{"id": text, **own} for text, own in fields.items()]))
-    return study, fields
-
-
-def only(case, texts):
-    return replace(
-        case, experts={name: {t: c for t, c in rows.items() if t in texts} for name, rows in case.experts.items()}
-    )
-
-
-def is_dev(own):
-    return (own["split"] or "").lower() == "dev"
 
 
 def naive_cut(case, name, by, protocol):
@@ -48,21 +23,6 @@ def naive_cut(case, name, by, protocol):
         return Fraction(2 * tp, 2 * tp + fp + fn)
 
     return max(candidates, key=f1, default=None)
-
-
-def check_selections(seed, folder, workspace=None):
-    case = RandomStudy.of(seed, texts=14)
-    study, fields = with_fields(case, folder, seed, workspace)
-    selections = [
-        ({"where": "SPLIT=dev"}, is_dev),
-        ({"where": ["split!=dev", "kind=2"]}, lambda own: not is_dev(own) and own["kind"] == "2.0"),
-        ({"where": [f"kind={ODD}", "split=dev", "split=test"]}, lambda own: own["kind"] == ODD and own["split"]),
-    ]
-    for (where, fits), protocol in zip(selections, case.protocols(seed, 3), strict=True):
-        protocol |= {"gold": "union", "convention": None, "skipped": "count"}
-        part = only(case, {text for text, own in fields.items() if fits(own)})
-        by = random.Random(seed).choice(["text", "concept"])
-        assert counts_by_key(study.evaluate(**where, **protocol).counts(by), by) == part.counts(by, **protocol)
 
 
 @pytest.mark.parametrize("seed", range(times(1, 30)))

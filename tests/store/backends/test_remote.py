@@ -14,6 +14,7 @@ import httpx
 import pytest
 from mention_studies import MentionStudy, table_of
 from repetitions import times
+from split_studies import check_selections
 from studies import EXAMPLES, RandomStudy, counts_by_key, study_of
 
 from evalgraph import InputError, StoreError, Workspace
@@ -96,6 +97,10 @@ def test_counts_at_every_level(url, seed, tmp_path):
     for protocol in naive.protocols(seed, times(4, 16)):
         protocol |= {"match": "exact"}
         assert table_of(study.evaluate(**protocol)) == naive.table(**protocol), protocol
+
+
+def test_counts_on_chosen_texts(url, tmp_path):
+    check_selections(0, tmp_path, emptied(url))
 
 
 def test_the_commands_give_the_same_report(url, command, tmp_path):
