@@ -31,7 +31,7 @@ agreement: $(VENV)/installed $(PEERS)/installed
 	$(BIN)/python -m benchmarks.agreement $(PEERS)/bin/python
 
 simulation: $(VENV)/installed
-	$(BIN)/python -m benchmarks.simulation
+	$(BIN)/python -m benchmarks.simulation $(ARGS)
 
 benchmark: $(VENV)/installed-dev $(PEERS)/installed
 	$(BIN)/python -m benchmarks.speed $(PEERS)/bin/python $(ARGS)

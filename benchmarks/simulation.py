@@ -4,6 +4,7 @@ Simulated studies go through the same measure, test, correction and interval cod
 Texts vary in size and difficulty, which all algorithms share, as in real studies.
 """
 
+import sys
 from itertools import combinations, product
 
 import numpy as np
@@ -77,7 +78,7 @@ def told_apart(
     return tested(figures, resampled(figures, texts, seed), [[(0, 1)]], texts, seed)[0][-1] <= ALPHA
 
 
-def main() -> None:
+def tests_and_intervals() -> None:
     rng = np.random.default_rng(0)
     print("| Question | Algorithms | Texts | Average | Studies | Share |\n|---|--:|--:|---|--:|--:|")
 
@@ -96,6 +97,10 @@ def main() -> None:
     for of_difference, question in ((False, "Interval covers F1"), (True, "Interval covers a difference")):
         for texts in (10, 30, 200):
             show(question, 1 + of_difference, texts, "micro", [covers(rng, texts, of_difference) for _ in range(2000)])
+
+
+def seeds() -> None:
+    rng = np.random.default_rng(0)
     print("\n| Repeats | Texts | SD between seeds | Studies | Told apart | If repeats were pooled | Finds 0.15 |")
     print("|--:|--:|--:|--:|--:|--:|--:|")
     for repeats, texts, seed_sd in product((3, 5), (30, 300), (0, 0.02, 0.08)):
@@ -106,4 +111,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    parts = {"tests": tests_and_intervals, "repeats": seeds}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

@@ -19,7 +19,7 @@ from evalgraph.analysis.repeats import by_repeat
 from evalgraph.analysis.saved import results_of
 from evalgraph.options.arguments import checks_arguments
 from evalgraph.options.declaration import as_tuple, require_choice
-from evalgraph.report import ReportOptions, render_report, write_report
+from evalgraph.report import ReportOptions, write_report
 from evalgraph.report.paper import PAPER_STYLES, by_measures
 from evalgraph.scoring.scored_study import ScoredStudy
 from evalgraph.store.interface import Backend
@@ -153,10 +153,6 @@ class Evaluation:
         from evalgraph.ingest.planner import Request, apply
 
         apply(self._backend, Request(results=results_of(self._scored, measures, average)))
-
-    def _live_report(self, rank_by: str = "f1", average: str | None = None, seed: int = 0) -> str:
-        """The page that `serve` shows."""
-        return render_report(self._rankings, ReportOptions(rank_by, average, seed, served=True))
 
     def report(
         self,

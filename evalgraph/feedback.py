@@ -34,6 +34,17 @@ def strictly(strict: bool) -> Iterator[None]:
 
 
 @contextmanager
+def quietly() -> Iterator[None]:
+    """For a trial, whose notes and warnings will come again with the real thing."""
+    was_disabled, LOGGER.disabled = LOGGER.disabled, True
+    try:
+        with warnings.catch_warnings(action="ignore", category=EvalgraphWarning):
+            yield
+    finally:
+        LOGGER.disabled = was_disabled
+
+
+@contextmanager
 def about(subject: str) -> Iterator[None]:
     """Within this, warnings and bad input say what they are about."""
     token = _SUBJECT.set(f"{subject}: ")

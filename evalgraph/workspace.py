@@ -275,13 +275,15 @@ class Workspace:
         **options: Unpack[ProtocolKeywords],
     ) -> None:
         """Serve the store read-only until interrupted. `rank_by` and all after it are for the live report."""
+        from evalgraph.report import ReportOptions
         from evalgraph.server.app import serve
 
         protocol, limits = Protocol.among(options), (timeout, max_memory, max_query, max_result, workers)
         serve(
             self._backend,
             Settings(host, port, token, as_tuple(cors), as_tuple(allow_host), *limits),
-            lambda study: self._evaluation(study, protocol)._live_report(rank_by, average, seed),
+            protocol,
+            ReportOptions(rank_by, average, seed, served=True),
         )
 
     def list(self) -> pl.DataFrame:

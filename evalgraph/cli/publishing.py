@@ -1,5 +1,6 @@
 """Commands that hand the study to other programs."""
 
+import os
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -110,4 +111,6 @@ def serve(workspace: "Workspace", **options: Any) -> None:
     Example:
       evalgraph serve --port 8000 --cors https://yasgui.example.org
     """
+    if options["token"] is None:  # Click takes an empty variable for an unset one
+        options["token"] = os.environ.get("EVALGRAPH_TOKEN")
     workspace.serve(**options)

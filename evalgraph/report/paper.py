@@ -59,7 +59,7 @@ def _meaning_of_marks(columns: Sequence[Column], style: str) -> str:
         sentences.append(_text(f"There is no test for {listing(untested, 99)}.", style))
     if any("sd" in column.ranking.columns for column in columns):
         sentences.append(
-            f"With repeats: their mean{_MARKS[style]['±']}standard deviation{', which the tests allow for' * bool(tested)}."
+            f"With repeats: mean{_MARKS[style]['±']}standard deviation{', which the tests allow for' * bool(tested)}."
         )
     return " ".join(sentences)
 

@@ -16,8 +16,11 @@ from starlette.routing import Route
 
 from evalgraph.errors import EvalgraphError, InputError
 from evalgraph.feedback import note, warn
-from evalgraph.server import browse, endpoint
+from evalgraph.protocol import Protocol
+from evalgraph.report import ReportOptions
+from evalgraph.server import browse, endpoint, resources
 from evalgraph.server.guard import Guard
+from evalgraph.server.live import Live
 from evalgraph.server.pool import Pool
 from evalgraph.server.settings import Settings, is_loopback
 from evalgraph.store.backends.disk import DiskBackend, State
@@ -47,7 +50,7 @@ def _as_text(request: Request, error: Exception) -> Response:
     return PlainTextResponse(f"{error}\n", 499 if isinstance(error, ClientDisconnect) else 500)
 
 
-def application(backend: DiskBackend, settings: Settings, render_report: Callable[[Study], str]) -> Starlette:
+def application(backend: DiskBackend, settings: Settings, protocol: Protocol, options: ReportOptions) -> Starlette:
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
         app.state.pool = Pool(settings)
@@ -55,11 +58,11 @@ def application(backend: DiskBackend, settings: Settings, render_report: Callabl
         await app.state.pool.close()
 
     routes = [
-        Route("/", browse.LiveReport(render_report).page),
+        Route("/", browse.report),
         Route("/sparql", endpoint.sparql, methods=["GET", "POST"]),
         Route("/graphs", endpoint.graph_store),
         Route("/query", browse.query_page, methods=["GET", "POST"]),
-        Route("/resource", browse.resource),
+        Route("/resource", resources.resource),
         Route("/vocabulary.ttl", browse.vocabulary),
         Route("/shapes.ttl", browse.vocabulary),
     ]
@@ -73,14 +76,15 @@ def application(backend: DiskBackend, settings: Settings, render_report: Callabl
     handlers = dict.fromkeys((HTTPException, EvalgraphError, ClientDisconnect), _as_text)
     app = Starlette(routes=routes, middleware=middleware, exception_handlers=handlers, lifespan=lifespan)
     app.state.settings, app.state.current_study = settings, _follow(backend)
+    app.state.live = Live(app.state.current_study, protocol, options)
     return app
 
 
-def serve(backend: Backend, settings: Settings, render_report: Callable[[Study], str]) -> None:
+def serve(backend: Backend, settings: Settings, protocol: Protocol, options: ReportOptions) -> None:
     if not isinstance(backend, DiskBackend):
         raise InputError("Only a store in a folder can be served; open one with --store.")
-    app = application(backend, settings, render_report)
-    app.state.current_study()  # a missing store is an error now, not on the first request
+    app = application(backend, settings, protocol, options)
+    app.state.live.check_options()  # these, and a missing store, are errors now and not on the first request
     is_ipv6 = ":" in settings.host
     try:
         listener = socket.create_server(

@@ -26,6 +26,16 @@ GRAPH_TYPES = (
     "application/json",
     "application/xml",
 )
+_FORMATS = {
+    "csv": ["text/csv"],
+    "tsv": ["text/tab-separated-values"],
+    "json": [JSON_RESULTS, "application/ld+json"],
+    "xml": ["application/sparql-results+xml", "application/rdf+xml"],
+    **{name: ["text/turtle"] for name in ("turtle", "ttl", "n3")},
+    **{name: ["application/n-triples"] for name in ("ntriples", "nt")},
+    **{name: ["application/ld+json"] for name in ("jsonld", "json-ld")},
+    **{name: ["application/rdf+xml"] for name in ("rdfxml", "rdf+xml", "rdf")},
+}
 _READ_ONLY = "This endpoint is read-only; change the store with `evalgraph add`."
 
 
@@ -57,6 +67,7 @@ async def body_of(request: Request) -> bytes:
 async def current_study(request: Request) -> Study:
     """The state in force now. The store keeps that generation for as long as this object lives."""
     study: Study = await run_in_threadpool(request.app.state.current_study)
+    request.app.state.live.let_go_of_earlier(study)
     return study
 
 
@@ -67,10 +78,37 @@ def checked_iri(value: str) -> str:
         raise HTTPException(400, f"{value[:200]!r} is no valid IRI ({error}).") from error
 
 
-async def respond(request: Request, study: Study, query: str, dataset: dict[str, list[str]] | None = None) -> Response:
+def _media_types(request: Request, formats: Sequence[str]) -> dict[str, str | None]:
+    """For each kind of result. `format` goes before the Accept header, which a link cannot set."""
     offers = {"table": _TABLE_TYPES, "boolean": _TABLE_TYPES, "graph": GRAPH_TYPES}
-    media_types = {kind: preferred(request, offered) for kind, offered in offers.items()}
-    result: Result = await request.app.state.pool.run(request, study.snapshot, query, media_types, dataset)
+    accepted = {kind: preferred(request, offered) for kind, offered in offers.items()}
+    # In a URL, a + that nobody has escaped arrives as a space.
+    names = [name.lower().replace(" ", "+") for name in formats if name not in ("", "auto")]
+    if not names:
+        return accepted
+    wanted = [one for name in names for one in _FORMATS.get(name, [name]) if one in (*_TABLE_TYPES, *GRAPH_TYPES)]
+    if not wanted:
+        raise HTTPException(400, f"There is no format {names[0][:50]!r}; choose one of {', '.join(_FORMATS)}.")
+    # Some clients send the same format with any query, and say in the header what will do for this one.
+    is_particular = "*/*" not in request.headers.get("accept", "*/*")
+    return {
+        kind: next((one for one in wanted if one in offered), accepted[kind] if is_particular else None)
+        for kind, offered in offers.items()
+    }
+
+
+async def respond(
+    request: Request,
+    study: Study,
+    query: str,
+    dataset: dict[str, list[str]] | None = None,
+    parameters: dict[str, list[str]] | None = None,
+) -> Response:
+    parameters = parameters or {}
+    media_types = _media_types(request, parameters.get("format", []))
+    result: Result = await request.app.state.pool.run(
+        request, study.snapshot, query, media_types, dataset, for_spreadsheet="spreadsheet" in parameters
+    )
     headers = {"Vary": "Accept", "Cache-Control": "no-cache", "X-Content-Type-Options": "nosniff"}
     # A range of one answer means nothing for the next, and refusing one would leave the file behind.
     request.scope["headers"] = [header for header in request.scope["headers"] if header[0] != b"range"]
@@ -118,7 +156,11 @@ async def sparql(request: Request) -> Response:
         "named_graphs": list(map(checked_iri, dict.fromkeys(parameters.get("named-graph-uri", [])))),
     }
     return await respond(
-        request, await current_study(request), parameters["query"][0], dataset if any(dataset.values()) else None
+        request,
+        await current_study(request),
+        parameters["query"][0],
+        dataset if any(dataset.values()) else None,
+        parameters,
     )
 
 

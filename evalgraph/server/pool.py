@@ -95,6 +95,7 @@ class Pool:
         query: str,
         media_types: Mapping[str, str | None],
         dataset: Mapping[str, Sequence[str]] | None = None,
+        for_spreadsheet: bool = False,
     ) -> Result:
         """`media_types` says how to write a `table`, a `boolean` and a `graph`."""
         if len(query.encode()) > self._settings.max_query * 2**10:
@@ -111,6 +112,7 @@ class Pool:
             "dataset": dataset or {},
             "base_iri": "urn:evalgraph:query:/",
             "media_types": media_types,
+            "for_spreadsheet": for_spreadsheet,
             "output": str(output),
             "max_bytes": self._settings.max_result * 2**20,
             "seconds": self._settings.timeout,

@@ -1,7 +1,11 @@
 """What whoever starts the server can choose."""
 
 import ipaddress
+import math
+import re
 from dataclasses import dataclass
+
+from evalgraph.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,22 @@ class Settings:
     max_query: int = 256  # KiB
     max_result: float = 256  # MiB
     workers: int = 4
+
+    def __post_init__(self) -> None:
+        if self.token is not None and not self.token.strip():
+            raise InputError(
+                "The token is empty, which would leave the server open; give one, or unset it to mean that."
+            )
+        if not self.host.strip():
+            raise InputError("--host is empty; give an address such as 127.0.0.1.")
+        if not 0 <= self.port <= 65535:
+            raise InputError(f"--port cannot be {self.port}: give a number from 0 to 65535.")
+        for name in ("timeout", "max_memory", "max_query", "max_result", "workers"):
+            if not 0 < (value := getattr(self, name)) < math.inf:
+                raise InputError(f"--{name.replace('_', '-')} cannot be {value}: give a number above 0.")
+        for origin in self.cors:
+            if not re.fullmatch(r"\*|null|[a-z][a-z0-9+.-]*://[^/\s?#]+/*", origin):
+                raise InputError(f"--cors {origin!r} is no origin; write it as in https://example.org, with no path.")
 
 
 def is_loopback(host: str) -> bool:

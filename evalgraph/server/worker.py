@@ -8,6 +8,7 @@ import codecs
 import csv
 import io
 import json
+import re
 import signal
 import sys
 from functools import lru_cache
@@ -25,7 +26,10 @@ from pyoxigraph import (
     Store,
 )
 
+from evalgraph.sparql.syntax_errors import explained
 from evalgraph.sparql.user_query import answer, refuse_service
+
+_FORMULA = re.compile(r"(?![+-]?\d+(\.\d+)?([eE][+-]?\d+)?\Z)'*[=+@\t\r-]")
 
 
 class _Refusal(Exception):
@@ -53,12 +57,17 @@ def _store(folder: str, stamp: str) -> Store:
     return Store.read_only(folder)
 
 
-def _write_csv(solutions: QuerySolutions, stream: Any) -> None:
+def _cell(term: object, for_spreadsheet: bool) -> object:
+    value = term.value if isinstance(term, NamedNode | Literal) else term
+    return f"'{value}" if for_spreadsheet and isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def _write_csv(solutions: QuerySolutions, stream: Any, for_spreadsheet: bool) -> None:
     """Oxigraph's own CSV does not quote an IRI that has a comma."""
     writer = csv.writer(codecs.getwriter("utf-8")(stream))
     writer.writerow(variable.value for variable in solutions.variables)
     for solution in solutions:
-        writer.writerow(term.value if isinstance(term, NamedNode | Literal) else term for term in solution)
+        writer.writerow(_cell(term, for_spreadsheet) for term in solution)
 
 
 def _respond(request: dict[str, Any]) -> str:
@@ -71,14 +80,16 @@ def _respond(request: dict[str, Any]) -> str:
     kind = "graph" if isinstance(result, QueryTriples) else "boolean" if isinstance(result, QueryBoolean) else "table"
     media_type: str | None = request["media_types"][kind]
     if media_type is None:
-        raise _Refusal(406, f"The result is a {kind}, which cannot be given in any type that the Accept header allows.")
+        raise _Refusal(
+            406, f"The result is a {kind}, which cannot be given in the format or any type that is asked for."
+        )
     with Path(request["output"]).open("wb") as file:
         capped: Any = _Capped(file, request["max_bytes"])
         if isinstance(result, QueryTriples):
             syntax = RdfFormat.JSON_LD if media_type == "application/json" else RdfFormat.from_media_type(media_type)
             result.serialize(capped, syntax)
         elif isinstance(result, QuerySolutions) and media_type.startswith("text/csv"):
-            _write_csv(result, capped)
+            _write_csv(result, capped, request["for_spreadsheet"])
         else:
             result.serialize(capped, QueryResultsFormat.from_media_type(media_type))
     return media_type
@@ -94,7 +105,9 @@ def main() -> None:
             reply = {"status": 200, "message": _respond(request)}
         except _Refusal as refusal:
             reply = {"status": refusal.status, "message": str(refusal)}
-        except (SyntaxError, ValueError) as error:
+        except SyntaxError as error:
+            reply = {"status": 400, "message": f"The query cannot be run: {explained(error, request['query'])}."}
+        except ValueError as error:
             reply = {"status": 400, "message": f"The query cannot be run: {error}"}
         except (OSError, RuntimeError) as error:
             reply = {"status": 500, "message": f"The query failed: {error}"}

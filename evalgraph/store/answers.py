@@ -1,6 +1,5 @@
 """The answer to a user's SPARQL query, as Python values."""
 
-import re
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -8,6 +7,7 @@ from pyoxigraph import Literal, NamedNode, QueryBoolean, QuerySolutions, RdfForm
 
 from evalgraph.errors import InputError, StoreError
 from evalgraph.rdf.namespaces import XSD
+from evalgraph.sparql.syntax_errors import explained
 from evalgraph.store.interface import Snapshot
 
 if TYPE_CHECKING:
@@ -29,17 +29,6 @@ def _column(name: str, terms: tuple[object, ...]) -> pl.Series:
     return column
 
 
-def _explained(error: SyntaxError, query: str) -> str:
-    cause = " ".join(str(error).split())
-    if re.search(
-        r"^\s*(INSERT|DELETE|DROP|CLEAR|LOAD|CREATE|MOVE|COPY|ADD|WITH)\b", query, re.IGNORECASE | re.MULTILINE
-    ):
-        return "the store takes no updates"
-    if "Prefix not found" in cause:
-        return f"{cause.partition(': ')[0]}: a prefix is not declared; add its PREFIX line"
-    return cause[:200]
-
-
 def run_query(snapshot: Snapshot, query: str) -> "pl.DataFrame | bool | rdflib.Graph":
     try:
         answer = snapshot.answer(query)
@@ -51,7 +40,7 @@ def run_query(snapshot: Snapshot, query: str) -> "pl.DataFrame | bool | rdflib.G
             return pl.DataFrame([_column(name, terms) for name, terms in zip(names, columns, strict=True)])
         triples = answer.serialize(format=RdfFormat.N_TRIPLES)
     except SyntaxError as error:
-        raise InputError(f"This is not a valid SPARQL query ({_explained(error, query)}).") from error
+        raise InputError(f"This is not a valid SPARQL query ({explained(error, query)}).") from error
     except (OSError, RuntimeError) as error:
         raise StoreError(f"The query failed: {error}") from error
     import rdflib

@@ -1,0 +1,78 @@
+"""The study in force, under the protocol that is being served."""
+
+import gc
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+from evalgraph.analysis.errors import Errors
+from evalgraph.analysis.ranking import Rankings
+from evalgraph.errors import InputError
+from evalgraph.feedback import quietly
+from evalgraph.measures.registry import measure_named
+from evalgraph.protocol import Protocol
+from evalgraph.report import ReportOptions, render_report
+from evalgraph.scoring.scored_study import ScoredStudy, score
+from evalgraph.store.study import Study
+
+
+@dataclass
+class Figures:
+    """Of one state of the store. Each is computed when a page first needs it."""
+
+    study: Study
+    protocol: Protocol
+    options: ReportOptions
+
+    @cached_property
+    def scored(self) -> ScoredStudy:
+        return score(self.study, self.protocol)
+
+    @cached_property
+    def errors(self) -> Errors:
+        return Errors(self.scored)
+
+    @cached_property
+    def report(self) -> str:
+        return render_report(Rankings(self.scored), self.options)
+
+
+def _refusal(study: Study, protocol: Protocol) -> str | None:
+    try:
+        with quietly():
+            score(study, protocol)
+    except InputError as error:
+        return str(error)
+    return None
+
+
+class Live:
+    def __init__(self, current_study: Callable[[], Study], protocol: Protocol, options: ReportOptions) -> None:
+        self._current_study, self._protocol, self._options = current_study, protocol, options
+        self._lock = threading.Lock()
+        self._latest: Figures | None = None
+
+    def check_options(self) -> None:
+        """A store that no protocol can score yet is still served, since it can be queried and may grow."""
+        study, protocol = self._current_study(), self._protocol
+        measure_named(self._options.rank_by, self._options.average, protocol.rules)
+        has_options = protocol.flags(but=Protocol())
+        if has_options and (why := _refusal(study, protocol)) and why != _refusal(study, Protocol()):
+            raise InputError(why)
+
+    @contextmanager
+    def figures(self) -> Iterator[Figures]:
+        with self._lock:
+            study = self._current_study()
+            self.let_go_of_earlier(study)
+            self._latest = latest = self._latest or Figures(study, self._protocol, self._options)
+            yield latest
+
+    def let_go_of_earlier(self, study: Study) -> None:
+        """Figures refer to themselves, and would keep their generation on disk and their memory."""
+        if (latest := self._latest) is not None and latest.study is not study:
+            del latest
+            self._latest = None
+            gc.collect()
