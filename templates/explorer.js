@@ -1,8 +1,9 @@
-// The text explorer. The URL fragment holds its whole state, so every view can be linked:
+// The text explorer. The URL fragment holds its state, so every view can be linked:
 //   #explorer?a=NAME&b=NAME&find=WORDS&order=…   the overview, perhaps of two algorithms
 //   #explorer?algorithm=NAME&outcome=fp&kind=…&concept=ID   the rows behind a count
 //   #explorer?text=ID&a=NAME&b=NAME   one text
 // `pick=1,3` after any section names the algorithms to emphasise.
+// Each entry of the browser's history holds the rest of the page's view too, for Back and reload.
 loadStudy().then((study) => {
   const PAGE = 20;
   const OUTCOMES = ["✓ hit", "✗ false alarm", "○ miss"];
@@ -13,6 +14,8 @@ loadStudy().then((study) => {
   const grouped = (count) => count.toLocaleString("en");
   const fragment = () => new URLSearchParams(location.hash.replace(/^[^?]*\??/, ""));
   let state = new URLSearchParams();
+  let lastOverview = {};
+  const remember = (url) => history.replaceState({ explorer: String(state), lastOverview, picks: pickedSeries(), tables: tableViews() }, "", url);
 
   function address(values, section = "explorer") {
     const given = Object.entries(values).filter(([, value]) => (value ?? "") !== "");
@@ -25,13 +28,12 @@ loadStudy().then((study) => {
 
   // Changes the view in place: no scrolling, and the focus stays on the control that was used.
   function change(values) {
-    const { id, selectionStart } = document.activeElement;
-    history.replaceState(null, "", address({ ...current(), page: null, ...values }));
-    state = fragment();
+    const { id } = document.activeElement;
+    const url = address({ ...current(), page: null, ...values });
+    state = new URLSearchParams(url.slice(url.indexOf("?")));
     render();
-    const control = document.getElementById(id);
-    control?.focus({ preventScroll: true });
-    if (selectionStart) control.setSelectionRange(selectionStart, selectionStart);
+    remember(url);
+    if (document.activeElement.id !== id) document.getElementById(id)?.focus({ preventScroll: true });
   }
 
   function chooser(name, label, options, chosen = state.get(name) ?? "") {
@@ -52,6 +54,11 @@ loadStudy().then((study) => {
     return [shown, element("div", { class: "controls" }, turn("Previous", page - 1), turn("Next", page + 1), status)];
   }
 
+  function replaceAfter(kept, nodes) {
+    while (kept.nextSibling) kept.nextSibling.remove();
+    kept.after(...nodes);
+  }
+
   function table(headings, rows, style = "") {
     const head = element("tr", {}, headings.map((heading) => element("th", { scope: "col" }, heading)));
     const body = element("table", { class: style }, element("thead", {}, head), element("tbody", {}, rows));
@@ -64,8 +71,7 @@ loadStudy().then((study) => {
       typeof value === "number" ? value : `"${(value ?? "").replace(/^'*[=+@\t\r-]/, "'$&").replaceAll('"', '""')}"`;
     const click = () => {
       const content = [header, ...rows()].map((row) => row.map(cell).join(",")).join("\n");
-      const href = URL.createObjectURL(new Blob(["\ufeff", content, "\n"], { type: "text/csv" }));
-      element("a", { href, download: `${name}.csv` }).click();
+      download(`${name}.csv`, new Blob(["\ufeff", content, "\n"], { type: "text/csv" }));
     };
     return element("button", { type: "button", click }, "CSV");
   }
@@ -116,7 +122,14 @@ loadStudy().then((study) => {
     return element("th", { scope: "row", title: `${id} ${words ?? ""}` }, name, words ? element("small", {}, ` ${words}`) : null);
   }
 
+  // This control is never taken out of the page while it is in use, which would break off an input method's typing.
+  const search = element("input", { type: "search", id: "find", input: () => change({ find: search.value }) });
+  const [searchLabel, overviewControls] = [element("label", {}, "Find ", search), element("div", { class: "controls" })];
+  overviewControls.append(searchLabel);
+  let searchable;
+
   function overview() {
+    lastOverview = current();
     const pair = ["a", "b"].map((side) => study.algorithms.indexOf(state.get(side)));
     const isPair = !pair.includes(-1);
     const algorithms = isPair ? pair : everyAlgorithm;
@@ -127,8 +140,9 @@ loadStudy().then((study) => {
       id: ["by id", () => 0],
     };
     const order = Object.hasOwn(orders, state.get("order")) ? state.get("order") : Object.keys(orders)[0];
-    const wanted = (state.get("find") ?? "").toLowerCase();
-    const fits = (text) => [study.texts, study.titles, study.bodies].some((words) => words[text]?.toLowerCase().includes(wanted));
+    const wanted = folded(state.get("find") ?? "");
+    if (wanted) searchable ??= study.texts.map((id, text) => folded([id, study.titles[text], study.bodies[text]].join("\n")));
+    const fits = (text) => !wanted || searchable[text].includes(wanted);
     const keyOf = (text) => orders[order][1](algorithms.map((algorithm) => study.f1(text, algorithm)).map((f1) => (Number.isNaN(f1) ? 1 : f1)));
     const texts = [...study.texts.keys()].filter(fits).map((text) => [keyOf(text), text]).sort(([a], [b]) => a - b).map(([, text]) => text);
     const [shown, pager] = paged(texts, "texts");
@@ -143,14 +157,14 @@ loadStudy().then((study) => {
       return element("td", { style: `--shade:${(f1 || 0).toFixed(2)}`, title }, study.held[text] ? link(target, words) : element("span", {}, words));
     };
     const counts = () => texts.flatMap((text) => algorithms.map((n) => [study.algorithms[n], study.texts[text], ...study.countsOf(text, n)]));
-    const search = element("input", { type: "search", id: "find", value: state.get("find"), input: (event) => change({ find: event.target.value }) });
+    if (search.value !== (state.get("find") ?? "")) search.value = state.get("find") ?? "";
+    replaceAfter(searchLabel, [
+      chooser("order", "Order", Object.entries(orders).map(([value, [words]]) => [value, words]), order),
+      chooser("a", "Compare", [["", "all"], ...algorithmOptions]),
+      chooser("b", "with", [["", "all"], ...algorithmOptions]),
+      downloadButton("counts-by-text", ["algorithm", "text", "tp", "fp", "fn"], counts)]);
     return [
-      element("div", { class: "controls" },
-        element("label", {}, "Find ", search),
-        chooser("order", "Order", Object.entries(orders).map(([value, [words]]) => [value, words]), order),
-        chooser("a", "Compare", [["", "all"], ...algorithmOptions]),
-        chooser("b", "with", [["", "all"], ...algorithmOptions]),
-        downloadButton("counts-by-text", ["algorithm", "text", "tp", "fp", "fn"], counts)),
+      overviewControls,
       table(["Text", ...algorithms.map(algorithms.length <= 3 ? (n) => element("span", {}, named(n), "\u2003") : shortly)],
         shown.map((text) => element("tr", {}, textCell(text, chosen), algorithms.map((algorithm) => cell(text, algorithm)))), "overview"),
       pager,
@@ -163,7 +177,9 @@ loadStudy().then((study) => {
     const [shown, pager] = paged(found, study.held.includes(0) ? "rows, in the texts that this file holds" : "rows");
     const about = (name) => (study.concepts.includes(state.get(name)) ? labelOf(study.concepts.indexOf(state.get(name))) : state.get(name));
     const heading = [state.has("concept") ? about("concept") : "Hits, false alarms and misses",
-      state.has("missed") && `where ${about("missed")} was missed`, state.has("on") && `on ${state.get("on")}`];
+      state.has("missed") && `where ${about("missed")} was missed`, state.has("on") && `on ${state.get("on")}`,
+      state.has("group") && `in ${state.get("by")?.replace("texts:", "")} ${state.get("group")}`,
+      state.has("missedIn") && `missed in ${state.get("missedIn")} and chosen in ${state.get("chosenIn")}`];
     const records = () => found.map(([text, row]) => [
       study.algorithms[study.algorithm[row]], study.texts[text], study.concepts[study.concept[row]], study.labels[study.concept[row]],
       study.outcomes[study.outcome[row]], study.outcome[row] ? study.kinds[study.kind[row]] : "", scoreOf(row),
@@ -171,9 +187,9 @@ loadStudy().then((study) => {
     return [
       element("h3", {}, heading.filter(Boolean).join(", ")),
       element("div", { class: "controls" },
-        link({}, "← All texts"),
+        link(lastOverview, "← All texts"),
         chooser("algorithm", "Algorithm", [["", "all"], ...algorithmOptions]),
-        chooser("outcome", "Outcome", [["", "all"], ["tp", "hits"], ["fp", "false alarms"], ["fn", "misses"]]),
+        chooser("outcome", "Outcome", [["", "all"], ["tp", "hits"], ["fp", "false alarms"], ["fn", "misses"], ["gold", "hits and misses"]]),
         chooser("kind", "Kind", [["", "all"], ...study.shownKinds.map((kind) => [kind, kind])]),
         downloadButton("rows", ["algorithm", "text", "concept", "label", "outcome", "kind", "score", ...(byMention ? ["words", "offsets"] : [])], records)),
       table(["Text", "Algorithm", ...ROW_HEADINGS], shown.map(([text, row]) =>
@@ -231,7 +247,7 @@ loadStudy().then((study) => {
 
   function oneText() {
     const text = study.texts.indexOf(state.get("text"));
-    const back = element("div", { class: "controls" }, link({}, "← All texts"));
+    const back = element("div", { class: "controls" }, link(lastOverview, "← All texts"));
     if (text < 0 || !study.held[text]) return [back, element("p", { class: "gap" }, `This file does not hold the text ${state.get("text")}.`)];
     const first = Math.max(0, study.algorithms.indexOf(state.get("a")));
     const second = study.algorithms.includes(state.get("b")) ? study.algorithms.indexOf(state.get("b")) : Number(first === 0);
@@ -263,29 +279,37 @@ loadStudy().then((study) => {
   }
 
   function render() {
-    const listsRows = ["algorithm", "outcome", "kind", "concept", "rows"].some((name) => state.has(name));
+    const listsRows = ["algorithm", "outcome", "kind", "concept", "group", "missedIn", "rows"].some((name) => state.has(name));
     if (listsRows) state.set("rows", 1); // so that clearing the last filter stays in this view
-    view.replaceChildren(...(state.has("text") ? oneText() : listsRows ? rows() : overview()).filter(Boolean));
+    const [first, ...rest] = (state.has("text") ? oneText() : listsRows ? rows() : overview()).filter(Boolean);
+    if (view.firstChild !== first) view.replaceChildren(first);
+    replaceAfter(first, rest);
   }
 
+  // A new entry of the history carries the view on, except where its address says otherwise.
   function follow() {
-    const section = location.hash.slice(1).split("?")[0];
-    if (fragment().has("pick")) {
-      const numbers = fragment().get("pick").split(",").map(Number);
-      for (const series of new Set(study.series)) pick(series, numbers.includes(series + 1));
-    }
-    if (section === "explorer") state = fragment();
+    const [section, saved] = [location.hash.slice(1).split("?")[0], history.state];
+    const hasQuery = location.hash.includes("?");
+    const named = fragment().has("pick") ? fragment().get("pick").split(",").map((number) => number - 1) : null;
+    const picks = saved?.picks ?? named;
+    for (const series of picks ? new Set(study.series) : []) pick(series, picks.includes(series));
+    if (saved) {
+      state = new URLSearchParams(saved.explorer);
+      lastOverview = saved.lastOverview;
+      restoreTables(saved.tables);
+    } else if (section === "explorer" && hasQuery) state = fragment();
     render();
-    if (!location.hash.includes("?")) return;
+    remember();
+    if (!hasQuery) return;
     document.getElementById(section)?.scrollIntoView();
     if (section === "explorer") view.focus({ preventScroll: true });
   }
 
-  addEventListener("hashchange", follow);
+  addEventListener("popstate", follow); // also on following a link within the page
+  document.addEventListener("viewchange", () => remember());
   document.addEventListener("picked", () => {
-    const inExplorer = location.hash.startsWith("#explorer");
-    history.replaceState(null, "", inExplorer ? address(current()) : address({}, "curves"));
     render();
+    remember(location.hash.startsWith("#explorer") ? address(current()) : address({}, "curves"));
   });
   follow();
 });

@@ -12,10 +12,24 @@ function element(tag, attributes = {}, ...children) {
   return made;
 }
 
-function sortBy(table, heading) {
+// For searching whatever the case, accents and normal form. A stroke is no accent to Unicode.
+const STROKED = { Ø: "O", Ł: "L", Đ: "D", Æ: "AE", Œ: "OE", ẞ: "SS" };
+const folded = (words) => words.normalize("NFKD").replace(/\p{M}/gu, "").toUpperCase().replace(/[ØŁĐÆŒẞ]/g, (letter) => STROKED[letter]);
+const changed = () => document.dispatchEvent(new Event("viewchange"));
+
+function download(name, blob) {
+  element("a", { href: URL.createObjectURL(blob), download: name }).click();
+}
+
+function filterRows(input) {
+  const wanted = folded(input.value);
+  for (const row of input.closest(".table").querySelector("tbody").rows) row.hidden = !folded(row.textContent).includes(wanted);
+}
+
+function sortBy(table, heading, order) {
   const isNumber = heading.classList.contains("number");
   const before = heading.getAttribute("aria-sort");
-  const descending = before ? before === "ascending" : isNumber;
+  const descending = order ? order === "descending" : before ? before === "ascending" : isNumber;
   for (const other of heading.parentNode.cells) other.removeAttribute("aria-sort");
   heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
   const keyOf = (row) => {
@@ -34,17 +48,33 @@ function sortBy(table, heading) {
 for (const table of document.querySelectorAll("table.sortable")) {
   for (const heading of table.tHead.rows[0].cells) {
     if (!heading.textContent.trim() || heading.querySelector("button")) continue;
-    const click = () => sortBy(table, heading);
-    heading.append(element("button", { type: "button", class: "sort", click }, ...heading.childNodes));
+    const click = () => (sortBy(table, heading), changed());
+    const link = heading.querySelector("small:has(a)"); // which a button may not hold
+    heading.append(element("button", { type: "button", class: "sort", click }, [...heading.childNodes].filter((node) => node !== link)), link ?? "");
   }
   if (table.tBodies[0].rows.length > 12) {
-    const input = (event) => {
-      const wanted = event.target.value.toLowerCase();
-      for (const row of table.tBodies[0].rows) row.hidden = !row.textContent.toLowerCase().includes(wanted);
-    };
+    const input = (event) => (filterRows(event.target), changed());
     const head = table.closest(".table").querySelector(".table-head");
     const label = `Filter the rows of: ${head.querySelector("h3").textContent}`;
     head.append(element("input", { type: "search", class: "filter", placeholder: "Filter rows", "aria-label": label, input }));
+  }
+}
+
+// Each table's filter and order, for the browser's history.
+const tableViews = () => [...document.querySelectorAll(".table[id]")].map((box) => {
+  const sorted = box.querySelector("[aria-sort]");
+  return [box.id, box.querySelector(".filter")?.value ?? "", sorted?.cellIndex, sorted?.getAttribute("aria-sort")];
+}).filter(([, filter, , order]) => filter || order);
+
+function restoreTables(views) {
+  for (const input of document.querySelectorAll(".filter")) {
+    const wanted = views.find(([id]) => id === input.closest(".table").id)?.[1] ?? "";
+    if (input.value !== wanted || wanted) filterRows(Object.assign(input, { value: wanted }));
+  }
+  for (const [id, , column, order] of views) {
+    const table = document.getElementById(id)?.querySelector("table");
+    const heading = order && table?.tHead.rows[0].cells[column];
+    if (heading) sortBy(table, heading, order);
   }
 }
 

@@ -51,6 +51,25 @@ def program():
     return find
 
 
+@pytest.fixture(scope="module")
+def browser(program):
+    from playwright.sync_api import sync_playwright
+
+    executable = program("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=executable, args=["--disable-background-networking", "--disable-gpu"]
+        )
+
+
+@pytest.fixture(scope="module")
+def window(browser):
+    """Shared, since a tab opens much faster than a window. The blank tab keeps it open."""
+    context = browser.new_context()
+    context.new_page()
+    return context
+
+
 def run_command(*arguments, status=0, stdin=None):
     result = CliRunner().invoke(cli, list(map(str, arguments)), input=stdin, catch_exceptions=False)
     assert result.exit_code == status, result.output

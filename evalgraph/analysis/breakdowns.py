@@ -23,6 +23,10 @@ class Group:
     name: str
     gold: Gold
     part_of: Callable[[Run], Run]
+    # Its members: some texts, some concepts, or for a run, some of its rows and some of the gold's.
+    texts: Flags | None = None
+    concepts: Flags | None = None
+    rows: Callable[[Run], tuple[Flags, Flags]] | None = None
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,12 @@ def _concept_groups(scored: ScoredStudy, sets: list[ConceptSet]) -> Iterator[Gro
                     "leave it out."
                 )
             gold = scored.gold.of_concepts(concepts.chosen, size)
-            yield Group(concepts.name, gold, partial(Run.of_concepts, chosen=concepts.chosen, gold=gold))
+            yield Group(
+                concepts.name,
+                gold,
+                partial(Run.of_concepts, chosen=concepts.chosen, gold=gold),
+                concepts=concepts.chosen,
+            )
 
 
 def _text_groups(scored: ScoredStudy, field: str) -> Iterator[Group]:
@@ -96,7 +105,7 @@ def _text_groups(scored: ScoredStudy, field: str) -> Iterator[Group]:
         chosen = np.zeros(scored.gold.text_count, bool)
         chosen[numbers] = True
         gold = scored.gold.of_texts(chosen)
-        yield Group(name or NO_VALUE, gold, partial(Run.of_texts, chosen=chosen, gold=gold))
+        yield Group(name or NO_VALUE, gold, partial(Run.of_texts, chosen=chosen, gold=gold), texts=chosen)
 
 
 def _own_types(scored: ScoredStudy, gold_types: pl.Series, run: Run, source: Entry) -> pl.Series:
@@ -125,13 +134,16 @@ def _type_groups(scored: ScoredStudy) -> Iterator[Group]:
     spellings = pl.concat([of_gold.unique().sort(), *(types.unique().sort() for types in of_runs.values())])
     names = {name.lower(): name for name in reversed(spellings.to_list())}
 
+    def rows(folded: str, run: Run) -> tuple[Flags, Flags]:
+        own = of_runs.get(run, of_gold.clear())  # a baseline has no rows
+        return (own.str.to_lowercase() == folded).to_numpy(), (of_gold.str.to_lowercase() == folded).to_numpy()
+
     def part_of(folded: str, gold: Gold, run: Run) -> Run:
-        types = of_runs.get(run, of_gold.clear())  # a baseline has no rows
-        return run.of_rows((types.str.to_lowercase() == folded).to_numpy(), gold)
+        return run.of_rows(rows(folded, run)[0], gold)
 
     for folded in sorted(names):
         gold = scored.gold.of_rows((of_gold.str.to_lowercase() == folded).to_numpy())
-        yield Group(names[folded], gold, partial(part_of, folded, gold))
+        yield Group(names[folded], gold, partial(part_of, folded, gold), rows=partial(rows, folded))
 
 
 def groups(scored: ScoredStudy, breakdown: str | None) -> Iterator[Group]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -36,7 +37,7 @@ def _in_place(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _substitutions(rows: pl.DataFrame) -> pl.DataFrame:
-    """Misses and false alarms paired within a text, in `gold` and `predicted`; null where none is left.
+    """Misses and false alarms paired within a `text`, in `gold` and `predicted`; null where none is left.
 
     Relatives pair first, then the best-ranked false alarms go to the remaining misses. No error is
     used twice, so every total over these pairs is still a count of errors.
@@ -52,7 +53,8 @@ def _substitutions(rows: pl.DataFrame) -> pl.DataFrame:
     turn = pl.int_range(pl.len()).over("text").alias("turn")
     misses = misses.join(related, on=["text", "gold"], how="anti", maintain_order="left").with_columns(turn)
     alarms = alarms.join(related, on=["text", "predicted"], how="anti", maintain_order="left").with_columns(turn)
-    return pl.concat([related.select(_PAIR), misses.join(alarms, on=["text", "turn"], how="full").select(_PAIR)])
+    rest = misses.join(alarms, on=["text", "turn"], how="full", coalesce=True)
+    return pl.concat([related.select("text", *_PAIR), rest.select("text", *_PAIR)])
 
 
 def _confusable(rows: pl.DataFrame) -> pl.DataFrame:
@@ -128,6 +130,9 @@ class Errors:
 
         # Texts and concepts are still numbers here.
         self.by_algorithm = LazyMapping(runs, errors_of, scored.keeps_predictions)
+        self.substitutions = LazyMapping(
+            runs, lambda name: _substitutions(_in_place(self.by_algorithm[name])), scored.keeps_predictions
+        )
         owners = {run: number for number, own in enumerate(scored.repeats(baselines).values()) for run in own}
         self._owners = [owners[run] for run in runs]
 
@@ -244,18 +249,23 @@ class Errors:
             seen = pl.concat([seen, rows.filter(outcome=outcome).select(seen.columns)]).unique()
         return self._named(seen.group_by("concept").agg(texts=_COUNT), "concept").select("concept", "texts")
 
-    def branches(self) -> pl.DataFrame:
-        """Misses against false alarms by top branch. A concept in several goes to the one with most gold."""
+    @cached_property
+    def homes(self) -> tuple[pl.Series, pl.Series]:
+        """The top branches' names, and each concept's number among them. One in several goes to that with most gold."""
         sets = branches(self._scored)
-        names = pl.Series([*(concepts.name for concepts in sets), NOTHING_NEAR])
         home = np.zeros(len(self._scored.gold.known), np.int64)
         for number, concepts in reversed(list(enumerate(sets))):
             home[concepts.chosen] = number
+        return pl.Series([*(concepts.name for concepts in sets), NOTHING_NEAR]), pl.Series(home)
+
+    def branches(self) -> pl.DataFrame:
+        """Misses against false alarms by top branch."""
+        names, home = self.homes
         counts = (
-            pl.DataFrame({side: pl.Series(home).gather(pairs[side]).fill_null(len(sets)) for side in _PAIR})
+            pl.DataFrame({side: home.gather(pairs[side]).fill_null(names.len() - 1) for side in _PAIR})
             .group_by(_PAIR)
             .agg(count=_COUNT)
-            for pairs in map(_substitutions, map(_in_place, self.by_algorithm.values()))
+            for pairs in self.substitutions.values()
         )
         counted = pl.concat(counts).group_by(_PAIR).agg(pl.col("count").sum()).sort(_PAIR)
         return counted.with_columns(names.gather(counted[side]).alias(side) for side in _PAIR)

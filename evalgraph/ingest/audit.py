@@ -139,16 +139,15 @@ class Audit:
         return pl.concat([DETAILS.to_frame(), *parts], how="diagonal_relaxed")
 
     def summary(self, sources: list[Entry] | None = None) -> pl.DataFrame:
-        return (
-            self.details(sources)
-            .group_by("source", "role", "finding", maintain_order=True)
-            .agg(
-                count=pl.len().cast(pl.Int64),
-                occurrences=pl.col("occurrences").sum(),
-                example=pl.col("item").first(),
-            )
-            .with_columns(meaning=pl.col("finding").replace({name: text for name, (_, text) in FINDINGS.items()}))
-        )
+        return summarised(self.details(sources))
+
+
+def summarised(details: pl.DataFrame) -> pl.DataFrame:
+    return (
+        details.group_by("source", "role", "finding", maintain_order=True)
+        .agg(count=pl.len().cast(pl.Int64), occurrences=pl.col("occurrences").sum(), example=pl.col("item").first())
+        .with_columns(meaning=pl.col("finding").replace({name: text for name, (_, text) in FINDINGS.items()}))
+    )
 
 
 def describe_finding(finding: str, count: int) -> str:

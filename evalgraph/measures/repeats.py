@@ -74,7 +74,9 @@ def _welch(samples: Floats, texts: int, spread: Spread) -> tuple[float, float]:
     """The standard error from texts and repeats together, and its degrees of freedom."""
     parts = [(float(np.nanvar(samples)) * texts / (texts - 1), texts - 1), *spread]
     variance = sum(part for part, _ in parts)
-    return math.sqrt(variance), min(texts - 1, variance**2 / sum(part**2 / freedom for part, freedom in parts))
+    welch = variance**2 / sum(part**2 / freedom for part, freedom in parts)
+    # Rounded down, since with three repeats the approximation itself would use up all of the 5%.
+    return math.sqrt(variance), min(texts - 1, math.floor(welch + 1e-9))
 
 
 def _interval_of(value: float, samples: Floats, texts: int, spread: Spread) -> tuple[float, float]:

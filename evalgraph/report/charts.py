@@ -11,7 +11,7 @@ from evalgraph.measures.arrays import Floats
 from evalgraph.measures.curves import Curve, curve_of
 from evalgraph.measures.cutoffs import f_beta_along
 from evalgraph.report.data import ReportData
-from evalgraph.report.drawing import INK, QUIET, Chart
+from evalgraph.report.drawing import INK, QUIET, Chart, wrapped
 
 Curves = dict[str, Curve]
 
@@ -75,7 +75,7 @@ def precision_against_recall(report: ReportData) -> Chart:
         chart.draw(report.series[name], [recall], [precision])
     chart.axes.set(xlim=_range_of(points["recall"].to_numpy()), ylim=_range_of(points["precision"].to_numpy()))
     _iso_f1(chart)
-    return chart.finish(label_all=True)
+    return chart.finish()
 
 
 def pr_curves(report: ReportData, curves: Curves) -> Chart:
@@ -171,7 +171,9 @@ def calibration(report: ReportData) -> Chart:
 def ranking(report: ReportData) -> Chart:
     """The ranking table's intervals, as a figure of their own."""
     measure = measure_words(report.comparison.measure)
-    chart = Chart("ranking", "The ranking", f"{measure}, with 95% interval", height=0.9 + 0.24 * len(report.series))
+    names = list(map(wrapped, report.series))
+    row_height = 0.07 + 0.17 * max(name.count("\n") + 1 for name in names)
+    chart = Chart("ranking", "The ranking", f"{measure}, with 95% interval", height=0.9 + row_height * len(names))
     for name, value, low, high in report.ranking.select("algorithm", "value", "low", "high").iter_rows():
         if name in report.series and value is not None:
             series = report.series[name]
@@ -186,7 +188,7 @@ def ranking(report: ReportData) -> Chart:
                     linestyle="solid",
                 )
             chart.axes.plot(value, series.index, "o", color=series.colour, zorder=5)
-    chart.axes.set_yticks(range(len(report.series)), list(report.series))
+    chart.axes.set_yticks(range(len(names)), names)
     chart.axes.set_ylim(len(report.series) - 0.4, -0.6)
     return chart
 

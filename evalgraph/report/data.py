@@ -9,11 +9,13 @@ import polars as pl
 from evalgraph.analysis import agreement
 from evalgraph.analysis.comparison import Comparison
 from evalgraph.analysis.errors import Errors
+from evalgraph.ingest.audit import summarised
 from evalgraph.lazy_mapping import LazyMapping
 from evalgraph.measures.arrays import Run
 from evalgraph.measures.baselines import FREQUENT, NOTHING
 from evalgraph.measures.declaration import Measure
 from evalgraph.measures.registry import measure_named
+from evalgraph.report.breakdowns import Breakdown, breakdowns
 from evalgraph.report.options import ReportOptions
 from evalgraph.scoring.scored_study import ScoredStudy
 
@@ -102,6 +104,10 @@ class ReportData:
         return Errors(self.scored)
 
     @cached_property
+    def breakdowns(self) -> list[Breakdown]:
+        return list(breakdowns(self.scored))
+
+    @cached_property
     def kinds(self) -> pl.DataFrame:
         return self.errors.kinds()
 
@@ -129,8 +135,20 @@ class ReportData:
         return agreement.human_level(self.scored, plain, ranked_by.seen)
 
     @cached_property
+    def findings(self) -> pl.DataFrame:
+        """Each id or text behind the audit."""
+        found = self.scored.audit.details([*self.scored.counter.experts, *self.scored.algorithms])
+        # A mention that is off its words is listed with them.
+        bare = (
+            pl.when(finding="misplaced")
+            .then(pl.col("item").str.replace(r"(?s)( \d+-\d+): .*", "${1}"))
+            .otherwise("item")
+        )
+        return found if self.options.words else found.with_columns(item=bare)
+
+    @cached_property
     def audit(self) -> pl.DataFrame:
-        return self.scored.audit.summary([*self.scored.counter.experts, *self.scored.algorithms])
+        return summarised(self.findings)
 
     @cached_property
     def words(self) -> pl.DataFrame:

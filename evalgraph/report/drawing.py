@@ -2,6 +2,7 @@
 
 import io
 import re
+import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,8 +12,10 @@ from typing import Any
 import matplotlib
 import numpy as np
 from markupsafe import Markup, escape
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.transforms import Affine2D
 
 from evalgraph.output.files import replacing
 from evalgraph.report.data import Series
@@ -40,7 +43,24 @@ _NO_METADATA = {
     "png": {},
 }
 _DASHES: Any = ("solid", (0, (5, 1.5)), (0, (1.5, 1.2)), (0, (5, 1.2, 1.2, 1.2)))
-_LABEL_OFFSETS = ((0, 9), (10, 1), (-10, 1), (0, -10), (9, 9), (-9, -9), (-9, 9), (9, -9))
+# In points, nearest first.
+_LABEL_OFFSETS = np.array(
+    [
+        (radius * np.sin(angle), radius * np.cos(angle))
+        for radius in range(9, 90, 7)
+        for angle in sorted(np.linspace(-np.pi, np.pi, 16, endpoint=False), key=lambda angle: abs(angle - 0.8))
+    ]
+)
+_NAME_WIDTH = 34
+
+
+def wrapped(name: str) -> str:
+    return textwrap.fill(name, _NAME_WIDTH)
+
+
+def _room(places: Any, others: Any, box: tuple[float, float]) -> Any:
+    """How far each place is from the nearest of the others, in units of the box."""
+    return (np.abs(places[:, None] - others) / box).max(axis=2).min(axis=1, initial=np.inf)
 
 
 @contextmanager
@@ -79,30 +99,41 @@ class Chart:
         if label_at is not None and not is_labelled:
             self._labels.append((series, x[label_at], y[label_at]))
 
-    def finish(self, label_all: bool = False) -> "Chart":
-        """Put each number where it is clearest of the points and the other numbers."""
+    def finish(self) -> "Chart":
+        """Give every algorithm its number, as near to its point as there is room, and with a line where that is far."""
         self.axes.autoscale_view()
-        to_points = self.axes.transData + self.figure.dpi_scale_trans.inverted()
-        taken = [to_points.transform(point) * 72 for _, *point in self._labels]
-        for (series, *point), origin in zip(self._labels, list(taken), strict=True):
-            places = origin + np.array(_LABEL_OFFSETS)
-            room = np.minimum(np.linalg.norm(places[:, None] - np.array(taken), axis=2).min(axis=1), 9)
-            taken.append(places[room.argmax()])
-            shown = series.emphasised or label_all
-            self.axes.annotate(
+        to_points = self.axes.transData + self.figure.dpi_scale_trans.inverted() + Affine2D().scale(72)
+        labels = [(series, to_points.transform(point)) for series, *point in self._labels]
+        labels = sorted(((series, at) for series, at in labels if np.isfinite(at).all()), key=lambda one: one[0].index)
+        (left, bottom), (right, top) = self.figure.dpi_scale_trans.inverted().transform(self.axes.bbox) * 72
+        dots, taken, leaders = np.array([at for _, at in labels]), np.zeros((0, 2)), []
+        for series, origin in labels:
+            places = origin + _LABEL_OFFSETS
+            # A box around two digits, in which no other number or dot may lie.
+            clear = np.minimum(_room(places, taken, (12, 9.5)), _room(places, dots, (8, 6.5)))
+            inside = (places >= (left + 6, bottom + 5)).all(axis=1) & (places <= (right + 5, top + 5)).all(axis=1)
+            best = int(np.argmax(np.where(inside, np.minimum(clear, 1), -1)))
+            taken = np.vstack([taken, places[best]])
+            if (distance := float(np.hypot(*_LABEL_OFFSETS[best]))) > 12:
+                leaders.append([origin, places[best] - 5.5 * _LABEL_OFFSETS[best] / distance])
+            x, y = to_points.inverted().transform(places[best])
+            self.axes.text(
+                x,
+                y,
                 str(series.number),
-                (point[0], point[1]),
-                _LABEL_OFFSETS[room.argmax()],
-                textcoords="offset points",
                 ha="center",
-                va="center",
+                va="center_baseline",
                 fontsize=9 if series.emphasised else 8,
                 fontweight="bold" if series.emphasised else "normal",
-                color=series.colour if series.emphasised else "#646b75",
-                alpha=1 if shown else 0,
+                color=series.colour if series.emphasised else "#4a5059",
                 zorder=5,
                 gid=f"series-{series.index}",
             )
+        lines = [to_points.inverted().transform(line) for line in leaders]
+        self.axes.add_collection(
+            LineCollection(lines, colors=INK, linewidths=0.35, zorder=4.5, clip_on=False), autolim=False
+        )
+        self.axes.set_autoscale_on(False)
         return self
 
     @property
@@ -122,22 +153,24 @@ class Chart:
         svg = re.sub(r'(?s)<style.*?</style>| id="\w+_\d+"|(?<=\n) +', "", svg[svg.index("<svg") :])
         svg = re.sub(r'(id="|href="#|url\(#)(?=[mp][0-9a-f]{10})', rf"\1{self.name}-", svg)
         view_box = re.findall(r'viewBox="[^"]*"', svg)[0]
-        svg = f'<svg {view_box} role="img" aria-label="{escape(self.description)}"' + svg[svg.index(">") :]
+        svg = (
+            f'<svg {view_box} data-chart="{self.name}" role="img" aria-label="{escape(self.description)}"'
+            + svg[svg.index(">") :]
+        )
         return Markup(re.sub(r'<g id="series-(\d+)">', tagged, svg))
 
     def save(self, folder: Path, file_format: str) -> None:
         """For a paper, where no list of algorithms stands beside it: with a legend."""
         handles = {
-            f"{series.number}  {series.name}": Line2D(
+            wrapped(f"{series.number}  {series.name}"): Line2D(
                 [], [], color=series.colour, marker="o", markersize=4, linestyle=_DASHES[index % len(_DASHES)]
             )
-            for index, series in sorted(self._drawn.items())
             if series.emphasised
+            else Line2D([], [], color=QUIET, linewidth=1)
+            for index, series in sorted(self._drawn.items())
         }
-        if len(handles) < len(self._drawn):
-            handles[f"{len(self._drawn) - len(handles)} others"] = Line2D([], [], color=QUIET, linewidth=1)
         legend = self.figure.legend(
-            handles.values(), handles, loc="upper center", bbox_to_anchor=(0.55, 0), ncols=2, frameon=False
+            handles.values(), handles, loc="upper center", bbox_to_anchor=(0.55, 0), ncols=2, frameon=False, fontsize=8
         )
         legend.set_visible(bool(self._labels))
         with replacing(folder / f"{self.name}.{file_format}") as draft:

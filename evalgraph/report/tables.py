@@ -32,6 +32,7 @@ class Cell:
     value: float | None = None  # makes the cell a number, and is what it sorts by
     link: str | None = None
     aside: str | None = None  # in small print after the text
+    aside_link: str | None = None
     hint: str | None = None
     style: str = ""
     shade: float | None = None  # from 0 to 1

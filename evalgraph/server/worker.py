@@ -80,9 +80,7 @@ def _respond(request: dict[str, Any]) -> str:
     kind = "graph" if isinstance(result, QueryTriples) else "boolean" if isinstance(result, QueryBoolean) else "table"
     media_type: str | None = request["media_types"][kind]
     if media_type is None:
-        raise _Refusal(
-            406, f"The result is a {kind}, which cannot be given in the format or any type that is asked for."
-        )
+        raise _Refusal(406, f"The result is a {kind}, which cannot be given as format or the Accept header asks.")
     with Path(request["output"]).open("wb") as file:
         capped: Any = _Capped(file, request["max_bytes"])
         if isinstance(result, QueryTriples):

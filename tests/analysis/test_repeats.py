@@ -68,7 +68,7 @@ def test_a_lead_within_the_spread_between_seeds_is_not_significant(evaluation):
     assert pairs["good", "poor"][1] < 0.05
     # Here nearly all the variance lies between the seeds, so this is close to Welch's test on their figures.
     welch = stats.ttest_ind(*([naive_f1(name, n) for n in range(3)] for name in ("good", "shaky")), equal_var=False)
-    assert pairs["good", "shaky"][0] == pytest.approx(welch.pvalue, abs=0.02)
+    assert pairs["good", "shaky"][0] == pytest.approx(2 * stats.t.sf(abs(welch.statistic), int(welch.df)), abs=0.02)
     assert evaluation.ranking()["tier"].to_list() == [1, 1, 2]
     low, high = evaluation.ranking().filter(algorithm="shaky").select("low", "high").row(0)
     assert 0 <= low < naive_f1("shaky", 0) and naive_f1("shaky", 1) < high <= 1

@@ -3,33 +3,18 @@
 import csv
 import io
 import re
+from xml.etree import ElementTree
 
 import pytest
+from matplotlib.image import imread
 from mention_studies import mention
-from playwright.sync_api import expect, sync_playwright
-from studies import EXAMPLES, WORKED_GOLD, WORKED_PREDICTIONS, example_sets, study_of
+from playwright.sync_api import expect
+from studies import EXAMPLES, WORKED_GOLD, WORKED_PREDICTIONS, example_sets, f1_of, study_of
 
 from evalgraph import Workspace
 from evalgraph.report.sections import explorer
 
 HOSTILE = '</script><img src=x onerror="window.hit=1"> {{ 7*7 }} \' $a$'
-
-
-@pytest.fixture(scope="module")
-def browser(program):
-    executable = program("chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=executable, args=["--disable-background-networking", "--disable-gpu"]
-        )
-
-
-@pytest.fixture(scope="module")
-def window(browser):
-    """Shared, since a tab opens much faster than a window. The blank tab keeps it open."""
-    context = browser.new_context()
-    context.new_page()
-    return context
 
 
 @pytest.fixture
@@ -70,7 +55,7 @@ def test_the_verdict_is_on_the_first_screen(visit, report):
     verdict = page.inner_text("#verdict")
     assert "tfidf-stem-synonyms leads, with micro F1 0.572" in verdict
     for sentence in (
-        "cannot tell it from",
+        "cannot tell tfidf-stem-synonyms from",
         "synonyms beats labels",
         "Predicting nothing is 95.4% accurate",
         "an expert reaches micro F1 0.776",
@@ -117,7 +102,9 @@ def test_a_count_leads_to_its_rows_and_those_to_the_text(visit, report):
     expect(page.get_by_role("status")).to_contain_text("rows")
 
 
-@pytest.mark.parametrize("table", ["error-kinds", "missed", "overpredicted", "confusions", "omissions", "rates"])
+@pytest.mark.parametrize(
+    "table", ["error-kinds", "missed", "overpredicted", "confusions", "omissions", "rates", "branch-confusions"]
+)
 def test_every_linked_count_equals_its_number_of_rows(visit, report, table):
     page = visit(report)
     links = page.locator(f"#table-{table} td[data-value] a").evaluate_all(
@@ -228,3 +215,87 @@ def test_mentions_are_bracketed_by_outcome_for_two_algorithms(visit, tmp_path):
         encoding="utf-8"
     )
     assert "--level mention can score" in study.evaluate().report(tmp_path / "texts.html").read_text(encoding="utf-8")
+
+
+def test_find_ignores_case_accents_and_normal_form_and_lets_an_input_method_type(visit, tmp_path):
+    titles = {"t1": "Pra\u0308diktive Straße", "t2": "日本語の本", "t3": "Other"}
+    study = study_of({"e": {text: ["a"] for text in titles}}, {"x": {"t1": ["a"]}})
+    study.add_texts(titles)
+    page = visit(study.evaluate().report(tmp_path / "r.html"))
+    for typed in ("Prädiktive", "PRADIKTIVE", "strasse"):
+        page.fill("#find", typed)
+        expect(page.locator(".overview tbody th a")).to_have_text(["t1"])
+    page.fill("#find", "")
+    keyboard = page.context.new_cdp_session(page)
+    for step in ("に", "にほ", "にほん"):
+        keyboard.send("Input.imeSetComposition", {"text": step, "selectionStart": len(step), "selectionEnd": len(step)})
+    keyboard.send("Input.insertText", {"text": "日本"})
+    expect(page.locator("#find")).to_have_value("日本")
+    expect(page.locator(".overview tbody th a")).to_have_text(["t2"])
+
+
+def test_back_and_reload_bring_back_the_view(visit, report):
+    page = visit(report)
+    trigram = page.locator("#curves .legend button", has_text="overlap-plain-labels")
+
+    def assert_as_left():
+        expect(page.locator("#find")).to_have_value("lung")
+        expect(page.locator("#choose-order")).to_have_value("id")
+        expect(trigram).to_have_attribute("aria-pressed", "true")
+        expect(page.locator("#table-missed tbody tr:visible")).to_have_count(shown)
+
+    trigram.click()
+    page.fill("#table-missed .filter", "SURGERY")
+    shown = page.locator("#table-missed tbody tr:visible").count()
+    assert 0 < shown < 15
+    page.fill("#find", "lung")
+    page.select_option("#choose-order", "id")
+    page.locator(".overview tbody th a").first.click()
+    expect(page.locator(".passage")).to_be_visible()
+    trigram.click()
+    page.go_back()
+    assert_as_left()
+    page.click("nav >> text=Accuracy")
+    page.reload()
+    assert_as_left()
+    page.locator(".overview tbody th a").first.click()
+    page.click("text=← All texts")
+    assert_as_left()
+
+
+def test_a_breakdown_leads_to_the_rows_behind_each_figure(visit, report):
+    page = visit(report)
+    for number in (1, 2, 3):  # by branch, frequency and genre
+        size, figure = (page.locator(f"#table-breakdown-{number} {part} a").nth(1) for part in ("thead", "tbody"))
+        size.click()
+        expect(page.get_by_role("status")).to_have_text(re.compile(rf"of {size.inner_text()[4:]} rows$"))
+        figure.click()
+        expect(page.locator("#choose-outcome")).to_have_value("")
+        outcomes = [row["outcome"] for row in downloaded(page, "#explorer-view button:text('CSV')")]
+        assert f"{f1_of(*map(outcomes.count, ('tp', 'fp', 'fn'))):.2f}" == figure.inner_text()
+
+
+def test_the_audit_opens_to_its_ids(visit, report):
+    page = visit(report)
+    expect(page.locator(".finding:visible")).to_have_count(0)
+    page.locator("#table-audit tr", has_text="remapped").first.get_by_role("link").click()
+    expect(page.locator(".finding:visible tbody tr")).to_have_text([re.compile(r"ON117.*ON036")])
+
+
+def test_a_chart_downloads_with_its_legend_and_every_curve_has_its_number(visit, report):
+    page, files = visit(report), {}
+    for kind in ("SVG", "PNG"):
+        with page.expect_download() as download:
+            page.get_by_label(f"Download Precision–recall curves as {kind}").click()
+        assert download.value.suggested_filename == f"pr-curves.{kind.lower()}"
+        files[kind] = download.value.path()
+    words = [text.text for text in ElementTree.parse(files["SVG"]).iter("{http://www.w3.org/2000/svg}text")]
+    names = page.locator("#curves .legend button").all_text_contents()
+    assert len(names) == 10 and all(re.sub(r"^(\d+)", r"\1 ", name) in words for name in names)
+    pixels = imread(files["PNG"], format="png")
+    assert pixels.shape[1] > 1_000 and pixels[-300:, :, :3].min() < 0.3  # the legend's ink
+
+    page.emulate_media(media="print")
+    numbers = page.locator('[data-chart="pr-curves"] .series text')
+    assert sorted(map(int, numbers.all_text_contents())) == list(range(1, 11))
+    assert set(numbers.evaluate_all("all => all.map(one => getComputedStyle(one).opacity)")) == {"1"}

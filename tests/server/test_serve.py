@@ -110,7 +110,7 @@ def test_the_service_description(server):
 @pytest.mark.parametrize(
     ("request_", "status", "message"),
     [
-        (lambda s: s.ask("SELECT * { oops"), 400, "error at 1:"),
+        (lambda s: s.ask("SELECT * { oops"), 400, "line 1, column"),
         (lambda s: s.ask("SELECT * " + "{" * 5000 + "}" * 5000), 400, "nested over 200"),
         (
             lambda s: s.ask("ASK { FILTER(" + "!" * 100_000 + "true) }"),

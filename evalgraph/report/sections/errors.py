@@ -1,25 +1,23 @@
 """What goes wrong: the kinds of error, the worst concepts, confusions, and breakdowns."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import polars as pl
 
-from evalgraph.analysis.breakdowns import groups
+from evalgraph.analysis.breakdowns import Group
 from evalgraph.analysis.confusions import real_confusions
 from evalgraph.analysis.errors import NOTHING_NEAR
 from evalgraph.analysis.frames import table
 from evalgraph.measures.error_kinds import FN_KINDS, FP_KINDS, MENTION_KINDS
 from evalgraph.measures.repeats import Repeated
 from evalgraph.report import tables
+from evalgraph.report.breakdowns import GROUPS_SHOWN, Breakdown
 from evalgraph.report.data import ReportData
 from evalgraph.report.section import Section, Variables
 from evalgraph.report.tables import Cell, Table, count, explorer_link, number
 
 _ROWS_SHOWN = 15
 _ROWS_DOWNLOADED = 1_000
-_GROUPS_SHOWN = 12
-_FIELDS_SHOWN = 3
 
 
 def kinds(report: ReportData) -> Table:
@@ -142,7 +140,7 @@ def branch_confusions(report: ReportData) -> Table | None:
         .agg(pl.col("count").sum())
         .sort("count", descending=True, maintain_order=True)
     )
-    names = [*busiest["value"].head(_GROUPS_SHOWN), NOTHING_NEAR]
+    names = [*busiest["value"].head(GROUPS_SHOWN), NOTHING_NEAR]
     counts = {(gold, predicted): total for gold, predicted, total in data.iter_rows()}
     most = max((total for pair, total in counts.items() if NOTHING_NEAR not in pair), default=1)
     rows = [
@@ -150,7 +148,7 @@ def branch_confusions(report: ReportData) -> Table | None:
             Cell(gold, style="words"),
             *(
                 replace(
-                    count(counts.get((gold, p), 0)),
+                    count(counts.get((gold, p), 0), explorer_link(missedIn=gold, chosenIn=p)),
                     shade=None if NOTHING_NEAR in (gold, p) else round(counts.get((gold, p), 0) / most, 2),
                 )
                 for p in names
@@ -162,7 +160,7 @@ def branch_confusions(report: ReportData) -> Table | None:
         f"On each {'span' if report.scored.protocol.is_by_mention else 'text'}, misses are paired with false alarms: "
         "relatives first, then the best-ranked. Errors left over stand under (nothing). " + report.summed
     )
-    if busiest.height > _GROUPS_SHOWN:
+    if busiest.height > GROUPS_SHOWN:
         note += f" The download has all {busiest.height} branches."
     return Table(
         "branch-confusions",
@@ -175,58 +173,35 @@ def branch_confusions(report: ReportData) -> Table | None:
     )
 
 
-def _breakdown(report: ReportData, by: str, caption: str, position: int) -> Table:
+def breakdown_table(report: ReportData, breakdown: Breakdown) -> Table:
     """Groups are the rows where the algorithms are few enough to be the columns."""
-    few_algorithms = len(report.series) <= 5
-    found = [group for group in groups(report.scored, by) if len(group.gold.text)]
-    shown = found if by == "frequency" else sorted(found, key=lambda group: -len(group.gold.text))
-    shown = shown[: _GROUPS_SHOWN * (2 if few_algorithms else 1)]
-    f1 = report.measure("f1")
-    each = {(name, g.name): f1.of(g.part_of(run)) for name, run in report.runs.items() for g in shown}
+    f1, shown = report.measure("f1"), breakdown.shown
+    each = {(name, group.name): f1.of(group.part_of(run)) for name, run in report.runs.items() for group in shown}
     values = {
-        (name, g.name): Repeated.of(each[run, g.name] for run in report.repeats[name]).value
+        (name, group.name): Repeated.of(each[run, group.name] for run in report.repeats[name]).value
         for name in report.series
-        for g in shown
+        for group in shown
     }
-    grid = [[Cell("Group" if few_algorithms else "Algorithm")]]
-    grid[0] += (Cell(group.name, aside=f"n = {group.gold.size:,}", style="words") for group in shown)
+
+    def rows_of(name: str, group: Group, outcome: str | None = None) -> str:
+        return explorer_link(algorithm=report.repeats[name][0], outcome=outcome, by=breakdown.by, group=group.name)
+
+    leader = next(iter(report.series))
+    grid = [[Cell("Group" if breakdown.is_long else "Algorithm")]]
+    grid[0] += (
+        Cell(group.name, aside=f"n = {group.gold.size:,}", aside_link=rows_of(leader, group, "gold"), style="words")
+        for group in shown
+    )
     for name in report.series:
-        grid.append([tables.algorithm(report, name), *(number(values[name, g.name], 2, shade=True) for g in shown)])
-    headings, *rows = zip(*grid, strict=True) if few_algorithms else grid
-    note = "n is the number of gold annotations in the group."
-    if len(found) > len(shown):
-        note += f" These are the largest of {len(found):,} groups; `metrics --breakdown` gives all."
+        cells = (number(values[name, group.name], 2, shade=True, link=rows_of(name, group)) for group in shown)
+        grid.append([tables.algorithm(report, name), *cells])
+    headings, *rows = zip(*grid, strict=True) if breakdown.is_long else grid
+    note = "n is the number of gold annotations in the group. A figure leads to its hits and errors."
+    if breakdown.count > len(shown):
+        note += f" These are the largest of {breakdown.count:,} groups; `metrics --breakdown` gives all."
     data = table(((*key, value) for key, value in values.items()), algorithm=str, group=str, f1=float)
-    return Table(f"breakdown-{position}", caption, headings, rows, data, note, "matrix stacked")
-
-
-def _groupings(report: ReportData) -> list[str]:
-    """The texts' fields that group them. Of several that group alike, as a code and its name do, the last."""
-    by_partition = {}
-    for field in report.scored.study.group_fields:
-        values = report.scored.study.text_fields.filter(field=field)
-        # A field whose values hardly repeat is words, not a grouping.
-        if 1 < values["value"].n_unique() <= values.height / 2:
-            by_partition[frozenset(map(frozenset, values.group_by("value").agg("text")["text"].to_list()))] = field
-    return list(by_partition.values())
-
-
-def breakdowns(report: ReportData) -> Iterator[Table]:
-    kinds = {"branch": "by branch of the thesaurus"} if report.scored.concepts.hierarchy else {}
-    scored = report.scored
-    if (
-        scored.protocol.is_by_mention
-        and scored.arrays.mentions.types(scored.counter.experts).drop_nulls().n_unique() > 1
-    ):
-        kinds["type"] = "by type of mention"
-    if scored.protocol.level != "span":
-        counted = "mentions" if scored.protocol.is_by_mention else "texts"
-        kinds["frequency"] = (
-            f"by how many {counted} have the concept in {'the' if counted == 'mentions' else 'their'} gold"
-        )
-    kinds |= {f"texts:{field}": f"by {field}" for field in _groupings(report)[:_FIELDS_SHOWN]}
-    for position, (by, words) in enumerate(kinds.items(), 1):
-        yield _breakdown(report, by, f"Micro F1 {words}", position)
+    caption = f"Micro F1 {breakdown.words}"
+    return Table(f"breakdown-{breakdown.position}", caption, headings, rows, data, note, "matrix stacked")
 
 
 def _build(report: ReportData) -> Variables:
@@ -243,7 +218,7 @@ def _build(report: ReportData) -> Variables:
             "confusions": confusions(report),
             "branch_confusions": branch_confusions(report),
         }
-    return {"tables": shown, "breakdowns": list(breakdowns(report))}
+    return {"tables": shown, "breakdowns": [breakdown_table(report, one) for one in report.breakdowns]}
 
 
 SECTION = Section("errors", "Errors", _build)

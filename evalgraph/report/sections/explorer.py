@@ -3,14 +3,15 @@
 import base64
 import json
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from evalgraph.measures.arrays import Flags
-from evalgraph.measures.error_kinds import FN_KINDS, FP_KINDS, KIND, MENTION_KINDS
+from evalgraph.measures.arrays import Flags, Integers, Run
+from evalgraph.measures.error_kinds import FN_KINDS, FP_KINDS, KIND, MENTION_KINDS, OUTCOME
 from evalgraph.report.data import ReportData
 from evalgraph.report.section import Section, Variables
 from evalgraph.store.tables import mentions
@@ -40,13 +41,63 @@ def _held_texts(counts: Any, words: pl.DataFrame) -> Flags:
     return held
 
 
+def _bits(members: Iterable[Flags], size: int) -> Integers:
+    """A bit for each group that a text, concept or row is in."""
+    return sum((flags.astype(np.int32) << bit for bit, flags in enumerate(members)), np.zeros(size, np.int32))
+
+
+def _type_bits(report: ReportData, run: Run) -> tuple[Integers, Integers]:
+    """For the run's rows, and the gold's."""
+    members = [group.rows(run) for one in report.breakdowns for group in one.shown if group.rows]
+    return _bits((own for own, _ in members), len(run.text)), _bits((gold for _, gold in members), len(run.gold.text))
+
+
+def _with_partners(report: ReportData, name: str) -> pl.DataFrame:
+    """A run's errors, each with the branch of the `partner` that the table of branches pairs it with."""
+    errors = report.errors.by_algorithm[name]
+    if report.scored.concepts.hierarchy is None:
+        return errors.with_columns(partner=pl.lit(None, pl.Int64))
+    pairs, (_, home) = report.errors.substitutions[name].drop_nulls(), report.errors.homes
+    place = "span" if report.scored.protocol.is_by_mention else "text"
+    partners = pl.concat(
+        pairs.select(
+            pl.col("text").alias(place),
+            concept=own,
+            partner=home.gather(pairs[other]),
+            outcome=pl.lit(outcome, OUTCOME),
+        )
+        for outcome, own, other in (("fp", "predicted", "gold"), ("fn", "gold", "predicted"))
+    )
+    return errors.join(partners, on=[place, "concept", "outcome"], how="left", maintain_order="left")
+
+
+def _group_columns(
+    report: ReportData, rows: pl.DataFrame, used: Integers, description: dict[str, Any]
+) -> dict[str, Any]:
+    """What the links from breakdowns and from the table of branches filter by. Adds their names to the description."""
+    columns, description["breakdowns"], description["branches"] = {}, {}, []
+    for one in (one for one in report.breakdowns if one.shown):
+        column, first = f"groups{one.position}", one.shown[0]
+        of = "text" if first.texts is not None else "concept" if first.concepts is not None else "row"
+        members = [flags for group in one.shown for flags in (group.texts, group.concepts) if flags is not None]
+        bits = _bits(members, len(members[0])) if members else rows["types"].to_numpy()
+        columns[column] = bits[used] if of == "concept" else bits
+        description["breakdowns"][one.by] = {"of": of, "column": column, "groups": [group.name for group in one.shown]}
+    if report.scored.concepts.hierarchy:
+        names, home = report.errors.homes
+        description["branches"] = names.to_list()
+        columns |= {"home": home.to_numpy()[used], "partner": rows["partner"].fill_null(names.len() - 1).to_numpy()}
+    return columns
+
+
 def _rows(report: ReportData, held: Flags) -> pl.DataFrame:
     """Hits, false alarms and misses of the held texts, in order of text, algorithm and rank."""
     parts, about_spans = [], ["span", "relation"] * report.scored.protocol.is_by_mention
     for index, (name, run) in enumerate(report.runs.items()):
-        errors = report.errors.by_algorithm[name]
+        errors, types = _with_partners(report, name), _type_bits(report, run)
+        errors = errors.with_columns(types=np.append(types[0][run.alarm], types[1][run.missed]))
         errors = errors.filter(pl.Series(held[errors["text"].to_numpy()])).select(
-            *("text", "concept", "score", "rank", "nearest", *about_spans),
+            *("text", "concept", "score", "rank", "nearest", "partner", "types", *about_spans),
             outcome=pl.col("outcome").to_physical().cast(pl.Int32) + 1,
             kind=pl.col("kind").to_physical().cast(pl.Int32),
         )
@@ -56,6 +107,7 @@ def _rows(report: ReportData, held: Flags) -> pl.DataFrame:
                 for key in ("text", "concept", "score", "rank", *about_spans[:1])
             }
         )
+        hits = hits.with_columns(types=types[0][run.hit & held[run.text]])
         parts += [errors.with_columns(algorithm=index), hits.with_columns(algorithm=index, outcome=0, kind=0)]
     return pl.concat(parts, how="diagonal_relaxed").sort(
         "text", "algorithm", *about_spans[:1], "rank", "concept", nulls_last=True
@@ -181,6 +233,7 @@ def explorer_of(report: ReportData) -> Explorer:
         "spanFrom": spans["start"].to_numpy(),
         "spanTo": spans["end"].to_numpy(),
     }
+    columns |= _group_columns(report, rows, used, description)
     if scored.protocol.is_by_mention:
         columns |= _mention_columns(report, rows, description)
     static = zip(scored.texts.ids, counts[: max(1, MAX_STATIC_CELLS // counts.shape[1])].tolist(), strict=False)

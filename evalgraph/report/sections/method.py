@@ -2,13 +2,18 @@
 
 from collections import defaultdict
 
+import polars as pl
+
 from evalgraph.analysis.frames import table
 from evalgraph.analysis.methods import methods, signature
+from evalgraph.ingest.audit import describe_finding
 from evalgraph.measures.resampling import RESAMPLES
 from evalgraph.report.data import ReportData
 from evalgraph.report.section import Section, Variables
-from evalgraph.report.tables import Cell, Table, count
+from evalgraph.report.tables import Cell, Table, concept, count
 from evalgraph.store.catalog import Entry
+
+_FINDINGS_SHOWN = 2_000
 
 
 def audit(report: ReportData) -> Table:
@@ -16,14 +21,42 @@ def audit(report: ReportData) -> Table:
         [
             Cell(row["source"]),
             Cell(row["finding"]),
-            count(row["count"]),
+            count(row["count"], f"#finding-{position}"),
             Cell(row["example"][:120], style="id"),
             Cell(row["meaning"], style="words"),
         ]
-        for row in report.audit.iter_rows(named=True)
+        for position, row in enumerate(report.audit.iter_rows(named=True), 1)
     ]
     headings = ["Source", "Finding", "Count", "Example", "What it means"]
-    return Table("audit", "Input audit", headings, rows, report.audit, "`evalgraph check --details` lists every one.")
+    return Table("audit", "Input audit", headings, rows, report.audit, "A count opens to what was found.")
+
+
+def findings(report: ReportData) -> list[Table]:
+    """What lies behind each row of the audit."""
+    most, found = max(10, _FINDINGS_SHOWN // max(report.audit.height, 1)), []
+    kept = report.findings.group_by("source", "finding", maintain_order=True).head(10 * most)
+    described = report.scored.study.describe(kept["concept"].fill_null("")).select("concept", "code", "label")
+    kept = kept.with_columns(described.select(pl.when(kept["concept"].is_not_null()).then(pl.all()).name.keep()))
+    parts = kept.partition_by("source", "finding", maintain_order=True)
+    for position, (data, total) in enumerate(zip(parts, report.audit["count"], strict=True), 1):
+        (source, finding), has_concepts = data.select("source", "finding").row(0), data["concept"].count() > 0
+        rows = [
+            [
+                Cell(row["item"][:200], style="id words"),
+                *([concept(row["concept"], row["code"], row["label"]) if row["concept"] else Cell()] * has_concepts),
+                count(row["occurrences"]),
+            ]
+            for row in data.head(min(most, 200)).iter_rows(named=True)
+        ]
+        headings = [
+            "Found",
+            *["Concept" if finding in ("duplicate", "contradicted") else "Counted as"] * has_concepts,
+            "Times",
+        ]
+        note = f"These are the first {len(rows):,}; the download has {data.height:,}, and `check --details` all."
+        caption = f"{source}: {describe_finding(finding, total)}"
+        found.append(Table(f"finding-{position}", caption, headings, rows, data, note * (len(rows) < total)))
+    return found
 
 
 def inputs(report: ReportData) -> Table:
@@ -64,6 +97,7 @@ def _build(report: ReportData) -> Variables:
     scored = report.scored
     return {
         "tables": {"audit": audit(report), "inputs": inputs(report), "readings": readings(report)},
+        "findings": findings(report),
         "protocol": scored.protocol.settings(),
         "convention": scored.protocol.rules.changes,
         "methods": methods(scored, report.comparison.measure, report.comparison.seed),

@@ -1,0 +1,51 @@
+"""Which breakdowns a report shows, and which of their groups."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from evalgraph.analysis.breakdowns import Group, groups
+from evalgraph.scoring.scored_study import ScoredStudy
+
+GROUPS_SHOWN = 12  # or twice as many. The explorer has a bit for each in one 32-bit number.
+_FIELDS_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    position: int
+    by: str  # as --breakdown takes it
+    words: str
+    shown: list[Group]
+    count: int
+    is_long: bool  # the algorithms are few enough to be the columns
+
+
+def _groupings(scored: ScoredStudy) -> list[str]:
+    """The texts' fields that group them. Of several that group alike, as a code and its name do, the last."""
+    by_partition = {}
+    for field in scored.study.group_fields:
+        values = scored.study.text_fields.filter(field=field)
+        # A field whose values hardly repeat is words, not a grouping.
+        if 1 < values["value"].n_unique() <= values.height / 2:
+            by_partition[frozenset(map(frozenset, values.group_by("value").agg("text")["text"].to_list()))] = field
+    return list(by_partition.values())
+
+
+def breakdowns(scored: ScoredStudy) -> Iterator[Breakdown]:
+    kinds = {"branch": "by branch of the thesaurus"} if scored.concepts.hierarchy else {}
+    if (
+        scored.protocol.is_by_mention
+        and scored.arrays.mentions.types(scored.counter.experts).drop_nulls().n_unique() > 1
+    ):
+        kinds["type"] = "by type of mention"
+    if scored.protocol.level != "span":
+        counted = "mentions" if scored.protocol.is_by_mention else "texts"
+        kinds["frequency"] = (
+            f"by how many {counted} have the concept in {'the' if counted == 'mentions' else 'their'} gold"
+        )
+    kinds |= {f"texts:{field}": f"by {field}" for field in _groupings(scored)[:_FIELDS_SHOWN]}
+    for position, (by, words) in enumerate(kinds.items(), 1):
+        found = [group for group in groups(scored, by) if len(group.gold.text)]
+        shown = found if by == "frequency" else sorted(found, key=lambda group: -len(group.gold.text))
+        is_long = len(scored.competitors) <= 5
+        yield Breakdown(position, by, words, shown[: GROUPS_SHOWN * (1 + is_long)], len(found), is_long)
