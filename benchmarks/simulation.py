@@ -4,13 +4,18 @@ Simulated studies go through the same measure, test, correction and interval cod
 Texts vary in size and difficulty, which all algorithms share, as in real studies.
 """
 
+import csv
+import os
 import sys
+from collections import defaultdict
 from itertools import combinations, product
+from pathlib import Path
 
 import numpy as np
 
 from evalgraph.measures.arrays import Floats, Gold, Run
 from evalgraph.measures.estimate import Estimate
+from evalgraph.measures.judged import right_among_unjudged
 from evalgraph.measures.registry import measure_named
 from evalgraph.measures.repeats import Repeated, resampled, tested
 from evalgraph.measures.resampling import ALPHA, bootstrap, difference, holm, interval, randomisation_test
@@ -110,7 +115,33 @@ def seeds() -> None:
         print(f"| {repeats} | {texts} | {seed_sd} | 1,000 | {alike:.1%} | {pooled:.0%} | {found:.0%} |", flush=True)
 
 
+def judged_coverage(corpora: Path, size: int, draws: int) -> float:
+    """Each fao30 indexer in turn is the gold, and the next two are algorithms. What any other chose is judged right."""
+    chosen = defaultdict[str, set[tuple[str, str]]](set)
+    with (corpora / "fao30/experts.tsv").open(encoding="utf-8", newline="") as file:
+        for row in csv.DictReader(file, delimiter="\t"):
+            chosen[row["expert"]].add((row["text"], row["concept"]))
+    rng, indexers, covered = np.random.default_rng(0), list(chosen.values()), []
+    for turn in range(len(indexers)):
+        gold, first, second, *judges = indexers[turn:] + indexers[:turn]
+        pool, approved = sorted((first | second) - gold), set[tuple[str, str]]().union(*judges)
+        for _, alarms in product(range(draws), (first - gold, second - gold)):
+            sample = alarms.intersection(pool[n] for n in rng.permutation(len(pool))[:size])
+            _estimate, low, high = right_among_unjudged(len(sample & approved), len(sample), len(alarms - sample))
+            if sample != alarms:  # where all are judged, there is nothing to estimate
+                covered.append(low <= len((alarms - sample) & approved) <= high)
+    return float(np.mean(covered))
+
+
+def judging() -> None:
+    print("\n| Sample | Draws | The interval covers the fully judged precision |\n|--:|--:|--:|")
+    for size in (100, 300):
+        print(
+            f"| {size} | 2,000 | {judged_coverage(Path(os.environ['EVALGRAPH_CORPORA']), size, 2000):.1%} |", flush=True
+        )
+
+
 if __name__ == "__main__":
-    parts = {"tests": tests_and_intervals, "repeats": seeds}
+    parts = {"tests": tests_and_intervals, "repeats": seeds, "judging": judging}
     for name in sys.argv[1:] or parts:
         parts[name]()

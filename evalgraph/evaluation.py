@@ -18,7 +18,7 @@ from evalgraph.analysis.ranking import Rankings, design_choices
 from evalgraph.analysis.repeats import by_repeat
 from evalgraph.analysis.saved import results_of
 from evalgraph.options.arguments import checks_arguments
-from evalgraph.options.declaration import as_tuple, require_choice
+from evalgraph.options.declaration import as_tuple, require_choice, require_count
 from evalgraph.report import ReportOptions, write_report
 from evalgraph.report.paper import PAPER_STYLES, by_measures
 from evalgraph.scoring.scored_study import ScoredStudy
@@ -127,10 +127,21 @@ class Evaluation:
         return by_repeat(self._scored, errors(self._scored, show, only, baselines))
 
     def agreement(self, show: str = "pairs", *, measure: str = "f1", average: str | None = None) -> pl.DataFrame:
-        """The experts in `pairs`, the `human-level`, likely `omissions`, or the ranking's `robustness`."""
+        """The experts in `pairs`, the `human-level`, likely `omissions`, the ranking's `robustness`, what the
+        `judgements` say of each algorithm, or the `judges` in pairs.
+        """
         from evalgraph.analysis.agreement import agreement  # SciPy is slow to import
 
         return agreement(self._scored, show, measure, average)
+
+    def review(
+        self, output: str | os.PathLike[str], *, sample: int | None = None, seed: int = 0, force: bool = False
+    ) -> Path:
+        """Write the unjudged false alarms, or a random `sample` of them, to an .xlsx, .csv or .tsv sheet."""
+        from evalgraph.report.sheet import write_sheet
+
+        require_count("sample", sample)
+        return write_sheet(self._backend, self._scored, Path(output), sample, seed, force)
 
     def table(
         self,

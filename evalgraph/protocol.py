@@ -102,6 +102,7 @@ class Protocol(Options):
     )
     within: tuple[str, ...] = option("Keep only this concept and those below it.", metavar="CONCEPT")
     min_grade: float | None = option("Keep only the gold of at least this grade.", metavar="N")
+    judged: bool = option("Correct the gold by the judgements: add what is right, drop what is wrong.", default=False)
     where: tuple[str, ...] = option(
         "Score only the texts with this value, or with != those without it.", metavar="FIELD=VALUE"
     )
@@ -136,6 +137,8 @@ class Protocol(Options):
             raise InputError("--match and --several are about spans; give --level mention, span or link too.")
         if self.is_by_mention and self.concept_count:
             raise InputError(f"--level {self.level} has no true negatives; leave out --concept-count.")
+        if self.is_by_mention and self.judged:
+            raise InputError("Judgements are about a text's concepts, not spans; leave out --judged or --level.")
         if self.min_grade is not None and self.min_grade <= 0:
             raise InputError("--min-grade must be above 0, since a grade of 0 says that a concept does not apply.")
         for flag, rules in (("--where", self.where), ("--tune-on", self.tune_on)):
@@ -196,7 +199,7 @@ class Protocol(Options):
                 values = []
             else:
                 values = value.written if one.by_name else value if one.repeatable else [value]
-            flags += (f"{one.on_command_line} {shlex.quote(str(item))}" for item in values)
+            flags += (one.on_command_line + f" {shlex.quote(str(item))}" * (one.kind is not bool) for item in values)
         return flags
 
     def __str__(self) -> str:
@@ -204,4 +207,7 @@ class Protocol(Options):
 
 
 def in_words(settings: dict[str, str]) -> str:
-    return ", ".join(f"{spelling} {value}" for spelling, value in settings.items())
+    return ", ".join(
+        spelling if (spelling, value) == ("judged", "True") else f"{spelling} {value}"
+        for spelling, value in settings.items()
+    )

@@ -18,6 +18,7 @@ from evalgraph.ingest.doubts import check
 from evalgraph.options.arguments import checks_arguments
 from evalgraph.options.declaration import as_tuple, takes
 from evalgraph.options.keywords import (
+    JudgementsKeywords,
     ProtocolKeywords,
     ReadingKeywords,
     RunKeywords,
@@ -26,6 +27,7 @@ from evalgraph.options.keywords import (
     ThesaurusKeywords,
 )
 from evalgraph.options.reading import (
+    JUDGEMENTS_OPTIONS,
     SOURCE_OPTIONS,
     TEXTS_OPTIONS,
     THESAURUS_OPTIONS,
@@ -164,6 +166,16 @@ class Workspace:
         with strictly(strict):
             add_sources(self._backend, "algorithm", inputs, name, ReadingOptions.among(options))
 
+    @takes(*JUDGEMENTS_OPTIONS)
+    def add_judgements(
+        self, *inputs: object, name: str | None = None, strict: bool = False, **options: Unpack[JudgementsKeywords]
+    ) -> None:
+        """Add or replace judges' sheets from paths, a data frame, or rows of text, concept and judgement."""
+        from evalgraph.ingest.adding import add_judgements
+
+        with strictly(strict):
+            add_judgements(self._backend, inputs, name, ReadingOptions.among(options))
+
     @takes(*ReadingOptions.declared())
     def inspect(
         self, *inputs: object, role: str | None = None, strict: bool = False, **options: Unpack[ReadingKeywords]
@@ -175,7 +187,7 @@ class Workspace:
             return [*inspect(self._backend, inputs, role, ReadingOptions.among(options))]
 
     def remove(self, *names: str) -> None:
-        """Drop sources or sets of texts by name; `thesaurus` and `texts` drop those."""
+        """Drop what `list` shows, by name; `thesaurus`, `texts` and `judgements` drop all of those."""
         from evalgraph.ingest.adding import remove
 
         remove(self._backend, names)
@@ -189,6 +201,7 @@ class Workspace:
         experts: object = None,
         thesaurus: object = None,
         texts: object = None,
+        judgements: object = None,
         output: str | os.PathLike[str] | None = None,
         force: bool = False,
         strict: bool = False,
@@ -205,7 +218,7 @@ class Workspace:
         from evalgraph.study_file.plan import plan_of
         from evalgraph.study_file.running import evaluated, write_outputs
 
-        inputs = {"runs": runs, "experts": experts, "thesaurus": thesaurus, "texts": texts}
+        inputs = {"runs": runs, "experts": experts, "thesaurus": thesaurus, "texts": texts, "judgements": judgements}
         writing = {name: value for name, value in {"output": output, "force": force}.items() if value}
         job = plan_of(study, dataset, {**inputs, **writing, **options}).only_job()
         with strictly(strict or job.strict), self._backend.atomic():

@@ -283,7 +283,8 @@ def columns(store, folder, released):
         for parameter in context.command.params
         for flag in {"--show", "--by"} & set(parameter.opts)
         for choice in parameter.type.choices
-        if choice != "words"  # the example has no spans
+        if choice not in ("words", "judgements", "judges")  # the example has no spans and no judgements
+        and context.info_name != "diff"
     ]
     return {line: _printed(store, *line.split())[0] for line in sorted([*_TABLES, *variants])}
 

@@ -1,4 +1,4 @@
-"""Random studies whose texts have a split, and the check of --where that every backend must pass."""
+"""Random studies with a split or with judgements, and the checks on them that every backend must pass."""
 
 import random
 from dataclasses import replace
@@ -45,3 +45,29 @@ def check_selections(seed, folder, workspace=None):
         part = only(case, {text for text, own in fields.items() if fits(own)})
         by = random.Random(seed).choice(["text", "concept"])
         assert counts_by_key(study.evaluate(**where, **protocol).counts(by), by) == part.counts(by, **protocol)
+
+
+def check_judged(seed, folder, workspace=None):
+    """Two judges say something of random pairs, which need not be false alarms."""
+    case, chance = RandomStudy.of(seed), random.Random(seed)
+    study, said = case.load(folder, workspace), {}
+    pairs = [(f"t{number}", concept) for number in range(11) for concept in (*case.parents, "u1", "u2", "new")]
+    for judge in ("p", "q"):
+        rows = [(*pair, chance.choice([0, 0, 0.5, 1, 1, 1])) for pair in chance.sample(pairs, 70)]
+        study.add_judgements(rows, name=judge)
+        for text, concept, value in rows:
+            said.setdefault((text, concept), set()).add(value)
+    for protocol in case.protocols(seed, 3):
+        protocol |= {"convention": None}
+        gold = {
+            text: {
+                c
+                for c in {*own, *(c for t, c in said if t == text and said[t, c] == {1})}
+                if said.get((text, c)) != {0}
+            }
+            for text, own in case.gold(**protocol).items()
+        }
+        corrected = replace(case, experts={"e0": gold})
+        assert counts_by_key(study.evaluate(judged=True, **protocol).counts("text"), "text") == corrected.counts(
+            "text", **protocol
+        )

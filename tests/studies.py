@@ -239,6 +239,8 @@ def rich_study(folder):
     study.add_algorithm(write_file(folder, "floats.csv", "text,concept\nt1,c1\nt1,17.0\n"))
     study.add_algorithm(write_file(folder, "seeds.csv", "text,concept,seed\nt1,c1,1\nt1,c2,2\n"))
     study.add_texts(write_file(folder, "texts.csv", 'id,title,body,kind\nt1,One,"Some\nlong ""words""",a\n'))
+    study.add_judgements([("t1", "c1", 1), ("t1", "c2", 0.5)], name="judge")
+    study.evaluate().review(folder / "sheet.csv", sample=3)
     study.evaluate().save()
     study.evaluate(
         top=2,
@@ -254,6 +256,6 @@ def rich_study(folder):
         gold="grader", algorithms="spans", level="link", match="overlap", several="any", within="c0", min_grade=1
     ).save("mrr")
     study.evaluate(
-        algorithms="spans", where="kind!=a", tune_on="kind=a", threshold={"spans": 0.2}, top={"spans": 2}
+        algorithms="spans", judged=True, where="kind!=a", tune_on="kind=a", threshold={"spans": 0.2}, top={"spans": 2}
     ).save("f1")
     return study

@@ -38,7 +38,7 @@ VALUES = {
     "training": ["e0.csv"],
     "information": ["information.csv"],
     "settings": ["settings.csv"],
-    "output": ["out.html", "out.nq", "out.csv"],
+    "output": ["out.html", "out.nq", "out.csv", "out.xlsx"],
     "name": ["e0", "x0", "thesaurus"],
     "names": ["x1", "e1", "thesaurus", "texts"],
     "paths": ["x0.csv", "e0.csv", "texts.csv"],
@@ -51,6 +51,7 @@ VALUES = {
     "top": ["1", "2", "x0=1"],
     "where": ["genre=a", "genre!=a", "empty=a"],
     "tune_on": ["genre=a", "genre=b", "genre!=a"],
+    "judgements": ["judge.csv"],
     "old": ["x0", "x1", "x0#1"],
     "new": ["x0", "x1", "x2"],
     "study": ["study.toml"],
@@ -104,6 +105,11 @@ def write_study(chance, folder):
             scores = chance.choice([[""], [1], [0.2, 0.5, 0.9], [-1, 0, 7, ""]]) if role == "algorithm" else [""]
             files[f"{letter}{number}.csv"] = source(chance, texts, scores)
             steps.append(["add", role, f"{letter}{number}.csv"])
+    judged = (
+        f"{text},{concept},{chance.choice(['yes', 'no', 'partly', ''])}\n" for text in texts for concept in CONCEPTS
+    )
+    files["judge.csv"] = "text,concept,judgement\n" + "".join(judged)
+    steps += [["add", "judgements", "judge.csv"]] * (chance.random() < 0.5)
     for name, content in files.items():
         write_file(folder, name, content)
     return steps

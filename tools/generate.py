@@ -6,6 +6,7 @@ from pathlib import Path
 
 from evalgraph.options.declaration import Option
 from evalgraph.options.reading import (
+    JUDGEMENTS_OPTIONS,
     SOURCE_OPTIONS,
     TEXTS_OPTIONS,
     THESAURUS_OPTIONS,
@@ -41,6 +42,7 @@ def _keywords() -> str:
         "ThesaurusKeywords(TypedDict": THESAURUS_OPTIONS,
         "TextsKeywords(TypedDict": TEXTS_OPTIONS,
         "SourceKeywords(TypedDict": SOURCE_OPTIONS,
+        "JudgementsKeywords(TypedDict": JUDGEMENTS_OPTIONS,
         "ReadingKeywords(TypedDict": ReadingOptions.declared(),
         "ProtocolKeywords(TypedDict": Protocol.declared(),
         "RunKeywords(SourceKeywords, ProtocolKeywords": THESAURUS_OPTIONS_ON_RUN,
@@ -77,7 +79,7 @@ def _protocol_terms() -> str:
     """`algorithms` has no property: each observation names its own."""
     terms = []
     for option in (one for one in Protocol.declared() if one.kind is object or not one.keyed_otherwise):
-        datatype = {int: "integer", float: "double"}.get(option.kind, "string")
+        datatype = {int: "integer", float: "double", bool: "boolean"}.get(option.kind, "string")
         value = "A checksum of" if option.kind is object else "The value of"
         terms.append(
             f'eg:{option.rdf_property} a rdf:Property ; rdfs:label "{option.name.replace("_", " ")}"@en ; '

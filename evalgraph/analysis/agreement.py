@@ -8,6 +8,7 @@ import polars as pl
 
 from evalgraph.analysis.comparison import best_first, places
 from evalgraph.analysis.frames import chosen_measures, table
+from evalgraph.analysis.judgements import judgements, judges
 from evalgraph.errors import InputError
 from evalgraph.measures.agreement import krippendorff_alpha
 from evalgraph.measures.arrays import Flags, Integers, Run
@@ -20,7 +21,7 @@ from evalgraph.scoring.mentions import require_spans, why_no_spans
 from evalgraph.scoring.scored_study import ScoredStudy
 from evalgraph.store.catalog import Entry
 
-VIEWS = ("pairs", "human-level", "omissions", "robustness")
+VIEWS = ("pairs", "human-level", "omissions", "robustness", "judgements", "judges")
 
 
 def _experts(scored: ScoredStudy) -> list[Entry]:
@@ -82,7 +83,7 @@ def pairs(scored: ScoredStudy, measures: list[Measure]) -> pl.DataFrame:
     values: list[list[float]] = []
     for position, a in enumerate(experts[:-1]):
         later = tuple(experts[position + 1 :])
-        protocol = replace(scored.protocol, gold="union", skipped="count")
+        protocol = replace(scored.protocol, gold="union", skipped="count", judged=False)
         against = scored.variant((a,), later, _BetweenEquals.among(vars(protocol)))
         for b in later if choices[a.name] else ():
             shared = _covers(against, b)
@@ -128,7 +129,8 @@ def human_level(scored: ScoredStudy, measure: Measure, seen: Callable[[Run], Run
 
     `seen` gives the part of an algorithm's run that counts.
     """
-    experts = _experts(scored)
+    # An expert's own false alarms are never judged, so the corrected gold would be unfair to them.
+    experts, scored = _experts(scored), scored.judged(False)
     rule = scored.protocol.gold if scored.protocol.gold in GOLD_RULES else "union"
     algorithms = scored.counter.algorithms
     rows = []
@@ -232,6 +234,8 @@ def agreement(scored: ScoredStudy, show: str, spelling: str, average: str | None
     require_choice("show", show, VIEWS)
     if show == "omissions":
         return omissions(scored)
+    if show in ("judgements", "judges"):
+        return judgements(scored, spelling, average) if show == "judgements" else judges(scored)
     averages = [average] if average or show != "pairs" else ["micro", "text"]
     measures = [chosen for kind in averages for chosen in chosen_measures(scored, [spelling], kind)]
     if show == "pairs":

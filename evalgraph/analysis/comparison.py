@@ -62,6 +62,10 @@ class Comparison:
     def _figure(self, name: str, measure: Measure) -> Repeated:
         return Repeated.of(measure.of(self._runs[repeat]) for repeat in self._repeats[name])
 
+    @property
+    def has_test(self) -> bool:
+        return self._texts > 1 and any(figure.pooled.combine for figure in self._figures)
+
     def explain_gaps(self) -> None:
         """Warn of what cannot be had from this measure on these data."""
         warn_if_no_interval(self.measure, self._texts)

@@ -54,10 +54,11 @@ def _data(scored: ScoredStudy) -> list[str]:
     who = _GOLD[protocol.gold].format(len(experts)) if len(experts) > 1 else "one expert chose"
     noun = "mention" if protocol.is_by_mention else "annotation"
     grade = f", with a grade of at least {protocol.min_grade:g}" if protocol.min_grade else ""
+    judged = f", corrected by {plural(scored.study.judged.height, 'later judgement')}" * protocol.judged
     sentences = [
         f"We evaluated {plural(len(scored.competitors), 'algorithm')} on {plural(gold.text_count, 'text')}{which}, "
         f"with evalgraph {__version__}.",
-        f"The gold is what {who}{grade}: {plural(gold.size, noun)}.",
+        f"The gold is what {who}{grade}{judged}: {plural(gold.size, noun)}.",
     ]
     if thesaurus := scored.study.catalog.thesaurus:
         version = thesaurus.reading and thesaurus.reading.version

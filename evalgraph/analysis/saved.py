@@ -33,10 +33,17 @@ def results_of(scored: ScoredStudy, measures: tuple[str, ...], average: str | No
                 "protocol": settings,
                 "gold": protocol.gold,
                 "basis": basis_of(catalog, settings, [algorithm.iri, *rivals]),
+                "judged_basis": basis_of(catalog, settings, [algorithm.iri, *rivals], with_judgements=True),
                 "algorithm": algorithm.iri,
                 "used": [entry.iri for entry in used],
                 "rivals": rivals,
             }
         )
     joined = rows.rename({"algorithm": "name"}).join(pl.DataFrame(about), on="name", maintain_order="left")
+    graded = [
+        name
+        for name in rows["measure"].drop_nulls().unique()
+        if measure_named(name, None, protocol.rules).declared.needs == "judgements"
+    ]
+    joined = joined.with_columns(basis=pl.when(pl.col("measure").is_in(graded)).then("judged_basis").otherwise("basis"))
     return joined.select(*RESULTS).cast(RESULTS)

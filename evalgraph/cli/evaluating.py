@@ -259,7 +259,7 @@ def errors(evaluation: "Evaluation", **options: Any) -> "DataFrame":
 @cli.command()
 @click.option(
     "--show",
-    type=shared.choice("pairs", "human-level", "omissions", "robustness"),
+    type=shared.choice("pairs", "human-level", "omissions", "robustness", "judgements", "judges"),
     default="pairs",
     show_default=True,
     help="Which table.",
@@ -268,10 +268,34 @@ def errors(evaluation: "Evaluation", **options: Any) -> "DataFrame":
 @shared.average_option
 @_prints_evaluation
 def agreement(evaluation: "Evaluation", measures: tuple[str, ...], **options: Any) -> "DataFrame":
-    """Judge the experts: agreement, the human level, likely omissions.
+    """Judge the experts: agreement, the human level, likely omissions, and what judges said.
 
     \b
     Example:
       evalgraph agreement --show human-level
     """
     return _for_each_measure(evaluation.agreement, measures, options)
+
+
+@cli.command()
+@click.option("-o", "--output", required=True, metavar="SHEET", help="Where to write it: .xlsx, .csv or .tsv.")
+@click.option(
+    "--sample", type=shared.POSITIVE, metavar="N", help="Only N rows, drawn at random. The store remembers the draw."
+)
+@click.option(
+    "--seed", type=click.IntRange(min=0), default=0, help="The seed for the draw and the order.  [default: 0]"
+)
+@shared.force_option
+@shared.with_evaluation
+def review(evaluation: "Evaluation", **options: Any) -> None:
+    """Write the false alarms to a sheet, for an expert to judge.
+
+    \b
+    Example:
+      evalgraph review --top 5 --sample 300 -o sheet.xlsx
+    """
+    if options["sample"] and evaluation._backend.is_throwaway:
+        raise click.UsageError(
+            "--sample needs a store to remember the draw; name one in the study file, or by --store."
+        )
+    evaluation.review(**options)

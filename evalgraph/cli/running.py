@@ -55,6 +55,7 @@ def _run_datasets(plan: "Plan", write_study: str | None) -> None:
     help="An expert, or a quoted glob. Repeatable.",
 )
 @click.option("--texts", multiple=True, metavar="PATH", help="A table of texts, or a folder of .txt files. Repeatable.")
+@click.option("--judgements", multiple=True, metavar="SHEET", help="A judge's sheet. Repeatable.")
 @shared.study_options
 @click.option("--write-study", metavar="FILE", help="Write all this to a study file, with every reading spelt out.")
 @shared.report_options

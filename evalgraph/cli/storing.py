@@ -6,7 +6,13 @@ import click
 
 from evalgraph.cli import options as shared
 from evalgraph.cli.group import cli
-from evalgraph.options.reading import SOURCE_OPTIONS, TEXTS_OPTIONS, THESAURUS_OPTIONS, ReadingOptions
+from evalgraph.options.reading import (
+    JUDGEMENTS_OPTIONS,
+    SOURCE_OPTIONS,
+    TEXTS_OPTIONS,
+    THESAURUS_OPTIONS,
+    ReadingOptions,
+)
 
 if TYPE_CHECKING:
     import polars as pl
@@ -21,7 +27,7 @@ _named_paths = shared.combined(
 
 @cli.group()
 def add() -> None:
-    """Add a thesaurus, texts, experts or algorithms to the store.
+    """Add a thesaurus, texts, experts, algorithms or judgements to the store.
 
     \b
     Example:
@@ -83,6 +89,20 @@ def algorithm(workspace: "Workspace", paths: tuple[str, ...], **options: Any) ->
       evalgraph add algorithm output.csv --name tf-idf
     """
     workspace.add_algorithm(*paths, **options)
+
+
+@add.command()
+@_named_paths
+@shared.flags(*JUDGEMENTS_OPTIONS)
+@shared.with_workspace
+def judgements(workspace: "Workspace", paths: tuple[str, ...], **options: Any) -> None:
+    """Add sheets that `review` wrote and a judge filled in, replacing any of the same name.
+
+    \b
+    Example:
+      evalgraph add judgements sheet.xlsx
+    """
+    workspace.add_judgements(*paths, **options)
 
 
 @cli.command()

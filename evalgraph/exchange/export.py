@@ -20,7 +20,7 @@ from evalgraph.output.files import replacing
 from evalgraph.output.tables import format_table
 from evalgraph.rdf.namespaces import PREFIXES
 from evalgraph.store import cube
-from evalgraph.store.catalog import RESULTS_TABLE
+from evalgraph.store.catalog import RESULTS_TABLE, Entry
 from evalgraph.store.contents import Contents
 from evalgraph.store.protection import refuse_overwriting
 from evalgraph.store.study import Study
@@ -97,10 +97,23 @@ def _saved_results(results: pl.DataFrame) -> Export:
     return Export(tuple(_TRIPLE_SYNTAXES), _of_turtle(lambda: cube.turtle(results)))
 
 
+def _one_judge(study: Study, judge: Entry, shape: str | None, file_format: str | None) -> Export:
+    """A table that `add judgements` reads or, in an RDF syntax, the graph."""
+    require_choice("--as, for judgements,", shape, (None, "table"))
+    if shape or file_format not in _TRIPLE_SYNTAXES:
+        return Export(_TABLE_STYLES, table=study.table(judge, "sheet").select("text", "concept", judgement="value"))
+    parts = Contents(study.catalog, study.snapshot.table).parts(judge.graph) or []
+    return Export(
+        tuple(_TRIPLE_SYNTAXES), lambda: (quad for part in parts for quad in parse(part.turtle(), RdfFormat.TURTLE))
+    )
+
+
 def _one_source(study: Study, name: str, shape: str | None, file_format: str | None) -> Export:
     source = study.catalog.source(name)
+    if judge := next((entry for entry in study.catalog.of("judgements") if entry.name == name), None):
+        return _one_judge(study, judge, shape, file_format)
     if source is None:
-        names = listing((entry.name for entry in study.catalog.of("expert", "algorithm")), 30)
+        names = listing((entry.name for entry in study.catalog.of("expert", "algorithm", "judgements")), 30)
         raise InputError(
             f"There is no source {name!r} among {names}; for the figures use --results, and for all no name."
         )

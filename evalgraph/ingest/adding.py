@@ -18,6 +18,7 @@ from evalgraph.ingest.planner import NewSource, Request, apply
 from evalgraph.options.inputs import Input
 from evalgraph.options.reading import THESAURUS_OPTIONS_ON_RUN, ReadingOptions
 from evalgraph.readers.inputs import expand, one_name_each
+from evalgraph.readers.judgements import NamedJudgements, read_judgements
 from evalgraph.readers.obedience import Obedience
 from evalgraph.readers.sources import SourceReader
 from evalgraph.readers.texts import NamedTexts, read_texts
@@ -138,6 +139,18 @@ def add_sources(backend: Backend, role: str, inputs: object, name: str | None, o
     )
 
 
+def _judgements(backend: Backend, inputs: object, name: str | None, options: ReadingOptions) -> list[NamedJudgements]:
+    if backend.is_sharded:
+        raise InputError("Judgements are not available with --cluster; use a store on this machine, or --endpoint.")
+    found = list(read_judgements(inputs, name, options))
+    _say_readings([(sheet.label, sheet.reading) for sheet in found])
+    return found
+
+
+def add_judgements(backend: Backend, inputs: object, name: str | None, options: ReadingOptions) -> None:
+    _commit(backend, Request(judgements=_judgements(backend, inputs, name, options)))
+
+
 class Added(NamedTuple):
     names: list[str]  # of the sources
     inputs: list[Input]  # each path or pattern, with its reading spelt out
@@ -173,6 +186,15 @@ def add_study(
             known.add("texts", texts.name, texts.fields["text"], pl.Series(dtype=pl.String))
             spelt.append(_spelt_out("texts", item, one.name, own, texts.reading))
 
+    sheets = []
+    for one in (one for one in inputs if one.role == "judgements"):
+        own = ReadingOptions(**one.options)
+        sheets += (judged := _judgements(backend, one.given, one.name, own))
+        spelt += (
+            _spelt_out(one.role, item, one.name, own, sheet.reading)
+            for sheet, item in zip(judged, expand(one.given), strict=True)
+        )
+
     def sources() -> Iterator[NewSource]:
         given = [one for role in SOURCE_ROLES for one in inputs if one.role == role]
         shared = replace(options, **dict.fromkeys(_FOR_THE_THESAURUS))  # type: ignore[arg-type]
@@ -184,6 +206,7 @@ def add_study(
         new,
         described,
         sources(),
+        sheets,
         is_whole=is_whole and not backend.is_sharded,  # which starts empty
         text_base=options.text_base,
         check=None if backend.holds_back else check,
@@ -194,7 +217,7 @@ def add_study(
         # Several files may be of several formats.
         reading = entry.reading if entry and len(new.files) == 1 else None
         spelt.insert(0, _spelt_out("thesaurus", paths, new.given_name, new.options, reading))
-    return Added(names, spelt)
+    return Added(names + [sheet.name for sheet in sheets], spelt)
 
 
 def remove(backend: Backend, names: tuple[str, ...]) -> None:

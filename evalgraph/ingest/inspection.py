@@ -18,7 +18,7 @@ from evalgraph.rdf.iris import CONCEPT_BASE, shown_concepts
 from evalgraph.readers.inputs import expand
 from evalgraph.readers.texts import read_texts
 from evalgraph.reading import Reading
-from evalgraph.store.catalog import ROLES
+from evalgraph.store.catalog import SOURCE_ROLES
 from evalgraph.store.interface import Backend
 
 _ROWS_SHOWN = 8
@@ -106,7 +106,7 @@ def _refuse_other_roles(options: ReadingOptions, role: str) -> None:
 
 
 def inspect(backend: Backend, inputs: object, role: str | None, options: ReadingOptions) -> Iterator[Inspection]:
-    require_choice("--as", role, (None, *ROLES))
+    require_choice("--as", role, (None, "thesaurus", "texts", *SOURCE_ROLES))
     items = expand(inputs)
     if (
         role is None

@@ -1,8 +1,9 @@
 """Working out how an addition or removal changes the store."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import count
 
 import polars as pl
 
@@ -14,6 +15,7 @@ from evalgraph.ids.resolve import IdRules, Resolver
 from evalgraph.ingest.annotations import digest, merge_and_rank
 from evalgraph.ingest.audit import Audit, summary_lines
 from evalgraph.ingest.doubts import Doubts
+from evalgraph.ingest.judgements import judged_table
 from evalgraph.ingest.mentions import mention_tables
 from evalgraph.ingest.new_thesaurus import NewThesaurus
 from evalgraph.lazy_mapping import LazyMapping
@@ -22,6 +24,7 @@ from evalgraph.options.inputs import Input
 from evalgraph.protocol import GOLD_RULES
 from evalgraph.rdf.iris import TEXT_BASE, is_iri, to_iri, without_brackets
 from evalgraph.readers.files import paths_of
+from evalgraph.readers.judgements import NamedJudgements
 from evalgraph.readers.sources import NamedAnnotations
 from evalgraph.readers.texts import NamedTexts
 from evalgraph.store import results
@@ -63,6 +66,8 @@ class Request:
     thesaurus: NewThesaurus | None = None
     texts: Sequence[NamedTexts] = ()
     sources: Iterable[NewSource] = ()  # read one at a time, as the change is planned
+    judgements: Sequence[NamedJudgements] = ()
+    sample: Mapping[str, pl.DataFrame] | None = None  # its tables
     removals: Sequence[str] = ()
     is_whole: bool = False  # whatever else the store holds is removed
     text_base: str | None = None
@@ -78,7 +83,7 @@ class Outcome:
     to_audit: list[str] = field(default_factory=list)
 
 
-def _check_name(item: NamedAnnotations | NamedTexts, labels: dict[str, tuple[str, bool]]) -> None:
+def _check_name(item: NamedAnnotations | NamedTexts | NamedJudgements, labels: dict[str, tuple[str, bool]]) -> None:
     """`labels` has each earlier name's input and whether it is a repeat, and gets this one."""
     name = item.name
     whole = name.removesuffix(f"#{item.repeat}") if isinstance(item, NamedAnnotations) and item.repeat else name
@@ -128,7 +133,7 @@ class Planner:
         self._stale_graphs[entry.graph] = None
         if entry.role == "thesaurus":
             self._stale_graphs[THESAURUS_TRIPLES_GRAPH] = None
-        elif self._table(entry.key("fields")).height:
+        elif "fields" in entry.tables and self._table(entry.key("fields")).height:
             self._stale_graphs[TEXTS_GRAPH] = None
 
     def _drop(self, entry: Entry) -> None:
@@ -149,14 +154,21 @@ class Planner:
             )
 
     def _say(self, verb: str, entry: Entry) -> None:
-        sizes = [
-            plural(entry.sizes[size], size[:-1]) for size in ("concepts", "annotations", "texts") if size in entry.sizes
-        ]
+        nouns = {
+            "concepts": "concept",
+            "annotations": "annotation" if entry.role in SOURCE_ROLES else "row",
+            "texts": "text",
+        }
+        sizes = [plural(entry.sizes[size], noun) for size, noun in nouns.items() if size in entry.sizes]
         self._outcome.messages.append(f"{verb} {entry.role} {entry.name}: {', '.join(sizes)}.")
 
     def _remove(self, name: str) -> None:
         catalog = self._catalog
-        named = [entry for entry in catalog.of("texts", "thesaurus") if name in (entry.name, entry.role)]
+        named = [
+            entry
+            for entry in catalog.of("texts", "thesaurus", "judgements", "sample")
+            if name in (entry.name, entry.role)
+        ]
         entries = [source for source in catalog.of(*SOURCE_ROLES) if source.is_called(name)] or named
         if not entries:
             held = listing(entry.name for entry in catalog.entries) or "nothing"
@@ -266,18 +278,56 @@ class Planner:
         self._put(entry, tables | spanned | ({"contradictions": labels} if labels.height else {}))
         return entry
 
+    def _refuse_taken_name(self, entry: Entry, label: str) -> None:
+        for other in self._catalog.of(*SOURCE_ROLES, "judgements"):
+            if other.role != entry.role and (other.is_called(entry.name) or other.is_called(entry.competitor)):
+                what = "a sheet of judgements" if other.role == "judgements" else f"an {other.role}"
+                raise InputError(
+                    f"{label}: {other.competitor!r} is already {what}; choose another --name, or remove it."
+                )
+
+    def _judge(self, entry: Entry, sheet: pl.DataFrame, is_new: bool) -> None:
+        found = judged_table(self._planned(), self._study.thesaurus, sheet, entry.name)
+        table, old = found.table, self._entries.get((entry.role, entry.name))
+        sizes = {"texts": table["text"].n_unique(), "annotations": table.height}
+        sizes["unknownConcepts"] = table.filter(~pl.col("known"))["concept"].n_unique()
+        entry = replace(entry, checksum=digest(table), sizes=sizes)
+        if old != entry:
+            self._put(entry, {"sheet": sheet, "judged": table})
+        if is_new:
+            self._say("Replaced" if old else "Added", entry)
+            self._outcome.messages += found.notes
+            self._outcome.warnings += found.warnings
+
+    def _update_judgements(self, request: Request) -> None:
+        """What a sheet's ids mean depends on the thesaurus and the sources."""
+        labels: dict[str, tuple[str, bool]] = {}
+        is_stale = bool(self._stale_graphs) or self._text_base != self._study.catalog.text_base
+        for new in request.judgements:
+            _check_name(new, labels)
+            entry = Entry("judgements", new.name, "", new.files, reading=new.reading)
+            self._refuse_taken_name(entry, new.label)
+            self._judge(entry, new.sheet, is_new=True)
+            self._read_from[entry.path] = new.paths
+        for entry in self._catalog.of("judgements") if is_stale else ():
+            if entry.name not in labels:
+                self._judge(entry, self._table(entry.key("sheet")), is_new=False)
+
+    def _add_sample(self, tables: Mapping[str, pl.DataFrame]) -> None:
+        held, checksum, drawn = self._catalog.of("sample"), digest(*tables.values()), tables["pool"].filter("drawn")
+        if checksum not in (entry.checksum for entry in held):
+            name = next(name for n in count(1) if ("sample", name := f"sample-{n}") not in self._entries)
+            sizes = {"texts": drawn["text"].n_unique(), "annotations": drawn.height}
+            self._put(Entry("sample", name, checksum, sizes=sizes), dict(tables))
+            self._outcome.messages.append(f"The store remembers this draw as {name}.")
+
     def _add_source(self, new: NewSource) -> None:
         content = new.content
         reading = content.annotations.reading
         entry = Entry(
             new.role, content.name, "", content.files, rules=new.rules, reading=reading, repeat=content.repeat
         )
-        for other in self._catalog.of(*SOURCE_ROLES):
-            if other.role != new.role and (other.is_called(entry.name) or other.is_called(entry.competitor)):
-                raise InputError(
-                    f"{content.label}: {other.competitor!r} is already an {other.role}; "
-                    "choose another --name, or remove it."
-                )
+        self._refuse_taken_name(entry, content.label)
         old = self._catalog.source(content.name)
         rows = content.annotations.rows.drop("source")
         rows = led_by_labels(rows) if new.rules.trust == "label" else rows
@@ -290,8 +340,9 @@ class Planner:
         kept = {(new.role, new.content.name) for new in request.sources} | {
             ("texts", new.name) for new in request.texts
         }
-        for entry in self._catalog.entries:
-            if (entry.role, entry.name) not in kept and not (entry.role == "thesaurus" and request.thesaurus):
+        kept |= {("judgements", new.name) for new in request.judgements}
+        for entry in self._catalog.of("texts", *SOURCE_ROLES, "judgements", *["thesaurus"] * (not request.thesaurus)):
+            if (entry.role, entry.name) not in kept:
                 self._drop(entry)
                 self._outcome.messages.append(f"Removed {entry.role} {entry.name}, which the study file does not list.")
 
@@ -328,13 +379,18 @@ class Planner:
             self._tables[RESULTS_TABLE] = self._hold(kept) if self._has_results else None
             self._stale_graphs[RESULTS_GRAPH] = None
 
-    def _review(self, request: Request) -> None:
-        """Audit the study as it would be, so that a strict command can still leave the store as it is."""
+    def _planned(self) -> Study:
+        """The study as it would now be. It has tables, but no graphs."""
         planned = Study(
             MemorySnapshot(tables={key: partial(self._table, key) for key in self._catalog.keys}), self._catalog
         )
         if "thesaurus" in vars(self._study):
             planned.thesaurus = self._study.thesaurus
+        return planned
+
+    def _review(self, request: Request) -> None:
+        """Audit the study as it would be, so that a strict command can still leave the store as it is."""
+        planned = self._planned()
         audit, sources = Audit(planned), planned.catalog.of(*SOURCE_ROLES)
         changed = [source for source in sources if source.name in self._outcome.to_audit]
         self._outcome.messages += summary_lines(audit, changed) if changed else []
@@ -376,6 +432,9 @@ class Planner:
                     self._resolve_again(entry)
         self._settle_decimals()
         self._complete_references()
+        self._update_judgements(request)
+        if request.sample:
+            self._add_sample(request.sample)
         self._update_results(request.results)
         self._review(request)
         contents = Contents(self._catalog, self._table)

@@ -51,6 +51,7 @@ class Gold:
     span: Integers | None = None
     grade: Floats | None = None
     with_every_grade: "Callable[[], Gold] | None" = None  # whatever --min-grade, and with `grade`; if there are any
+    has_judgements: bool = False
     why_no_spans: Callable[[], str | None] = lambda: "it needs spans."
 
     @property
@@ -123,6 +124,7 @@ class Run:
     counted: Callable[[str], Floats] | None = None
     span: Integers | None = None  # below the level of texts, where `rank` counts within it
     as_mentions: "Callable[[], Run] | None" = None  # the same source at --level mention, unless this is that
+    judgement: Floats | None = None  # the judges' mean for each row, or NaN
     estimates: "dict[object, Estimate]" = field(default_factory=dict, init=False)  # by measure, once computed
 
     @property
@@ -170,9 +172,8 @@ class Run:
         """`same_part` takes this part from the run at another level."""
         span, whole = None if self.span is None else self.span[kept], self.as_mentions
         as_mentions = (lambda: same_part(whole())) if whole and same_part else None
-        return Run(
-            gold, self.text[kept], self.concept[kept], self.score[kept], self.rank[kept], None, span, as_mentions
-        )
+        rows = self.text[kept], self.concept[kept], self.score[kept], self.rank[kept]
+        return Run(gold, *rows, None, span, as_mentions, None if self.judgement is None else self.judgement[kept])
 
     def first(self, k: int | None) -> "Run":
         return self if k is None else self.of_rows(self.rank <= k, self.gold, lambda other: other.first(k))
@@ -209,4 +210,9 @@ class Run:
         fn = np.bincount(gold.concept, self.missed, size) if gold.matching else gold.frequencies - tp
         has_tn = gold.known & (gold.concept_count is not None)
         tn = np.where(has_tn, gold.text_count - gold.frequencies - fp, np.nan)
-        return np.stack([tp, fp, fn, tn])[:, gold.frequencies + np.bincount(self.concept, minlength=size) > 0]
+        return np.stack([tp, fp, fn, tn])[:, self.occurring]
+
+    @property
+    def occurring(self) -> Flags:
+        """For each concept, whether the gold or the predictions have it."""
+        return self.gold.frequencies + np.bincount(self.concept, minlength=len(self.gold.known)) > 0

@@ -13,10 +13,11 @@ from evalgraph.options.declaration import require_choice
 from evalgraph.protocol import AVERAGES, CONCEPT_AVERAGES, Convention
 
 Compute = Callable[[Run, "Measure"], Estimate]
-Need = Literal["concept count", "hierarchy", "two texts", "three texts"]
+Need = Literal["concept count", "hierarchy", "two texts", "three texts", "judgements"]
 _CURES = {
     "concept count": "the number of concepts; add a thesaurus or give --concept-count",
     "hierarchy": "a hierarchy; add a thesaurus whose concepts have parents",
+    "judgements": "judgements; write a sheet with `evalgraph review`, and add it when it is filled in",
     "two texts": "at least two texts",
     "three texts": "at least three texts, or --training",
 }
@@ -83,6 +84,7 @@ class Measure:
             None: lambda: False,
             "concept count": lambda: gold.concept_count is None,
             "hierarchy": lambda: gold.hierarchy() is None,
+            "judgements": lambda: not gold.has_judgements,
             "two texts": lambda: gold.text_count < 2,
             "three texts": lambda: (gold.training[0] if gold.training else gold.text_count) < 3,
         }

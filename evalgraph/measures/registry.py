@@ -1,12 +1,12 @@
 """Every measure."""
 
-from evalgraph.measures import characters, curves, cutoffs, hierarchical, ranked, rates
+from evalgraph.measures import characters, curves, cutoffs, hierarchical, judged, ranked, rates
 from evalgraph.measures.declaration import Measure, find_measure
 from evalgraph.protocol import Convention
 
 DECLARATIONS = [
     declared
-    for module in (rates, curves, ranked, hierarchical, characters, cutoffs)
+    for module in (rates, curves, ranked, hierarchical, characters, cutoffs, judged)
     for declared in module.DECLARATIONS
 ]
 

@@ -44,6 +44,14 @@ class SourceKeywords(TypedDict, total=False):
     text_base: str | None
 
 
+class JudgementsKeywords(TypedDict, total=False):
+    input_format: str | None
+    sheet: str | int | None
+    encoding: str | None
+    text_column: str | int | None
+    concept_column: str | int | None
+
+
 class ReadingKeywords(TypedDict, total=False):
     input_format: str | None
     sheet: str | int | None
@@ -74,6 +82,7 @@ class ProtocolKeywords(TypedDict, total=False):
     several: str
     within: str | Iterable[str] | None
     min_grade: float | None
+    judged: bool
     where: str | Iterable[str] | None
     threshold: float | str | Mapping[str, float] | Iterable[object] | None
     top: int | str | Mapping[str, int] | Iterable[object] | None

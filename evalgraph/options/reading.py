@@ -8,8 +8,8 @@ from evalgraph.errors import InputError
 from evalgraph.feedback import listing
 from evalgraph.options.declaration import Option, Options, option
 
-_THESAURUS, _TEXTS, _SOURCE = ("thesaurus",), ("texts",), ("source",)
-_ANY = _THESAURUS + _TEXTS + _SOURCE
+_THESAURUS, _TEXTS, _SOURCE, _JUDGEMENTS = ("thesaurus",), ("texts",), ("source",), ("judgements",)
+_ANY = _THESAURUS + _TEXTS + _SOURCE + _JUDGEMENTS
 
 
 COLUMN_OPTIONS = ("text_column", "concept_column", "score_column")
@@ -40,10 +40,16 @@ class ReadingOptions(Options):
     )
     encoding: str | None = option("The files' encoding, such as latin-1.", metavar="NAME", roles=_ANY)
     text_column: str | None = option(
-        "The column of text ids, by name or number.", metavar="NAME", by_number=True, roles=_TEXTS + _SOURCE
+        "The column of text ids, by name or number.",
+        metavar="NAME",
+        by_number=True,
+        roles=_TEXTS + _SOURCE + _JUDGEMENTS,
     )
     concept_column: str | None = option(
-        "The column of concepts, by name or number.", metavar="NAME", by_number=True, roles=_THESAURUS + _SOURCE
+        "The column of concepts, by name or number.",
+        metavar="NAME",
+        by_number=True,
+        roles=_THESAURUS + _SOURCE + _JUDGEMENTS,
     )
     score_column: str | None = option(
         "The column of scores, by name or number.", metavar="NAME", by_number=True, roles=_SOURCE
@@ -106,6 +112,6 @@ def _of_role(role: str) -> tuple[Option, ...]:
     return tuple(one for one in ReadingOptions.declared() if role in one.roles)
 
 
-THESAURUS_OPTIONS, TEXTS_OPTIONS, SOURCE_OPTIONS = map(_of_role, _ANY)
+THESAURUS_OPTIONS, TEXTS_OPTIONS, SOURCE_OPTIONS, JUDGEMENTS_OPTIONS = map(_of_role, _ANY)
 # On `run`, an option that sources take is theirs alone.
 THESAURUS_OPTIONS_ON_RUN = tuple(one for one in THESAURUS_OPTIONS if one not in SOURCE_OPTIONS)

@@ -97,7 +97,7 @@ class ReportData:
 
     @property
     def is_tested(self) -> bool:
-        return self.ranking["tier"].count() > 0 and self.comparison.pairs(baselines=True)["p"].count() > 0
+        return self.comparison.has_test
 
     @cached_property
     def errors(self) -> Errors:

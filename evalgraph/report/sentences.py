@@ -226,6 +226,7 @@ class Verdict:
             f"Against the other experts' gold, an expert reaches {measure_words(measure)} {human:.{decimals}f} "
             f"on average, and {self._name} {own:.{decimals}f}{cut}."
         )
+        text += " Both are without the judgements." * self._scored.protocol.judged
         if measure.declared is not self._ranked_by.declared:
             text += f" This is not {self._measure}, which is not computed for experts."
         return text

@@ -39,7 +39,10 @@ def warn_of_earlier_sources(study: Study, protocol: Protocol, given: list[str]) 
     experts, algorithms = chosen_sources(study, protocol)
     # One that --gold or --algorithm names was asked for.
     asked = (*given, protocol.gold, *protocol.algorithms)
-    if earlier := [f"{one.role} {one.name}" for one in (*experts, *algorithms) if not any(map(one.is_called, asked))]:
+    judges = study.catalog.of("judgements") if protocol.judged else []
+    if earlier := [
+        f"{one.role} {one.name}" for one in (*experts, *algorithms, *judges) if not any(map(one.is_called, asked))
+    ]:
         warn(
             f"The store also holds {listing(earlier, 30)} from before, which take{'s' * (len(earlier) == 1)} part; "
             "to leave that out, use `evalgraph remove`, or another --store."
@@ -96,7 +99,7 @@ def _unlike_cafaeval(study: Study, counter: Counter) -> str | None:
 
 def refuse_what_a_cluster_lacks(study: Study, protocol: Protocol) -> None:
     lacking = {"--level": protocol.is_by_mention, "--within": protocol.within}
-    lacking |= {"--where": protocol.where, "--tune-on": protocol.tune_on}
+    lacking |= {"--where": protocol.where, "--tune-on": protocol.tune_on, "--judged": protocol.judged}
     for option in filter(lacking.get, lacking) if study.snapshot.is_sharded else ():
         raise InputError(f"{option} is not available with --cluster; use a store on this machine, or --endpoint.")
 
@@ -105,6 +108,8 @@ def _refuse_unobeyed(study: Study, counter: Counter) -> None:
     protocol, experts = counter.protocol, counter.experts
     if protocol.is_by_mention:
         require_spans(study, (*experts, *counter.algorithms), protocol.level)
+    if protocol.judged and not study.catalog.of("judgements"):
+        raise InputError("--judged needs judgements; write a sheet with `evalgraph review`, then `add judgements`.")
     if protocol.min_grade is not None:
         if old := [expert.name for expert in experts if not expert.reading]:
             raise InputError(f"{listing(old)} came from a release that kept no grades; add this source again.")

@@ -39,6 +39,7 @@ class Concepts:
         sources = self._study.catalog.of(*SOURCE_ROLES)
         ids = pl.concat(self._study.table(source, "ids").select("concept", "status") for source in sources)
         known = ids.drop_nulls("concept").select("concept", known=~pl.col("status").is_in(OUTSIDE))
+        known = pl.concat([known, self._study.judged.select("concept", "known")])
         return known.unique("concept").sort("concept")
 
     @property

@@ -33,6 +33,7 @@ class Counter:
     within: Within | None = None
     selection: Selection | None = None
     tuned: Mapping[str, float] = field(default_factory=dict)  # the threshold or k that --tune-on gives each source
+    judges: tuple[Entry, ...] = ()  # all in the store, which count only under --judged
 
     def cut_of(self, source: Entry) -> Cut:
         if source.role == "expert":  # whose every concept counts
@@ -60,6 +61,7 @@ class Counter:
             by=plan.by,
             experts=self.experts,
             selected=self.algorithms,
+            judges=self.judges if self.protocol.judged else (),
             selection=self.selection,
             has_thesaurus=self.has_thesaurus,
             rule=self.protocol.gold if len(self.experts) > 1 else "union",

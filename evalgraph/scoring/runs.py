@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from evalgraph.errors import StoreError
-from evalgraph.measures.arrays import Floats, Gold, Run
+from evalgraph.measures.arrays import Floats, Gold, Integers, Run
 from evalgraph.measures.matching import Matching
 from evalgraph.scoring.concepts import Concepts
 from evalgraph.scoring.counting import Counter
@@ -45,11 +45,29 @@ class Runs:
             numbers["span"] = self.mentions.numbers(rows["span"])
         return rows.with_columns(**numbers).filter(pl.col("text") >= 0)
 
+    @cached_property
+    def _judged(self) -> pl.DataFrame:
+        return self._numbered(self.study.judged).select("text", "concept", "value")
+
+    def _judgements(self, text: Integers, concept: Integers) -> Floats:
+        """NaN for a pair that nobody judged."""
+        rows = pl.DataFrame({"text": text, "concept": concept}).cast(self._judged.drop("value").schema)
+        return rows.join(self._judged, on=rows.columns, how="left", maintain_order="left")["value"].to_numpy()
+
+    def with_judgements(self, run: Run) -> Run:
+        return replace(run, judgement=self._judgements(run.text, run.concept)) if run.gold.has_judgements else run
+
     def _with_every_grade(self) -> Gold:
         counter = self.counter
         rows = self._numbered(
             voted(self.study, counter.experts, replace(counter.protocol, min_grade=None), counter.within)
         )
+        if counter.protocol.judged:  # what joins the gold has grade 1
+            joined = pl.DataFrame({"text": self.gold.text, "concept": self.gold.concept, "grade": 1.0})
+            rows = rows.filter(self._judgements(rows["text"].to_numpy(), rows["concept"].to_numpy()) != 0)
+            rows = pl.concat([rows, joined], how="diagonal_relaxed").unique(
+                ["text", "concept"], keep="first", maintain_order=True
+            )
         text, concept, grade = (rows[name].to_numpy() for name in ("text", "concept", "grade"))
         return replace(self.gold, text=text, concept=concept, grade=grade, with_every_grade=None)
 
@@ -73,6 +91,7 @@ class Runs:
             matching=self._matching() if by_mention else None,
             span=rows["span"].to_numpy() if by_mention else None,
             with_every_grade=cache(self._with_every_grade) if is_graded else None,
+            has_judgements=bool(counter.judges) and not by_mention,
             why_no_spans=cache(partial(why_no_spans, self.study, (*counter.experts, *counter.algorithms))),
         )
 
@@ -90,7 +109,7 @@ class Runs:
         run = Run(gold, text, concept, score, rank, span=span)
         if gold.matching and protocol.level == "link":
             return run.of_rows(gold.matching.on_spans(run.links.span, gold.links.span), gold)
-        return run
+        return self.with_judgements(run)
 
     def checked(self, source: Entry, counts: Counts, as_mentions: Callable[[], Run] | None) -> Run:
         """With the store's counts, which its rows must agree with."""

@@ -19,6 +19,7 @@ from evalgraph.scoring.checks import chosen_sources, doubts_about, refuse_what_a
 from evalgraph.scoring.concepts import Concepts
 from evalgraph.scoring.counting import Counter
 from evalgraph.scoring.counts import Counts
+from evalgraph.scoring.judging import unfairly_judged
 from evalgraph.scoring.mentions import require_spans
 from evalgraph.scoring.reuse import ResultsKey
 from evalgraph.scoring.runs import Runs
@@ -45,6 +46,12 @@ class ScoredStudy:
         """Other sources, which may be experts, against the gold of other experts."""
         counter = replace(self.counter, protocol=protocol, experts=experts, algorithms=judged)
         return replace(self, counter=counter, may_reuse=False)
+
+    def judged(self, judged: bool) -> "ScoredStudy":
+        """The same with the gold corrected by the judgements, or as the experts left it."""
+        if judged == self.protocol.judged:
+            return self
+        return self.variant(self.counter.experts, self.counter.algorithms, replace(self.protocol, judged=judged))
 
     @property
     def protocol(self) -> Protocol:
@@ -84,7 +91,12 @@ class ScoredStudy:
 
     @cached_property
     def doubts(self) -> list[str]:
-        return doubts_about(self.study, self.counter, self.audit)
+        doubts = doubts_about(self.study, self.counter, self.audit)
+        if self.protocol.judged:
+            doubts += filter(
+                None, [unfairly_judged(self.judged(False).arrays, [one.name for one in self.counter.algorithms])]
+            )
+        return doubts
 
     @cached_property
     def texts(self) -> Texts:
@@ -107,7 +119,7 @@ class ScoredStudy:
 
     def at_level(self, level: str) -> "ScoredStudy":
         """The same sources at another level, with exact matching."""
-        protocol = replace(self.protocol, level=level, match="exact", several="each", concept_count=None)
+        protocol = replace(self.protocol, level=level, match="exact", several="each", concept_count=None, judged=False)
         counter = replace(self.counter, protocol=protocol)
         return replace(self, counter=counter, concepts=Concepts(self.study, protocol), may_reuse=False)
 
@@ -135,7 +147,10 @@ class ScoredStudy:
     def baselines(self) -> dict[str, Run]:
         if self.protocol.is_by_mention:  # without reading a text, there is no span to guess
             return {NOTHING: predict_nothing(self.gold)}
-        return {NOTHING: predict_nothing(self.gold), FREQUENT: predict_frequent(self.gold, self.protocol.top.general)}
+        return {
+            NOTHING: predict_nothing(self.gold),
+            FREQUENT: self.arrays.with_judgements(predict_frequent(self.gold, self.protocol.top.general)),
+        }
 
     def runs(self, baselines: bool = False) -> Mapping[str, Run]:
         if not baselines:
@@ -166,14 +181,25 @@ def score(study: Study, protocol: Protocol) -> ScoredStudy:
     refuse_what_a_cluster_lacks(study, protocol)
     selection, development, left_out = selections(study, protocol)
     has_thesaurus = study.catalog.thesaurus is not None
-    counter = Counter(study.snapshot, protocol, experts, algorithms, has_thesaurus, within, selection)
+    counter = Counter(
+        study.snapshot,
+        protocol,
+        experts,
+        algorithms,
+        has_thesaurus,
+        within,
+        selection,
+        judges=tuple(study.catalog.of("judgements")),
+    )
     may_reuse = study.catalog.has_results and not study.snapshot.is_foreign
     scored = ScoredStudy(study, counter, concepts, weights, may_reuse, left_out)
-    doubts, _ = scored.doubts, scored.concepts.root_iris  # either may refuse, which goes before any warning
+    _ = scored.concepts.root_iris  # what may refuse goes before any warning
     if development:
+        doubts_about(study, counter, scored.audit)
         tuning = replace(scored, counter=replace(counter, selection=development))
         counter = replace(counter, tuned=tuned_cuts(tuning.arrays))
         scored = replace(scored, counter=counter, tuning_texts=len(tuning.texts))
+    doubts = scored.doubts
     _refuse_small_concept_count(scored)
     if selection:
         tuned = f", with cuts tuned on {plural(scored.tuning_texts, 'other')}" * bool(development)

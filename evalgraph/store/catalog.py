@@ -27,9 +27,15 @@ TEXTS_GRAPH = GRAPH_BASE + "texts"
 RESULTS_GRAPH = GRAPH_BASE + "results"
 RESULTS_TABLE = "results"
 
-ROLES = ("thesaurus", "texts", "expert", "algorithm")
+ROLES = ("thesaurus", "texts", "expert", "algorithm", "judgements", "sample")
 SOURCE_ROLES = ("expert", "algorithm")
-_TABLES = {"thesaurus": ("facts", "triples"), "texts": ("fields",)}
+OWN_GRAPH_ROLES = (*SOURCE_ROLES, "judgements", "sample")
+_TABLES = {
+    "thesaurus": ("facts", "triples"),
+    "texts": ("fields",),
+    "judgements": ("sheet", "judged"),
+    "sample": ("pool", "draw"),
+}
 _SOURCE_TABLES = ("rows", "fields", "texts", "ids", "annotations")
 # The tables that a source has only where it has some of these.
 _FURTHER_TABLES = {"contradictedLabels": ("contradictions",), "spans": ("spans", "links")}
@@ -89,7 +95,7 @@ class Entry:
 
     @property
     def graph(self) -> str:
-        return GRAPH_BASE + (self.path if self.role in SOURCE_ROLES else self.role)
+        return GRAPH_BASE + (self.path if self.role in OWN_GRAPH_ROLES else self.role)
 
     def key(self, table: str) -> str:
         """A table's key. Hashed, since a name may be too long or odd for a file."""
@@ -141,7 +147,7 @@ class Catalog:
     def graphs(self) -> list[str]:
         """Every graph that a store with this catalog may have."""
         shared = [CATALOG_GRAPH, THESAURUS_GRAPH, THESAURUS_TRIPLES_GRAPH, TEXTS_GRAPH, RESULTS_GRAPH]
-        return shared + [source.graph for source in self.of(*SOURCE_ROLES)]
+        return shared + [entry.graph for entry in self.of(*OWN_GRAPH_ROLES)]
 
     @property
     def keys(self) -> list[str]:

@@ -53,6 +53,10 @@ class Contents:
                     if name not in ("fields", "contradictions")
                 }
                 return graphs.source_graph(source, tables)
+        for entry in (one for one in catalog.of("judgements", "sample") if one.graph == graph):
+            if entry.role == "sample":
+                return graphs.sample_graph(entry, *map(self.table, entry.keys))
+            return graphs.judgements_graph(entry, self.table(entry.key("judged")))
         return None
 
     def as_change(self) -> Change:

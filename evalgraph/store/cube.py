@@ -19,7 +19,7 @@ def _provenance(node: str, rows: pl.DataFrame) -> Iterator[str]:
     for spelling, value in json.loads(rows["protocol"][0]).items():
         option = options[spelling]
         has_names = option.by_name and "=" in value
-        literal = Literal(option.kind(value) if option.kind in (int, float) and not has_names else value)
+        literal = Literal(option.kind(value) if option.kind in (int, float, bool) and not has_names else value)
         yield f"<{node}:protocol> eg:{option.rdf_property}{'ByName' * has_names} {literal} ."
     used = {entry for entries in rows.unique("algorithm")["used"].to_list() for entry in entries}
     yield from (f"<{node}> prov:used <{entry}> ." for entry in sorted(used))

@@ -147,3 +147,26 @@ def _mention_parts(spans: pl.DataFrame, links: pl.DataFrame) -> list[Part]:
         return document(statements(piece, subject, properties))
 
     return [part for detail, rows, *terms in kinds for part in _parts(detail, rows, partial(turtle, *terms), weight=2)]  # type: ignore[arg-type]
+
+
+def judgements_graph(entry: Entry, judged: pl.DataFrame) -> list[Part]:
+    node = pl.format(f"<urn:evalgraph:judgement:{entry.path}:{{}}>", "number")
+    properties = {"eg:judgedText": iri("text"), "eg:judgedConcept": iri("concept"), "eg:judgement": double("value")}
+
+    def turtle(piece: pl.DataFrame) -> bytes:
+        unknown = piece.filter(~pl.col("known")).unique("concept")
+        return document(
+            statements(piece, node, {**properties}), statements(unknown, iri("concept"), {"a": "eg:UnknownConcept"})
+        )
+
+    return list(_parts(Detail.COVERAGE, judged.with_row_index("number", 1), turtle, weight=3))
+
+
+def sample_graph(entry: Entry, pool: pl.DataFrame, draw: pl.DataFrame) -> list[Part]:
+    how = {"eg:seed": integer("seed"), "eg:drawnUnder": string("protocol"), "eg:poolSize": integer("pool")}
+
+    def turtle() -> bytes:
+        drawn = statements(pool.filter("drawn"), iri("text"), {"eg:drawnForReview": iri("concept")})
+        return document(statements(draw, f"<{entry.iri}>", {**how}), drawn)
+
+    return [Part(Detail.REST, turtle)]

@@ -26,30 +26,33 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
 
 
-def resting_on(catalog: Catalog, protocol: str, algorithms: Sequence[str]) -> list[Entry]:
-    """`protocol` is as the table holds it."""
+def resting_on(
+    catalog: Catalog, protocol: str, algorithms: Sequence[str], with_judgements: bool = False
+) -> list[Entry]:
+    """`protocol` is as the table holds it. Some measures use the judgements whatever it says."""
     settings = json.loads(protocol)
     experts = [expert for expert in catalog.of("expert") if settings["gold"] in (*GOLD_RULES, expert.name)]
     return [
         *catalog.of("thesaurus"),
         *(catalog.of("texts") if settings.keys() & {"where", "tune-on"} else ()),
         *experts,
+        *(catalog.of("judgements") if with_judgements or "judged" in settings else ()),
         *(entry for entry in catalog.of("algorithm") if entry.iri in algorithms),
     ]
 
 
-def basis_of(catalog: Catalog, protocol: str, algorithms: Sequence[str]) -> str:
-    used = [(entry.iri, entry.checksum) for entry in resting_on(catalog, protocol, algorithms)]
+def basis_of(catalog: Catalog, protocol: str, algorithms: Sequence[str], with_judgements: bool = False) -> str:
+    used = [(entry.iri, entry.checksum) for entry in resting_on(catalog, protocol, algorithms, with_judgements)]
     return digest([json.loads(protocol)["gold"], algorithms, used])
 
 
 def still_holding(results: pl.DataFrame, catalog: Catalog) -> pl.DataFrame:
     """The rows whose thesaurus, experts and algorithms are in the catalog as they were."""
-    claims = results.unique(["evaluation", "algorithm"]).select("protocol", "algorithm", "rivals", "basis")
+    claims = results.unique("basis").select("protocol", "algorithm", "rivals", "basis")
     holding = [
         basis
         for protocol, algorithm, rivals, basis in claims.iter_rows()
-        if basis == basis_of(catalog, protocol, [algorithm, *rivals])
+        if any(basis == basis_of(catalog, protocol, [algorithm, *rivals], judged) for judged in (False, True))
     ]
     return results.filter(pl.col("basis").is_in(holding))
 

@@ -30,6 +30,13 @@ class Study:
         return merged_text_fields(self.catalog, self.snapshot.table)
 
     @cached_property
+    def judged(self) -> pl.DataFrame:
+        """Each judged `text` and `concept`, with whether it is `known` and the judges' mean `value`."""
+        none = pl.DataFrame(schema={"text": str, "concept": str, "value": float, "known": bool})
+        rows = pl.concat([none, *(self.table(judge, "judged") for judge in self.catalog.of("judgements"))])
+        return rows.group_by("text", "concept", "known", maintain_order=True).agg(pl.col("value").mean())
+
+    @cached_property
     def group_fields(self) -> list[str]:
         """The texts' columns that are not their words."""
         return [name for name in self.text_fields["field"].unique(maintain_order=True) if name not in ("title", "body")]

@@ -14,7 +14,13 @@ from evalgraph.protocol import Protocol
 Keywords = Mapping[str, Any]
 
 # The keyword of `run` for each role's inputs.
-INPUT_KEYWORDS = {"thesaurus": "thesaurus", "texts": "texts", "expert": "experts", "algorithm": "runs"}
+INPUT_KEYWORDS = {
+    "thesaurus": "thesaurus",
+    "texts": "texts",
+    "expert": "experts",
+    "algorithm": "runs",
+    "judgements": "judgements",
+}
 RANKING_KEYS = ("rank_by", "average", "seed")
 PRINTING_KEYS = ("format", "baselines")
 PAGE_KEYS = ("output", "title", "settings", "pattern", "words", "figures", "figure_format", "templates", "force")
@@ -36,7 +42,7 @@ def picked(keywords: Keywords, names: tuple[str, ...]) -> dict[str, Any]:
 def _overruled(given: Input, shared: Keywords) -> Input:
     """A flag goes before an input's own option. --field does so for the roles that it names."""
     for_thesaurus = {one.name for one in THESAURUS_OPTIONS_ON_RUN}
-    if given.role == "texts":
+    if given.role in ("texts", "judgements"):
         return given
     flags = {name: value for name, value in shared.items() if (name in for_thesaurus) == (given.role == "thesaurus")}
     own = {name: value for name, value in given.options.items() if name not in flags}

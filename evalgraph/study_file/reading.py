@@ -14,7 +14,13 @@ from evalgraph.feedback import about
 from evalgraph.options.arguments import converted
 from evalgraph.options.declaration import require_choice
 from evalgraph.options.inputs import Input
-from evalgraph.options.reading import SOURCE_OPTIONS, TEXTS_OPTIONS, THESAURUS_OPTIONS, ReadingOptions
+from evalgraph.options.reading import (
+    JUDGEMENTS_OPTIONS,
+    SOURCE_OPTIONS,
+    TEXTS_OPTIONS,
+    THESAURUS_OPTIONS,
+    ReadingOptions,
+)
 from evalgraph.output.tables import STYLES
 from evalgraph.protocol import AVERAGES, Protocol
 from evalgraph.readers.files import files_in
@@ -27,6 +33,7 @@ _OWN_OPTIONS = {
     "texts": TEXTS_OPTIONS,
     "expert": SOURCE_OPTIONS,
     "algorithm": SOURCE_OPTIONS,
+    "judgements": JUDGEMENTS_OPTIONS,
 }
 _TABLE_KEYS = ("output", "measures", "average", "baselines")
 _TOP_KEYS = ("title", "strict", *INPUT_KEYWORDS, "protocol", "report", "table", *PARTS["reading"], *PARTS["place"])

@@ -143,7 +143,7 @@ def test_every_sentence_is_true(kind, protocol, rank_by, average):
         len(leaders) > 1
     )
     assert not any(re.match(r"It |.*tell it ", text) for text in said.values())
-    if table.height > 1:
+    if table["value"].count() > 1:
         check_certainty(said.get("How sure", ""), evaluation, rank_by, average, leaders)
     assert ("Tier" in ranking.ranking(report).headings) == (rank_by != "ap" and average != "concept")
 

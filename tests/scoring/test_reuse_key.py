@@ -40,6 +40,7 @@ def study(tmp_path_factory):
     thesaurus = write_thesaurus(folder, {"a": [], "b": ["a"]})
     study = study_of(sources("grade", e="a", f="b"), sources("score", x="a", y="b"), thesaurus)
     study.add_texts(write_file(folder, "texts.csv", "id,split\nt,dev\nu,test\n"))
+    study.add_judgements([("t", "b", 1)], name="judge")
     return study
 
 

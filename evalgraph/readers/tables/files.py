@@ -4,6 +4,8 @@ import datetime
 import io
 import warnings
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import polars as pl
@@ -56,22 +58,35 @@ def _sheet(file: InputFile, workbook: Any, choice: str | None) -> Any:
     return found[0]
 
 
-def _read_workbook(file: InputFile, choice: str | None) -> Grid:
+@contextmanager
+def _workbook(file: InputFile) -> Iterator[Any]:
     from openpyxl import load_workbook
 
     data = io.BytesIO(file.data())
     try:
         check_archive(file.label, zipfile.ZipFile(data), file.stored_size, MAX_BYTES_IN_MEMORY)
         with warnings.catch_warnings(action="ignore"):  # about styles and other things that are not read
-            workbook = load_workbook(data, read_only=True, data_only=True, keep_links=False)
-            sheet = _sheet(file, workbook, choice)
-            rows = {number: cells for number, row in enumerate(sheet.rows, 1) if any(cells := list(map(_shown, row)))}
+            yield load_workbook(data, read_only=True, data_only=True, keep_links=False)
     except InputError:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise
         raise file.error(
             f"it cannot be read as an .xlsx workbook ({str(error)[:100]}); try saving it again."
         ) from error
+
+
+def sheet_names(file: InputFile, options: ReadingOptions) -> list[str]:
+    """Empty unless it is a workbook."""
+    if table_format(file, options) != "xlsx":
+        return []
+    with _workbook(file) as workbook:
+        return [sheet.title for sheet in workbook.worksheets]
+
+
+def _read_workbook(file: InputFile, choice: str | None) -> Grid:
+    with _workbook(file) as workbook:
+        sheet = _sheet(file, workbook, choice)
+        rows = {number: cells for number, row in enumerate(sheet.rows, 1) if any(cells := list(map(_shown, row)))}
     for cells in rows.values():  # a format on empty cells makes a row longer than its values
         while cells[-1] is None:
             cells.pop()

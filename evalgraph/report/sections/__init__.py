@@ -4,6 +4,17 @@ from importlib import import_module
 
 from evalgraph.report.section import Section
 
-_IDS = ("verdict", "ranking", "accuracy", "curves", "comparison", "errors", "explorer", "experts", "method")
+_IDS = (
+    "verdict",
+    "ranking",
+    "accuracy",
+    "curves",
+    "comparison",
+    "errors",
+    "explorer",
+    "experts",
+    "judgements",
+    "method",
+)
 
 SECTIONS: list[Section] = [import_module(f"{__name__}.{name}").SECTION for name in _IDS]

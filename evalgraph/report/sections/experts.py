@@ -57,6 +57,7 @@ def human_level(report: ReportData, data: pl.DataFrame) -> Table:
     headings = ["", *("Mean" if out == "all" else f"Without {out}" for out in held_out)]
     cut = f", {report.cut_words}" * bool(report.cut_words)
     note = f"Each expert in turn is scored against the others' gold, and so is every algorithm{cut}."
+    note += " The judgements play no part here, since no expert's concepts were judged." * report.scored.protocol.judged
     return Table("human-level", f"The human level, by {measure}", headings, rows, data, note)
 
 

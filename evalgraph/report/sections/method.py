@@ -61,7 +61,7 @@ def findings(report: ReportData) -> list[Table]:
 
 def inputs(report: ReportData) -> Table:
     catalog = report.scored.study.catalog
-    entries = (*catalog.of("thesaurus", "texts", "expert"), *report.scored.algorithms)
+    entries = (*catalog.of("thesaurus", "texts", "expert"), *report.scored.algorithms, *report.scored.counter.judges)
     files = [(e.name, e.role, *file) for e in entries for file in e.files or [("(from Python)", e.checksum)]]
     rows = [
         [Cell(name), Cell(role), Cell(file, style="words"), Cell(digest, style="id")]
@@ -78,7 +78,11 @@ def inputs(report: ReportData) -> Table:
 
 def readings(report: ReportData) -> Table:
     """One row for the inputs that were read alike."""
-    entries = (*report.scored.study.catalog.of("thesaurus", "texts", "expert"), *report.scored.algorithms)
+    entries = (
+        *report.scored.study.catalog.of("thesaurus", "texts", "expert"),
+        *report.scored.algorithms,
+        *report.scored.counter.judges,
+    )
     alike = defaultdict[object, list[Entry]](list)
     for entry in entries:
         alike[entry.reading and entry.reading.layout].append(entry)

@@ -14,7 +14,7 @@ import httpx
 import pytest
 from mention_studies import MentionStudy, table_of
 from repetitions import times
-from split_studies import check_selections
+from split_studies import check_judged, check_selections
 from studies import EXAMPLES, RandomStudy, counts_by_key, study_of
 
 from evalgraph import InputError, StoreError, Workspace
@@ -101,6 +101,10 @@ def test_counts_at_every_level(url, seed, tmp_path):
 
 def test_counts_on_chosen_texts(url, tmp_path):
     check_selections(0, tmp_path, emptied(url))
+
+
+def test_counts_under_a_corrected_gold(url, tmp_path):
+    check_judged(1, tmp_path, emptied(url))
 
 
 def test_the_commands_give_the_same_report(url, command, tmp_path):

@@ -1,0 +1,93 @@
+"""`review`: the sheet for a judge, as a workbook or as delimited text."""
+
+from pathlib import Path
+
+import polars as pl
+
+from evalgraph.analysis.review import pool_of, sheet_of
+from evalgraph.errors import InputError
+from evalgraph.feedback import note, plural, shorten
+from evalgraph.ingest.planner import Request, apply
+from evalgraph.output.files import replacing, write_text
+from evalgraph.output.tables import format_table
+from evalgraph.readers.judgements import WORDS, WORKSHEET, holds_judgements
+from evalgraph.scoring.scored_study import ScoredStudy
+from evalgraph.store.interface import Backend
+from evalgraph.store.protection import refuse_overwriting
+
+MAX_ROWS = 1_048_575  # below the header of a worksheet
+_WIDTHS = {"text": 14, "concept": 18, "judgement": 12, "label": 30, "parents": 28, "title": 36, "passage": 90}
+_NOT_IN_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\u{fffe}\u{ffff}]"
+_PROMPT = "Does the concept apply to the text? yes, no, partly, or a number from 0 to 1. Empty is not judged."
+
+
+def _write_workbook(rows: pl.DataFrame, path: Path) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Alignment, Font
+    from openpyxl.worksheet.datavalidation import DataValidation
+
+    for ids in (rows["text"], rows["concept"]):
+        if (odd := ids.str.contains(_NOT_IN_XML)).any():
+            raise InputError(f"A workbook cannot hold the id {shorten(ids.filter(odd)[0])}; write a .csv sheet.")
+    workbook = Workbook(write_only=True)
+    sheet, wrapped, bold = workbook.create_sheet(WORKSHEET), Alignment(wrap_text=True, vertical="top"), Font(bold=True)
+    for letter, name in zip("ABCDEFG", rows.columns, strict=True):
+        sheet.column_dimensions[letter].width = _WIDTHS[name]
+    sheet.freeze_panes, sheet.auto_filter.ref = "A2", f"A1:G{rows.height + 1}"
+    # It shows no error, so that a number can be typed too.
+    choices = DataValidation("list", f'"{",".join(WORDS)}"', allow_blank=True, showInputMessage=True, prompt=_PROMPT)
+    choices.add(f"C2:C{rows.height + 1}")
+    sheet.data_validations.append(choices)
+
+    def cell(value: str | None, is_heading: bool = False) -> object:
+        made = WriteOnlyCell(sheet, value)
+        made.alignment = wrapped
+        if value is not None:  # or else =1+1 is a formula, and 007 a number once it is edited
+            made.data_type, made.number_format = "s", "@"
+        if is_heading:
+            made.font = bold
+        return made
+
+    sheet.append([cell(name, True) for name in rows.columns])
+    for row in rows.select(pl.all().str.replace_all(_NOT_IN_XML, " ")).iter_rows():
+        sheet.append(list(map(cell, row)))
+    with replacing(path) as draft:
+        workbook.save(draft)
+
+
+def _refuse_losing(path: Path, scored: ScoredStudy, force: bool) -> None:
+    try:
+        is_filled = holds_judgements(path)
+    except InputError as error:
+        if not force:
+            raise InputError(
+                f"{path} may hold judgements, and cannot be read; give another file, or --force. {error}"
+            ) from error
+        is_filled = False
+    if is_filled:
+        raise InputError(f"{path} holds judgements, so it is never written over; write to another file.")
+    if not force:
+        refuse_overwriting(path, scored.study, scored.protocol.inputs)
+
+
+def write_sheet(backend: Backend, scored: ScoredStudy, path: Path, sample: int | None, seed: int, force: bool) -> Path:
+    style = path.suffix.lower().lstrip(".")
+    if style not in ("xlsx", "csv", "tsv"):
+        raise InputError(f"{path} cannot be a sheet; end its name in .xlsx, .csv or .tsv.")
+    _refuse_losing(path, scored, force)
+    pool = pool_of(scored, sample, seed)
+    if (size := int(pool["drawn"].sum())) > MAX_ROWS and style == "xlsx":
+        raise InputError(f"{size:,} rows are more than a workbook holds; give --sample.")
+    rows = sheet_of(scored, pool.filter("drawn"), seed)
+    with backend.atomic():
+        if sample:
+            draw = pl.DataFrame({"seed": [seed], "pool": pool.height, "protocol": " ".join(scored.protocol.flags())})
+            apply(backend, Request(sample={"pool": pool, "draw": draw}))
+        if style == "xlsx":
+            _write_workbook(rows, path)
+        else:  # The byte-order mark is how Excel tells UTF-8.
+            text = format_table(rows, style)
+            write_text(path, "\ufeff" * (not text.isascii()) + text)
+    note(f"Wrote {path}, with {f'{size:,} of ' * (size < pool.height)}{plural(pool.height, 'unjudged false alarm')}.")
+    return path

@@ -1,0 +1,55 @@
+"""Which false alarms have been judged, and which of those were drawn at random."""
+
+import polars as pl
+
+from evalgraph.feedback import listing
+from evalgraph.measures.arrays import Run
+from evalgraph.scoring.runs import Runs
+from evalgraph.store.study import Study
+
+PAIR = ["text", "concept"]
+
+
+def false_alarms(arrays: Runs, run: Run) -> pl.DataFrame:
+    """`text` and `concept` as IRIs, and the judges' `value`, which is null for one that nobody judged."""
+    text, concept = arrays.texts.iris.gather(run.text[run.alarm]), arrays.concepts.iris.gather(run.concept[run.alarm])
+    return pl.DataFrame([text, concept]).join(
+        arrays.study.judged.drop("known"), on=PAIR, how="left", maintain_order="left"
+    )
+
+
+def samples_in_use(study: Study) -> dict[str, pl.DataFrame]:
+    """Each one's pool, with `drawn` and `value`. A draw whose rows are judged no more than the rest was never used."""
+    found = {}
+    for entry in study.catalog.of("sample"):
+        pool = study.table(entry, "pool").join(study.judged.drop("known"), on=PAIR, how="left", maintain_order="left")
+        drawn, rest = (pool.filter(drawn=is_drawn)["value"] for is_drawn in (True, False))
+        if drawn.count() and (not drawn.has_nulls() or drawn.count() * rest.len() >= 2 * rest.count() * drawn.len()):
+            found[entry.name] = pool
+    return found
+
+
+def unfairly_judged(unjudged: Runs, selected: list[str]) -> str | None:
+    """`unjudged` are the runs under the experts' own gold. All the store's algorithms set the standard."""
+    shares, pools = {}, samples_in_use(unjudged.study).values()
+    by_chance = set()  # all their false alarms had the same chance of being drawn
+    for source in unjudged.study.catalog.of("algorithm"):
+        alarms = false_alarms(unjudged, unjudged.of_rows(source))
+        if alarms.height:
+            shares[source.name] = alarms["value"].count() / alarms.height
+        left = alarms.filter(pl.col("value").is_null())
+        if any(left.join(pool, on=PAIR, how="anti").is_empty() for pool in pools):
+            by_chance.add(source.name)
+    most = max(shares.values(), default=0)
+    few = {
+        name: share
+        for name, share in shares.items()
+        if name in selected and name not in by_chance and share <= 0.75 * most and most - share >= 0.05
+    }
+    if not few:
+        return None
+    return (
+        f"Few false alarms were judged of {listing(f'{name} ({share:.0%})' for name, share in few.items())}, against "
+        f"{most:.0%} of {max(shares, key=shares.__getitem__)}, so --judged is unfair to "
+        f"{'them' if len(few) > 1 else 'it'}; `evalgraph review` writes what is left to judge."
+    )
