@@ -3,8 +3,9 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 PEERS ?= .venv-peers
 INSTALL ?= $(BIN)/python -m pip install -q
+# Each worker has one core, and the tests' tables are too small for threads to pay.
 # The tests start Python many times, and each start would compile what it imports if bytecode were not kept.
-PYTEST = PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+PYTEST = PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 POLARS_MAX_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 .PHONY: demo test test-long lint docs agreement simulation benchmark
 

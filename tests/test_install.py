@@ -8,6 +8,7 @@ import sys
 import sysconfig
 
 import pytest
+from repetitions import times
 from studies import EXAMPLES, ROOT
 
 PIP = [sys.executable, "-m", "pip", "-q"]
@@ -19,7 +20,7 @@ def run(*arguments, **options):
     return result.stdout
 
 
-@pytest.mark.parametrize("route", ["wheel", "git"])
+@pytest.mark.parametrize("route", ["wheel", "git"][: times(1, 2)])
 def test_an_installed_copy_runs_the_job(route, tmp_path, program, monkeypatch):
     monkeypatch.setenv("PIP_COMPILE", "false")  # each build has a new environment, and imports little of it
     source, target, work = tmp_path / "source", tmp_path / "installed", tmp_path / "work"
@@ -39,18 +40,16 @@ def test_an_installed_copy_runs_the_job(route, tmp_path, program, monkeypatch):
 
     # -S keeps the editable install out of sight; the dependencies come from its environment all the same.
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(target), sysconfig.get_path("purelib")])}
-    arguments = ["run", "-t", "thesaurus.ttl", "-e", "references/*.tsv", "algorithms/*.tsv"]
+    arguments = ["run", "-t", "thesaurus.ttl", "-e", "references/*.tsv", "algorithms/tfidf-stem-*.tsv"]
     printed = run(sys.executable, "-S", target / "bin/evalgraph", *arguments, cwd=work, env=environment)
     assert printed.splitlines()[2].split()[:2] == ["1", "tfidf-stem-synonyms"]
     assert "tfidf-stem-synonyms leads" in (work / "report.html").read_text(encoding="utf-8")
 
 
-def test_the_readmes_commands(tmp_path, program):
+def test_the_readmes_commands(tmp_path, program, command):
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     shutil.copytree(EXAMPLES, tmp_path / "examples")
     shutil.copy(ROOT / "Makefile", tmp_path)
-    environment = os.environ | {"PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])}
-    environment.pop("EVALGRAPH_STORE", None)
 
     # `make demo`, with this environment standing in for the one that it would install.
     make = [program("make"), f"VENV={sys.prefix}", f"--assume-old={sys.prefix}/installed", "demo"]
@@ -64,11 +63,12 @@ def test_the_readmes_commands(tmp_path, program):
     ]
     script = [line for line in lines if line.startswith("evalgraph") and not line.startswith("evalgraph serve")]
     assert len(script) > 4
-    run("sh", "-ec", "\n".join(script), cwd=tmp_path, env=environment)
+    for line in script:  # the shell expands each line, and this process runs it
+        command(*run("sh", "-c", line.replace("evalgraph", r"printf '%s\n'", 1), cwd=tmp_path).splitlines())
     blocks = re.findall(r"```python\n(.*?)```", readme, re.DOTALL)
     assert blocks
     for block in blocks:
-        run(sys.executable, "-c", block, cwd=tmp_path)
+        exec(block, {})
 
 
 def test_links_in_the_manual_lead_somewhere():

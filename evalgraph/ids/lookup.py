@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import polars as pl
 
-from evalgraph.rdf.iris import CONCEPT_BASE, OBO_BASE, is_iri, local_name, shown_concept, without_brackets
+from evalgraph.rdf.iris import CONCEPT_BASE, OBO_BASE, is_iri, local_name, shown_concepts, without_brackets
 
 _NCIT_SPELLING = re.compile(
     r"(?:https?://\S+/(?:Thesaurus\.owl#|obo/NCIT_|ontology/NCIT/|ncit[:/]|ncit\.owl#)|(?:obo:)?NCIT[:_]"
@@ -15,6 +16,7 @@ _NCIT_SPELLING = re.compile(
     re.IGNORECASE,
 )
 _NCIT_CODE = re.compile(r"C[1-9]\d*")
+_LAST_DIGITS = r"([0-9]{1,15})$"
 _CURIE = re.compile(r"([A-Za-z][\w.-]*):(\S+)")
 _OBO_NAME = re.compile(r"([A-Za-z][A-Za-z0-9]*)_(\S+)")
 
@@ -68,6 +70,7 @@ class IdIndex:
     def __init__(self, ids: pl.DataFrame, prefixes: pl.DataFrame) -> None:
         self._ids = ids  # `value` is an IRI or code of `concept`
         self._prefixes = prefixes
+        self._by_bare_code: dict[int, dict[str, list[tuple[str, str]]]] = {}  # by their last digits
         self._namespaces = _index(
             (prefix.casefold(), _parts(namespace + "x")[0]) for prefix, namespace in prefixes.iter_rows()
         )
@@ -82,15 +85,25 @@ class IdIndex:
         return _index(self._ids.iter_rows())
 
     @cached_property
-    def _by_bare_code(self) -> dict[str, list[tuple[str, str]]]:
-        """Bare code → the namespaces and concepts that have it."""
-        entries: dict[str, list[tuple[str, str]]] = {}
-        for identifier, concept in self._ids.iter_rows():
-            namespace, code = _parts(shown_concept(identifier))
-            if not namespace and not concept.startswith(CONCEPT_BASE):
-                namespace = _parts(concept)[0]  # a notation belongs to its concept's namespace
-            entries.setdefault(_fold_bare(code), []).append((namespace, concept))
-        return entries
+    def _by_last_digits(self) -> tuple[list[int], list[str], list[str]]:
+        """Every spelling of an id ends in the same number, and that can be found for a whole column at once."""
+        shown = shown_concepts(self._ids["value"])
+        rows = self._ids.with_columns(shown, digits=shown.str.extract(_LAST_DIGITS).cast(pl.Int64).fill_null(-1))
+        rows = rows.sort("digits", maintain_order=True)
+        return rows["digits"].to_list(), rows["value"].to_list(), rows["concept"].to_list()
+
+    def _with_bare_code(self, code: str) -> Sequence[tuple[str, str]]:
+        """The namespaces and concepts that have it."""
+        digits = int(found[1]) if (found := re.search(_LAST_DIGITS, code)) else -1
+        if digits not in self._by_bare_code:
+            numbers, identifiers, concepts = self._by_last_digits
+            entries = self._by_bare_code[digits] = {}
+            for row in range(bisect_left(numbers, digits), bisect_right(numbers, digits)):
+                namespace, own = _parts(identifiers[row])
+                if not namespace and not concepts[row].startswith(CONCEPT_BASE):
+                    namespace = _parts(concepts[row])[0]  # a notation belongs to its concept's namespace
+                entries.setdefault(_fold_bare(own), []).append((namespace, concepts[row]))
+        return self._by_bare_code[digits].get(_fold_bare(code), ())
 
     def _same_namespace(self, written: str, own: str, code: str) -> bool:
         if written == own or not written or own in self._namespaces.get(written, ()):
@@ -111,7 +124,7 @@ class IdIndex:
         if not is_iri(written) and (obo := _OBO_NAME.fullmatch(written.removeprefix("obo:"))):
             spellings.append((obo[1].casefold(), obo[2]))
         for namespace, code in spellings:
-            entries = self._by_bare_code.get(_fold_bare(code), ())
+            entries = self._with_bare_code(code)
             if found := dict.fromkeys(c for own, c in entries if self._same_namespace(namespace, own, code)):
                 return tuple(found)
         return ()

@@ -1,6 +1,7 @@
 """The Jinja environment for HTML pages."""
 
 import re
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -14,6 +15,16 @@ def _with_code(text: str) -> Markup:
 
 
 def environment(overrides: Path | None = None) -> Environment:
+    return _with_overrides(overrides) if overrides else _built_in()
+
+
+@cache
+def _built_in() -> Environment:
+    """Kept, since compiling the templates takes longer than filling them."""
+    return _with_overrides(None)
+
+
+def _with_overrides(overrides: Path | None) -> Environment:
     """A template in `overrides` takes the place of the built-in one of its name."""
     folders = [str(folder) for folder in (overrides, files("evalgraph.templates")) if folder]
     pages = Environment(

@@ -58,13 +58,17 @@ def read_weights(study: Study, protocol: Protocol) -> Weights:
     if protocol.training is None and protocol.information is None:
         return Weights()
     from evalgraph.readers.fields.evidence import Evidence
+    from evalgraph.readers.inputs import expand
     from evalgraph.readers.obedience import Obedience
     from evalgraph.readers.side_tables import read_information
     from evalgraph.readers.sources import SourceReader
 
     training = information = None
     if protocol.training is not None:
-        (source,) = SourceReader("expert", Evidence(), Obedience(ReadingOptions())).read(protocol.training, "training")
+        reader, items = SourceReader("expert", Evidence(), Obedience(ReadingOptions())), expand(protocol.training)
+        if len(items) != 1:
+            raise InputError(f"--training takes one file or folder, and this is {len(items)}; join them.")
+        (source,) = reader.read(items[0], "training")
         for doubt in source.annotations.reading.doubts:
             warn(doubt)
         training = _resolved(study, source.annotations.rows, "--training", "text")

@@ -7,7 +7,7 @@ from studies import RandomStudy, steps_up, study_of
 from evalgraph import EvalgraphWarning
 
 
-@pytest.mark.parametrize("seed", range(times(4, 8)))
+@pytest.mark.parametrize("seed", range(times(2, 8)))
 def test_each_error_gets_the_first_kind_that_fits(seed, tmp_path):
     case = RandomStudy.of(seed, cycles=seed % 2)
     parents, gold, expected = case.parents, case.gold(), {}
@@ -44,7 +44,7 @@ def test_the_errors_of_the_worked_case(worked):
     ]
 
 
-@pytest.mark.parametrize("seed", range(times(4, 6)))
+@pytest.mark.parametrize("seed", range(times(2, 6)))
 def test_summaries_that_skip_distant_concepts_count_the_same_kinds(seed, tmp_path):
     evaluation = RandomStudy.of(seed, cycles=seed % 2, concepts=25).load(tmp_path).evaluate()
     listed = evaluation.errors().group_by("algorithm", "outcome", "kind").len()

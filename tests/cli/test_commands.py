@@ -123,4 +123,4 @@ def test_no_option_is_ignored_without_a_word(command, example_store):
     assert "cuts nothing from dictionary" in result("counts", "--threshold", 0.5).stderr
     assert "less than the number of concepts" in result("counts", "--concept-count", 14, status=1).stderr
     assert "leave that out" in result("errors", "--show", "confusions", "--outcome", "fp", status=1).stderr
-    assert "a prefix is not declared" in result("query", "ASK { ?s dct:subject ?o }", status=1).stderr
+    assert "prefix dct: is not declared" in result("query", "ASK { ?s dct:subject ?o }", status=1).stderr

@@ -3,6 +3,7 @@
 import gzip
 import json
 
+import polars as pl
 import pytest
 import rdflib
 from studies import RandomStudy, study_of, write_thesaurus
@@ -35,7 +36,7 @@ def quads(study):
 )
 def test_each_export_reads_back_to_the_same_counts(rich, shape, suffix, tmp_path):
     copy = study_of({}, {}, tmp_path / "t.ttl")
-    for name, role in rich.list().select("name", "role").rows()[2:]:
+    for name, role in rich.list().filter(pl.col("role").is_in(["expert", "algorithm"])).select("name", "role").rows():
         path = suffix and tmp_path / f"out.{suffix}"
         exported = rich.export(name, path, shape=shape)
         getattr(copy, f"add_{role}")(path or exported, name=name)

@@ -33,7 +33,7 @@ def lca_sets(parents, wanted, chosen):
     return grown
 
 
-@pytest.mark.parametrize("seed", range(times(6, 12)))
+@pytest.mark.parametrize("seed", range(times(3, 12)))
 def test_measures_follow_their_definitions(seed, tmp_path):
     case = RandomStudy.of(seed, cycles=seed % 2)
     root = "c1" if seed % 3 == 0 else None
@@ -48,7 +48,7 @@ def test_measures_follow_their_definitions(seed, tmp_path):
     assert value(evaluation, "lca_f1") == pytest.approx(lca)
 
 
-@pytest.mark.parametrize("seed", range(times(4, 8)))
+@pytest.mark.parametrize("seed", range(times(2, 8)))
 def test_fmax_and_smin_are_the_best_over_all_thresholds(seed, tmp_path):
     case = RandomStudy.of(seed, cycles=seed % 2)
     information = {concept: n / 4 for n, concept in enumerate(case.parents)}

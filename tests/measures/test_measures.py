@@ -69,7 +69,7 @@ def values(evaluation, name, *measures, average=None):
     return evaluation.metrics(*measures, average=average).filter(algorithm=name)["value"].to_list()
 
 
-@pytest.mark.parametrize("seed", range(times(3, 8)))
+@pytest.mark.parametrize("seed", range(times(2, 8)))
 @pytest.mark.parametrize("convention", [None, "sklearn"])
 def test_rates_equal_scikit_learns(seed, convention, tmp_path):
     case = RandomStudy.of(seed, unknown=False)

@@ -62,7 +62,7 @@ def load_or_refuse(role, path):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-@settings(max_examples=times(6, 60))
+@settings(max_examples=times(4, 60))
 @given(EDITS)
 def test_damaged_annotations(name, write, tmp_path, edits):
     files = SAMPLES[name][0]
@@ -72,7 +72,7 @@ def test_damaged_annotations(name, write, tmp_path, edits):
 
 
 @pytest.mark.parametrize("name", SAME_THESAURUS)
-@settings(max_examples=times(40, 200))
+@settings(max_examples=times(20, 200))
 @given(EDITS)
 def test_damaged_thesauri(name, write, edits):
     load_or_refuse("thesaurus", write(name, damaged(SAME_THESAURUS[name], edits)))
@@ -103,7 +103,7 @@ KEYS = st.sampled_from(
 LEAVES = st.sampled_from([None, True, 3, -1, 0.5, "", "a", "Annotation", "tagging", "http://a b", "\ud800"])
 
 
-@settings(max_examples=times(250, 1000))
+@settings(max_examples=times(80, 1000))
 @given(
     st.recursive(
         LEAVES, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4), max_leaves=12

@@ -9,6 +9,7 @@ import pytest
 from matplotlib.image import imread
 from mention_studies import mention
 from playwright.sync_api import expect
+from repetitions import times
 from studies import EXAMPLES, WORKED_GOLD, WORKED_PREDICTIONS, example_sets, f1_of, study_of
 
 from evalgraph import Workspace
@@ -111,7 +112,7 @@ def test_every_linked_count_equals_its_number_of_rows(visit, report, table):
         "links => links.map(a => [a.hash, a.textContent])"
     )
     assert links
-    for fragment, count in links[:: max(1, len(links) // 8)]:
+    for fragment, count in links[:: max(1, len(links) // times(3, 20))]:
         page.evaluate("fragment => { location.hash = fragment }", fragment)
         expect(page.get_by_role("status")).to_have_text(re.compile(rf"of {count} rows$"))
 

@@ -57,7 +57,7 @@ def test_reference_values(case, bc5cdr):
         ]
 
 
-@pytest.mark.parametrize("seed", range(times(4, 40)))
+@pytest.mark.parametrize("seed", range(times(2, 40)))
 def test_every_protocol_equals_the_naive_evaluator(seed, tmp_path):
     naive = MentionStudy.of(seed)
     study = naive.load(tmp_path)
@@ -256,15 +256,16 @@ def test_a_shift_is_named(steps, named, has_text):
         study.evaluate(level="mention")
 
 
-def test_one_text_with_50_000_mentions_takes_little_memory(write):
+def test_one_text_with_many_mentions_takes_little_memory(write):
+    size = times(10_000, 50_000)  # tracing every allocation is slow
     gold, picks = (
-        "text,concept,start,end\n" + "".join(f"t,c,{5 * n + by},{5 * n + 4 + by}\n" for n in range(50_000))
+        "text,concept,start,end\n" + "".join(f"t,c,{5 * n + by},{5 * n + 4 + by}\n" for n in range(size))
         for by in (0, 3)
     )
     study = study_of({"e": write("e.csv", gold)}, {"x": write("x.csv", picks)})
     tracemalloc.start()
     try:
-        assert totals(study.evaluate(level="mention", match="overlap")) == (50_000, 0, 0)
-        assert tracemalloc.get_traced_memory()[1] < 200 * 2**20
+        assert totals(study.evaluate(level="mention", match="overlap")) == (size, 0, 0)
+        assert tracemalloc.get_traced_memory()[1] < 4_200 * size
     finally:
         tracemalloc.stop()

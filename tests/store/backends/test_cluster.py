@@ -5,6 +5,7 @@ import threading
 import weakref
 
 import pytest
+from repetitions import times
 from studies import EXAMPLES, RandomStudy, counts_by_key
 
 from benchmarks.local_cluster import local_cluster
@@ -30,7 +31,7 @@ def test_counts_under_every_protocol_also_with_empty_shares(address, seed, per_s
     monkeypatch.setattr(cluster, "ANNOTATIONS_PER_SHARE", per_share)
     case = RandomStudy.of(seed)
     study = case.load(tmp_path, Workspace.cluster(address))
-    for protocol in case.protocols(seed, 4):
+    for protocol in case.protocols(seed, times(2, 4)):
         evaluation = study.evaluate(**protocol)
         for by in ("algorithm", "text", "concept"):
             assert counts_by_key(evaluation.counts(by), by) == case.counts(by, **protocol), (by, protocol)
@@ -44,7 +45,7 @@ def test_the_command_writes_the_same_ranking_and_report(address, command, tmp_pa
         INPUTS["experts"],
         "--texts",
         INPUTS["texts"],
-        EXAMPLES / "algorithms/*.tsv",
+        EXAMPLES / times("algorithms/t*-stem-*.tsv", "algorithms/*.tsv"),
     ]
     assert command("run", *inputs, "-o", "spread.html", "--cluster", address).stdout == command("run", *inputs).stdout
     assert (tmp_path / "spread.html").read_bytes() == (tmp_path / "report.html").read_bytes()

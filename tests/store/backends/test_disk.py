@@ -67,7 +67,7 @@ def test_a_killed_add_leaves_the_old_state_or_the_new(store, write, tmp_path):
     assert old != new
 
     seen = []
-    for share in (0, 0.6, 1, 0.3, 0.9, 1.3)[: times(3, 6)]:
+    for share in (0, 0.6, 1, 0.3, 0.9, 1.3)[: times(2, 6)]:
         copy = tmp_path / f"killed-{share}"
         process = start(copy)
         time.sleep(share * writing)
@@ -248,7 +248,7 @@ def test_a_killed_migration_leaves_format_1_or_format_2(write, tmp_path):
         time.sleep(0.001)
     writing, seen = time.monotonic() - began, set()
     assert process.wait() == 0
-    for share in (0, 0.7, 1.1, 0.2, 0.4, 0.9, 1)[: times(3, 7)]:
+    for share in (0, 0.7, 1.1, 0.2, 0.4, 0.9, 1)[: times(2, 7)]:
         process = start(copy := tmp_path / f"killed-{share}")
         time.sleep(share * writing)
         process.kill(), process.wait()

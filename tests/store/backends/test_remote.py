@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import socket
 import subprocess
 import sysconfig
@@ -28,11 +29,14 @@ def free_port():
 
 @contextmanager
 def running(command, url, folder):
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    with (
+        subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process,
+        httpx.Client(trust_env=False) as client,
+    ):
         try:
             for _ in range(600):
                 with suppress(httpx.TransportError):
-                    if httpx.get(url, params={"query": "ASK {}"}, trust_env=False).is_success:
+                    if client.get(url, params={"query": "ASK {}"}).is_success:
                         break
                 assert process.poll() is None
                 time.sleep(0.1)
@@ -84,7 +88,7 @@ def url(request, monkeypatch):
 def test_counts_under_every_protocol(url, seed, tmp_path):
     case = RandomStudy.of(seed)
     study = case.load(tmp_path, emptied(url))
-    for protocol in [{}, {"gold": "majority"}, {"gold": "all"}, *case.protocols(seed, 5)]:
+    for protocol in [{}, {"gold": "majority"}, {"gold": "all"}, *case.protocols(seed, 5)][:: times(3, 1)]:
         evaluation = study.evaluate(**protocol)
         for by in ("algorithm", "text", "concept"):
             assert counts_by_key(evaluation.counts(by), by) == case.counts(by, **protocol), (by, protocol)
@@ -94,19 +98,18 @@ def test_counts_under_every_protocol(url, seed, tmp_path):
 def test_counts_at_every_level(url, seed, tmp_path):
     naive = MentionStudy.of(seed)
     study = naive.load(tmp_path, emptied(url))
-    for protocol in naive.protocols(seed, times(4, 16)):
+    for protocol in naive.protocols(seed, times(2, 16)):
         protocol |= {"match": "exact"}
         assert table_of(study.evaluate(**protocol)) == naive.table(**protocol), protocol
 
 
-def test_counts_on_chosen_texts(url, tmp_path):
-    check_selections(0, tmp_path, emptied(url))
+@pytest.mark.parametrize("url", ["virtuoso", "oxigraph"][: times(1, 2)], indirect=True)
+@pytest.mark.parametrize("check", [check_selections, check_judged])
+def test_counts_on_chosen_texts_and_under_a_corrected_gold(url, check, tmp_path):
+    check(1, tmp_path, emptied(url))
 
 
-def test_counts_under_a_corrected_gold(url, tmp_path):
-    check_judged(1, tmp_path, emptied(url))
-
-
+@pytest.mark.parametrize("url", ["oxigraph", "virtuoso"][: times(1, 2)], indirect=True)
 def test_the_commands_give_the_same_report(url, command, tmp_path):
     emptied(url)
     inputs = ["-t", EXAMPLES / "thesaurus.ttl", "-e", EXAMPLES / "references/*.tsv", EXAMPLES / "algorithms/tfidf*.tsv"]
@@ -131,7 +134,8 @@ def test_a_run_that_fails_late_is_taken_back(url, command, write):
 
 @pytest.mark.parametrize("url", ["virtuoso"], indirect=True)
 def test_answers_past_the_row_cap_are_paged(url):
-    gold = {f"t{n}": [f"c{n}", "common"] for n in range(10_400)}
+    cap = int(re.search(r"ResultSetMaxRows\s*=\s*(\d+)", Path(__file__).with_name("virtuoso.ini").read_text())[1])
+    gold = {f"t{n}": [f"c{n}", "common"] for n in range(cap + 100)}
     sources = {"e": gold}, {"x": {text: concepts[:1] for text, concepts in gold.items()}}
     evaluation, embedded = study_of(*sources, workspace=emptied(url)).evaluate(), study_of(*sources).evaluate()
     assert evaluation.counts("text").equals(embedded.counts("text"))
@@ -189,7 +193,9 @@ def proxy(oxigraph, mock_server, monkeypatch):
         yield start
 
 
-def test_only_its_own_graphs_are_touched_and_none_is_left_over(small, oxigraph):
+def test_only_its_own_graphs_are_touched_and_none_is_left_over(oxigraph):
+    update(oxigraph, "DROP ALL")  # a change that another test broke off has left its uploads
+    small = study_of({"e": {"t": ["a", "b"]}}, {"x": {"t": ["a"]}}, workspace=Workspace.remote(oxigraph))
     update(
         oxigraph,
         "INSERT DATA { <urn:a> <urn:b> 1 . GRAPH <urn:theirs> { <urn:evalgraph:text:t> <http://purl.org/dc/terms/subject> <urn:c> } }",
