@@ -72,7 +72,7 @@ def show(work: str, cost: Cost, against: tuple[str, Cost] | None = None) -> Cost
 class Benchmark:
     def __init__(self, python: str, scratch: Path) -> None:
         self.python, self.scratch, self.folder = python, scratch, scratch / "study"
-        write_study(self.folder)
+        write_study(self.folder, experts=2)
         compileall.compile_dir(Path(evalgraph.__file__).parent, quiet=1)  # as installing it would
 
     def peer(self, name: str, work: str, times: int = 1) -> tuple[str, Cost]:
@@ -96,11 +96,69 @@ class Benchmark:
         # The same query under a protocol for which `run --store` has saved no counts.
         asking = ("counts", "--by", "text", "--unknown", "error", *store)
         show("The same, with no saved counts to reuse", measure(self.folder, *EVALGRAPH, *asking, times=5), sklearn)
+        self._options()
         adding = measure(self.folder, *EVALGRAPH, "add", "algorithm", "extra.tsv", *store)
         show("A 25th algorithm, then `report`", adding + measure(self.folder, *EVALGRAPH, "report", *store), sklearn)
         click = "importing Click", measure(self.folder, sys.executable, "-c", "import click", times=9)
         show("`--help`", measure(self.folder, *EVALGRAPH, "--help", times=9), click)
         print(f"| Size of that report | | {(self.folder / 'report.html').stat().st_size / 1e6:.1f} MB | |")
+        self._changed_study(sklearn)
+
+    def _options(self) -> None:
+        def ranking(store: str, *options: str) -> Cost:
+            return measure(self.folder, *EVALGRAPH, "ranking", "--store", store, *options, times=3)
+
+        plain = "the plain one", show("`ranking`", ranking("store"))
+        for option in ("--top 5", "--threshold 0.3", "--unknown ignore", "--convention trec", "--convention annif"):
+            show(f"`ranking {option}`", ranking("store", *option.split()), plain)
+        show(
+            "`ranking --rank-by fmax`",
+            measure(self.folder, *EVALGRAPH, "ranking", "--store", "store", "--rank-by", "fmax"),
+            plain,
+        )
+        one = "that with one expert", ranking("store", "--top", "5")
+        shutil.copytree(self.folder / "store", self.folder / "three")
+        measure(self.folder, *EVALGRAPH, "add", "expert", "experts/*.tsv", "--store", "three")
+        for rule in ("union", "majority", "all"):
+            show(f"`ranking --top 5 --gold {rule}`, three experts", ranking("three", "--top", "5", "--gold", rule), one)
+        shutil.rmtree(self.folder / "three")
+
+    def _changed_study(self, peer: tuple[str, Cost]) -> None:
+        content = 'store = "store"\nthesaurus = "thesaurus.tsv"\nexpert = "expert.tsv"\n'
+        content += 'algorithm = ["runs/*.tsv", "extra.tsv"]'
+        (self.folder / "study.toml").write_text(content)
+        measure(self.folder, *EVALGRAPH, "run", "--study", "study.toml")
+        lines = (changed := self.folder / "extra.tsv").read_text().splitlines(keepends=True)
+        changed.write_text("".join(lines[:-1]))
+        show(
+            "`run` of a study file, after one file changed",
+            measure(self.folder, *EVALGRAPH, "run", "--study", "study.toml"),
+            peer,
+        )
+
+    def growth(self) -> None:
+        """Ten times the size in one direction, from a smaller study."""
+
+        def grown(work: str, name: str, size: int, command: tuple[str, ...], **sizes: int) -> None:
+            costs = []
+            for times in (1, 10):
+                write_study(
+                    folder := self.scratch / "growing",
+                    **{"concepts": 20_000, "algorithms": 4, name: times * size} | sizes,
+                )
+                experts = "experts/*.tsv" if name == "experts" else "expert.tsv"
+                inputs = ("run", "-t", "thesaurus.tsv", "-e", experts, "runs/*.tsv")
+                if command:
+                    measure(folder, *EVALGRAPH, *inputs, "--store", "store")
+                costs.append(measure(folder, *EVALGRAPH, *((*command, "--store", "store") if command else inputs)))
+                report = (folder / "report.html").stat().st_size / 1e6
+                shutil.rmtree(folder)
+            show(work + f", with a report of {report:.0f} MB" * (not command), costs[1], ("a tenth of that", costs[0]))
+
+        grown("`run`, 50 experts", "experts", 5, (), texts=200)
+        grown("`run`, 500 algorithms", "algorithms", 50, (), texts=100)
+        grown("`metrics -m lca_f1`, 200 predictions a text", "per_text", 20, ("metrics", "-m", "lca_f1"))
+        grown("`query counts-by-text`, 10,000 texts", "texts", 1_000, ("query", "counts-by-text"))
 
     def large(self) -> None:
         folder = self.scratch / "large"
@@ -153,6 +211,7 @@ class Benchmark:
 
 PARTS: dict[str, Callable[[Benchmark], None]] = {
     "main": Benchmark.main,
+    "growth": Benchmark.growth,
     "owl": Benchmark.owl,
     "mentions": Benchmark.mentions,
     "thesauri": Benchmark.thesauri,

@@ -97,8 +97,16 @@ def _write(rows: pl.DataFrame, path: Path) -> None:
     rows.with_columns(**ids).write_csv(path, separator="\t", float_precision=6)
 
 
-def write_study(folder: Path, concepts: int = 90_000, texts: int = 1_000, algorithms: int = 24, seed: int = 0) -> None:
-    """Writes thesaurus.tsv, thesaurus.obo, expert.tsv, runs/*.tsv, and one algorithm more as extra.tsv."""
+def write_study(
+    folder: Path,
+    concepts: int = 90_000,
+    texts: int = 1_000,
+    algorithms: int = 24,
+    seed: int = 0,
+    experts: int = 0,
+    per_text: int = PREDICTIONS_PER_TEXT,
+) -> None:
+    """Writes thesaurus.tsv and .obo, expert.tsv, experts/*.tsv, runs/*.tsv, and one algorithm more as extra.tsv."""
     rng = np.random.default_rng(seed)
     (folder / "runs").mkdir(parents=True, exist_ok=True)
     thesaurus = Thesaurus.generate(concepts, rng)
@@ -117,17 +125,22 @@ def write_study(folder: Path, concepts: int = 90_000, texts: int = 1_000, algori
     for number in range(algorithms + 1):
         # Each gold concept is found, taken for its parent, or lost; the rest are popular or arbitrary guesses.
         luck, skill = rng.random(wanted.shape), rng.uniform(0.35, 0.7)
-        guesses = np.where(rng.random((texts, 50)) < 0.5, popular(50), rng.integers(1, concepts, (texts, 50)))
+        size = 5 * per_text // 2
+        guesses = np.where(rng.random((texts, size)) < 0.5, popular(size), rng.integers(1, concepts, (texts, size)))
         found = np.where(luck < skill, wanted, np.where(luck < skill + 0.15, parent[wanted], guesses[:, :10]))
         scores = np.hstack(
             [
                 np.where(luck < skill, rng.beta(4, 2, luck.shape), rng.beta(2, 4, luck.shape)),
-                rng.beta(2, 5, (texts, 40)),
+                rng.beta(2, 5, (texts, size - 10)),
             ]
         )
-        rows = _first_distinct(np.hstack([found, guesses[:, 10:]]), PREDICTIONS_PER_TEXT, score=scores)
+        rows = _first_distinct(np.hstack([found, guesses[:, 10:]]), per_text, score=scores)
         name = f"runs/algorithm-{number + 1:02}.tsv" if number < algorithms else "extra.tsv"
         _write(rows.sort("text", "score", descending=[False, True]), folder / name)
+    for number in range(experts):  # each agrees with expert.tsv on about two concepts in three
+        (folder / "experts").mkdir(exist_ok=True)
+        own = np.where(rng.random(wanted.shape) < 0.65, wanted, popular(GOLD_PER_TEXT))
+        _write(_first_distinct(own, GOLD_PER_TEXT), folder / f"experts/expert-{number + 1:02}.tsv")
 
 
 def write_mention_study(folder: Path, texts: int = 1_000, per_text: int = 100, algorithms: int = 4) -> None:

@@ -1,26 +1,33 @@
 """The HTML report: one file that needs nothing beside it."""
 
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 
 from evalgraph.analysis.ranking import Rankings
 from evalgraph.output.files import write_text
 from evalgraph.report.options import ReportOptions
+from evalgraph.scoring.scored_study import ScoredStudy
 from evalgraph.store.protection import refuse_overwriting
 
-__all__ = ["ReportOptions", "render_report", "write_report"]
+__all__ = ["ReportOptions", "prepare", "render_report", "write_report"]
+
+
+def prepare(scored: ScoredStudy) -> None:
+    """The store loads and counts outside Python, which leaves this thread free for slow imports and preparations."""
+    with ThreadPoolExecutor(1) as pool:
+        counting = pool.submit(lambda: scored.counts.by("text"))
+        import_module("evalgraph.report.page")
+        import_module("scipy.special")
+        scored.concepts.prepare()
+        counting.result()
 
 
 def render_report(rankings: Rankings, options: ReportOptions) -> str:
-    scored = rankings.scored
-    with ThreadPoolExecutor(1) as pool:
-        # The store loads and counts outside Python, which leaves this thread free for slow imports and preparations.
-        counting = pool.submit(lambda: scored.counts.by("text"))
-        from evalgraph.report.data import ReportData
-        from evalgraph.report.page import page_of
+    prepare(scored := rankings.scored)
+    from evalgraph.report.data import ReportData
+    from evalgraph.report.page import page_of
 
-        scored.concepts.prepare()
-        counting.result()
     return page_of(ReportData(scored, rankings.comparison(options.rank_by, options.average, options.seed), options))
 
 

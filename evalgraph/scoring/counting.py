@@ -51,7 +51,9 @@ class Counter:
         return groups
 
     def _plan(self, by: str = "text", cut: Cut | None = None) -> QueryPlan:
-        return QueryPlan(self.protocol, self.within, by, cut or Cut())
+        sources = (*self.experts, *self.algorithms, *self.judges)
+        has_unknown = any(source.sizes["unknownConcepts"] for source in sources)
+        return QueryPlan(self.protocol, self.within, by, cut or Cut(), has_unknown)
 
     def _query(self, template: str, plan: QueryPlan, **values: object) -> str:
         return render_query(

@@ -1,6 +1,6 @@
 """What the counting queries have to do under a protocol, worked out here so that their templates need not."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evalgraph.protocol import Cut, Protocol
 from evalgraph.scoring.cuts import rank_name, rows_compared
@@ -19,6 +19,12 @@ class QueryPlan:
     within: Within | None
     by: str = "text"
     cut: Cut = Cut()
+    has_unknown: bool = True
+    is_bare: bool = False  # the rows are only counted, so their concepts need not be read
+
+    @property
+    def for_sizes(self) -> "QueryPlan":
+        return replace(self, is_bare=self.rows == "concept" and not self.needs_concept)
 
     @property
     def level(self) -> str:
@@ -50,7 +56,7 @@ class QueryPlan:
 
     @property
     def drops_unknown(self) -> bool:
-        return self.protocol.unknown == "ignore" and self.level != "span" and not self.within
+        return self.protocol.unknown == "ignore" and self.has_unknown and self.level != "span" and not self.within
 
     @property
     def ranks_anew(self) -> bool:
@@ -71,6 +77,8 @@ class QueryPlan:
 
     @property
     def variables(self) -> str:
+        if self.is_bare:
+            return ""
         if self.rows != "link" or self.level == "span":
             return "?concept" if self.rows == "concept" else "?span"
         return "?link" + " ?concept" * (self.by == "concept") + " ?span" * self.needs_span
