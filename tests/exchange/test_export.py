@@ -43,7 +43,10 @@ def test_each_export_reads_back_to_the_same_counts(rich, shape, suffix, tmp_path
     for protocol in [{}, {"gold": "all", "skipped": "ignore"}] + [{"top": 1}, {"top": 2}, {"threshold": 0.5}] * (
         shape != "subjects"
     ):
-        assert copy.evaluate(**protocol).counts("text").equals(rich.evaluate(**protocol).counts("text"))
+        # A repeat that is exported alone comes back as an algorithm of its own.
+        source = pl.concat_str("algorithm", "repeat", separator="#", ignore_nulls=True)
+        expected = rich.evaluate(**protocol).counts("text").with_columns(source).drop("repeat")
+        assert copy.evaluate(**protocol).counts("text").equals(expected)
 
 
 @pytest.mark.parametrize("shape", ["nif", "web-annotation", "table"])

@@ -210,7 +210,8 @@ def test_a_flipped_bit_gives_the_right_figures_or_says_that_the_store_is_damaged
     Workspace.open(store).evaluate().save()
     chance, whole, kinds, noticed = random.Random(seed), state(store), defaultdict(list), set()
     gc.collect()
-    for path in sorted(store.rglob("*")):
+    in_force = json.loads((store / "current.json").read_text())["generation"]  # nothing reads an older one
+    for path in [store / "current.json", *sorted(store.glob(f"generations/{in_force}/**/*"))]:
         if path.is_file() and path.stat().st_size:
             kinds[re.sub(r"^[0-9a-f]{24}|\d+", "", path.name)].append(path)
     assert kinds.keys() >= {".sst", "MANIFEST-", "CURRENT", "-rows.parquet", "manifest", "current.json"}
