@@ -86,11 +86,12 @@ def pairs(scored: ScoredStudy, measures: list[Measure]) -> pl.DataFrame:
         protocol = replace(scored.protocol, gold="union", skipped="count", judged=False)
         against = scored.variant((a,), later, _BetweenEquals.among(vars(protocol)))
         for b in later if choices[a.name] else ():
-            shared = _covers(against, b)
+            shared, run = _covers(against, b), against.run(b)
             if protocol.rules.only_texts_with_gold:
-                shared &= against.gold.sizes + against.gold.per_text(against.run(b).text) > 0
+                shared &= against.gold.sizes + against.gold.per_text(run.text) > 0
             if shared.any():
-                estimates = [measure.of(_on_texts(_as_equal(against.run(b)), shared)) for measure in measures]
+                compared = _on_texts(_as_equal(run), shared)
+                estimates = [measure.of(compared) for measure in measures]
                 values.append([estimate.value for estimate in estimates])
                 rows += (
                     (a.name, b.name, m.name, m.average, e.value, e.support)
@@ -136,8 +137,12 @@ def human_level(scored: ScoredStudy, measure: Measure, seen: Callable[[Run], Run
     rows = []
     for held_out in experts:
         others = tuple(expert for expert in experts if expert is not held_out)
-        own = scored.variant(others, (held_out,), replace(scored.protocol, gold=rule, skipped="count"))
-        machines = scored.variant(others, algorithms, replace(scored.protocol, gold=rule)) if algorithms else own
+        protocol = replace(scored.protocol, gold=rule, skipped="count")
+        if scored.protocol.skipped == "count" or not algorithms:  # one query can count them all
+            own = machines = scored.variant(others, (held_out, *algorithms), protocol)
+        else:
+            own = scored.variant(others, (held_out,), protocol)
+            machines = scored.variant(others, algorithms, replace(scored.protocol, gold=rule))
         if machines.counter.texts().is_empty() or not (shared := _covers(machines, held_out)).any():
             continue
         same_texts = own.texts.among(machines.texts.iris.filter(shared))

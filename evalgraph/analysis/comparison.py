@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -25,6 +26,8 @@ from evalgraph.measures.resampling import (
 )
 from evalgraph.scoring.scored_study import ScoredStudy
 
+# Both the pairs and the shuffles that their correction needs grow with the square of the algorithms.
+MOST_IN_TIERS = 150
 _TEST_COLUMNS = dict.fromkeys(("difference", "low", "high", "p", "p_adjusted"), float)
 
 
@@ -39,11 +42,28 @@ def _rounded(value: float) -> float:
 
 def places(values: Sequence[float], measure: Measure) -> list[int | None]:
     """1 for the best. Equal values share a place."""
-    merit = [measure.sign * _rounded(value) for value in values if not math.isnan(value)]
-    return [
-        None if math.isnan(value) else 1 + sum(other > measure.sign * _rounded(value) for other in merit)
-        for value in values
-    ]
+    merits = np.array([math.nan if math.isnan(value) else measure.sign * _rounded(value) for value in values])
+    return [None if math.isnan(merit) else 1 + int((merits > merit).sum()) for merit in merits]
+
+
+def _tiers(pairs: pl.DataFrame, left: list[str]) -> dict[str, int]:
+    """A tier is the best algorithm left, and those that the corrected test cannot tell from it."""
+    p_values = {(a, b): p for a, b, p in pairs.select("a", "b", "p_adjusted").iter_rows()}
+    if any(p_values[pair] is None for pair in combinations(left, 2)):
+        return {}
+    tiers: dict[str, int] = {}
+    while left:
+        best, tier = left[0], len(set(tiers.values())) + 1
+        tiers |= {name: tier for name in left if name == best or p_values[best, name] > ALPHA}
+        left = [name for name in left if name not in tiers]
+    return tiers
+
+
+class Family(NamedTuple):
+    """Some algorithms, tested pair by pair."""
+
+    pairs: pl.DataFrame
+    tiers: dict[str, int]
 
 
 class Comparison:
@@ -71,9 +91,16 @@ class Comparison:
         warn_if_no_interval(self.measure, self._texts)
         if any(figure.pooled.weighted for figure in self._figures):
             warn(f"{self.measure} has intervals but no test, since two algorithms' scores cannot trade places.")
-        pairs = math.comb(len(self._algorithms), 2)
+        pairs = math.comb(len(self._algorithms[:MOST_IN_TIERS]), 2)
         if pairs and 1 < self._texts < 60 and pairs * 2 / 2**self._texts > ALPHA:
             warn(f"{self._texts} texts are too few for any difference to be significant among {plural(pairs, 'pair')}.")
+
+    @property
+    def limit_in_words(self) -> str:
+        """Empty, unless some algorithms are given no tier because there are too many."""
+        if len(self._algorithms) <= MOST_IN_TIERS or not self.has_test:
+            return ""
+        return f"Only the best {MOST_IN_TIERS} of the {len(self._algorithms):,} algorithms are tested and given a tier."
 
     @cached_property
     def _resampled(self) -> Floats:
@@ -90,34 +117,31 @@ class Comparison:
         )
         return table(rows, a=str, b=str, measure=str, **_TEST_COLUMNS, average=str)
 
-    @cached_property
-    def _algorithm_pairs(self) -> pl.DataFrame:
-        return self._pair_table(list(combinations(self._algorithms, 2)))
+    def _family(self, members: list[int]) -> Family:
+        pairs = self._pair_table(list(combinations(members, 2)))
+        return Family(pairs, _tiers(pairs, [self._names[n] for n in members if not math.isnan(self._values[n])]))
 
     @cached_property
-    def _baseline_pairs(self) -> pl.DataFrame:
+    def _leading(self) -> Family:
+        return self._family(self._algorithms[:MOST_IN_TIERS])
+
+    @cached_property
+    def _everyone(self) -> Family:
+        return self._leading if len(self._algorithms) <= MOST_IN_TIERS else self._family(self._algorithms)
+
+    @cached_property
+    def baseline_pairs(self) -> pl.DataFrame:
         # A family of their own, so that showing baselines never changes a verdict between algorithms.
         baselines = range(len(self._algorithms), len(self._names))
         return self._pair_table([(a, baseline) for baseline in baselines for a in self._algorithms])
 
-    def pairs(self, baselines: bool) -> pl.DataFrame:
-        pairs = pl.concat([self._algorithm_pairs, self._baseline_pairs]) if baselines else self._algorithm_pairs
-        tiers = (pl.Series(f"tier_{side}", list(map(self._tiers.get, pairs[side])), pl.Int64) for side in "ab")
-        return pairs.with_columns(tiers)
-
-    @cached_property
-    def _tiers(self) -> dict[str, int]:
-        """A tier is the best algorithm left, and those that the corrected test cannot tell from it."""
-        p_values = {(a, b): p for a, b, p in self._algorithm_pairs.select("a", "b", "p_adjusted").iter_rows()}
-        left = [self._names[n] for n in self._algorithms if not math.isnan(self._values[n])]
-        if any(p_values[pair] is None for pair in combinations(left, 2)):
-            return {}
-        tiers: dict[str, int] = {}
-        while left:
-            best, tier = left[0], len(set(tiers.values())) + 1
-            tiers |= {name: tier for name in left if name == best or p_values[best, name] > ALPHA}
-            left = [name for name in left if name not in tiers]
-        return tiers
+    def pairs(self, baselines: bool, only_leading: bool = False) -> pl.DataFrame:
+        """`only_leading` gives the pairs that the ranking's tiers rest on."""
+        pairs, tiers = self._leading if only_leading else self._everyone
+        pairs = pl.concat([pairs, self.baseline_pairs]) if baselines else pairs
+        return pairs.with_columns(
+            pl.Series(f"tier_{side}", list(map(tiers.get, pairs[side])), pl.Int64) for side in "ab"
+        )
 
     def _counts(self, name: str, seen: Callable[[Run], Run]) -> tuple[float, ...]:
         """Precision, recall, F1, TP, FP and FN, each the mean over the repeats."""
@@ -137,7 +161,9 @@ class Comparison:
             bounds = own_interval(figure, self._resampled[n], self._texts)
             counts = self._counts(name, seen or (lambda run: run.first(self.measure.k)))
             rank = place[n] if n < len(place) else None
-            rows.append((rank, name, figure.value, *bounds, self._tiers.get(name), *counts, figure.sd, figure.count))
+            rows.append(
+                (rank, name, figure.value, *bounds, self._leading.tiers.get(name), *counts, figure.sd, figure.count)
+            )
         floats = dict.fromkeys(("precision", "recall", "f1", "tp", "fp", "fn", "sd"), float)
         ranked = table(
             rows, rank=int, algorithm=str, value=float, low=float, high=float, tier=int, **floats, repeats=int

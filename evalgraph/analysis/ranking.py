@@ -7,7 +7,7 @@ import polars as pl
 
 from evalgraph.analysis.frames import chosen_measures
 from evalgraph.errors import InputError
-from evalgraph.feedback import warn
+from evalgraph.feedback import note, warn
 from evalgraph.scoring.scored_study import ScoredStudy
 
 if TYPE_CHECKING:
@@ -48,6 +48,8 @@ class Rankings:
     def ranking(self, spelling: str, average: str | None, baselines: bool, seed: int) -> pl.DataFrame:
         if sentence := self.comparison(spelling, average, seed).leader_after_cutting():
             warn(sentence)
+        if limit := self.comparison(spelling, average, seed).limit_in_words:
+            note(limit)
         return self.table(spelling, average, baselines, seed)
 
     def table(self, spelling: str, average: str | None, baselines: bool, seed: int) -> pl.DataFrame:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,7 +13,7 @@ from evalgraph.measures.arrays import Floats, ratio
 _PAIRS_PER_BLOCK = 2_000_000
 
 
-def _masi_similarity(shared: Floats, size_a: Floats, size_b: Floats) -> Floats:
+def _masi_similarity(shared: Any, size_a: Any, size_b: Any) -> Floats:
     """Jaccard's index, times 1 for equal sets, 2/3 for a subset and 1/3 for a mere overlap."""
     union = size_a + size_b - shared
     monotonicity = np.where(shared == np.minimum(size_a, size_b), 2 / 3, 1 / 3)
@@ -24,15 +25,21 @@ def _similarity_of_all_pairs(counts: Counter[frozenset[int]]) -> float:
     sizes, weights = np.array(list(map(len, counts))), np.array(list(counts.values()), float)
     columns = np.fromiter((concept for chosen in counts for concept in chosen), int)
     members = csr_array(
-        (np.ones(len(columns)), columns, np.append(0, np.cumsum(sizes))),
+        (np.ones(len(columns), np.int32), columns, np.append(0, np.cumsum(sizes))),
         shape=(len(sizes), columns.max(initial=0) + 1),
     )
     total = counts[frozenset()] ** 2 - weights.sum()
-    step = max(1, _PAIRS_PER_BLOCK // len(sizes))
-    for start in range(0, len(sizes), step):
-        shared = (members[start : start + step] @ members.T).tocoo()
-        a, b = shared.row + start, shared.col
-        total += (weights[a] * weights[b]) @ _masi_similarity(shared.data, sizes[a], sizes[b])
+    # A similarity rests on three small numbers, so pairs are tallied by those and each kind is worked out once.
+    distinct, size_rank = np.unique(sizes, return_inverse=True)
+    stride, others = distinct[-1] + 1, members.T.tocsr()
+    for rank, size in enumerate(distinct):
+        alike = np.flatnonzero(size_rank == rank)
+        for rows in np.array_split(alike, 1 + len(alike) * len(sizes) // _PAIRS_PER_BLOCK):
+            shared = members[rows] @ others
+            pairs = np.repeat(weights[rows], np.diff(shared.indptr)) * weights[shared.indices]
+            tally = np.bincount((size_rank * stride)[shared.indices] + shared.data, pairs)
+            other_rank, overlap = np.divmod(kinds := np.flatnonzero(tally), stride)
+            total += tally[kinds] @ _masi_similarity(overlap, size, distinct[other_rank])
     return float(total)
 
 

@@ -67,12 +67,14 @@ def _most_specific(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _meeting_points(own: pl.DataFrame, other: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Where each own concept meets its nearest on the other side: the climbs that this asks of each side."""
-    closest = other.filter(pl.col("steps") == pl.col("steps").min().over(_PAIR))
-    meetings = own.join(closest, on=_PAIR, suffix="_other").with_columns(length=pl.col("steps") + pl.col("steps_other"))
+    least = other.group_by(_PAIR).agg(steps_other=pl.col("steps").min())
+    meetings = own.join(least, on=_PAIR).with_columns(length=pl.col("steps") + pl.col("steps_other"))
     meetings = meetings.filter(pl.col("length") == pl.col("length").min().over("text", "concept"))
+    # Many concepts may tie below one ancestor, so they are looked up once for each, and not for each meeting.
+    asked = other.join(meetings, left_on=[*_PAIR, "steps"], right_on=[*_PAIR, "steps_other"], how="semi")
     return (
         meetings.select("text", "concept", top="ancestor", height="steps"),
-        meetings.select("text", concept="concept_other", top="ancestor", height="steps_other"),
+        asked.select("text", "concept", top="ancestor", height="steps"),
     )
 
 
@@ -138,6 +140,8 @@ def _best_over_thresholds(
     gold: Gold, wanted: pl.DataFrame, offered: pl.DataFrame, semantic_distance: bool, is_weighted: bool
 ) -> Callable[[Floats], float | None]:
     """Lowering the threshold adds one concept at a time, so every sum is a running one."""
+    from scipy.sparse import csr_array  # slow to import
+
     offered = offered.join(wanted.with_columns(hit=True), on=_PAIR, how="left").sort(
         "text", "score", "ancestor", descending=[False, True, False]
     )
@@ -165,16 +169,19 @@ def _best_over_thresholds(
                 np.nan_to_num(ratio(weight * hit, wanted_weight[text])),
             ]
         )
-    order = np.argsort(-score, kind="stable")
-    text, gains, score = text[order], gains[:, order], score[order]
-    ends = np.flatnonzero(np.append(score[1:] != score[:-1], True))
-
+    # Only a hit can improve a figure, so the rows down to each threshold with one are summed beforehand, text by text.
+    thresholds = np.unique(-np.append(score[hit], score.max(initial=-np.inf)))
+    step = np.searchsorted(thresholds, -score)
+    kept, steps = step < len(thresholds), len(thresholds)
+    cells = (np.arange(len(gains))[:, None] * steps + step[kept]).ravel(), np.tile(text[kept], len(gains))
+    gained = csr_array((gains[:, kept].ravel(), cells), shape=(len(gains) * steps, gold.text_count))
+    gained.eliminate_zeros()
     has_gold = gold.per_text(wanted_text) > 0
 
     def best(weights: Floats) -> float | None:
         if not (texts := weights @ has_gold):
             return None
-        sums = np.cumsum(gains * weights[text], axis=1)[:, ends] if len(text) else np.zeros((3, 1))
+        sums = np.cumsum((gained @ weights).reshape(-1, steps), axis=1)
         if semantic_distance:
             return float(ratio(np.hypot(sums[0], weights @ wanted_weight - sums[1]).min(), texts))
         mean_precision, mean_recall = ratio(sums[0], sums[1]), ratio(sums[2], texts)

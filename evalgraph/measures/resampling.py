@@ -92,12 +92,13 @@ def randomisation_test(estimates: Sequence[Estimate], contrasts: Sequence[Contra
     # Enough that the smallest p-value is still ALPHA / 2 after correction for all contrasts.
     shuffles = max(_LEAST_SHUFFLES, round(2 * len(contrasts) / ALPHA))
     for swaps in _swaps(texts, shuffles, seed):
-        given = {n: values @ swaps.T for n, values in statistics.items()}
-        kept = {n: totals[n] - given[n] for n in statistics}
+        in_play = {n for index in map(int, active) for pair in contrasts[index] for n in pair}
+        given = {n: statistics[n] @ swaps.T for n in in_play}
+        kept = {n: totals[n] - given[n] for n in in_play}
         for index in map(int, active):
             pairs = contrasts[index]
             shuffled = sum(combine(kept[a] + given[b]) - combine(kept[b] + given[a]) for a, b in pairs)
-            extreme[index] += len(swaps) - np.sum(np.abs(shuffled) / len(pairs) < observed[index] - tolerance)
+            extreme[index] += len(swaps) - np.count_nonzero(np.abs(shuffled) / len(pairs) < observed[index] - tolerance)
         tried[active] += len(swaps)
         if _are_few(texts, shuffles):  # they come in order, so the first ones are no sample
             continue

@@ -10,7 +10,7 @@ from evalgraph.measures import costs
 from evalgraph.measures.arrays import Floats
 from evalgraph.measures.curves import Curve, curve_of
 from evalgraph.measures.cutoffs import f_beta_along
-from evalgraph.report.data import ReportData
+from evalgraph.report.data import MOST_SHOWN, ReportData
 from evalgraph.report.drawing import INK, QUIET, Chart, wrapped
 
 Curves = dict[str, Curve]
@@ -127,9 +127,10 @@ def roc_curves(report: ReportData, curves: Curves, hull: Curve, log: bool) -> Ch
     return chart.finish()
 
 
-def _score_axis(report: ReportData, noun: str) -> tuple[str, dict[str, tuple[float, float]]]:
+def _score_axis(report: ReportData, curves: Curves, noun: str) -> tuple[str, dict[str, tuple[float, float]]]:
     """The axis label, and each scored algorithm's offset and span. Unlike scales are each mapped to 0…1."""
-    ranges = {n: (float(np.nanmin(r.score)), float(np.nanmax(r.score))) for n, r in report.runs.items() if r.is_scored}
+    runs = LazyMapping(curves, report.runs.__getitem__)
+    ranges = {n: (float(np.nanmin(r.score)), float(np.nanmax(r.score))) for n, r in runs.items() if r.is_scored}
     if len(ranges) == 1 or all(low >= 0 and high <= 1 for low, high in ranges.values()):
         return noun, dict.fromkeys(ranges, (0.0, 1.0))
     scales = {name: (low, high - low) if high > low else (low - 1, 1.0) for name, (low, high) in ranges.items()}
@@ -137,7 +138,7 @@ def _score_axis(report: ReportData, noun: str) -> tuple[str, dict[str, tuple[flo
 
 
 def f1_against_threshold(report: ReportData, curves: Curves) -> Chart:
-    label, scales = _score_axis(report, "Threshold")
+    label, scales = _score_axis(report, curves, "Threshold")
     chart = Chart("f1-threshold", "Micro F1 at each threshold, with a dot at the best", label, "Micro F1")
     for name, (offset, span) in scales.items():
         curve = curves[name]
@@ -154,8 +155,8 @@ def f1_against_threshold(report: ReportData, curves: Curves) -> Chart:
     return chart.finish()
 
 
-def calibration(report: ReportData) -> Chart:
-    label, scales = _score_axis(report, "Score")
+def calibration(report: ReportData, curves: Curves) -> Chart:
+    label, scales = _score_axis(report, curves, "Score")
     chart = Chart("calibration", "Precision within each of ten score bands", label, "Precision within the band")
     bands = curve_tables.calibration(LazyMapping(scales, report.runs.__getitem__), 10)
     bands = bands.filter(bands["tp"] + bands["fp"] >= _LEAST_IN_BAND)
@@ -197,11 +198,12 @@ def threshold_charts(report: ReportData) -> list[Chart]:
     curves, hulls, any_scored = {}, [], False
     for name, run in report.runs.items():
         whole = curve_of(run)
-        curves[name], any_scored = _thinned(whole), any_scored or run.is_scored
+        if report.series_of[name].index < MOST_SHOWN:
+            curves[name], any_scored = _thinned(whole), any_scored or run.is_scored
         hulls.append(costs.hull_of(whole))
     hull, _ = costs.joint_hull(hulls)
     charts = [pr_curves(report, curves)]
     charts += (roc_curves(report, curves, hull, log) for log in (True, False))
     if any_scored:
-        charts += [f1_against_threshold(report, curves), calibration(report)]
+        charts += [f1_against_threshold(report, curves), calibration(report, curves)]
     return charts

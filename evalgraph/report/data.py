@@ -20,6 +20,7 @@ from evalgraph.report.options import ReportOptions
 from evalgraph.scoring.scored_study import ScoredStudy
 
 EMPHASISED = 4
+MOST_SHOWN = 50  # algorithms in the matrix of pairs and in the curves, which more would make unreadable
 STEPS = {"finding": ["boundary", "spurious", "missed"], "linking": ["wrong-concept"], "both": ["both"]}
 BASELINE_NAMES = {NOTHING: "predicts nothing", FREQUENT: "most frequent concepts"}
 # Okabe and Ito's colours, which colour-blind readers can tell apart, then darker and lighter relatives.

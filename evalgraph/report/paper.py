@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
@@ -27,6 +27,7 @@ PAPER_STYLES = tuple(_MARKS)
 class Column:
     heading: str
     ranking: pl.DataFrame
+    limit: str  # of the tests, in words
 
 
 def _text(words: str, style: str) -> str:
@@ -55,6 +56,7 @@ def _meaning_of_marks(columns: Sequence[Column], style: str) -> str:
                 style,
             )
         )
+    sentences += dict.fromkeys(column.limit for column in columns if column.limit)
     if untested:
         sentences.append(_text(f"There is no test for {listing(untested, 99)}.", style))
     if any("sd" in column.ranking.columns for column in columns):
@@ -98,11 +100,13 @@ def _rows(names: Sequence[str], columns: Sequence[Column], style: str) -> list[l
 
 
 def _column(rankings: Rankings, spelling: str, average: str | None, baselines: bool, seed: int) -> Column:
-    words = measure_words(rankings.comparison(spelling, average, seed).measure)
+    comparison = rankings.comparison(spelling, average, seed)
+    words = measure_words(comparison.measure)
     words = re.sub(r"\b[a-z_]+", lambda word: _AS_IN_PAPERS.get(word[0], word[0]), words)
     return Column(
         words if words.startswith("nDCG") else words[0].upper() + words[1:],
         rankings.table(spelling, average, baselines, seed),
+        comparison.limit_in_words,
     )
 
 
@@ -128,7 +132,7 @@ def by_datasets(
     }
     measures = {column.heading for some in own.values() for column in some}
     columns = [
-        Column(name + f": {column.heading}" * (len(measures) > 1), column.ranking)
+        replace(column, heading=name + f": {column.heading}" * (len(measures) > 1))
         for name, some in own.items()
         for column in some
     ]

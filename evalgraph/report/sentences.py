@@ -113,7 +113,7 @@ class Verdict:
             rest = "every other algorithm" if len(behind) == len(self._algorithms) - 1 else f"the other {len(behind)}"
             ahead = f"{self._name} is significantly ahead of {rest if len(behind) > 1 else behind[0]}."
             sentences.append(ahead if close else f"On these {evidence}, {ahead}")
-        return " ".join(sentences) or None
+        return " ".join(filter(None, [*sentences, self._report.comparison.limit_in_words])) or None
 
     @cached_property
     def _errors(self) -> pl.DataFrame:
@@ -196,7 +196,7 @@ class Verdict:
         ]
         text = f"Guessing the most frequent concepts gives {self._measure} {self._figure(frequent)}"
         text += f"; {listing(beaten, 3)} {'does' if len(beaten) == 1 else 'do'} no better." if beaten else "."
-        p = self._report.comparison.pairs(baselines=True).filter(a=self._name, b=FREQUENT)["p_adjusted"].item()
+        p = self._report.comparison.baseline_pairs.filter(a=self._name, b=FREQUENT)["p_adjusted"].item()
         if p is None or self._name in beaten:
             return text
         return f"{text} {self._name} is {'significantly' if p <= ALPHA else 'not significantly'} ahead of that."

@@ -34,6 +34,8 @@ class Counter:
     selection: Selection | None = None
     tuned: Mapping[str, float] = field(default_factory=dict)  # the threshold or k that --tune-on gives each source
     judges: tuple[Entry, ...] = ()  # all in the store, which count only under --judged
+    # Answers about the texts and the thesaurus, by query. Every variant of this counter shares them.
+    known: dict[str, pl.DataFrame] = field(default_factory=dict, compare=False)
 
     def cut_of(self, source: Entry) -> Cut:
         if source.role == "expert":  # whose every concept counts
@@ -72,6 +74,11 @@ class Counter:
 
     def _select(self, query: str, detail: Detail) -> pl.DataFrame:
         return self.snapshot.select(query, detail | Detail.GROUPS if self.selection else detail)
+
+    def _once(self, query: str, detail: Detail) -> pl.DataFrame:
+        if query not in self.known:
+            self.known[query] = self._select(query, detail)
+        return self.known[query]
 
     def why_no_query(self, by: str) -> str | None:
         """SPARQL counts all but what needs a choice between pairings."""
@@ -120,7 +127,7 @@ class Counter:
     def texts(self) -> pl.Series:
         needs_gold = self.protocol.rules.only_texts_with_gold
         detail = self._plan().detail() if needs_gold else Detail.COVERAGE
-        return self._select(self._query("texts", self._plan()), detail)["text"]
+        return self._once(self._query("texts", self._plan()), detail)["text"]
 
     def gold(self) -> pl.DataFrame:
         return self._select(self._query("gold", self._plan()), self._plan().detail())
@@ -128,4 +135,4 @@ class Counter:
     def concept_count(self) -> int | None:
         if self._plan().concept_count or self.protocol.is_by_mention or not self.has_thesaurus:
             return self._plan().concept_count
-        return int(self.snapshot.select(self._query("concept-count", self._plan()), Detail.DECISIONS).unique().item())
+        return int(self._once(self._query("concept-count", self._plan()), Detail.DECISIONS).unique().item())

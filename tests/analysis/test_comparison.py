@@ -1,6 +1,7 @@
 """Intervals, tests, tiers and design effects, against SciPy and plain arithmetic."""
 
 import random
+import re
 from itertools import product
 
 import numpy as np
@@ -85,6 +86,24 @@ def test_tiers():
         "poor": 2,
         "bad": 3,
     }
+
+
+def test_of_very_many_algorithms_the_best_are_tiered_and_shown(monkeypatch, tmp_path, caplog):
+    monkeypatch.setattr("evalgraph.analysis.comparison.MOST_IN_TIERS", 3)
+    for module in ("charts", "sections.curves", "sections.comparison"):
+        monkeypatch.setattr(f"evalgraph.report.{module}.MOST_SHOWN", 2)
+    caplog.set_level("INFO", "evalgraph")
+    evaluation = noisy_study(60, {"best": 0.95, "good": 0.7, "poor": 0.4, "bad": 0.1})
+    assert evaluation.ranking()["tier"].to_list() == [1, 2, 3, None]
+    limit = "Only the best 3 of the 4 algorithms are tested and given a tier."
+    assert limit in caplog.text and limit in evaluation.table()
+    assert evaluation.compare().filter(a="poor").select("b", "tier_a", "tier_b").rows() == [("bad", 3, 4)]
+    page = evaluation.report(tmp_path / "r.html").read_text(encoding="utf-8")
+    assert page.count(limit) == 2 and "best is significantly ahead of the other 2." in page
+    assert "These are the best 2 of 4 algorithms. The download has the pairs of the best 3" in page
+    curves = page[page.index('<section id="curves"') :].partition("<table")[0]
+    assert "The charts show the best 2 of the 4 algorithms" in curves
+    assert set(re.findall(r"<title>\d (\w+)", curves)) == {"best", "good"}
 
 
 def test_identical_algorithms_share_a_rank_and_have_p_1():

@@ -2,12 +2,14 @@
 
 import re
 
+import polars as pl
+
 from evalgraph.analysis.methods import measure_words
 from evalgraph.feedback import plural
 from evalgraph.measures.resampling import ALPHA
 from evalgraph.output.tables import usual_decimals
 from evalgraph.report import tables
-from evalgraph.report.data import ReportData
+from evalgraph.report.data import MOST_SHOWN, ReportData
 from evalgraph.report.section import Section, Variables
 from evalgraph.report.tables import Cell, Table, count, explorer_link, number
 
@@ -15,10 +17,11 @@ from evalgraph.report.tables import Cell, Table, count, explorer_link, number
 def pairwise(report: ReportData) -> Table | None:
     if len(report.series) < 2:
         return None
-    data = report.comparison.pairs(baselines=False)
+    data = report.comparison.pairs(baselines=False, only_leading=True)
     decimals = usual_decimals(report.ranking["value"])
     cells: dict[tuple[str, str], Cell] = {}
-    for row in data.drop_nulls("difference").iter_rows(named=True):
+    names = list(report.series)[:MOST_SHOWN]
+    for row in data.filter(pl.col("b").is_in(names)).drop_nulls("difference").iter_rows(named=True):
         a, b, is_clear = row["a"], row["b"], row["p_adjusted"] is not None and row["p_adjusted"] <= ALPHA
         cells[a, b] = Cell(
             re.sub(r"\b0\.", ".", number(row["difference"], decimals).text) + "*" * is_clear,
@@ -28,7 +31,6 @@ def pairwise(report: ReportData) -> Table | None:
             + f", corrected p {tables.p_value(row['p_adjusted'])}" * report.is_tested,
             style="significant" if is_clear else "unclear" * report.is_tested,
         )
-    names = list(report.series)
     headings = [Cell("Row minus column"), *(Cell(str(report.series[name].number), hint=name) for name in names[1:])]
     rows = [[tables.algorithm(report, a), *(cells.get((a, b), Cell()) for b in names[1:])] for a in names[:-1]]
     note = (
@@ -38,6 +40,11 @@ def pairwise(report: ReportData) -> Table | None:
         else "These differences have no test, so none is marked as significant. "
     )
     note += "Columns are numbered like the rows. A cell leads to the texts on which the two differ most."
+    if len(names) < len(report.series):
+        note += (
+            f" These are the best {MOST_SHOWN} of {len(report.series):,} algorithms. The download has the pairs of the "
+            f"best {data['a'].n_unique() + 1}, and `evalgraph compare` those of any."
+        )
     return Table(
         "pairs",
         f"Differences in {measure_words(report.comparison.measure)}",

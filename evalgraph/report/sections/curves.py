@@ -5,7 +5,7 @@ import polars as pl
 from evalgraph.analysis.costs import cost_ranges
 from evalgraph.analysis.cutoffs import cutoffs
 from evalgraph.report import charts, tables
-from evalgraph.report.data import ReportData
+from evalgraph.report.data import MOST_SHOWN, ReportData
 from evalgraph.report.section import Section, Variables
 from evalgraph.report.tables import Cell, Table, count, number, score
 
@@ -72,7 +72,8 @@ def _costs(report: ReportData) -> Table:
 
 
 def _build(report: ReportData) -> Variables:
-    return {"tables": {"cutoffs": _cutoffs(report), "costs": _costs(report)}}
+    drawn = list(report.series.values())[:MOST_SHOWN]
+    return {"with_curves": drawn, "tables": {"cutoffs": _cutoffs(report), "costs": _costs(report)}}
 
 
 SECTION = Section("curves", "Curves", _build, charts.threshold_charts)

@@ -24,6 +24,7 @@ def _cut(row: dict[str, Any], kind: str) -> Cell:
 
 def _note(report: ReportData) -> str:
     tiers = "A tier is the best algorithm left and all that a corrected test cannot tell from it. " * report.is_tested
+    tiers += f"{limit} " if (limit := report.comparison.limit_in_words) else ""
     cut = f", {report.cut_words}" * bool(report.cut_words)
     means = (
         " With repeats, each figure is their mean, and the interval includes their spread." * report.scored.has_repeats
