@@ -2,21 +2,32 @@ import gc
 import os
 import shutil
 import threading
-from functools import partial
+from functools import cache, partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
+from repetitions import times
 from samples import NCIT_TABLE
 from studies import EXAMPLES, rich_study, worked_case, write_file
 
 from evalgraph import Workspace
 from evalgraph.cli import cli
+from evalgraph.store.backends.disk import DiskBackend
+from evalgraph.store.backends.memory import MemoryBackend
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Gives each worker a core of its own: polars hands every operation to a thread, and across cores that is slow."""
+    worker = getattr(config, "workerinput", None)
+    cores = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+    if worker and worker["workercount"] == len(cores):
+        os.sched_setaffinity(0, {cores[int(worker["workerid"].removeprefix("gw")) % len(cores)]})
 
 
 def pytest_collection_finish():
@@ -82,6 +93,12 @@ def command(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("EVALGRAPH_STORE", raising=False)
     return run_command
+
+
+@pytest.fixture
+def quick_stores(monkeypatch):
+    """For tests of reading: outside the long run, what commands would keep on disk stays in memory."""
+    monkeypatch.setattr("evalgraph.workspace.DiskBackend", times(cache(lambda path: MemoryBackend()), DiskBackend))
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ CASES = [case for group in tomllib.loads((FOLDER / "cases.toml").read_text()).va
 
 
 @pytest.mark.parametrize("case", CASES, ids=[case["files"] for case in CASES])
-def test_case(case, command, tmp_path):
+def test_case(case, command, quick_stores, tmp_path):
     shutil.copytree(FOLDER / case["files"], tmp_path, dirs_exist_ok=True)
     said = ""
     for step in case["steps"]:

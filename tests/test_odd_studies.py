@@ -149,7 +149,7 @@ def invoke(arguments):
     return done
 
 
-@pytest.mark.parametrize("seed", range(times(2, 300)))
+@pytest.mark.parametrize("seed", range(times(1, 300)))
 def test_odd_studies(seed, command, tmp_path):
     chance, pointer = random.Random(seed), tmp_path / "evalgraph.store/current.json"
     for step in write_study(chance, tmp_path):

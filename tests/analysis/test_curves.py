@@ -2,6 +2,7 @@
 
 import polars as pl
 import pytest
+from repetitions import times
 from studies import (
     RandomStudy,
     f1_of,
@@ -11,7 +12,7 @@ from studies import (
 from evalgraph import EvalgraphWarning
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(times(2, 4)))
 def test_the_best_cuts_by_brute_force(seed, tmp_path):
     # Ten texts or fewer make ten folds leave-one-out, whichever way they are dealt.
     case, name = RandomStudy.of(seed), "scores-all"
@@ -41,7 +42,7 @@ def test_the_ranking_says_when_a_cut_would_change_the_leader():
     assert evaluation.ranking("cv_f1").select("algorithm", "value").row(0) == ("tail", 1.0)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(times(2, 4)))
 def test_the_cheapest_point_by_brute_force(seed, tmp_path):
     case = RandomStudy.of(seed, unknown=False)
     evaluation = case.load(tmp_path).evaluate()

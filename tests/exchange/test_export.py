@@ -6,17 +6,31 @@ import json
 import polars as pl
 import pytest
 import rdflib
+from repetitions import times
 from studies import RandomStudy, study_of, write_thesaurus
 
 from evalgraph import InputError, Workspace
 
 EG, QB = rdflib.Namespace("urn:evalgraph:vocab#"), rdflib.Namespace("http://purl.org/linked-data/cube#")
+UNCUT, CUT = [{}, {"gold": "all", "skipped": "ignore"}], [{"top": 1}, {"top": 2}, {"threshold": 0.5}]
 
 
 def quads(study):
     found = study.query("SELECT * { GRAPH ?g { ?s ?p ?o } FILTER(!isBlank(?s) && !isBlank(?o)) }")
     assert found.height
     return set(found.select("g", "s", "p", "o").rows())
+
+
+@pytest.fixture(scope="module")
+def exporting(rich_original):
+    """The rich study, in the usual run with one source of each kind, and its counts under each protocol."""
+    study = Workspace.memory()
+    study.restore(Workspace.open(rich_original / "rich.store").export())
+    alike = study.list().filter(pl.col("name").str.contains(r"^(e[1-9]|scores-(all|none)|labelled|grader)$"))["name"]
+    study.remove("judgements", *times(alike, []))
+    # A repeat that is exported alone comes back as an algorithm of its own.
+    source = pl.concat_str("algorithm", "repeat", separator="#", ignore_nulls=True)
+    return study, [study.evaluate(**one).counts("text").with_columns(source).drop("repeat") for one in UNCUT + CUT]
 
 
 @pytest.mark.parametrize(
@@ -34,19 +48,17 @@ def quads(study):
         ("table", None),
     ],
 )
-def test_each_export_reads_back_to_the_same_counts(rich, shape, suffix, tmp_path):
-    copy = study_of({}, {}, tmp_path / "t.ttl")
-    for name, role in rich.list().filter(pl.col("role").is_in(["expert", "algorithm"])).select("name", "role").rows():
-        path = suffix and tmp_path / f"out.{suffix}"
-        exported = rich.export(name, path, shape=shape)
-        getattr(copy, f"add_{role}")(path or exported, name=name)
-    for protocol in [{}, {"gold": "all", "skipped": "ignore"}] + [{"top": 1}, {"top": 2}, {"threshold": 0.5}] * (
-        shape != "subjects"
+def test_each_export_reads_back_to_the_same_counts(exporting, rich_original, shape, suffix, tmp_path):
+    original, expected = exporting
+    copy = study_of({}, {}, rich_original / "t.ttl")
+    for name, role in (
+        original.list().filter(pl.col("role").is_in(["expert", "algorithm"])).select("name", "role").rows()
     ):
-        # A repeat that is exported alone comes back as an algorithm of its own.
-        source = pl.concat_str("algorithm", "repeat", separator="#", ignore_nulls=True)
-        expected = rich.evaluate(**protocol).counts("text").with_columns(source).drop("repeat")
-        assert copy.evaluate(**protocol).counts("text").equals(expected)
+        path = suffix and tmp_path / f"out.{suffix}"
+        exported = original.export(name, path, shape=shape)
+        getattr(copy, f"add_{role}")(path or exported, name=name)
+    for protocol, counts in zip(UNCUT + CUT * (shape != "subjects"), expected, strict=False):
+        assert copy.evaluate(**protocol).counts("text").equals(counts)
 
 
 @pytest.mark.parametrize("shape", ["nif", "web-annotation", "table"])
@@ -80,7 +92,7 @@ def test_the_web_annotation_json_has_the_models_form(rich, tmp_path):
     } in next(item["target"] for item in items if isinstance(item["target"], list))
 
 
-@pytest.mark.parametrize("name", ["study.trig", "study.nq.gz", None])
+@pytest.mark.parametrize("name", ["study.nq.gz", "study.trig", None][: times(1, 3)])
 def test_a_whole_study_restores_into_an_equal_store(rich, name, tmp_path):
     dataset, copy = rich.export(output=name and tmp_path / name), Workspace.open(tmp_path / "copy")
     copy.restore(tmp_path / name if name else dataset)

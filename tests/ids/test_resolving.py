@@ -2,8 +2,9 @@
 
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from repetitions import times
 from samples import NCIT
 from studies import annotations_of, study_of
 
@@ -109,6 +110,7 @@ def test_a_text_base_of_ones_own():
     assert {text for text, _, _ in annotations_of(study)} == {"https://example.org/doc/17"}
 
 
+@settings(max_examples=times(30, 300))
 @given(
     st.lists(st.text("aUrn:%3A_.~-1 /é<>|", min_size=1, max_size=7) | st.sampled_from(["C11", "C3262", "NIL", "Mass"]))
 )

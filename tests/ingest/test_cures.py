@@ -125,7 +125,7 @@ def attempt(paths, store, expert_options=(), algorithm_options=()):
 
 
 @pytest.mark.parametrize("trouble", TROUBLES.values(), ids=TROUBLES)
-def test_the_suggested_cure_works(trouble, write, tmp_path):
+def test_the_suggested_cure_works(trouble, quick_stores, write, tmp_path):
     if isinstance(trouble.algorithm, dict):
         for text, lines in trouble.algorithm.items():
             algorithm = write(f"system/{text}.tsv", lines).parent

@@ -3,6 +3,7 @@
 from collections import Counter
 
 import pytest
+from repetitions import times
 from studies import (
     RandomStudy,
     study_of,
@@ -19,7 +20,7 @@ def test_the_frequent_baseline_never_sees_a_texts_own_gold():
     ]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(times(2, 4)))
 def test_the_frequent_baseline_by_brute_force(seed, tmp_path):
     case = RandomStudy.of(seed, unknown=False)
     gold = case.gold()

@@ -100,7 +100,7 @@ def test_rates_equal_scikit_learns(seed, convention, tmp_path):
         assert found == pytest.approx([*(oracle(*flat) for oracle in oracles), tnr, fpr, fnr])
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(times(2, 8)))
 def test_curves_equal_scikit_learns(seed, tmp_path):
     case = RandomStudy.of(seed, unknown=False)
     evaluation = case.load(tmp_path).evaluate()
@@ -144,7 +144,7 @@ def test_at_k_equals_cutting_at_k(average, tmp_path):
     )
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(times(2, 8)))
 def test_ranking_measures_equal_trec_evals(seed, tmp_path):
     case = RandomStudy.of(seed)
     names = {"map": "map", "map@3": "map_cut_3", "mrr": "recip_rank", "r_precision": "Rprec", "ndcg": "ndcg"}

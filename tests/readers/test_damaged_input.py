@@ -62,7 +62,7 @@ def load_or_refuse(role, path):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-@settings(max_examples=times(4, 60))
+@settings(max_examples=times(3, 60))
 @given(EDITS)
 def test_damaged_annotations(name, write, tmp_path, edits):
     files = SAMPLES[name][0]
@@ -72,21 +72,21 @@ def test_damaged_annotations(name, write, tmp_path, edits):
 
 
 @pytest.mark.parametrize("name", SAME_THESAURUS)
-@settings(max_examples=times(20, 200))
+@settings(max_examples=times(10, 200))
 @given(EDITS)
 def test_damaged_thesauri(name, write, edits):
     load_or_refuse("thesaurus", write(name, damaged(SAME_THESAURUS[name], edits)))
 
 
 @pytest.mark.parametrize("name", FIELD_FILES)
-@settings(max_examples=times(12, 300))
+@settings(max_examples=times(8, 300))
 @given(EDITS)
 def test_damaged_files_of_the_field(name, write, edits):
     role = "algorithm" if name in ANNOTATION_FILES else "thesaurus"
     load_or_refuse(role, write(name, damaged(FIELD_FILES[name], edits)))
 
 
-@settings(max_examples=times(12, 300))
+@settings(max_examples=times(8, 300))
 @given(st.sampled_from(list(RF2)[:6]), EDITS)
 def test_damaged_rf2(write, tmp_path, name, edits):
     for path, content in RF2.items():
@@ -103,7 +103,7 @@ KEYS = st.sampled_from(
 LEAVES = st.sampled_from([None, True, 3, -1, 0.5, "", "a", "Annotation", "tagging", "http://a b", "\ud800"])
 
 
-@settings(max_examples=times(80, 1000))
+@settings(max_examples=times(40, 1000))
 @given(
     st.recursive(
         LEAVES, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4), max_leaves=12

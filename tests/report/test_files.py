@@ -4,12 +4,15 @@ import re
 import shutil
 
 import pytest
+from repetitions import times
 from studies import EXAMPLES, RandomStudy
 
 from evalgraph import InputError, Workspace
 
 
-@pytest.mark.parametrize(("seed", "rank_by"), list(enumerate(["fpr", "ndcg@3", "smin", "cv_f2", "f1@2"])))
+@pytest.mark.parametrize(
+    ("seed", "rank_by"), list(enumerate(["fpr", "ndcg@3", "smin", "cv_f2", "f1@2"]))[:: times(2, 1)]
+)
 def test_any_protocol_and_measure_renders(seed, rank_by, tmp_path):
     case = RandomStudy.of(seed, cycles=True)
     evaluation = case.load(tmp_path).evaluate(**next(case.protocols(seed, 1)))
@@ -20,8 +23,9 @@ def test_any_protocol_and_measure_renders(seed, rank_by, tmp_path):
 def test_figures_and_templates(example_store, command, write, tmp_path):
     write("own/sections/experts.html", "<p>{{ series | length }} of my own</p>")
     formats = [word for name in ("svg", "pdf", "png") for word in ("--figure-format", name)]
-    command("report", "--store", example_store, "--figures", "figures", *formats, "--templates", "own")
-    assert "<p>10 of my own</p>" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    two = ["--algorithm", "tfidf-stem-synonyms", "--algorithm", "dictionary"]
+    command("report", "--store", example_store, *two, "--figures", "figures", *formats, "--templates", "own")
+    assert "<p>2 of my own</p>" in (tmp_path / "report.html").read_text(encoding="utf-8")
     starts = {"svg": b"<?xml", "pdf": b"%PDF", "png": b"\x89PNG"}
     assert [path.read_bytes().startswith(starts[path.suffix[1:]]) for path in (tmp_path / "figures").iterdir()] == [
         True

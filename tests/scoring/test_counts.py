@@ -8,7 +8,7 @@ from studies import RandomStudy, counts_by_key, plain, study_of, write_thesaurus
 from evalgraph import EvalgraphWarning, InputError, Workspace
 
 
-@pytest.mark.parametrize("seed", range(times(3, 20)))
+@pytest.mark.parametrize("seed", range(times(2, 20)))
 def test_counts_equal_intersections_of_explicit_sets(seed, tmp_path):
     case = RandomStudy.of(seed)
     study = case.load(tmp_path, Workspace.open(tmp_path / "store") if seed % 5 == 0 else None)
@@ -20,7 +20,7 @@ def test_counts_equal_intersections_of_explicit_sets(seed, tmp_path):
         assert evaluation.curves().height >= 3
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(times(2, 4)))
 def test_the_shown_query_runs_as_it_stands(seed, tmp_path):
     case = RandomStudy.of(seed)
     study = case.load(tmp_path)

@@ -240,13 +240,13 @@ def test_tokens_and_origins(example_store, server):
         )
 
 
-def test_the_report_is_live(example_store, tmp_path):
-    store = shutil.copytree(example_store, tmp_path / "s")
+def test_the_report_is_live(small_store, tmp_path):
+    store = tmp_path / "evalgraph.store"
     with serving(store) as server:
-        assert "tfidf-stem-synonyms leads" in server.get("/").text
-        Workspace.open(store).add_algorithm(EXAMPLES / "references/reference-a.tsv", name="oracle")
+        assert "bm25_k1.2" in re.search('class="headline">.*', server.get("/").text)[0]
+        Workspace.open(store).add_algorithm(tmp_path / "gold.tsv", name="oracle")
         assert "oracle leads" in server.get("/").text
-        Workspace.open(store).remove("reference-a", "reference-b")
+        Workspace.open(store).remove("gold")
         assert "holds no expert" in server.get("/").text
 
 

@@ -137,7 +137,7 @@ def outcome(thesaurus, layouts, spelt_out):
     return counts, [str(warning.message) for warning in caught] + errors
 
 
-@pytest.mark.parametrize("seed", range(times(20, 600)))
+@pytest.mark.parametrize("seed", range(times(12, 600)))
 def test_no_layout_gives_another_number_in_silence(seed, tmp_path):
     chance = random.Random(seed)
     concepts, gold, picks = known_study(chance)

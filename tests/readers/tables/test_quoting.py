@@ -4,6 +4,7 @@ import unicodedata
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from repetitions import times
 from samples import lines
 from studies import annotations_of
 
@@ -12,7 +13,7 @@ from evalgraph import Workspace
 IDS = st.text(st.characters(categories=["L", "N", "P", "S", "Zs"]), min_size=1, max_size=8).map("t{}x".format)
 
 
-@settings(max_examples=40)
+@settings(max_examples=times(15, 100))
 @given(IDS, IDS, st.sampled_from(",;\t"))
 def test_any_id_survives_a_quoted_table(write, text, concept, delimiter):
     quoted = ['"' + cell.replace('"', '""') + '"' for cell in (text, concept)]

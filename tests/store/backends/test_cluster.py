@@ -13,6 +13,7 @@ from evalgraph import InputError, Workspace
 from evalgraph.measures.arrays import Run
 from evalgraph.store.backends import cluster
 
+ALGORITHMS = EXAMPLES / "algorithms"
 INPUTS = {
     "thesaurus": EXAMPLES / "thesaurus.ttl",
     "experts": EXAMPLES / "references/*.tsv",
@@ -26,7 +27,7 @@ def address():
         yield address
 
 
-@pytest.mark.parametrize(("seed", "per_share"), [(0, 10**6), (5, 12)])
+@pytest.mark.parametrize(("seed", "per_share"), [(5, 12), (0, 10**6)][: times(1, 2)])
 def test_counts_under_every_protocol_also_with_empty_shares(address, seed, per_share, tmp_path, monkeypatch):
     monkeypatch.setattr(cluster, "ANNOTATIONS_PER_SHARE", per_share)
     case = RandomStudy.of(seed)
@@ -66,9 +67,11 @@ def test_the_client_holds_few_algorithms_at_a_time(address, tmp_path, monkeypatc
     assert 0 < max(most) <= 5  # of ten: two threads, each with the last and the next
 
 
-def test_a_killed_worker_changes_no_figure(example):
+def test_a_killed_worker_changes_no_figure(example_store):
+    names = times(["tfidf-stem-labels", "tfidf-stem-synonyms", "trigram"], [path.stem for path in ALGORITHMS.iterdir()])
+    example = Workspace.open(example_store).evaluate(algorithms=names)
     with local_cluster(3) as (address, workers):
-        evaluation = Workspace.cluster(address).run(EXAMPLES / "algorithms/*.tsv", **INPUTS)
+        evaluation = Workspace.cluster(address).run([ALGORITHMS / f"{name}.tsv" for name in names], **INPUTS)
         assert evaluation.counts().equals(example.counts())
         workers[0].kill()  # between queries
         assert evaluation.counts("text").equals(example.counts("text"))
