@@ -43,8 +43,9 @@
 
   function standalone(original) {
     const copy = original.cloneNode(true);
-    const copies = copy.querySelectorAll(".series *");
-    original.querySelectorAll(".series *").forEach((part, place) => {
+    const parts = ".series :not(defs *)"; // a dot's outline takes its colours from where it is used
+    const copies = copy.querySelectorAll(parts);
+    original.querySelectorAll(parts).forEach((part, place) => {
       const style = getComputedStyle(part);
       for (const name of LOOK) copies[place].style.setProperty(name, style.getPropertyValue(name));
     });

@@ -28,7 +28,7 @@ FINDINGS = {
     "not kept": ("id", "left out by --keep"),
     "duplicate": ("duplicate", "counted once, with its highest score"),
     "unscored": ("partly unscored text", "rows without a score rank last and pass every threshold"),
-    "skipped": ("skipped text", "has gold, but the algorithm says nothing of it; see --skipped"),
+    "skipped": ("skipped text", "the experts cover it, and the algorithm does not; see --skipped"),
     "no gold": ("text", "no expert covers it, so its predictions are left out"),
     "left empty": ("text", "this expert gave no concept where another did"),
 }

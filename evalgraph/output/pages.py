@@ -9,6 +9,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 
+def _breakable(name: str) -> Markup:
+    """A long name may wrap after an underscore, and need not in the middle of a word."""
+    return escape(name).replace("_", Markup("_<wbr>")) if len(name) > 15 else escape(name)
+
+
 def _with_code(text: str) -> Markup:
     """Set `this` as code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
@@ -42,5 +47,6 @@ def _with_overrides(overrides: Path | None) -> Environment:
 
     pages.globals["verbatim"] = verbatim
     pages.filters["grouped"] = "{:,}".format
+    pages.filters["breakable"] = _breakable
     pages.filters["with_code"] = _with_code
     return pages

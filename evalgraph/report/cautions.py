@@ -15,7 +15,7 @@ def cautions(report: ReportData) -> list[str]:
     consequences = {
         "unknown": f"Ids outside the thesaurus {treatment}",
         "ambiguous": f"Ids that fit several concepts {treatment}",
-        "skipped": "A text that an algorithm says nothing of counts as missed",
+        "skipped": "Where an algorithm says nothing of a text, its gold counts as missed",
         "no gold": "Predictions on texts that no expert covers are left out",
         "unscored": "Predictions without a score pass every threshold",
     }

@@ -32,8 +32,8 @@ def _thinned(curve: Curve) -> Curve:
 
 def _iso_f1(chart: Chart) -> None:
     (left, right), (bottom, top) = chart.axes.get_xlim(), chart.axes.get_ylim()
-    extent = min(right - left, top - bottom)
-    step = 0.2 if extent > 0.8 else 0.1 if extent > 0.3 else 0.05
+    extent = max(right - left, top - bottom)
+    step = 0.2 if extent > 0.9 else 0.1 if extent > 0.3 else 0.05
     for f1 in np.arange(step, 0.99, step):
         recall = np.linspace(f1 / (2 - f1), 1, 400)
         precision = f1 * recall / (2 * recall - f1)
@@ -74,6 +74,7 @@ def precision_against_recall(report: ReportData) -> Chart:
     for name, recall, precision in points.select("algorithm", "recall", "precision").iter_rows():
         chart.draw(report.series[name], [recall], [precision])
     chart.axes.set(xlim=_range_of(points["recall"].to_numpy()), ylim=_range_of(points["precision"].to_numpy()))
+    chart.axes.locator_params(steps=[1, 2, 5, 10])  # a third decimal would push the axis's name off the chart
     _iso_f1(chart)
     return chart.finish()
 

@@ -293,6 +293,8 @@ def test_a_chart_downloads_with_its_legend_and_every_curve_has_its_number(visit,
     words = [text.text for text in ElementTree.parse(files["SVG"]).iter("{http://www.w3.org/2000/svg}text")]
     names = page.locator("#curves .legend button").all_text_contents()
     assert len(names) == 10 and all(re.sub(r"^(\d+)", r"\1 ", name) in words for name in names)
+    outlines = ElementTree.parse(files["SVG"]).findall(".//{*}defs/{*}path")
+    assert outlines and not [one for one in outlines if "fill" in one.get("style", "")]  # which would blacken the dots
     pixels = imread(files["PNG"], format="png")
     assert pixels.shape[1] > 1_000 and pixels[-300:, :, :3].min() < 0.3  # the legend's ink
 

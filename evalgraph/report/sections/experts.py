@@ -79,7 +79,7 @@ def omissions(report: ReportData) -> Table | None:
     if len(report.series) < 2 or report.scored.protocol.is_by_mention:  # they are about a text's concepts
         return None
     data = agreement.omissions(report.scored)
-    titles = dict(report.words.select("id", pl.col("title").str.head(80)).rows())
+    titles = dict(report.words.select("id", pl.col("title").str.replace(r"(?s)^(.{79}).{2,}", "${1}…")).rows())
     rows = [
         [
             Cell(row["text"], link=explorer_link(text=row["text"]), aside=titles.get(row["text"]), style="words"),

@@ -40,11 +40,11 @@ def _precision(report: ReportData, data: pl.DataFrame) -> Table:
         "After",
         "With partial credit",
     ]
-    note = "After is with the gold corrected: a concept is right if all its judges say so, and the unjudged stay false."
+    note = "After judging, a false alarm is right if all its judges say so, and the unjudged stay false."
     if has_estimates:
         note += (
-            " The estimate is what it would be with all of them judged. Its interval is about these texts and judges. "
-            "An algorithm has none if the sample has none of its false alarms, or was drawn before most of them."
+            " The estimate is the precision if every false alarm were judged, for these texts and judges. There is "
+            "none for an algorithm that the sample does not represent, such as one added after the draw."
         )
     elif (data["judged"] < data["false_alarms"]).any():
         note += " To estimate the true precision from a part, judge a sheet from `review --sample`."
