@@ -1,10 +1,9 @@
-"""Everything said to the user beside the results: notes, warnings and progress."""
+"""Everything said to the user beside the results: notes and warnings."""
 
 import logging
 import re
-import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -60,21 +59,6 @@ def warn(message: str) -> None:
     if is_strict():
         raise InputError(f"{message} (Under --strict, a warning is an error.)")
     warnings.warn(_SUBJECT.get() + message, EvalgraphWarning, stacklevel=2)
-
-
-@contextmanager
-def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Show a bar if a person is watching stderr. Yields a function that takes the amount done."""
-    if total < 2 or not sys.stderr.isatty():
-        yield lambda done: None
-        return
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(escape(description), total=total)
-        yield lambda done: bar.update(task, completed=done)
 
 
 def plural(count: int, noun: str) -> str:

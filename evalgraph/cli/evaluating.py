@@ -77,7 +77,7 @@ def counts(evaluation: "Evaluation", by: str, show_query: bool, **options: Any) 
         return evaluation.counts(by, **options)
     if any(options.values()):
         raise click.UsageError("--show-query goes with neither --baselines nor --breakdown.")
-    click.echo(evaluation.counts_query(by), nl=False)
+    shared.print_result(evaluation.counts_query(by), nl=False)
     return None
 
 
@@ -169,10 +169,10 @@ def _print_changes(evaluation: "Evaluation", old: str, new: str, style: str) -> 
     for show in ("texts", "concepts")[: 1 if evaluation.protocol.get("level") == "span" else 2]:
         rows = evaluation.diff(old, new, show=show)
         better, worse = rows.filter(rows["net"] > 1e-9), rows.filter(rows["net"] < -1e-9).reverse()
-        click.echo(f"\n{show.capitalize()}: {better.height:,} with fewer errors, {worse.height:,} with more.")
+        shared.print_result(f"\n{show.capitalize()}: {better.height:,} with fewer errors, {worse.height:,} with more.")
         if rows.height:
             is_cut = rows.height > 2 * _CHANGES_SHOWN
-            click.echo(f"These changed most; --show {show} lists all.\n" * is_cut)
+            shared.print_result(f"These changed most; --show {show} lists all.\n" * is_cut)
             shared.print_table(rows.head(_CHANGES_SHOWN).vstack(rows.tail(_CHANGES_SHOWN)) if is_cut else rows, style)
 
 

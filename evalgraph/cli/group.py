@@ -1,6 +1,7 @@
 """The `evalgraph` command itself: where messages go, and how it ends."""
 
 import logging
+import sys
 import warnings
 from functools import partial
 from typing import Any
@@ -10,11 +11,14 @@ import click
 from evalgraph import __version__
 from evalgraph.errors import EvalgraphError, EvalgraphWarning, RegressionError
 from evalgraph.feedback import LOGGER, printable, strictly
+from evalgraph.progress import progress
 
 
 class _ToStderr(logging.Handler):
+    """The stream is named, since Click would otherwise write past the progress line's stand-in for it."""
+
     def emit(self, record: logging.LogRecord) -> None:
-        click.echo(printable(record.getMessage()), err=True)
+        click.echo(printable(record.getMessage()), sys.stderr)
 
 
 def _be_strict(context: click.Context, _: click.Parameter, strict: bool) -> None:
@@ -41,6 +45,10 @@ class _Command(click.Command):
         super().__init__(*arguments, **keywords)
         self.params.append(_strict_option())
 
+    def invoke(self, ctx: click.Context) -> Any:
+        with progress("Working"):  # for every step that does not say what it is
+            return super().invoke(ctx)
+
 
 class _Commands(click.Group):
     command_class = _Command
@@ -58,7 +66,7 @@ class _Group(_Commands):
         def show(message: object, *where: object, **more: object) -> None:
             if str(message) not in said:
                 said.add(str(message))
-                click.echo(click.style("Warning: ", fg="yellow") + printable(str(message)), err=True)
+                click.echo(click.style("Warning: ", fg="yellow") + printable(str(message)), sys.stderr)
 
         handler, level = _ToStderr(), LOGGER.level
         LOGGER.addHandler(handler)

@@ -11,6 +11,7 @@ from click.core import ParameterSource
 
 from evalgraph.feedback import note, strictly
 from evalgraph.options.declaration import Option
+from evalgraph.progress import end_progress
 from evalgraph.protocol import AVERAGES, Protocol, in_words
 
 if TYPE_CHECKING:
@@ -234,10 +235,15 @@ def with_evaluation(command: Command, takes_datasets: bool = False) -> Command:
     return wrapper
 
 
+def print_result(text: str, **keywords: Any) -> None:
+    end_progress()
+    click.echo(text, **keywords)
+
+
 def print_table(table: "pl.DataFrame", style: str) -> None:
     from evalgraph.output.tables import format_table
 
-    click.echo(format_table(table, style), nl=False, color=True)
+    print_result(format_table(table, style), nl=False, color=True)
 
 
 def print_ranking(ranking: "pl.DataFrame", style: str) -> None:

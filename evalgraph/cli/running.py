@@ -108,7 +108,7 @@ def table(evaluation: "Evaluation | Overview", measures: tuple[str, ...], **opti
     Example:
       evalgraph table -m f1 -m ndcg@5 --format latex
     """
-    click.echo(evaluation.table(*measures, **options), nl=False)
+    shared.print_result(evaluation.table(*measures, **options), nl=False)
 
 
 @cli.command()
@@ -121,4 +121,4 @@ def methods(evaluation: "Evaluation", **options: Any) -> None:
     Example:
       evalgraph methods --top 5 --rank-by ndcg
     """
-    click.echo(evaluation.methods(**options))
+    shared.print_result(evaluation.methods(**options))

@@ -127,7 +127,7 @@ def inspect(paths: tuple[str, ...], **options: Any) -> None:
     from evalgraph.workspace import Workspace
 
     with Workspace._at(shared.named_place(options)) as workspace:
-        click.echo("\n".join(map(str, workspace.inspect(*paths, **options))), nl=False)
+        shared.print_result("\n".join(map(str, workspace.inspect(*paths, **options))), nl=False)
 
 
 @cli.command("list")
@@ -192,5 +192,5 @@ def query(workspace: "Workspace", query: str | None) -> "pl.DataFrame | None":
     answer = workspace.query(query)
     if isinstance(answer, pl.DataFrame):
         return answer
-    click.echo(str(answer).lower() if isinstance(answer, bool) else answer.serialize(format="turtle"))
+    shared.print_result(str(answer).lower() if isinstance(answer, bool) else answer.serialize(format="turtle"))
     return None

@@ -18,6 +18,7 @@ from evalgraph.feedback import listing
 from evalgraph.options.declaration import require_choice
 from evalgraph.output.files import replacing
 from evalgraph.output.tables import format_table
+from evalgraph.progress import end_progress
 from evalgraph.rdf.namespaces import PREFIXES
 from evalgraph.store import cube
 from evalgraph.store.catalog import RESULTS_TABLE, Entry
@@ -152,6 +153,8 @@ def export(
     if path is None:
         return chosen.as_object()
     if str(path) == "-":
+        if sys.stdout.isatty():
+            end_progress()
         chosen.write(sys.stdout.buffer, file_format)
     else:
         chosen.save(path, file_format)

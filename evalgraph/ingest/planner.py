@@ -21,6 +21,7 @@ from evalgraph.ingest.new_thesaurus import NewThesaurus
 from evalgraph.lazy_mapping import LazyMapping
 from evalgraph.measures.baselines import FREQUENT, NOTHING
 from evalgraph.options.inputs import Input
+from evalgraph.progress import progress
 from evalgraph.protocol import GOLD_RULES
 from evalgraph.rdf.iris import TEXT_BASE, is_iri, to_iri, without_brackets
 from evalgraph.readers.files import paths_of
@@ -445,7 +446,8 @@ class Planner:
 def apply(backend: Backend, request: Request) -> Outcome:
     """Commit the request, and say what was done."""
     outcome = Outcome()
-    backend.commit(lambda snapshot: Planner(snapshot, outcome, backend.hold).plan(request))
+    with progress("Updating the study"):
+        backend.commit(lambda snapshot: Planner(snapshot, outcome, backend.hold).plan(request))
     for message in outcome.messages:
         note(message)
     for message in outcome.warnings:

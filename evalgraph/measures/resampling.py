@@ -7,6 +7,7 @@ import numpy as np
 
 from evalgraph.measures.arrays import Floats
 from evalgraph.measures.estimate import Estimate
+from evalgraph.progress import progress
 
 ALPHA = 0.05
 RESAMPLES = 2_000
@@ -24,6 +25,7 @@ def _block_sizes(total: int, texts: int) -> Iterator[int]:
     return (min(size, total - start) for start in range(0, total, size))
 
 
+@progress("Resampling the texts")
 def bootstrap(estimates: Sequence[Estimate], texts: int, seed: int) -> Floats:
     """Each estimate's value on the same resamples of the texts; NaN for one that cannot be resampled."""
     random = np.random.default_rng(seed)
@@ -75,6 +77,7 @@ def _swaps(texts: int, shuffles: int, seed: int) -> Iterator[Floats]:
         yield random.integers(0, 2, (size, texts), dtype=np.bool_).astype(float)
 
 
+@progress("Testing the differences")
 def randomisation_test(estimates: Sequence[Estimate], contrasts: Sequence[Contrast], texts: int, seed: int) -> Floats:
     """The two-sided p-value of each contrast; NaN where the measure is no function of sums over texts."""
     combine = next((estimate.combine for estimate in estimates if estimate.combine), None)

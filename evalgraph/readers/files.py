@@ -16,7 +16,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
 from evalgraph.errors import InputError, located
-from evalgraph.feedback import note, progress, warn
+from evalgraph.feedback import note, warn
+from evalgraph.progress import progress
 
 MIB = 2**20
 MAX_STREAMED_BYTES = 8192 * MIB

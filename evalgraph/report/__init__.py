@@ -6,6 +6,7 @@ from pathlib import Path
 
 from evalgraph.analysis.ranking import Rankings
 from evalgraph.output.files import write_text
+from evalgraph.progress import progress
 from evalgraph.report.options import ReportOptions
 from evalgraph.scoring.scored_study import ScoredStudy
 from evalgraph.store.protection import refuse_overwriting
@@ -28,7 +29,9 @@ def render_report(rankings: Rankings, options: ReportOptions) -> str:
     from evalgraph.report.data import ReportData
     from evalgraph.report.page import page_of
 
-    return page_of(ReportData(scored, rankings.comparison(options.rank_by, options.average, options.seed), options))
+    with progress("Making the report"):
+        comparison = rankings.comparison(options.rank_by, options.average, options.seed)
+        return page_of(ReportData(scored, comparison, options))
 
 
 def write_report(path: Path, rankings: Rankings, options: ReportOptions, inputs: list[object], force: bool) -> Path:

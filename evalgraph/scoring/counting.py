@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from evalgraph.progress import progress
 from evalgraph.protocol import Cut, Protocol
 from evalgraph.scoring.query_plan import QueryPlan
 from evalgraph.scoring.selection import Selection
@@ -113,7 +114,7 @@ class Counter:
             for plan, alike in plans
             for share in self._shares(alike)
         ]
-        with ThreadPoolExecutor(THREADS) as pool:
+        with progress("Counting"), ThreadPoolExecutor(THREADS) as pool:
             answers = list(pool.map(lambda asked: self._select(*asked), queries))
         counts = pl.concat(answers).cast(dict.fromkeys(COUNT_COLUMNS, pl.Int64))
         if not self.snapshot.is_sharded or by == "text":

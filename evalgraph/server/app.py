@@ -16,6 +16,7 @@ from starlette.routing import Route
 
 from evalgraph.errors import EvalgraphError, InputError
 from evalgraph.feedback import note, warn
+from evalgraph.progress import end_progress
 from evalgraph.protocol import Protocol
 from evalgraph.report import ReportOptions
 from evalgraph.server import browse, endpoint, resources
@@ -85,6 +86,7 @@ def serve(backend: Backend, settings: Settings, protocol: Protocol, options: Rep
         raise InputError("Only a store in a folder can be served; open one with --store.")
     app = application(backend, settings, protocol, options)
     app.state.live.check_options()  # these, and a missing store, are errors now and not on the first request
+    end_progress()  # waiting for requests is no work
     is_ipv6 = ":" in settings.host
     try:
         listener = socket.create_server(

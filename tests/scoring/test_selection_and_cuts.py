@@ -49,8 +49,8 @@ def test_tuned_cuts_equal_a_naive_search_and_ignore_the_scored_gold(seed, tmp_pa
     assert counts_by_key(evaluation.counts(), "algorithm") == expected
     assert counts_by_key(study.query(evaluation.counts_query()), "algorithm") == expected
 
-    other_gold = {text: own if text in development else ["c9", "c13"] for text, own in case.experts["e0"].items()}
-    study.add_expert(other_gold | dict.fromkeys(fields.keys() - development, ("c9",)), name="e0")
+    other_gold = dict.fromkeys(fields.keys() - development, tuple(case.parents))
+    study.add_expert(case.experts["e0"] | other_gold, name="e0")
     changed, found = tuned()
     assert found == cuts
     assert not changed.counts().equals(evaluation.counts())

@@ -24,7 +24,7 @@ from pyoxigraph import NamedNode, RdfFormat, Store
 from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from evalgraph.errors import StoreError
-from evalgraph.feedback import progress
+from evalgraph.progress import progress
 from evalgraph.store.interface import THREADS, Change, Detail, OxigraphSnapshot, Part
 from evalgraph.store.turtle import HEADER
 

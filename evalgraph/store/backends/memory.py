@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import polars as pl
 from pyoxigraph import NamedNode, RdfFormat, Store
 
-from evalgraph.feedback import progress
+from evalgraph.progress import progress
 from evalgraph.store.interface import Backend, Change, Detail, OxigraphSnapshot, Part, Snapshot, Table
 
 

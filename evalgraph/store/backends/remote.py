@@ -20,7 +20,8 @@ import polars as pl
 from pyoxigraph import QueryResultsFormat, QueryTriples, RdfFormat, Store, parse, parse_query_results
 
 from evalgraph.errors import StoreError
-from evalgraph.feedback import note, progress
+from evalgraph.feedback import note
+from evalgraph.progress import progress
 from evalgraph.rdf.namespaces import EG
 from evalgraph.sparql import user_query
 from evalgraph.sparql.user_query import Answer
