@@ -20,26 +20,47 @@ _UNKNOWN = (math.nan,) * 3
 
 def _require_judgements(scored: ScoredStudy) -> None:
     if not scored.counter.judges:
-        raise InputError("The store holds no judgements; write a sheet with `evalgraph review`, then `add judgements`.")
+        raise InputError(
+            "The store holds no judgements; write a sheet with `evalgraph review`, then `add judgements`, or list it "
+            "under `judgements` in the study file."
+        )
     if scored.protocol.is_by_mention:
         raise InputError("Judgements are about a text's concepts, not spans; use --level text.")
 
 
+def _sample_from(population: pl.DataFrame, alarms: pl.DataFrame, pools: list[pl.DataFrame]) -> pl.Series:
+    """Which of these rows were drawn at random from them all, at once or by draws that each went on from the last."""
+    rows, is_drawn = population.select(pl.struct(PAIR)).to_series(), pl.repeat(False, population.height, eager=True)
+    own = [pool.join(alarms, on=PAIR, how="semi").select("drawn", row=pl.struct(PAIR)) for pool in pools]
+    for pool in sorted(own, key=len, reverse=True):
+        is_within = rows.is_in(pool["row"].implode())
+        if is_within.sum() == pool.height and (is_within | is_drawn).all():
+            is_drawn |= rows.is_in(pool.filter("drawn")["row"].implode())
+    return is_drawn
+
+
 def _right_among(alarms: pl.DataFrame, pools: list[pl.DataFrame]) -> tuple[float, float, float]:
-    """Of the unjudged among these false alarms. Those that no draw could have taken may be anything."""
-    left = alarms.filter(pl.col("value").is_null())
-    if left.is_empty():
+    """Of the unjudged among these false alarms. Those that no draw could have taken may be anything.
+
+    A sample speaks for all that it was drawn from. What else of that has been judged since was not picked at random,
+    so it is taken off the sample's total, and the sample's share is not applied to what it left.
+    """
+    if not (left := alarms["value"].null_count()):
         return 0, 0, 0
-    reach = [left.join(pool, on=PAIR, how="semi", maintain_order="left") for pool in pools]
-    covered = max(reach, key=len, default=left.clear())
-    if 2 * covered.height <= left.height:
+    choices = []
+    for pool in pools:
+        population = alarms.join(pool, on=PAIR, how="semi", maintain_order="left")
+        values, is_drawn = population["value"], _sample_from(population, alarms, pools)
+        choices.append(
+            (values.null_count(), values.filter(is_drawn).drop_nulls(), values.filter(~is_drawn).drop_nulls())
+        )
+    usable = [one for one in choices if 2 * one[0] > left and one[1].len()]
+    if not usable:
         return _UNKNOWN
-    drawn = pl.concat(pool.filter("drawn") for pool, own in zip(pools, reach, strict=True) if own.equals(covered))
-    sample = alarms.drop_nulls("value").join(drawn, on=PAIR, how="semi")["value"]
-    if sample.is_empty():
-        return _UNKNOWN
-    right, low, high = right_among_unjudged(int((sample == 1).sum()), sample.len(), covered.height)
-    return right * left.height / covered.height, low, high + left.height - covered.height
+    covered, sample, others = max(usable, key=lambda one: (one[0], -one[2].len(), one[1].len()))
+    found = right_among_unjudged(int((sample == 1).sum()), sample.len(), covered + others.len())
+    right, low, high = (min(max(end - int((others == 1).sum()), 0), covered) for end in found)
+    return right * left / covered, low, high + left - covered
 
 
 def judgements(scored: ScoredStudy, spelling: str = "f1", average: str | None = None) -> pl.DataFrame:
@@ -92,5 +113,7 @@ def judges(scored: ScoredStudy) -> pl.DataFrame:
         both = study.table(a, "judged").join(study.table(b, "judged"), on=PAIR)
         if both.height:
             first, second = both["value"].to_numpy(), both["value_right"].to_numpy()
-            rows.append((a.name, b.name, both.height, float((first == second).mean()), interval_alpha(first, second)))
+            rows.append(
+                (a.name, b.name, both.height, float((first == second).mean()), round(interval_alpha(first, second), 12))
+            )
     return table(rows, a=str, b=str, support=int, equal=float, alpha=float)

@@ -37,6 +37,8 @@ def signature(scored: ScoredStudy) -> str:
     settings = scored.key.settings
     data = digest(sorted(map(_content, resting_on(scored.study.catalog, settings, scored.key.rivals))))[:8]
     parts = {"evalgraph": __version__, **json.loads(settings), "data": data}
+    if scored.counter.judges and not scored.protocol.judged:  # the graded measures use them all the same
+        parts["judgements"] = digest(sorted(map(_content, scored.counter.judges)))[:8]
     return "|".join(f"{name}:{value.replace(', ', ',')}" for name, value in parts.items())
 
 

@@ -18,7 +18,7 @@ class _ToStderr(logging.Handler):
     """The stream is named, since Click would otherwise write past the progress line's stand-in for it."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        click.echo(printable(record.getMessage()), sys.stderr)
+        click.echo(printable(record.getMessage()), sys.stderr, err=True)
 
 
 def _be_strict(context: click.Context, _: click.Parameter, strict: bool) -> None:
@@ -66,7 +66,7 @@ class _Group(_Commands):
         def show(message: object, *where: object, **more: object) -> None:
             if str(message) not in said:
                 said.add(str(message))
-                click.echo(click.style("Warning: ", fg="yellow") + printable(str(message)), sys.stderr)
+                click.echo(click.style("Warning: ", fg="yellow") + printable(str(message)), sys.stderr, err=True)
 
         handler, level = _ToStderr(), LOGGER.level
         LOGGER.addHandler(handler)

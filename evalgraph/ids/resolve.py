@@ -42,6 +42,8 @@ _VARIANT = re.compile(r"(tmVar|HGVS):|[a-z]?\|(SUB|INS|DEL|INDEL|DUP|FS|Allele)\
 _ID_WITH_LABEL = re.compile(r"(\S+)\s+(\(.*\)|\[.*\]|! .*|[-–] .*|\|.*\|)", re.DOTALL)
 _LABEL_WITH_ID = re.compile(r".*\S\s*[(\[](?:Code )?([^\s()\[\]]+)[)\]]", re.DOTALL)
 _PYTHON_LIST = re.compile(r"""\[\s*((['"]).*\2|[\d, ]*)\s*\]""", re.DOTALL)
+_SET_OR_TUPLE = re.compile(r"""[{(]\s*((?:(?:'[^']*'|"[^"]*")\s*(?:,\s*|(?=[})])))+)[})]""")
+_CODE_FENCE = re.compile(r"```(?:\w*\n)?(.*)```", re.DOTALL)  # as language models put around an answer
 
 _Found = tuple[str, str | None, str]  # written, concept, status
 
@@ -173,11 +175,13 @@ class Resolver:
 
     def _parts(self, cell: str) -> list[str] | None:
         """The cell split at the first separator that leaves ids, or None if it is one thing."""
+        if fenced := _CODE_FENCE.fullmatch(cell):
+            return [*filter(None, [fenced[1].strip()])]
         if self._rules.separator and self._rules.separator in cell:
             return [part.strip() for part in cell.split(self._rules.separator) if part.strip()]
         if _VARIANT.match(cell):
             return None
-        if listed := _PYTHON_LIST.fullmatch(cell):
+        if listed := _PYTHON_LIST.fullmatch(cell) or _SET_OR_TUPLE.fullmatch(cell):
             items = re.findall(r"""'([^']*)'|"([^"]*)"|(\d+)""", listed[1])
             return [item for item in ("".join(groups).strip() for groups in items) if item]
         for separator in () if self._rules.separator else _SEPARATORS:

@@ -45,6 +45,10 @@ def with_query(options: ReadingOptions) -> ReadingOptions:
     return replace(options, select=find_query(options.select)) if options.select else options
 
 
+def _query_files(options: ReadingOptions) -> tuple[str, ...]:
+    return (str(Path(options.select).resolve()),) if options.select and "{" not in str(options.select) else ()
+
+
 def known_to(backend: Backend, new: NewThesaurus | None = None, is_whole: bool = False) -> Known:
     """Where the inputs are the whole study, what the store holds has no say in how they are read."""
 
@@ -85,7 +89,6 @@ def read_sources(
     for one in inputs:
         own = replace(options, **one.options)
         query_file, query = own.select, with_query(own).select
-        further = (str(Path(query_file).resolve()),) if query_file and query_file != query else ()
         obedience = shared.with_own({name: query if name == "select" else value for name, value in one.options.items()})
         rules, items = IdRules.of(own), expand(one.given)
         reader = SourceReader(one.role, StudyEvidence(known, one.role, rules), obedience, spans_suffice)
@@ -99,7 +102,7 @@ def read_sources(
                 obeyed = obedience.obeyed[content.label]
                 obeyed = replace(obeyed, select=obeyed.select and query_file)
                 origin = _spelt_out(one.role, item, one.name, obeyed, reading)
-                yield NewSource(one.role, replace(content, paths=content.paths + further), rules, origin)
+                yield NewSource(one.role, replace(content, paths=content.paths + _query_files(own)), rules, origin)
     _say_readings(readings if say else [])
     shared.settle()
 
@@ -116,14 +119,15 @@ def _commit(backend: Backend, request: Request) -> list[str]:
     return apply(backend, request).added
 
 
-def _announced(backend: Backend, new: NewThesaurus) -> NewThesaurus:
+def _announced(backend: Backend, paths: object, options: ReadingOptions, name: str | None) -> NewThesaurus:
+    new = NewThesaurus(paths, with_query(options), name, _query_files(options))
     if not new.is_in_store_as(Study(backend.snapshot()).catalog.thesaurus if backend.has_study() else None):
         _say_readings([(new.label, new.read[1])])
     return new
 
 
 def add_thesaurus(backend: Backend, paths: object, name: str | None, options: ReadingOptions) -> None:
-    _commit(backend, Request(thesaurus=_announced(backend, NewThesaurus(paths, with_query(options), name))))
+    _commit(backend, Request(thesaurus=_announced(backend, paths, options, name)))
 
 
 def add_texts(backend: Backend, inputs: object, name: str | None, options: ReadingOptions) -> None:
@@ -163,8 +167,7 @@ def _thesaurus_of(backend: Backend, inputs: Sequence[Input], options: ReadingOpt
         if idle := [_FOR_THE_THESAURUS[name] for name in shared]:
             raise InputError(f"{listing(idle)} would apply to a thesaurus, and none is given; give one with -t.")
         return None
-    own = with_query(ReadingOptions(**shared | dict(given.options)))
-    return _announced(backend, NewThesaurus(given.given, own, given.name))
+    return _announced(backend, given.given, ReadingOptions(**shared | dict(given.options)), given.name)
 
 
 def add_study(

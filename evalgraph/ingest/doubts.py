@@ -259,6 +259,15 @@ class Doubts:
             else None
         )
 
+    def _broken_list(self, source: Entry) -> Doubt | None:
+        written = self._outside(source)
+        if (lists := written.filter(written.str.contains(r"""^([\[{(]+\s*['"]|```)"""))).is_empty():
+            return None
+        return Doubt(
+            f"{source.role.capitalize()} {source.name} has {shorten(lists[0], 60)} counted as one concept, since it is "
+            "cut off or no plain list of ids; write a row for each concept."
+        )
+
     def _other_dots(self, source: Entry) -> Doubt | None:
         if not source.sizes["unknownConcepts"] or "dots" in source.rules.folds or not self._study.thesaurus:
             return None
@@ -296,7 +305,7 @@ class Doubts:
         for source in sources:
             found += map(Doubt, source.reading.doubts if source.reading else ())
             checks = [self._other_dots, self._unresolved, self._found_nothing, self._contradicted, self.markers]
-            checks.append(self.misplaced)
+            checks += (self._broken_list, self.misplaced)
             if self._experts and source.role == "algorithm":
                 checks += (self._other_texts, self._other_spelling, self._other_types, self._equals_gold)
             about_spans = (self._other_texts, self._other_types, self.misplaced)

@@ -34,6 +34,33 @@ def _restored(written: pl.Series, held: pl.Series) -> pl.Series:
     return meant.zip_with(is_lost.fill_null(False), written).alias(written.name)
 
 
+def _lookalikes(found: pl.DataFrame, chosen: pl.DataFrame) -> str | None:
+    """A spreadsheet makes 250.1 of 250.10. Where a text has both, a judgement of the first may be meant for either."""
+
+    def as_shown(rows: pl.DataFrame) -> pl.DataFrame:
+        numbers = (as_numbers(rows[one]).cast(pl.String).str.strip_suffix(".0") for one in ("id", "cell"))
+        return rows.with_columns(
+            number.fill_null(rows[one]).alias(f"shown_{one}")
+            for one, number in zip(("id", "cell"), numbers, strict=True)
+        )
+
+    found, is_changed = as_shown(found), (pl.col("id") != pl.col("shown_id")) | (pl.col("cell") != pl.col("shown_cell"))
+    if found.filter(is_changed).height:  # so no spreadsheet has been at it
+        return None
+    rivals = as_shown(chosen).filter(is_changed)
+    both = found.join(chosen, on=["id", "cell"], how="semi", maintain_order="left").join(
+        rivals, on=["shown_id", "shown_cell"], maintain_order="left"
+    )
+    if both.is_empty():
+        return None
+    row = both.row(0, named=True)
+    return (
+        f"Row {row['line']} of {row['file']} judges {shorten(row['cell'])} for {shorten(row['id'])}, which a "
+        f"spreadsheet also makes of {shorten(row['cell_right'])} for {shorten(row['id_right'])}; judge an .xlsx sheet, "
+        "which keeps them apart."
+    )
+
+
 def judged_table(study: Study, thesaurus: Thesaurus | None, sheet: pl.DataFrame, name: str) -> Judged:
     """`review` writes a concept as evalgraph shows it, so that comes back exactly. Other ids are resolved."""
     sources = study.catalog.of(*SOURCE_ROLES)
@@ -77,6 +104,14 @@ def judged_table(study: Study, thesaurus: Thesaurus | None, sheet: pl.DataFrame,
     for source in sources:
         strays = strays.join(study.table(source, "annotations"), on=_PAIR, how="anti", maintain_order="left")
     warnings = []
+    if not sources:
+        warnings.append(
+            f"{name} is in a store with no expert or algorithm; check that --store names the sheet's study."
+        )
+    elif sheet["file"].str.contains(r"(?i)\.(csv|tsv|txt)$").any():
+        pairs = of_sources("annotations", text=str, concept=str).join(of_sources("texts", id=str, text=str), on="text")
+        pairs = pairs.join(chosen, on="concept").select("id", "cell").sort("id", "cell")
+        warnings += filter(None, [_lookalikes(sheet.rename({"text": "id", "concept": "cell"}), pairs)])
     if strays.height and study.catalog.of("algorithm"):
         stray = strays.row(0, named=True)
         warnings.append(

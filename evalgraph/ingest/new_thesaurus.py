@@ -15,7 +15,7 @@ from evalgraph.ids.assembly import assemble
 from evalgraph.ids.thesaurus import Thesaurus
 from evalgraph.ingest.annotations import digest
 from evalgraph.options.reading import THESAURUS_OPTIONS, ReadingOptions
-from evalgraph.readers.files import InputFile, files_in
+from evalgraph.readers.files import InputFile, files_in, paths_of
 from evalgraph.readers.inputs import Checksums, checksums, expand
 from evalgraph.readers.names import stem
 from evalgraph.readers.syntax.rdf import rdf_format, statements
@@ -30,6 +30,7 @@ class NewThesaurus:
     inputs: object
     options: ReadingOptions
     given_name: str | None = None
+    query_files: tuple[str, ...] = ()
 
     @cached_property
     def files(self) -> list[InputFile]:
@@ -38,6 +39,10 @@ class NewThesaurus:
             raise InputError("A thesaurus is read from files; pass one or more paths.")
         held = (files_in(path, self.options.encoding) for path in paths if isinstance(path, Path))
         return [file for files in held for file in of_release(files)]
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return paths_of(self.files) + self.query_files
 
     @property
     def name(self) -> str:

@@ -24,7 +24,6 @@ from evalgraph.options.inputs import Input
 from evalgraph.progress import progress
 from evalgraph.protocol import GOLD_RULES
 from evalgraph.rdf.iris import TEXT_BASE, is_iri, to_iri, without_brackets
-from evalgraph.readers.files import paths_of
 from evalgraph.readers.judgements import NamedJudgements
 from evalgraph.readers.sources import NamedAnnotations
 from evalgraph.readers.texts import NamedTexts
@@ -99,7 +98,7 @@ def _check_name(item: NamedAnnotations | NamedTexts | NamedJudgements, labels: d
         if other in (name, whole) or (name == whole and other.startswith(f"{name}#") and labels[other][1]):
             raise InputError(
                 f"{labels[other][0]} and {item.label} would both be called {whole!r}; "
-                "rename one or, for repeats, write one pattern with {repeat}."
+                "rename one, `add` one with --name or, for repeats, write one pattern with {repeat}."
             )
     labels[name] = item.label, name != whole
     if len(labels) > MAX_SOURCES_AT_ONCE:
@@ -180,7 +179,7 @@ class Planner:
 
     def _add_thesaurus(self, new: NewThesaurus) -> None:
         old, language = self._catalog.thesaurus, new.options.language
-        self._read_from[Entry("thesaurus", new.name, "").path] = paths_of(new.files)
+        self._read_from[Entry("thesaurus", new.name, "").path] = new.paths
         if old and new.is_in_store_as(old):
             self._entries[old.role, old.name] = replace(old, language=language)
             self._say("Unchanged", old)
@@ -345,7 +344,9 @@ class Planner:
         for entry in self._catalog.of("texts", *SOURCE_ROLES, "judgements", *["thesaurus"] * (not request.thesaurus)):
             if (entry.role, entry.name) not in kept:
                 self._drop(entry)
-                self._outcome.messages.append(f"Removed {entry.role} {entry.name}, which the study file does not list.")
+                self._outcome.messages.append(
+                    f"Removed {entry.role} {entry.name}, which is not among the study's inputs."
+                )
 
     def _drop_earlier_repeats(self) -> None:
         """An algorithm is replaced whole, so that none of its repeats comes from an older model."""

@@ -90,6 +90,26 @@ def shift_from_words(study: Study, source: Entry) -> str | None:
     return name if gained else None
 
 
+def _is_on_whole_words(one: _Mention, offsets: Offsets) -> bool:
+    body = one.body or ""
+    cuts_a_word = any(0 < place < len(body) and body[place - 1 : place + 1].isalnum() for place in offsets)
+    marked = body[slice(*offsets)]
+    return 0 <= offsets[0] < offsets[1] <= len(body) and marked == marked.strip() and not cuts_a_word
+
+
+def shift_by_title(study: Study, source: Entry) -> str | None:
+    """Spans without words that count in title and body. Where both sides do, only the words shown would be wrong."""
+    if "title" not in study.text_fields["field"]:
+        return None
+    mentions = [one for one in _mentions(study, source)[:_LOOKED_AT] if one.title and one.body and not one.words]
+    if 2 * _helps(mentions, _is_on_whole_words, _by_title(-1)) <= len(mentions):
+        return None
+    return (
+        f"The offsets of {source.name} seem to count the title too, but spans count in a text's body, so the wrong "
+        "words are shown. Begin each body with its title."
+    )
+
+
 def _by_text(own: list[_Mention], others: list[_Mention]) -> Callable[[_Mention], Offsets]:
     """The step that brings most of each text's spans onto the others', where that is at least two."""
     starts, steps = defaultdict(list), defaultdict[str, Counter[int]](Counter)

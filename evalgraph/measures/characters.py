@@ -37,7 +37,7 @@ DECLARATIONS = [
         "char_iou",
         "Characters",
         "For each concept on either side, the characters that both give it over those that either does, pooled over "
-        "texts; then the mean over concepts. It needs spans, at any level.",
+        "texts; then the mean over concepts. It needs spans, and takes every mention at any level.",
         _character_iou,
         ("concept",),
         takes_sets=True,

@@ -116,12 +116,16 @@ def tested(
 ) -> list[tuple[float, ...]]:
     """Difference, interval, p and corrected p of each contrast in one family of tests."""
     values, rows = [figure.value for figure in figures], []
+    are_rates = not ((samples < 0) | (samples > 1)).any()
     p_values = randomisation_test([figure.pooled for figure in figures], contrasts, texts, seed)
     for contrast, p in zip(contrasts, p_values.tolist(), strict=True):
         weights = Counter(a for a, _ in contrast)
         weights.subtract(b for _, b in contrast)
         spread = [part for n, times in weights.items() if times for part in figures[n].spread(times / len(contrast))]
         found = float(difference(values, contrast)), difference(samples, contrast), texts, spread
-        rows.append((found[0], *_interval_of(*found), _p_of(p, *found)))
+        low, high = _interval_of(*found)
+        if spread and are_rates:
+            low, high = max(low, -1.0), min(high, 1.0)
+        rows.append((found[0], low, high, _p_of(p, *found)))
     corrected = holm(np.array([p for *_, p in rows])).tolist()
     return [(*row, p) for row, p in zip(rows, corrected, strict=True)]

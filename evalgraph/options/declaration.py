@@ -95,6 +95,15 @@ class Option:
         first, *others = self.name.split("_")
         return first + "".join(map(str.capitalize, others))
 
+    def overruled(self, old: Any, new: Any) -> Any:
+        """A value for one algorithm leaves the others theirs."""
+        if not self.by_name or old is None or new is None:
+            return new
+        before, after = self._by_name(old), self._by_name(new)
+        if after.general is not None or not after.named:
+            return new
+        return ByName(before.general, tuple(sorted(dict(before.named + after.named).items())))
+
     def _by_name(self, value: Any) -> ByName[Any]:
         """From a number, `NAME=VALUE`, a mapping, or a list of these."""
         items = value.written if isinstance(value, ByName) else value if isinstance(value, list | tuple) else [value]

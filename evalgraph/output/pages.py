@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 
 def _breakable(name: str) -> Markup:
     """A long name may wrap after an underscore, and need not in the middle of a word."""
-    return escape(name).replace("_", Markup("_<wbr>")) if len(name) > 15 else escape(name)
+    return escape(name).replace("_", Markup("_<wbr>")) if len(name) > 15 and " " not in name else escape(name)
 
 
 def _with_code(text: str) -> Markup:

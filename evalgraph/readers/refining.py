@@ -10,6 +10,7 @@ from evalgraph.errors import located
 from evalgraph.feedback import listing, plural, shorten, warn
 from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
 from evalgraph.readers.fields import values
+from evalgraph.readers.fields.doubts import doubt_marks
 from evalgraph.readers.fields.model import UnfitOptionError
 from evalgraph.readers.rows import Annotations
 from evalgraph.readers.tables.header import fold
@@ -40,9 +41,9 @@ def with_given_fields(found: Annotations, options: ReadingOptions, label: str) -
             _cells(found, label, name, "field", written) if name else pl.Series([None] * rows.height, dtype=pl.String)
         )
         if role == "negation":
-            rows = rows.with_columns(
-                reason=pl.when(cells.str.to_lowercase().is_in(values.NEGATIONS + values.YES)).then(pl.lit("negated"))
-            )
+            negates = cells.str.to_lowercase().is_in(values.NEGATIONS + values.YES)
+            rows = rows.with_columns(reason=pl.when(negates).then(pl.lit("negated")))
+            doubt_marks(label, name, cells.filter(~negates), options.keep)
         elif role == "grade":
             rows = rows.with_columns(
                 grade=checked_numbers(cells, role, None, lambda message, _: located(label, None, message))

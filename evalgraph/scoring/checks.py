@@ -7,7 +7,7 @@ from evalgraph.feedback import is_strict, listing, plural, shorten, warn
 from evalgraph.ids.resolve import OUTSIDE
 from evalgraph.ingest.audit import Audit
 from evalgraph.ingest.doubts import Doubts
-from evalgraph.ingest.shifts import shift_between
+from evalgraph.ingest.shifts import shift_between, shift_by_title
 from evalgraph.protocol import GOLD_RULES, Protocol
 from evalgraph.scoring.counting import Counter
 from evalgraph.scoring.mentions import require_spans, spanless_rows
@@ -134,6 +134,7 @@ def doubts_about(study: Study, counter: Counter, audit: Audit) -> list[str]:
     messages = [one.message for one in doubts if not (one.is_about_concepts and counter.protocol.level == "span")]
     if counter.protocol.is_by_mention:
         messages += filter(None, (spanless_rows(study, source) for source in sources))
+        messages += filter(None, (shift_by_title(study, source) for source in counter.experts))
         messages += filter(None, (shift_between(study, counter.experts, one) for one in counter.algorithms))
     return [*messages, *filter(None, others)]
 

@@ -32,17 +32,18 @@ def _is_among(target: Path, paths: Iterable[str | os.PathLike[str]]) -> bool:
 
 
 def _read_by(study: Study, target: Path) -> str | None:
-    """The entry that was read from this file. Where its path is unknown or gone, name and checksum tell."""
+    """The entry that was read from this file. Where a path is unknown or gone, the checksum tells."""
+    moved: dict[str, str] = {}
     for entry in study.catalog.entries:
         paths = study.snapshot.read_from.get(entry.path, ())
         if _is_among(target, paths):
             return f"{entry.role} {entry.name}"
-        digests = [digest for name, digest in entry.files if name == target.name]
-        if digests and not any(Path(path).exists() for path in paths):
-            with target.open("rb") as file:
-                if hashlib.file_digest(file, "sha256").hexdigest() in digests:
-                    return f"{entry.role} {entry.name}"
-    return None
+        if not (paths and all(Path(path).exists() for path in paths)):
+            moved |= {digest: f"{entry.role} {entry.name}" for _, digest in entry.files}
+    if not (moved and target.stat().st_size):
+        return None
+    with target.open("rb") as file:
+        return moved.get(hashlib.file_digest(file, "sha256").hexdigest())
 
 
 def _objection(target: Path, study: Study, inputs: Iterable[object]) -> str | None:

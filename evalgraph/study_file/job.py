@@ -69,11 +69,13 @@ class Job:
         roles = {one.role for one in other.inputs}
         moved = picked(other.place, STORE_KEYS)
         place = {} if moved and moved.keys() != picked(self.place, STORE_KEYS).keys() else self.place
+        options = {one.name: one for one in Protocol.declared()}
+        protocol = {name: options[name].overruled(self.protocol.get(name), new) for name, new in other.protocol.items()}
         return replace(
             self,
             inputs=(*(one for one in self.inputs if one.role not in roles), *other.inputs),
             reading={**self.reading, **other.reading},
-            protocol={**self.protocol, **other.protocol},
+            protocol={**self.protocol, **protocol},
             report={**self.report, **other.report},
             place={**place, **other.place},
             strict=self.strict or other.strict,

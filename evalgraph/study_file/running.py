@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from evalgraph.errors import InputError
 from evalgraph.evaluation import Evaluation
 from evalgraph.feedback import note
 from evalgraph.ingest.adding import add_study
@@ -78,6 +79,9 @@ def write(files: Files) -> None:
 
 def write_outputs(evaluation: Evaluation, job: Job, further: Files) -> None:
     protect(outputs_of(job), job, [evaluation])
+    paths = [Path(one).resolve() for one in (*filter(None, outputs_of(job)), *further)]
+    if twice := [path for path in paths if paths.count(path) > 1]:
+        raise InputError(f"Two outputs would be written to {twice[0].name}; give each its own file.")
     tables = tables_of(job, evaluation.table)
     if job.report.get("output") is not None:
         note(f"Wrote {evaluation.report(**picked(job.report, (*PAGE_KEYS, *RANKING_KEYS)))}.")

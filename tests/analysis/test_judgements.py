@@ -193,3 +193,30 @@ def test_the_loop_with_a_study_file(command, write, tmp_path):
     )
     command("add", "judgements", "s.csv", "--name", "other", "--store", "s")
     assert "1.0000" in command("agreement", "--show", "judges", "--store", "s").stdout
+
+
+def test_rows_judged_apart_from_the_sample_do_not_bias_the_estimate(tmp_path):
+    texts = [f"t{number}" for number in range(100)]
+    study = study_of({"e": dict.fromkeys(texts, ("a",))}, {"x": dict.fromkeys(texts, ("a", "b", "c"))})
+
+    def judge(name, protocol, **options):
+        sheet = rows_in(study.evaluate(**protocol).review(tmp_path / f"{name}.csv", **options))
+        study.add_judgements([(row["text"], row["concept"], int(row["concept"] == "b")) for row in sheet], name=name)
+        evaluation = study.evaluate()
+        return evaluation.agreement("judgements").select("low", "estimate", "high").row(0), evaluation.signature
+
+    sampled, first = judge("sample", {}, sample=50)
+    further, _ = judge("further", {}, sample=30)
+    assert further[2] - further[0] < sampled[2] - sampled[0]
+    (low, estimate, high), second = judge("best", {"top": 2})  # every b, all right, which leaves only wrong ones
+    assert (low, estimate, high) == pytest.approx([max(end, 2 / 3) for end in further])
+    assert first != second
+
+
+def test_ids_that_a_spreadsheet_makes_one_are_not_judged_in_silence(write):
+    study = study_of({"e": {"t": ["a"]}}, {"p": {"t": ["a", "250.10"]}, "q": {"t": ["a", "250.1"]}})
+    with pytest.warns(EvalgraphWarning, match="also makes of '250.10'"):
+        study.add_judgements(write("s.csv", "text,concept,judgement\nt,250.1,\nt,250.1,yes\n"))
+    study.add_judgements(write("s.csv", "text,concept,judgement\nt,250.1,no\nt,250.10,yes\n"), strict=True)
+    with pytest.warns(EvalgraphWarning, match="a store with no expert or algorithm"):
+        Workspace.memory().add_judgements([("t", "a", 1)], name="astray")

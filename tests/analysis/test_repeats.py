@@ -150,3 +150,10 @@ def test_the_report_shows_one_competitor_and_each_repeat(evaluation, tmp_path):
     )
     assert "3 algorithms in 9 runs" in page
     assert "algorithm=shaky%232&amp;outcome=fn" in page
+
+
+def test_a_difference_of_rates_stays_within_one(write):
+    study = study_of({"e": {f"t{n}": ["a"] for n in range(5)}}, {"y": {f"t{n}": ["a"] for n in range(4)}})
+    study.add_algorithm(write("x.csv", "text,concept,seed\nt0,a,1\nt1,a,1\nt2,a,1\nt3,a,1\nt0,a,2\n"))
+    row = study.evaluate().diff("x", "y", "recall").row(0, named=True)
+    assert (row["low"], row["difference"], row["high"]) == pytest.approx((-1, 0.8 - 0.5, 1))

@@ -33,6 +33,15 @@ class Trouble(NamedTuple):
 
 VOCABULARY = "id,label\nA10,Fever\nB20,Cough\nC30,Rash\nD40,Nausea\nX90,Pain\nY80,Fatigue\n"
 TROUBLES = {
+    "rejections in words": Trouble(
+        picks("doc_id,code,decision", "{text},{code},accept") + "n1,B20,reject\n", "--keep decision=accept"
+    ),
+    "an unknown negation mark": Trouble(
+        picks("doc_id,code,negated", "{text},{code},") + "n1,B20,X\n", "--keep 'negated!=X'"
+    ),
+    "an unknown mark among known ones": Trouble(
+        picks("doc_id,code,negated", "{text},{code},no") + "n2,B20,yes\nn1,B20,X\n", "--keep 'negated!=X'"
+    ),
     "an unknown name for the concept": Trouble(picks("doc_id,norm", "{text},{code}"), "--concept-column norm"),
     "two fields of one vocabulary": Trouble(
         picks("doc_id,code,concept", "{text},A1{n},{code}"), "--concept-column concept"

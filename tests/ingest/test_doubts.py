@@ -12,6 +12,9 @@ GOLD = "doc_id,code\nn1,A1\nn1,A2\nn2,A3\n"
     [
         ("a.csv", GOLD, "equals the gold"),
         ("a.csv", "doc_id,code\nn1,Q7\nn2,Q8\n", "shares no concept with the experts"),
+        ("a.csv", "doc_id,codes\nn1,['A1']\nn2,\"['A3', 'A4'\"\n", "cut off or no plain list"),
+        ("a.csv", "doc_id,codes\nn1,['A1']\nn2,\"[('A3', 0.5)]\"\n", "cut off or no plain list"),
+        ("a.json", '{"n1": [{"code": "A1"}], "n2": ["a fever"]}', "in its place, and count as none"),
         ("a.jsonl", '{"doc_id": "n1", "codes": [], "linked": "x"}', "is not empty, but gives no annotation"),
     ],
 )

@@ -1,6 +1,7 @@
 """Mentions, spans and links, against reference values and a naive evaluator."""
 
 import random
+import re
 import tracemalloc
 
 import polars as pl
@@ -269,3 +270,14 @@ def test_one_text_with_many_mentions_takes_little_memory(write):
         assert tracemalloc.get_traced_memory()[1] < 4_200 * size
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("step", [0, len(TITLE) + 1])
+def test_spans_that_count_the_title_on_both_sides_are_noticed(step, recwarn):
+    spans = [
+        mention("t", (found.start() + step, found.end() + step), found[0]) for found in re.finditer(r"\w{4,}", BODY)
+    ]
+    study = study_of({"e": spans}, {"x": spans[1:]})
+    study.add_texts(pl.DataFrame({"id": ["t"], "title": [TITLE], "body": [BODY]}))
+    study.evaluate(level="mention")
+    assert ["seem to count the title too" in str(one.message) for one in recwarn] == [True] * bool(step)

@@ -89,3 +89,16 @@ def test_a_full_output_is_an_error_without_a_traceback(command, tmp_path):
             [sys.executable, "-m", "evalgraph", "list"], stdout=full, stderr=subprocess.PIPE, text=True
         )
     assert (done.returncode, done.stderr) == (1, "Error: The output: No space left on device.\n")
+
+
+def test_a_moved_source_a_thesaurus_query_and_another_output_are_kept(command, write, tmp_path):
+    write("q.rq", "SELECT ?concept { ?concept a ?any }"), write("t.ttl", "<urn:evalgraph:concept:a> a <urn:C> .")
+    command("add", "thesaurus", "t.ttl", "--select", "q.rq")
+    command("add", "expert", "gold.csv"), command("add", "algorithm", "runs")
+    (tmp_path / "gold.csv").rename(tmp_path / "moved.csv")
+    for name, entry in (("q.rq", "thesaurus t"), ("moved.csv", "expert gold")):
+        assert f"is what {entry} was read from" in command("report", "-o", name, status=1).stderr
+    piped = command("run", "-e", "-", "more.csv", "-o", "moved.csv", stdin=FILES["gold.csv"], status=1)
+    assert "was read from" in piped.stderr
+    twice = command("run", "-e", "moved.csv", "more.csv", "-o", "x", "--write-study", "./x", status=1)
+    assert "Two outputs" in twice.stderr and not (tmp_path / "x").exists()

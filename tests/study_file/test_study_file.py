@@ -112,7 +112,7 @@ def test_with_a_store_the_file_is_the_truth(command, folder):
     file.write_text('store = "s"' + STUDY)
     done = command("run", "--study", file)
     assert counts_in(done) == {"plain": (2, 2), "picky": (1, 2)}
-    assert "Removed expert second, which the study file does not list." in done.stderr
+    assert "Removed expert second, which is not among the study's inputs." in done.stderr
     assert Workspace.open(folder / "s").list()["name"].to_list() == ["gold", "picky", "plain"]
 
 
@@ -187,3 +187,9 @@ def test_datasets_give_a_report_each_and_an_overview(command, folder):
     write_file(folder, "gold.csv", "text,concept\nt1,b\n"), write_file(folder, "second.csv", "")
     assert "Dataset second: " in command("run", "--study", file, status=1).stderr
     assert (folder / "stores/gold/current.json").read_text() == before
+
+
+def test_a_cut_for_one_algorithm_leaves_the_others_theirs(command, folder):
+    file = write_file(folder, "evalgraph.toml", STUDY + "[protocol]\ntop = 1")
+    assert counts_in(command("run", "--study", file, "--top", "other=2"))["plain"] == (2, 1)
+    assert counts_in(command("run", "--study", file, "--top", "2"))["plain"] == (2, 2)

@@ -5,19 +5,42 @@ import shlex
 import polars as pl
 
 from evalgraph.feedback import shorten, warn
+from evalgraph.options.reading import Rule
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import Decision, choices
 from evalgraph.readers.fields.model import Field, View
+from evalgraph.readers.tables.header import fold
 
 
 def _doubt_verdict(decision: Decision, field: Field) -> None:
     cells = field.values.drop_nulls().unique().sort()
-    if (noes := cells.filter(cells.str.to_lowercase().is_in(values.NO))).len():
-        yes = next((cell for cell in cells if cell not in noes), None)
-        rule = shlex.quote(f"{field.name}={yes}" if yes else f"{field.name}!={noes[0]}")
+    if (noes := cells.filter(cells.str.to_lowercase().is_in(values.NO + values.REJECTIONS))).len():
+        yeses = [cell for cell in cells if cell not in noes]
+        is_plain = len(yeses) == 1 or (yeses and values.is_verdict(cells))
+        rule = shlex.quote(f"{field.name}={yeses[0]}" if is_plain else f"{field.name}!={noes[0]}")
         warn(
             f"{decision.fields.label}: rows of {decision.roles['concept'].shown} whose {field.shown} is {noes[0]} "
             f"count as annotations too; if they are rejections, give --keep {rule}."
+        )
+
+
+def _holds_rejections(field: Field, role: str) -> bool:
+    """In words, or as grades of which some are no numbers."""
+    if field.sample.n_unique() > 12:
+        return False
+    cells = field.values.drop_nulls().unique().str.to_lowercase()
+    is_grade = role == "expert" and field.last.bare in names.ROLE_NAMES["grade"]
+    return bool(cells.is_in(values.REJECTIONS + ("0", "0.0") * is_grade).any())
+
+
+def doubt_marks(label: str, name: str, others: pl.Series, keep: tuple[str, ...] = ()) -> None:
+    """`others` are the cells of a field of negation marks that were not taken for one."""
+    others = others.drop_nulls().unique(maintain_order=True).str.strip_chars()
+    odd = others.filter(~others.str.to_lowercase().is_in(["", *values.NO, *values.YES, *values.AFFIRMATIONS]))
+    if odd.len() and not any(fold(Rule.of(rule).field) == fold(name) for rule in keep):
+        warn(
+            f"{label}: {shorten(odd[0])} in {shorten(name)} is no known mark, so its rows count; if it negates, give "
+            f"--keep {shlex.quote(f'{name}!={odd[0]}')}."
         )
 
 
@@ -34,6 +57,10 @@ def doubt_unread(decision: Decision, view: View, unread: list[Field]) -> None:
             is_mark = not set(field.path).isdisjoint(names.ROLE_NAMES["negation"])
             if not is_mark and (is_flat or name in names.VERDICT_NAMES) and "grade" not in decision.given:
                 _doubt_verdict(decision, field)
+        elif "grade" not in decision.given and _holds_rejections(field, role):
+            _doubt_verdict(decision, field)
+        elif field.last.bare in names.NEGATION_FLAGS and "negation" not in decision.given:
+            doubt_marks(label, field.name, field.values)
         elif name in names.MAY_NAME_SOURCES and "source" not in decision.given and (is_flat or name != "source"):
             if field.values.drop_nulls().n_unique() > 1:
                 cure = shlex.quote(f"source={field.name}")

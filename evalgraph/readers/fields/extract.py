@@ -8,9 +8,10 @@ from evalgraph.readers.fields import values
 from evalgraph.readers.fields.concept import choose_concept
 from evalgraph.readers.fields.decision import Decision
 from evalgraph.readers.fields.details import choose_details, lowest_level, says_no
-from evalgraph.readers.fields.doubts import doubt_scores, doubt_unread
+from evalgraph.readers.fields.doubts import doubt_marks, doubt_scores, doubt_unread
 from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.fields.model import Field, Fields, View
+from evalgraph.readers.fields.names import NEGATION_FLAGS
 from evalgraph.readers.fields.unnamed import choose_by_position
 from evalgraph.readers.rows import TEXT_FIELDS, Annotations, complete
 from evalgraph.readers.tables.header import remarks
@@ -18,11 +19,31 @@ from evalgraph.readers.tables.ids import refuse_lost_ids, without_zeros
 from evalgraph.readers.tables.numbers import as_numbers, checked_numbers
 from evalgraph.reading import FILE_NAME, Reading, Use
 
+_ALSO = "also concept"
 _ORDER = (
-    *("text", "concept", "score", "start", "end", "length", "span", "fragments", "words", "label", "type", "grade"),
+    *(
+        "text",
+        "concept",
+        _ALSO,
+        "score",
+        "start",
+        "end",
+        "length",
+        "span",
+        "fragments",
+        "words",
+        "label",
+        "type",
+        "grade",
+    ),
     *("negation", "rank", "repeat", "source", "title", "body"),
 )
-_WITHOUT_OPTION = ("length", "fragments", "rank", "title", "body")
+_WITHOUT_OPTION = (_ALSO, "length", "fragments", "rank", "title", "body")
+
+
+def _are_bare_and_nested(first: Field, second: Field) -> bool:
+    bare, nested = sorted((first, second), key=lambda one: len(one.path))
+    return first.level is second.level and bare.is_key and nested.path[:-1] == bare.path != nested.path
 
 
 class _Extractor:
@@ -77,8 +98,27 @@ class _Extractor:
         whole = without_zeros(written) if self.fields.is_table or self.roles["text"].holds_floats else written
         return written if whole is written or self.decision.evidence.texts(written) else whole
 
+    def concepts(self) -> pl.Series:
+        """In one list, some items may be bare ids and others records that hold theirs."""
+        own, cells = self.roles["concept"], self.ids("concept")
+        others = [one for one in self.decision.fields.all if _are_bare_and_nested(own, one)]
+        for other in others:
+            is_needed = (cells.is_null() & self.view[other].is_not_null()).any()
+            is_free = _ALSO not in self.roles and other in self.decision.free
+            if is_needed and is_free and values.are_one_vocabulary(own.sample, other.sample):
+                self.roles[_ALSO] = other
+                cells = cells.fill_null(self.ids(_ALSO))
+        for other in others:
+            if (cells.is_null() & self.view[other].is_not_null()).any():
+                self.decision.doubt(
+                    f"the concepts are read from {own.shown}, but some items have {other.shown} in its place, and "
+                    "count as none; write all items alike."
+                )
+                break
+        return cells
+
     def concepts_and_scores(self) -> dict[str, pl.Series]:
-        concepts = self.ids("concept")
+        concepts = self.concepts()
         if self.roles["concept"].name == "1" and "text" not in self.roles and concepts.has_nulls():
             raise self.view.error("the line starts with no concept; put the id first.", concepts.is_null())
         if "score" not in self.roles:
@@ -195,9 +235,11 @@ def read_fields(
     if "grade" in roles:
         columns["grade"] = extractor.grades()
     if "negation" in roles:
-        columns["reason"] = says_no(roles["negation"], view[roles["negation"]]).replace_strict(
-            {True: "negated", False: None}
-        )
+        marks = view[roles["negation"]]
+        negates = says_no(roles["negation"], marks)
+        columns["reason"] = negates.replace_strict({True: "negated", False: None})
+        if roles["negation"].last.bare in NEGATION_FLAGS or "negation" in decision.given:
+            doubt_marks(fields.label, roles["negation"].name, marks.filter(~negates), options.keep)
     kept_by = extractor.kept_by()
     rows = pl.DataFrame(columns | {f"\0{name}": view[field] for name, field in kept_by.items()})
     if "start" in columns:

@@ -39,6 +39,7 @@ SCORE_NAMES = [
     *("confidences", "probabilities", "probs", "contextsimilarity", "acc"),
 ]
 SPAN_NAMES = ["span", "spans", "offsets", "offset", "charspan", "position", "positions", "range", "location"]
+NEGATION_FLAGS = ("negated", "isnegated", "negation", "negex")
 ROLE_NAMES = {
     "score": SCORE_NAMES,
     "start": [
@@ -60,7 +61,7 @@ ROLE_NAMES = {
     ],
     "type": ["type", "entitytype", "semantictype", "entitygroup"],
     "grade": ["grade", "relevance", "rel", "relevancegrade", "grades"],
-    "negation": ["predicatemodifier", "negated", "isnegated", "negation", "negex", "polarity", "assertion"],
+    "negation": ["predicatemodifier", *NEGATION_FLAGS, "polarity", "assertion"],
     "repeat": ["repeat", "seed", "randomseed"],
     "rank": ["rank", "ranking"],
     "title": ["title"],

@@ -249,8 +249,20 @@ class _Flattener:
             return True
         return self._is_record(value[0], names.TEXT_NAMES if has_lists else names.TEXT_ID_NAMES)
 
+    def _by_rows(self, value: Any) -> Any:
+        """pandas writes a table as a mapping of columns, each keyed by the rows' numbers."""
+        if not (isinstance(value, dict) and 1 < len(value) <= MAX_COLUMNS):
+            return value
+        first = next(iter(value.values()))
+        is_table = isinstance(first, dict) and all(str(key).isdecimal() for key in first)
+        if is_table and all(isinstance(one, dict) and one.keys() == first.keys() for one in value.values()):
+            rows = [{name: column[row] for name, column in value.items()} for row in first]
+            return rows if rows and self._is_record(rows[0]) else value
+        return value
+
     def unwrapped(self, value: Any) -> tuple[Any, bool]:
         """What stands under a wrapper key such as `documents`, and whether it maps each text to its concepts."""
+        value = self._by_rows(value)
         while isinstance(value, dict) and not self._is_record(value):
             inner = {key: one for key, one in value.items() if self._wraps(key, one)} if len(value) <= 30 else {}
             if not inner:

@@ -7,7 +7,13 @@ import polars as pl
 from evalgraph.readers.tables.numbers import as_numbers
 
 NO, YES = ("0", "0.0", "false", "no", "falsch", "faux"), ("1", "1.0", "true", "yes", "wahr", "vrai")
-NEGATIONS = ("negated", "negation", "absent", "not", "neg")
+NEGATIONS = ("negated", "negation", "absent", "not", "neg", "not present")
+# What else a field of negation marks says of a concept that stands. The assertions are those of i2b2 2010.
+AFFIRMATIONS = (
+    *("affirmed", "affirmative", "positive", "pos", "present", "n", "f", "none", "null", "na", "nan", "-"),
+    *("possible", "conditional", "hypothetical", "associated_with_someone_else"),
+)
+REJECTIONS = ("reject", "rejected", "declined", "incorrect", "wrong", "irrelevant", "not relevant")
 PAIRS = r"^[\[( ]*\d+\s*[-–:, ]\s*\d+([\]), ;|\[(]+\d+\s*[-–:, ]\s*\d+)*[\]) ]*$"
 LIKE_ID = r"^\S*\d\S*$|^<?(https?://|urn:)|^[^ ]*\d[^ ]*[,;|] | ?:\S*\d"
 _LONGEST_MENTION = 2_000

@@ -30,6 +30,11 @@ def check_nesting(file: InputFile, text: str) -> None:
         depth = depths[-1]
 
 
+def _decimal(written: str) -> float | str:
+    """A float would make 250.1 of the code 250.10."""
+    return written if written[-1] == "0" and written[-2] != "." and "e" not in written.lower() else float(written)
+
+
 def read_json(file: InputFile) -> list[tuple[int | None, Any]]:
     text = file.decode(file.data())
     check_nesting(file, text)
@@ -43,7 +48,7 @@ def read_json(file: InputFile) -> list[tuple[int | None, Any]]:
         return value
 
     # Whole numbers are mostly ids, and stay as they were written.
-    decoder = json.JSONDecoder(parse_int=str, object_pairs_hook=without_repeats)
+    decoder = json.JSONDecoder(parse_int=str, parse_float=_decimal, object_pairs_hook=without_repeats)
     values: list[tuple[int | None, Any]] = []
     line, position, end = 1, 0, 0
     next_value = re.compile(r"\S")

@@ -6,10 +6,12 @@ from evalgraph.readers.files import InputFile
 from evalgraph.readers.syntax.xml_file import root_name
 
 _ROBOT = "convert it with `robot convert --input FILE --output FILE.ttl`, or save it from Protégé as RDF/XML"
+_MESH = "use NLM's XML or RDF files"
 _BY_START = [
     (r"(Prefix|Ontology)\s*\(", "OWL functional syntax", _ROBOT),
     (r"(Prefix: \S*: <|Ontology:(\s|$))", "OWL Manchester syntax", _ROBOT),
-    (r"\*NEWRECORD", "MeSH in ASCII", "use NLM's XML or RDF files"),
+    (r"\*NEWRECORD", "MeSH in ASCII", _MESH),
+    (r"([^;\n]+;[A-Z]\d\d(\.\d{3})*\r?\n)+[^;\n]+;[A-Z]\d\d\.\d{3}\s", "MeSH's list of trees", _MESH),
     (r"(=LDR |\d{5}[a-z]{2}.{13}4500)", "MARC", "use the thesaurus's RDF release, or convert it with marc2skos"),
 ]
 _BY_ROOT = {

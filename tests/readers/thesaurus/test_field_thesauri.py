@@ -183,6 +183,7 @@ def test_any_rdf_through_a_query(write):
         ("v.owl", "Prefix: : <http://example.org/>\nOntology:\nClass: A\n", "Manchester"),
         ("v.owx", '<Ontology xmlns="http://www.w3.org/2002/07/owl#"/>', "OWL/XML"),
         ("MRREL.txt", "C9900001|A1|SCUI|RB|C9900002|A2|SCUI||R1||MSH|MSH|||N||\n", "UMLS"),
+        ("mtrees.bin", "Body Regions;A01\nAnatomic Landmarks;A01.111\nBreast;A01.236\n", "list of trees"),
         ("d2026.bin", "*NEWRECORD\nRECTYPE = D\n", "MeSH in ASCII"),
         ("v.txt", "A1 B1\nA1 B2\nB1 C1\n", "pairs of parent and child"),
         ("v.tsv", "animal\tdog\ndog\tpoodle\nanimal\tcat\n", "pairs of parent and child"),
