@@ -1,6 +1,8 @@
 """A mapping whose values are made when they are asked for."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from functools import cache
 from typing import TypeVar
 
@@ -13,11 +15,13 @@ class LazyMapping(Mapping[str, Value]):
     def __init__(self, names: Iterable[str], make: Callable[[str], Value], keep: bool = False) -> None:
         self._names = dict.fromkeys(names)
         self._make = cache(make) if keep else make
+        self._lock = threading.RLock() if keep else nullcontext()  # so that two threads do not both make one value
 
     def __getitem__(self, name: str) -> Value:
         if name not in self._names:
             raise KeyError(name)
-        return self._make(name)
+        with self._lock:
+            return self._make(name)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._names)

@@ -23,6 +23,7 @@ def main() -> None:
         try:
             cli(prog_name="evalgraph")
         finally:
+            gc.freeze()  # or else Python would spend most of a second taking a large study apart before it ends
             sys.stdout.flush()
     except OSError as error:
         # Python would try again to write what is left, and end with a traceback.

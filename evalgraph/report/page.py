@@ -1,6 +1,8 @@
 """Putting the sections together."""
 
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 
 from jinja2 import TemplateError
 
@@ -13,7 +15,7 @@ from evalgraph.report.section import Variables
 from evalgraph.report.sections import SECTIONS
 
 
-def _variables(report: ReportData) -> Variables:
+def _variables(report: ReportData, built: Iterable[Variables]) -> Variables:
     """Everything but the charts. docs/report.md lists it for those who write their own templates."""
     scored = report.scored
     variables: Variables = {
@@ -28,8 +30,8 @@ def _variables(report: ReportData) -> Variables:
         "version": __version__,
     }
     tables: Variables = {}
-    for section in SECTIONS:
-        variables |= section.build(report)
+    for own in built:
+        variables |= own
         tables |= variables.pop("tables", {})
     return variables | {"tables": tables}
 
@@ -37,13 +39,13 @@ def _variables(report: ReportData) -> Variables:
 def page_of(report: ReportData) -> str:
     """Charts are also written to files where the options ask for that."""
     options = report.options
-    _ = report.series, report.effects  # what both threads need, and what changes the warning filters
+    _ = report.series, report.effects  # what all threads need, and what changes the warning filters
     # The tables are mostly the work of polars, which leaves Python free to draw meanwhile.
-    with chart_style(), ThreadPoolExecutor(1) as pool:
-        building = pool.submit(_variables, report)
+    with chart_style(), ThreadPoolExecutor(2 if report.scored.keeps_predictions else 1) as pool:
+        building = [pool.submit(copy_context().run, section.build, report) for section in SECTIONS]
         charts = [chart for section in SECTIONS for chart in section.charts(report)]
         pictures = {chart.name: chart.svg for chart in charts}
-        variables = building.result() | {"charts": pictures}
+        variables = _variables(report, (one.result() for one in building)) | {"charts": pictures}
         if options.figures:
             for chart in charts:
                 for file_format in options.figure_formats:

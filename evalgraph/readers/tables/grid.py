@@ -131,6 +131,9 @@ def _split(text: str, delimiter: str, quoted: bool) -> tuple[list[list[str]], li
     lines: list[int] = []
     line = 1
     try:
+        if '"' not in text:  # then each row is one line
+            rows.extend(reader)
+            return rows, list(range(1, len(rows) + 1)), None
         for row in reader:
             # A quoted cell that runs over whole rows of the table is two stray quotes.
             if reader.line_num > line and delimiter == "\t" and any("\t" in c and "\n" in c for c in row):
@@ -139,7 +142,7 @@ def _split(text: str, delimiter: str, quoted: bool) -> tuple[list[list[str]], li
             lines.append(line)
             line = reader.line_num + 1
     except csv.Error:
-        return rows, lines, line
+        return rows, lines, max(line, len(rows) + 1)
     return rows, lines, None
 
 
