@@ -102,6 +102,13 @@ def quick_stores(monkeypatch):
 
 
 @pytest.fixture
+def quick_reports(monkeypatch):
+    """For tests that ask only where a report goes, and what it is called."""
+    start = '<meta name="generator" content="evalgraph ">'
+    monkeypatch.setattr("evalgraph.report.page.page_of", lambda report: f"{start}{report.options.title}")
+
+
+@pytest.fixture
 def write(tmp_path):
     return partial(write_file, tmp_path)
 

@@ -124,7 +124,19 @@ class RandomStudy:
         return cls(parents, experts, {f"scores-{kind}": rows for kind, rows in algorithms.items()})
 
     def load(self, folder, workspace=None):
-        return study_of(self.experts, self.algorithms, write_thesaurus(folder, self.parents), workspace)
+        """In three changes, each of which takes a server or a disk some time."""
+        study = study_of({}, {}, write_thesaurus(folder, self.parents), workspace)
+        for role, sources in (("expert", self.experts), ("algorithm", self.algorithms)):
+            rows = [
+                (name, text, *(one if isinstance(one, tuple) else (one, None)))
+                for name, texts in sources.items()
+                for text, own in texts.items()
+                for one in own or [None]
+            ]
+            with (path := Path(folder) / f"{role}s.csv").open("w", encoding="utf-8", newline="") as file:
+                csv.writer(file).writerows([(role, "text", "concept", "score"), *rows])
+            getattr(study, f"add_{role}")(path)
+        return study
 
     def gold(self, gold="union", unknown="count", skipped="count", convention=None, **cuts):
         experts = [self.experts[gold]] if gold in self.experts else list(self.experts.values())

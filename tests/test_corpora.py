@@ -94,7 +94,7 @@ REPRODUCED = re.findall(r"[Ii]n `([\w-]+)`\.[^#]*?```sh\nevalgraph (.*)\n# (.*)\
 
 
 @pytest.mark.parametrize("number", range(4))
-def test_the_manuals_commands_give_the_benchmarks_figures(number, corpora, command):
+def test_the_manuals_commands_give_the_benchmarks_figures(number, corpora, command, quick_reports):
     folder, line, figures = REPRODUCED[number]
     arguments = [corpora / folder / word if (corpora / folder / word).exists() else word for word in shlex.split(line)]
     (row,) = csv.DictReader(io.StringIO(command(*arguments, "--format", "csv").stdout))

@@ -27,7 +27,8 @@ def test_an_installed_copy_runs_the_job(route, tmp_path, program, monkeypatch):
     clutter = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "*.store", "build", "dist")
     shutil.copytree(ROOT, source, ignore=clutter)
     if route == "wheel":
-        run(sys.executable, "-m", "build", "--outdir", tmp_path, source)  # by way of the source distribution
+        # By way of the source distribution
+        run(sys.executable, "-m", "build", *times(["--no-isolation"], []), "--outdir", tmp_path, source)
         package = next(tmp_path.glob("*.whl"))
     else:
         git = [program("git"), "-c", "user.name=test", "-c", "user.email=test@example.org"]

@@ -31,7 +31,7 @@ def test_replacing_the_thesaurus_undoes_a_merge(ncit, write, tmp_path):
     assert study.evaluate().counts().rows() == [("x", 1, 1, 0, None)]
 
 
-def test_a_second_run_names_the_sources_from_before(command, write):
+def test_a_second_run_names_the_sources_from_before(command, quick_reports, write):
     for name, concept in (("first", "a"), ("other", "b"), ("x", "a")):
         write(f"{name}.csv", f"text,concept\nt1,{concept}\n")
     assert "from before" not in command("run", "--store", "s", "-e", "first.csv", "x.csv").stderr

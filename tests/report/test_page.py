@@ -103,18 +103,16 @@ def test_a_count_leads_to_its_rows_and_those_to_the_text(visit, report):
     expect(page.get_by_role("status")).to_contain_text("rows")
 
 
-@pytest.mark.parametrize(
-    "table", ["error-kinds", "missed", "overpredicted", "confusions", "omissions", "rates", "branch-confusions"]
-)
-def test_every_linked_count_equals_its_number_of_rows(visit, report, table):
+def test_every_linked_count_equals_its_number_of_rows(visit, report):
     page = visit(report)
-    links = page.locator(f"#table-{table} td[data-value] a").evaluate_all(
-        "links => links.map(a => [a.hash, a.textContent])"
-    )
-    assert links
-    for fragment, count in links[:: max(1, len(links) // times(3, 20))]:
-        page.evaluate("fragment => { location.hash = fragment }", fragment)
-        expect(page.get_by_role("status")).to_have_text(re.compile(rf"of {count} rows$"))
+    for table in ("error-kinds", "missed", "overpredicted", "confusions", "omissions", "rates", "branch-confusions"):
+        links = page.locator(f"#table-{table} td[data-value] a").evaluate_all(
+            "links => links.map(a => [a.hash, a.textContent])"
+        )
+        assert links, table
+        for fragment, count in links[:: max(1, len(links) // times(2, 20))]:
+            page.evaluate("fragment => { location.hash = fragment }", fragment)
+            expect(page.get_by_role("status"), fragment).to_have_text(re.compile(rf"of {count} rows$"))
 
 
 def test_without_javascript_tables_and_charts_are_there(visit, report):

@@ -9,7 +9,6 @@ import pytest
 from studies import write_file
 
 from evalgraph import InputError, Overview, Workspace
-from evalgraph.report import page
 
 FILES = {
     "gold.csv": "text,concept\nt1,a\nt1,b\nt2,a\nt3,c\n",
@@ -35,12 +34,7 @@ format = "csv"
 """
 
 
-@pytest.fixture(autouse=True)
-def quick_reports(monkeypatch):
-    """These tests are about where a report goes, and what it is called."""
-    monkeypatch.setattr(
-        page, "page_of", lambda report: f'<meta name="generator" content="evalgraph ">{report.options.title}'
-    )
+pytestmark = pytest.mark.usefixtures("quick_reports")
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@ import gzip
 import re
 import zipfile
 
+import pyoxigraph
 import pytest
 import rdflib
 from samples import NCIT, OBO, PREFIXES, SAME_THESAURUS
@@ -133,10 +134,10 @@ def test_stw(corpora):
     study = loaded(corpora / "annif/stw-skos.ttl.gz")
     concepts, links = size_and_links(study)
     assert concepts == 6_244
-    graph = rdflib.Graph().parse(
-        data=gzip.decompress((corpora / "annif/stw-skos.ttl.gz").read_bytes()), format="turtle"
+    parsed = pyoxigraph.parse(
+        gzip.decompress((corpora / "annif/stw-skos.ttl.gz").read_bytes()), pyoxigraph.RdfFormat.TURTLE
     )
-    assert links == len(set(graph.subject_objects(rdflib.SKOS.broader)))
+    assert links == len({quad for quad in parsed if quad.predicate.value == str(rdflib.SKOS.broader)})
     assert resolved(study, "http://zbw.eu/stw/descriptor/10042-6") == ["http://zbw.eu/stw/descriptor/10043-4"]
 
 
