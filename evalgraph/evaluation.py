@@ -161,7 +161,8 @@ class Evaluation:
 
     def save(self, *measures: str, average: str | None = None) -> None:
         """Save the counts and these measures, or the usual ones, in the store's results graph."""
-        from evalgraph.ingest.planner import Request, apply
+        from evalgraph.ingest.planner import apply
+        from evalgraph.ingest.request import Request
 
         apply(self._backend, Request(results=results_of(self._scored, measures, average)))
 

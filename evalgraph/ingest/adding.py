@@ -14,7 +14,8 @@ from evalgraph.ids.resolve import IdRules
 from evalgraph.ids.thesaurus import Thesaurus
 from evalgraph.ingest.evidence import Known, StudyEvidence
 from evalgraph.ingest.new_thesaurus import NewThesaurus
-from evalgraph.ingest.planner import NewSource, Request, apply
+from evalgraph.ingest.planner import apply
+from evalgraph.ingest.request import NewSource, Request
 from evalgraph.options.inputs import Input
 from evalgraph.options.reading import THESAURUS_OPTIONS_ON_RUN, ReadingOptions
 from evalgraph.readers.inputs import expand, one_name_each

@@ -1,6 +1,6 @@
 """Working out how an addition or removal changes the store."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
@@ -8,7 +8,7 @@ from itertools import count
 import polars as pl
 
 from evalgraph.errors import InputError, StoreError
-from evalgraph.feedback import is_strict, listing, note, plural, shorten, warn
+from evalgraph.feedback import is_strict, listing, note, plural, warn
 from evalgraph.ids.decimals import drops_zeros, float_like
 from evalgraph.ids.labels import contradictions, led_by_labels
 from evalgraph.ids.resolve import IdRules, Resolver
@@ -18,14 +18,10 @@ from evalgraph.ingest.doubts import Doubts
 from evalgraph.ingest.judgements import judged_table
 from evalgraph.ingest.mentions import mention_tables
 from evalgraph.ingest.new_thesaurus import NewThesaurus
+from evalgraph.ingest.request import NewSource, Request, check_name
 from evalgraph.lazy_mapping import LazyMapping
-from evalgraph.measures.baselines import FREQUENT, NOTHING
-from evalgraph.options.inputs import Input
 from evalgraph.progress import progress
-from evalgraph.protocol import GOLD_RULES
 from evalgraph.rdf.iris import TEXT_BASE, is_iri, to_iri, without_brackets
-from evalgraph.readers.judgements import NamedJudgements
-from evalgraph.readers.sources import NamedAnnotations
 from evalgraph.readers.texts import NamedTexts
 from evalgraph.store import results
 from evalgraph.store.backends.memory import MemorySnapshot
@@ -47,33 +43,6 @@ from evalgraph.store.study import Study
 from evalgraph.store.tables import mentions, text_iris, with_all_columns
 from evalgraph.store.turtle import MAX_LITERAL_BYTES
 
-MAX_NAME_LENGTH = 200
-MAX_SOURCES_AT_ONCE = 1_000
-
-
-@dataclass(frozen=True)
-class NewSource:
-    role: str
-    content: NamedAnnotations
-    rules: IdRules
-    origin: Input | None = None  # the one path or pattern that it came from, with the options that read it so
-
-
-@dataclass(frozen=True)
-class Request:
-    """All that one command asks for. It is applied whole or not at all."""
-
-    thesaurus: NewThesaurus | None = None
-    texts: Sequence[NamedTexts] = ()
-    sources: Iterable[NewSource] = ()  # read one at a time, as the change is planned
-    judgements: Sequence[NamedJudgements] = ()
-    sample: Mapping[str, pl.DataFrame] | None = None  # its tables
-    removals: Sequence[str] = ()
-    is_whole: bool = False  # whatever else the store holds is removed
-    text_base: str | None = None
-    results: pl.DataFrame | None = None
-    check: Callable[[Study], object] | None = None  # may refuse the study as it would be. It has tables, but no graphs.
-
 
 @dataclass
 class Outcome:
@@ -81,31 +50,6 @@ class Outcome:
     warnings: list[str] = field(default_factory=list)
     added: list[str] = field(default_factory=list)  # the sources' names
     to_audit: list[str] = field(default_factory=list)
-
-
-def _check_name(item: NamedAnnotations | NamedTexts | NamedJudgements, labels: dict[str, tuple[str, bool]]) -> None:
-    """`labels` has each earlier name's input and whether it is a repeat, and gets this one."""
-    name = item.name
-    whole = name.removesuffix(f"#{item.repeat}") if isinstance(item, NamedAnnotations) and item.repeat else name
-    if whole.casefold() in (*GOLD_RULES, NOTHING, FREQUENT):
-        raise InputError(f"{item.label}: the name {whole!r} is reserved; rename the file, or give --name.")
-    if not name.strip() or len(name) > MAX_NAME_LENGTH or any(c < " " or "\ud800" <= c <= "\udfff" for c in name):
-        raise InputError(
-            f"{item.label}: {shorten(name)} cannot be a name; "
-            f"use 1 to {MAX_NAME_LENGTH} characters on one line, or give --name."
-        )
-    for other in labels:
-        if other in (name, whole) or (name == whole and other.startswith(f"{name}#") and labels[other][1]):
-            raise InputError(
-                f"{labels[other][0]} and {item.label} would both be called {whole!r}; "
-                "rename one, `add` one with --name or, for repeats, write one pattern with {repeat}."
-            )
-    labels[name] = item.label, name != whole
-    if len(labels) > MAX_SOURCES_AT_ONCE:
-        raise InputError(
-            f"These inputs make over {MAX_SOURCES_AT_ONCE:,} sources, which is the limit; "
-            "if each file is one text, give their folder."
-        )
 
 
 class Planner:
@@ -304,7 +248,7 @@ class Planner:
         labels: dict[str, tuple[str, bool]] = {}
         is_stale = bool(self._stale_graphs) or self._text_base != self._study.catalog.text_base
         for new in request.judgements:
-            _check_name(new, labels)
+            check_name(new, labels)
             entry = Entry("judgements", new.name, "", new.files, reading=new.reading)
             self._refuse_taken_name(entry, new.label)
             self._judge(entry, new.sheet, is_new=True)
@@ -421,11 +365,11 @@ class Planner:
             self._add_thesaurus(request.thesaurus)
         text_labels: dict[str, tuple[str, bool]] = {}
         for texts in request.texts:
-            _check_name(texts, text_labels)
+            check_name(texts, text_labels)
             self._add_texts(texts)
         source_labels: dict[str, tuple[str, bool]] = {}
         for source in request.sources:
-            _check_name(source.content, source_labels)
+            check_name(source.content, source_labels)
             self._add_source(source)
         self._drop_earlier_repeats()
         if THESAURUS_GRAPH in self._stale_graphs or rebased:

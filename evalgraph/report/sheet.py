@@ -7,7 +7,8 @@ import polars as pl
 from evalgraph.analysis.review import pool_of, sheet_of
 from evalgraph.errors import InputError
 from evalgraph.feedback import note, plural, shorten
-from evalgraph.ingest.planner import Request, apply
+from evalgraph.ingest.planner import apply
+from evalgraph.ingest.request import Request
 from evalgraph.output.files import replacing, write_text
 from evalgraph.output.tables import format_table
 from evalgraph.readers.judgements import WORDS, WORKSHEET, holds_judgements

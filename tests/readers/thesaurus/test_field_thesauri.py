@@ -203,3 +203,9 @@ def test_any_rdf_through_a_query(write):
 def test_what_is_not_read_is_refused_by_name(name, content, message, write):
     with pytest.raises(InputError, match=message):
         loaded(write(name, content() if callable(content) else content))
+
+
+@pytest.mark.parametrize("name", ["go.json", "desc.xml"])
+def test_an_empty_file_is_said_to_be_so(name, write):
+    with pytest.raises(InputError, match="it is empty"):
+        Workspace.memory().add_thesaurus(write(name, ""))

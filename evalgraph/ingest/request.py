@@ -1,0 +1,70 @@
+"""What one command asks of the store, and the names that its inputs may have."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from evalgraph.errors import InputError
+from evalgraph.feedback import shorten
+from evalgraph.ids.resolve import IdRules
+from evalgraph.ingest.new_thesaurus import NewThesaurus
+from evalgraph.measures.baselines import FREQUENT, NOTHING
+from evalgraph.options.inputs import Input
+from evalgraph.protocol import GOLD_RULES
+from evalgraph.readers.judgements import NamedJudgements
+from evalgraph.readers.sources import NamedAnnotations
+from evalgraph.readers.texts import NamedTexts
+from evalgraph.store.study import Study
+
+MAX_NAME_LENGTH = 200
+MAX_SOURCES_AT_ONCE = 1_000
+
+
+@dataclass(frozen=True)
+class NewSource:
+    role: str
+    content: NamedAnnotations
+    rules: IdRules
+    origin: Input | None = None  # the one path or pattern that it came from, with the options that read it so
+
+
+@dataclass(frozen=True)
+class Request:
+    """All that one command asks for. It is applied whole or not at all."""
+
+    thesaurus: NewThesaurus | None = None
+    texts: Sequence[NamedTexts] = ()
+    sources: Iterable[NewSource] = ()  # read one at a time, as the change is planned
+    judgements: Sequence[NamedJudgements] = ()
+    sample: Mapping[str, pl.DataFrame] | None = None  # its tables
+    removals: Sequence[str] = ()
+    is_whole: bool = False  # whatever else the store holds is removed
+    text_base: str | None = None
+    results: pl.DataFrame | None = None
+    check: Callable[[Study], object] | None = None  # may refuse the study as it would be. It has tables, but no graphs.
+
+
+def check_name(item: NamedAnnotations | NamedTexts | NamedJudgements, labels: dict[str, tuple[str, bool]]) -> None:
+    """`labels` has each earlier name's input and whether it is a repeat, and gets this one."""
+    name = item.name
+    whole = name.removesuffix(f"#{item.repeat}") if isinstance(item, NamedAnnotations) and item.repeat else name
+    if whole.casefold() in (*GOLD_RULES, NOTHING, FREQUENT):
+        raise InputError(f"{item.label}: the name {whole!r} is reserved; rename the file, or give --name.")
+    if not name.strip() or len(name) > MAX_NAME_LENGTH or any(c < " " or "\ud800" <= c <= "\udfff" for c in name):
+        raise InputError(
+            f"{item.label}: {shorten(name)} cannot be a name; "
+            f"use 1 to {MAX_NAME_LENGTH} characters on one line, or give --name."
+        )
+    for other in labels:
+        if other in (name, whole) or (name == whole and other.startswith(f"{name}#") and labels[other][1]):
+            raise InputError(
+                f"{labels[other][0]} and {item.label} would both be called {whole!r}; "
+                "rename one, `add` one with --name or, for repeats, write one pattern with {repeat}."
+            )
+    labels[name] = item.label, name != whole
+    if len(labels) > MAX_SOURCES_AT_ONCE:
+        raise InputError(
+            f"These inputs make over {MAX_SOURCES_AT_ONCE:,} sources, which is the limit; "
+            "if each file is one text, give their folder."
+        )
