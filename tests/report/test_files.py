@@ -2,12 +2,15 @@
 
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 from repetitions import times
 from studies import EXAMPLES, RandomStudy
 
 from evalgraph import InputError, Workspace
+from evalgraph.feedback import warn
+from evalgraph.report import page as report_page
 
 
 @pytest.mark.parametrize(
@@ -43,3 +46,10 @@ def test_a_broken_template_is_named_and_the_old_report_stays(example, report, wr
 def test_the_same_study_gives_the_same_bytes(example_store, report, tmp_path):
     again = Workspace.open(example_store).evaluate().report(tmp_path / "r.html", settings=EXAMPLES / "settings.tsv")
     assert again.read_bytes() == report.read_bytes()
+
+
+def test_strict_holds_for_a_warning_from_a_section(example_store, command, monkeypatch, tmp_path):
+    doubting = replace(report_page.SECTIONS[0], build=lambda report: warn("A doubt.") or {})
+    monkeypatch.setattr(report_page, "SECTIONS", [doubting])
+    assert "Error: A doubt." in command("report", "--store", example_store, "--strict", status=1).stderr
+    assert not (tmp_path / "report.html").exists()

@@ -21,22 +21,8 @@ from evalgraph.reading import FILE_NAME, Reading, Use
 
 _ALSO = "also concept"
 _ORDER = (
-    *(
-        "text",
-        "concept",
-        _ALSO,
-        "score",
-        "start",
-        "end",
-        "length",
-        "span",
-        "fragments",
-        "words",
-        "label",
-        "type",
-        "grade",
-    ),
-    *("negation", "rank", "repeat", "source", "title", "body"),
+    *("text", "concept", _ALSO, "score", "start", "end", "length", "span", "fragments", "words", "label", "type"),
+    *("grade", "negation", "rank", "repeat", "source", "title", "body"),
 )
 _WITHOUT_OPTION = (_ALSO, "length", "fragments", "rank", "title", "body")
 

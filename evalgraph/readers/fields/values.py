@@ -8,7 +8,7 @@ from evalgraph.readers.tables.numbers import as_numbers
 
 NO, YES = ("0", "0.0", "false", "no", "falsch", "faux"), ("1", "1.0", "true", "yes", "wahr", "vrai")
 NEGATIONS = ("negated", "negation", "absent", "not", "neg", "not present")
-# What else a field of negation marks says of a concept that stands. The assertions are those of i2b2 2010.
+# What else a field of negation marks says of a concept that stands.
 AFFIRMATIONS = (
     *("affirmed", "affirmative", "positive", "pos", "present", "n", "f", "none", "null", "na", "nan", "-"),
     *("possible", "conditional", "hypothetical", "associated_with_someone_else"),
