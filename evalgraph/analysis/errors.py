@@ -12,7 +12,7 @@ from evalgraph.errors import InputError
 from evalgraph.feedback import shorten, warn
 from evalgraph.ids.resolve import resolve_written
 from evalgraph.lazy_mapping import LazyMapping
-from evalgraph.measures.error_kinds import FN_KINDS, FP_KINDS, KIND, MENTION_KINDS, OUTCOME, RELATIVES, errors_of_run
+from evalgraph.measures.error_kinds import FN_KINDS, FP_KINDS, KIND, MENTION_KINDS, OUTCOME, RELATIVES
 from evalgraph.options.declaration import require_choice
 from evalgraph.scoring.scored_study import ScoredStudy
 
@@ -21,6 +21,18 @@ NOTHING_NEAR = "(nothing)"
 _COUNT = pl.len().cast(pl.Int64)
 _PAIR = ["gold", "predicted"]
 _ALARMS_PER_TEXT = 5
+_ROWS_HELD = 1_000_000
+
+
+def _distinct(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """Repeated rows are dropped whenever the rows have doubled, which bounds both the memory and the work."""
+    held, height, limit = [], 0, _ROWS_HELD
+    for table in tables:
+        held.append(table)
+        if (height := height + table.height) > limit:
+            held = [pl.concat(held).unique()]
+            height, limit = held[0].height, max(_ROWS_HELD, 2 * held[0].height)
+    return pl.concat(held).unique()
 
 
 def _sides(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -125,8 +137,7 @@ class Errors:
         runs, conditions = scored.runs(baselines), only.conditions(scored) if only else []
 
         def errors_of(name: str) -> pl.DataFrame:
-            rows = errors_of_run(runs[name], scored.concepts.described["retired"].to_numpy(), relatives_only)
-            return rows.filter(True, *conditions)
+            return scored.errors(runs[name], relatives_only).filter(True, *conditions)
 
         # Texts and concepts are still numbers here.
         self.by_algorithm = LazyMapping(runs, errors_of, scored.keeps_predictions)
@@ -138,13 +149,14 @@ class Errors:
 
     def _tallied(self, occurrences: Iterable[pl.DataFrame], keys: list[str]) -> pl.DataFrame:
         """From each run's rows of keys and `text`: `count`, `algorithms` and `texts`, commonest first."""
-        counts, places = [], []
-        for owner, rows in zip(self._owners, occurrences, strict=True):
-            counts.append(rows.group_by(keys).agg(count=_COUNT).with_columns(owner=owner))
-            places.append(rows.select(*keys, "text"))
-            if len(places) > 4:
-                places = [pl.concat(places).unique()]
-        texts = pl.concat(places).unique().group_by(keys).agg(texts=_COUNT)
+        counts = []
+
+        def places() -> Iterable[pl.DataFrame]:
+            for owner, rows in zip(self._owners, occurrences, strict=True):
+                counts.append(rows.group_by(keys).agg(count=_COUNT).with_columns(owner=owner))
+                yield rows.select(*keys, "text")
+
+        texts = _distinct(places()).group_by(keys).agg(texts=_COUNT)
         tally = (
             pl.concat(counts)
             .group_by(keys)
@@ -244,10 +256,11 @@ class Errors:
 
     def wrong_on(self, outcome: str) -> pl.DataFrame:
         """For each `concept`, the number of `texts` on which any algorithm has it as this kind of error."""
-        seen = pl.DataFrame(schema={"concept": pl.Int32, "text": pl.Int32})
-        for rows in self.by_algorithm.values():
-            seen = pl.concat([seen, rows.filter(outcome=outcome).select(seen.columns)]).unique()
-        return self._named(seen.group_by("concept").agg(texts=_COUNT), "concept").select("concept", "texts")
+        text_count = self._scored.gold.text_count
+        pair = (pl.col("concept").cast(pl.Int64) * text_count + pl.col("text")).alias("pair")
+        seen = _distinct(rows.filter(outcome=outcome).select(pair) for rows in self.by_algorithm.values())
+        counted = seen.group_by(concept=pl.col("pair") // text_count).agg(texts=_COUNT)
+        return self._named(counted, "concept").select("concept", "texts")
 
     @cached_property
     def homes(self) -> tuple[pl.Series, pl.Series]:

@@ -1,5 +1,7 @@
 """Putting a thesaurus together from the facts of its files."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from evalgraph.errors import InputError
@@ -28,10 +30,15 @@ def _outside_iri(written: str, beside: str) -> str | None:
         return None
 
 
+def _is_stray(column: str, concepts: pl.Series, kinds: Sequence[str]) -> pl.Expr:
+    """Whether a fact of these kinds has no concept in that column. Looking up only those saves most of the time."""
+    return ~pl.when(_KIND.is_in(kinds)).then(column).is_in(concepts.implode()).fill_null(True)
+
+
 def _with_linked_iris(facts: pl.DataFrame, concepts: pl.Series) -> pl.DataFrame:
     """Turn the ids in `parent` and `replaced_by` facts into the IRIs of the concepts they mean."""
-    known = concepts.implode()
-    is_loose = _KIND.is_in(_LINKS) & ~(pl.col("value").is_in(known) & pl.col("concept").is_in(known))
+    has_no_subject = _is_stray("concept", concepts, ["replaced_by"])  # any other such fact is gone by now
+    is_loose = facts.select(_is_stray("value", concepts, _LINKS) | has_no_subject).to_series()
     loose = facts.filter(is_loose)
     if loose.is_empty():
         return facts
@@ -40,7 +47,7 @@ def _with_linked_iris(facts: pl.DataFrame, concepts: pl.Series) -> pl.DataFrame:
     loose = loose.join(
         lookup.ids.unambiguous.rename({"concept": "target"}), on="value", how="left", maintain_order="left"
     )
-    is_plain = pl.col("target").is_not_null() & pl.col("concept").is_in(known)
+    is_plain = loose.select(pl.col("target").is_not_null() & ~has_no_subject).to_series()
     plain = loose.filter(is_plain).with_columns(value="target").drop("target")
 
     def targets(written: str, beside: str) -> list[str | None]:
@@ -73,10 +80,10 @@ def assemble(facts: pl.DataFrame, label: str) -> Thesaurus:
     is_concept = pl.col("concept").is_in(concepts.implode())
     facts = _with_linked_iris(facts.filter(is_concept | _KIND.is_in(["replaced_by", "prefix"])), concepts)
     # A replaced id that is no longer a concept, as STW has them, lives on as its successor's alternative id.
-    former = facts.filter(~is_concept, kind="replaced_by").select(
+    former = facts.filter(_is_stray("concept", concepts, ["replaced_by"])).select(
         concept="value", kind=pl.lit("alt_id"), value="concept", language="language"
     )
-    facts = pl.concat([facts, former]).filter(is_concept | (_KIND == "prefix"))
+    facts = pl.concat([facts, former]).filter(~_is_stray("concept", concepts, ["replaced_by", "alt_id"]))
     facts = facts.filter(~(_KIND.is_in(_LINKS) & (pl.col("value") == pl.col("concept"))))
     # SKOS allows one preferred label in a language; the others stay findable as synonyms.
     is_first = pl.struct("concept", "kind", "language").is_first_distinct()
@@ -84,7 +91,7 @@ def assemble(facts: pl.DataFrame, label: str) -> Thesaurus:
     labels = facts.filter(kind="label").with_columns(kind=pl.lit("synonym"))
     facts = facts.join(labels, on=list(FACTS), how="anti", nulls_equal=True, maintain_order="left")
     facts = facts.unique(maintain_order=True)
-    outside = facts.filter(~pl.col("value").is_in(concepts.implode()), kind="parent")
+    outside = facts.filter(_is_stray("value", concepts, ["parent"]))
     if outside.height:
         warn(
             f"{label}: {plural(outside['value'].n_unique(), 'parent')} such as {shorten(outside['value'][0])} "

@@ -20,6 +20,8 @@ class Numbering:
         """The position of each value, or -1."""
         if self._values.is_empty():
             return np.full(values.len(), -1, np.int32)
-        places = np.searchsorted(self._hashes, values.hash(self._seed).to_numpy())
+        hashes = values.hash(self._seed).to_numpy()
+        rising, places = np.argsort(hashes), np.empty(len(hashes), np.intp)
+        places[rising] = np.searchsorted(self._hashes, hashes[rising])  # in order, the search stays in the cache
         candidates = self._order[np.minimum(places, len(self._order) - 1)]
         return np.where(self._values.gather(candidates).eq_missing(values).to_numpy(), candidates, np.int32(-1))

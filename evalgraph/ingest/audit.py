@@ -124,7 +124,7 @@ class Audit:
         elif len(self.experts) > 1:
             empty = texts.join(self.study.table(source, "annotations"), on="text", how="anti", maintain_order="left")
             by_text["left empty"] = empty.join(self._filled_texts, on="text", how="semi", maintain_order="left")["id"]
-        for finding, items in by_text.items():
+        for finding, items in (pair for pair in by_text.items() if pair[1].len()):
             counted = pl.DataFrame({"item": items}).group_by("item", maintain_order=True).len("occurrences")
             found.append(counted.with_columns(finding=pl.lit(finding)))
         return found

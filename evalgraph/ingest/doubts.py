@@ -89,8 +89,12 @@ class Doubts:
         return self._audit.of_experts("annotations", "text", "concept")
 
     @cached_property
+    def _gold_iris(self) -> pl.Series:
+        return self._audit.of_experts("ids", "concept")["concept"].drop_nulls()
+
+    @cached_property
     def _gold_ids(self) -> pl.Series:
-        return shown_concepts(self._audit.of_experts("ids", "concept")["concept"].drop_nulls())
+        return shown_concepts(self._gold_iris)
 
     @cached_property
     def _typed_gold(self) -> pl.DataFrame:
@@ -140,10 +144,13 @@ class Doubts:
 
     def _other_spelling(self, source: Entry) -> Doubt | None:
         """Without a thesaurus ids are compared as written, so a prefix on one side turns hits into errors."""
-        if not (source.sizes["annotations"] and self._gold_ids.len()):
+        if not (source.sizes["annotations"] and self._gold_iris.len()):
             return None
-        own = shown_concepts(self._study.table(source, "ids")["concept"].drop_nulls().unique(maintain_order=True))
-        shared, has_thesaurus = int(own.is_in(self._gold_ids.implode()).sum()), self._study.catalog.thesaurus
+        iris, has_thesaurus = self._study.table(source, "ids")["concept"].drop_nulls(), self._study.catalog.thesaurus
+        if has_thesaurus and iris.is_in(self._gold_iris.implode()).any():
+            return None
+        own = shown_concepts(iris.unique(maintain_order=True))
+        shared = int(own.is_in(self._gold_ids.implode()).sum())
         near = [] if has_thesaurus else _near_misses(own, self._gold_ids) or _dotted_misses(own, self._gold_ids)
         if not near and (shared or (has_thesaurus and (own.len() < 2 or self._resolves_nothing(source)))):
             return None

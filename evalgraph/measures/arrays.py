@@ -12,6 +12,8 @@ from evalgraph.measures.matching import Links, Matching, Pairing
 from evalgraph.protocol import Convention
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from evalgraph.measures.estimate import Estimate
     from evalgraph.measures.hierarchy import Hierarchy
 
@@ -126,6 +128,7 @@ class Run:
     as_mentions: "Callable[[], Run] | None" = None  # the same source at --level mention, unless this is that
     judgement: Floats | None = None  # the judges' mean for each row, or NaN
     estimates: "dict[object, Estimate]" = field(default_factory=dict, init=False)  # by measure, once computed
+    errors: "dict[bool, pl.DataFrame]" = field(default_factory=dict, init=False)  # likewise, for `errors_of_run`
 
     @property
     def links(self) -> Links:

@@ -29,9 +29,10 @@ def _nearest(
 
     # Packing steps and concept into one number lets a plain minimum pick the closest, ties by number.
     size = hierarchy.in_use
+    meeting = (pl.col("text").cast(pl.Int64) * hierarchy.size + pl.col("ancestor")).alias("meeting")
     closest = (
         hierarchy.ancestry(other.span, other.concept, reach(concept))
-        .group_by("text", "ancestor")
+        .group_by(meeting)
         .agg(packed=(pl.col("steps").cast(pl.Int64) * size + pl.col("concept")).min())
     )
     own, theirs = pl.col("steps"), pl.col("packed") // size
@@ -44,7 +45,8 @@ def _nearest(
     best = pl.col("best")
     return (
         hierarchy.ancestry(text, concept, reach(other.concept))
-        .join(closest, on=["text", "ancestor"])
+        .select("row", "steps", meeting)
+        .join(closest, on="meeting")
         .filter((priority < 3) | (not relatives_only))
         .group_by("row")
         .agg(best=((priority.cast(pl.Int64) * depth + own) * size + pl.col("packed")).min())
@@ -85,6 +87,12 @@ def errors_of_run(run: Run, retired: Flags, relatives_only: bool) -> pl.DataFram
     Below the level of texts, also span and relation.
     `relatives_only` saves the search for the nearest concept to an unrelated error, which is most of the work.
     """
+    if relatives_only not in run.errors:
+        run.errors[relatives_only] = _errors(run, retired, relatives_only)
+    return run.errors[relatives_only]
+
+
+def _errors(run: Run, retired: Flags, relatives_only: bool) -> pl.DataFrame:
     gold, wrong = run.gold, run.alarm
     parts = []
     for outcome, side, marks, other in (("fp", run, wrong, gold), ("fn", gold, run.missed, run)):

@@ -1,7 +1,7 @@
 """How much a figure depends on the sample of texts: bootstrap intervals and randomisation tests."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -23,6 +23,18 @@ Contrast = Sequence[tuple[int, int]]
 def _block_sizes(total: int, texts: int) -> Iterator[int]:
     size = max(1, min(_MOST_ROWS, _CELLS_PER_BLOCK // texts))
     return (min(size, total - start) for start in range(0, total, size))
+
+
+def _summed(statistics: Mapping[int, Floats], weights: Floats) -> dict[int, Floats]:
+    """Each one's sums under each row of weights. Several go into one product, which reads the weights only once."""
+    sums: dict[int, Floats] = {}
+    keys = list(statistics)
+    together = max(1, _CELLS_PER_BLOCK // max((one.size for one in statistics.values()), default=1))
+    for start in range(0, len(keys), together):
+        parts = [statistics[key] for key in keys[start : start + together]]
+        product = (parts[0] if len(parts) == 1 else np.concatenate(parts)) @ weights.T
+        sums |= dict(zip(keys[start:], np.split(product, np.cumsum(list(map(len, parts)))[:-1]), strict=False))
+    return sums
 
 
 @progress("Resampling the texts")
@@ -96,7 +108,7 @@ def randomisation_test(estimates: Sequence[Estimate], contrasts: Sequence[Contra
     shuffles = max(_LEAST_SHUFFLES, round(2 * len(contrasts) / ALPHA))
     for swaps in _swaps(texts, shuffles, seed):
         in_play = {n for index in map(int, active) for pair in contrasts[index] for n in pair}
-        given = {n: statistics[n] @ swaps.T for n in in_play}
+        given = _summed({n: statistics[n] for n in in_play}, swaps)
         kept = {n: totals[n] - given[n] for n in in_play}
         for index in map(int, active):
             pairs = contrasts[index]

@@ -1,27 +1,15 @@
 """The HTML report: one file that needs nothing beside it."""
 
-from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
 from pathlib import Path
 
 from evalgraph.analysis.ranking import Rankings
 from evalgraph.output.files import write_text
 from evalgraph.progress import progress
 from evalgraph.report.options import ReportOptions
-from evalgraph.scoring.scored_study import ScoredStudy
+from evalgraph.report.preparing import prepare
 from evalgraph.store.protection import refuse_overwriting
 
 __all__ = ["ReportOptions", "prepare", "render_report", "write_report"]
-
-
-def prepare(scored: ScoredStudy) -> None:
-    """The store loads and counts outside Python, which leaves this thread free for slow imports and preparations."""
-    with ThreadPoolExecutor(1) as pool:
-        counting = pool.submit(lambda: scored.counts.by("text"))
-        import_module("evalgraph.report.page")
-        import_module("scipy.special")
-        scored.concepts.prepare()
-        counting.result()
 
 
 def render_report(rankings: Rankings, options: ReportOptions) -> str:

@@ -110,7 +110,7 @@ class Counter:
         """Columns: algorithm, the IRI of the text or concept if `by` asks for one, tp, fp, fn, tn."""
         plans = ((self._plan(by, cut), alike) for cut, alike in self._by_cut(counted or self.algorithms).items())
         queries = [
-            (self._query("counts", plan, counted=share, is_part=False), plan.detail())
+            (self._query("counts", plan, counted=share, is_part=False), plan.detail(with_predictions=True))
             for plan, alike in plans
             for share in self._shares(alike)
         ]

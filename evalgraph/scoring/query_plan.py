@@ -98,10 +98,12 @@ class QueryPlan:
         choices = [f"?{name}" for name in self._ranks] + ["1"] * (self.rows == "link")
         return f"COALESCE({', '.join(choices)})" if len(choices) > 1 else choices[0]
 
-    def detail(self) -> Detail:
+    def detail(self, with_predictions: bool = False) -> Detail:
         has_evidence = bool(self.cut != Cut() or self.min_grade)
         detail = Detail.CATALOG | Detail.COVERAGE
         detail |= {"concept": Detail.DECISIONS, "span": Detail.SPANS, "link": Detail.LINKS}[self.rows]
+        if with_predictions and self.rows == "concept":
+            detail |= Detail.PREDICTIONS
         if has_evidence:
             detail |= Detail.EVIDENCE if self.rows == "concept" else Detail.MENTION_EVIDENCE
         if self.rows == "link" and (self.needs_concept or self.needs_span):

@@ -26,6 +26,16 @@ def _count_columns(counts: Floats) -> pl.DataFrame:
     return pl.DataFrame(dict(zip(COUNT_COLUMNS, counts, strict=True))).fill_nan(None).cast(pl.Int64)
 
 
+def checked(name: str, run: Run) -> Run:
+    """A run's rows must agree with the store's counts."""
+    if run.counted and not np.array_equal(run.by_text, run.tally_by_text(), equal_nan=True):
+        raise StoreError(
+            f"The store's counts for {name} disagree with its kept rows, so its graph was changed "
+            "from outside or the engine miscounts; remove it and add it again."
+        )
+    return run
+
+
 @dataclass(frozen=True, eq=False)
 class Runs:
     study: Study
@@ -111,17 +121,10 @@ class Runs:
             return run.of_rows(gold.matching.on_spans(run.links.span, gold.links.span), gold)
         return self.with_judgements(run)
 
-    def checked(self, source: Entry, counts: Counts, as_mentions: Callable[[], Run] | None) -> Run:
-        """With the store's counts, which its rows must agree with."""
-        is_counted = not self.counter.why_no_query("text")
-        counted = partial(counts.of_algorithm, source.name) if is_counted else None
-        run = replace(self.of_rows(source), counted=counted, as_mentions=as_mentions)
-        if is_counted and not np.array_equal(run.by_text, run.tally_by_text(), equal_nan=True):
-            raise StoreError(
-                f"The store's counts for {source.name} disagree with its kept rows, so its graph was changed "
-                "from outside or the engine miscounts; remove it and add it again."
-            )
-        return run
+    def with_counts(self, source: Entry, counts: Counts, as_mentions: Callable[[], Run] | None) -> Run:
+        """With the store's counts, which are asked for when they are first needed."""
+        counted = None if self.counter.why_no_query("text") else partial(counts.of_algorithm, source.name)
+        return replace(self.of_rows(source), counted=counted, as_mentions=as_mentions)
 
     def count_table(self, name: str, run: Run, by: str) -> pl.DataFrame:
         """The same columns as the store gives."""

@@ -14,6 +14,7 @@ from evalgraph.ingest.audit import Audit
 from evalgraph.lazy_mapping import LazyMapping
 from evalgraph.measures.arrays import Gold, Run
 from evalgraph.measures.baselines import FREQUENT, NOTHING, predict_frequent, predict_nothing
+from evalgraph.measures.error_kinds import errors_of_run
 from evalgraph.protocol import Protocol
 from evalgraph.scoring.checks import chosen_sources, doubts_about, refuse_what_a_cluster_lacks
 from evalgraph.scoring.concepts import Concepts
@@ -22,7 +23,7 @@ from evalgraph.scoring.counts import Counts
 from evalgraph.scoring.judging import unfairly_judged
 from evalgraph.scoring.mentions import require_spans
 from evalgraph.scoring.reuse import ResultsKey
-from evalgraph.scoring.runs import Runs
+from evalgraph.scoring.runs import Runs, checked
 from evalgraph.scoring.selection import selections
 from evalgraph.scoring.texts import Texts
 from evalgraph.scoring.tuning import tuned_cuts
@@ -128,10 +129,13 @@ class ScoredStudy:
         other = self.at_level("mention")
         return Runs(self.study, other.counter, self.texts, other.concepts, self.weights)
 
-    def run(self, source: Entry) -> Run:
+    def _unchecked(self, source: Entry) -> Run:
         has_all_mentions = self.protocol.level in ("mention", "span")
         as_mentions = None if has_all_mentions else lambda: self._as_mentions.of_rows(source)
-        return self.arrays.checked(source, self.counts, as_mentions)
+        return self.arrays.with_counts(source, self.counts, as_mentions)
+
+    def run(self, source: Entry) -> Run:
+        return checked(source.name, self._unchecked(source))
 
     @property
     def keeps_predictions(self) -> bool:
@@ -139,9 +143,18 @@ class ScoredStudy:
         return not self.study.snapshot.is_sharded
 
     @cached_property
-    def _runs(self) -> Mapping[str, Run]:
+    def unchecked_runs(self) -> Mapping[str, Run]:
+        """The same objects as `runs` gives, without waiting for the store's counts. Only for working ahead."""
         sources = {source.name: source for source in self.algorithms}
-        return LazyMapping(sources, lambda name: self.run(sources[name]), self.keeps_predictions)
+        return LazyMapping(sources, lambda name: self._unchecked(sources[name]), self.keeps_predictions)
+
+    @cached_property
+    def _runs(self) -> Mapping[str, Run]:
+        runs = self.unchecked_runs
+        return LazyMapping(runs, lambda name: checked(name, runs[name]), self.keeps_predictions)
+
+    def errors(self, run: Run, relatives_only: bool = True) -> pl.DataFrame:
+        return errors_of_run(run, self.concepts.described["retired"].to_numpy(), relatives_only)
 
     @cached_property
     def baselines(self) -> dict[str, Run]:

@@ -118,7 +118,7 @@ def source_graph(source: Entry, tables: dict[str, pl.DataFrame]) -> list[Part]:
 
     parts = [
         Part(Detail.COVERAGE, coverage),
-        *_parts(Detail.DECISIONS, annotations, decisions),
+        *_parts(Detail.DECISIONS if source.role == "expert" else Detail.PREDICTIONS, annotations, decisions),
         *_parts(Detail.EVIDENCE, annotations, evidence, weight=4),
     ]
     if source.sizes["remappedIds"] or tables["rows"]["start"].count():

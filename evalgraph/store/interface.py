@@ -30,7 +30,8 @@ class Detail(Flag):
 
     CATALOG = auto()
     COVERAGE = auto()  # which texts a source covers, and which of its concepts are unknown
-    DECISIONS = auto()  # which source chose which concept, and which concepts exist
+    DECISIONS = auto()  # which expert chose which concept, and which concepts exist
+    PREDICTIONS = auto()  # which algorithm chose which
     EVIDENCE = auto()  # scores, ranks and grades
     HIERARCHY = auto()
     SPANS = auto()
@@ -39,7 +40,7 @@ class Detail(Flag):
     MENTION_EVIDENCE = auto()
     GROUPS = auto()  # the texts' fields that are not their words
     REST = auto()
-    EVERYTHING = 2**11 - 1
+    EVERYTHING = 2**12 - 1
 
 
 @dataclass(frozen=True, eq=False)

@@ -69,9 +69,13 @@ def _tidy(label: str, lines: Sequence[int], columns: Iterable[pl.Series]) -> pl.
     return cells
 
 
-def grid_of_rows(label: str, rows: Sequence[Sequence[str | None]], lines: Sequence[int]) -> pl.DataFrame:
-    if max(map(len, rows), default=0) > MAX_COLUMNS:
+def _refuse_too_wide(label: str, width: int) -> None:
+    if width > MAX_COLUMNS:
         raise InputError(f"{label}: it has over {MAX_COLUMNS:,} columns, the limit; give a row per concept.")
+
+
+def grid_of_rows(label: str, rows: Sequence[Sequence[str | None]], lines: Sequence[int]) -> pl.DataFrame:
+    _refuse_too_wide(label, max(map(len, rows), default=0))
     return _tidy(label, lines, (pl.Series(column, dtype=pl.String) for column in zip_longest(*rows)))
 
 
@@ -131,9 +135,6 @@ def _split(text: str, delimiter: str, quoted: bool) -> tuple[list[list[str]], li
     lines: list[int] = []
     line = 1
     try:
-        if '"' not in text:  # then each row is one line
-            rows.extend(reader)
-            return rows, list(range(1, len(rows) + 1)), None
         for row in reader:
             # A quoted cell that runs over whole rows of the table is two stray quotes.
             if reader.line_num > line and delimiter == "\t" and any("\t" in c and "\n" in c for c in row):
@@ -146,10 +147,23 @@ def _split(text: str, delimiter: str, quoted: bool) -> tuple[list[list[str]], li
     return rows, lines, None
 
 
+def _cells_of_unquoted(label: str, text: str, delimiter: str) -> pl.DataFrame:
+    """Without quotes each row is one line, and whole columns can be split at once."""
+    lines = pl.Series([text.replace("\r\n", "\n").replace("\r", "\n")]).str.split("\n")[0]
+    skipped = int(lines[0].partition(delimiter)[0].lstrip(" ").lower() == "sep=")
+    rows = lines[skipped:].str.split(delimiter)
+    width = int(rows.list.len().to_numpy().max(initial=0))
+    _refuse_too_wide(label, width)
+    columns = (rows.list.get(position, null_on_oob=True) for position in range(width))
+    return _tidy(label, range(1 + skipped, 1 + lines.len()), columns)
+
+
 def read_delimited(file: InputFile, delimiter: str | None = None) -> Grid:
     text = file.text()
     csv.field_size_limit(MAX_LINE_BYTES)
     delimiter = delimiter or _delimiter(text, file.suffix)
+    if '"' not in text:
+        return Grid(file.label, _cells_of_unquoted(file.label, text, delimiter), delimiter=delimiter)
     rows, lines, fault = _split(text, delimiter, quoted=True)
     if fault:
         # Spaces after a closing quote are padding, which the csv module refuses.
