@@ -97,12 +97,13 @@ class IdIndex:
         digits = int(found[1]) if (found := re.search(_LAST_DIGITS, code)) else -1
         if digits not in self._by_bare_code:
             numbers, identifiers, concepts = self._by_last_digits
-            entries = self._by_bare_code[digits] = {}
+            entries: dict[str, list[tuple[str, str]]] = {}
             for row in range(bisect_left(numbers, digits), bisect_right(numbers, digits)):
                 namespace, own = _parts(identifiers[row])
                 if not namespace and not concepts[row].startswith(CONCEPT_BASE):
                     namespace = _parts(concepts[row])[0]  # a notation belongs to its concept's namespace
                 entries.setdefault(_fold_bare(own), []).append((namespace, concepts[row]))
+            self._by_bare_code[digits] = entries  # only once it is whole, since other threads look here too
         return self._by_bare_code[digits].get(_fold_bare(code), ())
 
     def _same_namespace(self, written: str, own: str, code: str) -> bool:

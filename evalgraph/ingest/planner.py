@@ -1,8 +1,10 @@
 """Working out how an addition or removal changes the store."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import count
 
 import polars as pl
@@ -10,15 +12,13 @@ import polars as pl
 from evalgraph.errors import InputError, StoreError
 from evalgraph.feedback import is_strict, listing, note, plural, warn
 from evalgraph.ids.decimals import drops_zeros, float_like
-from evalgraph.ids.labels import contradictions, led_by_labels
-from evalgraph.ids.resolve import IdRules, Resolver
-from evalgraph.ingest.annotations import digest, merge_and_rank
+from evalgraph.ingest.annotations import digest
 from evalgraph.ingest.audit import Audit, summary_lines
 from evalgraph.ingest.doubts import Doubts
 from evalgraph.ingest.judgements import judged_table
-from evalgraph.ingest.mentions import mention_tables
 from evalgraph.ingest.new_thesaurus import NewThesaurus
 from evalgraph.ingest.request import NewSource, Request, check_name
+from evalgraph.ingest.resolution import Resolution, Resolved
 from evalgraph.lazy_mapping import LazyMapping
 from evalgraph.progress import progress
 from evalgraph.rdf.iris import TEXT_BASE, is_iri, to_iri, without_brackets
@@ -37,10 +37,10 @@ from evalgraph.store.catalog import (
     Entry,
 )
 from evalgraph.store.contents import Contents
-from evalgraph.store.interface import Backend, Change, Snapshot, Table
+from evalgraph.store.interface import THREADS, Backend, Change, Snapshot, Table
 from evalgraph.store.results import RESULTS
 from evalgraph.store.study import Study
-from evalgraph.store.tables import mentions, text_iris, with_all_columns
+from evalgraph.store.tables import text_iris, with_all_columns
 from evalgraph.store.turtle import MAX_LITERAL_BYTES
 
 
@@ -62,7 +62,6 @@ class Planner:
         self._entries = {(entry.role, entry.name): entry for entry in self._study.catalog.entries}
         self._text_base = self._study.catalog.text_base
         self._read_from: dict[str, Sequence[str]] = {}
-        self._resolvers: dict[IdRules, Resolver] = {}
 
     @property
     def _catalog(self) -> Catalog:
@@ -148,10 +147,10 @@ class Planner:
         if old != entry:
             self._put(entry, {"fields": new.fields})
 
-    def _resolver(self, rules: IdRules) -> Resolver:
-        if rules not in self._resolvers:
-            self._resolvers[rules] = Resolver(self._study.thesaurus, rules)
-        return self._resolvers[rules]
+    @cached_property
+    def _resolution(self) -> Resolution:
+        """Not to be asked for before the thesaurus and the texts' base are settled."""
+        return Resolution(self._study.thesaurus, self._text_base)
 
     def _resolve_again(self, source: Entry) -> None:
         self._resolve(source, with_all_columns(self._table(source.key("rows"))), self._table(source.key("fields")))
@@ -189,38 +188,17 @@ class Planner:
                     f"{plural(whole.height - own.height, 'text')} that it leaves out."
                 )
 
-    def _resolve(self, source: Entry, rows: pl.DataFrame, fields: pl.DataFrame) -> Entry:
-        """Make a source's annotations from its rows, and write them unless the store has them already."""
-        ids = self._resolver(source.rules).resolve(rows)
-        texts = text_iris(rows, self._text_base)
-        labels = contradictions(rows, self._study.thesaurus, self._resolver(replace(source.rules, trust=None)))
-        checksum = digest(rows.drop("file", "line"), fields, ids, texts, labels)
-        old = self._entries.get((source.role, source.name))
-        if old and old.checksum == checksum and bool(old.reading) == bool(source.reading):
-            self._entries[old.role, old.name] = entry = replace(source, checksum=checksum, sizes=old.sizes)
-            return entry
-        mentioned = mentions(rows, texts, ids)
-        annotations = merge_and_rank(mentioned)
-        sizes = {
-            "texts": texts["text"].n_unique(),
-            "annotations": annotations.height,
-            "unknownConcepts": annotations.filter(~pl.col("known"))["concept"].n_unique(),
-            "remappedIds": ids.filter(status="remapped")["written"].n_unique(),
-            "retiredConcepts": ids.filter(status="retired")["concept"].n_unique(),
-            "labels": rows["label"].drop_nulls().n_unique(),
-            "duplicates": mentioned.height - mentioned.n_unique(["text", "concept", "start", "end"]),
-        }
-        seldom = {"decimalIds": float_like(ids["cell"]).len(), "contradictedLabels": labels.height}
-        # Format 1 kept neither fragments nor unlinked mentions, so its rows do not give the mentions.
-        spanned = mention_tables(rows, texts, ids) if source.reading else {}
-        seldom |= {"spans": spanned["spans"].height if spanned else 0, "graded": mentioned["grade"].count()}
-        sizes |= {name: size for name, size in seldom.items() if size}
-        if old:
+    def _resolve(self, source: Entry, rows: pl.DataFrame, fields: pl.DataFrame) -> None:
+        self._keep(self._resolution.of(source, rows, fields, self._entries.get((source.role, source.name))))
+
+    def _keep(self, resolved: Resolved) -> None:
+        entry, tables = resolved
+        if tables is None:
+            self._entries[entry.role, entry.name] = entry
+            return
+        if old := self._entries.get((entry.role, entry.name)):
             self._drop(old)
-        entry = replace(source, checksum=checksum, sizes=sizes)
-        tables = {"rows": rows, "fields": fields, "texts": texts, "ids": ids, "annotations": annotations}
-        self._put(entry, tables | spanned | ({"contradictions": labels} if labels.height else {}))
-        return entry
+        self._put(entry, tables)
 
     def _refuse_taken_name(self, entry: Entry, label: str) -> None:
         for other in self._catalog.of(*SOURCE_ROLES, "judgements"):
@@ -265,20 +243,31 @@ class Planner:
             self._put(Entry("sample", name, checksum, sizes=sizes), dict(tables))
             self._outcome.messages.append(f"The store remembers this draw as {name}.")
 
-    def _add_source(self, new: NewSource) -> None:
+    def _add_sources(self, sources: Iterable[NewSource]) -> None:
+        """A few are resolved ahead, side by side. Each takes effect, or fails, in its turn."""
+        labels: dict[str, tuple[str, bool]] = {}
+        pending = deque[tuple[NewSource, Future[Resolved]]]()
+        with ThreadPoolExecutor(THREADS) as pool:
+            for new in sources:
+                old = self._entries.get((new.role, new.content.name))
+                pending.append(
+                    (new, pool.submit(self._resolution.of, new.entry, new.rows, new.content.annotations.texts, old))
+                )
+                if len(pending) > THREADS:
+                    self._add_source(*pending.popleft(), labels)
+            while pending:
+                self._add_source(*pending.popleft(), labels)
+
+    def _add_source(self, new: NewSource, resolving: Future[Resolved], labels: dict[str, tuple[str, bool]]) -> None:
         content = new.content
-        reading = content.annotations.reading
-        entry = Entry(
-            new.role, content.name, "", content.files, rules=new.rules, reading=reading, repeat=content.repeat
-        )
-        self._refuse_taken_name(entry, content.label)
-        old = self._catalog.source(content.name)
-        rows = content.annotations.rows.drop("source")
-        rows = led_by_labels(rows) if new.rules.trust == "label" else rows
-        self._say("Replaced" if old else "Added", self._resolve(entry, rows, content.annotations.texts))
+        check_name(content, labels)
+        self._refuse_taken_name(new.entry, content.label)
+        verb = "Replaced" if self._catalog.source(content.name) else "Added"
+        self._keep(resolved := resolving.result())
+        self._say(verb, resolved.entry)
         self._outcome.to_audit.append(content.name)
         self._outcome.added.append(content.name)
-        self._read_from[entry.path] = content.paths
+        self._read_from[resolved.entry.path] = content.paths
 
     def _drop_all_but(self, request: Request) -> None:
         kept = {(new.role, new.content.name) for new in request.sources} | {
@@ -367,10 +356,7 @@ class Planner:
         for texts in request.texts:
             check_name(texts, text_labels)
             self._add_texts(texts)
-        source_labels: dict[str, tuple[str, bool]] = {}
-        for source in request.sources:
-            check_name(source.content, source_labels)
-            self._add_source(source)
+        self._add_sources(request.sources)
         self._drop_earlier_repeats()
         if THESAURUS_GRAPH in self._stale_graphs or rebased:
             for entry in self._catalog.of(*SOURCE_ROLES):

@@ -7,6 +7,7 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import shorten
+from evalgraph.ids.labels import led_by_labels
 from evalgraph.ids.resolve import IdRules
 from evalgraph.ingest.new_thesaurus import NewThesaurus
 from evalgraph.measures.baselines import FREQUENT, NOTHING
@@ -15,6 +16,7 @@ from evalgraph.protocol import GOLD_RULES
 from evalgraph.readers.judgements import NamedJudgements
 from evalgraph.readers.sources import NamedAnnotations
 from evalgraph.readers.texts import NamedTexts
+from evalgraph.store.catalog import Entry
 from evalgraph.store.study import Study
 
 MAX_NAME_LENGTH = 200
@@ -27,6 +29,19 @@ class NewSource:
     content: NamedAnnotations
     rules: IdRules
     origin: Input | None = None  # the one path or pattern that it came from, with the options that read it so
+
+    @property
+    def entry(self) -> Entry:
+        """As yet without its checksum and sizes."""
+        content, reading = self.content, self.content.annotations.reading
+        return Entry(
+            self.role, content.name, "", content.files, rules=self.rules, reading=reading, repeat=content.repeat
+        )
+
+    @property
+    def rows(self) -> pl.DataFrame:
+        rows = self.content.annotations.rows.drop("source")
+        return led_by_labels(rows) if self.rules.trust == "label" else rows
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,8 @@ class State(NamedTuple):
 class DiskBackend(Backend):
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
-        self._own = threading.local()  # within `atomic`: the generation that this thread wrote and has yet to switch to
+        # Within `atomic`: the generation that this thread wrote and has yet to switch to, and those it knows are whole.
+        self._own = threading.local()
         with failing_as("The store cannot be read ({cause})."):
             self._refuse_other_folders()
 
@@ -110,7 +111,10 @@ class DiskBackend(Backend):
                     held.callback(_release, lock)
                 # If a writer switched in between, it may not have seen the lock.
                 if self._visible_state() == state:
-                    snapshot = DiskSnapshot(folder, state.format > 1 or (folder / "manifest").exists(), state.stamp)
+                    has_manifest = state.format > 1 or (folder / "manifest").exists()
+                    checked: set[State] = getattr(self._own, "checked", set())
+                    snapshot = DiskSnapshot(folder, has_manifest, state.stamp, is_checked=state in checked)
+                    checked.add(state)
                     weakref.finalize(snapshot, held.pop_all().close)
                     return snapshot
         raise StoreError(f"There is no store at {self.path}; create it with `evalgraph add`, or check --store.")
@@ -182,7 +186,7 @@ class DiskBackend(Backend):
             yield
             return
         with ExitStack() as stack:
-            self._own.pending, self._own.stack = None, stack
+            self._own.pending, self._own.stack, self._own.checked = None, stack, set()
             try:
                 yield
                 if self._own.pending is not None:
@@ -193,7 +197,7 @@ class DiskBackend(Backend):
                     note(TAKEN_BACK)
                 raise
             finally:
-                del self._own.pending, self._own.stack
+                del self._own.pending, self._own.stack, self._own.checked
 
     def commit(self, plan: Callable[[Snapshot], Change]) -> None:
         with self.atomic(), failing_as(_NOT_WRITTEN):
@@ -208,6 +212,7 @@ class DiskBackend(Backend):
         following = max(self._generations(), default=0) + 1
         write_generation(self._folder(following), old, plan(old or MemorySnapshot()))
         self._own.pending = State(following)
+        self._own.checked.add(self._own.pending)
 
     def _switch_to(self, state: State) -> None:
         draft = self.path / "current.tmp"

@@ -74,7 +74,8 @@ def _engine_files(folder: Path) -> list[Path]:
 
 
 class DiskSnapshot(OxigraphSnapshot):
-    def __init__(self, folder: Path, has_manifest: bool, stamp: str) -> None:
+    def __init__(self, folder: Path, has_manifest: bool, stamp: str, is_checked: bool = False) -> None:
+        """`is_checked` where this command has just written the engine's files, or held them to their checksums."""
         self.folder, self.stamp = folder, stamp
         self.checksums: dict[str, str] = {}
         with self._reading():
@@ -86,7 +87,7 @@ class DiskSnapshot(OxigraphSnapshot):
                 self.checksums, self.read_from = manifest["checksums"], manifest["read_from"]
             # The engine's own checks are not enough: it cuts a damaged log short in silence, and may repeat the
             # error of a damaged block until memory runs out.
-            names = [name for name in self.checksums if name.startswith("graphs/")]
+            names = [name for name in self.checksums if name.startswith("graphs/") and not is_checked]
             with ThreadPoolExecutor(THREADS) as pool:
                 for name, found in zip(names, pool.map(lambda name: _fingerprint(folder / name), names), strict=True):
                     self._check(name, found)

@@ -1,0 +1,58 @@
+"""From a source's rows as read to the tables that the store keeps of it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+from typing import NamedTuple
+
+import polars as pl
+
+from evalgraph.ids.decimals import float_like
+from evalgraph.ids.labels import contradictions
+from evalgraph.ids.resolve import IdRules, Resolver
+from evalgraph.ids.thesaurus import Thesaurus
+from evalgraph.ingest.annotations import digest, merge_and_rank
+from evalgraph.ingest.mentions import mention_tables
+from evalgraph.store.catalog import Entry
+from evalgraph.store.tables import mentions, text_iris
+
+
+class Resolved(NamedTuple):
+    entry: Entry
+    tables: dict[str, pl.DataFrame] | None  # None where the store has them already
+
+
+class Resolution:
+    """Sources may be resolved on several threads at once."""
+
+    def __init__(self, thesaurus: Thesaurus | None, text_base: str) -> None:
+        self._thesaurus, self._text_base = thesaurus, text_base
+        self._resolver: Callable[[IdRules], Resolver] = cache(partial(Resolver, thesaurus))
+
+    def of(self, source: Entry, rows: pl.DataFrame, fields: pl.DataFrame, old: Entry | None) -> Resolved:
+        """`old` is what the store has under that name."""
+        ids = self._resolver(source.rules).resolve(rows)
+        texts = text_iris(rows, self._text_base)
+        labels = contradictions(rows, self._thesaurus, self._resolver(replace(source.rules, trust=None)))
+        checksum = digest(rows.drop("file", "line"), fields, ids, texts, labels)
+        if old and old.checksum == checksum and bool(old.reading) == bool(source.reading):
+            return Resolved(replace(source, checksum=checksum, sizes=old.sizes), None)
+        mentioned = mentions(rows, texts, ids)
+        annotations = merge_and_rank(mentioned)
+        sizes = {
+            "texts": texts["text"].n_unique(),
+            "annotations": annotations.height,
+            "unknownConcepts": annotations.filter(~pl.col("known"))["concept"].n_unique(),
+            "remappedIds": ids.filter(status="remapped")["written"].n_unique(),
+            "retiredConcepts": ids.filter(status="retired")["concept"].n_unique(),
+            "labels": rows["label"].drop_nulls().n_unique(),
+            "duplicates": mentioned.height - mentioned.n_unique(["text", "concept", "start", "end"]),
+        }
+        seldom = {"decimalIds": float_like(ids["cell"]).len(), "contradictedLabels": labels.height}
+        # Format 1 kept neither fragments nor unlinked mentions, so its rows do not give the mentions.
+        spanned = mention_tables(rows, texts, ids) if source.reading else {}
+        seldom |= {"spans": spanned["spans"].height if spanned else 0, "graded": mentioned["grade"].count()}
+        sizes |= {name: size for name, size in seldom.items() if size}
+        tables = {"rows": rows, "fields": fields, "texts": texts, "ids": ids, "annotations": annotations}
+        tables |= spanned | ({"contradictions": labels} if labels.height else {})
+        return Resolved(replace(source, checksum=checksum, sizes=sizes), tables)
