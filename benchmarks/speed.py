@@ -83,14 +83,19 @@ class Benchmark:
         return self.peer("annif", "Annif")
 
     @cached_property
+    def sklearn(self) -> tuple[str, Cost]:
+        return self.peer("sklearn", "scikit-learn sparse", times=3)
+
+    @cached_property
     def stored(self) -> Cost:
         return measure(self.folder, *EVALGRAPH, *RUN, "--store", "store")
 
     def main(self) -> None:
         self.peer("pytrec", "pytrec_eval")
-        sklearn, annif = self.peer("sklearn", "scikit-learn sparse", times=3), self.annif
+        sklearn, annif = self.sklearn, self.annif
         show("`run`", measure(self.folder, *EVALGRAPH, *RUN, times=3), annif)
         show("`run --store`", self.stored, annif)
+        self._floor()
         store = ("--store", "store")
         show("`counts --by text`", measure(self.folder, *EVALGRAPH, "counts", "--by", "text", *store, times=5), sklearn)
         # The same query under a protocol for which `run --store` has saved no counts.
@@ -103,6 +108,12 @@ class Benchmark:
         show("`--help`", measure(self.folder, *EVALGRAPH, "--help", times=9), click)
         print(f"| Size of that report | | {(self.folder / 'report.html').stat().st_size / 1e6:.1f} MB | |")
         self._changed_study(sklearn)
+
+    def _floor(self) -> None:
+        step = (sys.executable, "-m", "benchmarks.floor")
+        measure(self.folder, *step, "write")
+        show("Oxigraph alone: loading those graphs", measure(self.folder, *step, "load"), self.annif)
+        show("Oxigraph alone: replacing one graph", measure(self.folder, *step, "replace"), self.sklearn)
 
     def _options(self) -> None:
         def ranking(store: str, *options: str) -> Cost:
