@@ -51,7 +51,7 @@ loadStudy().then((study) => {
     const shown = items.slice(page * PAGE, (page + 1) * PAGE);
     const place = items.length ? `${grouped(page * PAGE + 1)} to ${grouped(page * PAGE + shown.length)} of ` : "";
     const status = element("span", { role: "status" }, `${place}${grouped(items.length)} ${noun}`);
-    return [shown, element("div", { class: "controls" }, turn("Previous", page - 1), turn("Next", page + 1), status)];
+    return [shown, element("div", { class: "controls pager" }, turn("Previous", page - 1), turn("Next", page + 1), status)];
   }
 
   function replaceAfter(kept, nodes) {

@@ -274,6 +274,15 @@ def test_a_breakdown_leads_to_the_rows_behind_each_figure(visit, report):
         assert f"{f1_of(*map(outcomes.count, ('tp', 'fp', 'fn'))):.2f}" == figure.inner_text()
 
 
+def test_print_says_which_texts_it_shows_and_has_headers_that_can_repeat(visit, report):
+    page = visit(report)
+    page.emulate_media(media="print")
+    expect(page.get_by_text("1 to 20 of 32 texts")).to_be_visible()
+    expect(page.locator("#page-Next")).to_be_hidden()
+    boxes = page.locator("thead button").evaluate_all("all => all.map(one => one.getClientRects().length)")
+    assert set(boxes) == {0}
+
+
 def test_the_audit_opens_to_its_ids(visit, report):
     page = visit(report)
     expect(page.locator(".finding:visible")).to_have_count(0)
