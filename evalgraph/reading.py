@@ -35,8 +35,6 @@ ROWS = pl.Schema(
 
 FILE_NAME = "the file's name"
 _COLUMN_OPTIONS = {"text": "text_column", "concept": "concept_column", "score": "score_column"}
-# The optional roles that change what is counted.
-_DECISIVE = ("grade", "negation", "repeat", "source")
 # A text's own words are no example to print: they are long, and a report may have to leave them out.
 _WORDED = ("title", "body", "words")
 
@@ -85,19 +83,19 @@ class Reading:
         head = self.format + f" ({'; '.join(details)})" * bool(details)
         return ": ".join(filter(None, (head, ", ".join(parts))))
 
-    def keywords(self, with_absent: bool = False) -> dict[str, str | list[str]]:
-        """The options that spell this reading out. `with_absent` also says which roles the unused fields lack."""
+    def keywords(self, with_unused: bool = False) -> dict[str, str | list[str]]:
+        """The options that spell this reading out. `with_unused` also leaves no field for a guess to take."""
         # One field that holds both offsets is named as the start.
         named = {use.role.replace("span", "start"): use.field for use in self.uses if use.field and use.is_option}
-        played = {use.role.replace("span", "start") for use in self.uses}
-        absent = [role for role in _DECISIVE if role not in played] if with_absent and self.unused and named else []
+        # A score in each line's last cell is taken from columns that have no role by themselves.
+        needs_unused = any(use.role == "score" and not use.is_option for use in self.uses)
         keywords: dict[str, str | list[str] | None] = {
             "input_format": self.format,
             "encoding": None if self.encoding == "utf-8" else self.encoding,
             "sheet": self.sheet,
             **{option: named.get(role) for role, option in _COLUMN_OPTIONS.items()},
-            "field": [f"{role}={field}" for role, field in named.items() if role not in _COLUMN_OPTIONS]
-            + [f"{role}=" for role in absent],
+            "field": [f"{role}={field}" for role, field in named.items() if role not in _COLUMN_OPTIONS],
+            "unused": list(self.unused) if with_unused and not needs_unused else None,
             "keep": list(self.keep),
             "parent_relation": list(self.parent_relations),
         }

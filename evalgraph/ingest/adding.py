@@ -72,11 +72,12 @@ def _spelt_out(role: str, given: object, name: str | None, options: ReadingOptio
     """An input with the options that leave no choice in how it is read."""
     keywords = options.given()
     if reading:
-        found = reading.keywords(with_absent=role in SOURCE_ROLES)
+        found = reading.keywords(with_unused=True)
         # What was said stands, since a reading does not list every option that led to it.
         said = {one.partition("=")[0].strip().lower() for one in options.field}
         found["field"] = [*options.field, *(one for one in found.get("field", ()) if one.partition("=")[0] not in said)]
-        keywords = found | {name: value for name, value in keywords.items() if name != "field"}
+        found["unused"] = list(dict.fromkeys([*found.get("unused", ()), *options.unused]))
+        keywords = found | {name: value for name, value in keywords.items() if name not in ("field", "unused")}
         if "select" in keywords or " " in reading.format:
             keywords = options.given()
     return Input(role, given, name, {name: value for name, value in keywords.items() if value != []})

@@ -126,7 +126,8 @@ class Option:
             return self._by_name(value)
         words = self.name.replace("_", " ")
         if self.repeatable:
-            value = as_tuple(converted(words, value, [str, Iterable, NoneType]))
+            items = as_tuple(converted(words, value, [str, Iterable, NoneType]))
+            value = tuple(str(converted(words, item, [str, int])) for item in items)
         elif value is None:
             return self.default
         else:

@@ -10,6 +10,7 @@ class ThesaurusKeywords(TypedDict, total=False):
     encoding: str | None
     concept_column: str | int | None
     field: str | Iterable[str] | None
+    unused: str | Iterable[str] | None
     select: str | None
     language: str
     parent_relation: str | Iterable[str] | None
@@ -32,6 +33,7 @@ class SourceKeywords(TypedDict, total=False):
     concept_column: str | int | None
     score_column: str | int | None
     field: str | Iterable[str] | None
+    unused: str | Iterable[str] | None
     keep: str | Iterable[str] | None
     type: str | Iterable[str] | None
     select: str | None
@@ -60,6 +62,7 @@ class ReadingKeywords(TypedDict, total=False):
     concept_column: str | int | None
     score_column: str | int | None
     field: str | Iterable[str] | None
+    unused: str | Iterable[str] | None
     keep: str | Iterable[str] | None
     type: str | Iterable[str] | None
     select: str | None

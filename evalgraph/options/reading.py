@@ -13,8 +13,8 @@ _ANY = _THESAURUS + _TEXTS + _SOURCE + _JUDGEMENTS
 
 
 COLUMN_OPTIONS = ("text_column", "concept_column", "score_column")
-SOURCE_FIELDS = ("start", "end", "words", "label", "type", "grade", "negation", "repeat", "source")
-THESAURUS_FIELDS = ("label", "synonyms", "parents", "alt_ids")
+SOURCE_FIELDS = ("start", "end", "length", "words", "label", "type", "grade", "negation", "rank", "repeat", "source")
+THESAURUS_FIELDS = ("label", "synonyms", "parents", "alt_ids", "code", "retired", "replaced_by")
 
 
 class Rule(NamedTuple):
@@ -58,6 +58,9 @@ class ReadingOptions(Options):
         "The field for another role, as in start=begin; with no name, none.",
         metavar="ROLE=NAME",
         roles=_THESAURUS + _SOURCE,
+    )
+    unused: tuple[str, ...] = option(
+        "A field that plays no role, whatever it is called.", metavar="NAME", roles=_THESAURUS + _SOURCE
     )
     keep: tuple[str, ...] = option(
         "Count only the rows with this value, or with != those without it.", metavar="FIELD=VALUE", roles=_SOURCE

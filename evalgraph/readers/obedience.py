@@ -13,7 +13,10 @@ from evalgraph.readers.rows import Annotations
 from evalgraph.reading import Reading
 
 # The other options are about ids and types, which every input has.
-_CHECKED = ("input_format", "sheet", "encoding", *COLUMN_OPTIONS, "select", "field", "keep", "trust", "parent_relation")
+_CHECKED = (
+    *("input_format", "sheet", "encoding", *COLUMN_OPTIONS, "select"),
+    *("field", "unused", "keep", "trust", "parent_relation"),
+)
 _Given = tuple[str, str]  # an option and its value
 
 
@@ -85,7 +88,7 @@ class Obedience:
         has_labels = rows["label"].count() or rows["concept"].head(1_000).str.contains(r"\s[(\[!|–-]").any()
         depends = {"sheet": reading.sheet, "encoding": reading.encoding, "trust": options.trust == "id" or has_labels}
         for option, value in _given(options):
-            if depends.get(option, option in {*obeyed, "field", "keep"}):
+            if depends.get(option, option in {*obeyed, "field", "unused", "keep"}):
                 self._applied[option, value][label] = role
             else:
                 why = "it gives no labels beside its ids" if option == "trust" else f"it is read as {reading.format}"

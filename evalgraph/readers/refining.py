@@ -34,8 +34,9 @@ def with_given_fields(found: Annotations, options: ReadingOptions, label: str) -
     rows, uses = found.rows, {use.role: use for use in found.reading.uses}
     for written in options.field:
         ((role, name),) = replace(options, field=(written,)).fields(SOURCE_FIELDS).items()
-        if role in ("start", "end"):
-            message = f"{label}: --field {written!r} does not apply, since its format says where the spans are."
+        if role in ("start", "end", "length", "rank"):
+            settled = "what the order is" if role == "rank" else "where the spans are"
+            message = f"{label}: --field {written!r} does not apply, since its format says {settled}."
             raise UnfitOptionError(message, "field", written)
         cells = (
             _cells(found, label, name, "field", written) if name else pl.Series([None] * rows.height, dtype=pl.String)
@@ -53,6 +54,17 @@ def with_given_fields(found: Annotations, options: ReadingOptions, label: str) -
         uses.pop(role, None)
         uses |= {role: Use(role, name)} if name else {}
     return replace(found, rows=rows, reading=replace(found.reading, uses=tuple(uses.values())))
+
+
+def refuse_unfit_unused(found: Annotations, options: ReadingOptions, label: str) -> None:
+    """--unused, for a format whose roles are fixed: it can only name what the format leaves alone."""
+    given = (options.concept_column, options.score_column, *options.fields(SOURCE_FIELDS).values())
+    allowed = {fold(name) for name in (*found.reading.unused, *given) if name}
+    for name in options.unused:
+        if fold(name) not in allowed:
+            held = listing(map(shorten, found.reading.unused), 30) or "none"
+            message = f"{label}: --unused {name!r} is not among the fields that its format leaves alone ({held})."
+            raise UnfitOptionError(message, "unused", name)
 
 
 def _kept(found: Annotations, options: ReadingOptions, label: str) -> pl.Series:

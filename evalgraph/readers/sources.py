@@ -22,7 +22,7 @@ from evalgraph.readers.formats.selection import read_endpoint
 from evalgraph.readers.inputs import Checksums, checksums, name_of
 from evalgraph.readers.layouts import PLACEHOLDER, Member, members_by_source, members_of, read_members
 from evalgraph.readers.obedience import Obedience
-from evalgraph.readers.refining import with_given_fields, without_rejections
+from evalgraph.readers.refining import without_rejections
 from evalgraph.readers.rows import UNLINKED, Annotations
 from evalgraph.readers.tables.frames import as_frame
 from evalgraph.readers.tables.grid import grid_of_frame
@@ -155,7 +155,7 @@ class SourceReader:
         return read_fields(fields, options, self.role, self.evidence), set(COLUMN_OPTIONS)
 
     def _endpoint(self, url: str, options: ReadingOptions) -> _Read:
-        return described(with_given_fields(read_endpoint(url, options.select), options, url), "select"), {"select"}
+        return described(read_endpoint(url, options.select), "select", options, url), {"select"}
 
     def _finished(self, label: str, read: Callable[[ReadingOptions], _Read]) -> Annotations:
         def refined(options: ReadingOptions) -> _Read:

@@ -8,6 +8,7 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing, plural, warn
+from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.detection import format_of
 from evalgraph.readers.fields import values
 from evalgraph.readers.fields.evidence import Evidence
@@ -15,7 +16,7 @@ from evalgraph.readers.fields.extract import read_fields
 from evalgraph.readers.fields.model import Fields, UnfitOptionError
 from evalgraph.readers.files import encoding_of
 from evalgraph.readers.formats.declaration import Format, Input
-from evalgraph.readers.refining import with_given_fields
+from evalgraph.readers.refining import refuse_unfit_unused, with_given_fields
 from evalgraph.readers.rows import Annotations, combine, complete
 from evalgraph.readers.tables.header import fold
 from evalgraph.reading import FILE_NAME, Use
@@ -24,8 +25,9 @@ _FIXED_ROLES = ("text", "concept", "score", "start", "end", "words", "label", "t
 _BLANK = re.compile(r"\s*(\[\s*\]|\{\s*\}|null)?\s*")
 
 
-def described(found: Annotations, format_name: str) -> Annotations:
+def described(found: Annotations, format_name: str, options: ReadingOptions, label: str) -> Annotations:
     """With the reading of a format whose roles are fixed: those that its rows fill, each with an example."""
+    found = with_given_fields(found, options, label)
     named = {use.role: use for use in found.reading.uses}
     uses = []
     for role in dict.fromkeys([*_FIXED_ROLES, *named]):
@@ -35,10 +37,20 @@ def described(found: Annotations, format_name: str) -> Annotations:
             uses.append(named.get(role, Use(role, None))._replace(example=example))
     used = {fold(name) for use in uses for name in (use.field or use.role).split(" and ")}
     unused = tuple(name for name in found.more.columns if fold(name) not in used)
-    return replace(
+    found = replace(
         found,
         reading=replace(found.reading, format=found.reading.format or format_name, uses=tuple(uses), unused=unused),
     )
+    refuse_unfit_unused(found, options, label)
+    return found
+
+
+def _format_of_all(parts: list[Annotations]) -> str:
+    """Such as `csv`, or `csv and json`."""
+    formats = list(dict.fromkeys(part.reading.format for part in parts))
+    if len(formats) == 1 and len(parts) > 1:
+        return f"{formats[0]} in {len(parts)} layouts"
+    return " and ".join(formats) or "concept-list"
 
 
 def _covering(files: list[tuple[str, str]]) -> Annotations:
@@ -86,7 +98,7 @@ class Together:
                 raise UnfitOptionError(
                     f"{self.label}: --{role}-column {name!r} is not among its fields ({held}).", option, name
                 )
-        return described(with_given_fields(found, options, self.label), known.names[0])
+        return described(found, known.names[0], options, self.label)
 
     def _decided(self, fields: Fields, files: list[Input]) -> Annotations:
         given = files[0]
@@ -170,5 +182,5 @@ class Together:
         ]
         whole = combine([*parts, _covering(empty)])
         encoding = encoding_of(given.file for given in files)
-        reading = replace(whole.reading, format=whole.reading.format or "concept-list", encoding=encoding)
+        reading = replace(whole.reading, format=_format_of_all(parts), encoding=encoding)
         return replace(whole, reading=reading), {name for known in by_format for name in known.options}

@@ -15,6 +15,7 @@ from evalgraph.feedback import note
 from evalgraph.options.declaration import ByName
 from evalgraph.options.inputs import Input
 from evalgraph.protocol import Protocol
+from evalgraph.store.catalog import SOURCE_ROLES
 from evalgraph.study_file.job import INPUT_KEYWORDS, Job, Keywords, picked
 from evalgraph.study_file.reading import PATH_KEYS
 
@@ -31,6 +32,16 @@ def refuse_replacing(file: Path) -> None:
         content = file.read_text(encoding="utf-8", errors="replace")
         if not ((header := _HEADER.match(content)) and header[1] == _checksum(content[header.end() :])):
             raise InputError(f"{file} holds what evalgraph did not write; write to another file, or give --force.")
+
+
+def _shared(first: Keywords, second: Keywords) -> dict[str, Any]:
+    shared = {}
+    for key, value in first.items():
+        if value == second.get(key):
+            shared[key] = value
+        elif key in ("field", "unused") and (both := [one for one in value if one in second.get(key, ())]):
+            shared[key] = both
+    return shared
 
 
 class _Writer:
@@ -69,10 +80,12 @@ class _Writer:
         for one in inputs:
             path, own = self._path(one.given), self.values({"name": one.name, **one.options})
             own.pop("text_base", None)
+            if one.role in SOURCE_ROLES and own.keys().isdisjoint(("input_format", "select")):
+                note(f"The files of {one.given} are not all laid out alike, so how they are read is left unsaid.")
             _, earlier = by_path.setdefault(str((path, one.name)), (path, own))
             if differing := [key for key in {*earlier, *own} if earlier.get(key) != own.get(key)]:
-                note(f"The files of {one.given} differ in {', '.join(sorted(differing))}, which is left unsaid.")
-                by_path[str((path, one.name))] = path, {key: own[key] for key in own if key not in differing}
+                note(f"The files of {one.given} differ in {', '.join(sorted(differing))}, so only the rest is said.")
+                by_path[str((path, one.name))] = path, _shared(earlier, own)
         tables: list[dict[str, Any]] = []
         for path, own in by_path.values():
             last = tables[-1] if tables and "name" not in own and not isinstance(path, list) else None

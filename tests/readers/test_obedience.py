@@ -20,6 +20,7 @@ OPTIONS = {
     "sheet": "absent",
     "field": "grade=absent",
     "keep": "absent=1",
+    "unused": "absent",
 }
 
 

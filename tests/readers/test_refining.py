@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from evalgraph import Workspace
+from evalgraph import InputError, Workspace
 
 
 def rows_of(path, *columns, role="expert", **options):
@@ -31,6 +31,31 @@ def test_fragments_stay_one_mention(write):
     entities = [{"code": "A1", "offsets": [[0, 4], [9, 12]]}, {"code": "A1", "offsets": [[20, 24]]}]
     path = write("a.jsonl", json.dumps({"doc_id": "t1", "entities": entities}))
     assert rows_of(path, "fragments") == [("0-4;9-12",), ("0-4;9-12",), (None,)]
+
+
+def test_a_length_and_a_rank_of_other_names(write):
+    path = write("a.csv", "doc_id,code,a,b,end,c\nt1,A1,3,5,99,2\nt1,A2,10,2,99,1\n")
+    field = ["start=a", "length=b", "rank=c"]
+    assert rows_of(path, "concept", "start", "end", field=field) == [("A2", 10, 12), ("A1", 3, 8)]
+    for refused in (["length=b"], ["start=a", "length=b", "end=end"]):
+        with pytest.raises(InputError, match="start"):
+            rows_of(path, "concept", field=refused)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "unused"),
+    [
+        ("a.csv", "doc_id,code,score\nt1,A1,0.5\n", "score"),
+        ("a.csv", "t1,A1,0.5\nt1,A2,0.2\n", "3"),
+        ("a.jsonl", '{"doc_id": "t1", "codes": [{"id": "A1", "score": 0.5}]}', "codes.score"),
+    ],
+)
+def test_a_field_that_is_set_aside_plays_no_role(name, content, unused, write):
+    path = write(name, content)
+    assert rows_of(path, "score", role="algorithm")[0] == (0.5,)
+    (found,) = Workspace.memory().inspect(path, role="algorithm", unused=unused)
+    assert ("score" in found.rows.columns, found.unused) == (False, (unused,))
+    assert rows_of(path, "score", role="algorithm", unused=unused, score_column=unused)[0] == (0.5,)
 
 
 def test_roles_of_other_names_are_given_with_field(write):

@@ -12,6 +12,8 @@ from studies import ROOT
 from evalgraph import InputError, Workspace
 from evalgraph.cli import cli
 from evalgraph.cli.options import given
+from evalgraph.readers.fields import names
+from evalgraph.readers.thesaurus import table
 
 DISEASES = {"type": "Disease", "strip_prefix": "MESH", "level": "mention"}
 # Each has the algorithms, the experts, and further keywords.
@@ -60,6 +62,43 @@ def assert_written_study_reads_alike(file, *runs, **keywords):
     assert held(second).equals(held(first))
 
 
+def test_a_release_that_knows_more_names_reads_a_written_study_alike(write, monkeypatch):
+    thesaurus = write("terms.csv", "id,label,formerly\nA1,Fever,Z1\nA2,Cough,Z2\n")
+    gold = write("gold.csv", "text,concept\nt,A1\nu,A2\n")
+    picks = write("picks.csv", "text,concept,ord\nt,A2,2\nt,A1,1\nu,Z2,1\n")
+    file, keywords = gold.with_name("written.toml"), {"experts": gold, "thesaurus": thesaurus, "top": 1}
+
+    def counts(*runs, **keywords):
+        return Workspace.memory().run(*runs, **keywords).counts().select("tp", "fp", "fn").rows()
+
+    assert counts(picks, **keywords, write_study=file) == [(0, 2, 2)]
+    monkeypatch.setitem(names.ROLE_NAMES, "rank", [*names.ROLE_NAMES["rank"], "ord"])
+    monkeypatch.setitem(table._NAMES, "alt_id", ["formerly"])
+    assert counts(picks, **keywords) == [(2, 0, 0)]
+    assert counts(study=file) == [(0, 2, 2)]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"terms.tsv": "http://example.org/1\tFever\tA1\nhttp://example.org/2\tCough\tA2\n"},
+        {"terms.tsv": "id\tparent\nA1\tTop\nA2\tA1\n"},
+        {"terms.tsv": "child\tparent\nA1\tTop\nA2\tA1\n"},
+        {"terms.tsv": "id\tstatus\treplacement\tnote\nA1\tactive\t\tx\nA2\tretired\tA1\ty\nA3\tactive\t\tz\n"},
+        {"picks/t.tsv": "<urn:evalgraph:concept:A1>\tFever\t0.2\n<urn:evalgraph:concept:A2>\tCough\tR05\t0.9\n"},
+        {"picks/t.csv": "code,offset,len,rank,note\nA1,0,5,2,x\nA2,9,5,1,y\n"},
+        {"picks/t.csv": "code,note\nA1,x\n", "picks/u.json": '[{"id": "A2", "why": "y"}]'},
+        {"picks/t.csv": "code,note\nA1,x\n", "picks/u.csv": "A2\n"},
+    ],
+)
+def test_layouts_that_are_read_by_position_or_in_parts(files, write, tmp_path):
+    usual = {"terms.tsv": "id\nA1\nA2\n", "gold.csv": "text,concept\nt,A1\nu,A2\n"}
+    for name, content in (usual | files | ({"picks/t.tsv": "A2\n"} if "terms.tsv" in files else {})).items():
+        write(name, content)
+    keywords = {"experts": tmp_path / "gold.csv", "thesaurus": tmp_path / "terms.tsv", "top": 1}
+    assert_written_study_reads_alike(tmp_path / "written.toml", tmp_path / "picks", **keywords)
+
+
 @pytest.mark.parametrize(("runs", "experts", "keywords"), CORPORA[: times(2, None)])
 def test_real_files(runs, experts, keywords, corpora, tmp_path, monkeypatch):
     monkeypatch.chdir(corpora)
@@ -89,7 +128,8 @@ def test_files_that_are_easy_to_misread(case, tmp_path):
     content = {}
     for step in case["steps"]:
         _, role, *words = shlex.split(step)
-        with cli.commands["add"].commands[role].make_context(role, words) as context:
+        # Click keeps a command's help option as its first context named it.
+        with cli.commands["add"].commands[role].make_context(role, words, **cli.context_settings) as context:
             options = given(context.params)
         content.setdefault(role, []).append({"path": options.pop("paths"), **options})
     (tmp_path / "by-hand.toml").write_text(tomlkit.dumps(content))

@@ -49,10 +49,21 @@ class Decision:
         found = (self.named_for(role) for role, name in self.given.items() if name)
         return {fields[0] for fields in found if len(fields) == 1}
 
+    @cached_property
+    def set_aside(self) -> set[Field]:
+        """The fields that --unused names. An option that gives one of them a role goes before it."""
+        found = ((name, self.fields.named(name, "unused")) for name in self.options.unused)
+        return {one for name, fields in found for one in [one for one in fields if one.name == name] or fields}
+
     @property
-    def free(self) -> list[Field]:
+    def without_role(self) -> list[Field]:
         taken = {*self.roles.values(), *self.spoken_for, *self.fields.parts}
         return [one for one in self.fields.all if one not in taken]
+
+    @property
+    def free(self) -> list[Field]:
+        """The fields that a guess may take."""
+        return [one for one in self.without_role if one not in self.set_aside]
 
     def is_foreign(self, one: Field) -> bool:
         """Whether it is named as the other side's: a prediction in an expert's file, the truth in an algorithm's."""

@@ -93,9 +93,13 @@ class _Details:
 
     def span(self) -> None:
         roles, given = self.roles, self.decision.given
-        if "" in (given.get("start"), given.get("end")):
+        has_pairs = "start" in roles and roles["start"].sample.str.contains(values.PAIRS).any()
+        has_none = "" in (given.get("start"), given.get("end"))
+        if "length" in roles and (has_pairs or has_none or "end" in roles):
+            raise self.decision.refusal("a length goes with a start alone; leave out --field length.")
+        if has_none:
             return
-        if "start" in roles and roles["start"].sample.str.contains(values.PAIRS).any():
+        if has_pairs:
             roles["span"] = roles.pop("start")
             roles.pop("end", None)
             return
@@ -111,13 +115,13 @@ class _Details:
             "start",
             numbers["start"] or (one for one in self.named("start", ["offset"]) if values.is_numbers(one.sample)),
         )
-        if "start" in roles:
+        if "start" in roles and "length" not in roles:
             self.take("end", (one for one in numbers["end"] if one.level is roles["start"].level))
         if "start" in roles and "end" not in roles:
             self.take(
                 "length", (one for one in self.named("length", ["length", "len"]) if values.is_numbers(one.sample))
             )
-        is_given = bool({"start", "end"} & given.keys())
+        is_given = any(map(given.get, ("start", "end", "length")))
         if "start" in roles and {"end", "length"} & roles.keys():
             # Columns of these names may also be times or pages.
             if is_given or values.share(self.lengths() >= 0) > 0.5:

@@ -24,7 +24,7 @@ _ORDER = (
     *("text", "concept", _ALSO, "score", "start", "end", "length", "span", "fragments", "words", "label", "type"),
     *("grade", "negation", "rank", "repeat", "source", "title", "body"),
 )
-_WITHOUT_OPTION = (_ALSO, "length", "fragments", "rank", "title", "body")
+_WITHOUT_OPTION = (_ALSO, "fragments", "title", "body")
 
 
 def _are_bare_and_nested(first: Field, second: Field) -> bool:
@@ -198,7 +198,9 @@ def _reading(decision: Decision, view: View, unused: list[Field]) -> Reading:
         sheet=fields.sheet,
         doubts=tuple(decision.doubts),
         other_ids=tuple(
-            one.name for one in others if not decision.is_foreign(one) and not values.is_counter(one.sample)
+            one.name
+            for one in others
+            if not (decision.is_foreign(one) or one in decision.set_aside or values.is_counter(one.sample))
         ),
         may_be_floats=fields.is_table or concept.holds_floats,
     )
@@ -232,8 +234,9 @@ def read_fields(
         rows = _with_valid_spans(rows, fields.label)
     more = rows.select(pl.col(f"\0{name}").alias(name) for name in kept_by)
     rows, descriptions = complete(rows), extractor.descriptions(texts)
-    unused = [one for one in decision.free if one not in kept_by.values() and one.sample.len()]
-    doubt_unread(decision, view, [one for one in unused if view.has(one) and (one.path or not fields.has_names)])
+    unused = [one for one in decision.without_role if one not in kept_by.values() and one.sample.len()]
+    unread = (one for one in unused if one not in decision.set_aside)
+    doubt_unread(decision, view, [one for one in unread if view.has(one) and (one.path or not fields.has_names)])
     if role == "algorithm":
         doubt_scores(fields.label, rows, in_order_of_rank="rank" in roles)
     return Annotations(rows, descriptions, more=more, reading=_reading(decision, view, unused))

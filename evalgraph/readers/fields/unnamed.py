@@ -35,7 +35,7 @@ def _text(decision: Decision, view: View) -> Field | None:
 
 
 def _offsets(decision: Decision, view: View) -> dict[str, Field]:
-    if {"start", "end"} & decision.given.keys() or len(view) < 2 - (len(decision.fields.all) > 3):
+    if {"start", "end", "length"} & decision.given.keys() or len(view) < 2 - (len(decision.fields.all) > 3):
         return {}
     pairs = (pair for pair in pairwise(_filled(decision)) if int(pair[1].name) == int(pair[0].name) + 1)
     pair = next((pair for pair in pairs if values.are_offsets(view[pair[0]], view[pair[1]])), ())

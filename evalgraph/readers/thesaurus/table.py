@@ -40,7 +40,9 @@ _NAMES = {
     "replaced_by": ["replacedby", "replacement"],
     "retired": ["retired", "obsolete", "deprecated", "isobsolete", "status", "conceptstatus"],
 }
-_ROLES = dict(zip(THESAURUS_FIELDS, ("label", "synonym", "parent", "alt_id"), strict=True))
+_ROLES = dict(
+    zip(THESAURUS_FIELDS, ("label", "synonym", "parent", "alt_id", "code", "retired", "replaced_by"), strict=True)
+)
 _LABEL_IN_LANGUAGE = re.compile(r"(?:pref_?)?label[ _@-]([a-z]{2,3}(?:-[a-z0-9]{1,8})*)", re.IGNORECASE)
 _MEANS_RETIRED = r"(?i)^(true|yes|y|x|1|wahr|vrai)$|retired|obsolete|deprecated"
 _MEANS_RETIRED_STATUS = r"(?i)retired|obsolete|deprecated"
@@ -53,7 +55,8 @@ def _table(grid: Grid, options: ReadingOptions) -> tuple[Table, str]:
     table = table_of(grid, {*named, *_ID_NAMES, *(name for names in _NAMES.values() for name in names)}, bool(named))
     if choice or not table.names:
         return table, table.chosen(choice or "1", "--concept-column")
-    column = table.find(_ID_NAMES) or table.find(_NAMES["label"])
+    unused = [table.chosen(name, "--unused") for name in options.unused]
+    column = table.find(_ID_NAMES, unused) or table.find(_NAMES["label"], unused)
     if column is None:
         raise grid.error(f"none of its columns ({table.describe()}) is known as the id; use --concept-column.")
     return table, column
@@ -64,7 +67,8 @@ def _columns(table: Table, id_column: str, options: ReadingOptions) -> list[tupl
     given = {
         _ROLES[role]: name and table.chosen(name, f"--field {role}") for role, name in options.fields(_ROLES).items()
     }
-    usual = _usual_columns(table, id_column) if table.names or not given else []
+    unused = [table.chosen(name, "--unused") for name in options.unused]
+    usual = _usual_columns(table, id_column, unused) if table.names or not given else []
     chosen: list[tuple[str, str, str | None]] = [(column, kind, None) for kind, column in given.items() if column]
     return chosen + [one for one in usual if one[1] not in given and one[0] not in given.values()]
 
@@ -89,10 +93,10 @@ def _grid(file: InputFile, options: ReadingOptions) -> Grid:
     return Grid(file.label, grid_of_rows(file.label, rows, numbers), delimiter=" ")
 
 
-def _usual_columns(table: Table, id_column: str) -> list[tuple[str, str, str | None]]:
+def _usual_columns(table: Table, id_column: str, unused: list[str]) -> list[tuple[str, str, str | None]]:
     if not table.names:
         # Annif's layout, and the only one that can be told without a header.
-        others = [column for column in table.rows.columns[1:] if column != id_column and table.rows[column].count()]
+        others = [one for one in table.rows.columns[1:] if one not in (id_column, *unused) and table.rows[one].count()]
         if len(others) == 1 and _are_pairs(table.rows[id_column], table.rows[others[0]]):
             raise table.grid.error(
                 "it has no header, and looks like pairs of parent and child; say which is which, "
@@ -104,10 +108,16 @@ def _usual_columns(table: Table, id_column: str) -> list[tuple[str, str, str | N
                 "add a header such as id, label, parents, synonyms, or number them as in --field parents=3."
             )
         return [(column, kind, None) for column, kind in zip(others, ("label", "code"), strict=False)]
-    found = ((table.find(names, [] if kind == "label" else [id_column]), kind) for kind, names in _NAMES.items())
+    found = (
+        (table.find(names, unused if kind == "label" else [id_column, *unused]), kind) for kind, names in _NAMES.items()
+    )
     columns: list[tuple[str, str, str | None]] = [(column, kind, None) for column, kind in found if column]
     for position, name in enumerate(table.names):
-        if (match := _LABEL_IN_LANGUAGE.fullmatch(name or "")) and fold(name) not in _ID_NAMES:
+        if (
+            (match := _LABEL_IN_LANGUAGE.fullmatch(name or ""))
+            and fold(name) not in _ID_NAMES
+            and str(position) not in unused
+        ):
             columns.append((str(position), "label", match[1].lower()))
     return columns
 
@@ -157,7 +167,8 @@ def read(file: InputFile, options: ReadingOptions) -> Facts:
             lists = cells.str.replace_all(";", "|").str.split("|")
             parts.append(facts(kind, lists).explode("value", empty_as_null=True, keep_nulls=True).drop_nulls("value"))
     is_list_of_pairs = [kind for _, kind, _ in columns] == ["parent"] and (
-        options.field or "child" in fold(table.name(id_column))
+        re.search("child|narrower", fold(table.name(id_column)))
+        or fold(table.name(columns[0][0])) not in _NAMES["parent"]
     )
     if is_list_of_pairs:
         parts.append(_tops(parts[-1]["value"].str.strip_chars(), ids, grid))
@@ -185,5 +196,5 @@ FORMAT = ThesaurusFormat(
     "parent and child pairs.",
     each(read),
     lambda file: not looks_like_json(file),
-    options=("sheet", "concept_column", "field"),
+    options=("sheet", "concept_column", "field", "unused"),
 )
