@@ -17,6 +17,8 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     # Readers make millions of small objects without cycles, which the collector would scan again and again.
     gc.set_threshold(500_000)
+    # A thread that comes back from polars or Oxigraph would otherwise wait 5 ms for Python, after each of many calls.
+    sys.setswitchinterval(0.0002)
     # Between two matrix products, NumPy's threads would otherwise keep the other cores busy with waiting.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8, whatever the locale

@@ -86,10 +86,12 @@ def assemble(facts: pl.DataFrame, label: str) -> Thesaurus:
     facts = pl.concat([facts, former]).filter(~_is_stray("concept", concepts, ["replaced_by", "alt_id"]))
     facts = facts.filter(~(_KIND.is_in(_LINKS) & (pl.col("value") == pl.col("concept"))))
     # SKOS allows one preferred label in a language; the others stay findable as synonyms.
-    is_first = pl.struct("concept", "kind", "language").is_first_distinct()
-    facts = facts.with_columns(kind=pl.when((_KIND == "label") & ~is_first).then(pl.lit("synonym")).otherwise(_KIND))
-    labels = facts.filter(kind="label").with_columns(kind=pl.lit("synonym"))
-    facts = facts.join(labels, on=list(FACTS), how="anti", nulls_equal=True, maintain_order="left")
+    is_first = pl.struct("concept", "language").is_first_distinct()
+    further = facts.with_row_index().filter(kind="label").filter(~is_first)["index"]
+    facts = facts.with_columns(facts["kind"].clone().scatter(further, "synonym"))
+    if (facts["kind"] == "synonym").any():
+        labels = facts.filter(kind="label").with_columns(kind=pl.lit("synonym"))
+        facts = facts.join(labels, on=list(FACTS), how="anti", nulls_equal=True, maintain_order="left")
     facts = facts.unique(maintain_order=True)
     outside = facts.filter(_is_stray("value", concepts, ["parent"]))
     if outside.height:

@@ -78,6 +78,8 @@ class IdIndex:
     @cached_property
     def unambiguous(self) -> pl.DataFrame:
         """The ids that belong to one concept alone, for looking up whole columns."""
+        if self._ids["value"].n_unique() == self._ids.height:
+            return self._ids
         return self._ids.unique().filter(pl.col("value").is_unique())
 
     @cached_property

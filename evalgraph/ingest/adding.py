@@ -116,7 +116,8 @@ def _texts(inputs: object, name: str | None, options: ReadingOptions) -> list[Na
 
 
 def _commit(backend: Backend, request: Request) -> list[str]:
-    if not backend.is_sharded:  # a bad file should fail before the store is locked or created
+    # A bad file should fail before a lasting store is locked or created.
+    if not (backend.is_sharded or backend.is_throwaway):
         request = replace(request, sources=list(request.sources))
     return apply(backend, request).added
 

@@ -46,6 +46,23 @@ _ROUTINE = ("respelt", "nil")
 DETAILS = pl.Schema({"source": str, "role": str, "finding": str, "item": str, "concept": str, "occurrences": pl.Int64})
 
 
+def _about_ids(rows: pl.DataFrame, ids: pl.DataFrame) -> list[pl.DataFrame]:
+    noted = ids.filter((pl.col("status") != "known") | pl.col("cell").is_duplicated())
+    if noted.is_empty():
+        return []
+    uses = rows.filter(pl.col("concept").is_in(noted["cell"].implode())).group_by(cell="concept").len("occurrences")
+    used = noted.join(uses, on="cell", maintain_order="left")
+    return [
+        used.filter(pl.col("status") != "known")
+        .group_by(finding="status", item="written", maintain_order=True)
+        .agg(pl.col("concept").first(), pl.col("occurrences").sum())
+        .with_columns(concept=pl.when(~pl.col("finding").is_in(["unknown", "ambiguous"])).then("concept")),
+        used.filter(pl.col("cell").is_duplicated())
+        .unique("cell", maintain_order=True)
+        .select("occurrences", finding=pl.lit("split"), item="cell"),
+    ]
+
+
 class Audit:
     """The audit of a study's sources against the gold of the given experts."""
 
@@ -82,18 +99,7 @@ class Audit:
 
     def _findings(self, source: Entry) -> list[pl.DataFrame]:
         rows, texts, ids = (self.study.table(source, name) for name in ("rows", "texts", "ids"))
-        noted = ids.filter((pl.col("status") != "known") | pl.col("cell").is_duplicated())
-        uses = rows.filter(pl.col("concept").is_in(noted["cell"].implode())).group_by(cell="concept").len("occurrences")
-        used = noted.join(uses, on="cell", maintain_order="left")
-        found = [
-            used.filter(pl.col("status") != "known")
-            .group_by(finding="status", item="written", maintain_order=True)
-            .agg(pl.col("concept").first(), pl.col("occurrences").sum())
-            .with_columns(concept=pl.when(~pl.col("finding").is_in(["unknown", "ambiguous"])).then("concept")),
-            used.filter(pl.col("cell").is_duplicated())
-            .unique("cell", maintain_order=True)
-            .select("occurrences", finding=pl.lit("split"), item="cell"),
-        ]
+        found = _about_ids(rows, ids)
         if rows["rejected"].count():
             rejected = rows.drop_nulls("rejected").group_by(finding="reason", item="rejected", maintain_order=True)
             found.append(rejected.len("occurrences"))

@@ -348,8 +348,8 @@ class Planner:
         rebased = self._text_base != self._study.catalog.text_base
         for name in request.removals:
             self._remove(name)
-        if request.is_whole:
-            self._drop_all_but(request)
+        if request.is_whole and self._entries:
+            self._drop_all_but(request := replace(request, sources=list(request.sources)))
         if request.thesaurus:
             self._add_thesaurus(request.thesaurus)
         text_labels: dict[str, tuple[str, bool]] = {}

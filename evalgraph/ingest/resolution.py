@@ -39,6 +39,8 @@ class Resolution:
             return Resolved(replace(source, checksum=checksum, sizes=old.sizes), None)
         mentioned = mentions(rows, texts, ids)
         annotations = merge_and_rank(mentioned)
+        has_spans = mentioned["start"].count() or mentioned["end"].count()
+        distinct = mentioned.n_unique(["text", "concept", "start", "end"]) if has_spans else annotations.height
         sizes = {
             "texts": texts["text"].n_unique(),
             "annotations": annotations.height,
@@ -46,7 +48,7 @@ class Resolution:
             "remappedIds": ids.filter(status="remapped")["written"].n_unique(),
             "retiredConcepts": ids.filter(status="retired")["concept"].n_unique(),
             "labels": rows["label"].drop_nulls().n_unique(),
-            "duplicates": mentioned.height - mentioned.n_unique(["text", "concept", "start", "end"]),
+            "duplicates": mentioned.height - distinct,
         }
         seldom = {"decimalIds": float_like(ids["cell"]).len(), "contradictedLabels": labels.height}
         # Format 1 kept neither fragments nor unlinked mentions, so its rows do not give the mentions.

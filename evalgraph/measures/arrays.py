@@ -152,7 +152,7 @@ class Run:
         """The false alarms. A mention's further ids may be neither that nor a hit."""
         return self.pairing.alarm if self.gold.matching else ~self.hit
 
-    @property
+    @cached_property
     def missed(self) -> Flags:
         """For each row of the gold, whether this run lacks it."""
         gold = self.gold
@@ -173,10 +173,11 @@ class Run:
 
     def of_rows(self, kept: Flags, gold: Gold, same_part: "Callable[[Run], Run] | None" = None) -> "Run":
         """`same_part` takes this part from the run at another level."""
-        span, whole = None if self.span is None else self.span[kept], self.as_mentions
+        at = np.flatnonzero(kept)
+        span, whole = None if self.span is None else self.span[at], self.as_mentions
         as_mentions = (lambda: same_part(whole())) if whole and same_part else None
-        rows = self.text[kept], self.concept[kept], self.score[kept], self.rank[kept]
-        return Run(gold, *rows, None, span, as_mentions, None if self.judgement is None else self.judgement[kept])
+        rows = self.text[at], self.concept[at], self.score[at], self.rank[at]
+        return Run(gold, *rows, None, span, as_mentions, None if self.judgement is None else self.judgement[at])
 
     def first(self, k: int | None) -> "Run":
         return self if k is None else self.of_rows(self.rank <= k, self.gold, lambda other: other.first(k))

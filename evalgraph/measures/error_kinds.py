@@ -3,8 +3,9 @@
 import numpy as np
 import polars as pl
 
-from evalgraph.measures.arrays import Flags, Gold, Integers, Run
+from evalgraph.measures.arrays import Flags, Gold, Run
 from evalgraph.measures.matching import Links
+from evalgraph.measures.relatives import NONE, nearest_by_any_ancestor, relatives
 from evalgraph.measures.spans import equal_pairs
 
 FP_KINDS = ("unknown", "retired", "broader", "narrower", "sibling", "unrelated")
@@ -15,49 +16,24 @@ KIND = pl.Enum(list(dict.fromkeys(FP_KINDS + FN_KINDS + MENTION_KINDS)))
 OUTCOME = pl.Enum(["fp", "fn"])
 
 
-def _nearest(
-    gold: Gold, text: Integers, concept: Integers, other: Links, outcome: str, relatives_only: bool
-) -> pl.DataFrame:
-    """For each `row` that has one, the related concept on the other side, its `distance` and the `kind`."""
+def _nearest(gold: Gold, own: Links, other: Links, outcome: str, relatives_only: bool) -> pl.DataFrame:
+    """For each of `own`, the `nearest` concept on the other side, its `distance`, and a relative's `kind`."""
+    kind, packed = np.full(len(own.concept), -1), np.full(len(own.concept), NONE)
     hierarchy = gold.hierarchy()
-    if hierarchy is None:
-        return pl.DataFrame(schema={"row": pl.Int32, "kind": KIND, "nearest": pl.Int32, "distance": pl.Int32})
-
-    def reach(opposite: Integers) -> Flags | None:
-        """Relatives meet at a parent, or at one of the two concepts."""
-        return np.bincount(opposite, minlength=hierarchy.size) > 0 if relatives_only else None
-
-    # Packing steps and concept into one number lets a plain minimum pick the closest, ties by number.
-    size = hierarchy.in_use
-    meeting = (pl.col("text").cast(pl.Int64) * hierarchy.size + pl.col("ancestor")).alias("meeting")
-    closest = (
-        hierarchy.ancestry(other.span, other.concept, reach(concept))
-        .group_by(meeting)
-        .agg(packed=(pl.col("steps").cast(pl.Int64) * size + pl.col("concept")).min())
-    )
-    own, theirs = pl.col("steps"), pl.col("packed") // size
-    # The kind always describes the prediction: it is broader if the gold's concept has to climb to it.
-    predicted, wanted = (own, theirs) if outcome == "fp" else (theirs, own)
-    priority = (
-        pl.when(predicted == 0).then(0).when(wanted == 0).then(1).when((own == 1) & (theirs == 1)).then(2).otherwise(3)
-    )
-    depth = 2 * hierarchy.size
-    best = pl.col("best")
-    return (
-        hierarchy.ancestry(text, concept, reach(other.concept))
-        .select("row", "steps", meeting)
-        .join(closest, on="meeting")
-        .filter((priority < 3) | (not relatives_only))
-        .group_by("row")
-        .agg(best=((priority.cast(pl.Int64) * depth + own) * size + pl.col("packed")).min())
-        .select(
-            "row",
-            kind=(best // size // depth).replace_strict(
-                {0: "broader", 1: "narrower", 2: "sibling"}, default=None, return_dtype=KIND
-            ),
-            nearest=(best % size).cast(pl.Int32),
-            distance=(best // size % depth).cast(pl.Int32),
-        )
+    if hierarchy is not None:
+        below, above, beside = relatives(hierarchy, own, other)
+        # The kind always describes the prediction: it is broader if the gold's concept has to climb to it.
+        in_order = (below, above, beside) if outcome == "fp" else (above, below, beside)
+        for number, found in reversed(list(enumerate(in_order))):
+            kind[found != NONE], packed = number, np.where(found != NONE, found, packed)
+        if not relatives_only:
+            rest = np.flatnonzero(packed == NONE)
+            packed[rest] = nearest_by_any_ancestor(hierarchy, Links(own.span[rest], own.concept[rest]), other)
+    distance, nearest = np.divmod(np.where(packed == NONE, -1, packed), len(gold.known))
+    numbers = {"nearest": np.where(distance < 0, -1, nearest), "distance": distance}
+    return pl.DataFrame(
+        {"kind": pl.Series([*RELATIVES, None], dtype=KIND).gather(kind)}
+        | {name: pl.Series(values, dtype=pl.Int32).replace(-1, None) for name, values in numbers.items()}
     )
 
 
@@ -116,15 +92,9 @@ def _errors(run: Run, retired: Flags, relatives_only: bool) -> pl.DataFrame:
             .otherwise(pl.col("kind").fill_null(pl.lit(default, KIND)))
         )
         parts.append(
-            rows.with_columns(row=pl.int_range(pl.len(), dtype=pl.Int32))
-            .join(
-                _nearest(gold, place, concept, others, outcome, relatives_only),
-                on="row",
-                how="left",
-                maintain_order="left",
+            rows.hstack(_nearest(gold, Links(place, concept), others, outcome, relatives_only)).with_columns(
+                kind=kind, outcome=pl.lit(outcome, OUTCOME)
             )
-            .with_columns(kind=kind, outcome=pl.lit(outcome, OUTCOME))
-            .drop("row")
         )
         if gold.matching:
             parts[-1] = _as_mention_errors(parts[-1], gold, Links(place, concept), others, outcome)

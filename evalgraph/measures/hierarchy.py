@@ -67,15 +67,9 @@ class Hierarchy:
         starts = range(0, max(self.in_use, 1), _CONCEPTS_PER_PASS)
         return vstack([self._climb(start, min(start + _CONCEPTS_PER_PASS, self.in_use)) for start in starts], "csr")
 
-    def ancestry(self, text: Integers, concept: Integers, beyond_parents: Flags | None = None) -> pl.DataFrame:
-        """A row for each pair and each `ancestor` of its concept, itself included, with the `steps` up to it.
-
-        `beyond_parents` marks the only nodes that are wanted further up than one step.
-        """
+    def ancestry(self, text: Integers, concept: Integers) -> pl.DataFrame:
+        """A row for each pair and each `ancestor` of its concept, itself included, with the `steps` up to it."""
         rows = self.ancestor_matrix[concept]
         row, ancestor, steps = np.repeat(np.arange(len(concept)), np.diff(rows.indptr)), rows.indices, rows.data - 1
-        if beyond_parents is not None:
-            kept = np.flatnonzero((steps <= 1) | beyond_parents[ancestor])
-            row, ancestor, steps = row[kept], ancestor[kept], steps[kept]
         columns = {"row": row, "text": text[row], "concept": concept[row], "ancestor": ancestor, "steps": steps}
         return pl.DataFrame({name: column.astype(np.int32, copy=False) for name, column in columns.items()})

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import matplotlib
+import matplotlib.style
 import numpy as np
 from markupsafe import Markup, escape
 from matplotlib.collections import LineCollection
@@ -66,7 +66,7 @@ def _room(places: Any, others: Any, box: tuple[float, float]) -> Any:
 @contextmanager
 def chart_style() -> Iterator[None]:
     # The page's text is set by the browser, so a glyph that matplotlib's font lacks does no harm there.
-    with matplotlib.rc_context(matplotlib.rcParamsDefault | _STYLE), warnings.catch_warnings():
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
 

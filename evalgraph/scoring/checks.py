@@ -142,7 +142,7 @@ def doubts_about(study: Study, counter: Counter, audit: Audit) -> list[str]:
 def refuse_unscorable(study: Study, protocol: Protocol) -> None:
     """What can be told from the tables alone, and so before anything is uploaded to a server."""
     experts, algorithms = chosen_sources(study, protocol)
-    counter = Counter(study.snapshot, protocol, experts, algorithms, study.catalog.thesaurus is not None)
+    counter = Counter(study.snapshot, protocol, experts, algorithms, study.catalog.thesaurus)
     left_out = selections(study, protocol).left_out
     for message in doubts_about(study, counter, Audit(study, list(experts), left_out)):
         if is_strict():

@@ -40,7 +40,8 @@ class Concepts:
         ids = pl.concat(self._study.table(source, "ids").select("concept", "status") for source in sources)
         known = ids.drop_nulls("concept").select("concept", known=~pl.col("status").is_in(OUTSIDE))
         known = pl.concat([known, self._study.judged.select("concept", "known")])
-        return known.unique("concept").sort("concept")
+        unknown = known.filter(~pl.col("known"))["concept"].implode()
+        return known["concept"].unique().sort().to_frame().with_columns(known=~pl.col("concept").is_in(unknown))
 
     @property
     def iris(self) -> pl.Series:
@@ -78,7 +79,7 @@ class Concepts:
     def nodes(self) -> pl.Series:
         """The hierarchy's IRIs: the concepts in use first."""
         linked = pl.concat([self.links["concept"], self.links["value"].alias("concept"), self.root_iris])
-        return pl.concat([self.iris, linked.unique().sort()]).unique(maintain_order=True)
+        return pl.concat([self.iris, linked.filter(self.numbers(linked) < 0).unique().sort()])
 
     @cached_property
     def _node_numbering(self) -> Numbering:

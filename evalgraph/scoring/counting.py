@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -30,7 +30,7 @@ class Counter:
     protocol: Protocol
     experts: tuple[Entry, ...]  # those who make the gold
     algorithms: tuple[Entry, ...]
-    has_thesaurus: bool
+    thesaurus: Entry | None
     within: Within | None = None
     selection: Selection | None = None
     tuned: Mapping[str, float] = field(default_factory=dict)  # the threshold or k that --tune-on gives each source
@@ -56,7 +56,9 @@ class Counter:
     def _plan(self, by: str = "text", cut: Cut | None = None) -> QueryPlan:
         sources = (*self.experts, *self.algorithms, *self.judges)
         has_unknown = any(source.sizes["unknownConcepts"] for source in sources)
-        return QueryPlan(self.protocol, self.within, by, cut or Cut(), has_unknown)
+        # Another's engine is asked, since its graph may have been changed from outside.
+        size = self.thesaurus.sizes["concepts"] if self.thesaurus and not self.snapshot.is_foreign else None
+        return QueryPlan(self.protocol, self.within, by, cut or Cut(), has_unknown, size)
 
     def _query(self, template: str, plan: QueryPlan, **values: object) -> str:
         return render_query(
@@ -68,7 +70,7 @@ class Counter:
             selected=self.algorithms,
             judges=self.judges if self.protocol.judged else (),
             selection=self.selection,
-            has_thesaurus=self.has_thesaurus,
+            has_thesaurus=self.thesaurus is not None,
             rule=self.protocol.gold if len(self.experts) > 1 else "union",
             **values,
         )
@@ -93,7 +95,9 @@ class Counter:
         """All algorithms' counts in one query."""
         groups = self._by_cut(self.algorithms)
         parts = [
-            self._query("counts", self._plan(by, cut), counted=counted, is_part=len(groups) > 1)
+            self._query(
+                "counts", replace(self._plan(by, cut), thesaurus_size=None), counted=counted, is_part=len(groups) > 1
+            )
             for cut, counted in groups.items()
         ]
         return parts[0] if len(parts) == 1 else render_query("counts-by-cut", by=by, parts=parts)
@@ -134,6 +138,6 @@ class Counter:
         return self._select(self._query("gold", self._plan()), self._plan().detail())
 
     def concept_count(self) -> int | None:
-        if self._plan().concept_count or self.protocol.is_by_mention or not self.has_thesaurus:
+        if self._plan().concept_count or self.protocol.is_by_mention or not self.thesaurus:
             return self._plan().concept_count
-        return int(self._once(self._query("concept-count", self._plan()), Detail.DECISIONS).unique().item())
+        return int(self._once(self._query("concept-count", self._plan()), Detail.REST).unique().item())

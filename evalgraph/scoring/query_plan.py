@@ -20,6 +20,7 @@ class QueryPlan:
     by: str = "text"
     cut: Cut = Cut()
     has_unknown: bool = True
+    thesaurus_size: int | None = None  # spares the query from counting the thesaurus
     is_bare: bool = False  # the rows are only counted, so their concepts need not be read
 
     @property
@@ -52,7 +53,7 @@ class QueryPlan:
         """N, where the query is not to count the thesaurus."""
         if self.protocol.is_by_mention:
             return None
-        return self.protocol.concept_count or (self.within.concepts.len() if self.within else None)
+        return self.protocol.concept_count or (self.within.concepts.len() if self.within else self.thesaurus_size)
 
     @property
     def drops_unknown(self) -> bool:
@@ -108,4 +109,4 @@ class QueryPlan:
             detail |= Detail.EVIDENCE if self.rows == "concept" else Detail.MENTION_EVIDENCE
         if self.rows == "link" and (self.needs_concept or self.needs_span):
             detail |= Detail.LINK_ENDS
-        return detail | Detail.HIERARCHY | Detail.DECISIONS if self.within else detail
+        return detail | Detail.HIERARCHY if self.within else detail

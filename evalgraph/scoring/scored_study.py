@@ -193,13 +193,12 @@ def score(study: Study, protocol: Protocol) -> ScoredStudy:
     within = within_of(study, protocol, concepts)
     refuse_what_a_cluster_lacks(study, protocol)
     selection, development, left_out = selections(study, protocol)
-    has_thesaurus = study.catalog.thesaurus is not None
     counter = Counter(
         study.snapshot,
         protocol,
         experts,
         algorithms,
-        has_thesaurus,
+        study.catalog.thesaurus,
         within,
         selection,
         judges=tuple(study.catalog.of("judgements")),

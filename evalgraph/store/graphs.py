@@ -45,7 +45,7 @@ def _descriptions(facts: pl.DataFrame) -> bytes:
 
 def thesaurus_graph(facts: pl.DataFrame) -> list[Part]:
     return [
-        *_parts(Detail.DECISIONS, facts.filter(kind="concept"), _concepts),
+        *_parts(Detail.REST, facts.filter(kind="concept"), _concepts),
         *_parts(Detail.HIERARCHY, facts.filter(kind="parent"), _descriptions),
         *_parts(Detail.REST, facts.filter(~pl.col("kind").is_in(["concept", "parent"])), _descriptions),
     ]

@@ -30,7 +30,7 @@ class Detail(Flag):
 
     CATALOG = auto()
     COVERAGE = auto()  # which texts a source covers, and which of its concepts are unknown
-    DECISIONS = auto()  # which expert chose which concept, and which concepts exist
+    DECISIONS = auto()  # which expert chose which concept
     PREDICTIONS = auto()  # which algorithm chose which
     EVIDENCE = auto()  # scores, ranks and grades
     HIERARCHY = auto()

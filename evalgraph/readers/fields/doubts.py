@@ -115,7 +115,8 @@ def doubt_scores(label: str, rows: pl.DataFrame, in_order_of_rank: bool) -> None
             warn(f"{label}: the scores in cells such as {shorten(concepts[0])} are not read; give them a column.")
         return
     position, step = pl.int_range(1, pl.len() + 1).over("text"), pl.col("score").diff().over("text")
-    if rows.select((pl.col("score") == position).all(ignore_nulls=False) & (position > 1).any()).item():
+    are_places = (pl.col("score") == position).all(ignore_nulls=False) & (position > 1).any()
+    if rows["score"][0] == 1 and rows.select(are_places).item():
         warn(
             f"{label}: the scores run 1, 2, 3 … in every text, like ranks, but a higher score is better; "
             "if they are ranks, call the column 'rank'."

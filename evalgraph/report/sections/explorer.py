@@ -109,9 +109,11 @@ def _rows(report: ReportData, held: Flags) -> pl.DataFrame:
         )
         hits = hits.with_columns(types=types[0][run.hit & held[run.text]])
         parts += [errors.with_columns(algorithm=index), hits.with_columns(algorithm=index, outcome=0, kind=0)]
-    return pl.concat(parts, how="diagonal_relaxed").sort(
-        "text", "algorithm", *about_spans[:1], "rank", "concept", nulls_last=True
-    )
+    rows = pl.concat(parts, how="diagonal_relaxed", rechunk=True)
+    # Each part is a few sorted stretches, which a stable sort only has to merge. Misses have no rank, and come last.
+    text, place, rank = (pl.col(name).cast(pl.Int64) for name in ("text", [*about_spans, "text"][0], "rank"))
+    keys = rows.select(within=place * 2**31 + rank.fill_null(2**31 - 1), group=text * 2**31 + pl.col("algorithm"))
+    return rows[np.lexsort([key.to_numpy() for key in keys])]
 
 
 def _on_held_texts(report: ReportData, held: Flags, rows: pl.DataFrame) -> pl.DataFrame:
@@ -195,7 +197,8 @@ def explorer_of(report: ReportData) -> Explorer:
 
     shown = words.select(pl.when(pl.Series(held)).then(pl.col("title", "body")).name.keep())
     # Four digits leave few distinct scores, and their positions in a list pack far better than floats.
-    scores, score_numbers = np.unique(_four_digits(rows["score"].to_numpy()), return_inverse=True)
+    rounded = _four_digits(rows["score"].to_numpy())
+    scores = np.unique(rounded)
     description = {
         "scores": [None if np.isnan(score) else float(f"{score:.4g}") for score in scores],
         "algorithms": list(report.runs),
@@ -223,7 +226,7 @@ def explorer_of(report: ReportData) -> Explorer:
         **{name: rows[name].to_numpy() for name in ("algorithm", "outcome", "kind")},
         "concept": renumbered(rows["concept"]),
         "nearest": renumbered(rows["nearest"]),
-        "score": score_numbers,
+        "score": pl.Series(rounded).replace_strict(scores, np.arange(len(scores))).to_numpy(),
         "pickStart": starts(picks),
         "pickExpert": picks["expert"].to_numpy(),
         "pickConcept": renumbered(picks["concept"]),
