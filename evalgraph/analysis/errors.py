@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -22,6 +23,7 @@ _COUNT = pl.len().cast(pl.Int64)
 _PAIR = ["gold", "predicted"]
 _ALARMS_PER_TEXT = 5
 _ROWS_HELD = 1_000_000
+_Rows = TypeVar("_Rows", pl.DataFrame, pl.LazyFrame)
 
 
 def _distinct(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:
@@ -35,7 +37,7 @@ def _distinct(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:
     return pl.concat(held).unique()
 
 
-def _sides(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _sides(rows: _Rows) -> tuple[_Rows, _Rows]:
     """The misses, with their concept as `gold`, and the false alarms, with theirs as `predicted`."""
     alarms = rows.filter(outcome="fp").select("text", "kind", "nearest", "distance", "rank", predicted="concept")
     return rows.filter(outcome="fn").select("text", gold="concept"), alarms
@@ -54,7 +56,7 @@ def _substitutions(rows: pl.DataFrame) -> pl.DataFrame:
     Relatives pair first, then the best-ranked false alarms go to the remaining misses. No error is
     used twice, so every total over these pairs is still a count of errors.
     """
-    misses, alarms = _sides(rows)
+    misses, alarms = _sides(rows.lazy())
     related = (
         alarms.filter(pl.col("kind").is_in(RELATIVES))
         .rename({"nearest": "gold"})
@@ -66,17 +68,17 @@ def _substitutions(rows: pl.DataFrame) -> pl.DataFrame:
     misses = misses.join(related, on=["text", "gold"], how="anti", maintain_order="left").with_columns(turn)
     alarms = alarms.join(related, on=["text", "predicted"], how="anti", maintain_order="left").with_columns(turn)
     rest = misses.join(alarms, on=["text", "turn"], how="full", coalesce=True)
-    return pl.concat([related.select("text", *_PAIR), rest.select("text", *_PAIR)])
+    return pl.concat([related.select("text", *_PAIR), rest.select("text", *_PAIR)]).collect(engine="in-memory")
 
 
 def _confusable(rows: pl.DataFrame) -> pl.DataFrame:
     """One algorithm's pairs of `gold` and `predicted` that meet for a reason, not just by sharing a long text."""
-    misses, alarms = _sides(rows)
+    misses, alarms = _sides(rows.lazy())
     related = alarms.filter(pl.col("kind").is_in(RELATIVES)).select("text", "predicted", "kind", gold="nearest")
     is_alone = pl.col("text").is_unique()
     swapped = misses.filter(is_alone).join(alarms.filter(is_alone), on="text").select(_PAIR)
 
-    def recurring(errors: pl.DataFrame, side: str) -> pl.DataFrame:
+    def recurring(errors: pl.LazyFrame, side: str) -> pl.LazyFrame:
         return errors.select("text", side, pl.len().over(side).alias(f"{side}_texts")).filter(
             pl.col(f"{side}_texts") > 1
         )
@@ -91,7 +93,7 @@ def _confusable(rows: pl.DataFrame) -> pl.DataFrame:
         .filter(pl.col("len") > 1, 4 * pl.col("len") >= pl.col("gold_texts") + pl.col("predicted_texts"))
     )
     found = [related.join(misses, on=["text", "gold"]).select(*_PAIR, "kind"), swapped, together.select(_PAIR)]
-    return pl.concat(found, how="diagonal")
+    return pl.concat(found, how="diagonal").collect(engine="in-memory")
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from evalgraph.measures.arrays import Floats, Run
+from evalgraph.measures.arrays import Floats, Integers, Run
 from evalgraph.measures.curves import Curve, passing_scores, sweep
 from evalgraph.measures.declaration import Declaration, Measure
 from evalgraph.measures.estimate import Estimate
@@ -31,15 +31,26 @@ def f_beta_along(curve: Curve, beta: float) -> Floats:
     return f_beta(curve.tp, curve.fp, curve.fn, curve.tn, beta)
 
 
-def _best_point(curve: Curve, beta: float) -> Cut:
-    """Of equally good cuts, the strictest. With nothing to learn from, no cut."""
-    values = np.nan_to_num(f_beta_along(curve, beta))
-    best = int(np.argmax(values)) if values.any() else len(values) - 1
-    return Cut(float(curve.threshold[best]), float(f_beta_along(curve, beta)[best]))
+def _best_cuts(run: Run, keys: Floats, beta: float, fold: Integers, taught_by: Floats) -> list[Cut]:
+    """One for each row of `taught_by`, which marks the folds of texts to learn from.
+
+    Of equally good cuts, the strictest. With nothing to learn from, no cut.
+    """
+    hit, alarm = run.steps(keys)
+    # F can only rise with a hit, or with a false alarm less, so no other key is tried.
+    tried = np.unique(np.append(-keys[(hit > 0) | (alarm < 0)], -keys.min(initial=np.inf)))
+    folds, cell = taught_by.shape[1], fold[run.text] * len(tried) + np.searchsorted(tried, -keys)
+    by_fold = (np.bincount(cell, rows, folds * len(tried)).reshape(folds, -1) for rows in (hit, alarm))
+    tp, fp = ((taught_by @ counts).cumsum(axis=1) for counts in by_fold)
+    wanted = taught_by @ np.bincount(fold, run.gold.sizes, folds)
+    values = f_beta(tp, fp, wanted[:, None] - tp, np.array(np.nan), beta)
+    merits = np.where(tp > 0, values, 0)
+    best = np.where(merits.any(axis=1), merits.argmax(axis=1), -1)
+    return [Cut(float(-tried[place]), float(own[place])) for place, own in zip(best, values, strict=True)]
 
 
 def best_cut(run: Run, by: str, beta: float) -> Cut:
-    best = _best_point(sweep(run, _keys(run, by))(np.ones(run.gold.text_count)), beta)
+    (best,) = _best_cuts(run, _keys(run, by), beta, np.zeros(run.gold.text_count, int), np.ones((1, 1)))
     return Cut(np.nan if np.isinf(best.at) else best.at if by == "threshold" else -best.at, best.value)
 
 
@@ -58,8 +69,7 @@ def _cross_validated_cut(by: str, run: Run, measure: Measure) -> Run:
     # The folds are the same for every algorithm and seed, so that the figure belongs to the data.
     fold = np.random.default_rng(0).permutation(texts) % FOLDS
     keys = _keys(run, by)
-    curve = sweep(run, keys)
-    cuts = [_best_point(curve((fold != held_out).astype(float)), measure.beta).at for held_out in range(FOLDS)]
+    cuts = [cut.at for cut in _best_cuts(run, keys, measure.beta, fold, taught_by=1 - np.eye(FOLDS))]
     return run.of_rows(keys >= np.array(cuts)[fold[run.text]], run.gold)
 
 

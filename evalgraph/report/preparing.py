@@ -1,31 +1,31 @@
-"""Working ahead on a report while the store loads and counts, which it does outside Python."""
+"""Working ahead on a report, on a second core and while the store loads and counts."""
 
-from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 
-from evalgraph.measures.arrays import Gold
 from evalgraph.measures.registry import measure_named
+from evalgraph.progress import progress
 from evalgraph.scoring.scored_study import ScoredStudy
 
 
-def _steps(scored: ScoredStudy, gold: Future[Gold]) -> Iterator[object]:
-    """What the report will ask for and needs no counts. Each step's result is kept where it is made."""
-    scored.concepts.prepare()
-    yield import_module("evalgraph.report.page"), import_module("scipy.special")
-    if scored.keeps_predictions:
-        gold.result()
-        cuts = [measure_named(name, None, scored.protocol.rules) for name in ("cv_f1", "cv_top_f1")]
-        for run in scored.unchecked_runs.values():
-            yield scored.errors(run), [measure.of(run) for measure in cuts]
-
-
+@progress("Scoring the algorithms")
 def prepare(scored: ScoredStudy) -> None:
+    """Does what every report asks for. Each result is kept where it is made, so a second call costs nothing."""
     _ = scored.algorithms  # refuses a study that has none
-    with ThreadPoolExecutor(1) as pool:
-        gold, counting = pool.submit(lambda: scored.gold), pool.submit(lambda: scored.counts.by("text"))
-        for _ in _steps(scored, gold):
-            if counting.done():
-                break
+    cuts = [measure_named(name, None, scored.protocol.rules) for name in ("cv_f1", "cv_top_f1")]
+
+    def examine(name: str) -> None:
+        scored.errors(run := scored.unchecked_runs[name])
+        for measure in cuts:
+            measure.of(run)
+
+    with ThreadPoolExecutor(1) as store, ThreadPoolExecutor(2) as helpers:
+        gold, counting = store.submit(lambda: scored.gold), store.submit(lambda: scored.counts.by("text"))
+        # Imports need Python all the time, and these tables hardly ever, so the two go well together.
+        concepts = helpers.submit(scored.concepts.prepare)
+        for module in ("scipy.special", "evalgraph.report.page"):
+            import_module(module)
         gold.result()
+        concepts.result()
+        list(helpers.map(examine, scored.unchecked_runs if scored.keeps_predictions else ()))
         counting.result()

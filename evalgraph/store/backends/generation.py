@@ -29,6 +29,7 @@ from evalgraph.store.interface import THREADS, Change, Detail, OxigraphSnapshot,
 from evalgraph.store.turtle import HEADER
 
 _BYTES_PER_LOAD = 12 * 2**20
+_OFTEN_READ = ("-ids", "-texts")  # and far smaller than the rows
 _ENGINE_DATA = r"\d+\.(sst|log)|CURRENT|IDENTITY|(MANIFEST|OPTIONS)-\d+"
 _OWN_FILES = {
     "graphs": re.compile(rf"{_ENGINE_DATA}|LOCK|LOG(\.old\.\d+)?|bulk-\w+\.sst|.*\.dbtmp"),
@@ -78,6 +79,7 @@ class DiskSnapshot(OxigraphSnapshot):
         """`is_checked` where this command has just written the engine's files, or held them to their checksums."""
         self.folder, self.stamp = folder, stamp
         self.checksums: dict[str, str] = {}
+        self._small_tables: dict[str, pl.DataFrame] = {}
         with self._reading():
             if has_manifest:
                 own, _, content = (folder / "manifest").read_bytes().partition(b"\n")
@@ -115,6 +117,13 @@ class DiskSnapshot(OxigraphSnapshot):
             return super().select(query, detail)
 
     def table(self, key: str) -> pl.DataFrame:
+        if not key.endswith(_OFTEN_READ):
+            return self._read_table(key)
+        if key not in self._small_tables:
+            self._small_tables[key] = self._read_table(key)
+        return self._small_tables[key]
+
+    def _read_table(self, key: str) -> pl.DataFrame:
         name = f"tables/{key}.parquet"
         with self._reading():
             data = (self.folder / name).read_bytes()
