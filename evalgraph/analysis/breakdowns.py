@@ -47,7 +47,7 @@ def branches(scored: ScoredStudy) -> list[ConceptSet]:
     described = scored.study.describe(concepts.nodes.gather([branch.node for branch in found]))
     label = pl.coalesce("label", "concept")
     names = described.select(pl.when(label.is_duplicated()).then(label + " (" + pl.col("code") + ")").otherwise(label))
-    is_concept = concepts.nodes.is_in(scored.study.thesaurus.concepts.implode()).to_numpy()
+    is_concept = concepts.is_declared
     within = scored.counter.within
     is_kept = concepts.nodes.is_in(within.concepts.implode()).to_numpy() if within else True
     sets, placed = [], np.zeros(len(is_concept), bool)

@@ -1,11 +1,15 @@
 """What kind of error each false positive and false negative is."""
 
+import threading
+from collections.abc import Sequence
+from weakref import WeakKeyDictionary
+
 import numpy as np
 import polars as pl
 
-from evalgraph.measures.arrays import Flags, Gold, Run
+from evalgraph.measures.arrays import Flags, Gold, Integers, Run
 from evalgraph.measures.matching import Links
-from evalgraph.measures.relatives import NONE, nearest_by_any_ancestor, relatives
+from evalgraph.measures.relatives import NONE, Kinship, nearest_by_any_ancestor
 from evalgraph.measures.spans import equal_pairs
 
 FP_KINDS = ("unknown", "retired", "broader", "narrower", "sibling", "unrelated")
@@ -14,21 +18,17 @@ MENTION_KINDS = ("wrong-concept", "boundary", "both", "spurious", "missed")
 RELATIVES = ["broader", "narrower", "sibling"]
 KIND = pl.Enum(list(dict.fromkeys(FP_KINDS + FN_KINDS + MENTION_KINDS)))
 OUTCOME = pl.Enum(["fp", "fn"])
+_KINSHIPS, _KINSHIPS_LOCK = WeakKeyDictionary[Gold, Kinship](), threading.Lock()  # each lasts as long as its gold
 
 
-def _nearest(gold: Gold, own: Links, other: Links, outcome: str, relatives_only: bool) -> pl.DataFrame:
+def _nearest(gold: Gold, own: Links, other: Links, relatives: list[Integers], relatives_only: bool) -> pl.DataFrame:
     """For each of `own`, the `nearest` concept on the other side, its `distance`, and a relative's `kind`."""
     kind, packed = np.full(len(own.concept), -1), np.full(len(own.concept), NONE)
-    hierarchy = gold.hierarchy()
-    if hierarchy is not None:
-        below, above, beside = relatives(hierarchy, own, other)
-        # The kind always describes the prediction: it is broader if the gold's concept has to climb to it.
-        in_order = (below, above, beside) if outcome == "fp" else (above, below, beside)
-        for number, found in reversed(list(enumerate(in_order))):
-            kind[found != NONE], packed = number, np.where(found != NONE, found, packed)
-        if not relatives_only:
-            rest = np.flatnonzero(packed == NONE)
-            packed[rest] = nearest_by_any_ancestor(hierarchy, Links(own.span[rest], own.concept[rest]), other)
+    for number, found in reversed(list(enumerate(relatives))):
+        kind[found != NONE], packed = number, np.where(found != NONE, found, packed)
+    if not relatives_only and (hierarchy := gold.hierarchy()):
+        rest = np.flatnonzero(packed == NONE)
+        packed[rest] = nearest_by_any_ancestor(hierarchy, Links(own.span[rest], own.concept[rest]), other)
     distance, nearest = np.divmod(np.where(packed == NONE, -1, packed), len(gold.known))
     numbers = {"nearest": np.where(distance < 0, -1, nearest), "distance": distance}
     return pl.DataFrame(
@@ -68,16 +68,30 @@ def errors_of_run(run: Run, retired: Flags, relatives_only: bool) -> pl.DataFram
     return run.errors[relatives_only]
 
 
+def _placed(side: Gold | Run) -> Links:
+    """Relatives are looked for in the same text, or on the same span."""
+    return Links(side.text if side.span is None else side.span, side.concept)
+
+
+def _relatives(run: Run) -> tuple[Sequence[Integers], Sequence[Integers]]:
+    if (hierarchy := run.gold.hierarchy()) is None:
+        return (), ()
+    with _KINSHIPS_LOCK:
+        if run.gold not in _KINSHIPS:
+            _KINSHIPS[run.gold] = Kinship(hierarchy, _placed(run.gold))
+    return _KINSHIPS[run.gold].relatives(_placed(run))
+
+
 def _errors(run: Run, retired: Flags, relatives_only: bool) -> pl.DataFrame:
     gold, wrong = run.gold, run.alarm
-    parts = []
-    for outcome, side, marks, other in (("fp", run, wrong, gold), ("fn", gold, run.missed, run)):
+    (of_run, of_gold), parts = _relatives(run), []
+    for outcome, side, marks, other, related in (
+        ("fp", run, wrong, gold, of_run),
+        ("fn", gold, run.missed, run, of_gold),
+    ):
         assert isinstance(side, Gold | Run) and isinstance(other, Gold | Run)
-        text, concept = side.text[marks], side.concept[marks]
-        # Relatives are looked for in the same text, or on the same span.
-        place, others = (
-            (side.links.span[marks], other.links) if gold.matching else (text, Links(other.text, other.concept))
-        )
+        at = np.flatnonzero(marks)
+        text, concept, place, others = side.text[at], side.concept[at], _placed(side).span[at], _placed(other)
         default = "missed" if outcome == "fn" and not gold.matching else "unrelated"
         rows = pl.DataFrame({"text": text, "concept": concept}).cast(pl.Int32)
         if outcome == "fp":
@@ -92,9 +106,9 @@ def _errors(run: Run, retired: Flags, relatives_only: bool) -> pl.DataFrame:
             .otherwise(pl.col("kind").fill_null(pl.lit(default, KIND)))
         )
         parts.append(
-            rows.hstack(_nearest(gold, Links(place, concept), others, outcome, relatives_only)).with_columns(
-                kind=kind, outcome=pl.lit(outcome, OUTCOME)
-            )
+            rows.hstack(
+                _nearest(gold, Links(place, concept), others, [one[at] for one in related], relatives_only)
+            ).with_columns(kind=kind, outcome=pl.lit(outcome, OUTCOME))
         )
         if gold.matching:
             parts[-1] = _as_mention_errors(parts[-1], gold, Links(place, concept), others, outcome)

@@ -1,16 +1,18 @@
-"""For each concept on one side, the closest on the other side in the same place: a text, or a span.
+"""For each row of a run and of its gold, the closest concept on the other side in the same text, or on the same span.
 
 A result packs the steps and the concept into one number, steps × concepts in use + concept. So a plain minimum picks
 the closest, and of those the one with the lowest number.
 """
 
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from evalgraph.measures.arrays import Integers
 from evalgraph.measures.matching import Links
+from evalgraph.measures.spans import ranges
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -20,50 +22,84 @@ if TYPE_CHECKING:
 NONE = np.iinfo(np.int64).max
 
 
+class Relatives(NamedTuple):
+    """For each row of one side. The kind always describes the prediction."""
+
+    broader: Integers
+    narrower: Integers
+    sibling: Integers
+
+
 def _least(size: int, rows: Integers, values: Integers) -> Integers:
     least = np.full(size, NONE)
     np.minimum.at(least, rows, values)
     return least
 
 
-def _least_under(wanted: Integers, keys: Integers, values: Integers) -> Integers:
-    """For each wanted key, the least of the values that have it."""
-    distinct, groups = np.unique(np.append(keys, NONE), return_inverse=True)
-    places = np.searchsorted(distinct, wanted)
-    return np.where(distinct[places] == wanted, _least(len(distinct), groups[:-1], values)[places], NONE)
+class _Reach:
+    """Each `row` of one side with each node that a matrix gives its concept, as a `key` of place and node."""
+
+    def __init__(self, side: Links, nodes: "csr_array") -> None:
+        self.row, entry = ranges(nodes.indptr[side.concept], nodes.indptr[side.concept + 1])
+        self.key = side.span[self.row].astype(np.int64) * nodes.shape[1] + nodes.indices[entry]
+        self.steps, self.concept = nodes.data[entry].astype(np.int64) - 1, side.concept[self.row]
+
+    @cached_property
+    def _sorted(self) -> tuple[Integers, Integers]:
+        order = np.argsort(self.key)
+        return order, self.key[order]
+
+    def meeting(self, other: "_Reach") -> tuple[Integers, Integers]:
+        """The places in each of every two equal keys."""
+        order, keys = self._sorted
+        theirs, places = ranges(np.searchsorted(keys, other.key), np.searchsorted(keys, other.key, side="right"))
+        return order[places], theirs
 
 
-def _ancestors_among(
-    hierarchy: "Hierarchy", concepts: Integers, among: Integers
-) -> tuple[Integers, Integers, Integers]:
-    """Each position in `concepts`, an ancestor of it or itself, and the steps up to that."""
-    is_wanted = np.zeros(hierarchy.size, bool)
-    is_wanted[among] = True
-    rows = hierarchy.ancestor_matrix[concepts]
-    kept = np.flatnonzero(is_wanted.take(rows.indices))
-    return np.searchsorted(rows.indptr, kept, side="right") - 1, rows.indices[kept], rows.data[kept].astype(int) - 1
+class Kinship:
+    """What is worked out once for a gold, to find the relatives in any run."""
 
+    def __init__(self, hierarchy: "Hierarchy", gold: Links) -> None:
+        from scipy.sparse import eye_array  # slow to import
 
-def _entries(rows: "csr_array") -> tuple[Integers, Integers]:
-    return np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr)), rows.indices
+        self._hierarchy, self._size = hierarchy, len(gold.concept)
+        self._itself = eye_array(hierarchy.in_use, hierarchy.size, dtype=np.int32, format="csr")
+        self._ancestors_in_gold = hierarchy.ancestor_matrix.copy()
+        self._ancestors_in_gold.data *= np.isin(self._ancestors_in_gold.indices, gold.concept)
+        self._ancestors_in_gold.eliminate_zeros()
+        self._own, self._above, self._parents = (
+            _Reach(gold, nodes) for nodes in (self._itself, hierarchy.ancestor_matrix, hierarchy.parents)
+        )
 
+    def _in_line(self, wanted: _Reach, offered: _Reach, size: int) -> tuple[Integers, Integers]:
+        ours, theirs = wanted.meeting(offered)
+        steps = (wanted.steps[ours] + offered.steps[theirs]) * self._hierarchy.in_use
+        return (
+            _least(size, offered.row[theirs], steps + wanted.concept[ours]),
+            _least(self._size, wanted.row[ours], steps + offered.concept[theirs]),
+        )
 
-def relatives(hierarchy: "Hierarchy", own: Links, other: Links) -> tuple[Integers, Integers, Integers]:
-    """The closest below each concept, the closest above it, and a sibling. Itself counts as all of these."""
-    size, count = hierarchy.in_use, len(own.concept)
-    here, there = (side.span.astype(np.int64) * hierarchy.size for side in (own, other))
-    theirs = other.concept.astype(np.int64)
+    def _siblings(self, offered: _Reach, size: int) -> tuple[Integers, Integers]:
+        """By way of each parent's lowest child, since the pairs of siblings may be very many."""
+        wanted, two_steps = self._parents, 2 * self._hierarchy.in_use
+        family = np.unique(np.append(wanted.key, NONE))
+        ours, theirs = (np.searchsorted(family, side.key) for side in (wanted, offered))
+        shared = np.flatnonzero(family[theirs] == offered.key)
+        lowest_wanted = _least(len(family), ours, wanted.concept.astype(np.int64) + two_steps)
+        lowest_offered = _least(len(family), theirs[shared], offered.concept[shared].astype(np.int64) + two_steps)
+        return (
+            _least(size, offered.row[shared], lowest_wanted[theirs[shared]]),
+            _least(self._size, wanted.row, lowest_offered[ours]),
+        )
 
-    row, ancestor, steps = _ancestors_among(hierarchy, other.concept, own.concept)
-    below = _least_under(here + own.concept, there[row] + ancestor, steps * size + theirs[row])
-
-    row, ancestor, steps = _ancestors_among(hierarchy, own.concept, other.concept)
-    is_there = _least_under(here[row] + ancestor, there + theirs, theirs) != NONE
-    above = _least(count, row[is_there], (steps * size + ancestor)[is_there])
-
-    (row, parent), (their_row, their_parent) = (_entries(hierarchy.parents[side.concept]) for side in (own, other))
-    siblings = _least_under(here[row] + parent, there[their_row] + their_parent, 2 * size + theirs[their_row])
-    return below, above, _least(count, row, siblings)
+    def relatives(self, run: Links) -> tuple[Relatives, Relatives]:
+        """Those of the run's rows, and those of the gold's. A concept counts as its own relative of every kind."""
+        size = len(run.concept)
+        broader = self._in_line(self._above, _Reach(run, self._itself), size)
+        narrower = self._in_line(self._own, _Reach(run, self._ancestors_in_gold), size)
+        sibling = self._siblings(_Reach(run, self._hierarchy.parents), size)
+        of_run, of_gold = map(Relatives, broader, narrower, sibling)
+        return of_run, of_gold
 
 
 def nearest_by_any_ancestor(hierarchy: "Hierarchy", own: Links, other: Links) -> Integers:

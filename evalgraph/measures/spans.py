@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 Integers = NDArray[np.integer[Any]]
 
 
-def _ranges(firsts: Integers, lasts: Integers) -> tuple[Integers, Integers]:
+def ranges(firsts: Integers, lasts: Integers) -> tuple[Integers, Integers]:
     """For each number from `first` up to `last`: the place of its range, and the number."""
     sizes = lasts - firsts
     owner = np.repeat(np.arange(len(sizes)), sizes)
@@ -21,7 +21,7 @@ def _starting_within(
 ) -> tuple[Integers, Integers]:
     order = np.argsort(others, kind="stable")
     firsts = np.searchsorted(others[order], starts, side="left" if at_start_too else "right")
-    own, place = _ranges(firsts, np.searchsorted(others[order], ends))
+    own, place = ranges(firsts, np.searchsorted(others[order], ends))
     return own, order[place]
 
 
@@ -41,7 +41,7 @@ class Spans:
 
     def fragments(self, spans: Integers) -> tuple[Integers, Integers, Integers]:
         """Each fragment that has a character: the place of its span among these, its start and its end."""
-        owner, fragment = _ranges(self.first_fragment[spans], self.first_fragment[spans + 1])
+        owner, fragment = ranges(self.first_fragment[spans], self.first_fragment[spans + 1])
         start, end = self.start[fragment], self.end[fragment]
         return owner[end > start], start[end > start], end[end > start]
 

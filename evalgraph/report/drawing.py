@@ -60,7 +60,8 @@ def wrapped(name: str) -> str:
 
 def _room(places: Any, others: Any, box: tuple[float, float]) -> Any:
     """How far each place is from the nearest of the others, in units of the box."""
-    return (np.abs(places[:, None] - others) / box).max(axis=2).min(axis=1, initial=np.inf)
+    across, up = (np.abs(places[:, axis, None] - others[:, axis]) / box[axis] for axis in (0, 1))
+    return np.maximum(across, up).min(axis=1, initial=np.inf)
 
 
 @contextmanager

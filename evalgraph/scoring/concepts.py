@@ -82,6 +82,12 @@ class Concepts:
         return pl.concat([self.iris, linked.filter(self.numbers(linked) < 0).unique().sort()])
 
     @cached_property
+    def is_declared(self) -> Flags:
+        """For each node, whether it is a concept of the thesaurus."""
+        assert self._study.thesaurus
+        return self.nodes.is_in(self._study.thesaurus.concepts.implode()).to_numpy()
+
+    @cached_property
     def _node_numbering(self) -> Numbering:
         return Numbering(self.nodes)
 

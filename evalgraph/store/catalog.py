@@ -82,6 +82,11 @@ class Entry:
     def competitor(self) -> str:
         return self.name if self.repeat is None else self.name.removesuffix(f"#{self.repeat}")
 
+    @property
+    def may_have_spans(self) -> bool:
+        """Store format 1 kept no reading, and did not count the spans."""
+        return not self.reading or bool(self.sizes.get("spans"))
+
     def is_called(self, name: str) -> bool:
         return name in (self.name, self.competitor)
 

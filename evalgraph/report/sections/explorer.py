@@ -131,10 +131,7 @@ def _spans(report: ReportData, held: Flags) -> pl.DataFrame:
     parts = [pl.DataFrame(schema=dict.fromkeys(("text", "source", "concept", "start", "end"), pl.Int64))]
     is_wanted = report.options.words and not report.scored.protocol.is_by_mention  # then each row has its own span
     for number, source in enumerate([*algorithms, *study.catalog.of("expert")] if is_wanted else []):
-        if source.reading and not source.sizes.get("spans"):  # store format 1 has neither
-            continue
-        spans = study.table(source, "rows").drop_nulls(["start", "end"])
-        if spans.height:
+        if source.may_have_spans and (spans := study.table(source, "rows").drop_nulls(["start", "end"])).height:
             spans = mentions(spans, study.table(source, "texts"), study.table(source, "ids"))
             parts.append(
                 _on_held_texts(report, held, spans).with_columns(source=number).select(parts[0].columns).cast(pl.Int64)
