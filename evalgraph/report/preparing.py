@@ -8,6 +8,11 @@ from evalgraph.progress import progress
 from evalgraph.scoring.scored_study import ScoredStudy
 
 
+def import_libraries() -> None:
+    for module in ("scipy.special", "evalgraph.measures.hierarchy", "evalgraph.report.page"):
+        import_module(module)
+
+
 @progress("Scoring the algorithms")
 def prepare(scored: ScoredStudy) -> None:
     """Does what every report asks for. Each result is kept where it is made, so a second call costs nothing."""
@@ -23,8 +28,7 @@ def prepare(scored: ScoredStudy) -> None:
         gold, counting = store.submit(lambda: scored.gold), store.submit(lambda: scored.counts.by("text"))
         # Imports need Python all the time, and these tables hardly ever, so the two go well together.
         concepts = helpers.submit(scored.concepts.prepare)
-        for module in ("scipy.special", "evalgraph.report.page"):
-            import_module(module)
+        import_libraries()
         gold.result()
         concepts.result()
         list(helpers.map(examine, scored.unchecked_runs if scored.keeps_predictions else ()))
