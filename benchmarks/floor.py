@@ -1,4 +1,4 @@
-"""What Oxigraph alone needs for a study's graphs, given as ready-made TriG. A store on disk cannot be quicker.
+"""What Oxigraph alone needs for a study's graphs, given as ready-made TriG. evalgraph cannot be quicker.
 
 Usage: floor.py STEP, in a folder that has an evalgraph store named `store`. The steps are in STEPS, in order.
 """
@@ -9,7 +9,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from pyoxigraph import NamedNode, Store, serialize
+from pyoxigraph import NamedNode, QueryResultsFormat, Store, serialize
 
 FOLDER = Path("floor")
 _GRAPHS_PER_LOAD = 3  # about as many quads as evalgraph gives the loader at once
@@ -22,6 +22,9 @@ def write_files() -> None:
     last = [name for name in names if "algorithm" in name][-1]
     batches = {f"batch-{at}": names[at : at + _GRAPHS_PER_LOAD] for at in range(0, len(names), _GRAPHS_PER_LOAD)}
     FOLDER.mkdir()
+    subject = NamedNode("http://purl.org/dc/terms/subject")
+    for number, name in enumerate(names):
+        serialize(store.quads_for_pattern(None, subject, None, NamedNode(name)), FOLDER / f"decisions-{number}.trig")
     (FOLDER / "one.txt").write_text(last)
     for file, batch in (batches | {"one": [last]}).items():
         quads = (quad for name in batch for quad in store.quads_for_pattern(None, None, None, NamedNode(name)))
@@ -41,7 +44,25 @@ def replace_one() -> None:
     store.bulk_load(path=FOLDER / "one.trig", lenient=True)
 
 
-STEPS = {"write": write_files, "load": load_all, "replace": replace_one}
+def count_in_memory() -> None:
+    """The hits and the predictions on each text, from only the triples that say who chose what."""
+    store = Store()
+    for path in FOLDER.glob("decisions-*.trig"):
+        store.load(path=path, lenient=True)
+    chosen = "?text <http://purl.org/dc/terms/subject> ?concept"
+    gold = f"{{ SELECT * {{ GRAPH <urn:evalgraph:graph:expert:expert> {{ {chosen} }} }} }}"
+
+    def count(among: str) -> None:
+        rows = f"{among} {{ SELECT * {{ GRAPH ?graph {{ {chosen} }} }} }}"
+        solutions = store.query(f"SELECT ?graph ?text (COUNT(*) AS ?n) {{ {rows} }} GROUP BY ?graph ?text")
+        solutions.serialize(format=QueryResultsFormat.TSV)  # type: ignore[arg-type]
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(count, (gold, "")))
+    os._exit(0)  # without taking the store apart
+
+
+STEPS = {"write": write_files, "load": load_all, "replace": replace_one, "count": count_in_memory}
 
 if __name__ == "__main__":
     STEPS[sys.argv[1]]()

@@ -37,6 +37,8 @@ _BARE = {
     "xml": "import sys, xml.etree.ElementTree as t; [0 for f in sys.argv[1:] for _, e in t.iterparse(f) if e.clear()]",
     "txt": "import csv, sys; sum(1 for f in sys.argv[1:] for _ in csv.reader(open(f), 'excel-tab'))",
 }
+_IMPORTS = "import polars, pyoxigraph, jinja2, click, scipy.sparse.csgraph, scipy.special, matplotlib.figure"
+_ON_ONE_CORE = "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); from evalgraph.cli import *; main()"
 _LOOPBACK_CLIENT = "from benchmarks.local_cluster import *; stay_on_loopback(); from evalgraph.cli import main; main()"
 
 
@@ -94,6 +96,8 @@ class Benchmark:
         self.peer("pytrec", "pytrec_eval")
         sklearn, annif = self.sklearn, self.annif
         show("`run`", measure(self.folder, *EVALGRAPH, *RUN, times=3), annif)
+        if hasattr(os, "sched_setaffinity"):
+            show("`run` on one core", measure(self.folder, sys.executable, "-c", _ON_ONE_CORE, *RUN, times=3), annif)
         show("`run --store`", self.stored, annif)
         self._floor()
         store = ("--store", "store")
@@ -102,8 +106,9 @@ class Benchmark:
         asking = ("counts", "--by", "text", "--unknown", "error", *store)
         show("The same, with no saved counts to reuse", measure(self.folder, *EVALGRAPH, *asking, times=5), sklearn)
         self._options()
-        adding = measure(self.folder, *EVALGRAPH, "add", "algorithm", "extra.tsv", *store)
-        show("A 25th algorithm, then `report`", adding + measure(self.folder, *EVALGRAPH, "report", *store), sklearn)
+        adding = show("A 25th algorithm", measure(self.folder, *EVALGRAPH, "add", "algorithm", "extra.tsv", *store))
+        reporting = measure(self.folder, *EVALGRAPH, "report", *store, times=3)
+        show("A 25th algorithm, then `report`", adding + reporting, sklearn)
         click = "importing Click", measure(self.folder, sys.executable, "-c", "import click", times=9)
         show("`--help`", measure(self.folder, *EVALGRAPH, "--help", times=9), click)
         print(f"| Size of that report | | {(self.folder / 'report.html').stat().st_size / 1e6:.1f} MB | |")
@@ -112,6 +117,10 @@ class Benchmark:
     def _floor(self) -> None:
         step = (sys.executable, "-m", "benchmarks.floor")
         measure(self.folder, *step, "write")
+        show("Importing the libraries", measure(self.folder, sys.executable, "-c", _IMPORTS, times=5), self.annif)
+        show(
+            "Oxigraph alone: loading and counting in memory", measure(self.folder, *step, "count", times=3), self.annif
+        )
         show("Oxigraph alone: loading those graphs", measure(self.folder, *step, "load"), self.annif)
         show("Oxigraph alone: replacing one graph", measure(self.folder, *step, "replace"), self.sklearn)
 
@@ -139,13 +148,13 @@ class Benchmark:
         content += 'algorithm = ["runs/*.tsv", "extra.tsv"]'
         (self.folder / "study.toml").write_text(content)
         measure(self.folder, *EVALGRAPH, "run", "--study", "study.toml")
-        lines = (changed := self.folder / "extra.tsv").read_text().splitlines(keepends=True)
-        changed.write_text("".join(lines[:-1]))
-        show(
-            "`run` of a study file, after one file changed",
-            measure(self.folder, *EVALGRAPH, "run", "--study", "study.toml"),
-            peer,
-        )
+        changed, costs = self.folder / "extra.tsv", []
+        for _ in range(5):  # some writes have to wait for Oxigraph to compact its files
+            changed.write_text("".join(changed.read_text().splitlines(keepends=True)[:-1]))
+            costs.append(measure(self.folder, *EVALGRAPH, "run", "--study", "study.toml"))
+        costs.sort(key=lambda cost: cost.seconds)
+        show("`run` of a study file, after one file changed", costs[2], peer)
+        show("The slowest of five such runs", costs[-1], peer)
 
     def growth(self) -> None:
         """Ten times the size in one direction, from a smaller study."""
@@ -169,6 +178,7 @@ class Benchmark:
         grown("`run`, 50 experts", "experts", 5, (), texts=200)
         grown("`run`, 500 algorithms", "algorithms", 50, (), texts=100)
         grown("`metrics -m lca_f1`, 200 predictions a text", "per_text", 20, ("metrics", "-m", "lca_f1"))
+        grown("`ranking --rank-by fmax`, 200 distinct scores a text", "per_text", 20, ("ranking", "--rank-by", "fmax"))
         grown("`query counts-by-text`, 10,000 texts", "texts", 1_000, ("query", "counts-by-text"))
 
     def large(self) -> None:

@@ -2,9 +2,11 @@
 
 import hashlib
 
+import numpy as np
 import polars as pl
 
 from evalgraph.ids.resolve import OUTSIDE
+from evalgraph.measures.arrays import running_total
 from evalgraph.rdf.iris import shown_concepts
 
 
@@ -18,10 +20,11 @@ def digest(*items: object) -> str:
 
 
 def _places(annotations: pl.DataFrame, name: str, known_name: str) -> pl.DataFrame:
-    """Number each text's annotations as they stand, and again passing over unknown concepts."""
+    """Number each text's annotations, which stand together, and again passing over unknown concepts."""
+    text, known = annotations["text"].rle_id().cast(pl.Int64).to_numpy(), annotations["known"].to_numpy()
+    places, known_places = (pl.Series(running_total(counted, text)) for counted in (np.ones(len(text)), known))
     return annotations.with_columns(
-        pl.int_range(1, pl.len() + 1, dtype=pl.Int32).over("text").alias(name),
-        pl.when("known").then(pl.col("known").cum_sum().over("text")).cast(pl.Int32).alias(known_name),
+        places.cast(pl.Int32).alias(name), pl.when("known").then(known_places).cast(pl.Int32).alias(known_name)
     )
 
 
@@ -37,7 +40,8 @@ def merge_and_rank(mentioned: pl.DataFrame) -> pl.DataFrame:
         grades = mentioned.group_by("text", "concept").agg(pl.col("grade").fill_null(1).max())
         by_score = by_score.join(grades, on=["text", "concept"], maintain_order="left")
     ranked = _places(by_score.unique(["text", "concept"], keep="first", maintain_order=True), "rank", "knownRank")
-    if not ranked.drop_nulls("score").select("text", "score").is_duplicated().any():
+    is_tied = pl.all_horizontal(pl.col(name) == pl.col(name).shift() for name in ("score", "text"))
+    if not ranked.select(is_tied.any()).item():
         return ranked.with_columns(trecRank="rank", knownTrecRank="knownRank")
     # trec_eval compares ids as written, which percent-encoding would reorder.
     tie_break = pl.when(pl.col("score").is_not_null()).then(shown_concepts(ranked["concept"]))

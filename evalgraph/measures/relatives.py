@@ -64,12 +64,16 @@ class Kinship:
 
         self._hierarchy, self._size = hierarchy, len(gold.concept)
         self._itself = eye_array(hierarchy.in_use, hierarchy.size, dtype=np.int32, format="csr")
+        is_in_gold = np.bincount(gold.concept, minlength=hierarchy.size) > 0
         self._ancestors_in_gold = hierarchy.ancestor_matrix.copy()
-        self._ancestors_in_gold.data *= np.isin(self._ancestors_in_gold.indices, gold.concept)
+        self._ancestors_in_gold.data *= is_in_gold[self._ancestors_in_gold.indices]
         self._ancestors_in_gold.eliminate_zeros()
         self._own, self._above, self._parents = (
             _Reach(gold, nodes) for nodes in (self._itself, hierarchy.ancestor_matrix, hierarchy.parents)
         )
+        # A family is a parent in one place. The last is one that every search can land on.
+        self._families = np.unique(np.append(self._parents.key, NONE))
+        self._family = np.searchsorted(self._families, self._parents.key)
 
     def _in_line(self, wanted: _Reach, offered: _Reach, size: int) -> tuple[Integers, Integers]:
         ours, theirs = wanted.meeting(offered)
@@ -82,8 +86,7 @@ class Kinship:
     def _siblings(self, offered: _Reach, size: int) -> tuple[Integers, Integers]:
         """By way of each parent's lowest child, since the pairs of siblings may be very many."""
         wanted, two_steps = self._parents, 2 * self._hierarchy.in_use
-        family = np.unique(np.append(wanted.key, NONE))
-        ours, theirs = (np.searchsorted(family, side.key) for side in (wanted, offered))
+        family, ours, theirs = self._families, self._family, np.searchsorted(self._families, offered.key)
         shared = np.flatnonzero(family[theirs] == offered.key)
         lowest_wanted = _least(len(family), ours, wanted.concept.astype(np.int64) + two_steps)
         lowest_offered = _least(len(family), theirs[shared], offered.concept[shared].astype(np.int64) + two_steps)
