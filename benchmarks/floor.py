@@ -21,7 +21,7 @@ def write_files() -> None:
     names = sorted(graph.value for graph in store.named_graphs())
     last = [name for name in names if "algorithm" in name][-1]
     batches = {f"batch-{at}": names[at : at + _GRAPHS_PER_LOAD] for at in range(0, len(names), _GRAPHS_PER_LOAD)}
-    FOLDER.mkdir()
+    FOLDER.mkdir(exist_ok=True)
     subject = NamedNode("http://purl.org/dc/terms/subject")
     for number, name in enumerate(names):
         serialize(store.quads_for_pattern(None, subject, None, NamedNode(name)), FOLDER / f"decisions-{number}.trig")

@@ -10,9 +10,9 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +37,11 @@ _BARE = {
     "xml": "import sys, xml.etree.ElementTree as t; [0 for f in sys.argv[1:] for _, e in t.iterparse(f) if e.clear()]",
     "txt": "import csv, sys; sum(1 for f in sys.argv[1:] for _ in csv.reader(open(f), 'excel-tab'))",
 }
+_STUDY = """store = "changing"
+thesaurus = "thesaurus.tsv"
+expert = "expert.tsv"
+algorithm = ["runs/*.tsv", "changed.tsv"]
+"""
 _IMPORTS = "import polars, pyoxigraph, jinja2, click, scipy.sparse.csgraph, scipy.special, matplotlib.figure"
 _ON_ONE_CORE = "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); from evalgraph.cli import *; main()"
 _LOOPBACK_CLIENT = "from benchmarks.local_cluster import *; stay_on_loopback(); from evalgraph.cli import main; main()"
@@ -51,18 +56,35 @@ class Cost:
         return Cost(self.seconds + later.seconds, max(self.megabytes, later.megabytes))
 
 
-def measure(folder: Path, *command: object, times: int = 1) -> Cost:
-    """The median of `times` runs."""
+Job = Callable[[], Cost]
+
+
+def _median(costs: Iterable[Cost]) -> Cost:
+    ordered = sorted(costs, key=lambda cost: cost.seconds)
+    return ordered[len(ordered) // 2]
+
+
+def measure(folder: Path, *command: object) -> Cost:
     environment = os.environ | {"PYTHONPATH": str(PEERS.parent.parent)}
-    costs = []
-    for _ in range(times):
-        arguments = [sys.executable, "-c", _MEASURED, *map(str, command)]
-        done = subprocess.run(arguments, cwd=folder, env=environment, capture_output=True, text=True)
-        if done.returncode:
-            sys.exit(done.stderr)
-        seconds, peak = map(float, done.stdout.split())
-        costs.append(Cost(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)))
-    return sorted(costs, key=lambda cost: cost.seconds)[times // 2]
+    arguments = [sys.executable, "-c", _MEASURED, *map(str, command)]
+    done = subprocess.run(arguments, cwd=folder, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    seconds, peak = map(float, done.stdout.split())
+    return Cost(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
+
+
+def compare(jobs: dict[str, Job], rounds: int = 3) -> dict[str, list[Cost]]:
+    """Shows each job's median against the first's. They take turns, since a shared machine's speed drifts."""
+    costs: dict[str, list[Cost]] = {work: [] for work in jobs}
+    for _ in range(rounds):
+        for work, job in jobs.items():
+            costs[work].append(job())
+    first, *others = jobs
+    peer = first, show(first, _median(costs[first]))
+    for work in others:
+        show(work, _median(costs[work]), peer)
+    return costs
 
 
 def show(work: str, cost: Cost, against: tuple[str, Cost] | None = None) -> Cost:
@@ -77,84 +99,96 @@ class Benchmark:
         write_study(self.folder, experts=2)
         compileall.compile_dir(Path(evalgraph.__file__).parent, quiet=1)  # as installing it would
 
-    def peer(self, name: str, work: str, times: int = 1) -> tuple[str, Cost]:
-        return work, show(work, measure(self.folder, self.python, PEERS, name, ".", times=times))
+    def _job(self, *command: object) -> Job:
+        return partial(measure, self.folder, *command)
 
-    @cached_property
-    def annif(self) -> tuple[str, Cost]:
-        return self.peer("annif", "Annif")
+    def _peer(self, name: str) -> Job:
+        return self._job(self.python, PEERS, name, ".")
 
-    @cached_property
-    def sklearn(self) -> tuple[str, Cost]:
-        return self.peer("sklearn", "scikit-learn sparse", times=3)
+    def _floor(self, step: str) -> Job:
+        return self._job(sys.executable, "-m", "benchmarks.floor", step)
 
-    @cached_property
-    def stored(self) -> Cost:
+    def _bare_load(self) -> Cost:
+        shutil.rmtree(self.folder / "floor/graphs", ignore_errors=True)
+        return self._floor("load")()
+
+    def _into_new_store(self) -> Cost:
+        shutil.rmtree(self.folder / "store", ignore_errors=True)
         return measure(self.folder, *EVALGRAPH, *RUN, "--store", "store")
 
-    def main(self) -> None:
-        self.peer("pytrec", "pytrec_eval")
-        sklearn, annif = self.sklearn, self.annif
-        show("`run`", measure(self.folder, *EVALGRAPH, *RUN, times=3), annif)
+    def _copy_of_store(self) -> tuple[str, str]:
+        """As the options that name it. A store never changes a file that it has written, so links will do."""
+        if not (self.folder / "store").exists():
+            self._into_new_store()
+        shutil.rmtree(self.folder / "copy", ignore_errors=True)
+        shutil.copytree(self.folder / "store", self.folder / "copy", copy_function=os.link)
+        return "--store", "copy"
+
+    def first_run(self) -> None:
+        self._into_new_store()
+        self._floor("write")()
+        jobs = {"Annif": self._peer("annif"), "`run`": self._job(*EVALGRAPH, *RUN)}
         if hasattr(os, "sched_setaffinity"):
-            show("`run` on one core", measure(self.folder, sys.executable, "-c", _ON_ONE_CORE, *RUN, times=3), annif)
-        show("`run --store`", self.stored, annif)
-        self._floor()
-        store = ("--store", "store")
-        show("`counts --by text`", measure(self.folder, *EVALGRAPH, "counts", "--by", "text", *store, times=5), sklearn)
-        # The same query under a protocol for which `run --store` has saved no counts.
-        asking = ("counts", "--by", "text", "--unknown", "error", *store)
-        show("The same, with no saved counts to reuse", measure(self.folder, *EVALGRAPH, *asking, times=5), sklearn)
-        self._options()
-        adding = show("A 25th algorithm", measure(self.folder, *EVALGRAPH, "add", "algorithm", "extra.tsv", *store))
-        reporting = measure(self.folder, *EVALGRAPH, "report", *store, times=3)
-        show("A 25th algorithm, then `report`", adding + reporting, sklearn)
-        click = "importing Click", measure(self.folder, sys.executable, "-c", "import click", times=9)
-        show("`--help`", measure(self.folder, *EVALGRAPH, "--help", times=9), click)
+            jobs["`run` on one core"] = self._job(sys.executable, "-c", _ON_ONE_CORE, *RUN)
+        jobs |= {
+            "Importing the libraries": self._job(sys.executable, "-c", _IMPORTS),
+            "Oxigraph alone: loading and counting in memory": self._floor("count"),
+            "`run --store`": self._into_new_store,
+            "Oxigraph alone: loading the graphs to disk": self._bare_load,
+        }
+        compare(jobs)
         print(f"| Size of that report | | {(self.folder / 'report.html').stat().st_size / 1e6:.1f} MB | |")
-        self._changed_study(sklearn)
+        click = self._job(sys.executable, "-c", "import click")
+        compare({"Importing Click": click, "`--help`": self._job(*EVALGRAPH, "--help")}, rounds=9)
 
-    def _floor(self) -> None:
-        step = (sys.executable, "-m", "benchmarks.floor")
-        measure(self.folder, *step, "write")
-        show("Importing the libraries", measure(self.folder, sys.executable, "-c", _IMPORTS, times=5), self.annif)
-        show(
-            "Oxigraph alone: loading and counting in memory", measure(self.folder, *step, "count", times=3), self.annif
+    def _one_more(self) -> Cost:
+        store = self._copy_of_store()
+        adding = measure(self.folder, *EVALGRAPH, "add", "algorithm", "extra.tsv", *store)
+        return adding + measure(self.folder, *EVALGRAPH, "report", *store)
+
+    def _after_a_change(self) -> Cost:
+        changed = self.folder / "changed.tsv"
+        changed.write_text("".join(changed.read_text().splitlines(keepends=True)[:-1]))
+        return measure(self.folder, *EVALGRAPH, "run", "--study", "study.toml")
+
+    def next_run(self) -> None:
+        self._copy_of_store()
+        self._floor("write")()
+        self._bare_load()
+        shutil.copy(self.folder / "extra.tsv", self.folder / "changed.tsv")
+        (self.folder / "study.toml").write_text(_STUDY)
+        self._after_a_change()
+        counting, rerun = (
+            (*EVALGRAPH, "counts", "--by", "text", "--store", "store"),
+            "`run` of a study file, after one file changed",
         )
-        show("Oxigraph alone: loading those graphs", measure(self.folder, *step, "load"), self.annif)
-        show("Oxigraph alone: replacing one graph", measure(self.folder, *step, "replace"), self.sklearn)
+        jobs = {
+            "scikit-learn sparse": self._peer("sklearn"),
+            "pytrec_eval": self._peer("pytrec"),
+            "`counts --by text`": self._job(*counting),
+            # The same query under a protocol for which `run --store` has saved no counts.
+            "The same, with no saved counts to reuse": self._job(*counting, "--unknown", "error"),
+            "A 25th algorithm, then `report`": self._one_more,
+            rerun: self._after_a_change,
+            "Oxigraph alone: replacing one graph": self._floor("replace"),
+        }
+        costs = compare(jobs, rounds=5)
+        # Some writes have to wait for Oxigraph to compact its files.
+        show("The slowest of those runs of a study file", max(costs[rerun], key=lambda cost: cost.seconds))
 
-    def _options(self) -> None:
-        def ranking(store: str, *options: str) -> Cost:
-            return measure(self.folder, *EVALGRAPH, "ranking", "--store", store, *options, times=3)
+    def options(self) -> None:
+        of_three = self._copy_of_store()
+        measure(self.folder, *EVALGRAPH, "add", "expert", "experts/*.tsv", *of_three)
 
-        plain = "the plain one", show("`ranking`", ranking("store"))
-        for option in ("--top 5", "--threshold 0.3", "--unknown ignore", "--convention trec", "--convention annif"):
-            show(f"`ranking {option}`", ranking("store", *option.split()), plain)
-        show(
-            "`ranking --rank-by fmax`",
-            measure(self.folder, *EVALGRAPH, "ranking", "--store", "store", "--rank-by", "fmax"),
-            plain,
-        )
-        one = "that with one expert", ranking("store", "--top", "5")
-        shutil.copytree(self.folder / "store", self.folder / "three")
-        measure(self.folder, *EVALGRAPH, "add", "expert", "experts/*.tsv", "--store", "three")
-        for rule in ("union", "majority", "all"):
-            show(f"`ranking --top 5 --gold {rule}`, three experts", ranking("three", "--top", "5", "--gold", rule), one)
-        shutil.rmtree(self.folder / "three")
+        def ranking(options: str, store: tuple[str, str] = ("--store", "store")) -> Job:
+            return self._job(*EVALGRAPH, "ranking", *store, *options.split())
 
-    def _changed_study(self, peer: tuple[str, Cost]) -> None:
-        content = 'store = "store"\nthesaurus = "thesaurus.tsv"\nexpert = "expert.tsv"\n'
-        content += 'algorithm = ["runs/*.tsv", "extra.tsv"]'
-        (self.folder / "study.toml").write_text(content)
-        measure(self.folder, *EVALGRAPH, "run", "--study", "study.toml")
-        changed, costs = self.folder / "extra.tsv", []
-        for _ in range(5):  # some writes have to wait for Oxigraph to compact its files
-            changed.write_text("".join(changed.read_text().splitlines(keepends=True)[:-1]))
-            costs.append(measure(self.folder, *EVALGRAPH, "run", "--study", "study.toml"))
-        costs.sort(key=lambda cost: cost.seconds)
-        show("`run` of a study file, after one file changed", costs[2], peer)
-        show("The slowest of five such runs", costs[-1], peer)
+        options = ("--top 5", "--threshold 0.3", "--unknown ignore", "--convention trec", "--convention annif")
+        compare({"`ranking`": ranking("")} | {f"`ranking {one}`": ranking(one) for one in options}, rounds=5)
+        compare({"`ranking`": ranking(""), "`ranking --rank-by fmax`": ranking("--rank-by fmax")}, rounds=1)
+        rules = (f"--top 5 --gold {rule}" for rule in ("union", "majority", "all"))
+        with_three = {f"`ranking {one}`, three experts": ranking(one, of_three) for one in rules}
+        compare({"`ranking --top 5`": ranking("--top 5")} | with_three)
 
     def growth(self) -> None:
         """Ten times the size in one direction, from a smaller study."""
@@ -185,7 +219,7 @@ class Benchmark:
         folder = self.scratch / "large"
         write_study(folder, texts=10_000)
         cost = measure(folder, *EVALGRAPH, *RUN, "--store", "store")
-        show("`run --store`, ten times the texts", cost, ("`run --store`", self.stored))
+        show("`run --store`, ten times the texts", cost, ("`run --store`", self._into_new_store()))
         print(f"| Size of that report | | {(folder / 'report.html').stat().st_size / 1e6:.1f} MB | |")
         shutil.rmtree(folder)
 
@@ -197,9 +231,13 @@ class Benchmark:
 
     def mentions(self) -> None:
         write_mention_study(folder := self.scratch / "mentions")
-        by_text = "the level of texts", show("`run`, 500,000 mentions", measure(folder, *EVALGRAPH, *RUN, times=3))
-        for options in (["--level", "mention"], ["--level", "mention", "--match", "overlap"]):
-            show(f"`run {' '.join(options)}`", measure(folder, *EVALGRAPH, *RUN, *options, times=3), by_text)
+        levels = ("--level text", "--level mention", "--level mention --match overlap")
+        compare(
+            {
+                f"`run {one}`, 500,000 mentions": partial(measure, folder, *EVALGRAPH, *RUN, *one.split())
+                for one in levels
+            }
+        )
 
     def thesauri(self) -> None:
         for name, write, suffix in (("MeSH XML", write_mesh, "xml"), ("RF2", write_rf2, "txt")):
@@ -223,15 +261,19 @@ class Benchmark:
         show("Per million predictions; the workers' memory", Cost(cost.seconds / millions, held / millions))
 
     def slow_peers(self) -> None:
-        self.peer("ranx", "ranx")
-        single = shutil.copytree(self.folder, self.scratch / "single", ignore=shutil.ignore_patterns("store"))
+        show("ranx", self._peer("ranx")())
+        single = shutil.copytree(
+            self.folder, self.scratch / "single", ignore=shutil.ignore_patterns("store", "copy", "changing", "floor")
+        )
         for path in sorted(single.glob("runs/*"))[1:]:
             path.unlink()
         show("cafaeval, one algorithm", measure(single, self.python, PEERS, "cafaeval", "."))
 
 
 PARTS: dict[str, Callable[[Benchmark], None]] = {
-    "main": Benchmark.main,
+    "first-run": Benchmark.first_run,
+    "next-run": Benchmark.next_run,
+    "options": Benchmark.options,
     "growth": Benchmark.growth,
     "owl": Benchmark.owl,
     "mentions": Benchmark.mentions,
