@@ -1,6 +1,5 @@
 """`run`, and the commands that write for a paper."""
 
-import threading
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,12 +19,11 @@ if TYPE_CHECKING:
 
 
 def _run_one(job: "Job", write_study: str | None) -> None:
-    from evalgraph.report.preparing import import_libraries, prepare
+    from evalgraph.report import prepare
     from evalgraph.study_file.job import RANKING_KEYS, picked
     from evalgraph.study_file.running import evaluated, write_outputs
     from evalgraph.workspace import Workspace
 
-    threading.Thread(target=import_libraries).start()
     with strictly(job.strict), Workspace._at(job.place) as workspace, workspace._backend.atomic():
         evaluation, study_file = evaluated(workspace._backend, job, Path(write_study) if write_study else None)
         shared.note_protocol(evaluation)

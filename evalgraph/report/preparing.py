@@ -8,11 +8,6 @@ from evalgraph.progress import progress
 from evalgraph.scoring.scored_study import ScoredStudy
 
 
-def import_libraries() -> None:
-    for module in ("scipy.special", "evalgraph.measures.hierarchy", "evalgraph.report.page"):
-        import_module(module)
-
-
 @progress("Scoring the algorithms")
 def prepare(scored: ScoredStudy) -> None:
     """Does what every report asks for. Each result is kept where it is made, so a second call costs nothing."""
@@ -26,9 +21,12 @@ def prepare(scored: ScoredStudy) -> None:
 
     with ThreadPoolExecutor(1) as store, ThreadPoolExecutor(2) as helpers:
         gold, counting = store.submit(lambda: scored.gold), store.submit(lambda: scored.counts.by("text"))
-        # Imports need Python all the time, and these tables hardly ever, so the two go well together.
+        import_module("evalgraph.measures.hierarchy")  # first, so that no two threads import SciPy at once
+        # Imports need Python all the time, and these tables hardly ever, so the two go well together. No earlier step
+        # may run beside an import, which can switch off warnings for a moment.
         concepts = helpers.submit(scored.concepts.prepare)
-        import_libraries()
+        import_module("scipy.special")
+        import_module("evalgraph.report.page")
         gold.result()
         concepts.result()
         list(helpers.map(examine, scored.unchecked_runs if scored.keeps_predictions else ()))
