@@ -25,7 +25,6 @@ from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from evalgraph.errors import StoreError
 from evalgraph.progress import progress
-from evalgraph.store.catalog import CATALOG_GRAPH, RESULTS_GRAPH
 from evalgraph.store.interface import THREADS, Change, Detail, OxigraphSnapshot, Part
 from evalgraph.store.turtle import HEADER
 
@@ -157,8 +156,7 @@ def _load(engine: Store, parts: list[tuple[str, Part]], in_bulk: bool) -> None:
                 load(io.BytesIO(batch), RdfFormat.TRIG, lenient=True)
                 batch.clear()
             update(done)
-        if batch:
-            load(io.BytesIO(batch), RdfFormat.TRIG, lenient=True)
+        load(io.BytesIO(batch), RdfFormat.TRIG, lenient=True)
 
     with progress("Loading graphs", len(parts)) as update, ThreadPoolExecutor(THREADS) as pool:
         for worker in [pool.submit(work) for _ in range(THREADS)]:
@@ -193,12 +191,8 @@ def _write_graphs(folder: Path, old: DiskSnapshot | None, change: Change) -> dic
     engine = Store(str(folder / "graphs"))
     for graph in change.graphs if old else ():
         engine.remove_graph(NamedNode(graph))
-    parts = [(graph, part) for graph, parts in change.graphs.items() for part in parts or ()]
-    # These two change with every commit. They share the removals' files, which puts off RocksDB's next stall.
-    small = (CATALOG_GRAPH, RESULTS_GRAPH)
-    _load(engine, [(graph, part) for graph, part in parts if graph in small], in_bulk=False)
     engine.flush()
-    _load(engine, [(graph, part) for graph, part in parts if graph not in small], in_bulk)
+    _load(engine, [(graph, part) for graph, parts in change.graphs.items() for part in parts or ()], in_bulk)
     if not in_bulk:  # a bulk load is on disk when it returns
         engine.flush()
     del engine  # closes it, which has to happen before anyone reads
