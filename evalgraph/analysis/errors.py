@@ -1,9 +1,8 @@
 """The `errors` tables: each error, and summaries of them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -13,7 +12,9 @@ from evalgraph.errors import InputError
 from evalgraph.feedback import shorten, warn
 from evalgraph.ids.resolve import resolve_written
 from evalgraph.lazy_mapping import LazyMapping
-from evalgraph.measures.error_kinds import FN_KINDS, FP_KINDS, KIND, MENTION_KINDS, OUTCOME, RELATIVES
+from evalgraph.measures.arrays import Integers
+from evalgraph.measures.error_kinds import FN_KINDS, FP_KINDS, MENTION_KINDS, OUTCOME, RELATIVES
+from evalgraph.measures.mix_ups import MixUps, joined, parted
 from evalgraph.options.declaration import require_choice
 from evalgraph.scoring.scored_study import ScoredStudy
 
@@ -21,9 +22,7 @@ VIEWS = ("list", "kinds", "missed", "overpredicted", "confusions", "branches", "
 NOTHING_NEAR = "(nothing)"
 _COUNT = pl.len().cast(pl.Int64)
 _PAIR = ["gold", "predicted"]
-_ALARMS_PER_TEXT = 5
 _ROWS_HELD = 1_000_000
-_Rows = TypeVar("_Rows", pl.DataFrame, pl.LazyFrame)
 
 
 def _distinct(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:
@@ -37,63 +36,39 @@ def _distinct(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:
     return pl.concat(held).unique()
 
 
-def _sides(rows: _Rows) -> tuple[_Rows, _Rows]:
-    """The misses, with their concept as `gold`, and the false alarms, with theirs as `predicted`."""
-    alarms = rows.filter(outcome="fp").select("text", "kind", "nearest", "distance", "rank", predicted="concept")
-    return rows.filter(outcome="fn").select("text", gold="concept"), alarms
+def _numbers(column: pl.Series) -> Integers:
+    """-1 stands for null."""
+    return column.fill_null(-1).to_numpy()
 
 
-def _in_place(rows: pl.DataFrame) -> pl.DataFrame:
-    """Below the level of texts, only a concept on the same span is taken for another."""
-    if "span" not in rows.columns:
-        return rows
-    return rows.with_columns(text="span", kind=pl.col("relation").fill_null(pl.lit("unrelated", KIND)))
+def _as_columns(pairs: Integers) -> list[pl.Series]:
+    return [pl.Series(name, side.astype(np.int32)) for name, side in zip(_PAIR, parted(pairs), strict=True)]
 
 
-def _substitutions(rows: pl.DataFrame) -> pl.DataFrame:
-    """Misses and false alarms paired within a `text`, in `gold` and `predicted`; null where none is left.
+def _place_and_kind(rows: pl.DataFrame) -> tuple[str, str]:
+    """The columns' names. Below the level of texts, only a concept on the same span is taken for another."""
+    return ("span", "relation") if "span" in rows.columns else ("text", "kind")
 
-    Relatives pair first, then the best-ranked false alarms go to the remaining misses. No error is
-    used twice, so every total over these pairs is still a count of errors.
-    """
-    misses, alarms = _sides(rows.lazy())
-    related = (
-        alarms.filter(pl.col("kind").is_in(RELATIVES))
-        .rename({"nearest": "gold"})
-        .join(misses, on=["text", "gold"])
-        .sort("distance", "rank")
-        .unique(["text", "gold"], keep="first")
+
+def _mix_ups(rows: pl.DataFrame) -> MixUps:
+    place, kind = _place_and_kind(rows)
+    is_related = rows[kind].is_in(RELATIVES).fill_null(False).to_numpy()
+    return MixUps(
+        rows[place].to_numpy(),
+        rows["concept"].to_numpy(),
+        (rows["outcome"] == "fn").to_numpy(),
+        np.where(is_related, _numbers(rows["nearest"]), -1),
+        _numbers(rows["distance"]),
+        _numbers(rows["rank"]),
     )
-    turn = pl.int_range(pl.len()).over("text").alias("turn")
-    misses = misses.join(related, on=["text", "gold"], how="anti", maintain_order="left").with_columns(turn)
-    alarms = alarms.join(related, on=["text", "predicted"], how="anti", maintain_order="left").with_columns(turn)
-    rest = misses.join(alarms, on=["text", "turn"], how="full", coalesce=True)
-    return pl.concat([related.select("text", *_PAIR), rest.select("text", *_PAIR)]).collect(engine="in-memory")
 
 
-def _confusable(rows: pl.DataFrame) -> pl.DataFrame:
+def _confusable(rows: pl.DataFrame, found: MixUps) -> pl.DataFrame:
     """One algorithm's pairs of `gold` and `predicted` that meet for a reason, not just by sharing a long text."""
-    misses, alarms = _sides(rows.lazy())
-    related = alarms.filter(pl.col("kind").is_in(RELATIVES)).select("text", "predicted", "kind", gold="nearest")
-    is_alone = pl.col("text").is_unique()
-    swapped = misses.filter(is_alone).join(alarms.filter(is_alone), on="text").select(_PAIR)
-
-    def recurring(errors: pl.LazyFrame, side: str) -> pl.LazyFrame:
-        return errors.select("text", side, pl.len().over(side).alias(f"{side}_texts")).filter(
-            pl.col(f"{side}_texts") > 1
-        )
-
-    # Of the texts on which either concept is wrong, at least a third must have the other too.
-    together = (
-        recurring(misses, "gold")
-        .join(recurring(alarms, "predicted").filter(pl.int_range(pl.len()).over("text") < _ALARMS_PER_TEXT), on="text")
-        .filter(pl.max_horizontal("^.*_texts$") <= 3 * pl.min_horizontal("^.*_texts$"))
-        .group_by(*_PAIR, "gold_texts", "predicted_texts")
-        .len()
-        .filter(pl.col("len") > 1, 4 * pl.col("len") >= pl.col("gold_texts") + pl.col("predicted_texts"))
-    )
-    found = [related.join(misses, on=["text", "gold"]).select(*_PAIR, "kind"), swapped, together.select(_PAIR)]
-    return pl.concat(found, how="diagonal").collect(engine="in-memory")
+    missed, related = found.related
+    pairs = np.concatenate([joined(found.concept[missed], found.concept[related]), found.swapped(), found.recurring()])
+    kind = rows[_place_and_kind(rows)[1]][related].extend_constant(None, len(pairs) - len(related))
+    return pl.DataFrame([*_as_columns(pairs), kind.alias("kind")])
 
 
 @dataclass(frozen=True)
@@ -130,7 +105,7 @@ class Filter:
 
 
 class Errors:
-    """Each summary goes through the algorithms one at a time."""
+    """Each summary goes through the algorithms a few at a time."""
 
     def __init__(
         self, scored: ScoredStudy, only: Filter | None = None, baselines: bool = False, relatives_only: bool = True
@@ -139,23 +114,33 @@ class Errors:
         runs, conditions = scored.runs(baselines), only.conditions(scored) if only else []
 
         def errors_of(name: str) -> pl.DataFrame:
-            return scored.errors(runs[name], relatives_only).filter(True, *conditions)
+            rows = scored.errors(runs[name], relatives_only)
+            return rows.filter(conditions) if conditions else rows
 
         # Texts and concepts are still numbers here.
         self.by_algorithm = LazyMapping(runs, errors_of, scored.keeps_predictions)
-        self.substitutions = LazyMapping(
-            runs, lambda name: _substitutions(_in_place(self.by_algorithm[name])), scored.keeps_predictions
-        )
+        self.mix_ups = LazyMapping(runs, lambda name: _mix_ups(self.by_algorithm[name]), scored.keeps_predictions)
         owners = {run: number for number, own in enumerate(scored.repeats(baselines).values()) for run in own}
-        self._owners = [owners[run] for run in runs]
+        self._owners = np.array([owners[run] for run in runs], np.int32)
+
+    def _batches(self, *columns: str) -> Iterator[pl.DataFrame]:
+        """Several runs' errors in one table, each with the number of its `run`, and of the `owner` of that."""
+        held: list[pl.DataFrame] = []
+        for after, rows in enumerate(self.by_algorithm.values(), 1):
+            held.append(rows)
+            heights = [one.height for one in held]
+            if sum(heights) > _ROWS_HELD or after == len(self.by_algorithm):
+                run = np.repeat(np.arange(after - len(held), after, dtype=np.int32), heights)
+                yield pl.concat(held).select(*columns, run=run, owner=self._owners[run])
+                held = []
 
     def _tallied(self, occurrences: Iterable[pl.DataFrame], keys: list[str]) -> pl.DataFrame:
-        """From each run's rows of keys and `text`: `count`, `algorithms` and `texts`, commonest first."""
+        """From batches of keys, `text` and `owner`: `count`, `algorithms` and `texts`, commonest first."""
         counts = []
 
         def places() -> Iterable[pl.DataFrame]:
-            for owner, rows in zip(self._owners, occurrences, strict=True):
-                counts.append(rows.group_by(keys).agg(count=_COUNT).with_columns(owner=owner))
+            for rows in occurrences:
+                counts.append(rows.group_by(*keys, "owner").agg(count=_COUNT))
                 yield rows.select(*keys, "text")
 
         texts = _distinct(places()).group_by(keys).agg(texts=_COUNT)
@@ -198,30 +183,28 @@ class Errors:
         mentions = self._scored.arrays.mentions
 
         def occurrences() -> Iterable[pl.DataFrame]:
-            for rows in self.by_algorithm.values():
-                rows = rows.unique("span", keep="first", maintain_order=True)
+            for rows in self._batches("text", "span", "kind"):
+                rows = rows.unique(["run", "span"], keep="first", maintain_order=True)
                 words = mentions.words(rows["span"]).str.to_lowercase()
-                yield rows.select("text", pl.col("kind").cast(pl.String), words).drop_nulls()
+                yield rows.select("text", "owner", pl.col("kind").cast(pl.String), words).drop_nulls()
 
         return self._tallied(occurrences(), ["words", "kind"]).select("words", "kind", "count", "algorithms", "texts")
 
     def kinds(self) -> pl.DataFrame:
-        keys = ("outcome", "kind")
-        share = pl.col("count") / pl.col("count").sum().over("outcome")
-        return pl.concat(
-            rows.group_by(keys)
-            .agg(count=_COUNT)
-            .sort(keys)
-            .with_columns(pl.col(keys).cast(pl.String), share=share, algorithm=pl.lit(name))
-            .select("algorithm", *keys, "count", "share")
-            for name, rows in self.by_algorithm.items()
+        keys = ("run", "outcome", "kind")
+        counted = pl.concat(rows.group_by(keys).agg(count=_COUNT) for rows in self._batches(*keys[1:])).sort(keys)
+        return counted.select(
+            pl.Series("algorithm", list(self.by_algorithm)).gather(counted["run"]),
+            pl.col(keys[1:]).cast(pl.String),
+            "count",
+            share=pl.col("count") / pl.col("count").sum().over("run", "outcome"),
         )
 
     def worst_concepts(self, outcome: str, most: int | None = None) -> pl.DataFrame:
         gold = self._scored.gold
 
         def occurrences() -> Iterable[pl.DataFrame]:
-            return (rows.filter(outcome=outcome) for rows in self.by_algorithm.values())
+            return (rows.filter(outcome=outcome) for rows in self._batches("text", "concept", "outcome"))
 
         totals = sum(np.bincount(rows["concept"], minlength=len(gold.known)) for rows in occurrences())
         worst = pl.Series(np.argsort(-np.asarray(totals), kind="stable")[:most], dtype=pl.Int32).implode()
@@ -239,50 +222,52 @@ class Errors:
 
     def confusions(self) -> pl.DataFrame:
         """Which concept is taken for which, counting each time that one is missed where the other is chosen."""
-        pairs = (
-            pl.concat(map(_confusable, map(_in_place, self.by_algorithm.values())))
-            .group_by(_PAIR)
-            .agg(pl.col("kind").min())
-        )
-        meetings = (
-            alarms.select("text", "predicted").join(pairs, on="predicted").join(misses, on=["text", "gold"])
-            for misses, alarms in map(_sides, map(_in_place, self.by_algorithm.values()))
-        )
-        if self._scored.protocol.is_by_mention:
-            text_of = self._scored.arrays.mentions.table["text"]
-            meetings = (rows.with_columns(text=text_of.gather(rows["text"])) for rows in meetings)
-        counted = self._tallied(meetings, _PAIR).join(pairs, on=_PAIR, maintain_order="left")
+        pairs = pl.concat(map(_confusable, self.by_algorithm.values(), self.mix_ups.values()))
+        pairs = pairs.group_by(_PAIR).agg(pl.col("kind").min())
+        place = ["text", "span"][: 1 + self._scored.protocol.is_by_mention]
+
+        def meetings(rows: pl.DataFrame) -> pl.DataFrame:
+            misses = rows.filter(outcome="fn").select("run", place[-1], gold="concept")
+            alarms = rows.filter(outcome="fp").rename({"concept": "predicted"})
+            return alarms.join(pairs, on="predicted").join(misses, on=misses.columns)
+
+        batches = self._batches(*place, "concept", "outcome")
+        counted = self._tallied(map(meetings, batches), _PAIR).join(pairs, on=_PAIR, maintain_order="left")
         named = self._named(self._named(counted, "gold", "gold_"), "predicted", "predicted_")
         kind = pl.col("kind").cast(pl.String).fill_null("unrelated")
         return named.select(pl.col("^gold.*$"), pl.col("^predicted.*$"), kind, "count", "algorithms", "texts")
 
     def wrong_on(self, outcome: str) -> pl.DataFrame:
         """For each `concept`, the number of `texts` on which any algorithm has it as this kind of error."""
-        text_count = self._scored.gold.text_count
-        pair = (pl.col("concept").cast(pl.Int64) * text_count + pl.col("text")).alias("pair")
-        seen = _distinct(rows.filter(outcome=outcome).select(pair) for rows in self.by_algorithm.values())
-        counted = seen.group_by(concept=pl.col("pair") // text_count).agg(texts=_COUNT)
-        return self._named(counted, "concept").select("concept", "texts")
+        seen = np.zeros(0, np.int64)
+        for rows in self._batches("text", "concept", "outcome"):
+            seen = np.sort(np.append(seen, joined(*rows.filter(outcome=outcome)["concept", "text"].to_numpy().T)))
+            seen = seen[np.diff(seen, prepend=-1) > 0]
+        concepts, texts = np.unique(parted(seen)[0], return_counts=True)
+        return pl.DataFrame({"concept": self._scored.concepts.described["concept"][concepts], "texts": texts})
 
     @cached_property
-    def homes(self) -> tuple[pl.Series, pl.Series]:
-        """The top branches' names, and each concept's number among them. One in several goes to that with most gold."""
+    def homes(self) -> tuple[pl.Series, Integers]:
+        """The top branches' names, and each concept's number among them. One in several goes to that with most gold.
+
+        The last of each is for no concept at all, so that -1 finds it.
+        """
         sets = branches(self._scored)
         home = np.zeros(len(self._scored.gold.known), np.int64)
         for number, concepts in reversed(list(enumerate(sets))):
             home[concepts.chosen] = number
-        return pl.Series([*(concepts.name for concepts in sets), NOTHING_NEAR]), pl.Series(home)
+        return pl.Series([*(concepts.name for concepts in sets), NOTHING_NEAR]), np.append(home, len(sets))
 
     def branches(self) -> pl.DataFrame:
         """Misses against false alarms by top branch."""
         names, home = self.homes
-        counts = (
-            pl.DataFrame({side: home.gather(pairs[side]).fill_null(names.len() - 1) for side in _PAIR})
-            .group_by(_PAIR)
-            .agg(count=_COUNT)
-            for pairs in self.substitutions.values()
-        )
-        counted = pl.concat(counts).group_by(_PAIR).agg(pl.col("count").sum()).sort(_PAIR)
+
+        def counts(found: MixUps) -> pl.DataFrame:
+            missed, chosen = found.substitutions()
+            pairs, count = np.unique(joined(home[missed], home[chosen]), return_counts=True)
+            return pl.DataFrame([*_as_columns(pairs), pl.Series("count", count)])
+
+        counted = pl.concat(map(counts, self.mix_ups.values())).group_by(_PAIR).agg(pl.col("count").sum()).sort(_PAIR)
         return counted.with_columns(names.gather(counted[side]).alias(side) for side in _PAIR)
 
 

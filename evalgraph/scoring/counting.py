@@ -1,9 +1,11 @@
 """TP, FP, FN and the gold under a protocol, all asked of the store in SPARQL."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TypeVar
 
 import polars as pl
 
@@ -16,6 +18,20 @@ from evalgraph.store.catalog import Entry
 from evalgraph.store.interface import THREADS, Detail, Snapshot
 from evalgraph.store.queries import render_query
 from evalgraph.store.results import COUNT_COLUMNS
+
+_LEAST_PER_LOT = 80_000  # annotations
+_Key = TypeVar("_Key")
+
+
+def _size(sources: tuple[Entry, ...]) -> int:
+    return sum(source.sizes["annotations"] for source in sources)
+
+
+def _grouped(sources: tuple[Entry, ...], key: Callable[[Entry], _Key]) -> dict[_Key, tuple[Entry, ...]]:
+    groups = defaultdict[_Key, tuple[Entry, ...]](tuple)
+    for source in sources:
+        groups[key(source)] += (source,)
+    return groups
 
 
 def summed(counts: pl.DataFrame, *keys: str) -> pl.DataFrame:
@@ -35,6 +51,7 @@ class Counter:
     selection: Selection | None = None
     tuned: Mapping[str, float] = field(default_factory=dict)  # the threshold or k that --tune-on gives each source
     judges: tuple[Entry, ...] = ()  # all in the store, which count only under --judged
+    stored: tuple[Entry, ...] = ()  # all algorithms in the store, selected or not
     # Answers about the texts and the thesaurus, by query. Every variant of this counter shares them.
     known: dict[str, pl.DataFrame] = field(default_factory=dict, compare=False)
 
@@ -46,12 +63,6 @@ class Counter:
         if (tuned := self.tuned.get(source.name)) is None:
             return by_hand
         return by_hand._replace(top=int(tuned)) if protocol.tune == "top" else by_hand._replace(threshold=tuned)
-
-    def _by_cut(self, sources: tuple[Entry, ...]) -> dict[Cut, tuple[Entry, ...]]:
-        groups = defaultdict[Cut, tuple[Entry, ...]](tuple)
-        for source in sources:
-            groups[self.cut_of(source)] += (source,)
-        return groups
 
     def _plan(self, by: str = "text", cut: Cut | None = None) -> QueryPlan:
         sources = (*self.experts, *self.algorithms, *self.judges)
@@ -75,8 +86,21 @@ class Counter:
             **values,
         )
 
-    def _select(self, query: str, detail: Detail) -> pl.DataFrame:
-        return self.snapshot.select(query, detail | Detail.GROUPS if self.selection else detail)
+    @cached_property
+    def _lots(self) -> dict[str, int]:
+        """The lot of each algorithm's graph, where a query about one lot needs little else than the experts' graphs.
+
+        Lots do not depend on which algorithms are selected, so that a store in memory loads each only once.
+        """
+        lots = _size(self.stored) // max(_LEAST_PER_LOT, 8 * _size(self.experts))
+        if lots < 2 or self.protocol.skipped == "ignore" or self.within or not self.snapshot.loads_on_demand:
+            return {}
+        return {algorithm.graph: place % lots for place, algorithm in enumerate(self.stored)}
+
+    def _select(self, query: str, detail: Detail, counted: tuple[Entry, ...] = ()) -> pl.DataFrame:
+        needed = {self._lots.get(source.graph) for source in counted}
+        snapshot = self.snapshot.without(frozenset(graph for graph, lot in self._lots.items() if lot not in needed))
+        return snapshot.select(query, detail | Detail.GROUPS if self.selection else detail)
 
     def _once(self, query: str, detail: Detail) -> pl.DataFrame:
         if query not in self.known:
@@ -93,7 +117,7 @@ class Counter:
 
     def query(self, by: str) -> str:
         """All algorithms' counts in one query."""
-        groups = self._by_cut(self.algorithms)
+        groups = _grouped(self.algorithms, self.cut_of)
         parts = [
             self._query(
                 "counts", replace(self._plan(by, cut), thesaurus_size=None), counted=counted, is_part=len(groups) > 1
@@ -104,7 +128,9 @@ class Counter:
 
     def _shares(self, counted: tuple[Entry, ...]) -> list[tuple[Entry, ...]]:
         """A query holds its algorithms' predictions in memory, so a large study is asked in several."""
-        size = sum(entry.sizes["annotations"] for entry in counted)
+        if self._lots:
+            return list(_grouped(counted, lambda source: self._lots.get(source.graph)).values())
+        size = _size(counted)
         shares = min(len(counted), 1 if size < 20_000 else max(THREADS, size // 400_000))
         if self.snapshot.is_foreign:  # where an answer is capped, each page asks the whole query again
             shares = min(len(counted), max(shares, size // 10_000))
@@ -112,9 +138,10 @@ class Counter:
 
     def counts(self, by: str, counted: tuple[Entry, ...] | None = None) -> pl.DataFrame:
         """Columns: algorithm, the IRI of the text or concept if `by` asks for one, tp, fp, fn, tn."""
-        plans = ((self._plan(by, cut), alike) for cut, alike in self._by_cut(counted or self.algorithms).items())
+        by_cut = _grouped(counted or self.algorithms, self.cut_of)
+        plans = ((self._plan(by, cut), alike) for cut, alike in by_cut.items())
         queries = [
-            (self._query("counts", plan, counted=share, is_part=False), plan.detail(with_predictions=True))
+            (self._query("counts", plan, counted=share, is_part=False), plan.detail(with_predictions=True), share)
             for plan, alike in plans
             for share in self._shares(alike)
         ]

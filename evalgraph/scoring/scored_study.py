@@ -202,6 +202,7 @@ def score(study: Study, protocol: Protocol) -> ScoredStudy:
         within,
         selection,
         judges=tuple(study.catalog.of("judgements")),
+        stored=tuple(study.catalog.of("algorithm")),
     )
     may_reuse = study.catalog.has_results and not study.snapshot.is_foreign
     scored = ScoredStudy(study, counter, concepts, weights, may_reuse, left_out)

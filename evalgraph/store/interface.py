@@ -68,6 +68,7 @@ class Snapshot(ABC):
 
     is_foreign = False  # its engine is not evalgraph's own, so its counts are always checked against the rows
     is_sharded = False  # `select` gives one answer for each share of the texts, and predictions are not to be kept
+    loads_on_demand = False  # so `without` saves work
     # The paths on this machine that each entry of the catalog was read from. They are in no graph, export or report.
     read_from: Mapping[str, Sequence[str]] = MappingProxyType({})
 
@@ -81,6 +82,10 @@ class Snapshot(ABC):
 
     @abstractmethod
     def table(self, key: str) -> pl.DataFrame: ...
+
+    def without(self, graphs: frozenset[str]) -> "Snapshot":
+        """For queries that read none of these graphs. A store in memory then does not load them."""
+        return self
 
 
 class Backend(ABC):

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from evalgraph.measures.arrays import Flags, Integers, Run
-from evalgraph.measures.error_kinds import FN_KINDS, FP_KINDS, KIND, MENTION_KINDS, OUTCOME
+from evalgraph.measures.error_kinds import FN_KINDS, FP_KINDS, KIND, MENTION_KINDS
 from evalgraph.report.data import ReportData
 from evalgraph.report.section import Section, Variables
 from evalgraph.store.tables import mentions
@@ -52,25 +52,6 @@ def _type_bits(report: ReportData, run: Run) -> tuple[Integers, Integers]:
     return _bits((own for own, _ in members), len(run.text)), _bits((gold for _, gold in members), len(run.gold.text))
 
 
-def _with_partners(report: ReportData, name: str) -> pl.DataFrame:
-    """A run's errors, each with the branch of the `partner` that the table of branches pairs it with."""
-    errors = report.errors.by_algorithm[name]
-    if report.scored.concepts.hierarchy is None:
-        return errors.with_columns(partner=pl.lit(None, pl.Int64))
-    pairs, (_, home) = report.errors.substitutions[name].drop_nulls(), report.errors.homes
-    place = "span" if report.scored.protocol.is_by_mention else "text"
-    partners = pl.concat(
-        pairs.select(
-            pl.col("text").alias(place),
-            concept=own,
-            partner=home.gather(pairs[other]),
-            outcome=pl.lit(outcome, OUTCOME),
-        )
-        for outcome, own, other in (("fp", "predicted", "gold"), ("fn", "gold", "predicted"))
-    )
-    return errors.join(partners, on=[place, "concept", "outcome"], how="left", maintain_order="left")
-
-
 def _group_columns(
     report: ReportData, rows: pl.DataFrame, used: Integers, description: dict[str, Any]
 ) -> dict[str, Any]:
@@ -86,29 +67,28 @@ def _group_columns(
     if report.scored.concepts.hierarchy:
         names, home = report.errors.homes
         description["branches"] = names.to_list()
-        columns |= {"home": home.to_numpy()[used], "partner": rows["partner"].fill_null(names.len() - 1).to_numpy()}
+        columns |= {"home": home[used], "partner": home[rows["partner"].fill_null(-1).to_numpy()]}
     return columns
 
 
 def _rows(report: ReportData, held: Flags) -> pl.DataFrame:
     """Hits, false alarms and misses of the held texts, in order of text, algorithm and rank."""
-    parts, about_spans = [], ["span", "relation"] * report.scored.protocol.is_by_mention
+    errors, hits, about_spans = [], [], ["span", "relation"] * report.scored.protocol.is_by_mention
+
+    def of_algorithm(index: int, rows: pl.DataFrame) -> pl.DataFrame:
+        rows = rows.hstack([pl.Series("algorithm", np.full(rows.height, index, np.int32))])
+        return rows if held.all() else rows.filter(held[rows["text"].to_numpy()])
+
     for index, (name, run) in enumerate(report.runs.items()):
-        errors, types = _with_partners(report, name), _type_bits(report, run)
-        errors = errors.with_columns(types=np.append(types[0][run.alarm], types[1][run.missed]))
-        errors = errors.filter(pl.Series(held[errors["text"].to_numpy()])).select(
-            *("text", "concept", "score", "rank", "nearest", "partner", "types", *about_spans),
-            outcome=pl.col("outcome").to_physical().cast(pl.Int32) + 1,
-            kind=pl.col("kind").to_physical().cast(pl.Int32),
-        )
-        hits = pl.DataFrame(
-            {
-                key: getattr(run, key)[run.hit & held[run.text]]
-                for key in ("text", "concept", "score", "rank", *about_spans[:1])
-            }
-        )
-        hits = hits.with_columns(types=types[0][run.hit & held[run.text]])
-        parts += [errors.with_columns(algorithm=index), hits.with_columns(algorithm=index, outcome=0, kind=0)]
+        (own_types, gold_types), at = _type_bits(report, run), np.flatnonzero(run.hit)
+        further = {"types": np.append(own_types[run.alarm], gold_types[run.missed])}
+        if report.scored.concepts.hierarchy:  # the concept that the table of branches pairs it with
+            further["partner"] = report.errors.mix_ups[name].partners
+        errors.append(of_algorithm(index, report.errors.by_algorithm[name].hstack(pl.DataFrame(further))))
+        own = {key: getattr(run, key)[at] for key in ("text", "concept", "score", "rank", *about_spans[:1])}
+        hits.append(of_algorithm(index, pl.DataFrame(own | {"types": own_types[at]})))
+    numbered = pl.col("outcome").to_physical().cast(pl.Int8) + 1, pl.col("kind").to_physical().cast(pl.Int8)
+    parts = pl.concat(errors).drop("distance").with_columns(numbered), pl.concat(hits).with_columns(outcome=0, kind=0)
     rows = pl.concat(parts, how="diagonal_relaxed", rechunk=True)
     # Each part is a few sorted stretches, which a stable sort only has to merge. Misses have no rank, and come last.
     text, place, rank = (pl.col(name).cast(pl.Int64) for name in ("text", [*about_spans, "text"][0], "rank"))

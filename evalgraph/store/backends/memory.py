@@ -14,12 +14,14 @@ from evalgraph.store.interface import Backend, Change, Detail, OxigraphSnapshot,
 
 @dataclass
 class MemorySnapshot(OxigraphSnapshot):
+    loads_on_demand = True
     graphs: dict[str, list[Part]] = field(default_factory=dict)
     tables: dict[str, Table] = field(default_factory=dict)
     read_from: Mapping[str, Sequence[str]] = field(default_factory=dict)
     _engine: Store = field(default_factory=Store)
     _loaded: Detail = Detail(0)  # noqa: RUF009 (a flag does not change)
     _lock: threading.Lock = field(default_factory=threading.Lock)
+    _without: dict[frozenset[str], Snapshot] = field(default_factory=dict)
 
     def engine(self, detail: Detail) -> Store:
         with self._lock:
@@ -36,6 +38,11 @@ class MemorySnapshot(OxigraphSnapshot):
 
     def table(self, key: str) -> pl.DataFrame:
         return self.tables[key]()
+
+    def without(self, graphs: frozenset[str]) -> Snapshot:
+        """With an engine of its own, which is kept. Small engines load faster than one large one, and side by side."""
+        others = {graph: parts for graph, parts in self.graphs.items() if graph not in graphs}
+        return self._without.setdefault(graphs, MemorySnapshot(others, self.tables)) if graphs else self
 
 
 class MemoryBackend(Backend):

@@ -1,0 +1,102 @@
+"""Which concept one run takes for which, judging by the misses and false alarms that share a place."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from evalgraph.measures.arrays import Flags, Integers
+from evalgraph.measures.spans import equal_pairs, ranges
+
+_ALARMS_PER_PLACE = 5
+_BITS = 32
+
+
+def joined(high: Integers, low: Integers) -> Integers:
+    """Two numbers as one, which sorts by the first."""
+    return (high.astype(np.int64) << _BITS) + low
+
+
+def parted(both: Integers) -> tuple[Integers, Integers]:
+    return both >> _BITS, both & (2**_BITS - 1)
+
+
+class _Side:
+    """Some errors in order of their places. Those in a place begin at its `first`, and each has its `turn` there."""
+
+    def __init__(self, chosen: Flags, places: Integers) -> None:
+        rows = np.flatnonzero(chosen)
+        self.rows = rows[np.argsort(places[rows], kind="stable")]
+        self.place = places[self.rows].astype(np.intp)
+        self.size = np.bincount(self.place, minlength=places.max(initial=0) + 1)
+        self.first = np.cumsum(self.size) - self.size
+        self.turn = np.arange(len(rows)) - self.first[self.place]
+
+
+@dataclass(frozen=True, eq=False)
+class MixUps:
+    """The arrays have an item for each error. Its `place` is a text or a span."""
+
+    place: Integers
+    concept: Integers
+    is_miss: Flags
+    relative: Integers  # of a false alarm: the gold concept that it is nearest to, if they are relatives; or -1
+    distance: Integers  # to that
+    rank: Integers
+
+    def _sides(self, among: Flags | bool = True) -> tuple[_Side, _Side]:
+        return _Side(self.is_miss & among, self.place), _Side(~self.is_miss & among, self.place)
+
+    @cached_property
+    def related(self) -> tuple[Integers, Integers]:
+        """The misses that a relative stands in for, and those false alarms."""
+        misses, alarms = np.flatnonzero(self.is_miss), np.flatnonzero(~self.is_miss & (self.relative >= 0))
+        alarm, miss = equal_pairs(
+            joined(self.place[alarms], self.relative[alarms]), joined(self.place[misses], self.concept[misses])
+        )
+        return misses[miss], alarms[alarm]
+
+    @cached_property
+    def partners(self) -> Integers:
+        """For each error, the concept of the one that it is paired with, or -1.
+
+        Relatives pair first, then the best-ranked false alarms go to the remaining misses. No error is
+        used twice, so every total over these pairs is still a count of errors.
+        """
+        partners = np.full(len(self.place), -1, np.int32)
+
+        def pair(misses: Integers, alarms: Integers) -> None:
+            partners[misses], partners[alarms] = self.concept[alarms], self.concept[misses]
+
+        missed, related = self.related
+        closest_first = np.argsort(joined(self.distance[related], self.rank[related]), kind="stable")
+        closest = closest_first[np.unique(missed[closest_first], return_index=True)[1]]
+        pair(missed[closest], related[closest])
+        misses, alarms = self._sides(partners < 0)
+        served = np.flatnonzero(misses.turn < alarms.size[misses.place])
+        pair(misses.rows[served], alarms.rows[alarms.first[misses.place[served]] + misses.turn[served]])
+        return partners
+
+    def substitutions(self) -> tuple[Integers, Integers]:
+        """The concept missed and the one chosen, for each pair of `partners`. An error left over has -1 beside it."""
+        misses, left_over = np.flatnonzero(self.is_miss), self.concept[~self.is_miss & (self.partners < 0)]
+        return np.append(self.concept[misses], np.full(len(left_over), -1)), np.append(self.partners[misses], left_over)
+
+    def swapped(self) -> Integers:
+        """The `joined` concepts of each miss and false alarm that are the only errors in their place."""
+        misses, alarms = self._sides(np.bincount(self.place)[self.place] == 2)
+        places = np.flatnonzero(misses.size == 1)
+        return joined(*(self.concept[side.rows[side.first[places]]] for side in (misses, alarms)))
+
+    def recurring(self) -> Integers:
+        """Likewise those that meet again and again, and not just since one of them is wrong everywhere."""
+        error = 2 * self.concept.astype(np.intp) + self.is_miss
+        times = np.bincount(error)
+        misses, alarms = self._sides(times[error] > 1)
+        first = alarms.first[misses.place]
+        miss, alarm = ranges(first, first + np.minimum(alarms.size, _ALARMS_PER_PLACE)[misses.place])
+        pairs = np.sort(joined(error[misses.rows][miss], error[alarms.rows][alarm]))
+        repeated, again = np.unique(pairs[1:][pairs[1:] == pairs[:-1]], return_counts=True)
+        missed, chosen = parted(repeated)
+        # Of the places in which either concept is wrong, at least a third must have the other too.
+        return joined(missed // 2, chosen // 2)[4 * (again + 1) >= times[missed] + times[chosen]]
