@@ -8,12 +8,12 @@ async function loadStudy() {
 
   let offset = 4 + new DataView(bytes.buffer).getUint32(0, true);
   const data = JSON.parse(new TextDecoder().decode(bytes.subarray(4, offset)));
-  for (const [name, size] of data.columns) {
+  for (const [name, size, width] of data.columns) {
     const column = new Uint8Array(4 * size);
-    for (let plane = 0; plane < 4; plane++) {
+    for (let plane = 0; plane < width; plane++) {
       for (let i = 0; i < size; i++) column[4 * i + plane] = bytes[offset++];
     }
-    data[name] = new Int32Array(column.buffer);
+    data[name] = new Int32Array(column.buffer).map((number) => number - 1);
   }
 
   const range = (starts, text) => Array.from({ length: starts[text + 1] - starts[text] }, (_, i) => starts[text] + i);

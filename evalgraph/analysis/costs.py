@@ -8,10 +8,11 @@ import polars as pl
 from evalgraph.analysis.curves import Runs, hulls_of, joint_hull, point_table, predicts
 from evalgraph.errors import InputError
 from evalgraph.measures import costs as hulls
+from evalgraph.measures.curves import Curve
 
 
-def cost_ranges(runs: Runs) -> pl.DataFrame:
-    joint, owners = joint_hull(hulls_of(runs))
+def cost_ranges(own_hulls: dict[str, Curve]) -> pl.DataFrame:
+    joint, owners = joint_hull(own_hulls)
     bounds = pl.Series(hulls.ratio_bounds(joint)).replace(np.inf, None)
     return point_table(joint, owners).select(
         bounds[:-1].alias("ratio_from"),
@@ -41,4 +42,4 @@ def _costs_at(runs: Runs, miss_cost: float) -> pl.DataFrame:
 
 
 def costs(runs: Runs, miss_cost: float | None) -> pl.DataFrame:
-    return cost_ranges(runs) if miss_cost is None else _costs_at(runs, miss_cost)
+    return cost_ranges(hulls_of(runs)) if miss_cost is None else _costs_at(runs, miss_cost)

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from evalgraph.measures.arrays import Integers
+from evalgraph.measures.searching import places_among
 
 
 class Numbering:
@@ -20,8 +21,6 @@ class Numbering:
         """The position of each value, or -1."""
         if self._values.is_empty():
             return np.full(values.len(), -1, np.int32)
-        hashes = values.hash(self._seed).to_numpy()
-        rising, places = np.argsort(hashes), np.empty(len(hashes), np.intp)
-        places[rising] = np.searchsorted(self._hashes, hashes[rising])  # in order, the search stays in the cache
+        places = places_among(self._hashes, values.hash(self._seed).to_numpy())
         candidates = self._order[np.minimum(places, len(self._order) - 1)]
         return np.where(self._values.gather(candidates).eq_missing(values).to_numpy(), candidates, np.int32(-1))

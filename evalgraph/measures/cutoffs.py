@@ -10,6 +10,7 @@ from evalgraph.measures.curves import Curve, passing_scores, sweep
 from evalgraph.measures.declaration import Declaration, Measure
 from evalgraph.measures.estimate import Estimate
 from evalgraph.measures.rates import averaged, f_beta
+from evalgraph.measures.searching import places_among
 
 FOLDS = 10
 
@@ -39,7 +40,7 @@ def _best_cuts(run: Run, keys: Floats, beta: float, fold: Integers, taught_by: F
     hit, alarm = run.steps(keys)
     # F can only rise with a hit, or with a false alarm less, so no other key is tried.
     tried = np.unique(np.append(-keys[(hit > 0) | (alarm < 0)], -keys.min(initial=np.inf)))
-    folds, cell = taught_by.shape[1], fold[run.text] * len(tried) + np.searchsorted(tried, -keys)
+    folds, cell = taught_by.shape[1], fold[run.text] * len(tried) + places_among(tried, -keys)
     by_fold = (np.bincount(cell, rows, folds * len(tried)).reshape(folds, -1) for rows in (hit, alarm))
     tp, fp = ((taught_by @ counts).cumsum(axis=1) for counts in by_fold)
     wanted = taught_by @ np.bincount(fold, run.gold.sizes, folds)

@@ -2,42 +2,49 @@
 
 import threading
 from collections.abc import Sequence
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from evalgraph.measures.arrays import Flags, Gold, Integers, Run
 from evalgraph.measures.matching import Links
 from evalgraph.measures.relatives import NONE, Kinship, nearest_by_any_ancestor
-from evalgraph.measures.spans import equal_pairs
+from evalgraph.measures.searching import equal_pairs
 
 FP_KINDS = ("unknown", "retired", "broader", "narrower", "sibling", "unrelated")
 FN_KINDS = ("unknown", "broader", "narrower", "sibling", "missed")
 MENTION_KINDS = ("wrong-concept", "boundary", "both", "spurious", "missed")
 RELATIVES = ["broader", "narrower", "sibling"]
-KIND = pl.Enum(list(dict.fromkeys(FP_KINDS + FN_KINDS + MENTION_KINDS)))
+_KINDS = list(dict.fromkeys(FP_KINDS + FN_KINDS + MENTION_KINDS))
+KIND = pl.Enum(_KINDS)
 OUTCOME = pl.Enum(["fp", "fn"])
+_NAMED = {"kind": KIND, "relation": KIND, "outcome": OUTCOME}
 _KINSHIPS, _KINSHIPS_LOCK = WeakKeyDictionary[Gold, Kinship](), threading.Lock()  # each lasts as long as its gold
+_Columns = dict[str, NDArray[Any]]  # in which kinds and outcomes are numbers, and -1 stands for null
 
 
-def _nearest(gold: Gold, own: Links, other: Links, relatives: list[Integers], relatives_only: bool) -> pl.DataFrame:
+def _numbers(*kinds: str) -> Integers:
+    return np.array([_KINDS.index(kind) for kind in kinds])
+
+
+def _nearest(gold: Gold, own: Links, other: Links, relatives: list[Integers], relatives_only: bool) -> _Columns:
     """For each of `own`, the `nearest` concept on the other side, its `distance`, and a relative's `kind`."""
     kind, packed = np.full(len(own.concept), -1), np.full(len(own.concept), NONE)
-    for number, found in reversed(list(enumerate(relatives))):
-        kind[found != NONE], packed = number, np.where(found != NONE, found, packed)
+    for number, found in reversed(list(zip(_numbers(*RELATIVES), relatives, strict=False))):
+        at = np.flatnonzero(found != NONE)
+        kind[at], packed[at] = number, found[at]
     if not relatives_only and (hierarchy := gold.hierarchy()):
         rest = np.flatnonzero(packed == NONE)
         packed[rest] = nearest_by_any_ancestor(hierarchy, Links(own.span[rest], own.concept[rest]), other)
-    distance, nearest = np.divmod(np.where(packed == NONE, -1, packed), len(gold.known))
-    numbers = {"nearest": np.where(distance < 0, -1, nearest), "distance": distance}
-    return pl.DataFrame(
-        {"kind": pl.Series([*RELATIVES, None], dtype=KIND).gather(kind)}
-        | {name: pl.Series(values, dtype=pl.Int32).replace(-1, None) for name, values in numbers.items()}
-    )
+    distance, nearest, at = np.full(len(kind), -1), np.full(len(kind), -1), np.flatnonzero(packed != NONE)
+    distance[at], nearest[at] = np.divmod(packed[at], len(gold.known))
+    return {"kind": kind, "nearest": nearest, "distance": distance}
 
 
-def _as_mention_errors(rows: pl.DataFrame, gold: Gold, own: Links, other: Links, outcome: str) -> pl.DataFrame:
+def _as_mention_errors(rows: _Columns, gold: Gold, own: Links, other: Links, outcome: str) -> _Columns:
     """The `kind` comes from the other side's spans, and what the thesaurus says becomes the `relation`."""
     assert gold.matching
     pairs = equal_pairs(own.span, other.span), gold.matching.spans.overlapping(own.span, other.span)
@@ -46,15 +53,26 @@ def _as_mention_errors(rows: pl.DataFrame, gold: Gold, own: Links, other: Links,
     kind = np.where(same_concept, 1, np.where(same_span, 0, 2))
     order = np.lexsort((counterpart, kind, row))
     best = order[np.unique(row[order], return_index=True)[1]]
-    kinds, nearest = np.full(rows.height, 3 if outcome == "fp" else 4), np.full(rows.height, -1)
+    kinds, nearest = np.full(len(own.span), 3 if outcome == "fp" else 4), np.full(len(own.span), -1)
     kinds[row[best]], nearest[row[best]] = kind[best], other.concept[counterpart[best]]
-    is_wrong_concept, has_hierarchy = pl.Series(kinds == 0), gold.hierarchy() is not None
-    return rows.with_columns(
-        span=pl.Series(own.span, dtype=pl.Int32),
-        relation=pl.when(is_wrong_concept & ((pl.col("kind") != "unrelated") | has_hierarchy)).then("kind"),
-        kind=pl.Series(MENTION_KINDS, dtype=KIND).gather(kinds),
-        nearest=pl.coalesce("nearest", pl.Series(nearest, dtype=pl.Int32).replace(-1, None)),
-    )
+    is_told = (rows["kind"] != _KINDS.index("unrelated")) | (gold.hierarchy() is not None)
+    return rows | {
+        "span": own.span,
+        "relation": np.where((kinds == 0) & is_told, rows["kind"], -1),
+        "kind": _numbers(*MENTION_KINDS)[kinds],
+        "nearest": np.where(rows["nearest"] < 0, nearest, rows["nearest"]),
+    }
+
+
+def _table(sides: list[_Columns]) -> pl.DataFrame:
+    def column(name: str) -> pl.Series:
+        values = np.concatenate([side[name] for side in sides])
+        if name in _NAMED:
+            return pl.Series(name, [*_NAMED[name].categories, None], _NAMED[name]).gather(values)
+        return pl.Series(name, values if name == "score" else values.astype(np.int32), nan_to_null=True)
+
+    may_lack = pl.col("rank", "nearest", "distance")
+    return pl.DataFrame(list(map(column, sides[0]))).with_columns(pl.when(may_lack >= 0).then(may_lack))
 
 
 def errors_of_run(run: Run, retired: Flags, relatives_only: bool) -> pl.DataFrame:
@@ -83,33 +101,25 @@ def _relatives(run: Run) -> tuple[Sequence[Integers], Sequence[Integers]]:
 
 
 def _errors(run: Run, retired: Flags, relatives_only: bool) -> pl.DataFrame:
-    gold, wrong = run.gold, run.alarm
-    (of_run, of_gold), parts = _relatives(run), []
+    gold, (of_run, of_gold), sides = run.gold, _relatives(run), []
     for outcome, side, marks, other, related in (
-        ("fp", run, wrong, gold, of_run),
+        ("fp", run, run.alarm, gold, of_run),
         ("fn", gold, run.missed, run, of_gold),
     ):
         assert isinstance(side, Gold | Run) and isinstance(other, Gold | Run)
-        at = np.flatnonzero(marks)
-        text, concept, place, others = side.text[at], side.concept[at], _placed(side).span[at], _placed(other)
-        default = "missed" if outcome == "fn" and not gold.matching else "unrelated"
-        rows = pl.DataFrame({"text": text, "concept": concept}).cast(pl.Int32)
-        if outcome == "fp":
-            rows = rows.with_columns(
-                score=pl.Series(run.score[wrong], nan_to_null=True), rank=run.rank[wrong].astype(np.int32)
-            )
-        kind = (
-            pl.when(pl.Series(~gold.known[concept]))
-            .then(pl.lit("unknown", KIND))
-            .when(pl.Series(retired[concept] & (outcome == "fp")))
-            .then(pl.lit("retired", KIND))
-            .otherwise(pl.col("kind").fill_null(pl.lit(default, KIND)))
-        )
-        parts.append(
-            rows.hstack(
-                _nearest(gold, Links(place, concept), others, [one[at] for one in related], relatives_only)
-            ).with_columns(kind=kind, outcome=pl.lit(outcome, OUTCOME))
-        )
-        if gold.matching:
-            parts[-1] = _as_mention_errors(parts[-1], gold, Links(place, concept), others, outcome)
-    return pl.concat(parts, how="diagonal")
+        at, is_alarm = np.flatnonzero(marks), outcome == "fp"
+        own, others = Links(_placed(side).span[at], side.concept[at]), _placed(other)
+        rows: _Columns = {
+            "text": side.text[at],
+            "concept": own.concept,
+            "score": run.score[at] if is_alarm else np.full(len(at), np.nan),
+            "rank": run.rank[at] if is_alarm else np.full(len(at), -1),
+            **_nearest(gold, own, others, [one[at] for one in related], relatives_only),
+            "outcome": np.full(len(at), 0 if is_alarm else 1),
+        }
+        kind = rows["kind"]
+        kind[kind < 0] = _KINDS.index("unrelated" if is_alarm or gold.matching else "missed")
+        kind[retired[own.concept] & is_alarm] = _KINDS.index("retired")
+        kind[~gold.known[own.concept]] = _KINDS.index("unknown")
+        sides.append(_as_mention_errors(rows, gold, own, others, outcome) if gold.matching else rows)
+    return _table(sides)

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evalgraph.measures.spans import Integers, Spans, equal_pairs
+from evalgraph.measures.searching import Integers, equal_pairs
+from evalgraph.measures.spans import Spans
 
 
 class Links(NamedTuple):

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from evalgraph.measures.arrays import Flags, Integers
-from evalgraph.measures.spans import equal_pairs, ranges
+from evalgraph.measures.searching import equal_pairs, ranges
 
 _ALARMS_PER_PLACE = 5
 _BITS = 32

@@ -9,7 +9,7 @@ import numpy as np
 from evalgraph.measures.arrays import Floats, Gold, Run, ratio, running_total
 from evalgraph.measures.declaration import Declaration, Measure
 from evalgraph.measures.estimate import Estimate, mean_over_texts, of_sums, quotient
-from evalgraph.measures.spans import equal_pairs
+from evalgraph.measures.searching import equal_pairs
 
 # The propensity model of Jain, Prabhu and Varma (2016), with their general-purpose constants.
 _PROPENSITY_A, _PROPENSITY_B = 0.55, 1.5

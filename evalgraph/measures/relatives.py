@@ -12,7 +12,7 @@ import polars as pl
 
 from evalgraph.measures.arrays import Integers
 from evalgraph.measures.matching import Links
-from evalgraph.measures.spans import ranges
+from evalgraph.measures.searching import Keys, ranges
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -42,18 +42,11 @@ class _Reach:
     def __init__(self, side: Links, nodes: "csr_array") -> None:
         self.row, entry = ranges(nodes.indptr[side.concept], nodes.indptr[side.concept + 1])
         self.key = side.span[self.row].astype(np.int64) * nodes.shape[1] + nodes.indices[entry]
-        self.steps, self.concept = nodes.data[entry].astype(np.int64) - 1, side.concept[self.row]
+        self.steps, self.concept = nodes.data[entry] - 1, side.concept[self.row]
 
     @cached_property
-    def _sorted(self) -> tuple[Integers, Integers]:
-        order = np.argsort(self.key)
-        return order, self.key[order]
-
-    def meeting(self, other: "_Reach") -> tuple[Integers, Integers]:
-        """The places in each of every two equal keys."""
-        order, keys = self._sorted
-        theirs, places = ranges(np.searchsorted(keys, other.key), np.searchsorted(keys, other.key, side="right"))
-        return order[places], theirs
+    def keys(self) -> Keys:
+        return Keys(self.key)
 
 
 class Kinship:
@@ -71,13 +64,13 @@ class Kinship:
         self._own, self._above, self._parents = (
             _Reach(gold, nodes) for nodes in (self._itself, hierarchy.ancestor_matrix, hierarchy.parents)
         )
-        # A family is a parent in one place. The last is one that every search can land on.
-        self._families = np.unique(np.append(self._parents.key, NONE))
-        self._family = np.searchsorted(self._families, self._parents.key)
+        families, self._family = np.unique(self._parents.key, return_inverse=True)  # each a parent in one place
+        self._families = Keys(families)
+        self._lowest_child = _least(len(families), self._family, self._parents.concept.astype(np.int64))
 
     def _in_line(self, wanted: _Reach, offered: _Reach, size: int) -> tuple[Integers, Integers]:
-        ours, theirs = wanted.meeting(offered)
-        steps = (wanted.steps[ours] + offered.steps[theirs]) * self._hierarchy.in_use
+        theirs, ours = wanted.keys.equal_to(offered.key)
+        steps = (wanted.steps[ours].astype(np.int64) + offered.steps[theirs]) * self._hierarchy.in_use
         return (
             _least(size, offered.row[theirs], steps + wanted.concept[ours]),
             _least(self._size, wanted.row[ours], steps + offered.concept[theirs]),
@@ -85,14 +78,11 @@ class Kinship:
 
     def _siblings(self, offered: _Reach, size: int) -> tuple[Integers, Integers]:
         """By way of each parent's lowest child, since the pairs of siblings may be very many."""
-        wanted, two_steps = self._parents, 2 * self._hierarchy.in_use
-        family, ours, theirs = self._families, self._family, np.searchsorted(self._families, offered.key)
-        shared = np.flatnonzero(family[theirs] == offered.key)
-        lowest_wanted = _least(len(family), ours, wanted.concept.astype(np.int64) + two_steps)
-        lowest_offered = _least(len(family), theirs[shared], offered.concept[shared].astype(np.int64) + two_steps)
+        two_steps, (theirs, family) = 2 * self._hierarchy.in_use, self._families.equal_to(offered.key)
+        lowest_offered = _least(len(self._lowest_child), family, offered.concept[theirs].astype(np.int64) + two_steps)
         return (
-            _least(size, offered.row[shared], lowest_wanted[theirs[shared]]),
-            _least(self._size, wanted.row, lowest_offered[ours]),
+            _least(size, offered.row[theirs], self._lowest_child[family] + two_steps),
+            _least(self._size, self._parents.row, lowest_offered[self._family]),
         )
 
     def relatives(self, run: Links) -> tuple[Relatives, Relatives]:

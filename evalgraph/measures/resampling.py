@@ -1,6 +1,5 @@
 """How much a figure depends on the sample of texts: bootstrap intervals and randomisation tests."""
 
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -41,14 +40,15 @@ def _summed(statistics: Mapping[int, Floats], weights: Floats) -> dict[int, Floa
 def bootstrap(estimates: Sequence[Estimate], texts: int, seed: int) -> Floats:
     """Each estimate's value on the same resamples of the texts; NaN for one that cannot be resampled."""
     random = np.random.default_rng(seed)
+    statistics = {n: estimate.statistics for n, estimate in enumerate(estimates) if estimate.statistics is not None}
     blocks = []
     for size in _block_sizes(RESAMPLES, texts):
         drawn = random.integers(0, texts, (size, texts)) + texts * np.arange(size)[:, None]
         weights = np.bincount(drawn.ravel(), minlength=size * texts).reshape(size, texts).astype(float)
-        block = np.full((len(estimates), size), np.nan)
-        for row, estimate in zip(block, estimates, strict=True):
-            if estimate.statistics is not None and estimate.combine:
-                row[:] = estimate.combine(estimate.statistics @ weights.T)
+        block, sums = np.full((len(estimates), size), np.nan), _summed(statistics, weights)
+        for n, (row, estimate) in enumerate(zip(block, estimates, strict=True)):
+            if n in sums and estimate.combine:
+                row[:] = estimate.combine(sums[n])
             elif estimate.weighted:
                 row[:] = list(map(estimate.weighted, weights))
         blocks.append(block)
@@ -62,11 +62,12 @@ def interval(resampled: Floats, texts: int) -> tuple[float, float]:
     """
     from scipy.special import ndtr, stdtrit  # slow to import
 
-    if texts < 2:
+    defined = resampled[~np.isnan(resampled)]
+    if texts < 2 or not len(defined):
         return np.nan, np.nan
     tail = float(ndtr(np.sqrt(texts / (texts - 1)) * stdtrit(texts - 1, ALPHA / 2)))
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # all undefined
-        low, high = np.nanquantile(resampled, [tail, 1 - tail])
+    with np.errstate(invalid="ignore"):  # between two infinite values
+        low, high = np.quantile(defined, [tail, 1 - tail])
     return float(low), float(high)
 
 

@@ -1,19 +1,10 @@
 """Spans as arrays, and which of them share a character. Nothing here is spans × spans in size."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Integers = NDArray[np.integer[Any]]
-
-
-def ranges(firsts: Integers, lasts: Integers) -> tuple[Integers, Integers]:
-    """For each number from `first` up to `last`: the place of its range, and the number."""
-    sizes = lasts - firsts
-    owner = np.repeat(np.arange(len(sizes)), sizes)
-    return owner, np.arange(len(owner)) - np.repeat(np.cumsum(sizes) - sizes - firsts, sizes)
+from evalgraph.measures.searching import Integers, ranges
 
 
 def _starting_within(
@@ -23,11 +14,6 @@ def _starting_within(
     firsts = np.searchsorted(others[order], starts, side="left" if at_start_too else "right")
     own, place = ranges(firsts, np.searchsorted(others[order], ends))
     return own, order[place]
-
-
-def equal_pairs(left: Integers, right: Integers) -> tuple[Integers, Integers]:
-    """The places in each of every two equal numbers."""
-    return _starting_within(left, left + 1, right, at_start_too=True)
 
 
 @dataclass(frozen=True, eq=False)

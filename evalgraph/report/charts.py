@@ -196,15 +196,11 @@ def ranking(report: ReportData) -> Chart:
 
 
 def threshold_charts(report: ReportData) -> list[Chart]:
-    curves, hulls, any_scored = {}, [], False
-    for name, run in report.runs.items():
-        whole = curve_of(run)
-        if report.series_of[name].index < MOST_SHOWN:
-            curves[name], any_scored = _thinned(whole), any_scored or run.is_scored
-        hulls.append(costs.hull_of(whole))
-    hull, _ = costs.joint_hull(hulls)
+    shown = [name for name, series in report.series_of.items() if series.index < MOST_SHOWN]
+    curves = {name: _thinned(curve_of(report.runs[name])) for name in shown}
+    hull, _ = costs.joint_hull(list(report.hulls.values()))
     charts = [pr_curves(report, curves)]
     charts += (roc_curves(report, curves, hull, log) for log in (True, False))
-    if any_scored:
+    if any(report.runs[name].is_scored for name in shown):
         charts += [f1_against_threshold(report, curves), calibration(report, curves)]
     return charts

@@ -8,11 +8,13 @@ import polars as pl
 
 from evalgraph.analysis import agreement
 from evalgraph.analysis.comparison import Comparison
+from evalgraph.analysis.curves import hulls_of
 from evalgraph.analysis.errors import Errors
 from evalgraph.ingest.audit import summarised
 from evalgraph.lazy_mapping import LazyMapping
 from evalgraph.measures.arrays import Run
 from evalgraph.measures.baselines import FREQUENT, NOTHING
+from evalgraph.measures.curves import Curve
 from evalgraph.measures.declaration import Measure
 from evalgraph.measures.registry import measure_named
 from evalgraph.report.breakdowns import Breakdown, breakdowns
@@ -99,6 +101,10 @@ class ReportData:
     @property
     def is_tested(self) -> bool:
         return self.comparison.has_test
+
+    @cached_property
+    def hulls(self) -> dict[str, Curve]:
+        return hulls_of(self.runs)
 
     @cached_property
     def errors(self) -> Errors:

@@ -44,7 +44,7 @@ def _ratio(value: float) -> str:
 
 def _costs(report: ReportData) -> Table:
     """One row for each stretch of ratios with the same winner; the download has every threshold."""
-    data = cost_ranges(report.runs)
+    data = cost_ranges(report.hulls)
     stretches = data.group_by(pl.struct("algorithm", "predicts").rle_id().alias("stretch"), maintain_order=True).agg(
         pl.col("ratio_from", "algorithm", "predicts", "threshold", "tp", "fp").first(),
         pl.col("ratio_to", "threshold", "tp", "fp").last().name.prefix("last_"),

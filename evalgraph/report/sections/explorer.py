@@ -2,9 +2,11 @@
 
 import base64
 import json
+import math
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -93,7 +95,8 @@ def _rows(report: ReportData, held: Flags) -> pl.DataFrame:
     # Each part is a few sorted stretches, which a stable sort only has to merge. Misses have no rank, and come last.
     text, place, rank = (pl.col(name).cast(pl.Int64) for name in ("text", [*about_spans, "text"][0], "rank"))
     keys = rows.select(within=place * 2**31 + rank.fill_null(2**31 - 1), group=text * 2**31 + pl.col("algorithm"))
-    return rows[np.lexsort([key.to_numpy() for key in keys])]
+    order = np.lexsort([key.to_numpy() for key in keys])
+    return rows.drop("rank")[order]
 
 
 def _on_held_texts(report: ReportData, held: Flags, rows: pl.DataFrame) -> pl.DataFrame:
@@ -140,12 +143,20 @@ def _four_digits(scores: Any) -> Any:
         return np.where(np.isfinite(scale), np.round(scores * scale) / scale, scores)
 
 
+def _planes(column: Any) -> list[bytes]:
+    """Each byte position of the 32-bit numbers, up to the last in use. One is added, so that -1 needs none."""
+    numbers = column.astype("<u4") + np.uint32(1)
+    width = (int(numbers.max(initial=0)).bit_length() + 7) // 8
+    return [numbers.view("u1")[position::4].tobytes() for position in range(width)]
+
+
 def _pack(description: dict[str, Any], columns: dict[str, Any]) -> str:
-    """A JSON description, then columns of 32-bit numbers with each byte position stored together."""
-    description["columns"] = [(name, column.size) for name, column in columns.items()]
+    """A JSON description, then each column's planes."""
+    planes = {name: _planes(column) for name, column in columns.items()}
+    description["columns"] = [(name, column.size, len(planes[name])) for name, column in columns.items()]
     head = json.dumps(description, ensure_ascii=False, separators=(",", ":")).encode()
-    planes = (np.ascontiguousarray(c, "<i4").view("u1").reshape(-1, 4).T.tobytes() for name, c in columns.items())
-    return base64.b64encode(zlib.compress(len(head).to_bytes(4, "little") + head + b"".join(planes), 1)).decode()
+    whole = b"".join([len(head).to_bytes(4, "little"), head, *chain.from_iterable(planes.values())])
+    return base64.b64encode(zlib.compress(whole, 1)).decode()
 
 
 def explorer_of(report: ReportData) -> Explorer:
@@ -179,7 +190,7 @@ def explorer_of(report: ReportData) -> Explorer:
     rounded = _four_digits(rows["score"].to_numpy())
     scores = np.unique(rounded)
     description = {
-        "scores": [None if np.isnan(score) else float(f"{score:.4g}") for score in scores],
+        "scores": [None if math.isnan(score) else float(f"{score:.4g}") for score in scores.tolist()],
         "algorithms": list(report.runs),
         "series": [series.index for series in report.series_of.values()],
         "colours": [series.colour for series in report.series_of.values()],
