@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def _run_one(job: "Job", write_study: str | None) -> None:
-    from evalgraph.report import prepare
+    from evalgraph.report import working_ahead
     from evalgraph.study_file.job import RANKING_KEYS, picked
     from evalgraph.study_file.running import evaluated, write_outputs
     from evalgraph.workspace import Workspace
@@ -27,8 +27,8 @@ def _run_one(job: "Job", write_study: str | None) -> None:
     with strictly(job.strict), Workspace._at(job.place) as workspace, workspace._backend.atomic():
         evaluation, study_file = evaluated(workspace._backend, job, Path(write_study) if write_study else None)
         shared.note_protocol(evaluation)
-        prepare(evaluation._scored)
-        ranked = evaluation.ranking(**picked(job.report, (*RANKING_KEYS, "baselines")))
+        with working_ahead(evaluation._scored):
+            ranked = evaluation.ranking(**picked(job.report, (*RANKING_KEYS, "baselines")))
         write_outputs(evaluation, job, study_file)
         shared.print_ranking(ranked, job.report.get("format", "table"))
 

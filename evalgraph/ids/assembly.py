@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import plural, shorten, warn
 from evalgraph.ids.lookup import Lookup, ncit_code
+from evalgraph.ids.numbering import Numbering, without_repeats
 from evalgraph.ids.thesaurus import Thesaurus
 from evalgraph.rdf.iris import CONCEPT_BASE, NCIT_BASE, OBO_BASE, to_iri
 from evalgraph.rdf.namespaces import OWL
@@ -30,15 +32,18 @@ def _outside_iri(written: str, beside: str) -> str | None:
         return None
 
 
-def _is_stray(column: str, concepts: pl.Series, kinds: Sequence[str]) -> pl.Expr:
+def _is_stray(facts: pl.DataFrame, column: str, concepts: Numbering, kinds: Sequence[str]) -> pl.Series:
     """Whether a fact of these kinds has no concept in that column. Looking up only those saves most of the time."""
-    return ~pl.when(_KIND.is_in(kinds)).then(column).is_in(concepts.implode()).fill_null(True)
+    asked = (facts["kind"].is_in(kinds) & facts[column].is_not_null()).arg_true().to_numpy()
+    is_stray = np.zeros(facts.height, bool)
+    is_stray[asked] = concepts.of(facts[column][asked]) < 0
+    return pl.Series(is_stray)
 
 
-def _with_linked_iris(facts: pl.DataFrame, concepts: pl.Series) -> pl.DataFrame:
+def _with_linked_iris(facts: pl.DataFrame, concepts: Numbering) -> pl.DataFrame:
     """Turn the ids in `parent` and `replaced_by` facts into the IRIs of the concepts they mean."""
-    has_no_subject = _is_stray("concept", concepts, ["replaced_by"])  # any other such fact is gone by now
-    is_loose = facts.select(_is_stray("value", concepts, _LINKS) | has_no_subject).to_series()
+    has_no_subject = _is_stray(facts, "concept", concepts, ["replaced_by"])  # any other such fact is gone by now
+    is_loose = _is_stray(facts, "value", concepts, _LINKS) | has_no_subject
     loose = facts.filter(is_loose)
     if loose.is_empty():
         return facts
@@ -47,7 +52,7 @@ def _with_linked_iris(facts: pl.DataFrame, concepts: pl.Series) -> pl.DataFrame:
     loose = loose.join(
         lookup.ids.unambiguous.rename({"concept": "target"}), on="value", how="left", maintain_order="left"
     )
-    is_plain = loose.select(pl.col("target").is_not_null() & ~has_no_subject).to_series()
+    is_plain = loose["target"].is_not_null() & ~has_no_subject.filter(is_loose)
     plain = loose.filter(is_plain).with_columns(value="target").drop("target")
 
     def targets(written: str, beside: str) -> list[str | None]:
@@ -74,16 +79,17 @@ def assemble(facts: pl.DataFrame, label: str) -> Thesaurus:
     # owl:Thing lies above everything, and would make any two concepts relatives.
     is_thing = pl.col("concept").is_in(_THING) | (_KIND.is_in(["parent", "implied"]) & pl.col("value").is_in(_THING))
     facts = facts.filter(~is_thing.fill_null(False))
-    concepts = facts.filter(kind="concept")["concept"].unique()
-    if concepts.is_empty():
+    declared = facts.filter(kind="concept")["concept"].unique()
+    if declared.is_empty():
         raise InputError(f"{label}: it declares no concept (skos:Concept, owl:Class, term or row); check the file.")
-    is_concept = pl.col("concept").is_in(concepts.implode())
+    concepts, is_concept = Numbering(declared), pl.col("concept").is_in(declared.implode())
     facts = _with_linked_iris(facts.filter(is_concept | _KIND.is_in(["replaced_by", "prefix"])), concepts)
     # A replaced id that is no longer a concept, as STW has them, lives on as its successor's alternative id.
-    former = facts.filter(_is_stray("concept", concepts, ["replaced_by"])).select(
+    former = facts.filter(_is_stray(facts, "concept", concepts, ["replaced_by"])).select(
         concept="value", kind=pl.lit("alt_id"), value="concept", language="language"
     )
-    facts = pl.concat([facts, former]).filter(~_is_stray("concept", concepts, ["replaced_by", "alt_id"]))
+    facts = pl.concat([facts, former])
+    facts = facts.filter(~_is_stray(facts, "concept", concepts, ["replaced_by", "alt_id"]))
     facts = facts.filter(~(_KIND.is_in(_LINKS) & (pl.col("value") == pl.col("concept"))))
     # SKOS allows one preferred label in a language; the others stay findable as synonyms.
     is_first = pl.struct("concept", "language").is_first_distinct()
@@ -92,8 +98,8 @@ def assemble(facts: pl.DataFrame, label: str) -> Thesaurus:
     if (facts["kind"] == "synonym").any():
         labels = facts.filter(kind="label").with_columns(kind=pl.lit("synonym"))
         facts = facts.join(labels, on=list(FACTS), how="anti", nulls_equal=True, maintain_order="left")
-    facts = facts.unique(maintain_order=True)
-    outside = facts.filter(_is_stray("value", concepts, ["parent"]))
+    facts = without_repeats(facts, *FACTS)
+    outside = facts.filter(_is_stray(facts, "value", concepts, ["parent"]))
     if outside.height:
         warn(
             f"{label}: {plural(outside['value'].n_unique(), 'parent')} such as {shorten(outside['value'][0])} "

@@ -7,13 +7,25 @@ from evalgraph.measures.arrays import Integers
 from evalgraph.measures.searching import places_among
 
 
+def _all_differ(numbers: Integers) -> bool:
+    return bool(np.diff(np.sort(numbers)).all())
+
+
+def without_repeats(rows: pl.DataFrame, *keys: str) -> pl.DataFrame:
+    """The first row with each of these keys. That none is repeated, as is usual, is quickly seen from hashes."""
+    if _all_differ(rows[keys].hash_rows().to_numpy()):
+        return rows
+    return rows.unique(keys, keep="first", maintain_order=True)
+
+
 class Numbering:
     """Searches sorted hashes, since a join would hash the whole list anew for each source."""
 
     def __init__(self, distinct: pl.Series) -> None:
         self._values = distinct
-        self._seed = next(seed for seed in range(9) if distinct.hash(seed).n_unique() == distinct.len())
-        hashes = distinct.hash(self._seed).to_numpy()
+        self._seed, hashes = next(
+            (seed, hashes) for seed in range(9) if _all_differ(hashes := distinct.hash(seed).to_numpy())
+        )
         self._order = np.argsort(hashes).astype(np.int32)
         self._hashes = hashes[self._order]
 

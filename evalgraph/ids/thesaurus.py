@@ -5,6 +5,7 @@ from functools import cached_property
 import polars as pl
 
 from evalgraph.ids.lookup import Lookup
+from evalgraph.ids.numbering import without_repeats
 
 
 class Thesaurus:
@@ -59,6 +60,6 @@ class Thesaurus:
         labels = self.facts.filter(kind="label").sort(preference, tag).select("concept", label="value")
         described = self.concepts.to_frame()
         for values in (self.of_kind("code").rename({"value": "code"}), labels):
-            first = values.unique("concept", keep="first", maintain_order=True)
+            first = without_repeats(values, "concept")
             described = described.join(first, on="concept", how="left", maintain_order="left")
         return described.with_columns(retired=pl.col("concept").is_in(self.of_kind("retired")["concept"].implode()))

@@ -5,6 +5,7 @@ import hashlib
 import numpy as np
 import polars as pl
 
+from evalgraph.ids.numbering import without_repeats
 from evalgraph.ids.resolve import OUTSIDE
 from evalgraph.measures.arrays import running_total
 from evalgraph.rdf.iris import shown_concepts
@@ -39,7 +40,7 @@ def merge_and_rank(mentioned: pl.DataFrame) -> pl.DataFrame:
     if mentioned["grade"].count():
         grades = mentioned.group_by("text", "concept").agg(pl.col("grade").fill_null(1).max())
         by_score = by_score.join(grades, on=["text", "concept"], maintain_order="left")
-    ranked = _places(by_score.unique(["text", "concept"], keep="first", maintain_order=True), "rank", "knownRank")
+    ranked = _places(without_repeats(by_score, "text", "concept"), "rank", "knownRank")
     is_tied = pl.all_horizontal(pl.col(name) == pl.col(name).shift() for name in ("score", "text"))
     if not ranked.select(is_tied.any()).item():
         return ranked.with_columns(trecRank="rank", knownTrecRank="knownRank")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from evalgraph.measures.arrays import Floats
+from evalgraph.measures.arrays import Flags, Floats
 from evalgraph.measures.estimate import Estimate
 from evalgraph.progress import progress
 
@@ -14,24 +14,27 @@ _LEAST_SHUFFLES = 10_000
 _ENOUGH_EXCEEDANCES = 200
 _MOST_ROWS = 5_000
 _CELLS_PER_BLOCK = 2_000_000
+_ROWS_AT_ONCE = 250  # of weights as floats, so that they stay in the cache
 
 # Pairs of positions in a list of estimates. Its value is the mean of the pairs' differences.
 Contrast = Sequence[tuple[int, int]]
 
 
-def _block_sizes(total: int, texts: int) -> Iterator[int]:
-    size = max(1, min(_MOST_ROWS, _CELLS_PER_BLOCK // texts))
+def _block_sizes(total: int, texts: int, most: int) -> Iterator[int]:
+    size = max(1, min(most, _CELLS_PER_BLOCK // texts))
     return (min(size, total - start) for start in range(0, total, size))
 
 
-def _summed(statistics: Mapping[int, Floats], weights: Floats) -> dict[int, Floats]:
+def _summed(statistics: Mapping[int, Floats], weights: Floats | Flags) -> dict[int, Floats]:
     """Each one's sums under each row of weights. Several go into one product, which reads the weights only once."""
     sums: dict[int, Floats] = {}
     keys = list(statistics)
     together = max(1, _CELLS_PER_BLOCK // max((one.size for one in statistics.values()), default=1))
     for start in range(0, len(keys), together):
         parts = [statistics[key] for key in keys[start : start + together]]
-        product = (parts[0] if len(parts) == 1 else np.concatenate(parts)) @ weights.T
+        stacked = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        pieces = np.split(weights, range(_ROWS_AT_ONCE, len(weights), _ROWS_AT_ONCE))
+        product = np.hstack([stacked @ piece.astype(float, copy=False).T for piece in pieces])
         sums |= dict(zip(keys[start:], np.split(product, np.cumsum(list(map(len, parts)))[:-1]), strict=False))
     return sums
 
@@ -42,7 +45,7 @@ def bootstrap(estimates: Sequence[Estimate], texts: int, seed: int) -> Floats:
     random = np.random.default_rng(seed)
     statistics = {n: estimate.statistics for n, estimate in enumerate(estimates) if estimate.statistics is not None}
     blocks = []
-    for size in _block_sizes(RESAMPLES, texts):
+    for size in _block_sizes(RESAMPLES, texts, _ROWS_AT_ONCE):
         drawn = random.integers(0, texts, (size, texts)) + texts * np.arange(size)[:, None]
         weights = np.bincount(drawn.ravel(), minlength=size * texts).reshape(size, texts).astype(float)
         block, sums = np.full((len(estimates), size), np.nan), _summed(statistics, weights)
@@ -79,15 +82,15 @@ def _are_few(texts: int, shuffles: int) -> bool:
     return texts < 30 and 2**texts <= shuffles
 
 
-def _swaps(texts: int, shuffles: int, seed: int) -> Iterator[Floats]:
+def _swaps(texts: int, shuffles: int, seed: int) -> Iterator[Flags]:
     """Blocks of rows that say on which texts two algorithms trade places: all such rows, if they are few."""
     if _are_few(texts, shuffles):
         for start in range(1, 2**texts, _MOST_ROWS):
-            yield (np.arange(start, min(start + _MOST_ROWS, 2**texts))[:, None] >> np.arange(texts) & 1).astype(float)
+            yield (np.arange(start, min(start + _MOST_ROWS, 2**texts))[:, None] >> np.arange(texts) & 1).astype(bool)
         return
     random = np.random.default_rng([seed, 1])
-    for size in _block_sizes(shuffles, texts):
-        yield random.integers(0, 2, (size, texts), dtype=np.bool_).astype(float)
+    for size in _block_sizes(shuffles, texts, _MOST_ROWS):
+        yield random.integers(0, 2, (size, texts), dtype=np.bool_)
 
 
 @progress("Testing the differences")

@@ -6,20 +6,19 @@ from evalgraph.analysis.ranking import Rankings
 from evalgraph.output.files import write_text
 from evalgraph.progress import progress
 from evalgraph.report.options import ReportOptions
-from evalgraph.report.preparing import prepare
+from evalgraph.report.preparing import working_ahead
 from evalgraph.store.protection import refuse_overwriting
 
-__all__ = ["ReportOptions", "prepare", "render_report", "write_report"]
+__all__ = ["ReportOptions", "render_report", "working_ahead", "write_report"]
 
 
 def render_report(rankings: Rankings, options: ReportOptions) -> str:
-    prepare(scored := rankings.scored)
-    from evalgraph.report.data import ReportData
-    from evalgraph.report.page import page_of
+    with working_ahead(scored := rankings.scored) as helpers, progress("Making the report"):
+        from evalgraph.report.data import ReportData
+        from evalgraph.report.page import page_of
 
-    with progress("Making the report"):
         comparison = rankings.comparison(options.rank_by, options.average, options.seed)
-        return page_of(ReportData(scored, comparison, options))
+        return page_of(ReportData(scored, comparison, options), helpers)
 
 
 def write_report(path: Path, rankings: Rankings, options: ReportOptions, inputs: list[object], force: bool) -> Path:

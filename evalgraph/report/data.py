@@ -144,7 +144,7 @@ class ReportData:
     @cached_property
     def findings(self) -> pl.DataFrame:
         """Each id or text behind the audit."""
-        found = self.scored.audit.details([*self.scored.counter.experts, *self.scored.algorithms])
+        found = self.scored.findings
         # A mention that is off its words is listed with them.
         bare = (
             pl.when(finding="misplaced")

@@ -1,7 +1,7 @@
 """Putting the sections together."""
 
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 from contextvars import copy_context
 
 from jinja2 import TemplateError
@@ -36,16 +36,20 @@ def _variables(report: ReportData, built: Iterable[Variables]) -> Variables:
     return variables | {"tables": tables}
 
 
-def page_of(report: ReportData) -> str:
+def page_of(report: ReportData, helpers: Executor) -> str:
     """Charts are also written to files where the options ask for that."""
     options = report.options
-    _ = report.series, report.effects  # what all threads need, and what changes the warning filters
+    _ = report.series, report.effects  # what all threads need, and what may be refused
     # The tables are mostly the work of polars, which leaves Python free to draw meanwhile.
-    with chart_style(), ThreadPoolExecutor(2 if report.scored.keeps_predictions else 1) as pool:
-        building = [pool.submit(copy_context().run, section.build, report) for section in SECTIONS]
+    with chart_style():
+        slow_first = sorted(SECTIONS, key=lambda section: not section.is_slow)
+        building = {one.id: helpers.submit(copy_context().run, one.build, report) for one in slow_first}
         charts = [chart for section in SECTIONS for chart in section.charts(report)]
         pictures = {chart.name: chart.svg for chart in charts}
-        variables = _variables(report, (one.result() for one in building)) | {"charts": pictures}
+        if not options.templates:  # compiles them while the helpers are still at work
+            for name in ("report.html", *(section.template for section in SECTIONS)):
+                environment().get_template(name)
+        variables = _variables(report, (building[one.id].result() for one in SECTIONS)) | {"charts": pictures}
         if options.figures:
             for chart in charts:
                 for file_format in options.figure_formats:

@@ -1,16 +1,22 @@
 """Working ahead on a report, on a second core and while the store loads and counts."""
 
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from importlib import import_module
+from typing import Any
 
 from evalgraph.measures.registry import measure_named
 from evalgraph.progress import progress
 from evalgraph.scoring.scored_study import ScoredStudy
 
 
-@progress("Scoring the algorithms")
-def prepare(scored: ScoredStudy) -> None:
-    """Does what every report asks for. Each result is kept where it is made, so a second call costs nothing."""
+@contextmanager
+def working_ahead(scored: ScoredStudy) -> Iterator[Executor]:
+    """Does what every report asks for. The block begins once the counts are in, and may give the helpers more to do.
+
+    Each result is kept where it is made, so a second time costs nothing.
+    """
     _ = scored.algorithms  # refuses a study that has none
     cuts = [measure_named(name, None, scored.protocol.rules) for name in ("cv_f1", "cv_top_f1")]
 
@@ -19,15 +25,21 @@ def prepare(scored: ScoredStudy) -> None:
         for measure in cuts:
             measure.of(run)
 
-    with ThreadPoolExecutor(1) as store, ThreadPoolExecutor(2) as helpers:
-        gold, counting = store.submit(lambda: scored.gold), store.submit(lambda: scored.counts.by("text"))
-        import_module("evalgraph.measures.hierarchy")  # first, so that no two threads import SciPy at once
-        # Imports need Python all the time, and these tables hardly ever, so the two go well together. No earlier step
-        # may run beside an import, which can switch off warnings for a moment.
-        concepts = helpers.submit(scored.concepts.prepare)
-        import_module("scipy.special")
-        import_module("evalgraph.report.page")
-        gold.result()
-        concepts.result()
-        list(helpers.map(examine, scored.unchecked_runs if scored.keeps_predictions else ()))
-        counting.result()
+    with ThreadPoolExecutor(2 if scored.keeps_predictions else 1) as helpers:
+        with progress("Scoring the algorithms"):
+            first: list[Future[Any]] = [helpers.submit(lambda: scored.gold)]
+            counting = helpers.submit(lambda: scored.counts.by("text"))
+            import_module("evalgraph.measures.hierarchy")  # first, so that no two threads import SciPy at once
+            # Imports need Python all the time, and these tables hardly ever, so the two go well together. No earlier
+            # step may run beside an import, which can switch off warnings for a moment.
+            first.append(helpers.submit(scored.concepts.prepare))
+            import_module("scipy.special")
+            import_module("evalgraph.report.page")
+            for step in first:
+                step.result()
+            examined = helpers.map(examine, scored.unchecked_runs if scored.keeps_predictions else ())
+            helpers.submit(lambda: scored.findings)  # whoever needs them meets any error again
+            counting.result()
+        yield helpers
+        with progress("Looking at the errors"):
+            list(examined)

@@ -17,6 +17,7 @@ class Section:
     title: str  # in the navigation
     build: Callable[[ReportData], Variables]
     charts: Callable[[ReportData], list[Chart]] = lambda report: []
+    is_slow: bool = False  # is begun first, so that the page does not wait for it alone
 
     @property
     def template(self) -> str:

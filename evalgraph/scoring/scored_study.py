@@ -91,6 +91,10 @@ class ScoredStudy:
         return Audit(self.study, list(self.counter.experts), self.left_out)
 
     @cached_property
+    def findings(self) -> pl.DataFrame:
+        return self.audit.details([*self.counter.experts, *self.algorithms])
+
+    @cached_property
     def doubts(self) -> list[str]:
         doubts = doubts_about(self.study, self.counter, self.audit)
         if self.protocol.judged:

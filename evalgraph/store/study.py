@@ -85,7 +85,7 @@ class Study:
             .join(self._sources_labels, left_on="iri", right_on="concept", how="left", maintain_order="left")
             .with_columns(concept=shown_concepts(iris))
         )
-        local_name = pl.when(pl.col("iri") == pl.col("concept")).then(pl.col("iri").str.extract(r"([^#/]+)$"))
+        local_name = pl.when(pl.col("iri") == pl.col("concept")).then("iri").str.extract(r"([^#/]+)$")
         return described.with_columns(
             code=pl.coalesce("code", local_name, "concept"),
             label=pl.coalesce("label", "given_label"),

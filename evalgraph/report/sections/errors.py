@@ -221,4 +221,4 @@ def _build(report: ReportData) -> Variables:
     return {"tables": shown, "breakdowns": [breakdown_table(report, one) for one in report.breakdowns]}
 
 
-SECTION = Section("errors", "Errors", _build)
+SECTION = Section("errors", "Errors", _build, is_slow=True)
