@@ -19,8 +19,8 @@ def main() -> None:
     gc.set_threshold(500_000)
     # A thread that comes back from polars or Oxigraph would otherwise wait 5 ms for Python, after each of many calls.
     sys.setswitchinterval(0.0002)
-    # Between two matrix products, NumPy's threads would otherwise keep the other cores busy with waiting.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    # The matrix products are small, and further threads would spend more time on waiting than they save.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8, whatever the locale
         sys.stdout.reconfigure(encoding="utf-8")
     try:

@@ -115,13 +115,6 @@ def _texts(inputs: object, name: str | None, options: ReadingOptions) -> list[Na
     return found
 
 
-def _commit(backend: Backend, request: Request) -> list[str]:
-    # A bad file should fail before a lasting store is locked or created.
-    if not (backend.is_sharded or backend.is_throwaway):
-        request = replace(request, sources=list(request.sources))
-    return apply(backend, request).added
-
-
 def _announced(backend: Backend, paths: object, options: ReadingOptions, name: str | None) -> NewThesaurus:
     new = NewThesaurus(paths, with_query(options), name, _query_files(options))
     if not new.is_in_store_as(Study(backend.snapshot()).catalog.thesaurus if backend.has_study() else None):
@@ -130,15 +123,15 @@ def _announced(backend: Backend, paths: object, options: ReadingOptions, name: s
 
 
 def add_thesaurus(backend: Backend, paths: object, name: str | None, options: ReadingOptions) -> None:
-    _commit(backend, Request(thesaurus=_announced(backend, paths, options, name)))
+    apply(backend, Request(thesaurus=_announced(backend, paths, options, name)))
 
 
 def add_texts(backend: Backend, inputs: object, name: str | None, options: ReadingOptions) -> None:
-    _commit(backend, Request(texts=_texts(inputs, name, options), text_base=options.text_base))
+    apply(backend, Request(texts=_texts(inputs, name, options), text_base=options.text_base))
 
 
 def add_sources(backend: Backend, role: str, inputs: object, name: str | None, options: ReadingOptions) -> None:
-    _commit(
+    apply(
         backend,
         Request(
             sources=read_sources([Input(role, inputs, name)], options, known_to(backend)), text_base=options.text_base
@@ -155,7 +148,7 @@ def _judgements(backend: Backend, inputs: object, name: str | None, options: Rea
 
 
 def add_judgements(backend: Backend, inputs: object, name: str | None, options: ReadingOptions) -> None:
-    _commit(backend, Request(judgements=_judgements(backend, inputs, name, options)))
+    apply(backend, Request(judgements=_judgements(backend, inputs, name, options)))
 
 
 class Added(NamedTuple):
@@ -217,7 +210,7 @@ def add_study(
         text_base=options.text_base,
         check=None if backend.holds_back else check,
     )
-    names = _commit(backend, request)
+    names = apply(backend, request).added
     if new:
         entry, paths = Study(backend.snapshot()).catalog.thesaurus, expand(new.inputs)
         # Several files may be of several formats.
@@ -227,4 +220,4 @@ def add_study(
 
 
 def remove(backend: Backend, names: tuple[str, ...]) -> None:
-    _commit(backend, Request(removals=names))
+    apply(backend, Request(removals=names))

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import count
@@ -377,8 +378,13 @@ class Planner:
 def apply(backend: Backend, request: Request) -> Outcome:
     """Commit the request, and say what was done."""
     outcome = Outcome()
-    with progress("Updating the study"):
-        backend.commit(lambda snapshot: Planner(snapshot, outcome, backend.hold).plan(request))
+    # The readers look at the store too. Within `atomic` it is held to its checksums only once.
+    with backend.atomic() if backend.holds_back else nullcontext():
+        # A bad file should fail before a lasting store is locked or created.
+        if not (backend.is_sharded or backend.is_throwaway):
+            request = replace(request, sources=list(request.sources))
+        with progress("Updating the study"):
+            backend.commit(lambda snapshot: Planner(snapshot, outcome, backend.hold).plan(request))
     for message in outcome.messages:
         note(message)
     for message in outcome.warnings:

@@ -8,7 +8,9 @@ from evalgraph.measures.curves import Curve
 
 def upper_hull(fp: Floats, tp: Floats) -> Integers:
     """The positions of the points that are cheapest for some ratio, by rising FP. Of equal points, the first."""
-    order = np.lexsort((-tp, fp))
+    # Along a curve, most points are no better than the one before, and need not be sorted.
+    better = np.flatnonzero((np.diff(tp, prepend=-1) > 0) | (np.diff(fp, prepend=0) < 0))
+    order = better[np.lexsort((-tp[better], fp[better]))]
     # Only a point with more hits than all before it can be one.
     order = order[np.diff(np.maximum.accumulate(tp[order]), prepend=-1) > 0]
     # A point on or below the line between its neighbours is no corner. A few sweeps in bulk remove most.

@@ -27,6 +27,7 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#8a9099",
+    "axes.titley": 1,  # or else every tick is measured once more, to place a title that there is not
     "axes.grid": True,
     "axes.axisbelow": True,
     "grid.color": GRID,

@@ -123,7 +123,7 @@ def source_graph(source: Entry, tables: dict[str, pl.DataFrame]) -> list[Part]:
     parts = [
         Part(Detail.COVERAGE, coverage),
         *_parts(Detail.DECISIONS if source.role == "expert" else Detail.PREDICTIONS, annotations, decisions),
-        *_parts(Detail.EVIDENCE, annotations, evidence, weight=4),
+        *_parts(Detail.EVIDENCE, annotations, evidence, weight=10),  # small enough to share out among the cores
     ]
     if source.sizes["remappedIds"] or tables["rows"]["start"].count():
         parts.append(Part(Detail.REST, wording))
