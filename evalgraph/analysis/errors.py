@@ -253,10 +253,10 @@ class Errors:
         The last of each is for no concept at all, so that -1 finds it.
         """
         sets = branches(self._scored)
-        home = np.zeros(len(self._scored.gold.known), np.int64)
+        home = np.zeros(len(self._scored.gold.known), np.int32)
         for number, concepts in reversed(list(enumerate(sets))):
             home[concepts.chosen] = number
-        return pl.Series([*(concepts.name for concepts in sets), NOTHING_NEAR]), np.append(home, len(sets))
+        return pl.Series([*(concepts.name for concepts in sets), NOTHING_NEAR]), np.append(home, np.int32(len(sets)))
 
     def branches(self) -> pl.DataFrame:
         """Misses against false alarms by top branch."""

@@ -40,9 +40,15 @@ class _Reach:
     """Each `row` of one side with each node that a matrix gives its concept, as a `key` of place and node."""
 
     def __init__(self, side: Links, nodes: "csr_array") -> None:
-        self.row, entry = ranges(nodes.indptr[side.concept], nodes.indptr[side.concept + 1])
-        self.key = side.span[self.row].astype(np.int64) * nodes.shape[1] + nodes.indices[entry]
-        self.steps, self.concept = nodes.data[entry] - 1, side.concept[self.row]
+        self._side, self._nodes = side, nodes
+        self.row, self._entry = ranges(nodes.indptr[side.concept], nodes.indptr[side.concept + 1])
+        self.key = (side.span.astype(np.int64) * nodes.shape[1])[self.row] + nodes.indices[self._entry]
+
+    def steps(self, at: Integers) -> Integers:
+        return np.asarray(self._nodes.data[self._entry[at]], np.int64) - 1
+
+    def concept(self, at: Integers | slice) -> Integers:
+        return self._side.concept[self.row[at]].astype(np.int64)
 
     @cached_property
     def keys(self) -> Keys:
@@ -66,20 +72,20 @@ class Kinship:
         )
         families, self._family = np.unique(self._parents.key, return_inverse=True)  # each a parent in one place
         self._families = Keys(families)
-        self._lowest_child = _least(len(families), self._family, self._parents.concept.astype(np.int64))
+        self._lowest_child = _least(len(families), self._family, self._parents.concept(slice(None)))
 
     def _in_line(self, wanted: _Reach, offered: _Reach, size: int) -> tuple[Integers, Integers]:
         theirs, ours = wanted.keys.equal_to(offered.key)
-        steps = (wanted.steps[ours].astype(np.int64) + offered.steps[theirs]) * self._hierarchy.in_use
+        steps = (wanted.steps(ours) + offered.steps(theirs)) * self._hierarchy.in_use
         return (
-            _least(size, offered.row[theirs], steps + wanted.concept[ours]),
-            _least(self._size, wanted.row[ours], steps + offered.concept[theirs]),
+            _least(size, offered.row[theirs], steps + wanted.concept(ours)),
+            _least(self._size, wanted.row[ours], steps + offered.concept(theirs)),
         )
 
     def _siblings(self, offered: _Reach, size: int) -> tuple[Integers, Integers]:
         """By way of each parent's lowest child, since the pairs of siblings may be very many."""
         two_steps, (theirs, family) = 2 * self._hierarchy.in_use, self._families.equal_to(offered.key)
-        lowest_offered = _least(len(self._lowest_child), family, offered.concept[theirs].astype(np.int64) + two_steps)
+        lowest_offered = _least(len(self._lowest_child), family, offered.concept(theirs) + two_steps)
         return (
             _least(size, offered.row[theirs], self._lowest_child[family] + two_steps),
             _least(self._size, self._parents.row, lowest_offered[self._family]),

@@ -20,6 +20,7 @@ from evalgraph.store.queries import render_query
 from evalgraph.store.results import COUNT_COLUMNS
 
 _LEAST_PER_LOT = 80_000  # annotations
+_TIMES_THE_EXPERTS = 8  # a lot is at least so much larger than their graphs, which are loaded beside each
 _Key = TypeVar("_Key")
 
 
@@ -51,7 +52,7 @@ class Counter:
     selection: Selection | None = None
     tuned: Mapping[str, float] = field(default_factory=dict)  # the threshold or k that --tune-on gives each source
     judges: tuple[Entry, ...] = ()  # all in the store, which count only under --judged
-    stored: tuple[Entry, ...] = ()  # all algorithms in the store, selected or not
+    stored: tuple[Entry, ...] = ()  # all sources in the store, selected or not
     # Answers about the texts and the thesaurus, by query. Every variant of this counter shares them.
     known: dict[str, pl.DataFrame] = field(default_factory=dict, compare=False)
 
@@ -90,12 +91,13 @@ class Counter:
     def _lots(self) -> dict[str, int]:
         """The lot of each algorithm's graph, where a query about one lot needs little else than the experts' graphs.
 
-        Lots do not depend on which algorithms are selected, so that a store in memory loads each only once.
+        Lots do not depend on which sources are selected, so that a store in memory loads each only once.
         """
-        lots = _size(self.stored) // max(_LEAST_PER_LOT, 8 * _size(self.experts))
+        by_role = _grouped(self.stored, lambda source: source.role)
+        lots = _size(by_role["algorithm"]) // max(_LEAST_PER_LOT, _TIMES_THE_EXPERTS * _size(by_role["expert"]))
         if lots < 2 or self.protocol.skipped == "ignore" or self.within or not self.snapshot.loads_on_demand:
             return {}
-        return {algorithm.graph: place % lots for place, algorithm in enumerate(self.stored)}
+        return {algorithm.graph: place % lots for place, algorithm in enumerate(by_role["algorithm"])}
 
     def _select(self, query: str, detail: Detail, counted: tuple[Entry, ...] = ()) -> pl.DataFrame:
         needed = {self._lots.get(source.graph) for source in counted}

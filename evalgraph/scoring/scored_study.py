@@ -29,7 +29,7 @@ from evalgraph.scoring.texts import Texts
 from evalgraph.scoring.tuning import tuned_cuts
 from evalgraph.scoring.weights import Weights, read_weights
 from evalgraph.scoring.within import within_of
-from evalgraph.store.catalog import Entry
+from evalgraph.store.catalog import SOURCE_ROLES, Entry
 from evalgraph.store.study import Study
 
 
@@ -206,7 +206,7 @@ def score(study: Study, protocol: Protocol) -> ScoredStudy:
         within,
         selection,
         judges=tuple(study.catalog.of("judgements")),
-        stored=tuple(study.catalog.of("algorithm")),
+        stored=tuple(study.catalog.of(*SOURCE_ROLES)),
     )
     may_reuse = study.catalog.has_results and not study.snapshot.is_foreign
     scored = ScoredStudy(study, counter, concepts, weights, may_reuse, left_out)

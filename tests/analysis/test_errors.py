@@ -52,6 +52,14 @@ def test_summaries_that_skip_distant_concepts_count_the_same_kinds(seed, tmp_pat
     assert set(evaluation.errors("kinds").drop("share").rows()) == set(listed.rows())
 
 
+@pytest.mark.parametrize("show", ["kinds", "missed", "overpredicted", "confusions", "branches"])
+def test_summaries_do_not_depend_on_how_many_errors_are_held_at_once(show, tmp_path, monkeypatch):
+    evaluation = RandomStudy.of(3, texts=30).load(tmp_path).evaluate()
+    at_once = evaluation.errors(show)
+    monkeypatch.setattr("evalgraph.analysis.errors._ROWS_HELD", 1)
+    assert at_once.height and evaluation.errors(show).equals(at_once)
+
+
 def test_error_summaries_and_filters(worked):
     evaluation = worked.evaluate()
     kinds = evaluation.errors("kinds").select("outcome", "kind", "count").rows()

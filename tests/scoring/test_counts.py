@@ -6,6 +6,7 @@ from repetitions import times
 from studies import RandomStudy, counts_by_key, plain, study_of, write_thesaurus
 
 from evalgraph import EvalgraphWarning, InputError, Workspace
+from evalgraph.scoring import counting
 
 
 @pytest.mark.parametrize("seed", range(times(2, 20)))
@@ -18,6 +19,24 @@ def test_counts_equal_intersections_of_explicit_sets(seed, tmp_path):
             assert counts_by_key(evaluation.counts(by), by) == case.counts(by, **protocol), (by, protocol)
         # The ranked rows behind curves are checked against those counts as they are read.
         assert evaluation.curves().height >= 3
+
+
+@pytest.mark.parametrize("seed", range(times(2, 10)))
+def test_counts_are_the_same_where_algorithms_are_loaded_in_lots(seed, tmp_path, monkeypatch):
+    case = RandomStudy.of(seed)
+    study = case.load(tmp_path)
+    sizes = study.list().filter(role="algorithm")["annotations"]
+    monkeypatch.setattr(counting, "_TIMES_THE_EXPERTS", 0)
+    monkeypatch.setattr(counting, "_LEAST_PER_LOT", sizes.sum() // 2)
+    for protocol in case.protocols(seed, 10):
+        for by in ("text", "concept"):
+            assert counts_by_key(study.evaluate(**protocol).counts(by), by) == case.counts(by, **protocol), protocol
+    for name in case.algorithms:
+        assert counts_by_key(study.evaluate(algorithms=name).counts(), "algorithm").items() < (
+            case.counts("algorithm").items()
+        )
+    # One engine for each of the two lots and one for the gold, whatever the protocol and the selection.
+    assert len(study.evaluate()._scored.study.snapshot._without) == 3
 
 
 @pytest.mark.parametrize("seed", range(times(2, 4)))

@@ -90,13 +90,14 @@ def _rows(report: ReportData, held: Flags) -> pl.DataFrame:
         own = {key: getattr(run, key)[at] for key in ("text", "concept", "score", "rank", *about_spans[:1])}
         hits.append(of_algorithm(index, pl.DataFrame(own | {"types": own_types[at]})))
     numbered = pl.col("outcome").to_physical().cast(pl.Int8) + 1, pl.col("kind").to_physical().cast(pl.Int8)
-    parts = pl.concat(errors).drop("distance").with_columns(numbered), pl.concat(hits).with_columns(outcome=0, kind=0)
-    rows = pl.concat(parts, how="diagonal_relaxed", rechunk=True)
+    none = pl.lit(0, pl.Int8)
+    wrong = pl.concat(errors).drop("distance").with_columns(numbered)
+    rows = pl.concat([wrong, pl.concat(hits).with_columns(outcome=none, kind=none)], how="diagonal_relaxed")
     # Each part is a few sorted stretches, which a stable sort only has to merge. Misses have no rank, and come last.
     text, place, rank = (pl.col(name).cast(pl.Int64) for name in ("text", [*about_spans, "text"][0], "rank"))
     keys = rows.select(within=place * 2**31 + rank.fill_null(2**31 - 1), group=text * 2**31 + pl.col("algorithm"))
-    order = np.lexsort([key.to_numpy() for key in keys])
-    return rows.drop("rank")[order]
+    order = pl.Series(np.lexsort([key.to_numpy() for key in keys]), dtype=pl.UInt32)
+    return pl.DataFrame([column.rechunk()[order] for column in rows.drop("rank")])
 
 
 def _on_held_texts(report: ReportData, held: Flags, rows: pl.DataFrame) -> pl.DataFrame:
@@ -145,7 +146,8 @@ def _four_digits(scores: Any) -> Any:
 
 def _planes(column: Any) -> list[bytes]:
     """Each byte position of the 32-bit numbers, up to the last in use. One is added, so that -1 needs none."""
-    numbers = column.astype("<u4") + np.uint32(1)
+    numbers = column.astype("<u4")
+    numbers += 1
     width = (int(numbers.max(initial=0)).bit_length() + 7) // 8
     return [numbers.view("u1")[position::4].tobytes() for position in range(width)]
 
@@ -155,8 +157,8 @@ def _pack(description: dict[str, Any], columns: dict[str, Any]) -> str:
     planes = {name: _planes(column) for name, column in columns.items()}
     description["columns"] = [(name, column.size, len(planes[name])) for name, column in columns.items()]
     head = json.dumps(description, ensure_ascii=False, separators=(",", ":")).encode()
-    whole = b"".join([len(head).to_bytes(4, "little"), head, *chain.from_iterable(planes.values())])
-    return base64.b64encode(zlib.compress(whole, 1)).decode()
+    stream, pieces = zlib.compressobj(1), chain([len(head).to_bytes(4, "little"), head], *planes.values())
+    return base64.b64encode(b"".join([*map(stream.compress, pieces), stream.flush()])).decode()
 
 
 def explorer_of(report: ReportData) -> Explorer:
@@ -176,7 +178,7 @@ def explorer_of(report: ReportData) -> Explorer:
     used = np.flatnonzero(np.bincount(np.concatenate([rows["concept"], picks["concept"], spans["concept"]])))
     described = scored.concepts.described[used]
 
-    positions = np.full(len(gold.known) + 1, -1)  # the last is for "none"
+    positions = np.full(len(gold.known) + 1, -1, np.int32)  # the last is for "none"
     positions[used] = np.arange(len(used))
 
     def renumbered(concepts: pl.Series) -> Any:
@@ -187,7 +189,7 @@ def explorer_of(report: ReportData) -> Explorer:
 
     shown = words.select(pl.when(pl.Series(held)).then(pl.col("title", "body")).name.keep())
     # Four digits leave few distinct scores, and their positions in a list pack far better than floats.
-    rounded = _four_digits(rows["score"].to_numpy())
+    rounded = np.concatenate(list(map(_four_digits, np.array_split(rows["score"].to_numpy(), 32))))  # in the cache
     scores = np.unique(rounded)
     description = {
         "scores": [None if math.isnan(score) else float(f"{score:.4g}") for score in scores.tolist()],
@@ -216,7 +218,7 @@ def explorer_of(report: ReportData) -> Explorer:
         **{name: rows[name].to_numpy() for name in ("algorithm", "outcome", "kind")},
         "concept": renumbered(rows["concept"]),
         "nearest": renumbered(rows["nearest"]),
-        "score": pl.Series(rounded).replace_strict(scores, np.arange(len(scores))).to_numpy(),
+        "score": pl.Series(rounded).replace_strict(scores, np.arange(len(scores), dtype=np.int32)).to_numpy(),
         "pickStart": starts(picks),
         "pickExpert": picks["expert"].to_numpy(),
         "pickConcept": renumbered(picks["concept"]),
