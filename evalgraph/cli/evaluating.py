@@ -28,6 +28,7 @@ def _for_each_measure(
 
 @cli.command()
 @shared.report_options
+@shared.with_painter
 @shared.with_evaluation
 def report(evaluation: "Evaluation", **options: Any) -> None:
     """Write the HTML report.

@@ -67,6 +67,7 @@ def _run_datasets(plan: "Plan", write_study: str | None) -> None:
 @shared.flags(*SOURCE_OPTIONS, *THESAURUS_OPTIONS_ON_RUN)
 @shared.store_options
 @click.option("--cluster", metavar="ADDRESS", help="Spread the study over the workers of this Dask scheduler.")
+@shared.with_painter
 def run(
     paths: tuple[str, ...], study: str | None, dataset: str | None, write_study: str | None, **options: Any
 ) -> None:

@@ -3,14 +3,17 @@
 from collections.abc import Iterable
 from concurrent.futures import Executor
 from contextvars import copy_context
+from pathlib import Path
 
 from jinja2 import TemplateError
+from markupsafe import Markup
 
 from evalgraph import __version__
+from evalgraph.charts import painter
 from evalgraph.errors import InputError
+from evalgraph.output.files import replacing
 from evalgraph.output.pages import environment
 from evalgraph.report.data import ReportData
-from evalgraph.report.drawing import chart_style
 from evalgraph.report.section import Variables
 from evalgraph.report.sections import SECTIONS
 
@@ -36,24 +39,29 @@ def _variables(report: ReportData, built: Iterable[Variables]) -> Variables:
     return variables | {"tables": tables}
 
 
+def _write_figures(folder: Path, pictures: list[painter.Picture]) -> None:
+    for picture in pictures:
+        for file_format, content in picture.files.items():
+            with replacing(folder / f"{picture.name}.{file_format}") as draft:
+                draft.write_bytes(content)
+
+
 def page_of(report: ReportData, helpers: Executor) -> str:
     """Charts are also written to files where the options ask for that."""
     options = report.options
     _ = report.series, report.effects  # what all threads need, and what may be refused
-    # The tables are mostly the work of polars, which leaves Python free to draw meanwhile.
-    with chart_style():
-        slow_first = sorted(SECTIONS, key=lambda section: not section.is_slow)
-        building = {one.id: helpers.submit(copy_context().run, one.build, report) for one in slow_first}
-        charts = [chart for section in SECTIONS for chart in section.charts(report)]
-        pictures = {chart.name: chart.svg for chart in charts}
-        if not options.templates:  # compiles them while the helpers are still at work
-            for name in ("report.html", *(section.template for section in SECTIONS)):
-                environment().get_template(name)
-        variables = _variables(report, (building[one.id].result() for one in SECTIONS)) | {"charts": pictures}
-        if options.figures:
-            for chart in charts:
-                for file_format in options.figure_formats:
-                    chart.save(options.figures, file_format)
+    slow_first = sorted(SECTIONS, key=lambda section: not section.is_slow)
+    building = {section.id: helpers.submit(copy_context().run, section.build, report) for section in slow_first}
+    drawings = [drawing for section in SECTIONS for drawing in section.charts(report)]
+    painted = painter.begin(drawings, options.figure_formats if options.figures else ())
+    if not options.templates:  # compiles them while the helpers are still at work
+        for name in ("report.html", *(section.template for section in SECTIONS)):
+            environment().get_template(name)
+    pictures = painted()
+    variables = _variables(report, (building[section.id].result() for section in SECTIONS))
+    variables["charts"] = {picture.name: Markup(picture.svg) for picture in pictures}
+    if options.figures:
+        _write_figures(options.figures, pictures)
     try:
         return environment(options.templates).get_template("report.html").render(variables)
     except TemplateError as error:

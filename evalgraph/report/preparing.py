@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
+from evalgraph.charts import painter
 from evalgraph.measures.registry import measure_named
 from evalgraph.progress import progress
 from evalgraph.scoring.scored_study import ScoredStudy
@@ -35,6 +36,7 @@ def working_ahead(scored: ScoredStudy) -> Iterator[Executor]:
             first.append(helpers.submit(scored.concepts.prepare))
             import_module("scipy.special")
             import_module("evalgraph.report.page")
+            painter.get_ready()
             for step in first:
                 step.result()
             examined = helpers.map(examine, scored.unchecked_runs if scored.keeps_predictions else ())

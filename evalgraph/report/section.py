@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from evalgraph.charts.painter import Drawing
 from evalgraph.report.data import ReportData
-from evalgraph.report.drawing import Chart
 
 # What a section adds to the templates' variables. Every section's `tables` go into one mapping of that name.
 Variables = dict[str, Any]
@@ -16,7 +16,7 @@ class Section:
     id: str  # its anchor, and the name of its module and its template
     title: str  # in the navigation
     build: Callable[[ReportData], Variables]
-    charts: Callable[[ReportData], list[Chart]] = lambda report: []
+    charts: Callable[[ReportData], list[Drawing]] = lambda report: []
     is_slow: bool = False  # is begun first, so that the page does not wait for it alone
 
     @property

@@ -9,8 +9,9 @@ from urllib.parse import quote, urlencode
 
 import polars as pl
 
+from evalgraph.charts.series import Series
 from evalgraph.output.tables import format_table, readable
-from evalgraph.report.data import BASELINE_NAMES, ReportData, Series
+from evalgraph.report.data import BASELINE_NAMES, ReportData
 
 UNDEFINED = "–"
 

@@ -7,10 +7,10 @@ from typing import Any
 import polars as pl
 
 from evalgraph.analysis.methods import measure_words
+from evalgraph.charts.painter import Drawing
 from evalgraph.output.tables import usual_decimals
 from evalgraph.report import charts, tables
 from evalgraph.report.data import ReportData
-from evalgraph.report.drawing import Chart
 from evalgraph.report.section import Section, Variables
 from evalgraph.report.tables import Cell, Table, count, linked_count, number
 
@@ -69,7 +69,7 @@ def _build(report: ReportData) -> Variables:
     return {"tables": {"ranking": ranking(report)}}
 
 
-def _charts(report: ReportData) -> list[Chart]:
+def _charts(report: ReportData) -> list[Drawing]:
     # On the page, the table itself shows the intervals.
     intervals = [charts.ranking(report)] if report.options.figures else []
     return [charts.precision_against_recall(report), *intervals]

@@ -6,19 +6,12 @@ import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
-import matplotlib.style
 import numpy as np
-from markupsafe import Markup, escape
-from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.transforms import Affine2D
+from markupsafe import escape
 
-from evalgraph.output.files import replacing
-from evalgraph.report.data import Series
+from evalgraph.charts.series import Series
 
 QUIET, INK, GRID = "#b9bec6", "#30353c", "#e6e8eb"
 _STYLE: Any = {
@@ -67,6 +60,8 @@ def _room(places: Any, others: Any, box: tuple[float, float]) -> Any:
 
 @contextmanager
 def chart_style() -> Iterator[None]:
+    import matplotlib.style
+
     # The page's text is set by the browser, so a glyph that matplotlib's font lacks does no harm there.
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -75,6 +70,8 @@ def chart_style() -> Iterator[None]:
 
 class Chart:
     def __init__(self, name: str, description: str, x_label: str, y_label: str = "", height: float = 4.0) -> None:
+        from matplotlib.figure import Figure
+
         self.name, self.description = name, description
         self.figure = Figure(figsize=(5.2, height))
         self.axes = self.figure.add_axes((0.125, 0.5 / height, 0.845, 1 - 0.65 / height))
@@ -103,6 +100,9 @@ class Chart:
 
     def finish(self) -> "Chart":
         """Give every algorithm its number, as near to its point as there is room, and with a line where that is far."""
+        from matplotlib.collections import LineCollection
+        from matplotlib.transforms import Affine2D
+
         self.axes.autoscale_view()
         to_points = self.axes.transData + self.figure.dpi_scale_trans.inverted() + Affine2D().scale(72)
         labels = [(series, to_points.transform(point)) for series, *point in self._labels]
@@ -139,7 +139,7 @@ class Chart:
         return self
 
     @property
-    def svg(self) -> Markup:
+    def svg(self) -> str:
         """For the page: each algorithm's marks are tagged, so that picking it can colour them."""
         buffer = io.StringIO()
         self.figure.savefig(buffer, format="svg", metadata=_NO_METADATA["svg"])
@@ -159,10 +159,12 @@ class Chart:
             f'<svg {view_box} data-chart="{self.name}" role="img" aria-label="{escape(self.description)}"'
             + svg[svg.index(">") :]
         )
-        return Markup(re.sub(r'<g id="series-(\d+)">', tagged, svg))
+        return re.sub(r'<g id="series-(\d+)">', tagged, svg)
 
-    def save(self, folder: Path, file_format: str) -> None:
+    def file(self, file_format: str) -> bytes:
         """For a paper, where no list of algorithms stands beside it: with a legend."""
+        from matplotlib.lines import Line2D
+
         handles = {
             wrapped(f"{series.number}  {series.name}"): Line2D(
                 [], [], color=series.colour, marker="o", markersize=4, linestyle=_DASHES[index % len(_DASHES)]
@@ -175,6 +177,7 @@ class Chart:
             handles.values(), handles, loc="upper center", bbox_to_anchor=(0.55, 0), ncols=2, frameon=False, fontsize=8
         )
         legend.set_visible(bool(self._labels))
-        with replacing(folder / f"{self.name}.{file_format}") as draft:
-            self.figure.savefig(draft, format=file_format, bbox_inches="tight", metadata=_NO_METADATA[file_format])
+        buffer = io.BytesIO()
+        self.figure.savefig(buffer, format=file_format, bbox_inches="tight", metadata=_NO_METADATA[file_format])
         legend.remove()
+        return buffer.getvalue()

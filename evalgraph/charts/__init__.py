@@ -1,0 +1,1 @@
+"""Charts from plain arrays. Nothing here imports polars, and matplotlib only to draw, since both take long."""
