@@ -27,7 +27,7 @@ def _run_one(job: "Job", write_study: str | None) -> None:
     with strictly(job.strict), Workspace._at(job.place) as workspace, workspace._backend.atomic():
         evaluation, study_file = evaluated(workspace._backend, job, Path(write_study) if write_study else None)
         shared.note_protocol(evaluation)
-        with working_ahead(evaluation._scored):
+        with working_ahead(evaluation._scored, job.report.get("average")):
             ranked = evaluation.ranking(**picked(job.report, (*RANKING_KEYS, "baselines")))
         write_outputs(evaluation, job, study_file)
         shared.print_ranking(ranked, job.report.get("format", "table"))

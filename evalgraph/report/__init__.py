@@ -13,7 +13,7 @@ __all__ = ["ReportOptions", "render_report", "working_ahead", "write_report"]
 
 
 def render_report(rankings: Rankings, options: ReportOptions) -> str:
-    with working_ahead(scored := rankings.scored) as helpers, progress("Making the report"):
+    with working_ahead(scored := rankings.scored, options.average) as helpers, progress("Making the report"):
         from evalgraph.report.data import ReportData
         from evalgraph.report.page import page_of
 

@@ -123,6 +123,6 @@ class Concepts:
         )
         return found["namespace"].fill_null(0).to_numpy()
 
-    def prepare(self) -> None:
-        """Do now the slow things that a report will ask for."""
-        _ = self.described, self._numbering, self.hierarchy and self.hierarchy.ancestor_matrix
+    def index_ancestors(self) -> None:
+        """Do now what the search for relatives will ask for."""
+        _ = self.hierarchy and self.hierarchy.ancestor_matrix

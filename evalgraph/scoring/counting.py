@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 import polars as pl
@@ -99,10 +99,14 @@ class Counter:
             return {}
         return {algorithm.graph: place % lots for place, algorithm in enumerate(by_role["algorithm"])}
 
-    def _select(self, query: str, detail: Detail, counted: tuple[Entry, ...] = ()) -> pl.DataFrame:
+    def _select(
+        self, query: str, detail: Detail, counted: tuple[Entry, ...] = (), is_last: bool = False
+    ) -> pl.DataFrame:
         needed = {self._lots.get(source.graph) for source in counted}
-        snapshot = self.snapshot.without(frozenset(graph for graph, lot in self._lots.items() if lot not in needed))
-        return snapshot.select(query, detail | Detail.GROUPS if self.selection else detail)
+        unread = frozenset(graph for graph, lot in self._lots.items() if lot not in needed)
+        return self.snapshot.without(unread, is_last).select(
+            query, detail | Detail.GROUPS if self.selection else detail
+        )
 
     def _once(self, query: str, detail: Detail) -> pl.DataFrame:
         if query not in self.known:
@@ -138,8 +142,11 @@ class Counter:
             shares = min(len(counted), max(shares, size // 10_000))
         return [counted[start::shares] for start in range(shares)]
 
-    def counts(self, by: str, counted: tuple[Entry, ...] | None = None) -> pl.DataFrame:
-        """Columns: algorithm, the IRI of the text or concept if `by` asks for one, tp, fp, fn, tn."""
+    def counts(self, by: str, counted: tuple[Entry, ...] | None = None, is_last: bool = False) -> pl.DataFrame:
+        """Columns: algorithm, the IRI of the text or concept if `by` asks for one, tp, fp, fn, tn.
+
+        `is_last` frees a store in memory of the predictions. It would have to load them again for another count.
+        """
         by_cut = _grouped(counted or self.algorithms, self.cut_of)
         plans = ((self._plan(by, cut), alike) for cut, alike in by_cut.items())
         queries = [
@@ -148,7 +155,8 @@ class Counter:
             for share in self._shares(alike)
         ]
         with progress("Counting"), ThreadPoolExecutor(THREADS) as pool:
-            answers = list(pool.map(lambda asked: self._select(*asked), queries))
+            select = partial(self._select, is_last=is_last and len(by_cut) == 1)
+            answers = list(pool.map(lambda asked: select(*asked), queries))
         counts = pl.concat(answers).cast(dict.fromkeys(COUNT_COLUMNS, pl.Int64))
         if not self.snapshot.is_sharded or by == "text":
             return counts

@@ -25,14 +25,14 @@ class Counts:
         self._counter, self._texts, self._saved_under = counter, texts, saved_under
         self._answers: dict[str, pl.DataFrame] = {}
 
-    def _ask(self, by: str) -> pl.DataFrame:
+    def _ask(self, by: str, is_last: bool) -> pl.DataFrame:
         counter = self._counter
         if counter.why_no_query(by):
             counts = self._of_rows(by)
         elif by == "text" and self._saved_under:
             counts = reuse.counts_by_text(counter, self._saved_under)
         else:
-            counts = counter.counts(by)
+            counts = counter.counts(by, is_last=is_last)
         expected = len(counter.algorithms) * {"algorithm": 1, "text": len(self._texts), "concept": 0}[by]
         if expected and counts.height != expected:
             raise StoreError(f"The store gave {counts.height:,} rows of counts where {expected:,} are due.")
@@ -44,14 +44,14 @@ class Counts:
         key = pl.lit(self._texts.numbers(counts["text"])) if by == "text" else pl.col(by)
         return counts.sort("algorithm", key.alias("key"))
 
-    def by(self, by: str) -> pl.DataFrame:
+    def by(self, by: str, is_last: bool = False) -> pl.DataFrame:
         """By `algorithm`, `text` or `concept`, with IRIs for texts and concepts."""
         if by != "text" and self._counter.protocol.concept_count:  # a count that is too small shows only text by text
             self.by("text")
         if by == "algorithm" and "text" in self._answers:  # the sums of an answer already had
             return summed(self._answers["text"], "algorithm")
         if by not in self._answers:
-            self._answers[by] = self._ask(by)
+            self._answers[by] = self._ask(by, is_last)
         return self._answers[by]
 
     def of_algorithm(self, name: str, by: str) -> Floats:

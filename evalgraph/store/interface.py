@@ -83,8 +83,8 @@ class Snapshot(ABC):
     @abstractmethod
     def table(self, key: str) -> pl.DataFrame: ...
 
-    def without(self, graphs: frozenset[str]) -> "Snapshot":
-        """For queries that read none of these graphs. A store in memory then does not load them."""
+    def without(self, graphs: frozenset[str], is_last: bool) -> "Snapshot":
+        """For a query that reads none of these graphs. What is loaded for the last such query is not kept."""
         return self
 
 

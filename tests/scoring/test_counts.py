@@ -39,6 +39,18 @@ def test_counts_are_the_same_where_algorithms_are_loaded_in_lots(seed, tmp_path,
     assert len(study.evaluate()._scored.study.snapshot._without) == 3
 
 
+def test_lots_that_a_report_has_let_go_of_are_loaded_again(tmp_path, monkeypatch, quick_reports):
+    case = RandomStudy.of(0)
+    case.experts = {"e0": case.experts["e0"]}
+    monkeypatch.setattr(counting, "_TIMES_THE_EXPERTS", 0)
+    monkeypatch.setattr(counting, "_LEAST_PER_LOT", 1)
+    evaluation = case.load(tmp_path).evaluate()
+    evaluation.report(tmp_path / "report.html")
+    assert len(evaluation._scored.study.snapshot._without) == 1  # the gold's engine
+    for by in ("text", "concept"):
+        assert counts_by_key(evaluation.counts(by), by) == case.counts(by)
+
+
 @pytest.mark.parametrize("seed", range(times(2, 4)))
 def test_the_shown_query_runs_as_it_stands(seed, tmp_path):
     case = RandomStudy.of(seed)

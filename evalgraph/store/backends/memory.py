@@ -39,10 +39,12 @@ class MemorySnapshot(OxigraphSnapshot):
     def table(self, key: str) -> pl.DataFrame:
         return self.tables[key]()
 
-    def without(self, graphs: frozenset[str]) -> Snapshot:
-        """With an engine of its own, which is kept. Small engines load faster than one large one, and side by side."""
-        others = {graph: parts for graph, parts in self.graphs.items() if graph not in graphs}
-        return self._without.setdefault(graphs, MemorySnapshot(others, self.tables)) if graphs else self
+    def without(self, graphs: frozenset[str], is_last: bool) -> Snapshot:
+        """With an engine of its own. Small engines load faster than one large one, and side by side."""
+        if not graphs:
+            return self
+        rest = MemorySnapshot({name: parts for name, parts in self.graphs.items() if name not in graphs}, self.tables)
+        return self._without.get(graphs, rest) if is_last else self._without.setdefault(graphs, rest)
 
 
 class MemoryBackend(Backend):

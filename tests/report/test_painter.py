@@ -1,0 +1,47 @@
+"""Charts drawn in a process of their own."""
+
+import multiprocessing
+import sys
+from contextlib import ExitStack
+from importlib import import_module
+
+import pytest
+
+from evalgraph import EvalgraphError
+from evalgraph.charts.painter import in_own_process
+
+
+@pytest.fixture
+def start_painter(monkeypatch):
+    with ExitStack() as stack:
+
+        def start():
+            import_module("matplotlib.figure")
+            before = set(multiprocessing.active_children())
+            with monkeypatch.context() as patch:
+                patch.delitem(sys.modules, "matplotlib.figure")
+                stack.enter_context(in_own_process())
+            (process,) = set(multiprocessing.active_children()) - before
+            return process
+
+        yield start
+
+
+def test_the_page_and_its_figures_are_those_drawn_without_it(example, tmp_path, start_painter, monkeypatch):
+    def written(folder):
+        example.report(folder / "report.html", figures=folder / "figures")
+        return {path.name: path.read_bytes() for path in folder.rglob("*.*")}
+
+    here = written(tmp_path / "here")
+    start_painter()
+    monkeypatch.setattr("evalgraph.charts.painter._paint", None)
+    assert len(here) > 5 and written(tmp_path / "there") == here
+
+
+def test_its_death_is_an_error_and_nothing_is_written(example, tmp_path, start_painter):
+    process = start_painter()
+    process.kill()
+    process.join()
+    with pytest.raises(EvalgraphError, match="draws the charts has ended"):
+        example.report(tmp_path / "report.html", figures=tmp_path / "figures")
+    assert not list(tmp_path.iterdir())
