@@ -21,6 +21,8 @@ def main() -> None:
     sys.setswitchinterval(0.0002)
     # The matrix products are small, and further threads would spend more time on waiting than they save.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A process that this one starts would otherwise take a user's signal.py or pickle.py for Python's own.
+    os.environ["PYTHONSAFEPATH"] = "1"
     if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8, whatever the locale
         sys.stdout.reconfigure(encoding="utf-8")
     try:

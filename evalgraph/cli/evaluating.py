@@ -26,9 +26,8 @@ def _for_each_measure(
     return concat(method(measure=measure, **options) for measure in measures or ["f1"]).unique(maintain_order=True)
 
 
-@cli.command()
+@cli.command(draws_charts=True)
 @shared.report_options
-@shared.with_painter
 @shared.with_evaluation
 def report(evaluation: "Evaluation", **options: Any) -> None:
     """Write the HTML report.

@@ -1,9 +1,12 @@
 """The `evalgraph` command itself: where messages go, and how it ends."""
 
 import logging
+import signal
 import sys
 import warnings
+from contextlib import ExitStack
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 import click
@@ -40,13 +43,28 @@ class _Regression(click.ClickException):
     exit_code = 3
 
 
+def _take_ctrl_c_back() -> None:
+    """Importing polars installs a handler that swallows Ctrl-C where, as in `main`, it was to end the process."""
+    if signal.getsignal(signal.SIGINT) is signal.SIG_DFL:
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # which polars does pass it on to
+        import_module("polars")
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 class _Command(click.Command):
-    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+    def __init__(self, *arguments: Any, draws_charts: bool = False, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
+        self._draws_charts = draws_charts
         self.params.append(_strict_option())
 
     def invoke(self, ctx: click.Context) -> Any:
-        with progress("Working"):  # for every step that does not say what it is
+        with ExitStack() as stack:
+            if self._draws_charts:  # first, since the second core is idle during the imports
+                from evalgraph.charts.painter import in_own_process
+
+                stack.enter_context(in_own_process())
+            stack.enter_context(progress("Working"))  # for every step that does not say what it is
+            _take_ctrl_c_back()
             return super().invoke(ctx)
 
 

@@ -235,19 +235,6 @@ def with_evaluation(command: Command, takes_datasets: bool = False) -> Command:
     return wrapper
 
 
-def with_painter(command: Command) -> Command:
-    """For a command that makes a report. A second core gets ready to draw, while the first is busy with importing."""
-
-    @functools.wraps(command)
-    def wrapper(**options: Any) -> Any:
-        from evalgraph.charts.painter import in_own_process
-
-        with in_own_process():
-            return command(**options)
-
-    return wrapper
-
-
 def print_result(text: str, **keywords: Any) -> None:
     end_progress()
     click.echo(text, **keywords)

@@ -45,7 +45,7 @@ def _run_datasets(plan: "Plan", write_study: str | None) -> None:
         shared.print_table(rows if style in ("csv", "tsv", "json") else side_by_side(rows), style)
 
 
-@cli.command()
+@cli.command(draws_charts=True)
 @click.argument("paths", metavar="[ALGORITHM]...", nargs=-1)
 @click.option("-t", "--thesaurus", multiple=True, metavar="PATH", help="The thesaurus. Repeat it for several files.")
 @click.option(
@@ -67,7 +67,6 @@ def _run_datasets(plan: "Plan", write_study: str | None) -> None:
 @shared.flags(*SOURCE_OPTIONS, *THESAURUS_OPTIONS_ON_RUN)
 @shared.store_options
 @click.option("--cluster", metavar="ADDRESS", help="Spread the study over the workers of this Dask scheduler.")
-@shared.with_painter
 def run(
     paths: tuple[str, ...], study: str | None, dataset: str | None, write_study: str | None, **options: Any
 ) -> None:

@@ -1,9 +1,11 @@
 """Charts drawn in a process of their own."""
 
 import multiprocessing
+import subprocess
 import sys
 from contextlib import ExitStack
 from importlib import import_module
+from pathlib import Path
 
 import pytest
 
@@ -45,3 +47,13 @@ def test_its_death_is_an_error_and_nothing_is_written(example, tmp_path, start_p
     with pytest.raises(EvalgraphError, match="draws the charts has ended"):
         example.report(tmp_path / "report.html", figures=tmp_path / "figures")
     assert not list(tmp_path.iterdir())
+
+
+def test_the_command_runs_no_script_that_lies_in_its_folder(write, tmp_path):
+    for module in ("signal", "pickle", "socket"):
+        write(f"{module}.py", "raise SystemExit('run by mistake')")
+    for name in ("expert.tsv", "tagger.tsv"):
+        write(name, f"text\tconcept\nt1\tC1\nt2\t{name}\n")
+    command = [Path(sys.executable).with_name("evalgraph"), "run", "-e", "expert.tsv", "tagger.tsv"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "by mistake" not in done.stderr and "<svg" in (tmp_path / "report.html").read_text(encoding="utf-8")
