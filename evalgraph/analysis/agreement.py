@@ -1,7 +1,9 @@
 """The `agreement` tables: how well experts agree, the human level, likely omissions, and the gold's effect."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -15,13 +17,34 @@ from evalgraph.measures.arrays import Flags, Integers, Run
 from evalgraph.measures.declaration import Measure
 from evalgraph.measures.repeats import Repeated
 from evalgraph.options.declaration import require_choice
+from evalgraph.progress import progress
 from evalgraph.protocol import GOLD_RULES, Convention, Protocol
 from evalgraph.scoring.cuts import cut
 from evalgraph.scoring.mentions import require_spans, why_no_spans
 from evalgraph.scoring.scored_study import ScoredStudy
 from evalgraph.store.catalog import Entry
+from evalgraph.store.interface import THREADS
 
 VIEWS = ("pairs", "human-level", "omissions", "robustness", "judgements", "judges")
+_Row = tuple[object, ...]
+_Gold = TypeVar("_Gold")
+
+
+def _for_each(doing: str, golds: Sequence[_Gold], rows_of: Callable[[_Gold], list[_Row]]) -> list[_Row]:
+    """Each gold needs queries of its own, so several are worked on side by side. The rows keep their order."""
+    rows: list[_Row] = []
+    with progress(doing, len(golds)) as update, ThreadPoolExecutor(THREADS) as pool:
+        for done, own in enumerate(pool.map(rows_of, golds), 1):
+            rows += own
+            update(done)
+    return rows
+
+
+def _counted(scored: ScoredStudy) -> ScoredStudy:
+    """Asks the store now. Python 3.11 lets only one thread at a time do so from within a run's cached property."""
+    if not scored.counter.why_no_query("text"):
+        scored.counts.by("text")
+    return scored
 
 
 def _experts(scored: ScoredStudy) -> list[Entry]:
@@ -68,7 +91,7 @@ def _choices(scored: ScoredStudy, expert: Entry, numbers: dict[object, int]) -> 
     return {text: frozenset(items) for text, items in chosen.items()}
 
 
-def _alpha(choices: list[dict[str, frozenset[int]]]) -> tuple[object, ...]:
+def _alpha(choices: list[dict[str, frozenset[int]]]) -> _Row:
     texts = sorted({text for chosen in choices for text in chosen})
     units = [unit for text in texts if len(unit := [chosen[text] for chosen in choices if text in chosen]) > 1]
     return "alpha_masi", "text", krippendorff_alpha(units), len(units)
@@ -79,40 +102,35 @@ def pairs(scored: ScoredStudy, measures: list[Measure]) -> pl.DataFrame:
     experts = _experts(scored)
     numbers: dict[object, int] = {}
     choices = {expert.name: _choices(scored, expert, numbers) for expert in experts}
-    rows: list[tuple[object, ...]] = []
-    values: list[list[float]] = []
-    for position, a in enumerate(experts[:-1]):
-        later = tuple(experts[position + 1 :])
-        protocol = replace(scored.protocol, gold="union", skipped="count", judged=False)
-        against = scored.variant((a,), later, _BetweenEquals.among(vars(protocol)))
-        for b in later if choices[a.name] else ():
+    protocol = _BetweenEquals.among(vars(replace(scored.protocol, gold="union", skipped="count", judged=False)))
+
+    def with_later_experts(a: Entry) -> list[_Row]:
+        texts = choices[a.name].keys()
+        later = tuple(b for b in experts[experts.index(a) + 1 :] if not texts.isdisjoint(choices[b.name]))
+        if not later:
+            return []
+        against, rows = _counted(scored.variant((a,), later, protocol)), list[_Row]()
+        for b in later:
             shared, run = _covers(against, b), against.run(b)
-            if protocol.rules.only_texts_with_gold:
+            if scored.protocol.rules.only_texts_with_gold:
                 shared &= against.gold.sizes + against.gold.per_text(run.text) > 0
             if shared.any():
                 compared = _on_texts(_as_equal(run), shared)
-                estimates = [measure.of(compared) for measure in measures]
-                values.append([estimate.value for estimate in estimates])
-                rows += (
-                    (a.name, b.name, m.name, m.average, e.value, e.support)
-                    for m, e in zip(measures, estimates, strict=True)
-                )
+                for measure in measures:
+                    estimate = measure.of(compared)
+                    rows.append((a.name, b.name, measure.name, measure.average, estimate.value, estimate.support))
                 rows.append((a.name, b.name, *_alpha([choices[a.name], choices[b.name]])))
+        return rows
+
+    rows = _for_each("Comparing the experts", experts, with_later_experts)
     if not rows:
         raise InputError("No two experts cover the same text, so their agreement cannot be measured.")
     if len(experts) > 2:
-        for measure, column in zip(measures, np.array(values).T, strict=True):
-            defined = column[~np.isnan(column)]
-            rows.append(
-                (
-                    "all",
-                    "all",
-                    measure.name,
-                    measure.average,
-                    defined.mean() if len(defined) else np.nan,
-                    len(defined),
-                )
-            )
+        by_pair = np.array([value for *_, value, _ in rows], float).reshape(-1, len(measures) + 1)
+        for measure, values in zip(measures, by_pair.T[:-1], strict=True):  # a pair's last value is its alpha
+            defined = values[~np.isnan(values)]
+            mean = defined.mean() if len(defined) else np.nan
+            rows.append(("all", "all", measure.name, measure.average, mean, len(defined)))
         rows.append(("all", "all", *_alpha(list(choices.values()))))
     return table(rows, a=str, b=str, measure=str, average=str, value=float, support=int)
 
@@ -134,8 +152,8 @@ def human_level(scored: ScoredStudy, measure: Measure, seen: Callable[[Run], Run
     experts, scored = _experts(scored), scored.judged(False)
     rule = scored.protocol.gold if scored.protocol.gold in GOLD_RULES else "union"
     algorithms = scored.counter.algorithms
-    rows = []
-    for held_out in experts:
+
+    def without(held_out: Entry) -> list[_Row]:
         others = tuple(expert for expert in experts if expert is not held_out)
         protocol = replace(scored.protocol, gold=rule, skipped="count")
         if scored.protocol.skipped == "count" or not algorithms:  # one query can count them all
@@ -144,15 +162,18 @@ def human_level(scored: ScoredStudy, measure: Measure, seen: Callable[[Run], Run
             own = scored.variant(others, (held_out,), protocol)
             machines = scored.variant(others, algorithms, replace(scored.protocol, gold=rule))
         if machines.counter.texts().is_empty() or not (shared := _covers(machines, held_out)).any():
-            continue
+            return []
         same_texts = own.texts.among(machines.texts.iris.filter(shared))
-        estimate = measure.of(_on_texts(own.run(held_out), same_texts))
-        rows.append(
+        estimate = measure.of(_on_texts(_counted(own).run(held_out), same_texts))
+        rows: list[_Row] = [
             (held_out.name, held_out.name, "expert", measure.name, measure.average, estimate.value, estimate.support)
-        )
+        ]
         for name, repeats in scored.competitors.items():
             figure = Repeated.of(measure.of(_on_texts(seen(machines.run(source)), shared)) for source in repeats)
             rows.append((held_out.name, name, "algorithm", measure.name, measure.average, figure.value, figure.support))
+        return rows
+
+    rows = _for_each("Holding out each expert", experts, without)
     if not rows:
         raise InputError("No two experts cover the same text, so none can be scored against the others.")
     each = table(rows, held_out=str, source=str, role=str, measure=str, average=str, value=float, support=int)
@@ -215,23 +236,22 @@ def robustness(scored: ScoredStudy, measure: Measure) -> pl.DataFrame:
     """The ranking under each way of making the gold. With two experts, `majority` is `all`."""
     experts = _experts(scored)
     golds = {rule: tuple(experts) for rule in GOLD_RULES[: len(experts)]} | {e.name: (e,) for e in experts}
-    rows: list[tuple[object, ...]] = []
-    for gold, members in golds.items():
-        under = (
-            scored
-            if gold == scored.protocol.gold
-            else scored.variant(members, scored.algorithms, replace(scored.protocol, gold=gold))
-        )
-        if under.counter.texts().len():
-            names = list(scored.competitors)
-            values = [
-                Repeated.of(measure.of(under.run(one)) for one in own).value for own in scored.competitors.values()
-            ]
-            place = places(values, measure)
-            rows += (
-                (gold, place[n], names[n], measure.name, measure.average, values[n])
-                for n in best_first(values, measure)
-            )
+    names = list(scored.competitors)
+
+    def ranking_under(gold: str) -> list[_Row]:
+        under = scored
+        if gold != scored.protocol.gold:
+            under = scored.variant(golds[gold], scored.algorithms, replace(scored.protocol, gold=gold))
+        if under.counter.texts().is_empty():
+            return []
+        under = _counted(under)
+        values = [Repeated.of(measure.of(under.run(one)) for one in own).value for own in scored.competitors.values()]
+        place = places(values, measure)
+        return [
+            (gold, place[n], names[n], measure.name, measure.average, values[n]) for n in best_first(values, measure)
+        ]
+
+    rows = _for_each("Ranking under each gold", list(golds), ranking_under)
     return table(rows, gold=str, rank=int, algorithm=str, measure=str, average=str, value=float)
 
 

@@ -38,6 +38,13 @@ def test_agreement_equals_nltks_and_set_arithmetic(seed, tmp_path):
         assert found[a, b, "alpha_masi", "text"] == alpha(a, b)
 
 
+def test_in_a_crowd_only_those_who_share_a_text_make_a_pair():
+    experts = {"e": {"t1": ["a", "b"]}, "f": {"t2": ["a"]}, "g": {"t1": ["a"], "t2": ["a"]}, "h": {"t3": ["c"]}}
+    table = study_of(experts, {"x": {"t1": ["a"]}}).evaluate().agreement(average="micro").filter(measure="f1")
+    assert table.select("a", "b", "support").rows() == [("e", "g", 1), ("f", "g", 1), ("all", "all", 2)]
+    assert table["value"].to_list() == pytest.approx([2 / 3, 1, 5 / 6])
+
+
 def test_the_human_level_scores_experts_and_algorithms_on_the_same_gold_and_texts():
     experts = {"e": {"t1": ["a", "b"], "t2": ["a"]}, "f": {"t1": ["a"]}, "g": {"t1": ["c"], "t2": ["a"]}}
     table = study_of(experts, {"x": {"t1": ["a", "b", "c", "d"]}}).evaluate(top=3).agreement("human-level")

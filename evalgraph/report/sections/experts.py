@@ -103,9 +103,11 @@ def omissions(report: ReportData) -> Table | None:
 
 
 def _build(report: ReportData) -> Variables:
+    # The pairs come first, since the verdict is meanwhile working out the human level.
+    in_pairs = pairs(report) if agreement.share_texts(report.scored) else None
     level = report.human_level
     shown = {
-        "agreement": None if level is None else pairs(report),
+        "agreement": in_pairs,
         "human_level": None if level is None else human_level(report, level),
         "robustness": None if level is None else robustness(report),
         "omissions": omissions(report),
