@@ -116,12 +116,12 @@ class Benchmark:
         shutil.rmtree(self.folder / "store", ignore_errors=True)
         return measure(self.folder, *EVALGRAPH, *RUN, "--store", "store")
 
-    def _copy_of_store(self) -> tuple[str, str]:
+    def _copy_of_store(self, name: str = "store") -> tuple[str, str]:
         """As the options that name it. A store never changes a file that it has written, so links will do."""
         if not (self.folder / "store").exists():
             self._into_new_store()
         shutil.rmtree(self.folder / "copy", ignore_errors=True)
-        shutil.copytree(self.folder / "store", self.folder / "copy", copy_function=os.link)
+        shutil.copytree(self.folder / name, self.folder / "copy", copy_function=os.link)
         return "--store", "copy"
 
     def first_run(self) -> None:
@@ -141,8 +141,8 @@ class Benchmark:
         click = self._job(sys.executable, "-c", "import click")
         compare({"Importing Click": click, "`--help`": self._job(*EVALGRAPH, "--help")}, rounds=9)
 
-    def _one_more(self) -> Cost:
-        store = self._copy_of_store()
+    def _one_more(self, name: str = "store") -> Cost:
+        store = self._copy_of_store(name)
         adding = measure(self.folder, *EVALGRAPH, "add", "algorithm", "extra.tsv", *store)
         return adding + measure(self.folder, *EVALGRAPH, "report", *store)
 
@@ -158,6 +158,7 @@ class Benchmark:
         shutil.copy(self.folder / "extra.tsv", self.folder / "changed.tsv")
         (self.folder / "study.toml").write_text(_STUDY)
         self._after_a_change()
+        measure(self.folder, *EVALGRAPH, *RUN[:-1], min(self.folder.glob("runs/*")), "--store", "small")
         counting, rerun = (
             (*EVALGRAPH, "counts", "--by", "text", "--store", "store"),
             "`run` of a study file, after one file changed",
@@ -169,6 +170,8 @@ class Benchmark:
             # The same query under a protocol for which `run --store` has saved no counts.
             "The same, with no saved counts to reuse": self._job(*counting, "--unknown", "error"),
             "A 25th algorithm, then `report`": self._one_more,
+            # What would be left if the other algorithms cost nothing at all.
+            "A second algorithm, then `report`": partial(self._one_more, "small"),
             rerun: self._after_a_change,
             "Oxigraph alone: replacing one graph": self._floor("replace"),
         }
@@ -263,7 +266,9 @@ class Benchmark:
     def slow_peers(self) -> None:
         show("ranx", self._peer("ranx")())
         single = shutil.copytree(
-            self.folder, self.scratch / "single", ignore=shutil.ignore_patterns("store", "copy", "changing", "floor")
+            self.folder,
+            self.scratch / "single",
+            ignore=shutil.ignore_patterns("store", "small", "copy", "changing", "floor"),
         )
         for path in sorted(single.glob("runs/*"))[1:]:
             path.unlink()
