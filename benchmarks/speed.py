@@ -163,7 +163,7 @@ class Benchmark:
             (*EVALGRAPH, "counts", "--by", "text", "--store", "store"),
             "`run` of a study file, after one file changed",
         )
-        jobs = {
+        jobs: dict[str, Job] = {
             "scikit-learn sparse": self._peer("sklearn"),
             "pytrec_eval": self._peer("pytrec"),
             "`counts --by text`": self._job(*counting),

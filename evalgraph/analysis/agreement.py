@@ -1,7 +1,6 @@
 """The `agreement` tables: how well experts agree, the human level, likely omissions, and the gold's effect."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TypeVar
 
@@ -11,6 +10,7 @@ import polars as pl
 from evalgraph.analysis.comparison import best_first, places
 from evalgraph.analysis.frames import chosen_measures, table
 from evalgraph.analysis.judgements import judgements, judges
+from evalgraph.cores import side_by_side
 from evalgraph.errors import InputError
 from evalgraph.measures.agreement import krippendorff_alpha
 from evalgraph.measures.arrays import Flags, Integers, Run
@@ -23,7 +23,6 @@ from evalgraph.scoring.cuts import cut
 from evalgraph.scoring.mentions import require_spans, why_no_spans
 from evalgraph.scoring.scored_study import ScoredStudy
 from evalgraph.store.catalog import Entry
-from evalgraph.store.interface import THREADS
 
 VIEWS = ("pairs", "human-level", "omissions", "robustness", "judgements", "judges")
 _Row = tuple[object, ...]
@@ -33,8 +32,8 @@ _Gold = TypeVar("_Gold")
 def _for_each(doing: str, golds: Sequence[_Gold], rows_of: Callable[[_Gold], list[_Row]]) -> list[_Row]:
     """Each gold needs queries of its own, so several are worked on side by side. The rows keep their order."""
     rows: list[_Row] = []
-    with progress(doing, len(golds)) as update, ThreadPoolExecutor(THREADS) as pool:
-        for done, own in enumerate(pool.map(rows_of, golds), 1):
+    with progress(doing, len(golds)) as update:
+        for done, own in enumerate(side_by_side(rows_of, golds), 1):
             rows += own
             update(done)
     return rows

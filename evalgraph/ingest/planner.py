@@ -10,6 +10,7 @@ from itertools import count
 
 import polars as pl
 
+from evalgraph.cores import THREADS
 from evalgraph.errors import InputError, StoreError
 from evalgraph.feedback import is_strict, listing, note, plural, warn
 from evalgraph.ids.decimals import drops_zeros, float_like
@@ -38,7 +39,7 @@ from evalgraph.store.catalog import (
     Entry,
 )
 from evalgraph.store.contents import Contents
-from evalgraph.store.interface import THREADS, Backend, Change, Snapshot, Table
+from evalgraph.store.interface import Backend, Change, Snapshot, Table
 from evalgraph.store.results import RESULTS
 from evalgraph.store.study import Study
 from evalgraph.store.tables import text_iris, with_all_columns

@@ -2,20 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TypeVar
 
 import polars as pl
 
+from evalgraph.cores import THREADS, side_by_side
 from evalgraph.progress import progress
 from evalgraph.protocol import Cut, Protocol
 from evalgraph.scoring.query_plan import QueryPlan
 from evalgraph.scoring.selection import Selection
 from evalgraph.scoring.within import Within
 from evalgraph.store.catalog import Entry
-from evalgraph.store.interface import THREADS, Detail, Snapshot
+from evalgraph.store.interface import Detail, Snapshot
 from evalgraph.store.queries import render_query
 from evalgraph.store.results import COUNT_COLUMNS
 
@@ -154,9 +154,9 @@ class Counter:
             for plan, alike in plans
             for share in self._shares(alike)
         ]
-        with progress("Counting"), ThreadPoolExecutor(THREADS) as pool:
+        with progress("Counting"):
             select = partial(self._select, is_last=is_last and len(by_cut) == 1)
-            answers = list(pool.map(lambda asked: select(*asked), queries))
+            answers = list(side_by_side(lambda asked: select(*asked), queries))
         counts = pl.concat(answers).cast(dict.fromkeys(COUNT_COLUMNS, pl.Int64))
         if not self.snapshot.is_sharded or by == "text":
             return counts

@@ -1,6 +1,5 @@
 """What every kind of store offers: snapshots to read, and changes that apply whole or not at all."""
 
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -19,7 +18,6 @@ from evalgraph.sparql import user_query
 from evalgraph.sparql.solutions import values_of
 from evalgraph.sparql.user_query import Answer
 
-THREADS = min(4, os.cpu_count() or 1)
 TAKEN_BACK = "None of this is kept: the store is as it was."
 
 Table = Callable[[], pl.DataFrame]  # gives a table, from wherever it is held

@@ -23,9 +23,10 @@ import polars as pl
 from pyoxigraph import NamedNode, RdfFormat, Store
 from xxhash import xxh3_128, xxh3_128_hexdigest
 
+from evalgraph.cores import THREADS, side_by_side
 from evalgraph.errors import StoreError
 from evalgraph.progress import progress
-from evalgraph.store.interface import THREADS, Change, Detail, OxigraphSnapshot, Part
+from evalgraph.store.interface import Change, Detail, OxigraphSnapshot, Part
 from evalgraph.store.turtle import HEADER
 
 _BYTES_PER_LOAD = 12 * 2**20
@@ -90,9 +91,7 @@ class DiskSnapshot(OxigraphSnapshot):
             # The engine's own checks are not enough: it cuts a damaged log short in silence, and may repeat the
             # error of a damaged block until memory runs out.
             names = [name for name in self.checksums if name.startswith("graphs/") and not is_checked]
-            with ThreadPoolExecutor(THREADS) as pool:
-                for name, found in zip(names, pool.map(lambda name: _fingerprint(folder / name), names), strict=True):
-                    self._check(name, found)
+            list(side_by_side(lambda name: self._check(name, _fingerprint(folder / name)), names))
             self._engine = Store.read_only(str(folder / "graphs"))
 
     @contextmanager

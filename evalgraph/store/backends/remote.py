@@ -19,6 +19,7 @@ from functools import cache, partial
 import polars as pl
 from pyoxigraph import QueryResultsFormat, QueryTriples, RdfFormat, Store, parse, parse_query_results
 
+from evalgraph.cores import THREADS
 from evalgraph.errors import StoreError
 from evalgraph.feedback import note
 from evalgraph.progress import progress
@@ -29,7 +30,7 @@ from evalgraph.store.backends.memory import MemorySnapshot
 from evalgraph.store.backends.server_api import Server
 from evalgraph.store.catalog import CATALOG_GRAPH, GRAPH_BASE, RESULTS_TABLE, STORE, read_catalog
 from evalgraph.store.contents import Contents
-from evalgraph.store.interface import TAKEN_BACK, THREADS, Backend, Change, Detail, Part, Snapshot
+from evalgraph.store.interface import TAKEN_BACK, Backend, Change, Detail, Part, Snapshot
 from evalgraph.store.packed import table_turtle, unpack_table
 
 STATE_GRAPH = GRAPH_BASE + "state"
