@@ -105,9 +105,13 @@ class ReportData:
         return None if self.options.settings is None else self.comparison.effects(self.options.settings)
 
     @cached_property
+    def experts_share_texts(self) -> bool:
+        return agreement.share_texts(self.scored)
+
+    @cached_property
     def human_level(self) -> pl.DataFrame | None:
         """By the ranking's measure and at its cut, or by F1 where it needs scores or ranks, which experts lack."""
-        if not agreement.share_texts(self.scored):
+        if not self.experts_share_texts:
             return None
         ranked_by = self.comparison.measure
         plain = self.measure("f1")

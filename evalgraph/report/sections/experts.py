@@ -104,7 +104,7 @@ def omissions(report: ReportData) -> Table | None:
 
 def _build(report: ReportData) -> Variables:
     # The pairs come first, since the verdict is meanwhile working out the human level.
-    in_pairs = pairs(report) if agreement.share_texts(report.scored) else None
+    in_pairs = pairs(report) if report.experts_share_texts else None
     level = report.human_level
     shown = {
         "agreement": in_pairs,
