@@ -13,23 +13,21 @@ import json
 import os
 import re
 import shutil
-import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import polars as pl
-from pyoxigraph import NamedNode, RdfFormat, Store
+from pyoxigraph import Store
 from xxhash import xxh3_128, xxh3_128_hexdigest
 
-from evalgraph.cores import THREADS, side_by_side
+from evalgraph.cores import side_by_side
 from evalgraph.errors import StoreError
-from evalgraph.progress import progress
-from evalgraph.store.interface import Change, Detail, OxigraphSnapshot, Part
-from evalgraph.store.turtle import HEADER
+from evalgraph.store.backends.graph_writing import load_graphs, remove_graphs
+from evalgraph.store.catalog import read_catalog
+from evalgraph.store.contents import Contents
+from evalgraph.store.interface import Change, Detail, OxigraphSnapshot
 
-_BYTES_PER_LOAD = 12 * 2**20
 _OFTEN_READ = ("-ids", "-texts")  # and far smaller than the rows
 _ENGINE_DATA = r"\d+\.(sst|log)|CURRENT|IDENTITY|(MANIFEST|OPTIONS)-\d+"
 _OWN_FILES = {
@@ -133,35 +131,6 @@ class DiskSnapshot(OxigraphSnapshot):
                 raise damaged(f"{name} is no whole Parquet file") from error
 
 
-def _load(engine: Store, parts: list[tuple[str, Part]], in_bulk: bool) -> None:
-    """Parts go in as a few large batches: each load adds files to RocksDB, which stalls when they pile up."""
-    pending, lock = enumerate(parts, 1), threading.Lock()
-    load = engine.bulk_load if in_bulk else engine.load
-
-    def next_part() -> tuple[int, tuple[str, Part]] | None:
-        with lock:
-            return next(pending, None)
-
-    def work() -> None:
-        batch = bytearray()
-        for done, (graph, part) in iter(next_part, None):
-            turtle = part.turtle()
-            if not isinstance(turtle, bytes):
-                load(turtle, RdfFormat.TURTLE, to_graph=NamedNode(graph), lenient=True)
-                continue
-            header = HEADER.encode()
-            batch += b"%s<%s> {\n%s}\n" % (header, graph.encode(), turtle.removeprefix(header))
-            if len(batch) > _BYTES_PER_LOAD:
-                load(io.BytesIO(batch), RdfFormat.TRIG, lenient=True)
-                batch.clear()
-            update(done)
-        load(io.BytesIO(batch), RdfFormat.TRIG, lenient=True)
-
-    with progress("Loading graphs", len(parts)) as update, ThreadPoolExecutor(THREADS) as pool:
-        for worker in [pool.submit(work) for _ in range(THREADS)]:
-            worker.result()
-
-
 def _link_or_copy(source: Path, target: Path) -> None:
     try:
         os.link(source, target)
@@ -186,14 +155,11 @@ def _write_graphs(folder: Path, old: DiskSnapshot | None, change: Change) -> dic
     for path in _engine_files(old.folder) if old else ():
         # The engine writes on in its other files.
         (_link_or_copy if path.suffix == ".sst" else shutil.copyfile)(path, folder / "graphs" / path.name)
-    in_bulk = _has_hard_links(folder)
+    has_hard_links = _has_hard_links(folder)
     engine = Store(str(folder / "graphs"))
-    for graph in change.graphs if old else ():
-        engine.remove_graph(NamedNode(graph))
-    engine.flush()
-    _load(engine, [(graph, part) for graph, parts in change.graphs.items() for part in parts or ()], in_bulk)
-    if not in_bulk:  # a bulk load is on disk when it returns
-        engine.flush()
+    if old:
+        remove_graphs(engine, change.graphs, Contents(read_catalog(old), old.table))
+    load_graphs(engine, change.graphs, may_bulk_load=has_hard_links)
     del engine  # closes it, which has to happen before anyone reads
     for path in _engine_files(folder):
         if path.suffix != ".sst":
