@@ -4,7 +4,6 @@ import numpy as np
 import polars as pl
 
 from evalgraph.measures.arrays import Integers
-from evalgraph.measures.searching import places_among
 
 
 def _all_differ(numbers: Integers) -> bool:
@@ -19,7 +18,7 @@ def without_repeats(rows: pl.DataFrame, *keys: str) -> pl.DataFrame:
 
 
 class Numbering:
-    """Searches sorted hashes, since a join would hash the whole list anew for each source."""
+    """Keeps a table of hashes, since a join would hash the whole list anew for each source."""
 
     def __init__(self, distinct: pl.Series) -> None:
         self._values = distinct
@@ -27,12 +26,22 @@ class Numbering:
             (seed, hashes) for seed in range(9) if _all_differ(hashes := distinct.hash(seed).to_numpy())
         )
         self._order = np.argsort(hashes).astype(np.int32)
-        self._hashes = hashes[self._order]
+        self._hashes = np.append(hashes[self._order], np.uint64(2**64 - 1))  # so that every search ends
+        # Where the hashes with each beginning start. Most beginnings have one hash at most.
+        bits = len(hashes).bit_length() + 1
+        self._shift = np.uint64(64 - bits)
+        sizes = np.bincount((hashes >> self._shift).astype(np.intp), minlength=2**bits)
+        self._starts = (np.cumsum(sizes) - sizes).astype(np.int32)
 
     def of(self, values: pl.Series) -> Integers:
         """The position of each value, or -1."""
         if self._values.is_empty():
             return np.full(values.len(), -1, np.int32)
-        places = places_among(self._hashes, values.hash(self._seed).to_numpy())
+        sought = values.hash(self._seed).to_numpy()
+        places = self._starts[sought >> self._shift]
+        early = np.flatnonzero(self._hashes[places] < sought)
+        while len(early):
+            places[early] += 1
+            early = early[self._hashes[places[early]] < sought[early]]
         candidates = self._order[np.minimum(places, len(self._order) - 1)]
         return np.where(self._values.gather(candidates).eq_missing(values).to_numpy(), candidates, np.int32(-1))

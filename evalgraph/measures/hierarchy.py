@@ -57,8 +57,8 @@ class Hierarchy:
         reached, steps = frontier.astype(np.int32), 1
         while frontier.nnz:
             steps += 1
-            frontier = (frontier @ self.parents) > reached.astype(bool)
-            reached = reached + frontier.astype(np.int32) * steps
+            frontier = (frontier @ self.parents).sorted_indices() > reached  # SciPy merges sorted rows far faster
+            reached = reached + frontier * np.int32(steps)
         return reached
 
     @cached_property
