@@ -1,6 +1,7 @@
 """Doing a job: its change of the store, and the files that it writes."""
 
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from evalgraph.options.declaration import as_tuple
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.output.files import write_text
 from evalgraph.protocol import Protocol
+from evalgraph.report import working_ahead
 from evalgraph.scoring.checks import refuse_unscorable, warn_of_earlier_sources
 from evalgraph.scoring.scored_study import score
 from evalgraph.store.interface import Backend
@@ -54,7 +56,10 @@ def evaluated(backend: Backend, job: Job, write_study: Path | None = None) -> tu
     warn_of_earlier_sources(study, protocol, added.names)
     evaluation = Evaluation(score(study, protocol), backend)
     if not backend.is_throwaway:
-        evaluation.save()
+        # Saving leaves a core idle. A server, though, is not read from while it is being changed.
+        works_ahead = job.report.get("output") is not None and backend.holds_back
+        with working_ahead(evaluation._scored, job.report.get("average")) if works_ahead else nullcontext():
+            evaluation.save()
     if not write_study:
         return evaluation, {}
     protect([write_study], job, [evaluation])
