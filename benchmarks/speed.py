@@ -10,9 +10,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -62,6 +63,10 @@ Job = Callable[[], Cost]
 def _median(costs: Iterable[Cost]) -> Cost:
     ordered = sorted(costs, key=lambda cost: cost.seconds)
     return ordered[len(ordered) // 2]
+
+
+def _mean(costs: list[Cost]) -> Cost:
+    return Cost(sum(cost.seconds for cost in costs) / len(costs), max(cost.megabytes for cost in costs))
 
 
 def measure(folder: Path, *command: object) -> Cost:
@@ -146,23 +151,15 @@ class Benchmark:
         adding = measure(self.folder, *EVALGRAPH, "add", "algorithm", "extra.tsv", *store)
         return adding + measure(self.folder, *EVALGRAPH, "report", *store)
 
-    def _after_a_change(self) -> Cost:
-        changed = self.folder / "changed.tsv"
-        changed.write_text("".join(changed.read_text().splitlines(keepends=True)[:-1]))
+    def _after_a_change(self, outputs: Iterator[Path]) -> Cost:
+        """As when a model was trained anew: the whole file differs."""
+        shutil.copy(next(outputs), self.folder / "changed.tsv")
         return measure(self.folder, *EVALGRAPH, "run", "--study", "study.toml")
 
     def next_run(self) -> None:
         self._copy_of_store()
-        self._floor("write")()
-        self._bare_load()
-        shutil.copy(self.folder / "extra.tsv", self.folder / "changed.tsv")
-        (self.folder / "study.toml").write_text(_STUDY)
-        self._after_a_change()
         measure(self.folder, *EVALGRAPH, *RUN[:-1], min(self.folder.glob("runs/*")), "--store", "small")
-        counting, rerun = (
-            (*EVALGRAPH, "counts", "--by", "text", "--store", "store"),
-            "`run` of a study file, after one file changed",
-        )
+        counting = (*EVALGRAPH, "counts", "--by", "text", "--store", "store")
         jobs: dict[str, Job] = {
             "scikit-learn sparse": self._peer("sklearn"),
             "pytrec_eval": self._peer("pytrec"),
@@ -172,12 +169,27 @@ class Benchmark:
             "A 25th algorithm, then `report`": self._one_more,
             # What would be left if the other algorithms cost nothing at all.
             "A second algorithm, then `report`": partial(self._one_more, "small"),
-            rerun: self._after_a_change,
-            "Oxigraph alone: replacing one graph": self._floor("replace"),
         }
-        costs = compare(jobs, rounds=5)
-        # Some writes have to wait for Oxigraph to compact its files.
-        show("The slowest of those runs of a study file", max(costs[rerun], key=lambda cost: cost.seconds))
+        compare(jobs, rounds=5)
+
+    def changed_file(self) -> None:
+        self._copy_of_store()
+        self._floor("write")()
+        self._bare_load()
+        (self.folder / "study.toml").write_text(_STUDY)
+        rerun = partial(self._after_a_change, cycle([self.folder / "extra.tsv", min(self.folder.glob("runs/*"))]))
+        rerun()
+        jobs: dict[str, Job] = {
+            "scikit-learn sparse": self._peer("sklearn"),
+            "`run` of a study file, after one file changed": rerun,
+            "Oxigraph alone: replacing one graph": self._floor("replace"),
+            "`report` alone": self._job(*EVALGRAPH, "report", "--store", "changing"),
+        }
+        # Every few writes have to wait for Oxigraph to compact its files, which a median hides.
+        (peer, peer_costs), *others = compare(jobs, rounds=15).items()
+        for work, costs in others[:2]:
+            show(f"{work}: the mean", _mean(costs), (peer, _mean(peer_costs)))
+            show(f"{work}: the slowest", max(costs, key=lambda cost: cost.seconds))
 
     def options(self) -> None:
         of_three = self._copy_of_store()
@@ -278,6 +290,7 @@ class Benchmark:
 PARTS: dict[str, Callable[[Benchmark], None]] = {
     "first-run": Benchmark.first_run,
     "next-run": Benchmark.next_run,
+    "changed-file": Benchmark.changed_file,
     "options": Benchmark.options,
     "growth": Benchmark.growth,
     "owl": Benchmark.owl,
