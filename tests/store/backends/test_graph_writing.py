@@ -8,7 +8,7 @@ from studies import RandomStudy, study_of
 
 from evalgraph import Workspace
 from evalgraph.store.backends import graph_writing
-from evalgraph.store.catalog import THESAURUS_TRIPLES_GRAPH, read_catalog
+from evalgraph.store.catalog import THESAURUS_GRAPH, THESAURUS_TRIPLES_GRAPH, read_catalog
 from evalgraph.store.contents import Contents
 from evalgraph.store.interface import Detail
 
@@ -57,6 +57,14 @@ def test_a_source_whose_table_is_damaged_can_be_removed(tmp_path):
         path.write_bytes(b"damaged")
     study.remove("x")
     assert source.graph not in sizes(quads(study))
+
+
+def test_a_thesaurus_with_a_language_tag_that_sparql_refuses_can_be_removed(write, tmp_path):
+    study = Workspace.open(tmp_path / "store")
+    study.add_thesaurus(write("t.csv", "id,label_en-x\nC1,One\n"))
+    assert THESAURUS_GRAPH in sizes(quads(study))
+    study.remove("thesaurus")
+    assert THESAURUS_GRAPH not in sizes(quads(study))
 
 
 @pytest.mark.parametrize("seed", range(3))
