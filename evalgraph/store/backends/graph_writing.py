@@ -37,7 +37,7 @@ def _delete(engine: Store, graph: str, parts: Iterable[Part]) -> None:
 
 
 def remove_graphs(engine: Store, graphs: Iterable[str], former: Contents) -> None:
-    """Oxigraph takes longer to read a graph's triples than to delete them, so it is first told which they are."""
+    """`DELETE DATA` is about twice as quick as `remove_graph`, which is left only what the tables do not name."""
     for graph in graphs:
         # That only saves time. A table may be damaged, or a language tag too odd for SPARQL's parser.
         with suppress(StoreError, SyntaxError):
