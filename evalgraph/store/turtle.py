@@ -50,3 +50,25 @@ def document(*blocks: pl.Series) -> bytes:
     buffer.write(HEADER.encode())
     pl.concat(blocks).to_frame().write_csv(buffer, include_header=False, quote_style="never")
     return buffer.getvalue()
+
+
+def single_triples(turtle: bytes) -> pl.Series:
+    """A `document` of `statements` again, with a line for each triple. Lines that hold a string stay as they are."""
+    lines = pl.Series("line", turtle.removeprefix(HEADER.encode()).decode().split("\n")[:-1], pl.String)
+    has_string = lines.str.contains('"', literal=True)
+    # No other term holds a space, and no IRI an angle bracket.
+    triples = (
+        lines.filter(~has_string)
+        .str.strip_suffix(" .")
+        .str.splitn(" ", 2)
+        .struct.rename_fields(["subject", "pair"])
+        .struct.unnest()
+        .with_columns(pl.col("pair").str.split("; "))
+        .explode("pair")
+        .select("subject", pl.col("pair").str.splitn(" ", 2).struct.rename_fields(["predicate", "value"]))
+        .unnest("pair")
+        .with_columns(pl.col("value").str.replace_all(">,<", "> <", literal=True).str.split(" "))
+        .explode("value")
+        .select(line=pl.format("{} {} {} .", "subject", "predicate", "value"))
+    )
+    return pl.concat([lines.filter(has_string), triples["line"]])

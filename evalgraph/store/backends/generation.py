@@ -23,7 +23,7 @@ from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from evalgraph.cores import side_by_side
 from evalgraph.errors import StoreError
-from evalgraph.store.backends.graph_writing import load_graphs, remove_graphs
+from evalgraph.store.backends.graph_writing import replace_graphs
 from evalgraph.store.catalog import read_catalog
 from evalgraph.store.contents import Contents
 from evalgraph.store.interface import Change, Detail, OxigraphSnapshot
@@ -157,9 +157,8 @@ def _write_graphs(folder: Path, old: DiskSnapshot | None, change: Change) -> dic
         (_link_or_copy if path.suffix == ".sst" else shutil.copyfile)(path, folder / "graphs" / path.name)
     has_hard_links = _has_hard_links(folder)
     engine = Store(str(folder / "graphs"))
-    if old:
-        remove_graphs(engine, change.graphs, Contents(read_catalog(old), old.table))
-    load_graphs(engine, change.graphs, may_bulk_load=has_hard_links)
+    former = Contents(read_catalog(old), old.table) if old else None
+    replace_graphs(engine, change.graphs, former, may_bulk_load=has_hard_links)
     del engine  # closes it, which has to happen before anyone reads
     for path in _engine_files(folder):
         if path.suffix != ".sst":

@@ -8,20 +8,24 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
+from typing import cast
 
+import polars as pl
 from pyoxigraph import NamedNode, RdfFormat, Store
 
 from evalgraph.cores import THREADS, side_by_side
 from evalgraph.errors import StoreError
 from evalgraph.progress import progress
 from evalgraph.rdf.namespaces import PREFIXES
-from evalgraph.store.catalog import CATALOG_GRAPH, RESULTS_GRAPH
+from evalgraph.store.catalog import CATALOG_GRAPH, RESULTS_GRAPH, SOURCE_ROLES
 from evalgraph.store.contents import Contents
-from evalgraph.store.interface import Part
-from evalgraph.store.turtle import HEADER
+from evalgraph.store.interface import Detail, Part
+from evalgraph.store.turtle import HEADER, document, single_triples
 
 _BYTES_PER_LOAD = 12 * 2**20
 _BYTES_PER_DELETE = 2**20  # SPARQL's parser needs many times as much
+_TRIPLES_PER_PART = 5_000
 _SMALL_GRAPHS = {CATALOG_GRAPH, RESULTS_GRAPH}
 _PROLOGUE = "".join(f"PREFIX {prefix}: <{namespace}>\n" for prefix, namespace in PREFIXES.items())
 
@@ -36,13 +40,29 @@ def _delete(engine: Store, graph: str, parts: Iterable[Part]) -> None:
     list(side_by_side(delete, parts))
 
 
-def remove_graphs(engine: Store, graphs: Iterable[str], former: Contents) -> None:
-    """`DELETE DATA` is about twice as quick as `remove_graph`, which is left only what the tables do not name."""
-    for graph in graphs:
-        # That only saves time. A table may be damaged, or a language tag too odd for SPARQL's parser.
-        with suppress(StoreError, SyntaxError):
-            _delete(engine, graph, former.parts(graph) or ())
-        engine.remove_graph(NamedNode(graph))
+def _triples(parts: list[Part]) -> pl.Series:
+    return pl.concat(side_by_side(lambda part: single_triples(cast("bytes", part.turtle())), parts))
+
+
+def _only_in(triples: pl.Series, others: pl.Series) -> list[Part]:
+    rest = triples.filter(~triples.is_in(others.implode()))
+    starts = range(0, rest.len(), _TRIPLES_PER_PART)
+    return [Part(Detail.REST, partial(document, rest.slice(start, _TRIPLES_PER_PART))) for start in starts]
+
+
+def _make_way(engine: Store, graph: str, parts: list[Part] | None, former: Contents) -> list[Part]:
+    """Delete what is not among `parts`, and return what is left to load."""
+    # Of a source from store format 1, the tables are not known to name every triple.
+    is_known = any(source.graph == graph and source.reading for source in former.catalog.of(*SOURCE_ROLES))
+    # All this only saves time. A table may be damaged, or a language tag too odd for SPARQL's parser.
+    with suppress(StoreError, SyntaxError):
+        if parts and is_known:
+            old, new = _triples(former.parts(graph) or []), _triples(parts)
+            _delete(engine, graph, _only_in(old, new))
+            return _only_in(new, old)
+        _delete(engine, graph, former.parts(graph) or ())  # about twice as quick as `remove_graph`
+    engine.remove_graph(NamedNode(graph))
+    return parts or []
 
 
 def _load(load: Callable[..., None], parts: list[tuple[str, Part]]) -> None:
@@ -72,9 +92,15 @@ def _load(load: Callable[..., None], parts: list[tuple[str, Part]]) -> None:
             worker.result()
 
 
-def load_graphs(engine: Store, graphs: Mapping[str, list[Part] | None], may_bulk_load: bool) -> None:
-    """When this returns, they are on disk, and so are the removals before them."""
-    parts = [(graph, part) for graph, own in graphs.items() for part in own or ()]
+def replace_graphs(
+    engine: Store, graphs: Mapping[str, list[Part] | None], former: Contents | None, may_bulk_load: bool
+) -> None:
+    """`former` is what the engine holds. When this returns, the change is on disk."""
+    parts = [
+        (graph, part)
+        for graph, own in graphs.items()
+        for part in (_make_way(engine, graph, own, former) if former else own or ())
+    ]
     if may_bulk_load and set(graphs) - _SMALL_GRAPHS:
         # RocksDB puts a bulk load after all earlier writes, so those can be flushed while it is being sorted.
         with ThreadPoolExecutor(1) as helper:

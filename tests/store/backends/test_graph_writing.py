@@ -1,16 +1,20 @@
 """A graph on disk that is replaced keeps nothing of the old one, and no other graph changes."""
 
 from collections import Counter
+from dataclasses import replace
+from itertools import permutations
 
 import pytest
-from pyoxigraph import NamedNode, Quad, Store
+from pyoxigraph import NamedNode, Quad, RdfFormat, Store, parse
 from studies import RandomStudy, study_of
 
 from evalgraph import Workspace
 from evalgraph.store.backends import graph_writing
-from evalgraph.store.catalog import THESAURUS_GRAPH, THESAURUS_TRIPLES_GRAPH, read_catalog
+from evalgraph.store.catalog import THESAURUS_GRAPH, THESAURUS_TRIPLES_GRAPH, Catalog, read_catalog
 from evalgraph.store.contents import Contents
+from evalgraph.store.graphs import source_graph
 from evalgraph.store.interface import Detail
+from evalgraph.store.turtle import HEADER
 
 LIKE_SPARQL = ['" } } ; DROP ALL #', "\\u0022 } } ; DROP ALL #", "a\\", "one\ntwo\r\nthree\u2028four\x0c", "\\u000A"]
 
@@ -42,19 +46,70 @@ def test_the_tables_name_every_triple_to_delete_and_no_other(rich, monkeypatch):
         assert sizes(engine) == left
 
 
-def test_a_triple_that_no_table_knows_goes_too(rich):
+def test_each_line_that_is_compared_is_one_triple_of_a_source(rich):
+    """Were a triple in two different lines, deleting the one would take it from the other."""
+    odd = ["http://example.org/a;b,c;", "http://example.org/,", "a; b .", '>,<"']
+    rich.add_algorithm([(text, concept, -1e-30) for text in odd for concept in odd], name="odd", separator="//////")
     contents, engine = contents_and_copy(rich)
-    graph = NamedNode(contents.catalog.source("spans").graph)
+    for source in contents.catalog.of("expert", "algorithm"):
+        lines = graph_writing._triples(contents.parts(source.graph)).unique()
+        one_each = [list(parse(HEADER + line, RdfFormat.TURTLE)) for line in lines]
+        again = Store()
+        again.extend(Quad(*quad.triple, NamedNode(source.graph)) for (quad,) in one_each)
+        assert len(again) == len(lines) > 0
+        assert set(again) == set(engine.quads_for_pattern(None, None, None, NamedNode(source.graph)))
+
+
+def test_any_source_can_take_the_place_of_any_other(rich):
+    contents, engine = contents_and_copy(rich)
+    sources = contents.catalog.of("expert", "algorithm")
+    for old, new in permutations(sources, 2):
+        tables = {name: contents.table(new.key(name)) for name in new.tables}
+        parts = source_graph(replace(new, role=old.role, name=old.name), tables)
+        patched, fresh, graph = Store(), Store(), NamedNode(old.graph)
+        patched.extend(engine.quads_for_pattern(None, None, None, graph))
+        for store, own in ((patched, graph_writing._make_way(patched, old.graph, parts, contents)), (fresh, parts)):
+            for part in own:
+                store.load(part.turtle(), RdfFormat.TURTLE, to_graph=graph)
+        assert set(patched) == set(fresh), (old.name, new.name)
+
+
+def test_only_what_differs_is_written(tmp_path):
+    def study(score, folder):
+        rows = [("t", "a", 0.9), ("t", "b", score), ("u", "a", 0.2)]
+        return study_of({"e": {"t": ["a"]}}, {"x": rows}, workspace=Workspace.open(tmp_path / folder))
+
+    (former, engine), (later, _) = contents_and_copy(study(0.5, "old")), contents_and_copy(study(0.25, "new"))
+    graph, before = former.catalog.source("x").graph, set(engine)
+    (part,) = graph_writing._make_way(engine, graph, later.parts(graph), former)
+    assert [quad.object.value for quad in before - set(engine)] == ["0.5"]
+    assert [float(quad.object.value) for quad in parse(part.turtle(), RdfFormat.TURTLE)] == [0.25]
+
+
+@pytest.mark.parametrize("is_replaced", [False, True])
+def test_a_triple_that_no_table_knows_goes_with_a_removed_source_or_one_of_format_1(is_replaced, rich):
+    contents, engine = contents_and_copy(rich)
+    source = contents.catalog.source("spans")
+    graph, parts = NamedNode(source.graph), contents.parts(source.graph) if is_replaced else []
     engine.add(Quad(graph, graph, graph, graph))
-    graph_writing.remove_graphs(engine, [graph.value], contents)
+    former = replace(contents, catalog=Catalog((replace(source, reading=None) if is_replaced else source,)))
+    assert graph_writing._make_way(engine, graph.value, parts, former) == parts
     assert not engine.contains_named_graph(graph) and graph.value not in sizes(engine)
 
 
-def test_a_source_whose_table_is_damaged_can_be_removed(tmp_path):
+def test_a_source_whose_table_is_damaged_can_be_replaced_or_removed(tmp_path):
     study = study_of({"e": {"t": ["a"]}}, {"x": {"t": ["a"]}}, workspace=Workspace.open(tmp_path / "store"))
     source = contents_and_copy(study)[0].catalog.source("x")
-    for path in tmp_path.glob(f"store/generations/*/tables/{source.key('annotations')}.parquet"):
-        path.write_bytes(b"damaged")
+
+    def damage():
+        for path in tmp_path.glob(f"store/generations/*/tables/{source.key('annotations')}.parquet"):
+            path.write_bytes(b"damaged")
+
+    damage()
+    study.add_algorithm({"t": ["b"]}, name="x")
+    fresh = study_of({"e": {"t": ["a"]}}, {"x": {"t": ["b"]}}, workspace=Workspace.open(tmp_path / "fresh"))
+    assert quads(study) == quads(fresh)
+    damage()
     study.remove("x")
     assert source.graph not in sizes(quads(study))
 
