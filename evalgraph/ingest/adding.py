@@ -11,10 +11,10 @@ import polars as pl
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing, note
 from evalgraph.ids.resolve import IdRules
-from evalgraph.ids.thesaurus import Thesaurus
 from evalgraph.ingest.evidence import Known, StudyEvidence
 from evalgraph.ingest.new_thesaurus import NewThesaurus
 from evalgraph.ingest.planner import apply
+from evalgraph.ingest.receipts import algorithms_of
 from evalgraph.ingest.request import NewSource, Request
 from evalgraph.options.inputs import Input
 from evalgraph.options.reading import THESAURUS_OPTIONS_ON_RUN, ReadingOptions
@@ -51,21 +51,7 @@ def _query_files(options: ReadingOptions) -> tuple[str, ...]:
 
 
 def known_to(backend: Backend, new: NewThesaurus | None = None, is_whole: bool = False) -> Known:
-    """Where the inputs are the whole study, what the store holds has no say in how they are read."""
-
-    def held() -> Study | None:
-        return Study(backend.snapshot()) if backend.has_study() else None
-
-    def study() -> Study | None:
-        return None if is_whole else held()
-
-    def thesaurus(old: Study | None) -> Thesaurus | None:
-        old = held() if is_whole and new else old
-        if new and not new.is_in_store_as(old.catalog.thesaurus if old else None):
-            return new.read[0]
-        return old.thesaurus if old else None
-
-    return Known(study, thesaurus)
+    return Known(lambda: Study(backend.snapshot()) if backend.has_study() else None, new, is_whole)
 
 
 def _spelt_out(role: str, given: object, name: str | None, options: ReadingOptions, reading: Reading | None) -> Input:
@@ -84,7 +70,12 @@ def _spelt_out(role: str, given: object, name: str | None, options: ReadingOptio
 
 
 def read_sources(
-    inputs: Sequence[Input], options: ReadingOptions, known: Known, say: bool = True, spans_suffice: bool = False
+    inputs: Sequence[Input],
+    options: ReadingOptions,
+    known: Known,
+    say: bool = True,
+    spans_suffice: bool = False,
+    with_receipts: bool = False,
 ) -> Iterator[NewSource]:
     """`options` are for all that they fit. Each source is evidence for those read after it."""
     shared, readings = Obedience(with_query(options), is_shared=len(inputs) > 1), []
@@ -93,10 +84,16 @@ def read_sources(
         query_file, query = own.select, with_query(own).select
         obedience = shared.with_own({name: query if name == "select" else value for name, value in one.options.items()})
         rules, items = IdRules.of(own), expand(one.given)
-        reader = SourceReader(one.role, StudyEvidence(known, one.role, rules), obedience, spans_suffice)
+        evidence = StudyEvidence(known, one.role, rules)
+        reader = SourceReader(one.role, evidence, obedience, spans_suffice)
         one_name_each(one.name, items)
         for item in items:
-            for content in reader.read(item, one.name):
+            if with_receipts and one.role == "algorithm" and isinstance(item, Path):
+                sources = algorithms_of(reader.portions(item, one.name), reader, evidence.checksum, known.held, rules)
+            else:
+                sources = (NewSource(one.role, content, rules) for content in reader.read(item, one.name))
+            for source in sources:
+                content = source.content
                 rows, reading = content.annotations.rows, content.annotations.reading
                 if one.role == "expert":
                     known.add(one.role, content.name, rows["text"], rows["concept"])
@@ -104,7 +101,7 @@ def read_sources(
                 obeyed = obedience.obeyed[content.label]
                 obeyed = replace(obeyed, select=obeyed.select and query_file)
                 origin = _spelt_out(one.role, item, one.name, obeyed, reading)
-                yield NewSource(one.role, replace(content, paths=content.paths + _query_files(own)), rules, origin)
+                yield replace(source, content=replace(content, paths=content.paths + _query_files(own)), origin=origin)
     _say_readings(readings if say else [])
     shared.settle()
 
@@ -131,12 +128,9 @@ def add_texts(backend: Backend, inputs: object, name: str | None, options: Readi
 
 
 def add_sources(backend: Backend, role: str, inputs: object, name: str | None, options: ReadingOptions) -> None:
-    apply(
-        backend,
-        Request(
-            sources=read_sources([Input(role, inputs, name)], options, known_to(backend)), text_base=options.text_base
-        ),
-    )
+    given = [Input(role, inputs, name)]
+    sources = read_sources(given, options, known_to(backend), with_receipts=backend.keeps_receipts)
+    apply(backend, Request(sources=sources, text_base=options.text_base))
 
 
 def _judgements(backend: Backend, inputs: object, name: str | None, options: ReadingOptions) -> list[NamedJudgements]:
@@ -197,7 +191,9 @@ def add_study(
     def sources() -> Iterator[NewSource]:
         given = [one for role in SOURCE_ROLES for one in inputs if one.role == role]
         shared = replace(options, **dict.fromkeys(_FOR_THE_THESAURUS))  # type: ignore[arg-type]
-        for source in read_sources(given, shared, known, spans_suffice=spans_suffice):
+        for source in read_sources(
+            given, shared, known, spans_suffice=spans_suffice, with_receipts=backend.keeps_receipts
+        ):
             spelt.extend(filter(None, [source.origin]))
             yield source
 

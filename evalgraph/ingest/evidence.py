@@ -9,7 +9,9 @@ import polars as pl
 from evalgraph.errors import InputError
 from evalgraph.ids.resolve import OUTSIDE, IdRules, Resolver
 from evalgraph.ids.thesaurus import Thesaurus
+from evalgraph.ingest.annotations import digest
 from evalgraph.ingest.doubts import loose
+from evalgraph.ingest.new_thesaurus import NewThesaurus
 from evalgraph.rdf.iris import shown_concepts
 from evalgraph.readers.fields.evidence import Evidence, Fit
 from evalgraph.readers.fields.values import ids_in, shapes
@@ -23,22 +25,33 @@ _LONGEST_CELL = 2_000
 class Known:
     """The store as it was, and what this command has read so far. Nothing is loaded until a reader asks."""
 
-    def __init__(
-        self, study: Callable[[], Study | None], thesaurus: Callable[[Study | None], Thesaurus | None]
-    ) -> None:
-        self._open, self._thesaurus = study, thesaurus
+    def __init__(self, held: Callable[[], Study | None], new: NewThesaurus | None, is_whole: bool) -> None:
+        """Where the inputs are the whole study, what the store holds has no say in how they are read."""
+        self._open, self._new_thesaurus, self._is_whole = held, new, is_whole
         self._new: dict[tuple[str, str], tuple[pl.Series, pl.Series]] = {}
 
     @cached_property
-    def _study(self) -> Study | None:
+    def held(self) -> Study | None:
         return self._open()
+
+    @property
+    def _study(self) -> Study | None:
+        return None if self._is_whole else self.held
 
     @cached_property
     def thesaurus(self) -> Thesaurus | None:
-        return self._thesaurus(self._study)
+        old = self.held if (new := self._new_thesaurus) else self._study
+        if new and not new.is_in_store_as(old.catalog.thesaurus if old else None):
+            return new.read[0]
+        return old.thesaurus if old else None
+
+    @cached_property
+    def thesaurus_checksum(self) -> str | None:
+        thesaurus = self._new_thesaurus or (self._study.catalog.thesaurus if self._study else None)
+        return thesaurus.checksum if thesaurus else None
 
     def add(self, role: str, name: str, texts: pl.Series, cells: pl.Series) -> None:
-        self._new[role, name] = texts.unique(), cells.drop_nulls().unique()
+        self._new[role, name] = texts.unique(maintain_order=True), cells.drop_nulls().unique(maintain_order=True)
 
     def of(self, *roles: str) -> list[tuple[pl.Series, pl.Series]]:
         """The text ids and concept cells of each entry in these roles."""
@@ -71,7 +84,7 @@ class StudyEvidence(Evidence):
     def _others(self) -> pl.Series:
         return pl.concat(
             [pl.Series(dtype=pl.String), *(cells for _, cells in self._known.of(self._other_role))]
-        ).unique()
+        ).unique(maintain_order=True)
 
     @cached_property
     def _loose_others(self) -> set[str]:
@@ -119,3 +132,8 @@ class StudyEvidence(Evidence):
 
     def texts(self, ids: pl.Series) -> bool | None:
         return bool(ids.is_in(self._texts.implode()).any()) if self._texts.len() else None
+
+    @cached_property
+    def checksum(self) -> str:
+        """Of all that the answers rest on, beside the role and the rules."""
+        return digest([self._known.thesaurus_checksum], self._others.to_frame("cell"), self._texts.to_frame("text"))

@@ -54,6 +54,10 @@ class Outcome:
     to_audit: list[str] = field(default_factory=list)
 
 
+def _verb(old: Entry | None, new: Entry) -> str:
+    return "Added" if old is None else "Unchanged" if old.checksum == new.checksum else "Replaced"
+
+
 class Planner:
     def __init__(self, snapshot: Snapshot, outcome: Outcome, hold: Callable[[pl.DataFrame], Table]) -> None:
         self._study = Study(snapshot)
@@ -64,14 +68,17 @@ class Planner:
         self._entries = {(entry.role, entry.name): entry for entry in self._study.catalog.entries}
         self._text_base = self._study.catalog.text_base
         self._read_from: dict[str, Sequence[str]] = {}
+        self._receipts = dict(snapshot.receipts)
+        self._at_hand: dict[str, pl.DataFrame] = {}  # tables of the store that the request brought along
 
     @property
     def _catalog(self) -> Catalog:
         return Catalog(tuple(self._entries.values()), self._text_base, self._has_results)
 
     def _table(self, key: str) -> pl.DataFrame:
-        planned = self._tables.get(key)
-        return self._study.snapshot.table(key) if planned is None else planned()
+        if planned := self._tables.get(key):
+            return planned()
+        return self._at_hand[key] if key in self._at_hand else self._study.snapshot.table(key)
 
     def _outdate(self, entry: Entry) -> None:
         """Mark the graphs that are made from this entry's tables."""
@@ -87,6 +94,8 @@ class Planner:
         self._tables |= dict.fromkeys(entry.keys)
         if entry.role == "thesaurus":
             self._study.thesaurus = None
+        elif entry.role in SOURCE_ROLES:
+            self._receipts.pop(entry.name, None)
 
     def _put(self, entry: Entry, tables: dict[str, pl.DataFrame]) -> None:
         self._entries[entry.role, entry.name] = entry
@@ -145,9 +154,13 @@ class Planner:
         )
         old = self._entries.get(("texts", new.name))
         self._read_from[entry.path] = new.paths
-        self._say("Replaced" if old else "Added", entry)
+        self._say(_verb(old, entry), entry)
         if old != entry:
             self._put(entry, {"fields": new.fields})
+
+    @property
+    def _must_resolve_all(self) -> bool:
+        return THESAURUS_GRAPH in self._stale_graphs or self._text_base != self._study.catalog.text_base
 
     @cached_property
     def _resolution(self) -> Resolution:
@@ -219,7 +232,7 @@ class Planner:
         if old != entry:
             self._put(entry, {"sheet": sheet, "judged": table})
         if is_new:
-            self._say("Replaced" if old else "Added", entry)
+            self._say(_verb(old, entry), entry)
             self._outcome.messages += found.notes
             self._outcome.warnings += found.warnings
 
@@ -252,9 +265,11 @@ class Planner:
         with ThreadPoolExecutor(THREADS) as pool:
             for new in sources:
                 old = self._entries.get((new.role, new.content.name))
-                pending.append(
-                    (new, pool.submit(self._resolution.of, new.entry, new.rows, new.content.annotations.texts, old))
-                )
+                work = partial(self._resolution.of, new.entry, new.rows, new.content.annotations.texts, old)
+                # Another writer may have come between the reading and this plan.
+                if old and old == new.held and not self._must_resolve_all:
+                    work, self._at_hand[old.key("rows")] = partial(Resolved, old, None), new.rows
+                pending.append((new, pool.submit(work)))
                 if len(pending) > THREADS:
                     self._add_source(*pending.popleft(), labels)
             while pending:
@@ -264,9 +279,11 @@ class Planner:
         content = new.content
         check_name(content, labels)
         self._refuse_taken_name(new.entry, content.label)
-        verb = "Replaced" if self._catalog.source(content.name) else "Added"
+        old = self._catalog.source(content.name)
         self._keep(resolved := resolving.result())
-        self._say(verb, resolved.entry)
+        self._say(_verb(old, resolved.entry), resolved.entry)
+        self._receipts.pop(content.name, None)
+        self._receipts |= {content.name: new.receipt} if new.receipt else {}
         self._outcome.to_audit.append(content.name)
         self._outcome.added.append(content.name)
         self._read_from[resolved.entry.path] = content.paths
@@ -360,7 +377,7 @@ class Planner:
             self._add_texts(texts)
         self._add_sources(request.sources)
         self._drop_earlier_repeats()
-        if THESAURUS_GRAPH in self._stale_graphs or rebased:
+        if self._must_resolve_all:
             for entry in self._catalog.of(*SOURCE_ROLES):
                 if entry.name not in self._outcome.to_audit:
                     self._resolve_again(entry)
@@ -373,7 +390,7 @@ class Planner:
         self._review(request)
         contents = Contents(self._catalog, self._table)
         stale = [*self._stale_graphs, *[TEXTS_GRAPH] * rebased, CATALOG_GRAPH]
-        return Change(LazyMapping(stale, contents.parts), self._tables, self._read_from)
+        return Change(LazyMapping(stale, contents.parts), self._tables, self._read_from, self._receipts)
 
 
 def apply(backend: Backend, request: Request) -> Outcome:

@@ -17,6 +17,7 @@ from evalgraph.readers.judgements import NamedJudgements
 from evalgraph.readers.sources import NamedAnnotations
 from evalgraph.readers.texts import NamedTexts
 from evalgraph.store.catalog import Entry
+from evalgraph.store.interface import Receipt
 from evalgraph.store.study import Study
 
 MAX_NAME_LENGTH = 200
@@ -29,6 +30,8 @@ class NewSource:
     content: NamedAnnotations
     rules: IdRules
     origin: Input | None = None  # the one path or pattern that it came from, with the options that read it so
+    receipt: Receipt | None = None
+    held: Entry | None = None  # where its files were not read, since the store had it as this
 
     @property
     def entry(self) -> Entry:
@@ -40,6 +43,8 @@ class NewSource:
 
     @property
     def rows(self) -> pl.DataFrame:
+        if self.held:
+            return self.content.annotations.rows
         rows = self.content.annotations.rows.drop("source")
         return led_by_labels(rows) if self.rules.trust == "label" else rows
 

@@ -32,6 +32,10 @@ class Member:
     words: InputFile | None = None  # the .txt file that its offsets count in
     spans: InputFile | None = None  # the .a1 file of an .a2 file
 
+    @property
+    def files(self) -> list[InputFile]:
+        return list(filter(None, (self.file, self.words, self.spans)))
+
 
 def _with_companions(file: InputFile, text: str | None, path: Path) -> Member:
     """brat spreads one text over files of the same name."""

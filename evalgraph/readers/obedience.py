@@ -100,6 +100,12 @@ class Obedience:
         self.obeyed[label] = options
         return found
 
+    def all_fitted(self, label: str, role: str) -> None:
+        """Enter an input that was read before under these same options."""
+        for given in _given(self.options):
+            self._applied[given][label] = role
+        self.obeyed[label] = self.options
+
     def settle(self) -> None:
         """Once every input is read."""
         for given, reasons in self._unfit.items():

@@ -16,7 +16,7 @@ from evalgraph.readers.entity_types import of_types
 from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.fields.extract import read_fields
 from evalgraph.readers.fields.tabular import fields_of
-from evalgraph.readers.files import files_in, in_memory, paths_of
+from evalgraph.readers.files import InputFile, files_in, in_memory, paths_of
 from evalgraph.readers.formats.records import fields_of_records
 from evalgraph.readers.formats.selection import read_endpoint
 from evalgraph.readers.inputs import Checksums, checksums, name_of
@@ -45,8 +45,23 @@ class NamedAnnotations:
         return replace(self, name=f"{self.name}#{repeat}", repeat=repeat)
 
 
-def _paths(members: list[Member]) -> tuple[str, ...]:
-    return paths_of(file for member in members for file in (member.file, member.words, member.spans))
+@dataclass(frozen=True)
+class Portion:
+    """Files that are read together, and what their path says about the sources in them."""
+
+    label: str
+    members: list[Member]
+    files: list[InputFile]  # all that the path holds, read or not
+    whole: str  # what to call them together
+    name: str
+    is_renamed: bool
+    may_name_sources: bool = True  # unless a pattern does
+    repeat: str | None = None
+    is_one_text: bool = False
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return paths_of(file for member in self.members for file in member.files)
 
 
 def _split(whole: NamedAnnotations, renamed: bool) -> list[NamedAnnotations]:
@@ -171,36 +186,44 @@ class SourceReader:
             warn(f"{label}: an id has bytes that are not {self.obedience.options.encoding}; check --encoding.")
         return found
 
-    def _files(self, label: str, members: list[Member], is_one_text: bool = False) -> Annotations:
-        def read(options: ReadingOptions) -> _Read:
-            found, obeyed = self._members(label, members, options, is_one_text)
-            return found, obeyed | {"input_format"}
-
-        return self._finished(label, read)
-
-    def _pattern(self, path: Path, name: str | None) -> Iterator[NamedAnnotations]:
-        label, folder = str(path), _name_of_pattern(str(path))
-        sources = members_by_source(label, self.role, self.obedience.options.encoding)
+    def _portions_of_pattern(self, label: str, name: str | None) -> Iterator[Portion]:
+        folder, sources = _name_of_pattern(label), members_by_source(label, self.role, self.obedience.options.encoding)
         if name is not None and len(sources) > 1:
             raise InputError(f"{label}: it holds several sources ({listing(map(str, sources))}); leave out --name.")
         for source, repeats in sources.items():
             for repeat, matched in repeats.items():
                 own = re.sub(r"\{(expert|algorithm)\}", lambda _: source or "", label).replace("{repeat}", repeat or "")  # noqa: B023
-                found = self._files(own, matched.members, "{text}" in label)
-                sums = checksums(matched.files, folder)
-                whole = NamedAnnotations(name or source or folder, own, found, sums, _paths(matched.members))
-                for one in [whole] if source else _split(whole, renamed=name is not None):
-                    yield from [one.as_repeat(repeat)] if repeat and len(repeats) > 1 else _by_repeat(one, self.role)
+                yield Portion(
+                    own,
+                    matched.members,
+                    matched.files,
+                    folder,
+                    name or source or folder,
+                    is_renamed=name is not None,
+                    may_name_sources=not source,
+                    repeat=repeat if len(repeats) > 1 else None,
+                    is_one_text="{text}" in label,
+                )
 
-    def _one(self, item: object, name: str | None) -> NamedAnnotations:
-        sums: Checksums = ()
-        paths: tuple[str, ...] = ()
-        if isinstance(item, Path):
-            files = files_in(item, self.obedience.options.encoding)
-            label, own_name = str(item), name_of(item)
-            members = members_of(item, files, self.role)
-            found, sums, paths = self._files(label, members), checksums(files, item.name), _paths(members)
-        elif isinstance(item, str):
+    def portions(self, path: Path, name: str | None) -> Iterator[Portion]:
+        if PLACEHOLDER.search(str(path)) and not path.exists():
+            yield from self._portions_of_pattern(str(path), name)
+        else:
+            files, own_name = files_in(path, self.obedience.options.encoding), name_of(path) if name is None else name
+            yield Portion(str(path), members_of(path, files, self.role), files, path.name, own_name, name is not None)
+
+    def of_portion(self, portion: Portion) -> Iterator[NamedAnnotations]:
+        def read(options: ReadingOptions) -> _Read:
+            found, obeyed = self._members(portion.label, portion.members, options, portion.is_one_text)
+            return found, obeyed | {"input_format"}
+
+        found, sums = self._finished(portion.label, read), checksums(portion.files, portion.whole)
+        whole = NamedAnnotations(portion.name, portion.label, found, sums, portion.paths)
+        for one in _split(whole, portion.is_renamed) if portion.may_name_sources else [whole]:
+            yield from [one.as_repeat(portion.repeat)] if portion.repeat else _by_repeat(one, self.role)
+
+    def _without_files(self, item: object, name: str | None) -> NamedAnnotations:
+        if isinstance(item, str):
             label, own_name = item, urlsplit(item).hostname or item
             found = self._finished(label, partial(self._endpoint, item))
         else:
@@ -208,12 +231,13 @@ class SourceReader:
             found = self._finished(label, partial(self._object, item, label))
             if name is None and found.rows["source"].has_nulls():
                 raise InputError(f"A {type(item).__name__} has no file to be named after; pass name=.")
-        return NamedAnnotations(own_name if name is None else name, label, found, sums, paths)
+        return NamedAnnotations(own_name if name is None else name, label, found, ())
 
     def read(self, item: object, name: str | None) -> Iterator[NamedAnnotations]:
         """`item` is one of those that `expand` gives."""
-        if isinstance(item, Path) and PLACEHOLDER.search(str(item)) and not item.exists():
-            yield from self._pattern(item, name)
+        if isinstance(item, Path):
+            for portion in self.portions(item, name):
+                yield from self.of_portion(portion)
         else:
-            for one in _split(self._one(item, name), renamed=name is not None):
+            for one in _split(self._without_files(item, name), renamed=name is not None):
                 yield from _by_repeat(one, self.role)

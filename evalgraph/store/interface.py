@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import Flag, auto
 from types import MappingProxyType
-from typing import IO
+from typing import IO, NamedTuple
 
 import polars as pl
 from pyoxigraph import (
@@ -14,6 +14,7 @@ from pyoxigraph import (
     Store,
 )
 
+from evalgraph.feedback import Said
 from evalgraph.sparql import user_query
 from evalgraph.sparql.solutions import values_of
 from evalgraph.sparql.user_query import Answer
@@ -52,6 +53,14 @@ class Part:
     turtle: Callable[[], bytes | IO[bytes]]
 
 
+class Receipt(NamedTuple):
+    """For files that were read together."""
+
+    key: str  # a checksum of all that their reading rested on
+    sources: list[str]  # the names of those that came of it
+    said: list[Said]
+
+
 @dataclass
 class Change:
     """Graphs by IRI and tables by key, each replacing what was there. None removes one."""
@@ -59,6 +68,7 @@ class Change:
     graphs: Mapping[str, list[Part] | None] = field(default_factory=dict)
     tables: Mapping[str, Table | None] = field(default_factory=dict)
     read_from: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as `Snapshot` has it
+    receipts: Mapping[str, Receipt] = field(default_factory=dict)  # all that hold after the change
 
 
 class Snapshot(ABC):
@@ -69,6 +79,7 @@ class Snapshot(ABC):
     loads_on_demand = False  # so `without` saves work
     # The paths on this machine that each entry of the catalog was read from. They are in no graph, export or report.
     read_from: Mapping[str, Sequence[str]] = MappingProxyType({})
+    receipts: Mapping[str, Receipt] = MappingProxyType({})  # by the name of a source, and likewise in no graph
 
     @abstractmethod
     def select(self, query: str, detail: Detail) -> pl.DataFrame:
@@ -89,6 +100,7 @@ class Snapshot(ABC):
 class Backend(ABC):
     is_throwaway = False
     is_sharded = False
+    keeps_receipts = False
     holds_back = True  # whether others see nothing of the commits within `atomic` before its end
 
     def hold(self, table: pl.DataFrame) -> Table:

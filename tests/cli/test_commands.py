@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import click
 import pytest
@@ -32,6 +33,8 @@ def test_run_ranks_the_example_as_set_arithmetic_does(command, tmp_path):
 @pytest.mark.usefixtures("small_store")
 class TestASmallStore:
     def test_replacing_says_so_and_removing_removes(self, command):
+        assert "Unchanged algorithm bm25_k1.2" in command("add", "algorithm", "bm25_k1.2.tsv").stderr
+        Path("bm25_k1.2.tsv").write_text(Path("bm25_k1.2.tsv").read_text().replace("0.", "0.1"))
         assert "Replaced algorithm bm25_k1.2" in command("add", "algorithm", "bm25_k1.2.tsv").stderr
         assert command("query", "ASK { ?a <urn:evalgraph:vocab#score> ?s }").stdout == "true\n"
         command("remove", "bm25_k1.2")

@@ -52,6 +52,8 @@ class State(NamedTuple):
 
 
 class DiskBackend(Backend):
+    keeps_receipts = True
+
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
         # Within `atomic`: the generation that this thread wrote and has yet to switch to, and those it knows are whole.

@@ -2,7 +2,7 @@
 
     graphs/        an Oxigraph store
     tables/        Parquet files
-    manifest       each file's checksum, and the paths that the inputs were read from; format 1 has none
+    manifest       each file's checksum, the paths that the inputs were read from, and receipts; format 1 has none
 
 A new generation starts as hard links to the old one's files, so it costs only what changes.
 """
@@ -26,7 +26,7 @@ from evalgraph.errors import StoreError
 from evalgraph.store.backends.graph_writing import replace_graphs
 from evalgraph.store.catalog import read_catalog
 from evalgraph.store.contents import Contents
-from evalgraph.store.interface import Change, Detail, OxigraphSnapshot
+from evalgraph.store.interface import Change, Detail, OxigraphSnapshot, Receipt
 
 _OFTEN_READ = ("-ids", "-texts")  # and far smaller than the rows
 _ENGINE_DATA = r"\d+\.(sst|log)|CURRENT|IDENTITY|(MANIFEST|OPTIONS)-\d+"
@@ -86,6 +86,7 @@ class DiskSnapshot(OxigraphSnapshot):
                     raise damaged("its manifest does not match its checksum")
                 manifest = json.loads(content)
                 self.checksums, self.read_from = manifest["checksums"], manifest["read_from"]
+                self.receipts = {name: Receipt(*one) for name, one in manifest.get("receipts", {}).items()}
             # The engine's own checks are not enough: it cuts a damaged log short in silence, and may repeat the
             # error of a damaged block until memory runs out.
             names = [name for name in self.checksums if name.startswith("graphs/") and not is_checked]
@@ -197,7 +198,8 @@ def write_generation(folder: Path, old: DiskSnapshot | None, change: Change) -> 
     for name in ("tables", "graphs"):
         (folder / name).mkdir(parents=True)
     checksums = _write_tables(folder, old, change) | _write_graphs(folder, old, change)
-    content = json.dumps({"checksums": checksums, "read_from": {**(old.read_from if old else {}), **change.read_from}})
+    read_from = {**(old.read_from if old else {}), **change.read_from}
+    content = json.dumps({"checksums": checksums, "read_from": read_from, "receipts": change.receipts})
     (folder / "manifest").write_bytes(f"{_digest(content.encode())}\n{content}".encode())
     for path in (folder / "manifest", folder / "tables", folder / "graphs", folder, folder.parent):
         sync(path)

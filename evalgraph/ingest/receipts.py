@@ -1,0 +1,74 @@
+"""Not reading an algorithm's files again while the store holds what they would give.
+
+A receipt has a key over all that the reading rested on, and what the readers said, which is said again. Experts are
+always read, since their rows as read are evidence for how an algorithm's are.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+from evalgraph import __version__, feedback
+from evalgraph.ids.resolve import IdRules
+from evalgraph.ingest.annotations import digest
+from evalgraph.ingest.request import NewSource
+from evalgraph.readers.rows import Annotations
+from evalgraph.readers.sources import NamedAnnotations, Portion, SourceReader
+from evalgraph.store.catalog import Entry
+from evalgraph.store.interface import Receipt
+from evalgraph.store.study import Study
+
+
+@cache
+def _code() -> str:
+    """A reader may be corrected between two releases too."""
+    return digest(__version__, *(path.read_text("utf-8") for path in sorted(Path(__file__).parents[1].rglob("*.py"))))
+
+
+def _key(portion: Portion, reader: SourceReader, evidence: str) -> str:
+    members = [(one.text, [file.label for file in one.files]) for one in portion.members]
+    files = dict.fromkeys([*portion.files, *(file for member in portion.members for file in member.files)])
+    return digest(
+        _code(),
+        replace(portion, members=[], files=[]),
+        members,
+        [(file.label, file.sha256()) for file in files],
+        reader.obedience.options,
+        reader.spans_suffice,
+        [evidence],
+    )
+
+
+def _as_held(study: Study, entry: Entry, portion: Portion) -> NamedAnnotations:
+    assert entry.reading
+    held = Annotations(study.table(entry, "rows"), study.table(entry, "fields"), reading=entry.reading)
+    return NamedAnnotations(entry.name, portion.label, held, entry.files, portion.paths, entry.repeat)
+
+
+def _receipt_for(key: str, study: Study) -> Receipt | None:
+    """Unless one of its sources has been replaced or removed since."""
+    held = study.snapshot.receipts
+    receipt = next((one for one in held.values() if one.key == key), None)
+    return receipt if receipt and all(held.get(name) == receipt for name in receipt.sources) else None
+
+
+def algorithms_of(
+    portions: Iterable[Portion], reader: SourceReader, evidence: str, study: Study | None, rules: IdRules
+) -> Iterator[NewSource]:
+    """`evidence` is the checksum of the reader's, and `study` what the store holds."""
+    source, obedience = partial(NewSource, reader.role, rules=rules), reader.obedience
+    for portion in portions:
+        key = _key(portion, reader, evidence)
+        if study and (receipt := _receipt_for(key, study)):
+            feedback.say_again(receipt.said)
+            obedience.all_fitted(portion.label, reader.role)
+            for entry in filter(None, map(study.catalog.source, receipt.sources)):
+                yield source(_as_held(study, entry, portion), receipt=receipt, held=entry)
+            continue
+        with feedback.recorded() as said:
+            found = list(reader.of_portion(portion))
+        # Why an option did not fit is not kept. And a file may have been written to while it was read.
+        holds = obedience.obeyed[portion.label] == obedience.options and key == _key(portion, reader, evidence)
+        receipt = Receipt(key, [content.name for content in found], said) if holds else None
+        yield from (source(content, receipt=receipt) for content in found)
