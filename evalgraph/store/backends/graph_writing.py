@@ -25,7 +25,8 @@ from evalgraph.store.turtle import HEADER, document, single_triples
 
 _BYTES_PER_LOAD = 12 * 2**20
 _BYTES_PER_DELETE = 2**20  # SPARQL's parser needs many times as much
-_TRIPLES_PER_PART = 5_000
+_TRIPLES_PER_DELETE = 5_000
+_TRIPLES_PER_LOAD = 100_000
 _SMALL_GRAPHS = {CATALOG_GRAPH, RESULTS_GRAPH}
 _PROLOGUE = "".join(f"PREFIX {prefix}: <{namespace}>\n" for prefix, namespace in PREFIXES.items())
 
@@ -44,10 +45,9 @@ def _triples(parts: list[Part]) -> pl.Series:
     return pl.concat(side_by_side(lambda part: single_triples(cast("bytes", part.turtle())), parts))
 
 
-def _only_in(triples: pl.Series, others: pl.Series) -> list[Part]:
+def _only_in(triples: pl.Series, others: pl.Series, per_part: int) -> list[Part]:
     rest = triples.filter(~triples.is_in(others.implode()))
-    starts = range(0, rest.len(), _TRIPLES_PER_PART)
-    return [Part(Detail.REST, partial(document, rest.slice(start, _TRIPLES_PER_PART))) for start in starts]
+    return [Part(Detail.REST, partial(document, rest.slice(at, per_part))) for at in range(0, rest.len(), per_part)]
 
 
 def _make_way(engine: Store, graph: str, parts: list[Part] | None, former: Contents) -> list[Part]:
@@ -58,8 +58,8 @@ def _make_way(engine: Store, graph: str, parts: list[Part] | None, former: Conte
     with suppress(StoreError, SyntaxError):
         if parts and is_known:
             old, new = _triples(former.parts(graph) or []), _triples(parts)
-            _delete(engine, graph, _only_in(old, new))
-            return _only_in(new, old)
+            _delete(engine, graph, _only_in(old, new, _TRIPLES_PER_DELETE))
+            return _only_in(new, old, _TRIPLES_PER_LOAD)
         _delete(engine, graph, former.parts(graph) or ())  # about twice as quick as `remove_graph`
     engine.remove_graph(NamedNode(graph))
     return parts or []
@@ -85,7 +85,8 @@ def _load(load: Callable[..., None], parts: list[tuple[str, Part]]) -> None:
                 load(io.BytesIO(batch), RdfFormat.TRIG, lenient=True)
                 batch.clear()
             update(done)
-        load(io.BytesIO(batch), RdfFormat.TRIG, lenient=True)
+        if batch:
+            load(io.BytesIO(batch), RdfFormat.TRIG, lenient=True)
 
     with progress("Loading graphs", len(parts)) as update, ThreadPoolExecutor(THREADS) as pool:
         for worker in [pool.submit(work) for _ in range(THREADS)]:
@@ -101,12 +102,10 @@ def replace_graphs(
         for graph, own in graphs.items()
         for part in (_make_way(engine, graph, own, former) if former else own or ())
     ]
-    if may_bulk_load and set(graphs) - _SMALL_GRAPHS:
-        # RocksDB puts a bulk load after all earlier writes, so those can be flushed while it is being sorted.
-        with ThreadPoolExecutor(1) as helper:
-            flushing = helper.submit(engine.flush)
-            _load(engine.bulk_load, parts)
-            flushing.result()
-    else:
-        _load(engine.load, parts)
-        engine.flush()
+    in_bulk = set(graphs) - _SMALL_GRAPHS if may_bulk_load else set()
+    _load(engine.load, [(graph, part) for graph, part in parts if graph not in in_bulk])
+    # RocksDB puts a bulk load after all earlier writes, so those can be flushed while it is being sorted.
+    with ThreadPoolExecutor(1) as helper:
+        flushing = helper.submit(engine.flush)
+        _load(engine.bulk_load, [(graph, part) for graph, part in parts if graph in in_bulk])
+        flushing.result()
