@@ -15,6 +15,7 @@ import uuid
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ from evalgraph.errors import StoreError
 from evalgraph.feedback import note
 from evalgraph.store.backends.generation import (
     DiskSnapshot,
+    Tables,
     damaged,
     failing_as,
     remove_generation,
@@ -51,13 +53,22 @@ class State(NamedTuple):
     stamp: str = ""  # tells it from the same generation of a store that was deleted and built again
 
 
+@dataclass
+class _Work:
+    """One thread's, from the start of `atomic` to its end."""
+
+    stack: ExitStack | None  # until the first commit puts the lock on it
+    pending: State | None = None  # written, and not yet switched to
+    carried: Tables | None = None  # into that
+    opened: dict[State, DiskSnapshot] = field(default_factory=dict)  # so that each is held to its checksums only once
+
+
 class DiskBackend(Backend):
     keeps_receipts = True
 
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
-        # Within `atomic`: the generation that this thread wrote and has yet to switch to, and those it knows are whole.
-        self._own = threading.local()
+        self._own = threading.local()  # within `atomic`, its `work`
         with failing_as("The store cannot be read ({cause})."):
             self._refuse_other_folders()
 
@@ -91,8 +102,12 @@ class DiskBackend(Backend):
                 f"{self.path} is damaged, or no evalgraph store: current.json is not as expected."
             ) from error
 
+    @property
+    def _work(self) -> _Work:
+        return getattr(self._own, "work", None) or _Work(None)
+
     def _visible_state(self) -> State | None:
-        return getattr(self._own, "pending", None) or self.state()
+        return self._work.pending or self.state()
 
     def has_study(self) -> bool:
         return self._visible_state() is not None
@@ -102,6 +117,8 @@ class DiskBackend(Backend):
 
     def snapshot(self) -> DiskSnapshot:
         while (state := self._visible_state()) is not None:
+            if state in (work := self._work).opened:
+                return work.opened[state]
             folder, lock = self._folder(state.generation), None
             with suppress(OSError):  # a store on read-only media has no writer to keep off
                 name = f"{state.generation}-{uuid.uuid4().hex}.lock"
@@ -114,9 +131,8 @@ class DiskBackend(Backend):
                 # If a writer switched in between, it may not have seen the lock.
                 if self._visible_state() == state:
                     has_manifest = state.format > 1 or (folder / "manifest").exists()
-                    checked: set[State] = getattr(self._own, "checked", set())
-                    snapshot = DiskSnapshot(folder, has_manifest, state.stamp, is_checked=state in checked)
-                    checked.add(state)
+                    snapshot = DiskSnapshot(folder, has_manifest, state.stamp, work.carried)
+                    work.opened = {state: snapshot}
                     weakref.finalize(snapshot, held.pop_all().close)
                     return snapshot
         raise StoreError(f"There is no store at {self.path}; create it with `evalgraph add`, or check --store.")
@@ -184,37 +200,37 @@ class DiskBackend(Backend):
     @contextmanager
     def atomic(self) -> Iterator[None]:
         """Each commit writes a generation, and only the last is switched to."""
-        if hasattr(self._own, "pending"):
+        if hasattr(self._own, "work"):
             yield
             return
         with ExitStack() as stack:
-            self._own.pending, self._own.stack, self._own.checked = None, stack, set()
+            work = self._own.work = _Work(stack)
             try:
                 yield
-                if self._own.pending is not None:
+                if work.pending is not None:
                     with failing_as(_NOT_WRITTEN):
-                        self._switch_to(self._own.pending)
+                        self._switch_to(work.pending)
             except Exception:
-                if self._own.pending is not None:
+                if work.pending is not None:
                     note(TAKEN_BACK)
                 raise
             finally:
-                del self._own.pending, self._own.stack, self._own.checked
+                work.opened.clear()  # before the sweep
+                del self._own.work
 
     def commit(self, plan: Callable[[Snapshot], Change]) -> None:
         with self.atomic(), failing_as(_NOT_WRITTEN):
-            if self._own.stack:  # the lock is taken at the first commit, and held to the end
-                self._own.stack.enter_context(self._writing())
-                self._own.stack = None
-            self._advance(plan)
+            if (work := self._work).stack:  # the lock is taken at the first commit, and held to the end
+                work.stack.enter_context(self._writing())
+                work.stack = None
+            self._advance(plan, work)
 
-    def _advance(self, plan: Callable[[Snapshot], Change]) -> None:
+    def _advance(self, plan: Callable[[Snapshot], Change], work: _Work) -> None:
         """A function of its own, so that the old generation is let go of before the sweep that follows."""
         old = self.snapshot() if self.has_study() else None
         following = max(self._generations(), default=0) + 1
-        write_generation(self._folder(following), old, plan(old or MemorySnapshot()))
-        self._own.pending = State(following)
-        self._own.checked.add(self._own.pending)
+        work.carried = write_generation(self._folder(following), old, plan(old or MemorySnapshot()))
+        work.pending, work.opened = State(following), {}
 
     def _switch_to(self, state: State) -> None:
         draft = self.path / "current.tmp"

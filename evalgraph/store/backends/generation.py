@@ -28,13 +28,14 @@ from evalgraph.store.catalog import read_catalog
 from evalgraph.store.contents import Contents
 from evalgraph.store.interface import Change, Detail, OxigraphSnapshot, Receipt
 
-_OFTEN_READ = ("-ids", "-texts")  # and far smaller than the rows
+_OFTEN_READ = ("-ids", "-texts", "-facts")  # and together far smaller than the sources' rows
 _ENGINE_DATA = r"\d+\.(sst|log)|CURRENT|IDENTITY|(MANIFEST|OPTIONS)-\d+"
 _OWN_FILES = {
     "graphs": re.compile(rf"{_ENGINE_DATA}|LOCK|LOG(\.old\.\d+)?|bulk-\w+\.sst|.*\.dbtmp"),
     "tables": re.compile(r"([0-9a-f]{24}-[a-z]+|results)\.parquet"),
     "": re.compile("manifest"),
 }
+Tables = dict[str, pl.DataFrame]  # by key
 
 
 @contextmanager
@@ -74,11 +75,11 @@ def _engine_files(folder: Path) -> list[Path]:
 
 
 class DiskSnapshot(OxigraphSnapshot):
-    def __init__(self, folder: Path, has_manifest: bool, stamp: str, is_checked: bool = False) -> None:
-        """`is_checked` where this command has just written the engine's files, or held them to their checksums."""
+    def __init__(self, folder: Path, has_manifest: bool, stamp: str, carried: Tables | None = None) -> None:
+        """`carried` is what `write_generation` returned, where this command has just written the generation."""
         self.folder, self.stamp = folder, stamp
         self.checksums: dict[str, str] = {}
-        self._small_tables: dict[str, pl.DataFrame] = {}
+        self.small_tables = dict(carried or {})
         with self._reading():
             if has_manifest:
                 own, _, content = (folder / "manifest").read_bytes().partition(b"\n")
@@ -89,7 +90,7 @@ class DiskSnapshot(OxigraphSnapshot):
                 self.receipts = {name: Receipt(*one) for name, one in manifest.get("receipts", {}).items()}
             # The engine's own checks are not enough: it cuts a damaged log short in silence, and may repeat the
             # error of a damaged block until memory runs out.
-            names = [name for name in self.checksums if name.startswith("graphs/") and not is_checked]
+            names = [name for name in self.checksums if name.startswith("graphs/") and carried is None]
             list(side_by_side(lambda name: self._check(name, _fingerprint(folder / name)), names))
             self._engine = Store.read_only(str(folder / "graphs"))
 
@@ -117,9 +118,9 @@ class DiskSnapshot(OxigraphSnapshot):
     def table(self, key: str) -> pl.DataFrame:
         if not key.endswith(_OFTEN_READ):
             return self._read_table(key)
-        if key not in self._small_tables:
-            self._small_tables[key] = self._read_table(key)
-        return self._small_tables[key]
+        if key not in self.small_tables:
+            self.small_tables[key] = self._read_table(key)
+        return self.small_tables[key]
 
     def _read_table(self, key: str) -> pl.DataFrame:
         name = f"tables/{key}.parquet"
@@ -194,7 +195,8 @@ def _write_tables(folder: Path, old: DiskSnapshot | None, change: Change) -> dic
     return checksums
 
 
-def write_generation(folder: Path, old: DiskSnapshot | None, change: Change) -> None:
+def write_generation(folder: Path, old: DiskSnapshot | None, change: Change) -> Tables:
+    """Returns the tables that it shares with the old one, and that need not be read again."""
     for name in ("tables", "graphs"):
         (folder / name).mkdir(parents=True)
     checksums = _write_tables(folder, old, change) | _write_graphs(folder, old, change)
@@ -203,6 +205,7 @@ def write_generation(folder: Path, old: DiskSnapshot | None, change: Change) -> 
     (folder / "manifest").write_bytes(f"{_digest(content.encode())}\n{content}".encode())
     for path in (folder / "manifest", folder / "tables", folder / "graphs", folder, folder.parent):
         sync(path)
+    return {key: table for key, table in (old.small_tables if old else {}).items() if key not in change.tables}
 
 
 def remove_generation(folder: Path) -> None:
