@@ -55,4 +55,6 @@ class Counts:
         return self._answers[by]
 
     def of_algorithm(self, name: str, by: str) -> Floats:
-        return self.by(by).filter(algorithm=name).select(COUNT_COLUMNS).cast(pl.Float64).to_numpy().T
+        counts = self.by(by)
+        first, after = (counts["algorithm"].search_sorted(name, side) for side in ("left", "right"))
+        return counts[first:after, list(COUNT_COLUMNS)].to_numpy().astype(float).T

@@ -52,9 +52,14 @@ def document(*blocks: pl.Series) -> bytes:
     return buffer.getvalue()
 
 
+def lines_of(turtle: bytes) -> pl.Series:
+    """Those that a `document` was made of."""
+    return pl.Series("line", turtle.removeprefix(HEADER.encode()).decode().split("\n")[:-1], pl.String)
+
+
 def single_triples(turtle: bytes) -> pl.Series:
     """A `document` of `statements` again, with a line for each triple. Lines that hold a string stay as they are."""
-    lines = pl.Series("line", turtle.removeprefix(HEADER.encode()).decode().split("\n")[:-1], pl.String)
+    lines = lines_of(turtle)
     has_string = lines.str.contains('"', literal=True)
     # No other term holds a space, and no IRI an angle bracket.
     triples = (

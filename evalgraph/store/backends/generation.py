@@ -80,6 +80,7 @@ class DiskSnapshot(OxigraphSnapshot):
         self.folder, self.stamp = folder, stamp
         self.checksums: dict[str, str] = {}
         self.small_tables = dict(carried or {})
+        self._about_the_catalog: dict[str, pl.DataFrame] = {}
         with self._reading():
             if has_manifest:
                 own, _, content = (folder / "manifest").read_bytes().partition(b"\n")
@@ -112,8 +113,13 @@ class DiskSnapshot(OxigraphSnapshot):
         return self._engine
 
     def select(self, query: str, detail: Detail) -> pl.DataFrame:
+        if query in self._about_the_catalog:
+            return self._about_the_catalog[query]
         with self._reading():
-            return super().select(query, detail)
+            answer = super().select(query, detail)
+        if detail == Detail.CATALOG:
+            self._about_the_catalog[query] = answer
+        return answer
 
     def table(self, key: str) -> pl.DataFrame:
         if not key.endswith(_OFTEN_READ):

@@ -21,7 +21,7 @@ from evalgraph.rdf.namespaces import PREFIXES
 from evalgraph.store.catalog import CATALOG_GRAPH, RESULTS_GRAPH, SOURCE_ROLES
 from evalgraph.store.contents import Contents
 from evalgraph.store.interface import Detail, Part
-from evalgraph.store.turtle import HEADER, document, single_triples
+from evalgraph.store.turtle import HEADER, document, lines_of, single_triples
 
 _BYTES_PER_LOAD = 12 * 2**20
 _BYTES_PER_DELETE = 2**20  # SPARQL's parser needs many times as much
@@ -41,8 +41,10 @@ def _delete(engine: Store, graph: str, parts: Iterable[Part]) -> None:
     list(side_by_side(delete, parts))
 
 
-def _triples(parts: list[Part]) -> pl.Series:
-    return pl.concat(side_by_side(lambda part: single_triples(cast("bytes", part.turtle())), parts))
+def _lines(graph: str, parts: list[Part]) -> pl.Series:
+    """No triple is in two lines that differ. A saved figure comes and goes whole, so its line is not taken apart."""
+    split = lines_of if graph == RESULTS_GRAPH else single_triples
+    return pl.concat(side_by_side(lambda part: split(cast("bytes", part.turtle())), parts))
 
 
 def _only_in(triples: pl.Series, others: pl.Series, per_part: int) -> list[Part]:
@@ -53,14 +55,15 @@ def _only_in(triples: pl.Series, others: pl.Series, per_part: int) -> list[Part]
 def _make_way(engine: Store, graph: str, parts: list[Part] | None, former: Contents) -> list[Part]:
     """Delete what is not among `parts`, and return what is left to load."""
     # Of a source from store format 1, the tables are not known to name every triple.
-    is_known = any(source.graph == graph and source.reading for source in former.catalog.of(*SOURCE_ROLES))
+    compared = [RESULTS_GRAPH, *(source.graph for source in former.catalog.of(*SOURCE_ROLES) if source.reading)]
     # All this only saves time. A table may be damaged, or a language tag too odd for SPARQL's parser.
     with suppress(StoreError, SyntaxError):
-        if parts and is_known:
-            old, new = _triples(former.parts(graph) or []), _triples(parts)
+        held = former.parts(graph) or []
+        if held and parts and graph in compared:
+            old, new = _lines(graph, held), _lines(graph, parts)
             _delete(engine, graph, _only_in(old, new, _TRIPLES_PER_DELETE))
             return _only_in(new, old, _TRIPLES_PER_LOAD)
-        _delete(engine, graph, former.parts(graph) or ())  # about twice as quick as `remove_graph`
+        _delete(engine, graph, held)  # about twice as quick as `remove_graph`
     engine.remove_graph(NamedNode(graph))
     return parts or []
 

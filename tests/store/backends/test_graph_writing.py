@@ -1,16 +1,17 @@
 """A graph on disk that is replaced keeps nothing of the old one, and no other graph changes."""
 
+import shutil
 from collections import Counter
 from dataclasses import replace
 from itertools import permutations
 
 import pytest
 from pyoxigraph import NamedNode, Quad, RdfFormat, Store, parse
-from studies import RandomStudy, study_of
+from studies import ROOT, RandomStudy, study_of
 
 from evalgraph import Workspace
 from evalgraph.store.backends import graph_writing
-from evalgraph.store.catalog import THESAURUS_GRAPH, THESAURUS_TRIPLES_GRAPH, Catalog, read_catalog
+from evalgraph.store.catalog import RESULTS_GRAPH, THESAURUS_GRAPH, THESAURUS_TRIPLES_GRAPH, Catalog, read_catalog
 from evalgraph.store.contents import Contents
 from evalgraph.store.graphs import source_graph
 from evalgraph.store.interface import Detail
@@ -52,12 +53,28 @@ def test_each_line_that_is_compared_is_one_triple_of_a_source(rich):
     rich.add_algorithm([(text, concept, -1e-30) for text in odd for concept in odd], name="odd", separator="//////")
     contents, engine = contents_and_copy(rich)
     for source in contents.catalog.of("expert", "algorithm"):
-        lines = graph_writing._triples(contents.parts(source.graph)).unique()
+        lines = graph_writing._lines(source.graph, contents.parts(source.graph)).unique()
         one_each = [list(parse(HEADER + line, RdfFormat.TURTLE)) for line in lines]
         again = Store()
         again.extend(Quad(*quad.triple, NamedNode(source.graph)) for (quad,) in one_each)
         assert len(again) == len(lines) > 0
         assert set(again) == set(engine.quads_for_pattern(None, None, None, NamedNode(source.graph)))
+
+
+def test_no_triple_of_the_results_is_in_two_lines(rich):
+    contents, engine = contents_and_copy(rich)
+    lines = graph_writing._lines(RESULTS_GRAPH, contents.parts(RESULTS_GRAPH)).unique()
+    assert len(list(parse(HEADER + "\n".join(lines), RdfFormat.TURTLE))) == sizes(engine)[RESULTS_GRAPH] > 500
+
+
+def test_results_that_format_1_saved_leave_nothing_behind(tmp_path):
+    shutil.unpack_archive(ROOT / "tests/stores/format-1.zip", tmp_path / "s")
+    study = Workspace.open(tmp_path / "s")
+    study.evaluate(top=2).save()
+    contents, engine = contents_and_copy(study)
+    fresh, (part,) = Store(), contents.parts(RESULTS_GRAPH)
+    fresh.load(part.turtle(), RdfFormat.TURTLE, to_graph=NamedNode(RESULTS_GRAPH))
+    assert set(engine.quads_for_pattern(None, None, None, NamedNode(RESULTS_GRAPH))) == set(fresh)
 
 
 def test_any_source_can_take_the_place_of_any_other(rich):
