@@ -10,10 +10,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from itertools import cycle
+from itertools import compress, cycle
 from pathlib import Path
 
 import numpy as np
@@ -38,10 +38,10 @@ _BARE = {
     "xml": "import sys, xml.etree.ElementTree as t; [0 for f in sys.argv[1:] for _, e in t.iterparse(f) if e.clear()]",
     "txt": "import csv, sys; sum(1 for f in sys.argv[1:] for _ in csv.reader(open(f), 'excel-tab'))",
 }
-_STUDY = """store = "changing"
+_STUDY = """store = "{name}"
 thesaurus = "thesaurus.tsv"
 expert = "expert.tsv"
-algorithm = ["runs/*.tsv", "changed.tsv"]
+algorithm = ["runs/*.tsv", "{name}.tsv"]
 """
 _IMPORTS = "import polars, pyoxigraph, jinja2, click, scipy.sparse.csgraph, scipy.special, matplotlib.figure"
 _ON_ONE_CORE = "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); from evalgraph.cli import *; main()"
@@ -151,10 +151,18 @@ class Benchmark:
         adding = measure(self.folder, *EVALGRAPH, "add", "algorithm", "extra.tsv", *store)
         return adding + measure(self.folder, *EVALGRAPH, "report", *store)
 
-    def _after_a_change(self, outputs: Iterator[Path]) -> Cost:
-        """As when a model was trained anew: the whole file differs."""
-        shutil.copy(next(outputs), self.folder / "changed.tsv")
-        return measure(self.folder, *EVALGRAPH, "run", "--study", "study.toml")
+    def _rerun(self, name: str, share: float) -> Job:
+        """As when a model was trained anew: the whole file differs. It keeps a random `share` of its rows."""
+        (self.folder / f"{name}.toml").write_text(_STUDY.format(name=name))
+        outputs, random = cycle([self.folder / "extra.tsv", min(self.folder.glob("runs/*"))]), np.random.default_rng(0)
+
+        def rerun() -> Cost:
+            header, *rows = next(outputs).read_text().splitlines(keepends=True)
+            (self.folder / f"{name}.tsv").write_text(header + "".join(compress(rows, random.random(len(rows)) < share)))
+            return measure(self.folder, *EVALGRAPH, "run", "--study", f"{name}.toml")
+
+        rerun()
+        return rerun
 
     def next_run(self) -> None:
         self._copy_of_store()
@@ -176,18 +184,17 @@ class Benchmark:
         self._copy_of_store()
         self._floor("write")()
         self._bare_load()
-        (self.folder / "study.toml").write_text(_STUDY)
-        rerun = partial(self._after_a_change, cycle([self.folder / "extra.tsv", min(self.folder.glob("runs/*"))]))
-        rerun()
         jobs: dict[str, Job] = {
             "scikit-learn sparse": self._peer("sklearn"),
-            "`run` of a study file, after one file changed": rerun,
+            "`run` of a study file, after one file changed": self._rerun("changing", 1),
+            # Annotations are numbered in order of text and rank, so then hardly a triple stays as it was.
+            "The same, with other numbers of predictions on the texts": self._rerun("uneven", 0.9),
             "Oxigraph alone: replacing one graph": self._floor("replace"),
             "`report` alone": self._job(*EVALGRAPH, "report", "--store", "changing"),
         }
         # Every few writes have to wait for Oxigraph to compact its files, which a median hides.
         (peer, peer_costs), *others = compare(jobs, rounds=15).items()
-        for work, costs in others[:2]:
+        for work, costs in others[:3]:
             show(f"{work}: the mean", _mean(costs), (peer, _mean(peer_costs)))
             show(f"{work}: the slowest", max(costs, key=lambda cost: cost.seconds))
 
