@@ -69,16 +69,15 @@ class Planner:
         self._text_base = self._study.catalog.text_base
         self._read_from: dict[str, Sequence[str]] = {}
         self._receipts = dict(snapshot.receipts)
-        self._at_hand: dict[str, pl.DataFrame] = {}  # tables of the store that the request brought along
+        self._as_audited_before: list[Entry] = []
 
     @property
     def _catalog(self) -> Catalog:
         return Catalog(tuple(self._entries.values()), self._text_base, self._has_results)
 
     def _table(self, key: str) -> pl.DataFrame:
-        if planned := self._tables.get(key):
-            return planned()
-        return self._at_hand[key] if key in self._at_hand else self._study.snapshot.table(key)
+        planned = self._tables.get(key)
+        return self._study.snapshot.table(key) if planned is None else planned()
 
     def _outdate(self, entry: Entry) -> None:
         """Mark the graphs that are made from this entry's tables."""
@@ -265,11 +264,12 @@ class Planner:
         with ThreadPoolExecutor(THREADS) as pool:
             for new in sources:
                 old = self._entries.get((new.role, new.content.name))
-                work = partial(self._resolution.of, new.entry, new.rows, new.content.annotations.texts, old)
                 # Another writer may have come between the reading and this plan.
                 if old and old == new.held and not self._must_resolve_all:
-                    work, self._at_hand[old.key("rows")] = partial(Resolved, old, None), new.rows
-                pending.append((new, pool.submit(work)))
+                    self._as_audited_before.append(old)
+                    pending.append((new, pool.submit(Resolved, old, None)))
+                else:
+                    pending.append((new, pool.submit(self._resolution.of, new.entry, *new.tables(), old)))
                 if len(pending) > THREADS:
                     self._add_source(*pending.popleft(), labels)
             while pending:
@@ -347,7 +347,8 @@ class Planner:
         planned = self._planned()
         audit, sources = Audit(planned), planned.catalog.of(*SOURCE_ROLES)
         changed = [source for source in sources if source.name in self._outcome.to_audit]
-        self._outcome.messages += summary_lines(audit, changed) if changed else []
+        unheard = [source for source in changed if source not in self._as_audited_before]
+        self._outcome.messages += summary_lines(audit, unheard) if unheard else []
         # A new expert changes the gold, and with it every algorithm's standing.
         doubted = sources if any(source.role == "expert" for source in changed) else changed
         doubts = Doubts(audit).about(doubted)
@@ -393,16 +394,21 @@ class Planner:
         return Change(LazyMapping(stale, contents.parts), self._tables, self._read_from, self._receipts)
 
 
+def _commit(backend: Backend, request: Request, outcome: Outcome) -> None:
+    """A function of its own, so that unread sources let go of the old state before that is swept away."""
+    # A bad file should fail before a lasting store is locked or created.
+    if not (backend.is_sharded or backend.is_throwaway):
+        request = replace(request, sources=list(request.sources))
+    with progress("Updating the study"):
+        backend.commit(lambda snapshot: Planner(snapshot, outcome, backend.hold).plan(request))
+
+
 def apply(backend: Backend, request: Request) -> Outcome:
     """Commit the request, and say what was done."""
     outcome = Outcome()
     # The readers look at the store too. Within `atomic` it is held to its checksums only once.
     with backend.atomic() if backend.holds_back else nullcontext():
-        # A bad file should fail before a lasting store is locked or created.
-        if not (backend.is_sharded or backend.is_throwaway):
-            request = replace(request, sources=list(request.sources))
-        with progress("Updating the study"):
-            backend.commit(lambda snapshot: Planner(snapshot, outcome, backend.hold).plan(request))
+        _commit(backend, request, outcome)
     for message in outcome.messages:
         note(message)
     for message in outcome.warnings:

@@ -15,6 +15,7 @@ from evalgraph.ingest.annotations import digest
 from evalgraph.ingest.request import NewSource
 from evalgraph.readers.rows import Annotations
 from evalgraph.readers.sources import NamedAnnotations, Portion, SourceReader
+from evalgraph.reading import ROWS
 from evalgraph.store.catalog import Entry
 from evalgraph.store.interface import Receipt
 from evalgraph.store.study import Study
@@ -40,10 +41,10 @@ def _key(portion: Portion, reader: SourceReader, evidence: str) -> str:
     )
 
 
-def _as_held(study: Study, entry: Entry, portion: Portion) -> NamedAnnotations:
+def _unread(entry: Entry, portion: Portion) -> NamedAnnotations:
     assert entry.reading
-    held = Annotations(study.table(entry, "rows"), study.table(entry, "fields"), reading=entry.reading)
-    return NamedAnnotations(entry.name, portion.label, held, entry.files, portion.paths, entry.repeat)
+    bare = Annotations(ROWS.to_frame(), reading=entry.reading)
+    return NamedAnnotations(entry.name, portion.label, bare, entry.files, portion.paths, entry.repeat)
 
 
 def _receipt_for(key: str, study: Study) -> Receipt | None:
@@ -64,7 +65,7 @@ def algorithms_of(
             feedback.say_again(receipt.said)
             obedience.all_fitted(portion.label, reader.role)
             for entry in filter(None, map(study.catalog.source, receipt.sources)):
-                yield source(_as_held(study, entry, portion), receipt=receipt, held=entry)
+                yield source(_unread(entry, portion), receipt=receipt, held_in=study)
             continue
         with feedback.recorded() as said:
             found = list(reader.of_portion(portion))

@@ -31,7 +31,11 @@ class NewSource:
     rules: IdRules
     origin: Input | None = None  # the one path or pattern that it came from, with the options that read it so
     receipt: Receipt | None = None
-    held: Entry | None = None  # where its files were not read, since the store had it as this
+    held_in: Study | None = None  # where its files were not read: `content` then has no tables, and this has them
+
+    @property
+    def held(self) -> Entry | None:
+        return self.held_in.catalog.source(self.content.name) if self.held_in else None
 
     @property
     def entry(self) -> Entry:
@@ -41,12 +45,12 @@ class NewSource:
             self.role, content.name, "", content.files, rules=self.rules, reading=reading, repeat=content.repeat
         )
 
-    @property
-    def rows(self) -> pl.DataFrame:
-        if self.held:
-            return self.content.annotations.rows
+    def tables(self) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """Its rows, and its texts' fields."""
+        if self.held_in and (held := self.held):
+            return self.held_in.table(held, "rows"), self.held_in.table(held, "fields")
         rows = self.content.annotations.rows.drop("source")
-        return led_by_labels(rows) if self.rules.trust == "label" else rows
+        return led_by_labels(rows) if self.rules.trust == "label" else rows, self.content.annotations.texts
 
 
 @dataclass(frozen=True)

@@ -120,10 +120,11 @@ def run(caplog):
         return {
             "counts": counts.rows(),
             "quads": quads(study),
+            "audit": study.check(details=True).rows(),
             "study file": Path("spelt.toml").read_text(),
             "paths": {name: paths for name, paths in study._backend.snapshot().read_from.items() if "plain" in name},
             "warnings": [str(warning.message) for warning in said],
-            "notes": [note for note in notes if not note.startswith(("Removed", "Dropped", "Read thesaurus"))],
+            "notes": [note for note in notes if not note.startswith(("Removed", "Dropped", "Read thes", "Audit"))],
         }
 
     return run
@@ -218,3 +219,19 @@ def test_an_unread_source_is_put_back_if_another_writer_replaces_it_meanwhile(pa
     monkeypatch.setattr(adding, "apply", overtaken)
     study.add_algorithm(path, name="x", **options)
     assert not read and quads(study) == before
+
+
+def test_the_terminal_has_the_audit_of_what_was_read_and_the_warnings_of_all(caplog):
+    study = Workspace.open("store")
+    study.add_thesaurus("thesaurus.csv")
+    Path("strange.csv").write_text("text,concept\nt1,Z8\n")
+    for audited in (["plain", "strange"], ["plain"]):
+        caplog.clear()
+        with (
+            caplog.at_level(logging.INFO, "evalgraph"),
+            pytest.warns(match="None of the concepts of algorithm strange"),
+        ):
+            study.add_algorithm(["plain.csv", "strange.csv"])
+        assert re.findall(r"Audit of (\w+)", caplog.text) == audited
+        edit("plain.csv", "0.4", "0.45")(study)
+    assert len(list(Path("store/generations").iterdir())) == 1
