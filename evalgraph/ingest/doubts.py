@@ -147,7 +147,8 @@ class Doubts:
         if not (source.sizes["annotations"] and self._gold_iris.len()):
             return None
         iris, has_thesaurus = self._study.table(source, "ids")["concept"].drop_nulls(), self._study.catalog.thesaurus
-        if has_thesaurus and iris.is_in(self._gold_iris.implode()).any():
+        # The first few usually settle it.
+        if has_thesaurus and any(self._gold_iris.is_in(some.implode()).any() for some in (iris.head(100), iris)):
             return None
         own = shown_concepts(iris.unique(maintain_order=True))
         shared = int(own.is_in(self._gold_ids.implode()).sum())
