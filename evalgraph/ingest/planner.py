@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import count
 
@@ -19,6 +19,7 @@ from evalgraph.ingest.audit import Audit, summary_lines
 from evalgraph.ingest.doubts import Doubts
 from evalgraph.ingest.judgements import judged_table
 from evalgraph.ingest.new_thesaurus import NewThesaurus
+from evalgraph.ingest.outcome import Outcome, in_words, verb_for
 from evalgraph.ingest.request import NewSource, Request, check_name
 from evalgraph.ingest.resolution import Resolution, Resolved
 from evalgraph.lazy_mapping import LazyMapping
@@ -46,18 +47,6 @@ from evalgraph.store.tables import text_iris, with_all_columns
 from evalgraph.store.turtle import MAX_LITERAL_BYTES
 
 
-@dataclass
-class Outcome:
-    messages: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    added: list[str] = field(default_factory=list)  # the sources' names
-    to_audit: list[str] = field(default_factory=list)
-
-
-def _verb(old: Entry | None, new: Entry) -> str:
-    return "Added" if old is None else "Unchanged" if old.checksum == new.checksum else "Replaced"
-
-
 class Planner:
     def __init__(self, snapshot: Snapshot, outcome: Outcome, hold: Callable[[pl.DataFrame], Table]) -> None:
         self._study = Study(snapshot)
@@ -69,6 +58,7 @@ class Planner:
         self._text_base = self._study.catalog.text_base
         self._read_from: dict[str, Sequence[str]] = {}
         self._receipts = dict(snapshot.receipts)
+        self._as_read: list[Entry] = []
         self._as_audited_before: list[Entry] = []
 
     @property
@@ -107,13 +97,7 @@ class Planner:
             )
 
     def _say(self, verb: str, entry: Entry) -> None:
-        nouns = {
-            "concepts": "concept",
-            "annotations": "annotation" if entry.role in SOURCE_ROLES else "row",
-            "texts": "text",
-        }
-        sizes = [plural(entry.sizes[size], noun) for size, noun in nouns.items() if size in entry.sizes]
-        self._outcome.messages.append(f"{verb} {entry.role} {entry.name}: {', '.join(sizes)}.")
+        self._outcome.messages.append(in_words(verb, entry))
 
     def _remove(self, name: str) -> None:
         catalog = self._catalog
@@ -153,7 +137,7 @@ class Planner:
         )
         old = self._entries.get(("texts", new.name))
         self._read_from[entry.path] = new.paths
-        self._say(_verb(old, entry), entry)
+        self._say(verb_for(old, entry), entry)
         if old != entry:
             self._put(entry, {"fields": new.fields})
 
@@ -231,7 +215,7 @@ class Planner:
         if old != entry:
             self._put(entry, {"sheet": sheet, "judged": table})
         if is_new:
-            self._say(_verb(old, entry), entry)
+            self._say(verb_for(old, entry), entry)
             self._outcome.messages += found.notes
             self._outcome.warnings += found.warnings
 
@@ -279,9 +263,8 @@ class Planner:
         content = new.content
         check_name(content, labels)
         self._refuse_taken_name(new.entry, content.label)
-        old = self._catalog.source(content.name)
         self._keep(resolved := resolving.result())
-        self._say(_verb(old, resolved.entry), resolved.entry)
+        self._as_read.append(resolved.entry)
         self._receipts.pop(content.name, None)
         self._receipts |= {content.name: new.receipt} if new.receipt else {}
         self._outcome.to_audit.append(content.name)
@@ -376,6 +359,7 @@ class Planner:
         for texts in request.texts:
             check_name(texts, text_labels)
             self._add_texts(texts)
+        before_sources = len(self._outcome.messages)
         self._add_sources(request.sources)
         self._drop_earlier_repeats()
         if self._must_resolve_all:
@@ -384,6 +368,11 @@ class Planner:
                     self._resolve_again(entry)
         self._settle_decimals()
         self._complete_references()
+        # Only now is it known whether a source differs from what the store had.
+        self._outcome.messages[before_sources:before_sources] = (
+            in_words(verb_for(self._study.catalog.source(one.name), self._entries[one.role, one.name]), one)
+            for one in self._as_read
+        )
         self._update_judgements(request)
         if request.sample:
             self._add_sample(request.sample)

@@ -235,3 +235,14 @@ def test_the_terminal_has_the_audit_of_what_was_read_and_the_warnings_of_all(cap
         assert re.findall(r"Audit of (\w+)", caplog.text) == audited
         edit("plain.csv", "0.4", "0.45")(study)
     assert len(list(Path("store/generations").iterdir())) == 1
+
+
+def test_a_source_that_ends_up_as_it_was_is_called_unchanged(caplog):
+    """Whether 17.0 is 17 is settled only after all sources are in."""
+    Path("numbers.csv").write_text("text,concept\nt1,17\nt2,18\n")
+    Path("floats.csv").write_text("text,concept\nt1,17.0\nt2,19.0\n")
+    for verb in ("Added", "Unchanged"):
+        caplog.clear()
+        with caplog.at_level(logging.INFO, "evalgraph"):
+            assert Workspace.open("store").run("floats.csv", experts="numbers.csv").counts()["tp"].item() == 1
+        assert re.findall(r"(\w+) (?:expert|algorithm) \w+:", caplog.text) == [verb, verb]
