@@ -142,8 +142,12 @@ class Planner:
             self._put(entry, {"fields": new.fields})
 
     @property
+    def _is_rebased(self) -> bool:
+        return self._text_base != self._study.catalog.text_base
+
+    @property
     def _must_resolve_all(self) -> bool:
-        return THESAURUS_GRAPH in self._stale_graphs or self._text_base != self._study.catalog.text_base
+        return THESAURUS_GRAPH in self._stale_graphs or self._is_rebased
 
     @cached_property
     def _resolution(self) -> Resolution:
@@ -222,7 +226,7 @@ class Planner:
     def _update_judgements(self, request: Request) -> None:
         """What a sheet's ids mean depends on the thesaurus and the sources."""
         labels: dict[str, tuple[str, bool]] = {}
-        is_stale = bool(self._stale_graphs) or self._text_base != self._study.catalog.text_base
+        is_stale = bool(self._stale_graphs) or self._is_rebased
         for new in request.judgements:
             check_name(new, labels)
             entry = Entry("judgements", new.name, "", new.files, reading=new.reading)
@@ -348,7 +352,6 @@ class Planner:
     def plan(self, request: Request) -> Change:
         if request.text_base is not None or request.is_whole:
             self._set_text_base(TEXT_BASE if request.text_base is None else request.text_base)
-        rebased = self._text_base != self._study.catalog.text_base
         for name in request.removals:
             self._remove(name)
         if request.is_whole and self._entries:
@@ -379,7 +382,7 @@ class Planner:
         self._update_results(request.results)
         self._review(request)
         contents = Contents(self._catalog, self._table)
-        stale = [*self._stale_graphs, *[TEXTS_GRAPH] * rebased, CATALOG_GRAPH]
+        stale = [*self._stale_graphs, *[TEXTS_GRAPH] * self._is_rebased, CATALOG_GRAPH]
         return Change(LazyMapping(stale, contents.parts), self._tables, self._read_from, self._receipts)
 
 

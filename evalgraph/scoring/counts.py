@@ -55,6 +55,6 @@ class Counts:
         return self._answers[by]
 
     def of_algorithm(self, name: str, by: str) -> Floats:
-        counts = self.by(by)
+        counts = self.by(by)  # in order of algorithm
         first, after = (counts["algorithm"].search_sorted(name, side) for side in ("left", "right"))
         return counts[first:after, list(COUNT_COLUMNS)].to_numpy().astype(float).T

@@ -28,7 +28,7 @@ from evalgraph.store.catalog import read_catalog
 from evalgraph.store.contents import Contents
 from evalgraph.store.interface import Change, Detail, OxigraphSnapshot, Receipt
 
-_OFTEN_READ = ("-ids", "-texts", "-facts")  # and together far smaller than the sources' rows
+_OFTEN_READ = ("-ids", "-texts", "-facts")  # so they are kept, as a source's rows are too large to be
 _ENGINE_DATA = r"\d+\.(sst|log)|CURRENT|IDENTITY|(MANIFEST|OPTIONS)-\d+"
 _OWN_FILES = {
     "graphs": re.compile(rf"{_ENGINE_DATA}|LOCK|LOG(\.old\.\d+)?|bulk-\w+\.sst|.*\.dbtmp"),
@@ -79,7 +79,7 @@ class DiskSnapshot(OxigraphSnapshot):
         """`carried` is what `write_generation` returned, where this command has just written the generation."""
         self.folder, self.stamp = folder, stamp
         self.checksums: dict[str, str] = {}
-        self.small_tables = dict(carried or {})
+        self.often_read = dict(carried or {})
         self._about_the_catalog: dict[str, pl.DataFrame] = {}
         with self._reading():
             if has_manifest:
@@ -124,9 +124,9 @@ class DiskSnapshot(OxigraphSnapshot):
     def table(self, key: str) -> pl.DataFrame:
         if not key.endswith(_OFTEN_READ):
             return self._read_table(key)
-        if key not in self.small_tables:
-            self.small_tables[key] = self._read_table(key)
-        return self.small_tables[key]
+        if key not in self.often_read:
+            self.often_read[key] = self._read_table(key)
+        return self.often_read[key]
 
     def _read_table(self, key: str) -> pl.DataFrame:
         name = f"tables/{key}.parquet"
@@ -211,7 +211,7 @@ def write_generation(folder: Path, old: DiskSnapshot | None, change: Change) -> 
     (folder / "manifest").write_bytes(f"{_digest(content.encode())}\n{content}".encode())
     for path in (folder / "manifest", folder / "tables", folder / "graphs", folder, folder.parent):
         sync(path)
-    return {key: table for key, table in (old.small_tables if old else {}).items() if key not in change.tables}
+    return {key: table for key, table in (old.often_read if old else {}).items() if key not in change.tables}
 
 
 def remove_generation(folder: Path) -> None:
