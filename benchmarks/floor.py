@@ -48,10 +48,8 @@ def replace_one() -> None:
     store = Store(str(FOLDER / "graphs"))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(lambda path: store.update(path.read_text()), FOLDER.glob("delete-*.ru")))
-    with ThreadPoolExecutor(3) as pool:
-        loads = [pool.submit(store.bulk_load, path=path, lenient=True) for path in FOLDER.glob("half-*.trig")]
-        for step in (pool.submit(store.flush), *loads):
-            step.result()
+        store.flush()
+        list(pool.map(lambda path: store.bulk_load(path=path, lenient=True), FOLDER.glob("half-*.trig")))
 
 
 def count_in_memory() -> None:

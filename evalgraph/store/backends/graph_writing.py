@@ -107,8 +107,5 @@ def replace_graphs(
     ]
     in_bulk = set(graphs) - _SMALL_GRAPHS if may_bulk_load else set()
     _load(engine.load, [(graph, part) for graph, part in parts if graph not in in_bulk])
-    # RocksDB puts a bulk load after all earlier writes, so those can be flushed while it is being sorted.
-    with ThreadPoolExecutor(1) as helper:
-        flushing = helper.submit(engine.flush)
-        _load(engine.bulk_load, [(graph, part) for graph, part in parts if graph in in_bulk])
-        flushing.result()
+    engine.flush()  # not beside the bulk load, which RocksDB then refuses now and again
+    _load(engine.bulk_load, [(graph, part) for graph, part in parts if graph in in_bulk])

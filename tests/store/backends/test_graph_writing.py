@@ -1,9 +1,10 @@
 """A graph on disk that is replaced keeps nothing of the old one, and no other graph changes."""
 
 import shutil
+import threading
 from collections import Counter
 from dataclasses import replace
-from itertools import permutations
+from itertools import groupby, permutations
 
 import pytest
 from pyoxigraph import NamedNode, Quad, RdfFormat, Store, parse
@@ -89,6 +90,25 @@ def test_any_source_can_take_the_place_of_any_other(rich):
             for part in own:
                 store.load(part.turtle(), RdfFormat.TURTLE, to_graph=graph)
         assert set(patched) == set(fresh), (old.name, new.name)
+
+
+def test_no_bulk_load_begins_before_the_flush_has_ended(rich):
+    steps, loading = [], threading.Event()
+
+    class Engine:
+        def load(self, *_, **__):
+            steps.append("load")
+
+        def flush(self):
+            loading.wait(0.5)  # gives a bulk load the time to come in between
+            steps.append("flush")
+
+        def bulk_load(self, *_, **__):
+            steps.append("bulk load")
+            loading.set()
+
+    graph_writing.replace_graphs(Engine(), contents_and_copy(rich)[0].as_change().graphs, None, may_bulk_load=True)
+    assert [step for step, _ in groupby(steps)] == ["load", "flush", "bulk load"]
 
 
 def test_only_what_differs_is_written(tmp_path):
