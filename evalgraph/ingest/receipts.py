@@ -4,6 +4,7 @@ A receipt has a key over all that the reading rested on, and what the readers sa
 always read, since their rows as read are evidence for how an algorithm's are.
 """
 
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
@@ -23,8 +24,11 @@ from evalgraph.store.study import Study
 
 @cache
 def _code() -> str:
-    """A reader may be corrected between two releases too."""
-    return digest(__version__, *(path.read_text("utf-8") for path in sorted(Path(__file__).parents[1].rglob("*.py"))))
+    """A reader may be corrected between two releases too, and so may any library that it parses with."""
+    own = (path.read_text("utf-8") for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+    # These folders' names hold the versions, which spares reading every package's metadata.
+    installed = sorted({path.name for folder in sys.path for path in Path(folder).glob("*.dist-info")})
+    return digest(__version__, sys.version, installed, *own)
 
 
 def _key(portion: Portion, reader: SourceReader, evidence: str) -> str:

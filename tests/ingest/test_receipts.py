@@ -157,6 +157,19 @@ def test_other_code_reads_everything(run, read, monkeypatch):
     assert read == EVERY
 
 
+def test_another_version_of_a_library_reads_everything(run, read, monkeypatch):
+    Path("site/parser-1.0.dist-info").mkdir(parents=True)
+    monkeypatch.syspath_prepend("site")
+    monkeypatch.setattr(receipts, "_code", receipts._code.__wrapped__)  # as each process works it out anew
+    run("store")
+    read.clear()
+    run("store")
+    assert not read
+    Path("site/parser-1.0.dist-info").rename("site/parser-1.1.dist-info")
+    run("store")
+    assert read == EVERY
+
+
 def test_the_level_of_spans_reads_again_since_it_passes_over_less(read):
     study = Workspace.open("store")
     for level in ("text", "span"):
