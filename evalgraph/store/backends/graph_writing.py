@@ -105,7 +105,8 @@ def replace_graphs(
         for graph, own in graphs.items()
         for part in (_make_way(engine, graph, own, former) if former else own or ())
     ]
-    in_bulk = set(graphs) - _SMALL_GRAPHS if may_bulk_load else set()
+    # A bulk load can crash RocksDB while its last level is empty. Into an empty store, the first one fills that level.
+    in_bulk = set(graphs) - (_SMALL_GRAPHS if former else set()) if may_bulk_load else set()
     _load(engine.load, [(graph, part) for graph, part in parts if graph not in in_bulk])
     engine.flush()  # not beside the bulk load, which RocksDB then refuses now and again
     _load(engine.bulk_load, [(graph, part) for graph, part in parts if graph in in_bulk])

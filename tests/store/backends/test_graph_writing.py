@@ -92,10 +92,22 @@ def test_any_source_can_take_the_place_of_any_other(rich):
         assert set(patched) == set(fresh), (old.name, new.name)
 
 
-def test_no_bulk_load_begins_before_the_flush_has_ended(rich):
+@pytest.mark.parametrize(
+    ("former", "due"),
+    [(None, ["flush", "bulk load"]), (Contents(Catalog(), {}.get), ["load", "flush", "bulk load"])],
+    ids=["new store", "changed store"],
+)
+def test_a_bulk_load_follows_the_flush_and_is_all_that_a_new_store_gets(former, due, rich):
+    """In any other order RocksDB fails, but too seldom for a test to see."""
     steps, loading = [], threading.Event()
 
     class Engine:
+        def remove_graph(self, _):
+            pass
+
+        def update(self, _):
+            pass
+
         def load(self, *_, **__):
             steps.append("load")
 
@@ -107,8 +119,8 @@ def test_no_bulk_load_begins_before_the_flush_has_ended(rich):
             steps.append("bulk load")
             loading.set()
 
-    graph_writing.replace_graphs(Engine(), contents_and_copy(rich)[0].as_change().graphs, None, may_bulk_load=True)
-    assert [step for step, _ in groupby(steps)] == ["load", "flush", "bulk load"]
+    graph_writing.replace_graphs(Engine(), contents_and_copy(rich)[0].as_change().graphs, former, may_bulk_load=True)
+    assert [step for step, _ in groupby(steps)] == due
 
 
 def test_only_what_differs_is_written(tmp_path):
