@@ -23,6 +23,9 @@ class LazyMapping(Mapping[str, Value]):
         with self._lock:
             return self._make(name)
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._names)
 

@@ -222,6 +222,7 @@ class Workspace:
         writing = {name: value for name, value in {"output": output, "force": force}.items() if value}
         job = plan_of(study, dataset, {**inputs, **writing, **options}).only_job()
         with strictly(strict or job.strict), self._backend.atomic():
+            self._backend.write_behind()
             evaluation, study_file = evaluated(self._backend, job, Path(write_study) if write_study else None)
             write_outputs(evaluation, job, study_file)
         return evaluation

@@ -3,6 +3,7 @@
 Importing matplotlib and drawing need Python all the time, so a thread would only hold up the rest of the report.
 """
 
+import gc
 import multiprocessing
 import signal
 import sys
@@ -48,6 +49,7 @@ def _paint(drawings: Sequence[Drawing], formats: Sequence[str]) -> list[Picture]
 
 def _serve(command: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    gc.set_threshold(500_000)  # as in the command itself
     _import_matplotlib()
     with suppress(EOFError, ConnectionError):  # the command has ended
         while True:

@@ -25,6 +25,7 @@ def _run_one(job: "Job", write_study: str | None) -> None:
     from evalgraph.workspace import Workspace
 
     with strictly(job.strict), Workspace._at(job.place) as workspace, workspace._backend.atomic():
+        workspace._backend.write_behind(ends_process=True)
         evaluation, study_file = evaluated(workspace._backend, job, Path(write_study) if write_study else None)
         shared.note_protocol(evaluation)
         with working_ahead(evaluation._scored, job.report.get("average")):

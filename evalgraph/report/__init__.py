@@ -27,5 +27,7 @@ def write_report(path: Path, rankings: Rankings, options: ReportOptions, inputs:
     inputs = [*inputs, *scored.protocol.inputs, *(options.templates.rglob("*") if options.templates else ())]
     for output in () if force else filter(None, (path, options.figures)):
         refuse_overwriting(output, scored.study, inputs)
-    write_text(path, render_report(rankings, options))
+    page = render_report(rankings, options)
+    scored.study.snapshot.wait_until_written()
+    write_text(path, page)
     return path

@@ -61,6 +61,7 @@ def page_of(report: ReportData, helpers: Executor) -> str:
     variables = _variables(report, (building[section.id].result() for section in SECTIONS))
     variables["charts"] = {picture.name: Markup(picture.svg) for picture in pictures}
     if options.figures:
+        report.scored.study.snapshot.wait_until_written()
         _write_figures(options.figures, pictures)
     try:
         return environment(options.templates).get_template("report.html").render(variables)

@@ -15,6 +15,7 @@ from pyoxigraph import (
 )
 
 from evalgraph.feedback import Said
+from evalgraph.lazy_mapping import LazyMapping
 from evalgraph.sparql import user_query
 from evalgraph.sparql.solutions import values_of
 from evalgraph.sparql.user_query import Answer
@@ -53,6 +54,9 @@ class Part:
     turtle: Callable[[], bytes | IO[bytes]]
 
 
+Graphs = Mapping[str, list[Part] | None]  # by IRI
+
+
 class Receipt(NamedTuple):
     """For files that were read together."""
 
@@ -65,10 +69,17 @@ class Receipt(NamedTuple):
 class Change:
     """Graphs by IRI and tables by key, each replacing what was there. None removes one."""
 
-    graphs: Mapping[str, list[Part] | None] = field(default_factory=dict)
+    graphs: Graphs = field(default_factory=dict)
     tables: Mapping[str, Table | None] = field(default_factory=dict)
     read_from: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as `Snapshot` has it
     receipts: Mapping[str, Receipt] = field(default_factory=dict)  # all that hold after the change
+
+    def then(self, later: "Change") -> "Change":
+        """Both as one."""
+        graphs = LazyMapping(
+            [*self.graphs, *later.graphs], lambda graph: (later if graph in later.graphs else self).graphs[graph]
+        )
+        return Change(graphs, {**self.tables, **later.tables}, {**self.read_from, **later.read_from}, later.receipts)
 
 
 class Snapshot(ABC):
@@ -83,7 +94,10 @@ class Snapshot(ABC):
 
     @abstractmethod
     def select(self, query: str, detail: Detail) -> pl.DataFrame:
-        """The complete answer to one of evalgraph's own queries, every value as a string."""
+        """The complete answer to one of evalgraph's own queries, every value as a string.
+
+        Such a query names each graph that it reads.
+        """
 
     @abstractmethod
     def answer(self, query: str) -> Answer:
@@ -91,6 +105,10 @@ class Snapshot(ABC):
 
     @abstractmethod
     def table(self, key: str) -> pl.DataFrame: ...
+
+    def wait_until_written(self) -> None:
+        """Fails if this state is being written behind, and that fails. So it is due before a file is written."""
+        return
 
     def without(self, graphs: frozenset[str], is_last: bool) -> "Snapshot":
         """For a query that reads none of these graphs. What is loaded for the last such query is not kept."""
@@ -114,6 +132,13 @@ class Backend(ABC):
     @abstractmethod
     def atomic(self) -> AbstractContextManager[None]:
         """On an error within this, none of its commits stays."""
+
+    def write_behind(self, ends_process: bool = False) -> None:
+        """Within `atomic`: the next commit may return before it is written, and so before it can have failed.
+
+        `ends_process` says that this process will write to no store after this `atomic`.
+        """
+        return
 
     @abstractmethod
     def snapshot(self) -> Snapshot: ...

@@ -90,4 +90,5 @@ def write_outputs(evaluation: Evaluation, job: Job, further: Files) -> None:
     tables = tables_of(job, evaluation.table)
     if job.report.get("output") is not None:
         note(f"Wrote {evaluation.report(**picked(job.report, (*PAGE_KEYS, *RANKING_KEYS)))}.")
+    evaluation._scored.study.snapshot.wait_until_written()
     write(tables | further)

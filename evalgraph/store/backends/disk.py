@@ -16,6 +16,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ from evalgraph.store.backends.generation import (
     write_generation,
 )
 from evalgraph.store.backends.memory import MemorySnapshot
+from evalgraph.store.backends.pending import PendingSnapshot, Preview
 from evalgraph.store.catalog import STORE_FORMAT, require_known_format
 from evalgraph.store.interface import TAKEN_BACK, Backend, Change, Snapshot
 
@@ -58,9 +60,12 @@ class _Work:
     """One thread's, from the start of `atomic` to its end."""
 
     stack: ExitStack | None  # until the first commit puts the lock on it
-    pending: State | None = None  # written, and not yet switched to
+    pending: State | None = None  # committed, and not yet switched to
     carried: Tables | None = None  # into that
     opened: dict[State, DiskSnapshot] = field(default_factory=dict)  # so that each is held to its checksums only once
+    writes_behind: bool = False
+    ends_process: bool = False
+    behind: PendingSnapshot | None = None  # of the pending state, until that is known to be written
 
 
 class DiskBackend(Backend):
@@ -115,26 +120,34 @@ class DiskBackend(Backend):
     def _folder(self, generation: int) -> Path:
         return self.path / "generations" / str(generation)
 
-    def snapshot(self) -> DiskSnapshot:
+    def _keep_writers_off(self, generation: int) -> ExitStack:
+        held = ExitStack()
+        with suppress(OSError):  # a store on read-only media has no writer to keep off
+            lock = FileLock(self.path / "readers" / f"{generation}-{uuid.uuid4().hex}.lock", thread_local=False)
+            lock.acquire()
+            held.callback(_release, lock)
+        return held
+
+    def _open(self, state: State, held: ExitStack, carried: Tables | None) -> DiskSnapshot:
+        """What is `held` passes to the snapshot."""
+        folder = self._folder(state.generation)
+        snapshot = DiskSnapshot(folder, state.format > 1 or (folder / "manifest").exists(), state.stamp, carried)
+        weakref.finalize(snapshot, held.pop_all().close)
+        return snapshot
+
+    def snapshot(self) -> Snapshot:
+        return behind if (behind := self._work.behind) and behind.has_room else self._written_snapshot()
+
+    def _written_snapshot(self) -> DiskSnapshot:
+        self._catch_up()
         while (state := self._visible_state()) is not None:
             if state in (work := self._work).opened:
                 return work.opened[state]
-            folder, lock = self._folder(state.generation), None
-            with suppress(OSError):  # a store on read-only media has no writer to keep off
-                name = f"{state.generation}-{uuid.uuid4().hex}.lock"
-                attempt = FileLock(self.path / "readers" / name, thread_local=False)
-                attempt.acquire()
-                lock = attempt
-            with ExitStack() as held:
-                if lock:
-                    held.callback(_release, lock)
+            with self._keep_writers_off(state.generation) as held:
                 # If a writer switched in between, it may not have seen the lock.
                 if self._visible_state() == state:
-                    has_manifest = state.format > 1 or (folder / "manifest").exists()
-                    snapshot = DiskSnapshot(folder, has_manifest, state.stamp, work.carried)
-                    work.opened = {state: snapshot}
-                    weakref.finalize(snapshot, held.pop_all().close)
-                    return snapshot
+                    work.opened = {state: self._open(state, held, work.carried)}
+                    return work.opened[state]
         raise StoreError(f"There is no store at {self.path}; create it with `evalgraph add`, or check --store.")
 
     def _lock(self) -> BaseFileLock:
@@ -207,6 +220,7 @@ class DiskBackend(Backend):
             work = self._own.work = _Work(stack)
             try:
                 yield
+                self._catch_up()
                 if work.pending is not None:
                     with failing_as(_NOT_WRITTEN):
                         self._switch_to(work.pending)
@@ -215,6 +229,8 @@ class DiskBackend(Backend):
                     note(TAKEN_BACK)
                 raise
             finally:
+                with suppress(Exception):  # it would hide the error that has led here
+                    self._catch_up()
                 work.opened.clear()  # before the sweep
                 del self._own.work
 
@@ -227,10 +243,33 @@ class DiskBackend(Backend):
 
     def _advance(self, plan: Callable[[Snapshot], Change], work: _Work) -> None:
         """A function of its own, so that the old generation is let go of before the sweep that follows."""
-        old = self.snapshot() if self.has_study() else None
-        following = max(self._generations(), default=0) + 1
-        work.carried = write_generation(self._folder(following), old, plan(old or MemorySnapshot()))
-        work.pending, work.opened = State(following), {}
+        change = plan(self.snapshot() if self.has_study() else MemorySnapshot())
+        if work.behind and work.behind.take_along(change):
+            return
+        old = self._written_snapshot() if self.has_study() else None
+        state = State(max(self._generations(), default=0) + 1)
+        if old and work.writes_behind:
+            preview = Preview(old, change)
+            is_last_write = work.ends_process and preview.is_small_change
+            work.behind = PendingSnapshot(preview, partial(self._write_and_open, state, old, change, is_last_write))
+        else:
+            work.carried = write_generation(self._folder(state.generation), old, change)
+        work.pending, work.opened, work.writes_behind = state, {}, False
+
+    def _write_and_open(
+        self, state: State, old: DiskSnapshot, change: Change, is_last_write: bool, further: Callable[[], Change | None]
+    ) -> DiskSnapshot:
+        with failing_as(_NOT_WRITTEN):
+            carried = write_generation(self._folder(state.generation), old, change, further, is_last_write)
+        with self._keep_writers_off(state.generation) as held:
+            return self._open(state, held, carried)
+
+    def write_behind(self, ends_process: bool = False) -> None:
+        self._work.writes_behind, self._work.ends_process = True, ends_process
+
+    def _catch_up(self) -> None:
+        if (work := self._work).behind and work.pending:
+            work.opened, work.behind = {work.pending: work.behind.on_disk()}, None
 
     def _switch_to(self, state: State) -> None:
         draft = self.path / "current.tmp"

@@ -13,8 +13,9 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import polars as pl
@@ -23,10 +24,11 @@ from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from evalgraph.cores import side_by_side
 from evalgraph.errors import StoreError
+from evalgraph.store.backends.compaction import put_off_compaction
 from evalgraph.store.backends.graph_writing import replace_graphs
 from evalgraph.store.catalog import read_catalog
 from evalgraph.store.contents import Contents
-from evalgraph.store.interface import Change, Detail, OxigraphSnapshot, Receipt
+from evalgraph.store.interface import Change, Detail, Graphs, OxigraphSnapshot, Receipt
 
 _OFTEN_READ = ("-ids", "-texts", "-facts")  # so they are kept, as a source's rows are too large to be
 _ENGINE_DATA = r"\d+\.(sst|log)|CURRENT|IDENTITY|(MANIFEST|OPTIONS)-\d+"
@@ -159,14 +161,18 @@ def _has_hard_links(folder: Path) -> bool:
     return has_links
 
 
-def _write_graphs(folder: Path, old: DiskSnapshot | None, change: Change) -> dict[str, str]:
+def _write_graphs(
+    folder: Path, old: DiskSnapshot | None, graphs: Graphs, at_last: Callable[[], Graphs], puts_off_compaction: bool
+) -> dict[str, str]:
     for path in _engine_files(old.folder) if old else ():
         # The engine writes on in its other files.
         (_link_or_copy if path.suffix == ".sst" else shutil.copyfile)(path, folder / "graphs" / path.name)
     has_hard_links = _has_hard_links(folder)
     engine = Store(str(folder / "graphs"))
+    if puts_off_compaction:
+        put_off_compaction(engine)
     former = Contents(read_catalog(old), old.table) if old else None
-    replace_graphs(engine, change.graphs, former, may_bulk_load=has_hard_links)
+    replace_graphs(engine, graphs, former, has_hard_links, at_last)
     del engine  # closes it, which has to happen before anyone reads
     for path in _engine_files(folder):
         if path.suffix != ".sst":
@@ -201,17 +207,33 @@ def _write_tables(folder: Path, old: DiskSnapshot | None, change: Change) -> dic
     return checksums
 
 
-def write_generation(folder: Path, old: DiskSnapshot | None, change: Change) -> Tables:
-    """Returns the tables that it shares with the old one, and that need not be read again."""
+def write_generation(
+    folder: Path,
+    old: DiskSnapshot | None,
+    first: Change,
+    further: Callable[[], Change | None] = lambda: None,
+    puts_off_compaction: bool = False,
+) -> Tables:
+    """Returns the tables that it shares with the old one, and that need not be read again.
+
+    `further` is asked once, as late as possible, for a change of tables and small graphs to follow the first.
+    """
+
+    @cache
+    def whole() -> Change:
+        return first.then(later) if (later := further()) else first
+
     for name in ("tables", "graphs"):
         (folder / name).mkdir(parents=True)
-    checksums = _write_tables(folder, old, change) | _write_graphs(folder, old, change)
+    checksums = _write_graphs(folder, old, first.graphs, lambda: whole().graphs, puts_off_compaction)
+    change = whole()
+    checksums = _write_tables(folder, old, change) | checksums
     read_from = {**(old.read_from if old else {}), **change.read_from}
     content = json.dumps({"checksums": checksums, "read_from": read_from, "receipts": change.receipts})
     (folder / "manifest").write_bytes(f"{_digest(content.encode())}\n{content}".encode())
     for path in (folder / "manifest", folder / "tables", folder / "graphs", folder, folder.parent):
         sync(path)
-    return {key: table for key, table in (old.often_read if old else {}).items() if key not in change.tables}
+    return {key: table for key, table in (old.often_read.copy() if old else {}).items() if key not in change.tables}
 
 
 def remove_generation(folder: Path) -> None:

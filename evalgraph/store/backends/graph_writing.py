@@ -5,7 +5,7 @@ Each flush and each bulk load adds files to RocksDB, which stalls when they pile
 
 import io
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -20,14 +20,14 @@ from evalgraph.progress import progress
 from evalgraph.rdf.namespaces import PREFIXES
 from evalgraph.store.catalog import CATALOG_GRAPH, RESULTS_GRAPH, SOURCE_ROLES
 from evalgraph.store.contents import Contents
-from evalgraph.store.interface import Detail, Part
+from evalgraph.store.interface import Detail, Graphs, Part
 from evalgraph.store.turtle import HEADER, document, lines_of, single_triples
 
 _BYTES_PER_LOAD = 12 * 2**20
 _BYTES_PER_DELETE = 2**20  # SPARQL's parser needs many times as much
 _TRIPLES_PER_DELETE = 5_000
 _TRIPLES_PER_LOAD = 100_000
-_SMALL_GRAPHS = {CATALOG_GRAPH, RESULTS_GRAPH}
+SMALL_GRAPHS = {CATALOG_GRAPH, RESULTS_GRAPH}
 _PROLOGUE = "".join(f"PREFIX {prefix}: <{namespace}>\n" for prefix, namespace in PREFIXES.items())
 
 
@@ -85,11 +85,11 @@ def _load(load: Callable[..., None], parts: list[tuple[str, Part]]) -> None:
             header = HEADER.encode()
             batch += b"%s<%s> {\n%s}\n" % (header, graph.encode(), turtle.removeprefix(header))
             if len(batch) > _BYTES_PER_LOAD:
-                load(io.BytesIO(batch), RdfFormat.TRIG, lenient=True)
+                load(bytes(batch), RdfFormat.TRIG, lenient=True)
                 batch.clear()
             update(done)
         if batch:
-            load(io.BytesIO(batch), RdfFormat.TRIG, lenient=True)
+            load(bytes(batch), RdfFormat.TRIG, lenient=True)
 
     with progress("Loading graphs", len(parts)) as update, ThreadPoolExecutor(THREADS) as pool:
         for worker in [pool.submit(work) for _ in range(THREADS)]:
@@ -97,16 +97,26 @@ def _load(load: Callable[..., None], parts: list[tuple[str, Part]]) -> None:
 
 
 def replace_graphs(
-    engine: Store, graphs: Mapping[str, list[Part] | None], former: Contents | None, may_bulk_load: bool
+    engine: Store, graphs: Graphs, former: Contents | None, may_bulk_load: bool, at_last: Callable[[], Graphs]
 ) -> None:
-    """`former` is what the engine holds. When this returns, the change is on disk."""
-    parts = [
-        (graph, part)
-        for graph, own in graphs.items()
-        for part in (_make_way(engine, graph, own, former) if former else own or ())
-    ]
-    # A bulk load can crash RocksDB while its last level is empty. Into an empty store, the first one fills that level.
-    in_bulk = set(graphs) - (_SMALL_GRAPHS if former else set()) if may_bulk_load else set()
-    _load(engine.load, [(graph, part) for graph, part in parts if graph not in in_bulk])
+    """`former` is what the engine holds. When this returns, the change is on disk.
+
+    The small graphs are taken from `at_last`, which is not called before they are due.
+    """
+
+    def made_way(graphs: Graphs, are_small: bool) -> list[tuple[str, Part]]:
+        return [
+            (graph, part)
+            for graph in graphs
+            if (graph in SMALL_GRAPHS) == are_small
+            for part in (_make_way(engine, graph, graphs[graph], former) if former else graphs[graph] or ())
+        ]
+
+    in_bulk, plain = made_way(graphs, False), made_way(at_last(), True)
+    if not may_bulk_load:
+        in_bulk, plain = [], in_bulk + plain
+    elif not former:  # a bulk load can crash RocksDB while its last level is empty, and the first of all fills that
+        in_bulk, plain = in_bulk + plain, []
+    _load(engine.load, plain)
     engine.flush()  # not beside the bulk load, which RocksDB then refuses now and again
-    _load(engine.bulk_load, [(graph, part) for graph, part in parts if graph in in_bulk])
+    _load(engine.bulk_load, in_bulk)

@@ -119,7 +119,8 @@ def test_a_bulk_load_follows_the_flush_and_is_all_that_a_new_store_gets(former, 
             steps.append("bulk load")
             loading.set()
 
-    graph_writing.replace_graphs(Engine(), contents_and_copy(rich)[0].as_change().graphs, former, may_bulk_load=True)
+    graphs = contents_and_copy(rich)[0].as_change().graphs
+    graph_writing.replace_graphs(Engine(), graphs, former, may_bulk_load=True, at_last=lambda: graphs)
     assert [step for step, _ in groupby(steps)] == due
 
 
