@@ -124,7 +124,7 @@ def test_each_query_names_the_graphs_that_it_reads(rich, held_back):
     may_write = held_back()
     with rich._backend.atomic():
         rich._backend.write_behind()
-        rich.add_texts({"t2": "Other words"}, name="more")
+        rich.add_judgements([("t0", "c2", 0)], name="second")
         early = counts()
         may_write.set()
     assert all(early) and early == counts()
