@@ -25,7 +25,7 @@ from xxhash import xxh3_128, xxh3_128_hexdigest
 from evalgraph.cores import side_by_side
 from evalgraph.errors import StoreError
 from evalgraph.store.backends.compaction import put_off_compaction
-from evalgraph.store.backends.graph_writing import replace_graphs
+from evalgraph.store.backends.graph_writing import SMALL_GRAPHS, replace_graphs
 from evalgraph.store.catalog import read_catalog
 from evalgraph.store.contents import Contents
 from evalgraph.store.interface import Change, Detail, Graphs, OxigraphSnapshot, Receipt
@@ -168,6 +168,8 @@ def _write_graphs(
         # The engine writes on in its other files.
         (_link_or_copy if path.suffix == ".sst" else shutil.copyfile)(path, folder / "graphs" / path.name)
     has_hard_links = _has_hard_links(folder)
+    if graphs.keys() <= SMALL_GRAPHS:
+        at_last()  # nothing can be begun, and an open engine would spend the wait on compaction
     engine = Store(str(folder / "graphs"))
     if puts_off_compaction:
         put_off_compaction(engine)
