@@ -229,10 +229,10 @@ class DiskBackend(Backend):
                     note(TAKEN_BACK)
                 raise
             finally:
-                with suppress(Exception):  # it would hide the error that has led here
-                    self._catch_up()
-                work.opened.clear()  # before the sweep
                 del self._own.work
+                if work.behind:
+                    work.behind.abandon()
+                work.behind, work.opened = None, {}  # before the sweep
 
     def commit(self, plan: Callable[[Snapshot], Change]) -> None:
         with self.atomic(), failing_as(_NOT_WRITTEN):

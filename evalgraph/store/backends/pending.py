@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from queue import SimpleQueue
 
@@ -84,6 +85,15 @@ class PendingSnapshot(Snapshot):
 
     def wait_until_written(self) -> None:
         self.on_disk()
+
+    def abandon(self) -> None:
+        """After an error. Not even Ctrl-C ends this wait, or else the next change might share a folder with this."""
+        self._fill(None)
+        while not self._written.done():
+            with suppress(KeyboardInterrupt), progress("Taking the change back"):
+                self._written.exception()
+        self._writer.shutdown()
+        self._preview = None
 
     def select(self, query: str, detail: Detail) -> pl.DataFrame:
         # The write may be waiting for results that need this answer. Later queries can be many, so they wait for it.

@@ -4,9 +4,11 @@ import gc
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -185,6 +187,34 @@ def test_an_error_before_the_results_ends_the_write_and_keeps_nothing(study):
         study.run(study="study.toml", gold="nobody")
     assert quads(study) == before and threading.active_count() <= threads
     assert nothing_is_left_behind(study)
+
+
+@pytest.mark.parametrize("reaches", ["the writer", "the waiting thread, twice"])
+def test_after_ctrl_c_no_write_goes_on_and_the_workspace_is_usable(reaches, study, monkeypatch):
+    before, write_tables, ended = quads(study), generation._write_tables, threading.Event()
+
+    def interrupted(*arguments):
+        try:
+            if reaches == "the writer":
+                raise KeyboardInterrupt  # as polars does, on whichever thread is in it
+            for _ in range(2):
+                time.sleep(0.3)
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            time.sleep(0.3)
+            return write_tables(*arguments)
+        finally:
+            ended.set()
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+            patched.setattr(generation, "_write_tables", interrupted)
+            study.run(study="study.toml")
+        assert ended.is_set()
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    assert quads(study) == before
+    assert hits_and_errors(study.run(study="study.toml")) == [("changed", 3, 1, 0), ("kept", 1, 1, 2)]
 
 
 @pytest.mark.skipif(sys.platform != "linux" or os.nice(0) > 18, reason="needs a priority for each thread")
