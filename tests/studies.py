@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from samples import ODD_NAME, SPANS
 
 from evalgraph import Workspace
+from evalgraph.store.interface import Detail
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
@@ -67,6 +68,10 @@ def annotations_of(study):
         OPTIONAL { ?a eg:score ?score } } ORDER BY ?text ?rank"""
     ).rows()
     return [(plain(text), plain(concept), score) for text, concept, score in rows]
+
+
+def quads(study):
+    return set(study._backend.snapshot().engine(Detail.EVERYTHING))
 
 
 def plain(iri):

@@ -7,11 +7,11 @@ import warnings
 from pathlib import Path
 
 import pytest
+from studies import quads
 
 from evalgraph import InputError, Workspace
 from evalgraph.ingest import adding, receipts
 from evalgraph.readers.sources import SourceReader
-from evalgraph.store.interface import Detail
 
 FILES = {
     "thesaurus.csv": "id,label\nC1,One\nC2,Two\nC3,Three\n",
@@ -128,10 +128,6 @@ def run(caplog):
         }
 
     return run
-
-
-def quads(study):
-    return set(study._backend.snapshot().engine(Detail.EVERYTHING))
 
 
 @pytest.mark.filterwarnings("ignore::evalgraph.EvalgraphWarning")

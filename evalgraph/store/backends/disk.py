@@ -212,7 +212,7 @@ class DiskBackend(Backend):
 
     @contextmanager
     def atomic(self) -> Iterator[None]:
-        """Each commit writes a generation, and only the last is switched to."""
+        """A commit writes a generation, unless one that is being written takes it along. The last is switched to."""
         if hasattr(self._own, "work"):
             yield
             return

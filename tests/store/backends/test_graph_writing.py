@@ -8,7 +8,7 @@ from itertools import groupby, permutations
 
 import pytest
 from pyoxigraph import NamedNode, Quad, RdfFormat, Store, parse
-from studies import ROOT, RandomStudy, study_of
+from studies import ROOT, RandomStudy, quads, study_of
 
 from evalgraph import Workspace
 from evalgraph.store.backends import graph_writing
@@ -30,10 +30,6 @@ def contents_and_copy(study):
 
 def sizes(engine):
     return Counter(quad.graph_name.value for quad in engine)
-
-
-def quads(study):
-    return set(study._backend.snapshot().engine(Detail.EVERYTHING))
 
 
 def test_the_tables_name_every_triple_to_delete_and_no_other(rich, monkeypatch):

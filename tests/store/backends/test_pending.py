@@ -12,11 +12,10 @@ import time
 from pathlib import Path
 
 import pytest
-from studies import ROOT, RandomStudy, counts_by_key
+from studies import ROOT, RandomStudy, counts_by_key, quads
 
 from evalgraph import InputError, StoreError, Workspace
 from evalgraph.store.backends import generation, pending
-from evalgraph.store.interface import Detail
 
 pytestmark = pytest.mark.filterwarnings("ignore::evalgraph.EvalgraphWarning")
 
@@ -59,10 +58,6 @@ def study(write, tmp_path, monkeypatch):
     (study := Workspace.open("store")).run(study="study.toml")
     write("changed.csv", "text,concept\nt1,a\nt1,b\nt2,c\nt2,d\n")
     return study
-
-
-def quads(study):
-    return set(study._backend.snapshot().engine(Detail.EVERYTHING))
 
 
 def in_force():
