@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from evalgraph.annotators.annotator import Annotator
-from evalgraph.annotators.keys import Keys
+from evalgraph.annotators.keys import ApiKeys
 from evalgraph.errors import InputError
 from evalgraph.feedback import printable
 from evalgraph.output.files import replacing
@@ -60,7 +60,7 @@ def answered(lines: Mapping[str, Line]) -> set[str]:
 
 class AnswersFile:
     def __init__(self, path: Path, annotator: Annotator, texts: Mapping[str, str]) -> None:
-        self.path, self._keys = path, Keys()
+        self.path, self._keys = path, ApiKeys()
         self._checksums = {text: _checksum(words) for text, words in texts.items()}
         self._name, self._version = annotator.name, annotator.version
         self._parameters = {key: _as_recorded(value) for key, value in annotator.parameters.items()}

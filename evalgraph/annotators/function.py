@@ -16,7 +16,7 @@ from typing import Any
 import httpx
 
 from evalgraph.annotators.annotator import Annotator, CallError, Reply
-from evalgraph.annotators.keys import Keys, refuse_keys
+from evalgraph.annotators.keys import ApiKeys, refuse_keys
 from evalgraph.annotators.service import PASSING_STATUSES, rate_limit_in
 from evalgraph.annotators.values import as_json
 from evalgraph.annotators.versions import version_of
@@ -60,7 +60,7 @@ def imported(written: str, folder: Path) -> Iterator[Callable[..., Any]]:
         except (Exception, SystemExit) as error:
             is_missing = isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}.")
             cause = f"it is not in {place} or installed; name it without .py" if is_missing else _cause(error, module)
-            raise InputError(f"The module {module} cannot be imported ({Keys().hidden_in(cause)}).") from None
+            raise InputError(f"The module {module} cannot be imported ({ApiKeys().hidden_in(cause)}).") from None
         function: Any = found
         for part in name.split("."):
             function = getattr(function, part, None)

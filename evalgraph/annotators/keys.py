@@ -23,7 +23,7 @@ def token_variable(kind: str) -> str:
     return f"EVALGRAPH_{kind.upper()}_TOKEN"
 
 
-class Keys:
+class ApiKeys:
     """The values of the environment's variables that are named like keys. A function may quote any in an error."""
 
     def __init__(self) -> None:
@@ -50,7 +50,7 @@ class Keys:
 
 def refuse_keys(parameters: Mapping[str, Any], cure: str) -> None:
     """Raise for a parameter that is a key, since parameters are written to the answers' file."""
-    keys = Keys()
+    keys = ApiKeys()
     for name, value in parameters.items():
         if _NAMES_KEY.fullmatch(name) or keys.hidden_within(value) != value:
             raise InputError(f"The parameter {name!r} holds a key, which would be written to the file; {cure}.")

@@ -17,7 +17,7 @@ import httpx
 
 from evalgraph import __version__
 from evalgraph.annotators.annotator import Annotator, CallError, RateLimit, Reply
-from evalgraph.annotators.keys import Keys, refuse_keys, token_variable
+from evalgraph.annotators.keys import ApiKeys, refuse_keys, token_variable
 from evalgraph.errors import InputError
 from evalgraph.http_body import whole_body
 from evalgraph.options.annotating import SERVICE_TIMEOUT
@@ -66,7 +66,7 @@ def _address(kind: str, written: str) -> httpx.URL:
     """The messages do not quote the address, since it may hold a key."""
     with suppress(httpx.InvalidURL, UnicodeError):
         url, cure = httpx.URL(written), f"set {token_variable(kind)} instead"
-        if url.userinfo or Keys().hidden_in(written) != written:
+        if url.userinfo or ApiKeys().hidden_in(written) != written:
             raise InputError(f"The service's address must not hold credentials; {cure}.")
         if url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16:
             refuse_keys(dict(url.params), cure)
