@@ -11,9 +11,10 @@ from evalgraph.annotators.annotator import Annotator
 from evalgraph.annotators.answers_file import AnswersFile, answered, lines_in
 from evalgraph.annotators.loop import Loop
 from evalgraph.errors import InputError
-from evalgraph.feedback import note, plural, shorten, warn
+from evalgraph.feedback import note, plural, shorten
 from evalgraph.options.annotating import AnnotatingOptions
 from evalgraph.progress import progress
+from evalgraph.questions import Answer, Question, QuestionError
 from evalgraph.store.backends.disk import store_that_owns
 
 
@@ -56,9 +57,23 @@ def _refuse_mixing(file: AnswersFile, output: Path, again: bool) -> None:
     if author := file.other_author:
         label, cure = (file.path, "delete that file") if again else (output, "give --again to replace it")
         raise InputError(f"{label} was begun by {author}; go on with those, write to another file, or {cure}.")
-    if count := file.of_other_versions:
-        cure = f"delete {file.path} to ask anew" if again else "--again asks anew"
-        warn(f"The function or its data have changed since {plural(count, 'answer')} that {output} keeps; {cure}.")
+
+
+def _ask_about_edits(file: AnswersFile, options: AnnotatingOptions, label: str) -> None:
+    """Only the user knows whether an edit mends a failure or makes another algorithm."""
+    others = {version: count for version, count in file.other_versions.items() if version not in options.keep_version}
+    if not others:
+        return
+    text = f"the function or its data have changed since it gave {plural(sum(others.values()), 'answer')}."
+    text += " Would it still give those?"
+    answers = [
+        Answer.of(f"yes: keep them, and ask about {plural(len(file.unanswered()), 'text')}", keep_version=others)
+    ]
+    if options.again:
+        text += f" If not, delete {file.path}, which holds this unfinished run."
+    else:
+        answers.append(Answer.of("no: ask about every text anew, and replace them", again=True))
+    raise QuestionError([Question(text, tuple(answers), label)])
 
 
 def _ask(annotator: Annotator, texts: Mapping[str, str], file: AnswersFile, workers: int) -> Loop:
@@ -97,8 +112,13 @@ def _what_failed(file: AnswersFile, loop: Loop, total: int, is_stopped: bool) ->
     return f"Annotating stopped {when}. {cause}"
 
 
-def annotate(annotator: Annotator, texts: Mapping[str, str], output: Path, options: AnnotatingOptions) -> str:
-    """Return what was done, in words, or raise UnansweredError if any text is left without an answer."""
+def annotate(
+    annotator: Annotator, texts: Mapping[str, str], output: Path, options: AnnotatingOptions, label: str = ""
+) -> str:
+    """Return what was done, in words, or raise UnansweredError if any text is left without an answer.
+
+    A question names the file by `label`, if the user does not know it by its path.
+    """
     check_output(output)
     with _alone_at(output):
         draft = _beside(output, "again")
@@ -112,6 +132,7 @@ def annotate(annotator: Annotator, texts: Mapping[str, str], output: Path, optio
             note(f"{draft} holds an unfinished run; --again goes on with it.")
         file = AnswersFile(draft if options.again else output, annotator, texts)
         _refuse_mixing(file, output, options.again)
+        _ask_about_edits(file, options, label or str(output))
         kept = len(texts) - len(file.unanswered())
         loop = _ask(annotator, texts, file, options.workers)
         lacking = file.unanswered()

@@ -9,6 +9,7 @@ import json
 import os
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -85,8 +86,10 @@ class AnswersFile:
         return f"{other.get('annotator')} with the parameters {json.dumps(other.get('params', {}), ensure_ascii=False)}"
 
     @property
-    def of_other_versions(self) -> int:
-        return sum("concepts" in line and line.get("version") != self._version for line in self.lines.values())
+    def other_versions(self) -> Counter[str]:
+        """Count the answers that each other version of the function gave."""
+        versions = (line.get("version") for line in self.lines.values() if "concepts" in line)
+        return Counter(str(version) for version in versions if version != self._version)
 
     def _line(self, text: str, **outcome: Any) -> Line:
         about = {"version": self._version, "params": self._parameters}

@@ -22,6 +22,9 @@ from evalgraph.annotators.values import as_json
 from evalgraph.annotators.versions import version_of
 from evalgraph.errors import InputError
 
+# What a function's own calls change, such as a cache, is no edit when this process asks it again.
+_VERSION_BEFORE_CALLS: dict[str, str] = {}
+
 
 def _cause(error: BaseException, module: str) -> str:
     """Name the error, and the last line of the user's module that it came through."""
@@ -89,7 +92,8 @@ class Function(Annotator):
             raise InputError(f"{name} must take the words, and each --param as a keyword ({error}).") from None
         except ValueError:
             pass  # A function that is written in C may have no signature.
-        self._function, self._timeout, self.version = function, timeout, version_of(function)
+        self._function, self._timeout, version = function, timeout, version_of(function)
+        self.version: str = _VERSION_BEFORE_CALLS.get(version, version)
         self._loop: asyncio.AbstractEventLoop | None = None
         self._lock = threading.Lock()
 
@@ -146,5 +150,6 @@ class Function(Annotator):
         return reply.result()
 
     def close(self) -> None:
+        _VERSION_BEFORE_CALLS[version_of(self._function)] = self.version
         if self._loop:
             self._loop.call_soon_threadsafe(self._loop.stop)

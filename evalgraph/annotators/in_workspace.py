@@ -10,7 +10,6 @@ from typing import Any
 from evalgraph.annotators.annotating import UnansweredError, annotate
 from evalgraph.annotators.answers_file import answered, lines_in
 from evalgraph.annotators.kinds import opened
-from evalgraph.annotators.versions import version_of
 from evalgraph.annotators.words import words_in
 from evalgraph.errors import InputError
 from evalgraph.feedback import plural, warn
@@ -41,25 +40,20 @@ def add_function(
     with opened(function, asking, Path()) as annotator:
         place = backend.url or (backend.path or Path()).resolve()
         folder = _own_folder(place, name, annotator.name, annotator.parameters)
-        # An edited function is another annotator, and inherits no answers.
-        file, is_complete = folder / f"{annotator.version}.jsonl", True
+        file, is_complete = folder / "answers.jsonl", True
         if asking.again:
             file.unlink(missing_ok=True)
-        if kept := len(answered(lines_in(file))):
-            warn(f"{name} keeps {plural(kept, 'answer')} from a call that did not finish; again=True asks anew.")
-        annotator.version = None  # The file is named after it.
+        kept = len(answered(lines_in(file)))
         try:
-            annotate(annotator, texts, file, AnnotatingOptions(workers=asking.workers))
+            annotate(annotator, texts, file, replace(asking, again=False), name)
         except UnansweredError as error:
             message = f"{name}: {error.what_happened} The same call asks only for what is lacking."
             if error.is_stopped:
                 raise InputError(message) from None
             warn(message)
             is_complete = False
-        finally:
-            # What the calls themselves changed, such as a cache, is no edit.
-            if file.exists() and (later := file.with_stem(version_of(function))) != file:
-                shutil.copyfile(file, later)
+    if kept:
+        warn(f"{name} keeps {plural(kept, 'answer')} from a call that did not finish; again=True asks anew.")
     # The source has no file of the user's, so the store must not name this one as its origin.
     answers = replace(in_memory("answers.jsonl", file.read_bytes()), label=f"the answers of {name}")
     add_sources(backend, "algorithm", answers, name, reading)

@@ -3,10 +3,21 @@
 import dis
 import hashlib
 import inspect
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
+
+
+def _is_users(module: str) -> bool:
+    """Tell the user's own modules from Python's and from installed ones. A notebook's has no file."""
+    if module.partition(".")[0] in sys.stdlib_module_names:
+        return False
+    return {"site-packages", "dist-packages"}.isdisjoint(
+        Path(getattr(sys.modules.get(module), "__file__", None) or "").parts
+    )
 
 
 def _names_in(code: CodeType) -> Iterator[str]:
@@ -22,8 +33,15 @@ def _used_by(function: FunctionType) -> Iterator[object]:
     for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
         with suppress(ValueError):  # The variable has no value yet.
             yield None if name in assigned else cell.cell_contents
-    for value in (function.__globals__.get(name) for name in _names_in(code) if name not in assigned):
-        if not isinstance(value, FunctionType) or value.__module__ == function.__module__:
+    names = [name for name in _names_in(code) if name not in assigned]
+    for value in map(function.__globals__.get, names):
+        if isinstance(value, ModuleType) and _is_users(value.__name__):
+            yield from map(vars(value).get, names)
+        elif (
+            not isinstance(value, FunctionType)
+            or value.__module__ == function.__module__
+            or _is_users(value.__module__ or "")
+        ):
             yield value
 
 
@@ -49,11 +67,18 @@ def _inner(value: object) -> Iterable[object]:
             return value.__func__, value.__self__
         case partial():
             return value.func, value.args, value.keywords
-    return getattr(value, "__wrapped__", None) if callable(value) else None, *_settings_of(value)
+        case property():
+            return (value.fget,)
+        case type() if _is_users(value.__module__):
+            # Python's own entries, such as the number of the class's first line, say nothing about its answers.
+            return *value.__bases__, *(one for name, one in vars(value).items() if callable(one) or name[:2] != "__")
+        case classmethod():
+            return (value.__func__,)
+    return getattr(value, "__wrapped__", None) if callable(value) else None, type(value), *_settings_of(value)
 
 
 def version_of(function: object) -> str:
-    """Return a checksum of the code, and of the plain data that it uses. A model's weights are beyond its sight."""
+    """Return a checksum of the user's code and plain data that the function uses. It cannot see files or weights."""
     is_object = not (inspect.isroutine(function) or isinstance(function, partial))
     waiting, checksum = [function, type(function).__call__ if is_object else None], hashlib.sha256()
     seen: dict[int, object] = {}  # The objects are kept, so that no other takes their id.

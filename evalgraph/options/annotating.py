@@ -30,6 +30,10 @@ class AnnotatingOptions(Options):
         f"The limit on each call. By default a service has {SERVICE_TIMEOUT}, and a function none.", metavar="SECONDS"
     )
     again: bool = option("Ask about every text anew. The file stays as it is until all are answered.", default=False)
+    keep_version: tuple[str, ...] = option(
+        "Keep the answers of this earlier version of the function, since the edit would not change them.",
+        metavar="CHECKSUM",
+    )
 
     def __post_init__(self) -> None:
         given: object = self.param

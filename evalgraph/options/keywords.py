@@ -58,6 +58,7 @@ class AlgorithmKeywords(SourceKeywords, total=False):
     workers: int
     timeout: float | None
     again: bool
+    keep_version: str | Iterable[str] | None
 
 
 class AnnotateKeywords(TypedDict, total=False):
@@ -65,6 +66,7 @@ class AnnotateKeywords(TypedDict, total=False):
     workers: int
     timeout: float | None
     again: bool
+    keep_version: str | Iterable[str] | None
     input_format: str | None
     sheet: str | int | None
     encoding: str | None

@@ -16,6 +16,7 @@ from evalgraph.ingest.adding import new_texts
 from evalgraph.options.annotating import AnnotatingOptions
 from evalgraph.options.inputs import Input
 from evalgraph.options.reading import ReadingOptions
+from evalgraph.questions import QuestionError
 from evalgraph.store.interface import Backend
 from evalgraph.study_file.job import Job, Keywords
 from evalgraph.study_file.plan import jobs_in, nearest_study_file
@@ -83,6 +84,10 @@ def _do(tasks: Sequence[_Task]) -> None:
                 note(annotate(annotator, task.texts, task.output, task.options))
             except UnansweredError as error:
                 errors.append(str(error))
+            except QuestionError:
+                if len(tasks) > 1:
+                    note("--again would ask all these annotators anew. For one alone, give it the key again = true.")
+                raise
     if errors:
         raise InputError(" ".join(errors))
 

@@ -216,7 +216,8 @@ def test_add_algorithm_loses_no_answer_to_a_failure_or_ctrl_c(study):
     assert counts(study) == (3, 0, 0)
 
 
-def test_an_edited_function_inherits_no_answers(study):
+@pytest.mark.parametrize(("choice", "expected"), [(0, (2, 0, 1)), (1, (0, 2, 3))])
+def test_an_edited_function_inherits_answers_only_if_told_to(choice, expected, study):
     known = {"one": ["C3"], "two": ["C3"]}
 
     def tag(words):
@@ -224,8 +225,10 @@ def test_an_edited_function_inherits_no_answers(study):
 
     study.add_algorithm(tag, name="mine")
     known["one"][0] = known["two"][0] = "C9"
-    study.add_algorithm(tag, name="mine")
-    assert counts(study, failed="count") == (0, 2, 3)
+    with pytest.raises(InputError, match="mine: the function or its data have changed") as asked:
+        study.add_algorithm(tag, name="mine")
+    study.add_algorithm(tag, name="mine", **asked.value.questions[0].answers[choice].keywords)
+    assert counts(study, failed="count") == expected
 
 
 def test_generators_are_inputs(study, write):

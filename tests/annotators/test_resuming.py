@@ -7,13 +7,14 @@ import subprocess
 import sys
 import threading
 from collections import Counter
+from functools import partial
 
 import pytest
 import stand_ins
 from repetitions import times
 from stand_ins import lines_of
 
-from evalgraph import EvalgraphWarning, InputError, Workspace
+from evalgraph import InputError, Workspace
 
 TEXTS = {f"t{n}": f"C{n}" for n in range(8)}
 
@@ -112,10 +113,63 @@ def test_a_run_without_any_answer_begins_nothing(tagger, output):
     assert len(tagger.annotate()) == 8
 
 
-def test_an_edited_function_is_pointed_out(output):
-    Workspace.memory().annotate(lambda words: ["C1"], texts=TEXTS, output=output)
-    with pytest.warns(EvalgraphWarning, match="have changed since 8 answers"):
-        Workspace.memory().annotate(lambda words: ["C2"], texts=TEXTS, output=output)
+def edited(answer, failing=None):
+    return lambda words: 1 / 0 if words == failing else [answer]
+
+
+def concepts_in(output):
+    return "".join(line["concepts"][0] for line in lines_of(output).values())
+
+
+@pytest.mark.parametrize(("choice", "expected"), [(0, "aaaaabaa"), (1, "bbbbbbbb")])
+def test_an_edited_function_is_a_question(choice, expected, output):
+    annotate = partial(Workspace.memory().annotate, texts=TEXTS, output=output)
+    with pytest.raises(InputError, match="1 of 8 texts failed"):
+        annotate(edited("a", failing="C5"))
+    before = output.read_bytes()
+    with pytest.raises(InputError, match="changed since it gave 7 answers") as asked:
+        annotate(edited("b"))
+    assert output.read_bytes() == before
+    keywords = asked.value.questions[0].answers[choice].keywords
+    annotate(edited("b"), **keywords)
+    assert concepts_in(output) == expected
+    with pytest.raises(InputError, match="changed since"):  # An answer holds for one edit, and not for the next.
+        annotate(edited("c"), **keywords if choice == 0 else {})
+
+
+def test_an_edit_during_again_is_a_question_too(output):
+    annotate = partial(Workspace.memory().annotate, texts=TEXTS, output=output, again=True)
+    annotate(edited("a"))
+    with pytest.raises(InputError, match="is unchanged"):
+        annotate(edited("b", failing="C5"))
+    with pytest.raises(InputError, match="7 answers.*If not, delete") as asked:
+        annotate(edited("c"))
+    annotate(edited("c"), **asked.value.questions[0].answers[0].keywords)
+    assert concepts_in(output) == "bbbbbcbb"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "from helping import find\ndef tag(words): return find(words)",
+        "import helping\ndef tag(words): return helping.find(words)",
+        "from helping import Model\nmodel = Model()\ndef tag(words): return model.run(words)",
+        "from helping import Model\ndef tag(words): return Model().run(words)",
+    ],
+)
+def test_an_edit_of_the_users_other_code_counts_but_a_comment_does_not(code, module, write, output, monkeypatch):
+    def annotate(helping):
+        monkeypatch.delitem(sys.modules, "helping", raising=False)
+        write("helping.py", helping)
+        module(code)
+        Workspace.memory().annotate("python:tagger:tag", texts=TEXTS, output=output)
+
+    monkeypatch.chdir(output.parent.parent)
+    helping = "def find(words): return ['C1']\nclass Model:\n    def run(self, words): return ['C1']\n"
+    annotate(helping)
+    annotate("# A remark.\n" + helping)
+    with pytest.raises(InputError, match="changed since"):
+        annotate(helping.replace("C1", "C2"))
 
 
 def test_again_keeps_the_file_whole_until_the_new_one_is(tagger, output):
