@@ -25,7 +25,7 @@ test-long: $(VENV)/installed-dev $(PEERS)/installed
 
 # Playwright makes a PDF only in Chromium.
 test-firefox: $(VENV)/installed-dev $(FIREFOX_DRIVER)
-	EVALGRAPH_BROWSER=firefox PYTHONPATH=$(FIREFOX_DRIVER) $(PYTEST) -m browser -k 'not prints_on_one_sheet' tests/report $(ARGS)
+	EVALGRAPH_BROWSER=firefox PYTHONPATH=$(FIREFOX_DRIVER) $(PYTEST) -m browser -k 'not prints_on_one_sheet' tests/report tests/server $(ARGS)
 
 test-lowest: BIN = $(LOWEST)/bin
 test-lowest: $(LOWEST)/installed-lowest
