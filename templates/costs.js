@@ -33,7 +33,8 @@ if (document.getElementById("cost-ratio")) {
     const verdict = `${new Intl.ListFormat("en-GB").format(winners)} ${winners.length > 1 ? "tie as" : "is"} the cheapest`;
     answer.textContent = `At a ratio of ${exact(ratio)}, ${verdict}, at a cost of ${exact(least)}.`;
     const headings = ["Cost", "At threshold", "Hits", "False alarms", "Misses"].map((words) => element("th", { scope: "col", class: "number" }, words));
-    place.append(plainTable(["Algorithm", ...headings], priced.map((point) => rowOf(point, least))));
+    place.append(plainTable(["Algorithm", ...headings], priced.map((point) => rowOf(point, least))),
+      element("p", { class: "note" }, "This file does not hold the rows at every threshold; ", element("code", {}, "evalgraph errors --threshold"), " lists them."));
   }
 
   input.addEventListener("input", show);

@@ -1,4 +1,6 @@
 // Unpacks what evalgraph/report/sections/explorer.py packed, and answers the explorer's questions about it.
+// A row's `algorithm` is a place in `runs`. These start with `algorithms`, the ranking's runs. The rest are what other counts are
+// made of, such as a baseline or a run at another threshold, and are listed only when they are named.
 async function loadStudy() {
   const binary = atob(document.getElementById("explorer-data").textContent);
   const packed = new Uint8Array(binary.length);
@@ -22,7 +24,7 @@ async function loadStudy() {
 
   // For each filter of a fragment, the values that its name stands for. None means that the file has no such thing.
   const meanings = {
-    algorithm: (name) => placesOf(data.algorithms, ...(repeats.get(name) ?? [name])),
+    algorithm: (name) => placesOf(data.runs, ...(repeats.get(name) ?? [name])),
     outcome: (name) => placesOf(data.outcomes, ...(name === "gold" ? ["tp", "fn"] : [name])),
     kind: (name) => placesOf(data.kinds, name),
     concept: (name) => placesOf(data.concepts.includes(name) ? data.concepts : data.codes, name),
@@ -33,10 +35,20 @@ async function loadStudy() {
     group: (name, filters) => placesOf(breakdownOf(filters)?.groups ?? [], name),
     missedIn: (name) => placesOf(data.branches, name),
     chosenIn: (name) => placesOf(data.branches, name),
+    repeats: (name) => placesOf(["most"], name),
   };
   const breakdownOf = (filters) => (Object.hasOwn(data.breakdowns, filters.get("by")) ? data.breakdowns[filters.get("by")] : null);
   const resolved = (filters) =>
     Object.entries(meanings).filter(([name]) => filters.get(name)).map(([name, meaning]) => [name, new Set(meaning(filters.get(name), filters))]);
+
+  const seriesOf = (run) => data.series[data.origins[run]];
+  const isOfRanking = (row) => data.algorithm[row] < data.algorithms.length;
+  function isInMostRepeats(row, text) {
+    const series = seriesOf(data.algorithm[row]);
+    const isAlike = (other) => ["concept", "outcome", "mention"].every((column) => data[column]?.[other] === data[column]?.[row]);
+    const alike = data.rowsOf(text).filter((other) => isOfRanking(other) && seriesOf(data.algorithm[other]) === series && isAlike(other));
+    return 2 * alike.length > placesOf(data.series, series).length;
+  }
 
   // For each filter, whether a row fits the values that it stands for.
   function rowTests(filters, wanted) {
@@ -59,11 +71,14 @@ async function loadStudy() {
       group: (row, text) => (data[breakdown.column][{ text, row, concept: data.concept[row] }[breakdown.of]] >> bit) & 1,
       missedIn: isOfBranches,
       chosenIn: isOfBranches,
+      repeats: isInMostRepeats,
     };
   }
 
   return Object.assign(data, {
     meanings,
+    seriesOf,
+    textsOf: (set) => (data.textSets.includes(set) ? range(data.setStart, data.textSets.indexOf(set)).map((n) => data.setText[n]) : []),
     shortId: (id) => id.replace(/^<?https?:.*[/#](?=.)/, ""),
     fieldsOf: (text) => data.fields.map(({ name, column, values }) => [name, values[data[column][text]]]).filter(([, value]) => value),
     unknownFilters: (filters) => resolved(filters).filter(([, values]) => !values.size).map(([name]) => name),
@@ -84,6 +99,7 @@ async function loadStudy() {
       if (data.unknownFilters(filters).length) return [];
       const wanted = Object.fromEntries(resolved(filters));
       const tests = Object.entries(rowTests(filters, wanted)).filter(([name]) => wanted[name]).map(([, test]) => test);
+      if (!wanted.algorithm) tests.unshift(isOfRanking);
       const found = [];
       for (const text of data.texts.keys()) {
         for (let row = data.rowStart[text]; row < data.rowStart[text + 1]; row++) {

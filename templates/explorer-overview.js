@@ -1,6 +1,6 @@
 // The explorer's list of texts, with each algorithm's counts on each.
 function overviewView(study, page, parts) {
-  const { algorithmOptions, chooser, lacking, runNamed, paged, downloadButton, named, shortly, textCell } = parts;
+  const { algorithmOptions, chooser, isListing, lacking, runNamed, paged, downloadButton, named, shortly, textCell } = parts;
   const { link, change } = page;
 
   // Each word must occur, in any order and any field. Quotation marks keep words together.
@@ -24,7 +24,7 @@ function overviewView(study, page, parts) {
 
   return () => {
     const asked = ["a", "b"].map((side) => page.state.get(side));
-    const pair = asked.map(runNamed);
+    const pair = asked.map((name) => (isListing(name) ? undefined : runNamed(name)));
     const isPair = !pair.includes(undefined);
     const algorithms = isPair ? pair : [...study.algorithms.keys()];
     const orders = {
@@ -38,7 +38,8 @@ function overviewView(study, page, parts) {
     if (terms.length) searchable ??= study.texts.map((_, text) => allWords(text));
     const fits = (text) => terms.every((term) => searchable[text].includes(term));
     const keyOf = (text) => orders[order][1](algorithms.map((algorithm) => study.f1(text, algorithm)).map((f1) => (Number.isNaN(f1) ? 1 : f1)));
-    const texts = [...study.texts.keys()].filter(fits).map((text) => [keyOf(text), text]).sort(([a], [b]) => a - b).map(([, text]) => text);
+    const set = page.state.get("texts");
+    const texts = (set ? study.textsOf(set) : [...study.texts.keys()]).filter(fits).map((text) => [keyOf(text), text]).sort(([a], [b]) => a - b).map(([, text]) => text);
     const [shown, pager] = paged(texts, "texts");
     const chosen = isPair ? { a: page.state.get("a"), b: page.state.get("b") } : {};
 
@@ -59,6 +60,7 @@ function overviewView(study, page, parts) {
       downloadButton("counts-by-text", ["algorithm", "text", "tp", "fp", "fn"], counts)]);
     return [
       overviewControls,
+      set && (study.textSets.includes(set) ? element("p", {}, `These are the texts ${set}. `, link(chosen, "Show all texts")) : lacking("texts", set)),
       ...asked.filter((name, side) => name && pair[side] === undefined).map((name) => lacking("algorithm", name)),
       plainTable(["Text", ...algorithms.map(algorithms.length <= 3 ? (n) => element("span", {}, named(n), "\u2003") : shortly)],
         shown.map((text) => element("tr", {}, textCell(text, chosen, ...foundFields(text, terms)), algorithms.map((algorithm) => cell(text, algorithm)))), "overview"),

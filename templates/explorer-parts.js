@@ -8,13 +8,16 @@ function explorerParts(study, page) {
 
   // `kept` are further values to hold on to, which the view had only by default.
   function chooser(name, label, options, chosen = page.state.get(name) ?? "", kept = {}) {
-    const listed = options.some(([value]) => value === chosen) ? options : [...options, [chosen, `${chosen} (not in this report)`]];
+    const listed = options.some(([value]) => value === chosen) ? options : [...options, [chosen, isListing(chosen) ? chosen : `${chosen} (not in this report)`]];
     const choices = listed.map(([value, words]) => element("option", { value, selected: value === chosen }, words));
     const select = element("select", { id: `choose-${name}`, change: (event) => change({ ...kept, [name]: event.target.value }) }, choices);
     return element("label", {}, `${label} `, select);
   }
   const algorithmOptions = study.algorithms.map((name) => [name, name]);
-  const lacking = (noun, name) => element("p", { class: "gap" }, `This report has no ${noun} “${name}”.`);
+  const isListing = (name) => study.meanings.algorithm(name).some((run) => run >= study.algorithms.length);
+  const lacking = (noun, name) => element("p", { class: "gap" }, study.leftOut.includes(name)
+    ? `To keep this file small, it does not hold the rows of “${name}”. Its counts are of all its rows.`
+    : `This report has no ${noun} “${name}”.`);
   // Where a view has room for one run, an algorithm with repeats stands for its first.
   const runNamed = (name) => study.meanings.algorithm(name)[0];
 
@@ -40,10 +43,10 @@ function explorerParts(study, page) {
     return element("button", { type: "button", click }, "CSV");
   }
 
-  const badge = (algorithm) =>
-    element("span", { class: "picked", style: `--colour:${study.colours[algorithm]}`, title: study.algorithms[algorithm] },
-      element("span", { class: "badge" }, String(study.series[algorithm] + 1)));
-  const named = (algorithm) => [badge(algorithm), study.algorithms[algorithm]];
+  const badge = (run) => study.origins[run] >= 0 && // A baseline has no number.
+    element("span", { class: "picked", style: `--colour:${study.colours[study.origins[run]]}`, title: study.runs[run] },
+      element("span", { class: "badge" }, String(study.seriesOf(run) + 1)));
+  const named = (run) => [badge(run), study.runs[run]];
   const isRepeat = (n) => study.series.indexOf(study.series[n]) !== study.series.lastIndexOf(study.series[n]);
   const shortly = (n) => element("span", {}, badge(n), isRepeat(n) && element("small", {}, study.algorithms[n].replace(/.*#/, "#")));
   const codeOf = (concept) => study.codes[concept] ?? study.concepts[concept];
@@ -88,7 +91,7 @@ function explorerParts(study, page) {
   }
 
   return {
-    OUTCOMES, JUDGED, ROW_HEADINGS, byMention, hasConcepts, algorithmOptions, chooser, lacking, runNamed, paged, downloadButton,
+    OUTCOMES, JUDGED, ROW_HEADINGS, byMention, hasConcepts, algorithmOptions, chooser, isListing, lacking, runNamed, paged, downloadButton,
     badge, named, shortly, labelOf, conceptOf, wordsOf, offsetsOf, scoreOf, kindOf, judgementOf, rowCells, textCell,
   };
 }

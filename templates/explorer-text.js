@@ -8,7 +8,7 @@ function textView(study, page, parts) {
     const stylesOf = (span) => {
       const [source, outcome] = [study.spanSource[span], outcomes.get(study.spanConcept[span])];
       if (source >= study.algorithms.length) return { tp: ["gold"], fn: ["gold", "fn"] }[outcome];
-      return source === algorithm && { tp: ["tp"], fp: ["fp"] }[outcome];
+      return source === study.origins[algorithm] && { tp: ["tp"], fp: ["fp"] }[outcome];
     };
     return study.spansOf(text).map((span) => ({ span, styles: stylesOf(span) })).filter(({ styles }) => styles);
   }
@@ -76,10 +76,10 @@ function textView(study, page, parts) {
     const hasMarks = Boolean(body) && (byMention || study.spansOf(text).length > 0);
     const side = ([key, name]) => {
       const algorithm = runNamed(name);
-      const choice = chooser(key, "Algorithm", algorithmOptions, study.algorithms[algorithm] ?? name, Object.fromEntries(names));
+      const choice = chooser(key, "Algorithm", algorithmOptions, study.runs[algorithm] ?? name, Object.fromEntries(names));
       if (algorithm === undefined) return element("div", {}, element("div", { class: "controls" }, choice), lacking("algorithm", name));
-      const [tp, fp, fn] = study.countsOf(text, algorithm);
       const own = study.rowsOf(text).filter((row) => study.algorithm[row] === algorithm);
+      const [tp, fp, fn] = [...study.outcomes.keys()].map((outcome) => own.filter((row) => study.outcome[row] === outcome).length);
       return element("div", {},
         element("div", { class: "controls side" }, badge(algorithm), choice, `Hits ${tp}, false alarms ${fp}, misses ${fn}`),
         hasMarks && (byMention ? markedMentions(text, own) : passage(text, marksOn(text, algorithm, own))),

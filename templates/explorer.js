@@ -44,7 +44,7 @@ loadStudy().then((study) => {
   }
 
   function render() {
-    const listsRows = [...Object.keys(study.meanings), "rows"].some((name) => page.state.has(name));
+    const listsRows = [...Object.keys(study.meanings), "rows", "per"].some((name) => page.state.has(name));
     if (listsRows) page.state.set("rows", 1); // so that clearing the last filter stays in this view
     const shown = page.state.has("text") ? oneText : listsRows ? rows : overview;
     if (shown === overview) page.lastOverview = current();

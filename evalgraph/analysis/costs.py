@@ -10,6 +10,9 @@ from evalgraph.errors import InputError
 from evalgraph.measures import costs as hulls
 from evalgraph.measures.curves import Curve
 
+# Every algorithm can reach these two points, so they are no algorithm's merit.
+TRIVIAL = ("nothing", "every concept")
+
 
 def cost_ranges(own_hulls: dict[str, Curve]) -> pl.DataFrame:
     joint, owners = joint_hull(own_hulls)

@@ -9,6 +9,7 @@ import polars as pl
 
 from evalgraph.analysis import agreement
 from evalgraph.analysis.comparison import Comparison
+from evalgraph.analysis.costs import costs_at, hull_points
 from evalgraph.analysis.curves import hulls_of
 from evalgraph.analysis.errors import NOTHING_NEAR, Errors
 from evalgraph.charts.series import Series
@@ -26,6 +27,7 @@ from evalgraph.scoring.scored_study import ScoredStudy
 
 MOST_SHOWN = 50  # algorithms in the matrix of pairs and in the curves, which more would make unreadable
 STEPS = {"finding": ["boundary", "spurious", "missed"], "linking": ["wrong-concept"], "both": ["both"]}
+_USUAL_RATIOS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100)
 BASELINE_NAMES = {NOTHING: "predicts nothing", FREQUENT: "most frequent concepts"}
 
 
@@ -42,6 +44,11 @@ class ReportData:
     def scored(self) -> ScoredStudy:
         """Return the study at the cut that the ranking makes. Every count in the report comes from this."""
         return self.uncut.cut_by(self.comparison.measure)
+
+    @cached_property
+    def unjudged(self) -> ScoredStudy:
+        """Return `scored` with the gold as the experts left it."""
+        return self.scored.judged(False)
 
     def measure(self, spelling: str, average: str = "micro") -> Measure:
         return measure_named(spelling, average, self.scored.protocol.rules)
@@ -92,6 +99,15 @@ class ReportData:
     @cached_property
     def hulls(self) -> dict[str, Curve]:
         return hulls_of(self.uncut_runs)
+
+    @cached_property
+    def cost_points(self) -> pl.DataFrame:
+        """The algorithms are in the study's order, so that ties come as `costs --ratio` lists them."""
+        return hull_points({name: self.hulls[name] for name in self.uncut.runs()})
+
+    @cached_property
+    def usual_costs(self) -> dict[float, pl.DataFrame]:
+        return {ratio: costs_at(self.cost_points, ratio) for ratio in _USUAL_RATIOS}
 
     @cached_property
     def errors(self) -> Errors:

@@ -3,8 +3,9 @@
 import base64
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import quote, urlencode
 
 import polars as pl
@@ -158,6 +159,11 @@ def interval_text(low: float | None, high: float | None, decimals: int) -> str:
     )
 
 
-def linked_count(report: ReportData, name: str, outcome: str, value: float | None) -> Cell:
-    has_rows = (name in report.series_of or name in report.series) and outcome != "tn"
-    return count(value, explorer_link(algorithm=name, outcome=outcome) if has_rows else None)
+def linked_count(name: str, outcome: str, value: float | None) -> Cell:
+    return count(value, None if outcome == "tn" else explorer_link(algorithm=name, outcome=outcome))
+
+
+def tallies(row: Mapping[str, Any], **filters: object) -> list[Cell]:
+    """Return how often an error occurs, by how many algorithms and on how many texts, all led to by these filters."""
+    units = {"count": None, "algorithms": "algorithm", "texts": "text"}
+    return [count(row[column], explorer_link(**filters, per=unit)) for column, unit in units.items()]

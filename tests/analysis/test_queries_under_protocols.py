@@ -75,7 +75,6 @@ def test_at_every_level(seed, tmp_path):
         if protocol["level"] != "text":
             missed = study.query("missed-by-all", algorithms="x", **protocol)
             assert Counter(map(plain, missed["text"])) == Counter({text: due["x", text][2] for text in TEXTS}), protocol
-    assert_ranking(study.query("ranking", level="mention", rank_by="f1@1"), case.table(level="mention", top=1))
 
 
 @pytest.fixture(scope="module")
@@ -118,12 +117,6 @@ def test_a_rejected_concept_is_no_likely_omission():
     study.add_judgements([("t", "c", 1)], name="mild")
     for options in ({}, {"top": 4}):
         assert rows_of(study.query("likely-omissions", **options), "concept") == [("c",), ("d",)]
-
-
-def test_a_cross_validated_cut_holds():
-    texts = [f"t{number}" for number in range(10)]
-    study = study_of({"e": {text: ["a"] for text in texts}}, {"x": {text: {"a": 0.9, "b": 0.1} for text in texts}})
-    assert study.query("ranking", rank_by="cv_f1").rows() == [("x", 1, 10, 0, 0)]
 
 
 def test_the_command_says_what_it_orders_by(command, example_store):

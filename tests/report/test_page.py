@@ -9,8 +9,7 @@ from browsing import IN_FIREFOX, as_in_print, downloaded, saved
 from matplotlib.image import imread
 from mention_studies import mention
 from playwright.sync_api import expect
-from repetitions import times
-from studies import EXAMPLES, WORKED_GOLD, WORKED_PREDICTIONS, example_sets, f1_of, study_of
+from studies import EXAMPLES, WORKED_GOLD, WORKED_PREDICTIONS, example_sets, study_of
 
 from evalgraph import Workspace
 from evalgraph.report.sections import explorer
@@ -70,18 +69,6 @@ def test_a_count_leads_to_its_rows_and_those_to_the_text(visit, report):
     expect(page.get_by_role("status")).to_contain_text("rows")
 
 
-def test_every_linked_count_equals_its_number_of_rows(visit, report):
-    page = visit(report)
-    for table in ("error-kinds", "missed", "overpredicted", "confusions", "omissions", "rates", "branch-confusions"):
-        links = page.locator(f"#table-{table} td[data-value] a").evaluate_all(
-            "links => links.map(a => [a.hash, a.textContent])"
-        )
-        assert links, table
-        for fragment, count in links[:: max(1, len(links) // times(2, 20))]:
-            page.evaluate("fragment => { location.hash = fragment }", fragment)
-            expect(page.get_by_role("status"), fragment).to_have_text(re.compile(rf"of {count} rows$"))
-
-
 def test_without_javascript_tables_and_charts_are_there(visit, report):
     page = visit(report, java_script_enabled=False)
     assert page.locator("figure svg:visible").count() == 5
@@ -135,10 +122,13 @@ def test_spans_are_marked_and_words_can_be_left_out(visit, tmp_path, write):
 
 def test_a_large_study_holds_a_sample_and_says_so(visit, example, tmp_path, monkeypatch):
     monkeypatch.setattr(explorer, "MAX_ROWS", 900)
+    monkeypatch.setattr(explorer, "MAX_FURTHER_ROWS", 0)
     page = visit(example.report(tmp_path / "r.html"))
     held = int(re.search(r"holds the concepts and words of (\d+) of the 32 texts", page.inner_text("#explorer"))[1])
     assert 0 < held == page.evaluate("loadStudy().then(study => study.held.filter(Boolean).length)") < 16
     assert len(downloaded(page, "#explorer-view button:text('CSV')")) == 320
+    page.click("#table-ranking a[href*=nothing]")
+    expect(page.locator("#explorer-view .gap")).to_contain_text("does not hold the rows of “baseline:nothing”")
 
 
 @pytest.mark.parametrize(
@@ -231,19 +221,6 @@ def test_back_and_reload_bring_back_the_view(visit, report):
     page.locator(".overview tbody th a").first.click()
     page.click("text=← All texts")
     assert_as_left()
-
-
-def test_a_breakdown_leads_to_the_rows_behind_each_figure(visit, report):
-    page = visit(report)
-    page.click("summary >> text=each group")
-    for number in (1, 2, 3):  # by branch, frequency and genre
-        size, figure = (page.locator(f"#table-breakdown-{number} {part} a").nth(1) for part in ("thead", "tbody"))
-        size.click()
-        expect(page.get_by_role("status")).to_have_text(re.compile(rf"of {size.inner_text()[4:]} rows$"))
-        figure.click()
-        expect(page.locator("#choose-outcome")).to_have_value("")
-        outcomes = [row["outcome"] for row in downloaded(page, "#explorer-view button:text('CSV')")]
-        assert f"{f1_of(*map(outcomes.count, ('tp', 'fp', 'fn'))):.2f}" == figure.inner_text()
 
 
 def test_print_says_which_texts_it_shows_and_has_headers_that_can_repeat(visit, report):

@@ -41,7 +41,7 @@ def rates(report: ReportData) -> tuple[Table, list[Matrix]]:
         name = row["algorithm"]
         cells = [
             tables.algorithm(report, name),
-            *(linked_count(report, name, o, row[o]) for o in ("tn", "fp", "fn", "tp")),
+            *(linked_count(name, o, row[o]) for o in ("tn", "fp", "fn", "tp")),
         ]
         matrices.append(Matrix(*cells))
         rows.append([cells[0], *(number(row[rate], decimals[rate]) for rate in _SIX_RATES), *cells[1:]])

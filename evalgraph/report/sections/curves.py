@@ -1,20 +1,18 @@
 """As the threshold moves: the curves, the best cut-offs, and who wins at which costs."""
 
 from dataclasses import replace
+from typing import Any
 
 import polars as pl
 
-from evalgraph.analysis.costs import costs_at, hull_points
+from evalgraph.analysis.costs import TRIVIAL
 from evalgraph.analysis.cutoffs import cutoffs
 from evalgraph.feedback import listing
-from evalgraph.report import charts, tables
+from evalgraph.measures.baselines import NOTHING
+from evalgraph.report import charts, listings, tables
 from evalgraph.report.data import MOST_SHOWN, ReportData
 from evalgraph.report.section import Section, Variables
-from evalgraph.report.tables import Cell, Table, count, number, score
-
-_USUAL_RATIOS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100)
-# Every algorithm can reach these two points, so they are no algorithm's merit.
-_TRIVIAL = ("nothing", "every concept")
+from evalgraph.report.tables import Cell, Table, count, explorer_link, linked_count, number, score
 
 
 def _cutoffs(report: ReportData) -> Table:
@@ -49,23 +47,32 @@ def _exact(value: float) -> Cell:
     return Cell(f"{value:,.15g}", value)
 
 
+def _counts_at(report: ReportData, point: dict[str, Any]) -> list[Cell]:
+    if point["predicts"] == "every concept":  # Its hits are the gold, and its false alarms the rest of the thesaurus.
+        gold = explorer_link(algorithm=next(iter(report.runs)), outcome="gold")
+        return [count(point["tp"], gold), count(point["fp"]), count(point["fn"])]
+    is_silent = point["predicts"] == "nothing"
+    name = NOTHING if is_silent else listings.name_of(report, point["algorithm"], listings.at_point(report, point))
+    return [linked_count(name, outcome, point[outcome]) for outcome in ("tp", "fp", "fn")]
+
+
 def _usual_cost_row(report: ReportData, ratio: float, priced: pl.DataFrame) -> list[Cell]:
-    is_trivial = pl.col("predicts").is_in(_TRIVIAL)
+    is_trivial = pl.col("predicts").is_in(TRIVIAL)
     who = pl.when(is_trivial).then("predicts " + pl.col("predicts")).otherwise("algorithm")
     cheapest = priced.filter(pl.col("cost") == pl.col("cost").min()).with_columns(who=who)
     first, (name, *tied) = cheapest.row(0, named=True), cheapest["who"].unique(maintain_order=True)
     return [
         _exact(ratio),
-        Cell(name, style="baseline") if first["predicts"] in _TRIVIAL else tables.algorithm(report, name),
+        Cell(name, style="baseline") if first["predicts"] in TRIVIAL else tables.algorithm(report, name),
         replace(_exact(first["cost"]), aside="tie" if tied else None),
         score(first["threshold"]),
-        *(count(first[outcome]) for outcome in ("tp", "fp", "fn")),
+        *_counts_at(report, first),
         Cell(listing(tied, 10), style="words") if tied else Cell(),
     ]
 
 
-def _costs(report: ReportData, points: pl.DataFrame) -> Table:
-    priced = {ratio: costs_at(points, ratio) for ratio in _USUAL_RATIOS}
+def _costs(report: ReportData) -> Table:
+    priced = report.usual_costs
     rows = [_usual_cost_row(report, ratio, own) for ratio, own in priced.items()]
     headings = ["Ratio", "Cheapest", "Cost", "At threshold", "Hits", "False alarms", "Misses", "Tied with"]
     if not any(row[-1].text for row in rows):
@@ -79,24 +86,22 @@ def _costs(report: ReportData, points: pl.DataFrame) -> Table:
     return Table("costs", "Which algorithm at what cost", headings, rows, report.uncut.repeats.told_apart(data), note)
 
 
-def _for_typed_ratios(report: ReportData, points: pl.DataFrame) -> Variables:
+def _for_typed_ratios(report: ReportData) -> Variables:
     """Return what templates/costs.js needs to price any ratio."""
     return {
         "series": [(name, series.index) for name, series in report.series_of.items()],
         "points": [
-            (name, f"predicts {predicts}" if predicts in _TRIVIAL else score(threshold).text, *counts)
-            for name, threshold, *counts, predicts in points.iter_rows()
+            (name, f"predicts {predicts}" if predicts in TRIVIAL else score(threshold).text, *counts)
+            for name, threshold, *counts, predicts in report.cost_points.iter_rows()
         ],
     }
 
 
 def _build(report: ReportData) -> Variables:
-    # The algorithms are in the study's order, so that ties come as `costs --ratio` lists them.
-    points = hull_points({name: report.hulls[name] for name in report.uncut.runs()})
     return {
         "with_curves": list(report.series.values())[:MOST_SHOWN],
-        "cost_points": _for_typed_ratios(report, points),
-        "tables": {"cutoffs": _cutoffs(report), "costs": _costs(report, points)},
+        "cost_points": _for_typed_ratios(report),
+        "tables": {"cutoffs": _cutoffs(report), "costs": _costs(report)},
     }
 
 

@@ -11,12 +11,13 @@ from evalgraph.analysis.breakdowns import Group
 from evalgraph.analysis.errors import NOTHING_NEAR
 from evalgraph.analysis.frames import table
 from evalgraph.feedback import plural
+from evalgraph.measures.baselines import NOTHING
 from evalgraph.measures.repeats import Repeated
-from evalgraph.report import tables
+from evalgraph.report import listings, tables
 from evalgraph.report.breakdowns import Breakdown
 from evalgraph.report.data import ReportData
 from evalgraph.report.section import Section, Variables
-from evalgraph.report.tables import Cell, Table, count, explorer_link, number
+from evalgraph.report.tables import Cell, Table, count, explorer_link, number, tallies
 
 _ROWS_SHOWN = 15
 _ROWS_DOWNLOADED = 1_000
@@ -80,8 +81,8 @@ def loss(report: ReportData) -> Table:
 def wrong_words(report: ReportData) -> Table:
     data = report.errors.words()
     rows = [
-        [Cell(words, style="words"), Cell(kind), count(times, explorer_link(words=words, kind=kind)), *map(count, rest)]
-        for words, kind, times, *rest in data.head(_ROWS_SHOWN).iter_rows()
+        [Cell(row["words"], style="words"), Cell(row["kind"]), *tallies(row, words=row["words"], kind=row["kind"])]
+        for row in data.head(_ROWS_SHOWN).iter_rows(named=True)
     ]
     headings = ["Words", "Kind", "Times", "Algorithms", "Texts"]
     return Table(
@@ -94,17 +95,13 @@ def worst_concepts(report: ReportData, outcome: str) -> Table:
         report.errors.worst_concepts(outcome, _ROWS_DOWNLOADED),
         report.errors.concepts_wrong(outcome),
     )
+    each_id = listings.by_each_id(report)
+    has_gold = listings.name_of(report, NOTHING, each_id) if each_id else next(iter(report.runs))
     rows = [
         [
             tables.concept(row["concept"], row["code"], row["label"]),
-            count(row["count"], explorer_link(concept=row["concept"], outcome=outcome)),
-            *(count(row[column]) for column in ("algorithms", "texts")),
-            count(
-                row["in_gold"],
-                None
-                if report.scored.protocol.merges_ids  # The explorer then has only one id of each mention.
-                else explorer_link(algorithm=next(iter(report.runs)), concept=row["concept"], outcome="gold"),
-            ),
+            *tallies(row, concept=row["concept"], outcome=outcome),
+            count(row["in_gold"], explorer_link(algorithm=has_gold, concept=row["concept"], outcome="gold")),
         ]
         for row in data.head(_ROWS_SHOWN).iter_rows(named=True)
     ]
@@ -130,9 +127,7 @@ def confusions(report: ReportData) -> Table:
         [
             *(tables.concept(row[side], row[f"{side}_code"], row[f"{side}_label"]) for side in ("gold", "predicted")),
             Cell(row["kind"] if report.scored.concepts.hierarchy else tables.UNDEFINED),
-            count(row["count"], explorer_link(concept=row["predicted"], outcome="fp", missed=row["gold"])),
-            count(row["algorithms"]),
-            count(row["texts"]),
+            *tallies(row, concept=row["predicted"], outcome="fp", missed=row["gold"]),
         ]
         for row in data.head(_ROWS_SHOWN).iter_rows(named=True)
     ]
@@ -195,10 +190,9 @@ def breakdown_table(report: ReportData, breakdown: Breakdown) -> Table:
         estimates, own_counts = zip(*(each[run, group.name] for run in report.repeats[name]), strict=True)
         values[name, group.name], counts[name, group.name] = Repeated.of(estimates).value, np.mean(own_counts, axis=0)
 
-    def rows_of(name: str, group: Group, outcome: str | None = None) -> str | None:
-        # Such a group is matched anew on its own ids, and the explorer has only one id of each mention.
-        if group.concepts is not None and report.scored.protocol.merges_ids:
-            return None
+    def rows_of(name: str, group: Group, outcome: str | None = None) -> str:
+        if words := listings.in_group(report, breakdown, group):
+            return explorer_link(algorithm=listings.name_of(report, name, words), outcome=outcome)
         return explorer_link(algorithm=name, outcome=outcome, by=breakdown.by, group=group.name)
 
     leader = next(iter(report.runs))
@@ -211,8 +205,7 @@ def breakdown_table(report: ReportData, breakdown: Breakdown) -> Table:
         cells = (number(values[name, group.name], 2, shade=True, link=rows_of(name, group)) for group in shown)
         grid.append([tables.algorithm(report, name), *cells])
     headings, *rows = zip(*grid, strict=True) if breakdown.is_long else grid
-    note = "n is the number of gold annotations in the group."
-    note += " A figure leads to its hits and errors." * any(cell.link for row in rows for cell in row)
+    note = "n is the number of gold annotations in the group. A figure leads to its hits and errors."
     if breakdown.count > len(shown):
         note += f" `metrics --breakdown` gives each of the {breakdown.count:,} groups."
     figures = ((*key, value, *counts[key]) for key, value in values.items())

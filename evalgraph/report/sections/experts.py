@@ -11,6 +11,7 @@ from evalgraph.report import tables
 from evalgraph.report.data import ReportData
 from evalgraph.report.section import Section, Variables
 from evalgraph.report.tables import Cell, Table, count, explorer_link, number
+from evalgraph.report.text_sets import OF_SEVERAL_EXPERTS, covered_by
 
 _OMISSIONS_SHOWN = 20
 _OMISSIONS_DOWNLOADED = 1_000
@@ -22,7 +23,7 @@ def pairs(report: ReportData) -> Table:
         [
             Cell("All experts" if a == "all" else f"{a} and {b}", style="strong" if a == "all" else ""),
             *(number(value, 3) for value in pair["value"]),
-            count(pair["support"][-1]),
+            count(pair["support"][-1], explorer_link(texts=OF_SEVERAL_EXPERTS if a == "all" else covered_by(a, b))),
         ]
         for (a, b), pair in data.group_by("a", "b", maintain_order=True)
     ]
@@ -78,19 +79,23 @@ def robustness(report: ReportData) -> Table:
 def omissions(report: ReportData) -> Table | None:
     if len(report.series) < 2 or report.scored.level.has_spans:  # omissions are defined only at the text level
         return None
-    data = agreement.omissions(report.scored)
+    data, repeats = agreement.omissions(report.scored), report.repeats.words("most") or None
     titles = dict(report.words.select("id", pl.col("title").str.replace(r"(?s)^(.{79}).{2,}", "${1}…")).rows())
     rows = [
         [
             Cell(row["text"], link=explorer_link(text=row["text"]), aside=titles.get(row["text"]), style="words"),
             tables.concept(row["concept"], row["code"], row["label"]),
-            count(row["algorithms"], explorer_link(concept=row["concept"], outcome="fp", on=row["text"])),
+            count(
+                row["algorithms"],
+                explorer_link(concept=row["concept"], outcome="fp", on=row["text"], repeats=repeats, per="algorithm"),
+            ),
         ]
         for row in data.head(_OMISSIONS_SHOWN).iter_rows(named=True)
     ]
     note = (
         f"Concepts that most of the {len(report.series)} algorithms chose and no expert did: {data.height:,} in all. "
         "Similar algorithms also err alike, so these are for an expert to review."
+        + report.repeats.words(" An algorithm with repeats counts if most of them chose the concept.")
     )
     return Table(
         "omissions",

@@ -4,8 +4,8 @@ import base64
 import json
 import math
 import zlib
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
@@ -15,11 +15,14 @@ import polars as pl
 from evalgraph.measures.arrays import Flags, Integers, Run
 from evalgraph.measures.error_kinds import KIND
 from evalgraph.report.data import ReportData
+from evalgraph.report.listings import Listing, listings, name_of
 from evalgraph.report.section import Section, Variables
+from evalgraph.report.text_sets import covers, text_sets
 from evalgraph.store.tables import mentions
 
 # These keep the file under 30 MB. Beyond them the explorer holds an even sample of the texts.
 MAX_ROWS = 1_200_000
+MAX_FURTHER_ROWS = 300_000  # of the listings. One that does not fit is left out whole.
 MAX_WORD_BYTES = 16_000_000
 MAX_STATIC_CELLS = 25_000
 _OUTCOMES = ["tp", "fp", "fn"]
@@ -95,31 +98,77 @@ def _group_columns(
     if report.scored.concepts.hierarchy:
         names, home = report.branches
         description["branches"] = names.to_list()
-        columns |= {"home": home[used], "partner": home[rows["partner"].fill_null(-1).to_numpy()]}
+        partner = np.where(rows["partner"].is_null(), -1, home[rows["partner"].fill_null(-1).to_numpy()])
+        columns |= {"home": home[used], "partner": partner}
     return columns
 
 
-def _rows(report: ReportData, held: Flags) -> pl.DataFrame:
-    """Hits, false alarms and misses of the held texts, in order of text, algorithm and rank."""
+def _text_set_columns(report: ReportData, description: dict[str, Any]) -> dict[str, Any]:
+    members = {name: np.flatnonzero(chosen) for name, chosen in text_sets(report)}
+    description["textSets"] = list(members)
+    return {"setStart": np.cumsum([0, *map(len, members.values())]), "setText": np.concatenate([*members.values()])}
+
+
+def _held_listings(report: ReportData, held: Flags) -> tuple[list[Listing], list[Listing]]:
+    """Return the listings that there is room for, and the others, of which only the names are kept."""
+    fitting, left_out, room = [], [], MAX_FURTHER_ROWS
+    for listing in listings(report):
+        size = sum(int(run.by_text[:3, held].sum()) for run in listing.runs.values())
+        if size <= room:
+            fitting.append(listing)
+            room -= size
+        else:
+            left_out.append(replace(listing, runs={}))
+    return fitting, left_out
+
+
+def _names(report: ReportData, further: list[Listing], left_out: list[Listing]) -> dict[str, Any]:
+    """Return the names that a link can give as its `algorithm`, and what each stands for."""
+    places = {name: place for place, name in enumerate(report.runs)}
+    runs = [(run, "") for run in report.runs] + [(run, one.words) for one in further for run in one.runs]
+    repeats = [(name, "", own) for name, own in report.repeats.items()]
+    repeats += [(one.of, one.words, list(one.runs)) for one in further]
+    return {
+        "runs": [name_of(report, *run) for run in runs],
+        "origins": [places.get(run, -1) for run, _ in runs],
+        "repeats": [
+            (name_of(report, name, words), [name_of(report, run, words) for run in own])
+            for name, words, own in repeats
+            if len(own) > 1
+        ],
+        "leftOut": [name_of(report, one.of, one.words) for one in left_out],
+    }
+
+
+def _parts(report: ReportData, further: list[Listing]) -> Iterator[tuple[Run, pl.DataFrame, Integers]]:
+    """Yield each run with its errors, and with the types of its hits. Only the ranking's runs are in any group."""
+    for name, run in report.runs.items():
+        own_types, gold_types = _type_bits(report, run)
+        grouping = {"types": np.append(own_types[run.alarm], gold_types[run.missed])}
+        if report.scored.concepts.hierarchy:  # the concept that the table of branches pairs it with
+            grouping["partner"] = report.errors.partners[name]
+        yield run, report.errors.by_algorithm[name].hstack(pl.DataFrame(grouping)), own_types[run.hit]
+    for run in (run for listing in further for run in listing.runs.values()):
+        yield run, report.scored.errors(run).with_columns(types=0), np.zeros(run.hit.sum(), np.int32)
+
+
+def _rows(report: ReportData, held: Flags, further: list[Listing]) -> pl.DataFrame:
+    """Hits, false alarms and misses of the held texts, in order of text, run and rank."""
     errors, hits, about_spans = [], [], ["span", "relation"] * report.scored.level.has_spans
 
     def of_algorithm(index: int, rows: pl.DataFrame) -> pl.DataFrame:
         rows = rows.hstack([pl.Series("algorithm", np.full(rows.height, index, np.int32))])
         return rows if held.all() else rows.filter(held[rows["text"].to_numpy()])
 
-    for index, (name, run) in enumerate(report.runs.items()):
-        (own_types, gold_types), at = _type_bits(report, run), np.flatnonzero(run.hit)
-        further = {"types": np.append(own_types[run.alarm], gold_types[run.missed])}
-        if report.scored.concepts.hierarchy:  # the concept that the table of branches pairs it with
-            further["partner"] = report.errors.partners[name]
+    for index, (run, wrong, types) in enumerate(_parts(report, further)):
         if about_spans:  # The table of words counts a span once, by its first error.
-            further["first_on_span"] = report.errors.by_algorithm[name]["span"].is_first_distinct().to_numpy()
-        errors.append(of_algorithm(index, report.errors.by_algorithm[name].hstack(pl.DataFrame(further))))
-        own = {key: getattr(run, key)[at] for key in ("text", "concept", "score", "rank", *about_spans[:1])}
-        hits.append(of_algorithm(index, pl.DataFrame(own | {"types": own_types[at]})))
+            wrong = wrong.with_columns(first_on_span=pl.col("span").is_first_distinct())
+        errors.append(of_algorithm(index, wrong))
+        own = {key: getattr(run, key)[run.hit] for key in ("text", "concept", "score", "rank", *about_spans[:1])}
+        hits.append(of_algorithm(index, pl.DataFrame(own | {"types": types}).cast({pl.Int64: pl.Int32})))
     numbered = pl.col("outcome").to_physical().cast(pl.Int8) + 1, pl.col("kind").to_physical().cast(pl.Int8)
     none = pl.lit(0, pl.Int8)
-    wrong = pl.concat(errors).drop("distance").with_columns(numbered)
+    wrong = pl.concat(errors, how="diagonal_relaxed").drop("distance").with_columns(numbered)
     rows = pl.concat([wrong, pl.concat(hits).with_columns(outcome=none, kind=none)], how="diagonal_relaxed")
     # Each part is a few sorted stretches, which a stable sort only has to merge. Misses have no rank, and come last.
     text, place, rank = (pl.col(name).cast(pl.Int64) for name in ("text", [*about_spans, "text"][0], "rank"))
@@ -203,7 +252,8 @@ def explorer_of(report: ReportData) -> Explorer:
     words = report.words.with_columns(pl.col("body").str.head(MAX_WORD_BYTES // 16))
     fields = _further_fields(report)
     held = _held_texts(counts, words, fields)
-    rows, spans = _rows(report, held), _spans(report, held)
+    further, left_out = _held_listings(report, held)
+    rows, spans = _rows(report, held, further), _spans(report, held)
     experts = scored.study.catalog.of("expert")
     picks = pl.concat(
         _on_held_texts(report, held, scored.study.table(expert, "annotations")).select(
@@ -230,8 +280,9 @@ def explorer_of(report: ReportData) -> Explorer:
     description = {
         "scores": [None if math.isnan(score) else float(f"{score:.4g}") for score in scores.tolist()],
         "algorithms": list(report.runs),
+        "seriesNames": list(report.series),
         "series": [series.index for series in report.series_of.values()],
-        "repeats": [(name, own) for name, own in report.repeats.items() if len(own) > 1],
+        **_names(report, further, left_out),
         "colours": [series.colour for series in report.series_of.values()],
         "experts": [expert.name for expert in experts],
         "outcomes": _OUTCOMES,
@@ -247,11 +298,10 @@ def explorer_of(report: ReportData) -> Explorer:
         "codes": described.select(pl.when(pl.col("code") != pl.col("concept")).then("code"))["code"].to_list(),
         "labels": described["label"].to_list(),
     }
-    covers = [scored.texts.among(scored.study.table(expert, "texts")["text"]) for expert in experts]
     columns = {
         "held": held,
         "counts": counts.ravel(),
-        "covers": np.stack(covers, axis=1).ravel(),
+        "covers": np.stack([covers(report, expert) for expert in experts], axis=1).ravel(),
         "rowStart": starts(rows),
         **{name: rows[name].to_numpy() for name in ("algorithm", "outcome", "kind")},
         "concept": renumbered(rows["concept"]),
@@ -267,6 +317,7 @@ def explorer_of(report: ReportData) -> Explorer:
         "spanTo": spans["end"].to_numpy(),
     }
     columns |= _group_columns(report, rows, used, description) | _field_columns(fields, held, description)
+    columns |= _text_set_columns(report, description)
     if gold.has_judgements:
         columns["judgement"] = _judgements(report, held, rows)
     if scored.level.has_spans:

@@ -10,7 +10,7 @@ from evalgraph.analysis.judgements import judgements, judges
 from evalgraph.analysis.methods import measure_words
 from evalgraph.feedback import listing
 from evalgraph.output.tables import usual_decimals
-from evalgraph.report import tables
+from evalgraph.report import listings, tables
 from evalgraph.report.data import ReportData
 from evalgraph.report.section import Section, Variables
 from evalgraph.report.tables import Cell, Table, count, explorer_link, number
@@ -20,11 +20,10 @@ _JUDGED_FILTERS = {"false_alarms": None, "judged": "any", "right": "right", "par
 
 
 def _counts(report: ReportData, row: dict[str, Any]) -> Iterator[Cell]:
-    # These are false alarms by the experts' own gold, and under --judged the explorer has the corrected one.
-    has_rows = not report.scored.protocol.judged
+    words = listings.before_judging(report)
+    name = listings.name_of(report, row["algorithm"], words or "")
     for column, judged in _JUDGED_FILTERS.items():
-        link = explorer_link(algorithm=row["algorithm"], outcome="fp", judged=judged)
-        yield count(row[column], link if has_rows else None)
+        yield count(row[column], None if words is None else explorer_link(algorithm=name, outcome="fp", judged=judged))
 
 
 def _precision(report: ReportData, data: pl.DataFrame) -> Table:
@@ -97,7 +96,8 @@ def _judges(report: ReportData) -> Table | None:
         for a, b, both, equal, alpha in data.iter_rows()
     ]
     note = (
-        "Their mean counts. Krippendorff's alpha, with squared differences, is 1 for full agreement and 0 for chance."
+        "Their mean counts. Krippendorff's alpha, with squared differences, is 1 for full agreement and 0 for chance. "
+        "What both judged is in their sheets, and need not be any algorithm's row."
     )
     headings = ["Judges", "Both judged", "Share equal", "Alpha"]
     return Table("judges", "Agreement of the judges", headings, rows, data, note) if rows else None

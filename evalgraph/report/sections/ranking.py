@@ -12,7 +12,8 @@ from evalgraph.output.tables import usual_decimals
 from evalgraph.report import charts, tables
 from evalgraph.report.data import ReportData
 from evalgraph.report.section import Section, Variables
-from evalgraph.report.tables import Cell, Table, count, linked_count, number
+from evalgraph.report.tables import Cell, Table, count, explorer_link, linked_count, number
+from evalgraph.report.text_sets import covered_by
 
 _COUNTS = {"tp": "Hits", "fp": "False alarms", "fn": "Misses"}
 
@@ -25,7 +26,8 @@ def _cut(row: dict[str, Any], kind: str) -> Cell:
 def _coverage(report: ReportData, row: dict[str, Any]) -> Cell:
     coverage = report.scored.coverage
     covered = coverage.covered.get(row["algorithm"])
-    return Cell() if covered is None else replace(count(covered), aside=f"of {coverage.texts:,}")
+    link = explorer_link(texts=covered_by(row["algorithm"]))
+    return Cell() if covered is None else replace(count(covered, link), aside=f"of {coverage.texts:,}")
 
 
 def _note(report: ReportData) -> str:
@@ -64,7 +66,7 @@ def ranking(report: ReportData) -> Table:
         pooled = {
             "Precision": number(row["precision"], 3),
             "Recall": number(row["recall"], 3),
-            **{heading: linked_count(report, name, outcome, row[outcome]) for outcome, heading in _COUNTS.items()},
+            **{heading: linked_count(name, outcome, row[outcome]) for outcome, heading in _COUNTS.items()},
         }
         shown = [(heading, cell) for heading, cell in (*cells.items(), *pooled.items()) if cell]
         rows.append([cell for _, cell in shown])

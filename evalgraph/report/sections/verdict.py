@@ -6,28 +6,34 @@ from evalgraph.report.cautions import cautions
 from evalgraph.report.data import ReportData
 from evalgraph.report.section import Section, Variables
 from evalgraph.report.sentences import Verdict
-from evalgraph.scoring.scored_study import ScoredStudy
+from evalgraph.report.tables import explorer_link
 
 
-def _facts(scored: ScoredStudy) -> list[str]:
-    gold = scored.gold
-    facts = [
-        plural(len(scored.repeats), "algorithm") + scored.repeats.words(f" in {len(scored.algorithms):,} runs"),
-        plural(gold.text_count, "text"),
-    ]
-    noun = f"gold {scored.level.noun}"
-    facts.append(f"{plural(gold.size, noun)} from {plural(len(scored.setup.experts), 'expert')}")
+def _facts(report: ReportData) -> dict[str, str | None]:
+    """Return the study's sizes in words, each with the link to what it counts."""
+    scored, gold = report.scored, report.scored.gold
+    annotations, experts = plural(gold.size, f"gold {scored.level.noun}"), plural(len(scored.setup.experts), "expert")
+    facts = {
+        plural(len(scored.repeats), "algorithm") + scored.repeats.words(f" in {len(scored.algorithms):,} runs"): None,
+        plural(gold.text_count, "text"): explorer_link(),
+        f"{annotations} from {experts}": explorer_link(algorithm=next(iter(report.runs)), outcome="gold"),
+    }
     if scored.level.has_spans:
         slack = scored.protocol.slack
         match = f"spans within {plural(slack, 'character')}" if slack else f"{scored.protocol.match} match"
-        return [*facts, f"level {scored.level}, {match}"]
-    return [*facts, plural(gold.concept_count, "concept") if gold.concept_count else "no thesaurus"]
+        return facts | {f"level {scored.level}, {match}": None}
+    return facts | {plural(gold.concept_count, "concept") if gold.concept_count else "no thesaurus": None}
 
 
 def _build(report: ReportData) -> Variables:
-    verdict = Verdict(report)
+    verdict, facts = Verdict(report), _facts(report)
     said = {"headline": verdict.headline, "meaning": verdict.meaning, "sentences": verdict.sentences}
-    return {"facts": _facts(report.scored), "brief": Brief(report), "verdict": said | {"doubts": cautions(report)}}
+    return {
+        "facts": list(facts),
+        "fact_links": facts,
+        "brief": Brief(report),
+        "verdict": said | {"doubts": cautions(report)},
+    }
 
 
 SECTION = Section("verdict", "Verdict", _build)
