@@ -10,14 +10,14 @@ import polars as pl
 from evalgraph.analysis.frames import chosen_measures
 from evalgraph.analysis.scored_graphs import View, scored_graphs
 from evalgraph.errors import InputError
-from evalgraph.feedback import note
+from evalgraph.feedback import note, warn
 from evalgraph.measures.declaration import Measure
 from evalgraph.measures.registry import asked_measure
 from evalgraph.options.report import ReportOptions, report_options
 from evalgraph.protocol import GOLD_RULES, Protocol
 from evalgraph.scoring.scored_study import score
 from evalgraph.store.answers import run_query, variables_of
-from evalgraph.store.calls import warn_of_failed_texts
+from evalgraph.store.calls import warning_for_own_query
 from evalgraph.store.queries import query_text, render_query, saved_name
 from evalgraph.store.study import Study
 
@@ -141,7 +141,8 @@ def answer_query(study: Study, query: str, options: Mapping[str, Any]) -> "pl.Da
     """Answer a user's query on the store's own graphs, or a saved one under the protocol in `options`."""
     if not (name := saved_name(query)):
         _refuse_idle_options(None, options)
-        warn_of_failed_texts(study.catalog.entries, "A query of your own sees those as texts without a concept.")
+        if warning := warning_for_own_query(study):
+            warn(warning)
         return run_query(study.engine, query)
     protocol, rank_by = Protocol.among(options), ReportOptions.among(options).rank_by
     saved = SavedQuery(name, protocol, asked_measure(rank_by, None, protocol), study)

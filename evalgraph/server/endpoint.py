@@ -13,6 +13,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, RedirectResponse, Response
 
 from evalgraph.server.pool import Result
+from evalgraph.store.calls import warning_for_own_query
 from evalgraph.store.engine import Engine
 from evalgraph.store.queries import render_query
 from evalgraph.store.study import Study
@@ -164,13 +165,13 @@ async def sparql(request: Request) -> Response:
         "default_graph": list(map(checked_iri, dict.fromkeys(parameters.get("default-graph-uri", [])))),
         "named_graphs": list(map(checked_iri, dict.fromkeys(parameters.get("named-graph-uri", [])))),
     }
-    return await respond(
-        request,
-        (await current_study(request)).engine,
-        parameters["query"][0],
-        dataset if any(dataset.values()) else None,
-        parameters,
+    study = await current_study(request)
+    response = await respond(
+        request, study.engine, parameters["query"][0], dataset if any(dataset.values()) else None, parameters
     )
+    if warning := warning_for_own_query(study):
+        response.headers["Warning"] = f"199 evalgraph {json.dumps(warning)}"  # JSON keeps a name to one line of ASCII.
+    return response
 
 
 async def graph_store(request: Request) -> Response:

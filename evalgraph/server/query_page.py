@@ -13,6 +13,7 @@ from evalgraph.errors import EvalgraphError
 from evalgraph.server.endpoint import body_of, current_study, parameters_of, respond
 from evalgraph.server.lists import answer_of, page
 from evalgraph.server.live import Live
+from evalgraph.store.calls import warning_for_own_query
 from evalgraph.store.catalog import OWN_GRAPH_ROLES
 from evalgraph.store.engine import Engine
 from evalgraph.store.queries import question, saved_name, saved_queries
@@ -59,6 +60,13 @@ def _engine(live: Live, study: Study, view: View | None) -> Engine:
         return figures.graphs(view)
 
 
+def _about_failures(live: Live, study: Study, view: View | None) -> str:
+    if not view:
+        return warning_for_own_query(study)
+    with live.figures() as figures:
+        return figures.scored.failures_in_words
+
+
 def _downloads(study: Study) -> dict[str, str]:
     """Return the name of each graph that can be downloaded, by its IRI."""
     own = {entry.graph: f"{entry.role} {entry.name}" for entry in study.catalog.of(*OWN_GRAPH_ROLES)}
@@ -73,12 +81,13 @@ async def query_page(request: Request) -> Response:
         asked = _as_saved(live, name) if name else asked
         engine = await run_in_threadpool(_engine, live, study, asked.view)
         return await respond(request, engine, asked.query, parameters=parameters)
-    rows, status, error = None, 200, None
+    rows, status, error, failures = None, 200, None, ""
     try:
         asked = _as_saved(live, name) if name else asked
         if asked.query.strip():
             engine = await run_in_threadpool(_engine, live, study, asked.view)
             rows = await answer_of(request, study, asked.query, engine)
+            failures = await run_in_threadpool(_about_failures, live, study, asked.view)
     except HTTPException as refusal:
         status, error = refusal.status_code, refusal.detail
     except EvalgraphError as refusal:
@@ -94,6 +103,7 @@ async def query_page(request: Request) -> Response:
         view=shown.view,
         views={view: live.conditions(view) for view in offered},
         remark=asked.name and live.saved_query(asked.name).remark,
+        failures=failures,
         rows=rows,
         error=error,
         excerpt=error and _pointing_at(error, shown.query),

@@ -35,8 +35,18 @@ def failed_texts(study: Study, sources: Iterable[Entry]) -> pl.Series:
     return pl.concat([_none("failure"), *(calls_of(study, one, "failure") for one in sources)])["text"].unique()
 
 
+def _of_failed_texts(entries: Iterable[Entry], consequence: str) -> str:
+    counts = ((one.name, one.sizes.get("failedTexts")) for one in entries)
+    failed = listing(f"{name} failed on {plural(count, 'text')}" for name, count in counts if count)
+    return failed and f"{failed}. {consequence}"
+
+
 def warn_of_failed_texts(entries: Iterable[Entry], consequence: str) -> None:
     """This is for what shows the graphs as they are, and so has no protocol that could say what becomes of them."""
-    counts = ((one.name, one.sizes.get("failedTexts")) for one in entries)
-    if failed := listing(f"{name} failed on {plural(count, 'text')}" for name, count in counts if count):
-        warn(f"{failed}. {consequence}")
+    if warning := _of_failed_texts(entries, consequence):
+        warn(warning)
+
+
+def warning_for_own_query(study: Study) -> str:
+    """Return what to tell someone who asks the store's own graphs, or "" if no text failed."""
+    return _of_failed_texts(study.catalog.entries, "A query of your own sees those as texts without a concept.")

@@ -112,14 +112,31 @@ def test_a_saved_query_answers_under_the_protocol_and_says_on_which_graphs(visit
     assert server.ask(page.input_value("textarea"), "text/csv").text.split()[1].endswith(",450,450,0")
 
 
-def test_a_concepts_page_holds_the_rankings_cut_and_names_what_is_nearest(write, tmp_path):
-    parents = write("t.csv", "id,parents\nR,\nA,R\nB,R\na,A\nb,B\n")
-    study_of({"e": {"t": ["a"]}}, {"x": {"t": {"b": 0.9, "a": 0.1}}}, parents, Workspace.open(tmp_path / "s"))
-    with serving(tmp_path / "s", "--rank-by", "f1@1") as server:
-        page = server.get("/resource?iri=urn:evalgraph:concept:a", headers={"Accept": "text/html"}).text
+@pytest.fixture(scope="module")
+def with_failure(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("failed")
+    parents = write_file(folder, "t.csv", "id,parents\nR,\nA,R\nB,R\na,A\nb,B\n")
+    picks = {"x": {"t": {"b": 0.9, "a": 0.1}}}
+    study = study_of({"e": {"t": ["a"], "u": ["b"]}}, picks, parents, Workspace.open(folder / "s"))
+    about = {"annotator": "python:m:f", "words_checksum": "0"}
+    answers = [{"text_id": "t", "concepts": {"b": 0.5}}, {"text_id": "u", "failure": "busy"}]
+    study.add_algorithm(write_file(folder, "a.jsonl", "\n".join(json.dumps(one | about) for one in answers)), name="猫")
+    with serving(folder / "s", "--rank-by", "f1@1", "--failed", "ignore") as server:
+        yield server
+
+
+def test_a_concepts_page_holds_the_rankings_cut_and_names_what_is_nearest(with_failure):
+    page = with_failure.get("/resource?iri=urn:evalgraph:concept:a", headers={"Accept": "text/html"}).text
     found, missed = (re.search(f'(?s)id="{part}".*?</section>', page)[0] for part in ("found", "missed"))
     assert "None." in found
     assert "concept%3Ab" in missed
+
+
+def test_an_answer_tells_of_failed_texts(with_failure, server):
+    assert '"\\u732b failed on 1 text.' in with_failure.ask("ASK {}").headers["Warning"]
+    assert "猫 failed on 1 text." in with_failure.get("/query?query=ASK{}").text
+    assert "Those texts were left out" in with_failure.get("/query?saved=ranking").text
+    assert "Warning" not in server.ask("ASK {}").headers
 
 
 def test_an_error_page_leads_back_and_the_box_finds_texts_and_concepts(visit, server):
