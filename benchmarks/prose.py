@@ -1,4 +1,4 @@
-"""What reading answers in words costs, against loading the thesaurus that they are searched for."""
+"""What reading answers in words costs, against loading the thesaurus, and against reading the same concepts as ids."""
 
 import json
 import statistics
@@ -11,7 +11,7 @@ import numpy as np
 
 from evalgraph import Workspace
 
-LABELS, ANSWERS, NAMED, RUNS = 200_000, 10_000, 5, 3
+LABELS, ANSWERS, NAMED, RUNS = 200_000, 10_000, 5, 5
 _FORMS = ("The text is about {}, and little else.", "Here are the topics:\n- {}", '```json\n{{"topics": "{}"}}\n```')
 
 
@@ -29,22 +29,25 @@ def _write(folder: Path) -> None:
         f'<urn:x:C{n}> a s:Concept ; s:notation "C{n}" ; s:prefLabel "{label}"@en .\n' for n, label in enumerate(listed)
     )
     (folder / "labels.ttl").write_text("@prefix s: <http://www.w3.org/2004/02/skos/core#> .\n" + "".join(skos))
-    with (folder / "answers.jsonl").open("w") as answers, (folder / "gold.tsv").open("w") as gold:
-        gold.write("text\tconcept\n")
-        for text in range(ANSWERS):
-            named = random.choice(LABELS, NAMED, replace=False)
-            answer = _FORMS[text % len(_FORMS)].format(", ".join(listed[number] for number in named))
-            answers.write(json.dumps({"text": f"t{text}", "concept": answer}) + "\n")
-            gold.writelines(f"t{text}\tC{number}\n" for number in named)
+    words, ids, gold = list[str](), list[str](), ["text\tconcept\n"]
+    for text in range(ANSWERS):
+        named = random.choice(LABELS, NAMED, replace=False)
+        answer = _FORMS[text % len(_FORMS)].format(", ".join(listed[number] for number in named))
+        words.append(json.dumps({"text": f"t{text}", "concept": answer}) + "\n")
+        ids.append(json.dumps({"text": f"t{text}", "concept": [f"C{number}" for number in named]}) + "\n")
+        gold += (f"t{text}\tC{number}\n" for number in named)
+    for name, lines in {"words.jsonl": words, "ids.jsonl": ids, "gold.tsv": gold}.items():
+        (folder / name).write_text("".join(lines))
 
 
-def _round(folder: Path, thesaurus: str) -> tuple[float, float]:
+def _round(folder: Path, thesaurus: str, prose: bool) -> tuple[float, float]:
+    """Each round loads the thesaurus anew, so that the reading pays for every index that it needs."""
     with Workspace.memory() as study:
         began = time.perf_counter()
         study.add_thesaurus(folder / thesaurus)
         loading = time.perf_counter() - began
         began = time.perf_counter()
-        study.add_algorithm(folder / "answers.jsonl", prose=True)
+        study.add_algorithm(folder / ("words.jsonl" if prose else "ids.jsonl"), prose=prose)
         reading = time.perf_counter() - began
         study.add_expert(folder / "gold.tsv")
         if (counts := study.evaluate().counts().select("tp", "fp", "fn").row(0)) != (ANSWERS * NAMED, 0, 0):
@@ -56,10 +59,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         _write(Path(folder))
         print(f"{ANSWERS:,} answers against {LABELS:,} labels; the median of {RUNS} rounds")
-        for thesaurus in ("labels.ttl", "labels.tsv"):
-            rounds = [_round(Path(folder), thesaurus) for _ in range(RUNS)]
+        for thesaurus, prose in (("labels.ttl", True), ("labels.tsv", True), ("labels.tsv", False)):
+            rounds = [_round(Path(folder), thesaurus, prose) for _ in range(RUNS)]
             loading, reading = map(statistics.median, zip(*rounds, strict=True))
-            print(f"{thesaurus}: {loading:.2f} s to load, {reading:.2f} s to read, {reading / loading:.1f} times")
+            what = "words" if prose else "ids"
+            print(
+                f"{thesaurus}: {loading:.2f} s to load, {reading:.2f} s to read {what}, {reading / loading:.1f} times"
+            )
 
 
 if __name__ == "__main__":

@@ -14,8 +14,10 @@ from evalgraph.ids.namespaces import OBO_NAME, namespace_and_code, ncit_code, vo
 from evalgraph.measures.arrays import Integers
 from evalgraph.rdf.iris import (
     CONCEPT_BASE,
+    IRI_START,
     NCIT_BASE,
     OBO_BASE,
+    column_wise,
     is_iri,
     local_name,
     shown_concept,
@@ -33,6 +35,12 @@ _LAST_DIGITS = r"([0-9]{1,15})$"
 
 def _fold_label(label: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", label).casefold().replace("_", " ").split())
+
+
+def _fold_labels(labels: pl.Series) -> pl.Series:
+    """`_fold_label` for a column."""
+    is_plain = pl.col("value").str.contains(r"^[!-^`-~]+( [!-^`-~]+)*$")
+    return column_wise(labels, pl.when(is_plain).then(pl.col("value").str.to_lowercase()), _fold_label)
 
 
 def _fold_bare(code: str) -> str:
@@ -168,11 +176,32 @@ class Lookup:
         return IdIndex(_pairs(self._facts, "alt_id"), _pairs(self._facts, "prefix"))
 
     @cached_property
+    def _is_retired(self) -> pl.Expr:
+        retired = self._facts.filter(pl.col("kind").is_in(["retired", "replaced_by"])).select("concept").collect()
+        return pl.col("concept").is_in(retired.to_series().implode())
+
+    @cached_property
     def _terms(self) -> tuple[_Terms, _Terms]:
         """Return those of the current concepts and those of the retired ones, which often keep the same terms."""
-        retired = self._facts.filter(pl.col("kind").is_in(["retired", "replaced_by"])).select("concept").collect()
-        is_retired = pl.col("concept").is_in(retired.to_series().implode())
-        return _Terms(self._facts.filter(~is_retired)), _Terms(self._facts.filter(is_retired))
+        return _Terms(self._facts.filter(~self._is_retired)), _Terms(self._facts.filter(self._is_retired))
+
+    def _values(self, *kinds: str) -> pl.Series:
+        return self._facts.filter(pl.col("kind").is_in(kinds)).select("value").collect().to_series()
+
+    def sure_labels(self, written: pl.Series) -> pl.DataFrame:
+        """Return the `value` and `concept` of those that are the exact label of one current concept, and no id."""
+        is_sought = pl.col("value").is_in(written.implode()) & ~pl.col("value").str.contains(IRI_START)
+        ids = self._facts.filter(pl.col("kind").is_in(["code", "alt_id"])).select("value")
+        labels = self._facts.filter(is_sought, ~self._is_retired, kind="label").select("value", "concept").unique()
+        return labels.filter(pl.col("value").is_unique()).join(ids, on="value", how="anti").collect()
+
+    def may_be_one(self, written: pl.Series) -> pl.Series:
+        """Tell for a column which strings may be an id or a term. The others have several words, and are neither."""
+        concepts = self._facts.filter(kind="concept").select("concept").collect().to_series()
+        if pl.concat([concepts, self._values("code", "alt_id")]).str.contains(r"\s|%20").any():
+            return written.is_not_null()  # Even an id may have several words here.
+        is_term = _fold_labels(written).is_in(_fold_labels(self._values("label", "synonym")).implode())
+        return is_term | ~written.str.contains(r"\s") | written.str.contains(IRI_START)
 
     def by_exact_label(self, written: str) -> Matches:
         current, retired = self._terms

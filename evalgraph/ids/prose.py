@@ -3,9 +3,9 @@
 import ast
 import json
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import count
 
 import polars as pl
 
@@ -13,12 +13,14 @@ import polars as pl
 # for each character. A hyphen or underscore between words only parts them.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _TOKEN = rf"[{UNSPACED}]|[\w--[_{UNSPACED}]]+|\n|[^\w\s*]"
+_PLAIN_WORDS = r"^[a-z0-9]+( [a-z0-9]+)*$"
 _JOINT = r"\b[-‐‑]\b"
 _LIST_MARK = re.compile(r"(?m)^[ \t]*(\d{1,3}[.)]|[-*•+])[ \t]+")
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")  # A model that ran in a terminal leaves these.
 _FENCE = re.compile(r"```[A-Za-z]*(.*?)(?:```|$)", re.DOTALL)
 # An id with a digit is looked up whole, so that E11 is not found in E11.9.
 _ID = re.compile(r"https?://[^\s<>\"'`()\[\],;|]*[\w/]|(?<![\w.])(?=[\w:.-]*\d)\w(?:[\w:.-]*\w)?")
+_SIGN_OF_ID = re.compile(r"[\d/]")  # Searching for this takes a fraction of the time that _ID does.
 SENTENCE = r"\w[.!]$|^[-*•] |^\d+[.)] |(\S+\s+){6}"  # These are signs that an answer is no mere label.
 _ACRONYM = r"^\p{Lu}{1,4}$"
 
@@ -28,16 +30,22 @@ def _tokens(words: pl.Expr) -> pl.Expr:
     return plain.str.extract_all(_TOKEN)
 
 
+def _keys(terms: pl.Series) -> pl.Series:
+    """Join each term's tokens by spaces. Most terms are plain words, and so are their own key."""
+    rest = (~terms.str.contains(_PLAIN_WORDS)).arg_true()
+    return terms.clone().scatter(rest, pl.select(_tokens(pl.lit(terms.gather(rest))).list.join(" ")).to_series())
+
+
 def terms_of(facts: pl.LazyFrame) -> pl.DataFrame:
     """Return each term's `value`, its tokens as one `key`, the `first` of them and their `size`. Labels come first."""
     is_word = (pl.col("kind") == "code") & ~pl.col("value").str.contains(r"\d")
-    terms = facts.filter(pl.col("kind").is_in(["label", "synonym"]) | is_word).sort(pl.col("kind") != "label")
+    named = pl.concat([facts.filter(kind="label"), facts.filter((pl.col("kind") == "synonym") | is_word)])
     # A synonym such as ALL or CAT must not be found in every sentence with that word, so its case counts.
     is_acronym = (pl.col("kind") == "synonym") & pl.col("value").str.contains(_ACRONYM)
-    tokens = _tokens(pl.when(is_acronym).then("value").otherwise(pl.col("value").str.to_lowercase()))
-    keys = terms.select("value", tokens=tokens).filter(pl.col("value").str.contains(r"\w"))
-    listed = pl.col("tokens").list
-    return keys.select("value", key=listed.join(" "), first=listed.first(), size=listed.len()).collect()
+    folded = pl.when(is_acronym).then("value").otherwise(pl.col("value").str.to_lowercase())
+    terms = named.filter(pl.col("value").str.contains(r"\w")).select("value", key=folded).collect()
+    tokens = pl.col("key").str.split(" ").list
+    return terms.with_columns(_keys(terms["key"])).with_columns(first=tokens.first(), size=tokens.len())
 
 
 def _values_in(data: object) -> Iterator[str]:
@@ -64,41 +72,67 @@ def _plain(answer: str) -> str:
     return _LIST_MARK.sub("", _without_code(unfenced))
 
 
-class _Search:
-    def __init__(self, terms: pl.DataFrame) -> None:
-        self._terms, self._sizes = dict[str, list[str]](), defaultdict[str, set[int]](set)
-        for value, key, first, size in terms.iter_rows():
-            self._terms.setdefault(key, []).append(value)
-            self._sizes[first].add(size)
-
-    def terms_in(self, tokens: list[str]) -> list[str]:
-        """Return the terms in order of position. Of two that overlap, the longer counts."""
-        found, folded = [], [token.lower() for token in tokens]
-        for start, token in enumerate(tokens):
-            for spelling in (folded, tokens) if token != folded[start] else (folded,):
-                for size in self._sizes.get(spelling[start], ()):
-                    if values := self._terms.get(key := " ".join(spelling[start : start + size])):
-                        written = " ".join(tokens[start : start + size])
-                        found.append((-len(key), start, start + size, written if written in values else values[0]))
-        taken, chosen = set[int](), {}
-        for _, start, end, term in sorted(found):
-            if taken.isdisjoint(range(start, end)):
-                taken.update(range(start, end))
-                chosen[start] = term
-        return [chosen[start] for start in sorted(chosen)]
+def possible_ids(answer: str) -> Iterable[re.Match[str]]:
+    return _ID.finditer(answer) if _SIGN_OF_ID.search(answer) else ()
 
 
-def terms_in(answers: list[str], terms: pl.DataFrame, is_id: Callable[[str], bool]) -> list[list[str]]:
-    """Return for each answer the terms and ids that stand in it as whole words, spelt as the thesaurus has them."""
-    pieces, ids = list[str](), list[list[str]]()
-    for answer in map(_plain, answers):
-        known = [found for found in _ID.finditer(answer) if is_id(found[0])]
-        edges = [0, *(edge for found in known for edge in found.span()), len(answer)]
-        pieces += (answer[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-        ids.append([found[0] for found in known])
-    tokens = pl.select(_tokens(pl.lit(pl.Series(pieces, dtype=pl.String)))).to_series()
-    in_use = tokens.explode(empty_as_null=False, keep_nulls=False).unique()
-    may_occur = pl.col("first").is_in(in_use.append(in_use.str.to_lowercase()).implode())
-    search, by_piece = _Search(terms.filter(may_occur)), iter(tokens.to_list())
-    # An answer's pieces lie before, between and after its ids.
-    return [[one for after in (*own, None) for one in (*search.terms_in(next(by_piece)), after) if one] for own in ids]
+def _pieces(answers: pl.Series, is_id: Callable[[str], bool]) -> pl.DataFrame:
+    """Cut the answers at their ids. Each row has the `answer`'s number, some `words`, and the `id` after them."""
+    rows = list[tuple[int, str, str | None]]()
+    for number, answer in enumerate(map(_plain, answers)):
+        start = 0
+        for found in possible_ids(answer):
+            if is_id(found[0]):
+                rows.append((number, answer[start : found.start()], found[0]))
+                start = found.end()
+        rows.append((number, answer[start:], None))
+    return pl.DataFrame(rows, {"answer": pl.UInt32, "words": pl.String, "id": pl.String}, orient="row")
+
+
+def _occurrences(tokens: pl.Series, terms: pl.DataFrame) -> pl.DataFrame:
+    """Join the runs of tokens with the terms. A run grows by a token as long as a longer term begins as it does."""
+    longest = terms.group_by("first").agg(longest=pl.col("size").max())
+    runs = tokens.to_frame("key").with_row_index("start").join(longest, left_on="key", right_on="first")
+    found = []
+    for size in count(1):
+        found.append(runs.join(terms.filter(size=size), on="key").select("start", "size", "key", "value", "order"))
+        if (runs := runs.filter(pl.col("longest") > size, pl.col("key").is_not_null())).is_empty():
+            break
+        runs = runs.with_columns(pl.col("key") + " " + tokens.gather(runs["start"] + size))
+    return pl.concat(found)
+
+
+def _spellings_chosen(found: pl.DataFrame, tokens: pl.Series) -> pl.DataFrame:
+    """Of the terms at one place, keep the one that is spelt as the answer spells it, or else the thesaurus's first."""
+    is_tied = pl.struct("start", "size").is_duplicated()
+    tied = found.filter(is_tied)
+    written = [" ".join(tokens[start : start + size]) for start, size in tied.select("start", "size").iter_rows()]
+    tied = tied.sort(pl.col("value") != pl.Series(written, dtype=pl.String), "order")
+    return pl.concat([found.filter(~is_tied), tied.unique(["start", "size"], keep="first")])
+
+
+def _without_overlaps(found: pl.DataFrame, tokens: int) -> pl.DataFrame:
+    """Of two terms that overlap, the longer counts, or else the earlier."""
+    found = found.sort(pl.col("key").str.len_chars(), "start", descending=[True, False])
+    is_taken, kept = bytearray(tokens), []
+    for row, (start, size) in enumerate(found.select("start", "size").iter_rows()):
+        if 1 not in is_taken[start : start + size]:
+            is_taken[start : start + size] = [1] * size
+            kept.append(row)
+    return found[kept]
+
+
+def terms_in(answers: pl.Series, terms: pl.DataFrame, is_id: Callable[[str], bool]) -> pl.DataFrame:
+    """Return the terms and ids that stand in the answers as whole words, in order.
+
+    `answer` is a position in `answers`, and `written` an id, or a term as the thesaurus spells it.
+    """
+    # A null ends each piece, so that no run of tokens reaches into the next. It is also the place of the piece's id.
+    ended = pl.concat_list(_tokens(pl.col("words")), pl.lit(None, pl.String))
+    places = _pieces(answers, is_id).select("answer", "id", token=ended).explode("token")
+    tokens, terms = places["token"], terms.with_row_index("order")
+    is_cased = pl.col("first") != pl.col("first").str.to_lowercase()
+    found = pl.concat([_occurrences(tokens.str.to_lowercase(), terms), _occurrences(tokens, terms.filter(is_cased))])
+    found = _without_overlaps(_spellings_chosen(found, tokens), tokens.len())
+    ids = places.select(pl.when(pl.col("token").is_null()).then("id")).to_series()
+    return places.select("answer", written=ids.scatter(found["start"], found["value"])).drop_nulls()

@@ -9,7 +9,7 @@ import polars as pl
 
 from evalgraph.ids.index import Matches
 from evalgraph.ids.numbering import Numbering
-from evalgraph.ids.prose import terms_in
+from evalgraph.ids.prose import possible_ids, terms_in
 from evalgraph.ids.references import without_references
 from evalgraph.ids.thesaurus import Thesaurus
 from evalgraph.options.reading import ReadingOptions
@@ -278,28 +278,55 @@ class Resolver:
             return self._cell(respelt, 0)
         return [(written, self._own_iri(written), "unknown" if self._thesaurus else "known")]
 
-    def in_prose(self, answers: list[str]) -> list[list[_Found]]:
-        """Return for each answer the concepts that it names among other words, each once."""
+    def _each_whole(self, written: pl.Series) -> pl.DataFrame:
+        """`_whole` for a column. Return the `written`, `concept` and `status` of those that it finds."""
         assert self._thesaurus
-        lookup = self._thesaurus.lookup
+        labels = self._thesaurus.lookup.sure_labels(written).select(
+            written="value", concept="concept", status=pl.lit("label")
+        )
+        others = map(self._whole, written.filter(~written.is_in(labels["written"].implode())).unique())
+        return pl.concat([labels, pl.DataFrame([*filter(None, others)], labels.schema, orient="row")])
 
-        @cache
-        def is_id(written: str) -> bool:
-            # A bare number is an id only as the thesaurus writes it, or else every figure might be one.
-            if written.isdecimal():
-                return bool(lookup.ids.exact(written))
-            return (found := self._whole(written)) is not None and found[2] not in ("label", "nil")
+    def _as_id_among_words(self, written: str) -> str | None:
+        assert self._thesaurus
+        # A bare number is an id only as the thesaurus writes it, or else every figure might be one.
+        if written.isdecimal() and not self._thesaurus.lookup.ids.exact(written):
+            return None
+        found = self._whole(written)
+        return found[1] if found and found[2] != "label" else None
 
-        by_term = cache(self._whole)
-        found = (map(by_term, terms) for terms in terms_in(answers, self._thesaurus.terms, is_id))
-        return [list({one[1]: one for one in own if one and one[1]}.values()) for own in found]
+    def ids_in(self, answer: str) -> set[str]:
+        """Return the concepts that an answer names by their ids."""
+        return {concept for found in possible_ids(answer) if (concept := self._as_id_among_words(found[0]))}
 
-    def _read_prose(self, cells: list[str]) -> None:
-        """Fill the cache for all these answers at once, since each search first narrows down the thesaurus's terms."""
-        whole = {cell: self._whole(cell) for cell in cells if cell not in self._memory}
-        answers = [cell for cell, found in whole.items() if not found]
-        for answer, found in zip(answers, self.in_prose(answers), strict=True):
-            self._memory[answer] = found or [(answer, None, "nothing found")]
+    def in_prose(self, answers: pl.Series) -> pl.DataFrame:
+        """Return the IDS table of the concepts that these distinct answers name among other words, each once."""
+        assert self._thesaurus
+        terms = terms_in(answers, self._thesaurus.terms, cache(lambda written: bool(self._as_id_among_words(written))))
+        found = terms.join(self._each_whole(terms["written"]), on="written", maintain_order="left").drop_nulls()
+        # A concept that is named twice has the place of its first naming, and the words of its last.
+        found = found.group_by("answer", "concept", maintain_order=True).last()
+        return found.with_columns(cell=answers.gather(found["answer"])).select(*IDS)
+
+    def _as_prose(self, cells: pl.Series) -> pl.DataFrame:
+        """Return the IDS table for these distinct cells. One that is an id or a term as a whole is not searched."""
+        assert self._thesaurus
+        may_be_whole = self._thesaurus.lookup.may_be_one(cells) | pl.Series(map(self._is_nil, cells), dtype=pl.Boolean)
+        whole = self._each_whole(cells.filter(may_be_whole)).with_columns(cell="written").select(*IDS)
+        answers = cells.filter(~cells.is_in(whole["cell"].implode()))
+        found = self.in_prose(answers)
+        empty = answers.filter(~answers.is_in(found["cell"].implode())).to_frame("cell")
+        nothing = empty.with_columns(written="cell", concept=pl.lit(None, pl.String), status=pl.lit("nothing found"))
+        return pl.concat([whole, found, nothing])
+
+    def _one_by_one(self, cells: pl.Series, rows: pl.DataFrame) -> pl.DataFrame:
+        """Return the IDS table for these distinct cells. An error says where in `rows` its cell stands."""
+        for cell in (one for one in cells if one not in self._memory):
+            try:
+                self._memory[cell] = self._cell(cell)
+            except BrokenIriError as error:
+                raise error.at(*rows.filter(concept=cell).select("file", "line").row(0)) from error
+        return pl.DataFrame([(cell, *found) for cell in cells for found in self._memory[cell]], IDS, orient="row")
 
     @cached_property
     def _plain_ids(self) -> tuple[Numbering, pl.Series]:
@@ -341,18 +368,11 @@ class Resolver:
         as_written = rows.select(cell="concept").drop_nulls().unique(maintain_order=True)
         cells = as_written.select(pl.col("cell").str.replace(ZEROS, "${1}")) if self._rules.drops_zeros else as_written
         cells = self._in_bulk(cells).with_row_index()
-        if self._rules.prose and self._thesaurus:
-            self._read_prose(cells.filter(pl.col("concept").is_null())["cell"].to_list())
-        others: list[tuple[object, ...]] = []
-        for index, cell, _ in cells.filter(pl.col("concept").is_null()).iter_rows():
-            if cell not in self._memory:
-                try:
-                    self._memory[cell] = self._cell(cell)
-                except BrokenIriError as error:
-                    raise error.at(*rows.filter(concept=cell).select("file", "line").row(0)) from error
-            others += ((index, cell, *found) for found in self._memory[cell])
+        rest = cells.filter(pl.col("concept").is_null()).select("index", "cell")
+        distinct = rest["cell"].unique(maintain_order=True)
+        found = self._as_prose(distinct) if self._rules.prose and self._thesaurus else self._one_by_one(distinct, rows)
         plain = cells.drop_nulls().with_columns(written="cell", status=pl.lit("known")).select("index", *IDS)
-        resolved = pl.concat([plain, pl.DataFrame(others, plain.schema, orient="row")])
+        resolved = pl.concat([plain, rest.join(found, on="cell", maintain_order="left_right")])
         resolved = resolved.sort("index", maintain_order=True)
         return self._without_markers(resolved.with_columns(as_written["cell"].gather(resolved["index"])).drop("index"))
 

@@ -1,6 +1,5 @@
 """From a source's rows as read to the tables that the store keeps of it."""
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache, partial
@@ -12,9 +11,9 @@ import polars as pl
 from evalgraph.feedback import listing, shorten
 from evalgraph.ids.decimals import float_like
 from evalgraph.ids.labels import contradictions
-from evalgraph.ids.prose import SENTENCE
 from evalgraph.ids.resolve import LIKELY_MARKERS, NIL_MARKERS, IdRules, Resolver
 from evalgraph.ids.thesaurus import Thesaurus
+from evalgraph.ids.wordy import wordy_answers
 from evalgraph.ingest.annotations import digest, merge_and_rank
 from evalgraph.ingest.mentions import mention_tables
 from evalgraph.rdf.iris import shown_concept
@@ -52,21 +51,10 @@ class Resolution:
         return self._resolver(source.rules).resolve(rows)
 
     def wordy_answers(self, source: Entry, ids: pl.DataFrame) -> list[str]:
-        """Return an algorithm's unknown concepts that --prose would read as some of the thesaurus's."""
-        if source.role != "algorithm" or source.rules.prose:
+        """Return an algorithm's answers in which --prose would find more of the thesaurus's concepts."""
+        if source.role != "algorithm" or source.rules.prose or not self._thesaurus:
             return []
-        unknown = ids.filter(pl.col("written").str.contains(r"\s|\w[.!]$|[^\x00-\x7f]"), status="unknown")["written"]
-        if unknown.is_empty():
-            return []
-        answers = unknown.unique(maintain_order=True).to_list()
-        in_each = zip(answers, self._resolver(source.rules).in_prose(answers), strict=True)
-        terms = {answer: len(found) for answer, found in in_each if found}
-        if 10 * len(terms) >= ids.height:
-            return list(terms)
-        # Among many plain labels, a stray one that holds a shorter label is only unknown, unless it reads like prose.
-        return [
-            one for one in terms if re.search(SENTENCE, one) or (terms[one] > 1 and re.search(", | and | or ", one))
-        ]
+        return wordy_answers(ids, self._resolver(source.rules))
 
     def of(
         self, source: Entry, rows: pl.DataFrame, fields: pl.DataFrame, old: Entry | None, respelt: Respelt = _NONE

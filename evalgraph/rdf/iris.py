@@ -20,7 +20,8 @@ OBO_BASE = "http://purl.obolibrary.org/obo/"
 NUMBER, ZEROS = r"^-?\d+([.,]\d+)?$", r"^(-?\d+)[.,]0+$"
 # An id's prefix: an IRI's namespace, or what stands before the colon of a CURIE.
 PREFIX = r"^<?(https?://purl\.obolibrary\.org/obo/[A-Za-z]+_|https?://.*[/#]|[A-Za-z][\w.-]*:)\S"
-_IRI = re.compile(r"<.*>$|https?://|urn:", re.IGNORECASE | re.DOTALL)
+IRI_START = r"(?is)^(<.*>$|https?://|urn:)"
+_IRI = re.compile(IRI_START)
 
 
 def is_iri(written: str) -> bool:
@@ -57,7 +58,7 @@ def shown_concept(iri: str) -> str:
     return unquote(iri.removeprefix(CONCEPT_BASE)) if iri.startswith(CONCEPT_BASE) else iri
 
 
-def _column_wise(values: pl.Series, quick: pl.Expr, slow: Callable[[str], str]) -> pl.Series:
+def column_wise(values: pl.Series, quick: pl.Expr, slow: Callable[[str], str]) -> pl.Series:
     """Map a column with the vectorised `quick`, and call `slow` for the values that it leaves null."""
     results = values.to_frame("value").select(quick.alias(values.name)).to_series()
     rest = (results.is_null() & values.is_not_null()).arg_true()
@@ -69,7 +70,7 @@ def to_iris(ids: pl.Series, base: str) -> pl.Series:
     value = pl.col("value")
     is_plain = value.str.contains(r"^[A-Za-z0-9_.~:-]+$") & ~value.str.contains("^(?i)urn:")
     quick = pl.when(is_plain).then(base + value.str.replace_all(":", "%3A", literal=True))
-    return _column_wise(ids, quick, lambda written: to_iri(written, base))
+    return column_wise(ids, quick, lambda written: to_iri(written, base))
 
 
 def shown_concepts(iris: pl.Series) -> pl.Series:
@@ -77,7 +78,7 @@ def shown_concepts(iris: pl.Series) -> pl.Series:
     value = pl.col("value")
     own = value.str.strip_prefix(CONCEPT_BASE).str.replace_all("%3A", ":", literal=True)
     quick = pl.when(~value.str.starts_with(CONCEPT_BASE)).then(value).when(~own.str.contains("%")).then(own)
-    return _column_wise(iris, quick, shown_concept)
+    return column_wise(iris, quick, shown_concept)
 
 
 def local_name(iri: str) -> str:

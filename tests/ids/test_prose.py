@@ -43,6 +43,7 @@ ANSWERS = {
     "['Lung', 'cancer']": "K30 K50",
     "患者有肺癌。": "K80",
     "\x1b[1mArbitration\x1b[0m it is": "K10",
+    "No evidence of cancer.": "K50",
     "K10": "K10",
 }
 
@@ -78,13 +79,48 @@ def test_without_the_option_it_is_a_question(name, content, study, write, tmp_pa
         study.evaluate()
 
 
-@pytest.mark.parametrize("sentence", ["It is about the lung.", "Arbitration and jurisdiction", "- Lung"])
-def test_among_plain_labels_a_stray_one_is_unknown_but_a_sentence_is_a_question(sentence, study):
-    plain = {"t": ["Arbitration", "Lung", "Cancer", "Disease", *(f"K{n}0" for n in range(1, 10))]}
-    study.add_algorithm(plain | {"t": [*plain["t"], "Lung tumour"]}, name="x")
-    assert study.check().filter(source="x", finding="unknown")["example"].to_list() == ["Lung tumour"]
-    with pytest.raises(InputError, match="labels among other words"):
-        study.add_algorithm(plain | {"t": [*plain["t"], sentence]}, name="y")
+PLAIN = ["Arbitration", "Lung", "Cancer", "Disease", *(f"K{n}0" for n in range(1, 10))]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "It is about the lung.",
+        "Probably jurisdiction",
+        "- Lung",
+        "(Jurisdiction)",
+        "Lung -- since the text is about it",
+        "Lung (K30) and jurisdiction (K20)",
+        "K30 (lung) and K20 (jurisdiction)",
+    ],
+)
+def test_one_answer_in_words_among_many_plain_ones_is_a_question(answer, study):
+    with pytest.raises(InputError, match="1 answer with labels among other words"):
+        study.add_algorithm({"t": [*PLAIN, answer]}, name="x")
+
+
+def test_names_that_only_hold_a_label_or_an_id_are_no_question(write):
+    study = study_of({"e": {"t": ["K10"]}}, {}, write("v.csv", THESAURUS + "K99,Vitamin K20 deficiency,\n"))
+    unknown = ["Lung -- history", "lung_function", "LUNG:123", "http://example.org/lung"]
+    labelled = ["Vitamin K20 deficiency (K99)", "K40 (Cancer of the lung)"]
+    study.add_algorithm({"t": [*PLAIN, *unknown, *labelled]}, name="x")
+    assert study.evaluate().counts().select("tp", "fp", "fn").row(0) == (1, 8 + len(unknown) + 1, 0)
+
+
+def test_an_answer_that_is_one_name_is_read_as_without_the_option(write):
+    """Among other words, `all` would not be the synonym ALL."""
+    study = study_of({"e": {"t": ["K60", "K10", "K40"]}}, {}, write("v.csv", THESAURUS))
+    study.add_algorithm({"t": ["all", "k10", "LUNG_cancer", "NIL"]}, name="x", prose=True)
+    assert study.evaluate().counts().select("tp", "fp", "fn").row(0) == (3, 0, 0)
+    assert study.check().filter(source="x", finding="nothing found").is_empty()
+
+
+def test_a_shared_label_among_words_is_ambiguous_and_the_exact_spelling_decides(write):
+    thesaurus = write("v.csv", "id,label\nK1,Cold\nK2,Cold\nK3,Turkey\nK4,turkey\n")
+    study = study_of({"e": {"t": ["K1", "K4"]}}, {}, thesaurus)
+    study.add_algorithm({"t": "It is a cold turkey."}, name="x", prose=True)
+    assert study.evaluate().errors(outcome="fp")["concept"].to_list() == ["Cold"]
+    assert study.evaluate().counts().select("tp", "fp", "fn").row(0) == (1, 1, 1)
 
 
 def test_a_function_and_a_batch_may_answer_in_words(study, write):
