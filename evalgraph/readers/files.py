@@ -4,6 +4,7 @@ import codecs
 import gzip
 import hashlib
 import io
+import logging
 import re
 import sys
 import tempfile
@@ -33,9 +34,9 @@ _MIB_HELD_UNCHECKED = 32
 
 LONG_LINE = f"a line is over {MAX_LINE_BYTES // MIB} MiB, which is the limit; check the format."
 
-_ENCODINGS = ("utf-8", "windows-1252")
-# A file's head may be binary or end within a character. Latin-1 takes any bytes, so the library logs no complaint.
-_HEAD_ENCODINGS = (*_ENCODINGS, "latin-1")
+# Latin-1 takes any bytes, such as those of a file's head that is binary or ends within a character.
+_ENCODINGS = ("utf-8", "windows-1252", "latin-1")
+logging.getLogger("bs4.dammit").disabled = True  # It would then complain only of empty files.
 _GZIP_START = b"\x1f\x8b"
 _ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 COMPRESSION_SUFFIX = re.compile(r"\.(gz|zip)$", re.IGNORECASE)
@@ -46,15 +47,15 @@ _CLUTTER = re.compile(
 )
 
 
-def _decoded(data: bytes, encoding: str | None, likely: tuple[str, ...] = _ENCODINGS) -> tuple[str, str]:
-    """The text, and the encoding that it was in."""
+def _decoded(data: bytes, encoding: str | None) -> tuple[str, str]:
+    """Return the text and its encoding, which is the one that --encoding names, if any."""
     from bs4.dammit import UnicodeDammit
 
-    if encoding := encoding or (None if data else "utf-8"):  # The library would call an empty file undecodable.
+    if encoding:
         return data.decode(encoding, "replace").removeprefix("\ufeff"), codecs.lookup(encoding).name.removesuffix(
             "-sig"
         )
-    found = UnicodeDammit(data, user_encodings=likely)
+    found = UnicodeDammit(data, user_encodings=_ENCODINGS)
     return found.unicode_markup or "", found.original_encoding or "utf-8"
 
 
@@ -196,7 +197,7 @@ class InputFile:
     def head(self) -> str:
         """Return the first 64 KiB for recognising the format, with line feeds as line ends and no fence before JSON."""
         with self._unpacked() as (_, stream):
-            text = _decoded(stream.read(2**16), self.encoding, _HEAD_ENCODINGS)[0]
+            text = _decoded(stream.read(2**16), self.encoding)[0]
         return JSON_FENCE.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
 
     def refuse_blank(self) -> None:

@@ -202,6 +202,14 @@ ASKED = {
         "ents.q.k!=absent",
     ),
     "a serial number": Case(picks("doc_id,code,icd", "{text},{n},{code}"), "column=icd"),
+    "a sentence's number beside an unknown name for the text": Case(
+        picks("visit,sentence,code", "{text},{n},{code}").replace("n2,3", "n2,1"),
+        "text_column=visit",
+        "visit,sentence,code\nn1,1,A10\nn1,3,B20\nn2,1,C30\nn3,2,D40",
+    ),
+    "an expert's serial numbers beside a name for predictions": Case(
+        picks(), "column=output", "doc_id,entity_id,output\nn1,1,A10\nn1,2,B20\nn2,3,C30\nn3,4,D40"
+    ),
     "a patient's id": Case(
         picks("doc_id,subject_id,dx", "{text},77{text},{code}"),
         "column=dx",

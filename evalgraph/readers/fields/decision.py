@@ -2,12 +2,20 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
 from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.fields.model import FILE, ROW, Field, Fields
 
 ALL_OTHERS = "*"  # as a value of --unused
+
+
+class Choice(NamedTuple):
+    """The fields that could play a role, the likeliest first, and whether that one plays it without a question."""
+
+    fields: list[Field]
+    is_plain: bool = True
 
 
 @dataclass

@@ -64,8 +64,7 @@ class _Details:
             return []
         usable, known = self.usable(role), known or names.ROLE_NAMES[role]
         found = [one for name in known for one in usable if name in (one.last.bare, *one.path[-1:])]
-        if self.decision.fields.is_table and len({one.path for one in found}) < len(set(found)):
-            raise self.decision.fields.error(f"two columns are called {found[0].shown}; rename one.")
+        self.decision.fields.refuse_namesakes(found)
         return sorted(found, key=lambda one: not one.side.is_firm)
 
     def take(self, role: str, fits: Callable[[Field], object] = bool, known: Iterable[str] | None = None) -> None:

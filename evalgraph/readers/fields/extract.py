@@ -142,8 +142,7 @@ class _Extractor:
                 raise UnfitOptionError(message, option, written)
             found[max(usable, key=lambda one: len(view.joint_level(one).chain))] = name
         for one in decision.free:
-            numbers_items = one.is_key and any(other.path[:-1] == one.path != other.path for other in self.fields.all)
-            if one.sample.len() and not numbers_items and reaches(one):
+            if one.sample.len() and not self.fields.has_fields_below(one) and reaches(one):
                 found.setdefault(one, one.name)
         return {name: view.joined(one, values.JOINT) for one, name in found.items()}
 

@@ -110,6 +110,14 @@ class Fields:
     def error(self, message: str) -> InputError:
         return located(self.label, None, message)
 
+    def refuse_namesakes(self, some: list[Field]) -> None:
+        if self.is_table and len({one.path or one.name for one in some}) < len(set(some)):
+            raise self.error(f"two columns are called {some[0].shown}; rename one, or give its number.")
+
+    def has_fields_below(self, one: Field) -> bool:
+        """Return whether the field is the keys of a mapping whose values are records or scores."""
+        return one.is_key and any(other.path[:-1] == one.path != other.path for other in self.all)
+
     @property
     def noun(self) -> str:
         return "column" if self.is_table else "field"

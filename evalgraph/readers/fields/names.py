@@ -97,6 +97,10 @@ _SIDE_WORDS = {
     ("expert", False): "references?|ref|actual|expected|targets?|correct|manual|human|curated",
 }
 _KNOWN = {*CONCEPT_NAMES, *_LIST_NAMES, *SPAN_NAMES, *(name for names in ROLE_NAMES.values() for name in names), "ids"}
+_OF_OTHER_ROLES = {
+    *(name for role, known in (ROLE_NAMES | SOURCE_NAMES).items() if role != "label" for name in known),
+    *(*TEXT_NAMES, *SPAN_NAMES, *MAY_NAME_SOURCES),
+} - {"id", "subjectid", "spans"}
 
 
 class Name(NamedTuple):
@@ -137,6 +141,11 @@ def concept_rank(folded: str) -> tuple[Tier, int] | None:
     if bare in words:
         return Tier.WORD, words.index(bare)
     return (Tier.FAINT, 0) if bare == "id" else None
+
+
+def has_other_role(folded: str) -> bool:
+    """Return whether the name is usual for something other than a concept or its label."""
+    return folded in _OF_OTHER_ROLES
 
 
 def is_list_name(folded: str) -> bool:

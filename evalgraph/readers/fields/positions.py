@@ -6,8 +6,8 @@ from itertools import pairwise
 import polars as pl
 
 from evalgraph.readers.fields import values
-from evalgraph.readers.fields.concept import ask_for_concept, ask_for_text
-from evalgraph.readers.fields.decision import Decision
+from evalgraph.readers.fields.asking import ask_for_roles
+from evalgraph.readers.fields.decision import Choice, Decision
 from evalgraph.readers.fields.evidence import Fit
 from evalgraph.readers.fields.model import FILE, ROW, Field, View
 from evalgraph.readers.tables.numbers import as_numbers
@@ -29,7 +29,7 @@ def _text_of_long_table(decision: Decision, first: Field) -> Field:
     others = [one for one in _filled(decision) if not values.is_scores_or_counts(one.sample)]
     matching = [one for one in (*others, decision.fields.file_names) if known(one.sample)]
     if matching:
-        ask_for_text(decision, [*matching, first])
+        ask_for_roles(decision, {decision.fields.all[-1]: Choice([*matching, first], False)}, True)
     return next(iter(matching), first)
 
 
@@ -84,7 +84,7 @@ def _concepts(decision: Decision, columns: list[Field]) -> list[Field]:
     usable = sorted(
         fits, key=lambda one: (one in decision.roles.values(), -fits[one], not values.is_like_ids(one.sample))
     )
-    ask_for_concept(decision, usable)
+    ask_for_roles(decision, dict.fromkeys(usable, Choice([decision.roles["text"]])), False)
     return usable[:1]
 
 

@@ -1,22 +1,14 @@
 """Choose the field that identifies the text."""
 
 from itertools import takewhile
-from typing import NamedTuple
 
 from evalgraph.readers.fields import names, values
-from evalgraph.readers.fields.decision import Decision
+from evalgraph.readers.fields.decision import Choice, Decision
 from evalgraph.readers.fields.model import CELL, FILE, ROW, Field, View
 from evalgraph.readers.tables.numbers import as_numbers
 
 # The ranks of field names as the text's id, the clearest first.
 _KEY, _ID, _FILE, _TEXT, _ANY_ID, _WORDS = range(6)
-
-
-class Texts(NamedTuple):
-    """The fields that could name the text, the likeliest first."""
-
-    fields: list[Field]
-    is_settled: bool = True
 
 
 def _name(field: Field) -> str:
@@ -79,7 +71,7 @@ def _are_alike(view: View, first: Field, second: Field) -> bool:
 
 
 def _rivals_of_vague(best: Field, others: list[Field], concept: Field, view: View) -> list[Field]:
-    """Return the fields that may name the text instead of `id` (maybe a row number) or `subject_id` (a patient)."""
+    """Return the fields that may name the text instead of one with a vague name: `id` may be a row number."""
     others = [
         one
         for one in others
@@ -87,7 +79,7 @@ def _rivals_of_vague(best: Field, others: list[Field], concept: Field, view: Vie
         and not (values.is_dates(one.sample) or values.are_one_vocabulary(one.sample, concept.sample))
         and (not names.is_aside(one.name) or {"note", "id"} & {*names.words_of(one.name)})
     ]
-    if _name(best) == "subjectid":
+    if _name(best) in ("subjectid", "sentence"):  # A patient has several texts, and each text a first sentence.
         return [one for one in others if values.varies_within(view[best], view[one])]
     if best.level is not concept.level or values.repeats(view[best]):
         return []
@@ -97,33 +89,33 @@ def _rivals_of_vague(best: Field, others: list[Field], concept: Field, view: Vie
     ]
 
 
-def _in_files_of_one_text(decision: Decision, view: View, concept: Field, ranks: dict[Field, int]) -> Texts:
+def _in_files_of_one_text(decision: Decision, view: View, concept: Field, ranks: dict[Field, int]) -> Choice:
     """Choose between the file name and a field as the text's id. A folder's file may be part of one long table."""
     files, known = decision.fields.file_names, decision.evidence.texts
     if not ranks:
-        return Texts([files])
+        return Choice([files])
     best, names_a_text = next(iter(ranks)), min(ranks.values()) < _TEXT
     knows_files, knows_best = known(view[files]), known(view[best])
     if not values.varies_within(view[files], view[best]):
         is_best = knows_best and not knows_files if knows_files or knows_best else min(ranks.values()) <= _ID
-        return Texts([best if is_best and not decision.is_one_text else files])
+        return Choice([best if is_best and not decision.is_one_text else files])
     if min(ranks.values()) <= _ID or (not decision.is_one_text and (names_a_text or (knows_best and not knows_files))):
-        return Texts([best])
+        return Choice([best])
     has_spans = any(one.last.bare in names.ROLE_NAMES["start"] for one in decision.fields.all)
     is_of_mentions = best.level is concept.level and (
         has_spans or ranks[best] == _WORDS or values.is_counter(best.sample)
     )
-    return Texts([files]) if decision.is_one_text or knows_files or is_of_mentions else Texts([best, files], False)
+    return Choice([files]) if decision.is_one_text or knows_files or is_of_mentions else Choice([best, files], False)
 
 
-def texts_for(decision: Decision, concept: Field) -> Texts:
+def texts_for(decision: Decision, concept: Field) -> Choice:
     """Return the fields that could name the texts of `concept`, or none if --text-column names an unusable one."""
     fields, known = decision.fields, decision.evidence.texts
     view, row = View(fields, concept.level).head(), fields.row_numbers(concept.level)
     if name := decision.given.get("text"):
         chosen = {ROW: [row], FILE: [fields.file_names]}.get(name) or decision.named_for("text")
         usable = [one for one in chosen if view.has(one) and one is not concept]
-        return Texts(sorted(usable, key=lambda one: len(one.path))[:1])
+        return Choice(sorted(usable, key=lambda one: len(one.path))[:1])
     reached = [one for one in decision.free if view.has(one) and one is not concept and one.sample.len()]
     ranks = {one: rank for one in reached if (rank := _rank(one, concept, view)) is not None}
     order = {name: place for place, name in enumerate(names.TEXT_NAMES)}
@@ -131,7 +123,7 @@ def texts_for(decision: Decision, concept: Field) -> Texts:
     if fields.is_per_text:
         return _in_files_of_one_text(decision, view, concept, ranks)
     if len(ranks) == 1 and min(ranks.values()) != _ANY_ID and known(view[next(iter(ranks))]):
-        return Texts(list(ranks))
+        return Choice(list(ranks))
     others = [one for one in reached if one in decision.unread and _could_be(one)]
     others.sort(key=lambda one: (values.is_numbers(one.sample), not values.is_like_ids(one.sample)))
     # Reading stops at a row without a text, so a field with gaps as the first answer would hide further questions.
@@ -140,7 +132,7 @@ def texts_for(decision: Decision, concept: Field) -> Texts:
         matching = [one for one in others if known(view[one]) and not values.is_numbers(one.sample)]
         is_file = fields.origin["file"].str.contains(r"\.\w+$").all()
         unnamed = [*others, row, *[fields.file_names] * is_file]
-        return Texts(matching if matching and decision.evidence.is_firm else unnamed, False)
+        return Choice(matching if matching and decision.evidence.is_firm else unnamed, False)
     # Row numbers match some texts' ids by chance, so they are no reason to rule another field out.
     matching = [one for one in ranks if known(view[one])]
     if decision.evidence.is_firm and any(not values.is_counter(one.sample) for one in matching):
@@ -150,6 +142,7 @@ def texts_for(decision: Decision, concept: Field) -> Texts:
     others = [one for one in others if one is not best and one not in rivals]
     if best not in matching:
         rivals += (one for one in others if known(view[one]) and not values.is_scores_or_counts(one.sample))
-    if ranks[best] == _ANY_ID and (best not in matching or values.is_counter(best.sample)):
+    is_vague = ranks[best] == _ANY_ID or (_name(best) == "sentence" and values.is_numbers(best.sample))
+    if is_vague and (best not in matching or values.is_counter(best.sample)):
         rivals += _rivals_of_vague(best, others, concept, view)
-    return Texts(sorted(dict.fromkeys([best, *rivals]), key=lambda one: not known(view[one])), not rivals)
+    return Choice(sorted(dict.fromkeys([best, *rivals]), key=lambda one: not known(view[one])), not rivals)

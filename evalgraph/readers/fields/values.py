@@ -100,6 +100,13 @@ def determines(first: pl.Series, second: pl.Series) -> bool:
     return pairs.height <= 1.05 * pairs["first"].n_unique()
 
 
+def are_synonyms(first: pl.Series, second: pl.Series) -> bool:
+    """Return whether the fields map one to one. That shows only where values repeat, or one ends in the other."""
+    pairs = zip(first.drop_nulls().head(50), second.drop_nulls(), strict=False)
+    is_shown = repeats(first) or all(ours.endswith(theirs) or theirs.endswith(ours) for ours, theirs in pairs)
+    return is_shown and determines(first, second) and determines(second, first)
+
+
 def varies_within(groups: pl.Series, cells: pl.Series) -> bool:
     return bool(pl.DataFrame({"group": groups, "cell": cells}).drop_nulls().unique()["group"].is_duplicated().any())
 

@@ -1,0 +1,41 @@
+"""The questions about which fields hold the text and the concept."""
+
+from evalgraph.questions import Answer, ask
+from evalgraph.readers.fields import values
+from evalgraph.readers.fields.decision import Choice, Decision
+from evalgraph.readers.fields.model import FILE, HEADER, ROW, Field
+
+_MOST_PAIRS = 8  # the most (text, concept) pairs that one question offers as answers
+
+
+def ask_for_roles(decision: Decision, texts_of: dict[Field, Choice], is_concept_plain: bool) -> None:
+    """Ask what is open. `texts_of` has each field that could be the concept, with those that could name its texts."""
+    noun, concepts = decision.fields.noun, list(texts_of)
+    meanings = {ROW: f"each row of this {decision.role} is a text, numbered from 1", FILE: "the whole file is one text"}
+
+    def answer(**fields: Field) -> Answer:
+        shown = (
+            meanings.get(one.name) or "a column for each concept: " * (one.name == HEADER) + values.examples(one.sample)
+            for one in fields.values()
+        )
+        return Answer.of("; ".join(shown), **{option: one.name for option, one in fields.items()})
+
+    likeliest = texts_of[concepts[0]].fields[0]
+    pairs = [(text, one) for one in concepts for text in texts_of[one].fields]
+    pairs = [(text, one) for text, one in pairs if one is not likeliest or text.name not in meanings]
+    is_text_plain = all(texts.is_plain for texts in texts_of.values())
+    if not (is_text_plain or is_concept_plain) and len(pairs) <= _MOST_PAIRS:
+        answers = [answer(text_column=text, concept_column=one) for text, one in pairs]
+        return ask(f"which {noun}s are the text and the concept?", answers, is_about_ids=True)
+    if not is_concept_plain:
+        alike = [one.name for one in concepts if values.are_one_vocabulary(concepts[0].sample, one.sample)]
+        alike = [one.name for one in concepts] if len(concepts) == 2 and any(one.is_key for one in concepts) else alike
+        together = [Answer.of("all of these count", concept_column=alike)] * (len(alike) > 1)
+        answers = [answer(concept_column=one) for one in concepts]
+        ask(f"which {noun} is the concept?", answers + together, is_about_ids=True)
+    if not is_text_plain:
+        texts = {
+            text.name: text
+            for text, _ in sorted(pairs, key=lambda pair: pair[0].name in meanings and pair[0] is not likeliest)
+        }
+        ask(f"which {noun} names the text?", [answer(text_column=one) for one in texts.values()], is_about_ids=True)
