@@ -279,13 +279,14 @@ class Workspace:
         with strictly(strict):
             return check(self._study(), details)
 
-    @takes(*Protocol.declared(), *report_options("rank_by"))
+    @takes(*Protocol.declared(), *report_options("rank_by", "average"))
     def query(
         self, query: str | os.PathLike[str], **options: Unpack[QueryKeywords]
     ) -> "pl.DataFrame | bool | rdflib.Graph":
         """Run SPARQL, given as text, as a .rq file or by a saved query's name, over the union of the graphs.
 
         A saved query is answered under the protocol in `options`, and after the cut that `rank_by` makes.
+        The query `ranking` is also in the order of `rank_by` and `average`.
         """
         return answer_query(self._study(), find_query(query), options)
 

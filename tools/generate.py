@@ -58,7 +58,7 @@ def _keywords() -> str:
         "ReadingKeywords(TypedDict": ReadingOptions.declared(),
         "ProtocolKeywords(TypedDict": Protocol.declared(),
         "ReportKeywords(TypedDict": report_options("page"),
-        "QueryKeywords(ProtocolKeywords": report_options("rank_by"),
+        "QueryKeywords(ProtocolKeywords": report_options("rank_by", "average"),
         "ServeKeywords(ProtocolKeywords": report_options("ranking"),
         "RunKeywords(SourceKeywords, ProtocolKeywords, ReportKeywords": (
             *THESAURUS_OPTIONS_ON_RUN,

@@ -159,15 +159,20 @@ class Comparison:
         )
         return tuple(Repeated.of(Estimate(float(one), 0) for one in each).value for each in (*micro, *counts[:3]))
 
+    @property
+    def standings(self) -> list[tuple[int | None, str, float]]:
+        """Each algorithm's rank, name and value, best first. This needs no resampling."""
+        place = places(self._values[: len(self._algorithms)], self.measure)
+        return [(place[n], self._names[n], self._values[n]) for n in self._algorithms]
+
     def ranking(self, baselines: bool) -> pl.DataFrame:
         """Return the ranking table. Its counts are those at the cut that the measure makes."""
-        place = places(self._values[: len(self._algorithms)], self.measure)
+        ranks = {name: rank for rank, name, _ in self.standings}
         rows = []
         for n in self._order if baselines else self._algorithms:
             name, figure = self._names[n], self._figures[n]
             bounds = own_interval(figure, self._resampled[n], self._texts)
-            counts = self._counts(name)
-            rank = place[n] if n < len(place) else None
+            counts, rank = self._counts(name), ranks.get(name)
             rows.append(
                 (rank, name, figure.value, *bounds, self._leading.tiers.get(name), *counts, figure.sd, figure.count)
             )

@@ -173,7 +173,7 @@ def check(workspace: "Workspace", details: bool) -> "pl.DataFrame":
 
 @cli.command()
 @click.argument("query", required=False)
-@shared.flags(*report_options("rank_by"))
+@shared.flags(*report_options("rank_by", "average"))
 @shared.protocol_options
 @shared.prints_table
 @shared.with_workspace
@@ -182,6 +182,7 @@ def query(workspace: "Workspace", query: str | None, **options: Any) -> "pl.Data
 
     Without a query, list the saved ones. ASK prints true or false, and CONSTRUCT prints Turtle.
     A saved query takes the protocol options, and --rank-by for the cut that a measure such as f1@5 makes.
+    The query `ranking` is also in the order of --rank-by and --average.
 
     \b
     Example:
@@ -194,7 +195,7 @@ def query(workspace: "Workspace", query: str | None, **options: Any) -> "pl.Data
     given = shared.typed(options)
     if query is None:
         if given:
-            raise click.UsageError("The protocol options and --rank-by are for a saved query; name one.")
+            raise click.UsageError("The protocol options, --rank-by and --average are for a saved query; name one.")
         return list_saved()
     answer = workspace.query(query, **given)
     if isinstance(answer, pl.DataFrame):

@@ -153,6 +153,7 @@ class ReportKeywords(TypedDict, total=False):
 
 class QueryKeywords(ProtocolKeywords, total=False):
     rank_by: str
+    average: str | None
 
 
 class ServeKeywords(ProtocolKeywords, total=False):

@@ -82,6 +82,10 @@ class Live:
     def saved_query(self, name: str) -> SavedQuery:
         return SavedQuery(name, self._protocol, self._measure, self._current_study())
 
+    def scored(self) -> ScoredStudy:
+        with self.figures() as figures:
+            return figures.scored
+
     def conditions(self, view: View) -> str:
         return conditions_in_words(self._protocol, self._measure if view.has_algorithms else None)
 

@@ -43,7 +43,7 @@ def _as_saved(live: Live, name: str) -> _Asked:
     if name not in saved_queries():
         raise HTTPException(404, f"There is no saved query {name[:100]!r}.")
     saved = live.saved_query(name)
-    return _Asked(saved.text(), saved.view, name)
+    return _Asked(saved.text(live.scored), saved.view, name)
 
 
 def _as_written(parameters: dict[str, list[str]]) -> _Asked:
@@ -61,10 +61,14 @@ def _engine(live: Live, study: Study, view: View | None) -> Engine:
 
 
 def _about_failures(live: Live, study: Study, view: View | None) -> str:
-    if not view:
-        return warning_for_own_query(study)
-    with live.figures() as figures:
-        return figures.scored.failures_in_words
+    return live.scored().failures_in_words if view else warning_for_own_query(study)
+
+
+def _to_start_from(live: Live) -> _Asked:
+    try:
+        return _as_saved(live, "ranking")
+    except EvalgraphError:  # A store that cannot be scored yet can still be asked.
+        return _Asked(saved_queries()["ranking"], None)
 
 
 def _downloads(study: Study) -> dict[str, str]:
@@ -78,12 +82,12 @@ async def query_page(request: Request) -> Response:
     live, study = request.app.state.live, await current_study(request)
     asked, name = _as_written(parameters), parameters.get("saved", [""])[0]
     if "format" in parameters:
-        asked = _as_saved(live, name) if name else asked
+        asked = await run_in_threadpool(_as_saved, live, name) if name else asked
         engine = await run_in_threadpool(_engine, live, study, asked.view)
         return await respond(request, engine, asked.query, parameters=parameters)
     rows, status, error, failures = None, 200, None, ""
     try:
-        asked = _as_saved(live, name) if name else asked
+        asked = await run_in_threadpool(_as_saved, live, name) if name else asked
         if asked.query.strip():
             engine = await run_in_threadpool(_engine, live, study, asked.view)
             rows = await answer_of(request, study, asked.query, engine)
@@ -92,7 +96,7 @@ async def query_page(request: Request) -> Response:
         status, error = refusal.status_code, refusal.detail
     except EvalgraphError as refusal:
         status, error = 409, str(refusal)
-    shown = asked if asked.query.strip() else _as_saved(live, "ranking")
+    shown = asked if asked.query.strip() else await run_in_threadpool(_to_start_from, live)
     offered = dict.fromkeys(filter(None, [shown.view, live.saved_query("ranking").view]))
     return page(
         "query",
@@ -102,7 +106,6 @@ async def query_page(request: Request) -> Response:
         query=shown.query,
         view=shown.view,
         views={view: live.conditions(view) for view in offered},
-        remark=asked.name and live.saved_query(asked.name).remark,
         failures=failures,
         rows=rows,
         error=error,

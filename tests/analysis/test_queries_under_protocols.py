@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 from mention_studies import TEXTS, WORKED_MENTIONS, MentionStudy
 from repetitions import times
-from studies import ROOT, RandomStudy, counts_by_key, f1_of, plain, study_of
+from studies import RandomStudy, counts_by_key, f1_of, plain, study_of
 
 from evalgraph import InputError, Workspace
 
@@ -19,8 +19,9 @@ def assert_ranking(answer, by_text):
     totals = {}
     for (name, _), counts in by_text.items():
         totals[name] = [before + more for before, more in zip(totals.get(name, [0, 0, 0]), counts[:3], strict=True)]
-    assert {name: counts for name, _, *counts in answer.rows()} == totals
-    assert answer["f1"].to_list() == pytest.approx(sorted((f1_of(*one) for one in totals.values()), reverse=True))
+    assert {name: counts for name, *counts in answer["algorithm", "tp", "fp", "fn"].rows()} == totals
+    assert answer["f1"].to_list() == pytest.approx([f1_of(*totals[name]) for name in answer["algorithm"]])
+    assert answer.get_column("value", default=answer["f1"]).round(12).is_sorted(descending=True)
 
 
 @pytest.mark.parametrize("seed", range(5, times(6, 15)))
@@ -119,12 +120,28 @@ def test_a_rejected_concept_is_no_likely_omission():
         assert rows_of(study.query("likely-omissions", **options), "concept") == [("c",), ("d",)]
 
 
-def test_the_command_says_what_it_orders_by(command, example_store):
-    def remarks(*options):
-        return command("query", ROOT / "queries/ranking.rq", "--store", example_store, *options).stderr
+ODD_NAME = 'a "b" \\u0022 } SERVICE'
 
-    assert "orders by micro F1. The report ranks by micro recall@2" in remarks("--rank-by", "recall@2")
-    assert "orders by" not in remarks("--rank-by", "f1@2")
+
+@pytest.mark.parametrize(
+    ("options", "measure", "standings"),
+    [
+        ({"rank_by": "recall"}, "micro recall", [(1, "wide", 1), (2, "long", 0.8), (3, ODD_NAME, 0.2), (4, "mute", 0)]),
+        ({"rank_by": "precision@1"}, "micro precision@1", [(1, ODD_NAME, 1), (1, "long", 1), (3, "wide", 0.5)]),
+        ({"rank_by": "fnr"}, "micro fnr", [(1, "wide", 0), (2, "long", 0.2), (3, ODD_NAME, 0.8), (4, "mute", 1)]),
+        (
+            {"average": "text"},
+            "text-averaged f1",
+            [(1, "wide", (8 / 11 + 2 / 3) / 2), (2, ODD_NAME, 0.5), (2, "long", 0.5)],
+        ),
+    ],
+)
+def test_the_ranking_has_the_order_of_the_measure(options, measure, standings):
+    wide = {"t": dict.fromkeys("xyz", 0.9) | dict.fromkeys("abcd", 0.5), "u": {"e": 0.9, "x": 0.5}}
+    picks = {ODD_NAME: {"u": {"e": 1}}, "long": {"t": dict.fromkeys("abcd", 1)}, "mute": {"t": []}, "wide": wide}
+    answer = study_of({"e": {"t": list("abcd"), "u": ["e"]}}, picks).query("ranking", **options)
+    assert answer.select("rank", "algorithm", "value").rows()[: len(standings)] == list(map(pytest.approx, standings))
+    assert answer["measure"].to_list() == [measure] * 4
 
 
 @pytest.mark.parametrize(
@@ -136,7 +153,8 @@ def test_the_command_says_what_it_orders_by(command, example_store):
         ("frequent-gold-concepts", {"top": 1}, "--top cannot change"),
         ("expert-disagreements", {"gold": "majority"}, "--gold cannot change"),
         ("ranking", {"concept_count": 9}, "--concept-count cannot change"),
-        ("ranking", {"rank_by": "recall"}, "recall makes none"),
+        ("hardest-texts", {"rank_by": "recall"}, "recall makes none"),
+        ("hardest-texts", {"average": "text"}, "--average cannot change"),
         ("too-broad", {"level": "mention"}, "too-broad compares the concepts of whole texts"),
         ("frequent-gold-concepts", {"level": "span"}, "frequent-gold-concepts is about concepts"),
     ],

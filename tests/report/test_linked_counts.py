@@ -243,8 +243,9 @@ def test_every_count_is_the_same_everywhere_and_leads_to_its_rows(visit, command
 
     # A saved query refuses a measure that cannot change its answer.
     cutting = ["--rank-by", rank_by] * (at_cut != protocol)
-    for arguments in (["ranking", "--rank-by", rank_by], ["query", "ranking", *cutting]):
-        assert {row["algorithm"]: counts for row, counts in printed(*arguments)} == of_algorithms
+    for arguments in (["ranking"], ["query", "ranking"]):
+        ranking = {row["algorithm"]: counts for row, counts in printed(*arguments, "--rank-by", rank_by)}
+        assert ranking == of_algorithms
     by_text = printed("query", "counts-by-text", *cutting)
     assert {(row["algorithm"], plain(row["text"])): tuple(counts) for row, counts in by_text} == due
 
@@ -254,6 +255,8 @@ def test_every_count_is_the_same_everywhere_and_leads_to_its_rows(visit, command
     assert cut in page.inner_text("#explorer-cut")
     assert {(name, text): tuple(counts) for name, text, *counts in by_text} == due
     check_verdict(page.inner_text("#verdict"), totals)
+    on_page = dict.fromkeys(cell["name"] for cell in cells if cell["table"] == "ranking" and cell["name"])
+    assert list(on_page) == list(ranking)
     check_tables(cells, totals)
     check_rows(rows, case, protocol, at_cut)
     check_links(cells)

@@ -9,7 +9,7 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 from serving import serving
-from studies import study_of, write_file
+from studies import ROOT, study_of, write_file
 
 from evalgraph import InputError, Workspace
 
@@ -96,19 +96,19 @@ def test_the_query_page_offers_downloads_and_points_at_a_mistake(visit):
 
 def test_a_saved_query_answers_under_the_protocol_and_says_on_which_graphs(visit, server):
     page = visit("/query?saved=ranking")
-    scored, stored = ["x", "0.0435", "20", "450", "430"], ["x", "0.6667", "450", "450", "0"]
+    scored = ["1", "x", "micro recall@2", "0.0444", "0.0435", "20", "450", "430"]
     expect(page.locator("#answer tbody td")).to_have_text(scored)
-    expect(page.locator("#answer")).to_contain_text("orders by micro F1. The report ranks by micro recall@2")
     page.fill("textarea", page.input_value("textarea") + "LIMIT 1")
     page.get_by_role("button", name="Run").click()
     expect(page.locator("#answer h2")).to_have_text("Answer")
     expect(page.locator("#graphs")).to_contain_text(re.compile("scored graphs.*threshold 0.5.*recall@2"))
     download = server.get("/" + page.get_by_role("link", name="CSV").get_attribute("href"))
-    assert download.text.split()[1] == f"x,{40 / 920},20,450,430"
+    assert download.text.splitlines()[1] == f"1,x,micro recall@2,{20 / 450},{40 / 920},20,450,430"
+    page.fill("textarea", (ROOT / "queries/ranking.rq").read_text())
     page.get_by_label("the store's own graphs").check()
     page.get_by_role("button", name="Run").click()
     expect(page.locator("#graphs")).to_contain_text("store's own graphs, without the report's protocol")
-    expect(page.locator("#answer tbody td")).to_have_text(stored)
+    expect(page.locator("#answer tbody td")).to_have_text(["x", "0.6667", "450", "450", "0"])
     assert server.ask(page.input_value("textarea"), "text/csv").text.split()[1].endswith(",450,450,0")
 
 
