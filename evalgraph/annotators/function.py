@@ -13,15 +13,14 @@ from importlib import import_module, invalidate_caches
 from pathlib import Path
 from typing import Any
 
-import httpx
-
 from evalgraph.annotators.annotator import Annotator, CallError, Reply
 from evalgraph.annotators.keys import ApiKeys, refuse_keys
-from evalgraph.annotators.service import PASSING_STATUSES, rate_limit_in
+from evalgraph.annotators.refusals import PASSING_STATUSES, rate_limit_in
 from evalgraph.annotators.values import as_json
 from evalgraph.annotators.versions import version_of
 from evalgraph.errors import InputError
 
+_PASSING_ERRORS = ("ConnectionError", "TransportError", "TimeoutError", "Timeout")
 # What a function's own calls change, such as a cache, is no edit when this process asks it again.
 _VERSION_BEFORE_CALLS: dict[str, str] = {}
 
@@ -38,13 +37,11 @@ def _as_call_error(error: BaseException, module: str) -> CallError:
     """The clients of most services raise errors that hold the response, or that are named after the standard ones."""
     response = getattr(error, "response", None)
     status = getattr(error, "status_code", None) or getattr(response, "status_code", None)
-    is_named_so = any(
-        kind.__name__.endswith(("ConnectionError", "TimeoutError", "Timeout")) for kind in type(error).mro()
-    )
+    is_named_so = any(kind.__name__.endswith(_PASSING_ERRORS) for kind in type(error).mro())
     headers = getattr(response, "headers", None)
     return CallError(
         _cause(error, module),
-        may_pass=status in PASSING_STATUSES or is_named_so or isinstance(error, httpx.TransportError),
+        may_pass=status in PASSING_STATUSES or is_named_so,
         limit=rate_limit_in(headers if isinstance(headers, Mapping) else {}) if status == 429 else None,
     )
 

@@ -2,19 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from importlib import import_module
 from pathlib import Path
 
-from evalgraph.annotators.annif import Annif
 from evalgraph.annotators.annotator import Annotator
-from evalgraph.annotators.bioportal import BioPortal
 from evalgraph.annotators.function import Function, imported, name_of
-from evalgraph.annotators.nif import Nif
-from evalgraph.annotators.service import Service
-from evalgraph.annotators.spotlight import Spotlight
 from evalgraph.errors import InputError
 from evalgraph.options.annotating import AnnotatingOptions
 
-_SERVICES: dict[str, type[Service]] = {"annif": Annif, "nif": Nif, "spotlight": Spotlight, "bioportal": BioPortal}
+# Each service's module and class. Only the one that is asked is imported, so that a function does not wait for httpx.
+_SERVICES = {"annif": "Annif", "nif": "Nif", "spotlight": "Spotlight", "bioportal": "BioPortal"}
 
 
 @contextmanager
@@ -29,7 +26,7 @@ def opened(given: object, options: AnnotatingOptions, folder: Path) -> Iterator[
         elif kind == "python":
             annotator = Function(stack.enter_context(imported(address, folder)), f"python:{address}", *settings)
         elif kind in _SERVICES:
-            annotator = _SERVICES[kind](address, *settings)
+            annotator = getattr(import_module(f"evalgraph.annotators.{kind}"), _SERVICES[kind])(address, *settings)
         else:
             services = ", ".join(f"{name}:URL" for name in _SERVICES)
             raise InputError(f"The annotator must be python:MODULE:FUNCTION, or one of {services}.")

@@ -1,52 +1,28 @@
 """What all web services share: one address, a key, a time limit, and no answer that is not whole."""
 
 import json
-import math
 import os
 import re
+import ssl
 import threading
 import time
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from functools import partial
 from typing import Any
 
 import httpx
 
 from evalgraph import __version__
-from evalgraph.annotators.annotator import Annotator, CallError, RateLimit, Reply
+from evalgraph.annotators.annotator import Annotator, CallError, Reply
 from evalgraph.annotators.keys import ApiKeys, refuse_keys, token_variable
+from evalgraph.annotators.refusals import PASSING_STATUSES, is_used_up, rate_limit_in
 from evalgraph.errors import InputError
 from evalgraph.http_body import whole_body
 from evalgraph.options.annotating import SERVICE_TIMEOUT
 
-PASSING_STATUSES = (408, 425, 500, 502, 503, 504, 529)
 _MOST_BYTES = 2**28
-_EARLIEST_CLOCK_TIME = 10**9  # Some services give the time of the reset, and not the seconds until it.
-
-
-def _seconds_until(written: str) -> float | None:
-    try:
-        seconds = float(written)
-        seconds -= time.time() if seconds > _EARLIEST_CLOCK_TIME else 0
-    except ValueError:
-        try:
-            seconds = parsedate_to_datetime(written).timestamp() - time.time()
-        except (ValueError, OverflowError):
-            return None
-    return max(seconds, 0) if math.isfinite(seconds) else None
-
-
-def _about_limit(headers: Mapping[str, str], name: str) -> str:
-    return headers.get(f"ratelimit-{name}") or headers.get(f"x-ratelimit-{name}") or ""
-
-
-def rate_limit_in(headers: Mapping[str, str]) -> RateLimit:
-    calls = re.match(r"\d{1,9}", _about_limit(headers, "limit"))
-    seconds = _seconds_until(headers.get("retry-after") or _about_limit(headers, "reset"))
-    return RateLimit(seconds, int(calls[0]) if calls else None)
 
 
 def json_in(body: bytes) -> Any:
@@ -94,6 +70,8 @@ class Service(Annotator):
             if not (token.isascii() and token.isprintable()):
                 raise InputError(f"{token_variable(self.kind)} holds characters that no key has; set it again.")
             headers["Authorization"] = self.authorization.format(token)
+        # httpx's context obeys SSL_CERT_FILE. Plain HTTP gets one that trusts nobody, which loads no certificates.
+        tls = httpx.create_ssl_context() if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         # A redirect, or a proxy that the environment names, would take the texts and the key elsewhere.
         self._new_client = partial(
             httpx.Client,
@@ -101,7 +79,7 @@ class Service(Annotator):
             timeout=self._timeout,
             follow_redirects=False,
             trust_env=False,
-            verify=httpx.create_ssl_context(),  # This one does obey SSL_CERT_FILE.
+            verify=tls,
         )
         self._clients: dict[int, httpx.Client] = {}
 
@@ -124,10 +102,10 @@ class Service(Annotator):
     def answers(self, body: bytes, texts: Sequence[str]) -> list[list[dict[str, Any]]]:
         """Return each text's records. A body of another shape may raise whatever reading it raises."""
 
-    def _exchange(self, request: dict[str, Any]) -> tuple[httpx.Response, bytes]:
+    def _exchange(self, client: httpx.Client, request: dict[str, Any]) -> tuple[httpx.Response, bytes]:
         deadline = time.monotonic() + self._timeout
         try:
-            with self._client.stream("POST", request.pop("url", self.url), **request) as response:
+            with client.stream("POST", request.pop("url", self.url), **request) as response:
                 if (body := whole_body(response, deadline, _MOST_BYTES)) is None:
                     raise CallError(f"the answer is over {_MOST_BYTES // 2**20} MiB, which is the limit")
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
@@ -155,8 +133,9 @@ class Service(Annotator):
         )
 
     def ask(self, texts: Sequence[str]) -> Reply:
-        request, began = self.request(texts), time.perf_counter()
-        response, body = self._exchange(request)
+        client, request = self._client, self.request(texts)
+        began = time.perf_counter()  # Making the client is no part of the service's time.
+        response, body = self._exchange(client, request)
         seconds = time.perf_counter() - began
         if response.status_code not in (200, 201):
             raise self._refusal(response, body)
@@ -164,8 +143,7 @@ class Service(Annotator):
             answers = self.answers(body, texts)
         except (LookupError, TypeError, ValueError, AttributeError, InputError):
             raise CallError(f"the answer is not as {self.kind} gives it: {_words_in(body)}") from None
-        is_used_up = _about_limit(response.headers, "remaining") == "0"
-        return Reply(answers, seconds, rate_limit_in(response.headers) if is_used_up else None)
+        return Reply(answers, seconds, rate_limit_in(response.headers) if is_used_up(response.headers) else None)
 
     def close(self) -> None:
         for client in [*self._clients.values()]:

@@ -12,7 +12,7 @@ import weakref
 import zipfile
 import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
@@ -49,12 +49,14 @@ _CLUTTER = re.compile(
 
 def _decoded(data: bytes, encoding: str | None) -> tuple[str, str]:
     """Return the text and its encoding, which is the one that --encoding names, if any."""
-    from bs4.dammit import UnicodeDammit
-
     if encoding:
         return data.decode(encoding, "replace").removeprefix("\ufeff"), codecs.lookup(encoding).name.removesuffix(
             "-sig"
         )
+    with suppress(UnicodeDecodeError):  # Most files are UTF-8, and need not wait for the library's slow import.
+        return data.decode("utf-8-sig"), "utf-8"
+    from bs4.dammit import UnicodeDammit
+
     found = UnicodeDammit(data, user_encodings=_ENCODINGS)
     return found.unicode_markup or "", found.original_encoding or "utf-8"
 

@@ -5,6 +5,7 @@ import threading
 from dataclasses import dataclass
 from types import SimpleNamespace
 
+import httpx
 import numpy as np
 import pytest
 from stand_ins import lines_of
@@ -100,6 +101,8 @@ class ApiError(Exception):
     ("error", "passes"),
     [
         (ConnectionError(), 1),
+        (httpx.ReadError("cut off"), 1),
+        (httpx.TooManyRedirects("a loop"), 0),
         (ApiError(429), 1),
         (ApiError(503), 1),
         (ApiError(400), 0),

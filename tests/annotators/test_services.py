@@ -2,9 +2,11 @@
 
 import socket
 import threading
+import time
 from itertools import count
 from types import SimpleNamespace
 
+import httpx
 import pytest
 import stand_ins
 from stand_ins import KEY, SERVICES, TERMS, lines_of
@@ -12,7 +14,7 @@ from stand_ins import KEY, SERVICES, TERMS, lines_of
 from evalgraph import InputError, Workspace
 from evalgraph.annotators.annotator import RateLimit
 from evalgraph.annotators.pace import Pace
-from evalgraph.annotators.service import rate_limit_in
+from evalgraph.annotators.refusals import rate_limit_in
 
 TEXTS = {"t1": '🤒 "fever" &text=x\\ and\r\ncough', "t2": "All is well.", "t3": "fever, fever"}
 # By counting the characters above.
@@ -24,7 +26,6 @@ every_service = pytest.mark.parametrize("kind", SERVICES)
 def ask(mock_server, output, monkeypatch):
     """Annotates through a stand-in. `fault(request, number, answer)` may give another answer in place of its own."""
     monkeypatch.setenv("EVALGRAPH_BIOPORTAL_TOKEN", KEY)
-    monkeypatch.setattr("httpx.create_ssl_context", lambda: False)  # Loading certificates is slow.
 
     def ask(kind, fault=lambda *_: None, texts=TEXTS, **options):
         (service, path), numbers = SERVICES[kind], count()
@@ -192,3 +193,15 @@ def test_after_a_refusal_the_calls_keep_to_the_stated_rate(monkeypatch):
 )
 def test_retry_after(written, seconds):
     assert rate_limit_in({"retry-after": written}).seconds == seconds
+
+
+def test_making_the_client_is_not_timed(ask, monkeypatch):
+    clock, client = SimpleNamespace(now=0.0, perf_counter=lambda: clock.now, monotonic=time.monotonic), httpx.Client
+
+    def slow_client(**options):
+        clock.now += 100
+        return client(**options)
+
+    monkeypatch.setattr("evalgraph.annotators.service.time", clock)
+    monkeypatch.setattr("httpx.Client", slow_client)
+    assert [line["seconds"] for line in ask("spotlight").values()] == [0, 0, 0]
