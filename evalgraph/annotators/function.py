@@ -46,6 +46,17 @@ def _as_call_error(error: BaseException, module: str) -> CallError:
     )
 
 
+def _as_answer(result: object) -> Any:
+    """Raise for an error that is returned in place of an answer, so that it is not scored as one."""
+    if isinstance(result, Exception):
+        raise result
+    answer = as_json(result)
+    # With a number, `error` is a concept and its score.
+    if isinstance(answer, dict) and isinstance(error := answer.get("error"), str | dict) and error:
+        raise ValueError(f"it returned the error {error}")
+    return answer
+
+
 @contextmanager
 def imported(written: str, folder: Path) -> Iterator[Callable[..., Any]]:
     """Import MODULE:FUNCTION. The folder is searched first, also for what the function imports when it is called."""
@@ -125,7 +136,7 @@ class Function(Annotator):
             else:
                 result = list(result) if isinstance(result, Iterator) else result
                 seconds = time.perf_counter() - began
-            return Reply([as_json(result)], seconds)
+            return Reply([_as_answer(result)], seconds)
         except (Exception, SystemExit) as error:
             raise _as_call_error(error, self.name.split(":")[1]) from None
 

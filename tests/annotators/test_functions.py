@@ -92,6 +92,13 @@ def test_a_call_that_hangs_fails(output):
     ended.set()
 
 
+@pytest.mark.parametrize("error", [OSError("no quota"), {"error": "no quota"}, {"error": {"message": "no quota"}}])
+def test_an_error_that_is_returned_is_a_failure(error, output):
+    answers = {"one": {"error": 0.9}, "two": error, "three": {"concepts": ["C1"], "error": None}}
+    with pytest.raises(InputError, match="1 of 3 texts failed. The first was 't2'.*no quota"):
+        annotate(answers.get, output)
+
+
 class ApiError(Exception):
     def __init__(self, status):
         self.response = SimpleNamespace(status_code=status, headers={"retry-after": "0"})
