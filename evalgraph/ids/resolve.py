@@ -49,6 +49,7 @@ _SEPARATORS = (r"\|", ";", r"\n", r",\s+", ",", r"\s+", r"\+", "#")
 _ID_SHAPE = re.compile(
     r"<[^<>\s]+>|(https?://|urn:)[^\s|]+|[A-Za-z][\w.-]*:[A-Za-z_]*\d[\w.-]*|[A-Za-z_]{0,12}\d+([.-]\d+)*X?"
 )
+_ONLY_IDS = rf"^({_ID_SHAPE.pattern})([|;,\s]+({_ID_SHAPE.pattern}))*$"
 _SPACED_PREFIX = re.compile(r"[A-Z]\w*( [A-Z]\w*){1,2}:[A-Za-z_]*\d[\w.-]*")  # NCBI Gene:7157
 # tmVar joins the parts of one variant with bars and semicolons.
 _VARIANT = re.compile(r"(tmVar|HGVS):|[a-z]?\|(SUB|INS|DEL|INDEL|DUP|FS|Allele)\|")
@@ -370,7 +371,14 @@ class Resolver:
         cells = self._in_bulk(cells).with_row_index()
         rest = cells.filter(pl.col("concept").is_null()).select("index", "cell")
         distinct = rest["cell"].unique(maintain_order=True)
-        found = self._as_prose(distinct) if self._rules.prose and self._thesaurus else self._one_by_one(distinct, rows)
+        if self._rules.prose and self._thesaurus:
+            # A list of ids is no prose, so that an unknown id counts alike with and without the option.
+            are_ids = distinct.str.contains(_ONLY_IDS)
+            found = pl.concat(
+                [self._one_by_one(distinct.filter(are_ids), rows), self._as_prose(distinct.filter(~are_ids))]
+            )
+        else:
+            found = self._one_by_one(distinct, rows)
         plain = cells.drop_nulls().with_columns(written="cell", status=pl.lit("known")).select("index", *IDS)
         resolved = pl.concat([plain, rest.join(found, on="cell", maintain_order="left_right")])
         resolved = resolved.sort("index", maintain_order=True)

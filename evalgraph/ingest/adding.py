@@ -98,6 +98,9 @@ def read_sources(
     shared = OptionUse(with_files_read(replace(options, for_=())), is_shared=len(inputs) > 1)
     experts: list[tuple[Read, Annotations]] = []
     for one in with_own_options(inputs, options.for_):
+        if options.prose and one.role == "expert" and any(other.role == "algorithm" for other in inputs):
+            # It is meant for the algorithms. The gold would lose whatever the thesaurus lacks.
+            one = replace(one, options={"prose": False, **one.options})
         own = replace(options, for_=(), **one.options).extended(one.added)
         read, items = vars(with_files_read(own)), expand(one.given)
         in_files = {name: read[name] for name in ("select", "classes") if read[name]}

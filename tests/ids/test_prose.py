@@ -123,6 +123,14 @@ def test_a_shared_label_among_words_is_ambiguous_and_the_exact_spelling_decides(
     assert study.evaluate().counts().select("tp", "fp", "fn").row(0) == (1, 1, 1)
 
 
+@pytest.mark.parametrize(("own", "missed"), [([], 2), (["expert:prose=true"], 1)])
+def test_the_option_for_a_whole_run_keeps_unknown_concepts_of_the_gold_and_of_files_of_ids(own, missed, write):
+    runs = [write("ids.csv", "text,concept\nt,K10|K88\nt,K89\n"), write("words.csv", "text,concept\nt,Arbitration.\n")]
+    gold = write("gold.csv", "text,concept\nt,K10\nt,K77\nt,Mediation\n")
+    evaluation = Workspace.memory().run(runs, experts=gold, thesaurus=write("v.csv", THESAURUS), prose=True, for_=own)
+    assert evaluation.counts().sort("algorithm").select("tp", "fp", "fn").rows() == [(1, 2, missed), (1, 0, missed)]
+
+
 def test_a_function_and_a_batch_may_answer_in_words(study, write):
     study.add_texts(pl.DataFrame({"id": ["t"], "body": ["Words"]}), name="texts")
     study.add_algorithm(lambda words: "Surely arbitration; maybe the lung.", name="function", prose=True)
