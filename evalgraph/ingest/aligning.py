@@ -17,6 +17,7 @@ from evalgraph.ingest.shifts import with_usual_offsets
 from evalgraph.ingest.token_alignment import REMARK, aligned, precedence
 from evalgraph.store.catalog import SOURCE_ROLES, TOKEN_TABLES, Entry
 from evalgraph.store.study import Study
+from evalgraph.store.tables import held
 
 _Correction = Callable[[Entry], tuple[pl.DataFrame, pl.DataFrame, str] | None]  # rows, texts' fields, what was done
 
@@ -39,15 +40,19 @@ class _Aligner:
         if tokens.height or entry.has_tokens:
             sizes = {name: size for name, size in entry.sizes.items() if name != "tokens"}
             sizes |= {"tokens": tokens.height} if tokens.height else {}
-            tables = dict(zip(TOKEN_TABLES, (tokens, new.tables()[0]), strict=True))
+            tables = dict(zip(TOKEN_TABLES, (tokens, new.kept_rows()()), strict=True))
             self._draft.amend(replace(entry, sizes=sizes), tables if tokens.height else {})
 
     def _resolved(self, source: Entry, rows: pl.DataFrame, fields: pl.DataFrame) -> Resolved:
-        return self._resolution.of(source, rows, fields, self._draft.entry(source.role, source.name))
+        return self._resolution.of(source, held(rows), fields, self._draft.entry(source.role, source.name))
 
     def add(self, sources: list[NewSource]) -> None:
-        for resolved in list(side_by_side(lambda new: self._resolved(new.entry, *new.tables()), sources)):
-            self._keep(resolved)
+        def resolved(new: NewSource) -> Resolved:
+            old = self._draft.entry(new.entry.role, new.entry.name)
+            return self._resolution.of(new.entry, new.kept_rows(), new.fields(), old)
+
+        for one in list(side_by_side(resolved, sources)):
+            self._keep(one)
         for new in sources:
             self._keep_tokens(new)
 
@@ -127,11 +132,11 @@ class _Aligner:
                     self._say_read_anew(source, remark)
 
     def _respell(self, study: Study, spelling: GoldSpelling, source: Entry) -> None:
-        held = study.table(source, "ids")
-        ids = self._resolution.ids(source, study.table(source, "rows")) if source.reading.respelt else held
-        if (respelt := spelling.concepts(source, ids)) or not ids.equals(held):
+        stored = study.table(source, "ids")
+        ids = self._resolution.ids(source, study.table(source, "rows")) if source.reading.respelt else stored
+        if (respelt := spelling.concepts(source, ids)) or not ids.equals(stored):
             rows, fields = (study.table(source, name) for name in ("rows", "fields"))
-            self._keep(resolved := self._resolution.of(source, rows, fields, source, respelt))
+            self._keep(resolved := self._resolution.of(source, held(rows), fields, source, respelt))
             if resolved.tables:
                 self._say_read_anew(source, listing(resolved.entry.reading.respelt) or "its ids as written")
 

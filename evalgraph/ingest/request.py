@@ -17,7 +17,7 @@ from evalgraph.readers.texts import NamedTexts
 from evalgraph.store.catalog import Entry
 from evalgraph.store.interface import Check
 from evalgraph.store.study import Study
-from evalgraph.store.tables import Table
+from evalgraph.store.tables import Table, held
 
 
 class NewSource(NamedTuple):
@@ -29,8 +29,8 @@ class NewSource(NamedTuple):
     fields: Table  # of its texts
     tokens: Table
 
-    def tables(self) -> tuple[pl.DataFrame, pl.DataFrame]:
-        return led_by_labels(self.rows()) if self.entry.rules.trust == "label" else self.rows(), self.fields()
+    def kept_rows(self) -> Table:
+        return held(led_by_labels(self.rows())) if self.entry.rules.trust == "label" else self.rows
 
 
 class NewTexts(NamedTuple):

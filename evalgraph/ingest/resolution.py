@@ -57,10 +57,10 @@ class Resolution:
         return wordy_answers(ids, self._resolver(source.rules))
 
     def of(
-        self, source: Entry, rows: pl.DataFrame, fields: pl.DataFrame, old: Entry | None, respelt: Respelt = _NONE
+        self, source: Entry, kept_rows: Table, fields: pl.DataFrame, old: Entry | None, respelt: Respelt = _NONE
     ) -> Resolved:
         """`old` is what the store has under that name, and `respelt` the concepts that the gold spells otherwise."""
-        ids = self.ids(source, rows)
+        ids = self.ids(source, rows := kept_rows())
         source = replace(source, reading=replace(source.reading, respelt=_remarks(ids, respelt)))
         ids = ids.with_columns(pl.col("concept").replace(dict(respelt))) if respelt else ids
         texts = text_iris(rows, self._text_base)
@@ -90,8 +90,7 @@ class Resolution:
         seldom |= {"tokens": source.sizes.get("tokens", 0)}
         seldom |= {"wordyAnswers": len(self.wordy_answers(source, ids))}
         sizes |= {name: size for name, size in seldom.items() if size}
-        tables = {"rows": rows, "fields": fields, "texts": texts, "ids": ids, "annotations": annotations}
+        tables = {"fields": fields, "texts": texts, "ids": ids, "annotations": annotations}
         tables |= spanned | ({"contradictions": labels} if labels.height else {})
-        return Resolved(
-            replace(source, checksum=checksum, sizes=sizes), {name: held(one) for name, one in tables.items()}
-        )
+        kept = {"rows": kept_rows} | {name: held(one) for name, one in tables.items()}
+        return Resolved(replace(source, checksum=checksum, sizes=sizes), kept)

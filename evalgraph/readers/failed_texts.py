@@ -21,7 +21,7 @@ def _calls_in(file: InputFile, producers: list[Producer], role: str) -> Iterator
         yield from (line | {"text": text} for text, (_, line) in answers.lines_of(file).items())
     elif producer := next((one for one in producers if one.recognises(file)), None):
         # What the producer's query cannot read, the user's options may.
-        program = f'if type == "array" then .[] end | try (\n{producer.keywords[role].select}\n) catch empty'
+        program = f'if type == "array" then .[] end | try (\n{producer.options(role).select}\n) catch empty'
         yield from queries.by_jq(Input(file, ReadingOptions(), role, None, ""), program)
 
 

@@ -100,9 +100,9 @@ def _kept(found: Annotations, options: ReadingOptions, label: str) -> pl.Series:
 
 def with_classes(found: Annotations, classes: object, label: str) -> Annotations:
     """Replace class indices, or lists of them, by the names that --classes gives."""
-    cells = found.rows["concept"].drop_nulls().unique()
     if not isinstance(classes, list):
         return found
+    cells = found.rows["concept"].drop_nulls().unique()
     if not cells.str.contains(r"^[\d\s\[\],;|]+$").all():
         raise UnfitOptionError(f"{label}: --classes does not apply, since it has no class indices.", "classes", "")
     indices = {cell: [int(index) for index in re.findall(r"\d+", cell)] for cell in cells}

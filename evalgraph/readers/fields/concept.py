@@ -84,13 +84,18 @@ class _Candidate:
         holds_offsets = is_place and cells.str.contains(rf"^\d{{1,6}}$|{values.PAIRS}").all() and self.fit != Fit.IDS
         return not (holds_offsets or (values.is_fractions(cells) and values.is_scores_or_counts(cells)))
 
+    @cached_property
+    def is_possible(self) -> bool:
+        return self.could_be and bool(self.texts.fields)
+
     @property
     def is_aside(self) -> bool:
         """Return whether the field has another role, or is a remark, a date or a row number that no concept fits."""
         field, cells = self.field, self.field.sample
+        if self.is_named or names.has_other_role(field.last.bare):
+            return names.has_other_role(field.last.bare)
         is_remark = (names.is_aside(field.name) or values.is_dates(cells)) and self.fit != Fit.IDS
-        is_unlikely = is_remark or bool(field.fault) or (self.is_counter and not values.repeats(cells))
-        return names.has_other_role(field.last.bare) or (is_unlikely and not self.is_named)
+        return is_remark or bool(field.fault) or (self.is_counter and not values.repeats(cells))
 
     @cached_property
     def pairs(self) -> set[tuple[str, str]]:
@@ -122,7 +127,7 @@ class _Candidate:
     def rules_out(self, other: "_Candidate") -> bool:
         """Return whether `other` can be left unread beside this field, which has a usual name."""
         own, theirs, is_foreign = self.field, other.field, self.decision.is_foreign(other.field)
-        if other.is_aside or theirs.sample.is_empty() or theirs is self.texts.fields[0]:
+        if theirs.sample.is_empty() or theirs is self.texts.fields[0]:
             return True
         # Beside `predicted_codes`, a plain `codes` is the gold standard.
         is_plain_name = other.is_named and own.side.is_firm and not (theirs.side.is_firm or self.is_doubtful)
@@ -172,13 +177,13 @@ def _choice(decision: Decision, fields: list[Field]) -> tuple[list[_Candidate], 
     """Return the fields that could hold the concepts, the likeliest first, and whether the input is plain."""
     found = [_Candidate(decision, one) for one in fields if one.name != CELL]
     found = [one for one in found if one.is_named or one.field in decision.unread]
-    found = [one for one in found if one.could_be and one.texts.fields]
-    named = [one for one in found if one.is_named]
+    named = [one for one in found if one.is_named and one.is_possible]
     best = min(named, key=_by_name) if len(named) > 1 else next(iter(named), None)
-    left = [one for one in found if best and one is not best and not best.rules_out(one)]
+    likely = [one for one in found if one is not best and not one.is_aside and one.is_possible]
+    left = [one for one in likely if best and not best.rules_out(one)]
     if best and all(best.is_mixed_with(one) and best.shares_vocabulary_with(one) for one in left):
         return [best, *left], True
-    left = [best, *left] if best else [one for one in found if not one.is_aside] or found
+    left = [best, *left] if best else likely or [one for one in found if one.is_possible]
     return sorted(left, key=_by_likelihood), False
 
 

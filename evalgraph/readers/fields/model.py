@@ -97,8 +97,11 @@ class Fields:
 
     @cached_property
     def file_names(self) -> Field:
-        names = self.origin["file"].str.extract(r"([^/\\]*?)(?:\.[A-Za-z]\w{0,6})*$")
-        return Field(FILE, self.top, self.origin["text"] if self.is_per_text else names)
+        if self.is_per_text:
+            return Field(FILE, self.top, self.origin["text"])
+        paths = self.origin["file"].unique()
+        names = paths.str.extract(r"([^/\\]*?)(?:\.[A-Za-z]\w{0,6})*$")
+        return Field(FILE, self.top, self.origin["file"].replace_strict(paths, names, return_dtype=pl.String))
 
     def row_numbers(self, below: Level) -> Field:
         """Return the virtual field of row numbers. In a single JSON value, it numbers the outermost list's items."""

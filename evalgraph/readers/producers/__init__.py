@@ -25,7 +25,8 @@ class Producer:
     name: str
     description: str  # its row in docs/input.md
     signs: tuple[str, ...]  # regular expressions that all match within a file's beginning
-    keywords: Mapping[str, ReadingOptions]  # by role
+    shared: Mapping[str, Any]  # its reading options
+    by_role: Mapping[str, Mapping[str, Any]]
 
     @classmethod
     def of(cls, name: str, written: str) -> "Producer":
@@ -35,9 +36,12 @@ class Producer:
             own = {role: table.pop(role, {}) for role in _ROLES}
             if unknown := {*table, *own["expert"], *own["algorithm"]} - {one.name for one in SOURCE_OPTIONS}:
                 raise InputError(f"{min(unknown)!r} is no reading option.")
-            return cls(name, description, signs, {role: ReadingOptions(**table).extended(own[role]) for role in _ROLES})
+            return cls(name, description, signs, table, own)
         except (tomllib.TOMLDecodeError, TypeError) as error:
             raise InputError(f"it declares no producer ({error}).") from error
+
+    def options(self, role: str) -> ReadingOptions:
+        return ReadingOptions(**self.shared).extended(self.by_role[role])
 
     def recognises(self, file: InputFile) -> bool:
         """What an annotator answered may hold any sign."""
@@ -45,11 +49,11 @@ class Producer:
 
     @property
     def tells_failures(self) -> bool:
-        return any(re.search(r"\bfailure:", own.select or "") for own in self.keywords.values())
+        return any(re.search(r"\bfailure:", own.get("select", "")) for own in (self.shared, *self.by_role.values()))
 
     def is_meant_by(self, options: ReadingOptions, role: str) -> bool:
         """Return False if the user's options read other concepts than the producer's, to which its rules apply."""
-        own = self.keywords[role]
+        own = self.options(role)
         is_other = own.concept_column and not all(
             any(fold(mine).endswith(fold(name)) or fold(name).endswith(fold(mine)) for mine in own.concept_column)
             for name in options.concept_column
@@ -58,7 +62,7 @@ class Producer:
 
     def under(self, options: ReadingOptions, role: str) -> ReadingOptions:
         """Return the producer's options for the role, overridden by the user's."""
-        own = self.keywords[role]
+        own = self.options(role)
         said = {fold(name) for name in (*options.unused, *(Rule.of(rule).field for rule in options.keep))}
         keep = [rule for rule in own.keep if not any(name.endswith(fold(Rule.of(rule).field)) for name in said)]
         return replace(own, keep=tuple(keep)).extended(replace(options, input_format=None).given())
@@ -77,7 +81,9 @@ def producer_of(given: Sequence[InputFile], options: ReadingOptions, role: str) 
     name = options.input_format
     if name and name.endswith(".toml"):
         with about(name):
-            return Producer.of(name, files_in(Path(name))[0].text())
+            declared = Producer.of(name, files_in(Path(name))[0].text())
+            declared.options(role)  # A faulty option is reported with the declaration's name.
+            return declared
     if name:
         return known_producers().get(name.lower())
     found = (one for one in known_producers().values() if any(map(one.recognises, given[:_FILES_TRIED])))

@@ -118,5 +118,6 @@ def looks_like_tokens(head: str) -> bool:
     if head.lstrip().startswith(DOCUMENT_START):
         return True
     # These searches are quick, and spare nearly all other files the look at their columns.
-    layout = layout_of(head) if _OUTSIDE_TAG.search(head) or _HIPE_HEADER.search(head) else None
+    has_hipe_header = "coarse" in head.lower() and _HIPE_HEADER.search(head)
+    layout = layout_of(head) if has_hipe_header or ("O" in head and _OUTSIDE_TAG.search(head)) else None
     return bool(layout and layout.is_unmistakable)
