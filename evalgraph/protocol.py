@@ -95,8 +95,8 @@ class Protocol(Options):
         object.__setattr__(self, "level", Level(self.level))
         object.__setattr__(self, "unknown", self.unknown or self.rules.unknown)
         self._refuse_choices_about_mentions()
-        if self.level.has_spans and self.concept_count:
-            raise InputError(f"--level {self.level} has no true negatives; leave out --concept-count.")
+        if self.concept_count:
+            self.level.require("--concept-count", "true negatives")
         if not self.level.has_concepts:
             self._refuse_choices_about_concepts()
         if self.min_grade is not None and self.min_grade <= 0:
@@ -156,6 +156,28 @@ class Protocol(Options):
     @property
     def counts_unlinked(self) -> bool:
         return self.unlinked == "count"
+
+    @property
+    def drops_unknown(self) -> bool:
+        return self.unknown == "ignore" and self.level.has_concepts
+
+    @property
+    def rows(self) -> str:
+        """Return `concept`, `link` or `span`. Only links have concepts and grades, so filtering by those needs them."""
+        return "link" if self.level.has_spans and (self.within or self.min_grade) else self.level.rows
+
+    @property
+    def judges_spans(self) -> bool:
+        """Whether --judged has to find spans for the concepts that it adds to the gold."""
+        return self.judged and self.level.has_spans
+
+    def concepts_possible(self, in_thesaurus: int | None) -> int | None:
+        """Return N, from which the true negatives follow."""
+        return None if self.level.why_not("true negatives") else self.concept_count or in_thesaurus
+
+    def is_at_level_of(self, rules: Convention) -> bool:
+        """Whether the tool of that convention compares what this protocol compares."""
+        return rules.is_about_mentions == self.level.has_spans
 
     @property
     def merges_ids(self) -> bool:

@@ -22,7 +22,7 @@ from evalgraph.options.declaration import require_choice
 from evalgraph.progress import progress
 from evalgraph.protocol import GOLD_RULES, Protocol
 from evalgraph.scoring.cuts import cut
-from evalgraph.scoring.mentions import require_spans, why_no_spans
+from evalgraph.scoring.mentions import require_spans, why_not_at
 from evalgraph.scoring.scored_study import ScoredStudy
 from evalgraph.store.catalog import Entry
 
@@ -121,7 +121,7 @@ def pairs(scored: ScoredStudy, measures: list[Measure]) -> pl.DataFrame:
 
 def share_texts(scored: ScoredStudy) -> bool:
     """Whether two experts cover the same text."""
-    if scored.level.has_spans and why_no_spans(scored.study, tuple(scored.study.catalog.of("expert"))):
+    if why_not_at(scored.level, scored.study, tuple(scored.study.catalog.of("expert"))):
         return False
     covered = (scored.study.table(expert, "texts")["text"].unique() for expert in scored.study.catalog.of("expert"))
     return bool(scored.audit.selected(pl.concat(covered)).is_duplicated().any())

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing
+from evalgraph.levels import Feature, Level
 from evalgraph.measures.arrays import Flags, Gold, Integers, Run
 from evalgraph.measures.baselines import NOTHING
 from evalgraph.scoring.scored_study import ScoredStudy
@@ -98,12 +100,8 @@ def _concept_groups(scored: ScoredStudy, sets: list[ConceptSet]) -> Iterator[Gro
 def _text_groups(scored: ScoredStudy, field: str) -> Iterator[Group]:
     names, found = scored.study.group_fields, field_named(scored.study, field)
     if not found:
-        raise InputError(
-            f"--breakdown {field!r} is no column of the texts; "
-            f"the choices are {listing(['branch', 'frequency', *names], 30)}."
-            + " Mentions are grouped by type at --level mention, span or link."
-            * (field == "type")
-        )
+        choices = listing([*groupings_at(scored.level), *names], 30)
+        raise InputError(f"--breakdown {field!r} is no column of the texts; the choices are {choices}.")
     values = scored.study.text_fields.filter(field=found).select("text", "value")
     members = scored.texts.table.with_row_index("number").join(values, on="text", how="left")
     for name, numbers in members.group_by("value").agg("number").sort("value", nulls_last=True).iter_rows():
@@ -150,17 +148,31 @@ def _type_groups(scored: ScoredStudy) -> Iterator[Group]:
         yield Group(names[folded], gold, partial(part_of, folded, gold), rows=partial(rows, folded))
 
 
+class _Grouping(NamedTuple):
+    needs: Feature
+    groups: Callable[[ScoredStudy], Iterator[Group]]
+
+
+_GROUPINGS = {
+    "branch": _Grouping("concepts", lambda scored: _concept_groups(scored, branches(scored))),
+    "type": _Grouping("spans", _type_groups),
+    "frequency": _Grouping("concepts", lambda scored: _concept_groups(scored, _frequency_bands(scored))),
+}
+
+
+def groupings_at(level: Level) -> list[str]:
+    """Return the breakdowns that the level has, besides those by a field of the texts."""
+    return [name for name, grouping in _GROUPINGS.items() if not level.why_not(grouping.needs)]
+
+
 def groups(scored: ScoredStudy, breakdown: str | None) -> Iterator[Group]:
+    """A field of the texts may be called like a grouping. `texts:` before its name says that it is meant."""
     if breakdown is None:
         return iter([Group("", scored.gold, lambda run: run)])
-    if breakdown == "type" and scored.level.has_spans:
-        return _type_groups(scored)
-    if breakdown in ("branch", "frequency"):
-        scored.level.require_concepts(f"--breakdown {breakdown} groups concepts, and ", "try type")
-    if breakdown == "branch":
-        return _concept_groups(scored, branches(scored))
-    if breakdown == "frequency":
-        return _concept_groups(scored, _frequency_bands(scored))
+    if breakdown in groupings_at(scored.level):
+        return _GROUPINGS[breakdown].groups(scored)
+    if breakdown in _GROUPINGS and not field_named(scored.study, breakdown):
+        scored.level.require(f"--breakdown {breakdown}", _GROUPINGS[breakdown].needs)
     return _text_groups(scored, breakdown.removeprefix("texts:"))
 
 

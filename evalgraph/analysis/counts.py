@@ -16,7 +16,7 @@ COUNT_KEYS = ("algorithm", "text", "concept")
 def _require_key(scored: ScoredStudy, by: str) -> None:
     require_choice("by", by, COUNT_KEYS)
     if by == "concept":
-        scored.level.require_concepts("", "count by text, or use --level mention")
+        scored.level.require("--by concept", "concepts")
 
 
 def counts(scored: ScoredStudy, by: str, baselines: bool, breakdown: str | None) -> pl.DataFrame:

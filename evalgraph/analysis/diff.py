@@ -63,7 +63,7 @@ def _changes(scored: ScoredStudy, old: list[Run], new: list[Run]) -> pl.DataFram
 
 def _listed(scored: ScoredStudy, rows: pl.DataFrame, show: str) -> pl.DataFrame:
     if show == "concepts":
-        scored.level.require_concepts("--show concepts is about concepts, and ", "use --level mention")
+        scored.level.require("--show concepts", "concepts")
     if show != "list":
         key, net = show.removesuffix("s"), pl.col("mended") - pl.col("broken")
         rows = rows.group_by(key).agg(pl.col("mended", "broken").sum()).with_columns(net=net).sort(-net.round(9), key)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,7 @@ from evalgraph.errors import InputError
 from evalgraph.feedback import shorten, warn
 from evalgraph.ids.resolve import resolve_written
 from evalgraph.lazy_mapping import LazyMapping
+from evalgraph.levels import Feature
 from evalgraph.measures.arrays import Integers
 from evalgraph.measures.error_kinds import OUTCOME, RELATIVES
 from evalgraph.measures.mix_ups import MixUps, joined, parted
@@ -20,7 +22,22 @@ from evalgraph.options.declaration import require_choice
 from evalgraph.scoring.rewriting import NO_CONCEPT
 from evalgraph.scoring.scored_study import ScoredStudy
 
-VIEWS = ("list", "kinds", "missed", "overpredicted", "confusions", "branches", "words", "answers")
+
+class _ErrorView(NamedTuple):
+    needs: tuple[Feature, ...] = ()
+    outcomes: tuple[str, ...] = ("fp", "fn")  # those that --outcome may narrow it to
+
+
+VIEWS = {
+    "list": _ErrorView(),
+    "kinds": _ErrorView(),
+    "missed": _ErrorView(("concepts",), ("fn",)),
+    "overpredicted": _ErrorView(("concepts",), ("fp",)),
+    "confusions": _ErrorView(("concepts",), ()),
+    "branches": _ErrorView(("concepts",), ()),
+    "words": _ErrorView(("spans",)),
+    "answers": _ErrorView(),
+}
 NOTHING_NEAR = "(nothing)"
 _COUNT = pl.len().cast(pl.Int64)
 _PAIR = ["gold", "predicted"]
@@ -81,7 +98,6 @@ class Filter:
     concepts: tuple[str, ...] = ()
 
     def conditions(self, scored: ScoredStudy) -> list[pl.Expr]:
-        require_choice("outcome", self.outcome, (None, *OUTCOME.categories))
         for kind in self.kinds:
             require_choice("kind", kind, scored.level.all_error_kinds)
         allowed: dict[str, list[object]] = {"outcome": [self.outcome] if self.outcome else [], "kind": list(self.kinds)}
@@ -123,6 +139,11 @@ class Errors:
         self.partners = LazyMapping(runs, self._partners, scored.keeps_predictions)
         owners = {run: number for number, own in enumerate(scored.repeats_with(baselines).values()) for run in own}
         self._owners = np.array([owners[run] for run in runs], np.int32)
+
+    @property
+    def has_kinds(self) -> bool:
+        """Whether errors can be told apart, which takes spans or a hierarchy."""
+        return self._scored.level.has_spans or self._scored.concepts.hierarchy is not None
 
     def _batches(self, *columns: str) -> Iterator[pl.DataFrame]:
         """Yield the errors of several runs at a time, with the numbers of their `run` and its algorithm (`owner`)."""
@@ -316,23 +337,12 @@ class Errors:
 
 def errors(scored: ScoredStudy, show: str, only: Filter, baselines: bool) -> pl.DataFrame:
     require_choice("show", show, VIEWS)
-    outcome = only.outcome
-    if outcome and outcome != {
-        "list": outcome,
-        "kinds": outcome,
-        "answers": outcome,
-        "words": outcome,
-        "missed": "fn",
-        "overpredicted": "fp",
-    }.get(show):
-        raise InputError(f"--show {show} needs the errors that --outcome {outcome} drops; leave that out.")
-    level = scored.level
-    if show == "words" and not level.has_spans:
-        raise InputError("--show words is about mentions; give --level mention, span or link.")
-    if show not in ("list", "kinds", "words", "answers"):
-        level.require_concepts(f"--show {show} is about concepts, and ", "use --level mention")
+    require_choice("outcome", only.outcome, (None, *OUTCOME.categories))
+    if only.outcome and only.outcome not in VIEWS[show].outcomes:
+        raise InputError(f"--show {show} needs the errors that --outcome {only.outcome} drops; leave that out.")
+    scored.level.require(f"--show {show}", *VIEWS[show].needs)
     found = Errors(scored, only, baselines, relatives_only=show != "list")
-    if scored.concepts.hierarchy is None and not level.has_spans:
+    if not found.has_kinds:
         warn("Without a hierarchy no error can be called broader, narrower or sibling; add a thesaurus with parents.")
     view: pl.DataFrame = getattr(found, "listed" if show == "list" else show)()
     return view

@@ -25,8 +25,7 @@ def _require_judgements(scored: ScoredStudy) -> None:
             "The store holds no judgements; write a sheet with `evalgraph review`, then `add judgements`, or list it "
             "under `judgements` in the study file."
         )
-    if scored.level.has_spans:
-        raise InputError("Judgements are about a text's concepts, not spans; use --level text.")
+    scored.level.require("A table of judgements", "sets")
 
 
 def _sample_from(population: pl.DataFrame, alarms: pl.DataFrame, pools: list[pl.DataFrame]) -> pl.Series:

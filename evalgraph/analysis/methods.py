@@ -57,7 +57,7 @@ def _data(scored: ScoredStudy) -> list[str]:
     sentences = [
         f"We evaluated {plural(len(scored.repeats), 'algorithm')} on {plural(gold.text_count, 'text')}{which}, "
         f"with evalgraph {__version__}.",
-        f"The gold is what {who}{grade}{judged}: {plural(gold.size, scored.level.noun)}.",
+        f"The gold is what {who}{grade}{judged}: {plural(gold.size, scored.level.words.noun)}.",
     ]
     if thesaurus := scored.study.catalog.thesaurus:
         version = thesaurus.reading.version
@@ -80,9 +80,18 @@ def _data(scored: ScoredStudy) -> list[str]:
     return sentences
 
 
+def matching_in_brief(scored: ScoredStudy) -> str:
+    """Return a few words on what a prediction is chosen from, or how it has to match."""
+    protocol, concepts = scored.protocol, scored.gold.concept_count
+    if not protocol.level.has_spans:
+        return plural(concepts, "concept") if concepts else "no thesaurus"
+    match = f"spans within {plural(protocol.slack, 'character')}" if protocol.slack else f"{protocol.match} match"
+    return f"level {protocol.level}, {match}"
+
+
 def _matching(scored: ScoredStudy) -> list[str]:
     protocol = scored.protocol
-    sentences = [protocol.level.in_words]
+    sentences = [protocol.level.words.method]
     if protocol.level.has_spans:
         how = f"whose ends differ by at most {plural(protocol.slack or 0, 'character')} in sum"
         paired = f"Spans {how if protocol.slack else 'that share a character'} were paired one to one."
@@ -90,7 +99,7 @@ def _matching(scored: ScoredStudy) -> list[str]:
         sentences += ["A mention with several ids was right if the two sides shared one."] * protocol.merges_ids
     if protocol.counts_unlinked:
         sentences.append("For a mention without a concept, NIL counted as its concept.")
-    elif protocol.level.has_concepts:
+    else:
         unlinked, mentions = scored.unlinked
         left_out = f"Mentions without a concept were left out ({unlinked:,} of {mentions:,} in the gold)."
         sentences += [left_out] * bool(unlinked or protocol.level.has_links)

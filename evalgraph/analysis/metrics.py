@@ -43,7 +43,7 @@ def metrics(
         measures = chosen_measures(scored, spellings, average)
     else:
         measures = usual_measures(scored, average)
-        if scored.gold.concept_count is None and not scored.level.has_spans:
+        if scored.lacks_concept_count:
             warn("TN and the measures that need it are undefined; add a thesaurus or give --concept-count.")
     if breakdown == "repeat" and scored.repeats.exist:
         each = metrics(scored, spellings, average, intervals, baselines, None, seed, each_repeat=True)

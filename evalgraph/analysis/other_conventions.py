@@ -42,7 +42,7 @@ def note_other_conventions(scored: ScoredStudy, spellings: Sequence[str], averag
     for spelling in dict.fromkeys(spellings):
         measure, conventions_of = measure_named(spelling, average, protocol.rules), dict[str, list[str]]()
         for name, rules in CONVENTIONS.items():
-            if measure.declared.name in rules.measures and rules.is_about_mentions == protocol.level.has_spans:
+            if measure.declared.name in rules.measures and protocol.is_at_level_of(rules):
                 with quietly(), suppress(InputError):  # A convention that the study does not allow gives no figure.
                     change = _in_words(*(_values(one, spelling, average) for one in (scored, under(name))))
                     conventions_of.setdefault(change, []).append(name)

@@ -17,7 +17,7 @@ def _with_iris(scored: ScoredStudy, rows: pl.DataFrame) -> pl.DataFrame:
     shown = shown.with_columns(mentions.words(rows["span"]), mentions.table["offsets"].gather(rows["span"])).drop(
         "span"
     )
-    return shown.drop("concept", "nearest", strict=False) if not scored.level.has_concepts else shown
+    return shown if scored.level.has_concepts else shown.drop("concept", "nearest", strict=False)
 
 
 def gold_of(scored: ScoredStudy, text: int) -> pl.DataFrame:

@@ -16,8 +16,7 @@ _LEAD_IN = 400
 
 def pool_of(scored: ScoredStudy, sample: int | None, seed: int) -> pl.DataFrame:
     """Return the unjudged false alarms. `drawn` marks the sample, and `id` and `cell` are the ids for the sheet."""
-    if scored.level.has_spans:
-        raise InputError("A judge is asked about a text's concepts, not spans; use --level text.")
+    scored.level.require("A review", "sets")
     alarms = (false_alarms(scored.arrays, run) for run in scored.runs().values())
     pool = pl.concat(rows.filter(pl.col("value").is_null()).select(PAIR) for rows in alarms).unique().sort(PAIR)
     if pool.is_empty():

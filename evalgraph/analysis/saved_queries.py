@@ -101,13 +101,10 @@ class SavedQuery:
         if self._is_reordered:
             return _ranked_by(self.measure, scored(), query)
         if self.view is View.GOLD:
-            level.require_concepts(f"The query {self.name} is about concepts, and ", "use --level text or mention")
+            level.require(f"The query {self.name}", "concepts")
         elif self.view and level.has_spans and "concept" in variables_of(query):
             if "skos:broader" in query:
-                raise InputError(
-                    f"The query {self.name} compares the concepts of whole texts, so it has no meaning at --level "
-                    f"{level}; use --level text, or the column `relation` of `evalgraph errors`."
-                )
+                level.require(f"The query {self.name}", "sets")
             return _about_mentions(query)
         return query
 

@@ -12,7 +12,7 @@ from evalgraph.options.reading import ReadingOptions
 from evalgraph.rdf.namespaces import NIF, RDF, XSD
 from evalgraph.readers.files import in_memory
 from evalgraph.readers.formats import nif
-from evalgraph.readers.formats.declaration import Input
+from evalgraph.readers.formats.declaration import FileToRead
 
 # Services are written for GERBIL, and some build on its form of IRI. It is only a name, and is never opened.
 _DOCUMENT = "http://example.org/evalgraph/request"
@@ -43,7 +43,9 @@ class Nif(Service):
 
     def answers(self, body: bytes, texts: Sequence[str]) -> list[list[dict[str, Any]]]:
         # GERBIL counts a document's topics and its mentions together.
-        given = Input(in_memory("answer.ttl", body), ReadingOptions(concept_column=("all",)), "algorithm", None, "")
+        given = FileToRead(
+            in_memory("answer.ttl", body), ReadingOptions(concept_column=("all",)), "algorithm", None, ""
+        )
         try:
             found = nif.read(given)
         except InputError as error:

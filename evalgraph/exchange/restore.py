@@ -17,7 +17,7 @@ from evalgraph.exchange.archive import TABLES_GRAPH, graph_quads
 from evalgraph.rdf.namespaces import XSD
 from evalgraph.readers.files import InputFile, files_in, in_memory
 from evalgraph.readers.syntax.rdf import rdf_format, statements
-from evalgraph.store.catalog import CATALOG_GRAPH, LABELS_GRAPH, catalog_of
+from evalgraph.store.catalog import CATALOG_GRAPH, catalog_of
 from evalgraph.store.contents import Contents
 from evalgraph.store.interface import Backend
 from evalgraph.store.migrations import graphs_made_otherwise, upgraded
@@ -65,7 +65,6 @@ def _read_study(file: InputFile) -> Contents:
         catalog = catalog_of(catalog_quads)
         contents = upgraded(Contents(catalog, {key: unpack_table(pieces[key]) for key in catalog.keys}))
         unlike = set(map(NamedNode, graphs_made_otherwise(catalog)))
-        unlike |= {NamedNode(LABELS_GRAPH)} - set(fingerprints)  # Earlier releases exported no such graph.
         given = chain.from_iterable(own for graph, own in fingerprints.items() if graph not in unlike)
         made = (_fingerprint(quad) for quad in graph_quads(contents) if quad.graph_name not in unlike)
         if not np.array_equal(_distinct(given), _distinct(made)):

@@ -13,7 +13,7 @@ _MOST_MATCHES = 9  # enough to show that a key is ambiguous
 _ROWS_AT_ONCE = 100_000
 
 
-class Index:
+class HashIndex:
     """Concepts by the hash of their `value`, built when first used. A dict would take ten times the memory."""
 
     def __init__(self, pairs: Callable[[], pl.DataFrame], fold: Callable[[str], str] = str) -> None:

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import numpy as np
 import polars as pl
 
-from evalgraph.ids.index import Index, Matches
+from evalgraph.ids.index import HashIndex, Matches
 from evalgraph.ids.namespaces import OBO_NAME, namespace_and_code, ncit_code, vocabulary
 from evalgraph.measures.arrays import Integers
 from evalgraph.rdf.iris import (
@@ -60,8 +60,8 @@ class IdIndex:
         self._ids = ids  # `value` is an IRI or code of `concept`
         self._prefixes = prefixes
         self._by_bare_code: dict[int, dict[str, list[tuple[str, str]]]] = {}  # cached by trailing number
-        self._exact = Index(lambda: ids)
-        self._by_decoded = Index(lambda: ids.filter(pl.col("value").str.contains("^https?:.*%")), unquote)
+        self._exact = HashIndex(lambda: ids)
+        self._by_decoded = HashIndex(lambda: ids.filter(pl.col("value").str.contains("^https?:.*%")), unquote)
         self._declared = {
             (vocabulary(prefix), namespace_and_code(namespace + "x")[0]) for prefix, namespace in prefixes.iter_rows()
         }
@@ -143,9 +143,9 @@ class _Terms:
 
     def __init__(self, facts: pl.LazyFrame) -> None:
         labels, synonyms = (cache(partial(_pairs, facts, kind)) for kind in ("label", "synonym"))
-        self.labels = Index(labels)
-        self._folded = Index(labels, _fold_label), Index(synonyms, _fold_label)
-        self._synonyms = Index(synonyms)
+        self.labels = HashIndex(labels)
+        self._folded = HashIndex(labels, _fold_label), HashIndex(synonyms, _fold_label)
+        self._synonyms = HashIndex(synonyms)
 
     def all_with(self, written: str) -> Matches:
         return tuple(concept for index in self._folded for concept in index.get(written))

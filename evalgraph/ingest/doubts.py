@@ -117,7 +117,7 @@ class Doubts:
     def _against_gold(self, source: Entry) -> Iterator[Doubt]:
         if (found := self._spelling.mismatch(source)) and (found.keywords or not source.reading.respelt):
             text = f"it has {shorten(found.own)} where the gold has {shorten(found.theirs)}."
-            if not found.keywords:  # It was added by a release that did not bring ids into line.
+            if not found.keywords:  # No option is needed, since adding it brings its ids into line.
                 yield Doubt(source, f"{text} Add it again, with --fold none if they differ.")
                 return
             answers = [Answer.of(f"yes: {plural(found.pairs, 'id')}", **found.keywords), _AS_WRITTEN]
@@ -237,7 +237,7 @@ class Doubts:
             text = f"it has {shorten(strays['id'][0])}, the experts have {shorten(gold['id'][0])}"
             yield Doubt(source, f"no prediction is on a text with gold ({text}); check --text-column for both.")
         elif strays.height and not source.reading.taken and (near := self._spelling.texts(source)):
-            own, theirs = next(iter(near.items()))  # It was added by a release that did not bring ids into line.
+            own, theirs = next(iter(near.items()))
             yield Doubt(source, f"it has the text {shorten(own)} where the gold has {shorten(theirs)}; add it again.")
 
     def _shifted(self, source: Entry) -> Iterator[Doubt]:

@@ -10,7 +10,7 @@ from evalgraph.ingest.outcome import Outcome, in_words
 from evalgraph.store.catalog import RESULTS_TABLE, Catalog, Entry
 from evalgraph.store.contents import Contents
 from evalgraph.store.study import Study
-from evalgraph.store.tables import Table, held
+from evalgraph.store.tables import LoadTable, held
 from evalgraph.store.turtle import MAX_LITERAL_BYTES
 
 
@@ -73,7 +73,7 @@ class Draft:
         self.describe(entry)
         self._tables |= {entry.key(name): held(table) for name, table in tables.items()}
 
-    def put(self, entry: Entry, tables: Mapping[str, pl.DataFrame | Table], keeping: Sequence[str] = ()) -> None:
+    def put(self, entry: Entry, tables: Mapping[str, pl.DataFrame | LoadTable], keeping: Sequence[str] = ()) -> None:
         """Replace an entry and its tables, except those named in `keeping`."""
         tables = {**tables, **{name: self._tables[entry.key(name)] for name in keeping}}
         if old := self.entry(entry.role, entry.name):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing as in_a_list
-from evalgraph.options.inputs import Input, Listing
+from evalgraph.options.inputs import Input, InputList
 from evalgraph.store.catalog import SOURCE_ROLES, Entry
 from evalgraph.store.contents import Contents
 from evalgraph.store.origins import Origin, mark, marks_of
@@ -24,7 +24,7 @@ def _marks(given: object, store: Path | None) -> list[str]:
 class Ownership:
     """The origins of a store's entries, while one change is planned."""
 
-    def __init__(self, before: Contents, store: Path | None, listing: Listing | None) -> None:
+    def __init__(self, before: Contents, store: Path | None, listing: InputList | None) -> None:
         self._before, self._store, self._known = before.catalog, store, before.origins
         self._listed_roles = listing.roles if listing else frozenset()
         self._study_file = marks_of(listing.file, store, listing.dataset or "") if listing else []

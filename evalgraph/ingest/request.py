@@ -9,7 +9,7 @@ import polars as pl
 from evalgraph.ids.labels import led_by_labels
 from evalgraph.ingest.new_thesaurus import NewThesaurus
 from evalgraph.ingest.questionnaire import Questionnaire
-from evalgraph.options.inputs import Input, Listing
+from evalgraph.options.inputs import Input, InputList
 from evalgraph.protocol import Protocol
 from evalgraph.questions import Question
 from evalgraph.readers.judgements import NamedJudgements
@@ -17,7 +17,7 @@ from evalgraph.readers.texts import NamedTexts
 from evalgraph.store.catalog import Entry
 from evalgraph.store.interface import Check
 from evalgraph.store.study import Study
-from evalgraph.store.tables import Table, held
+from evalgraph.store.tables import LoadTable, held
 
 
 class NewSource(NamedTuple):
@@ -25,11 +25,11 @@ class NewSource(NamedTuple):
     label: str
     paths: Sequence[str]
     given: Input  # its path or pattern, with the options by which it was read
-    rows: Table
-    fields: Table  # of its texts
-    tokens: Table
+    rows: LoadTable
+    fields: LoadTable  # of its texts
+    tokens: LoadTable
 
-    def kept_rows(self) -> Table:
+    def kept_rows(self) -> LoadTable:
         return held(led_by_labels(self.rows())) if self.entry.rules.trust == "label" else self.rows
 
 
@@ -54,7 +54,7 @@ class Request:
     sample: Mapping[str, pl.DataFrame] | None = None  # the tables of a new draw for review
     removals: Sequence[str] = ()
     is_whole_study: bool = False  # as for `run`, whose figures rest on these inputs alone
-    listing: Listing | None = None
+    listing: InputList | None = None
     questionnaire: Questionnaire = field(default_factory=Questionnaire)  # with what the readers have asked
     protocol: Protocol | None = None  # how the study will be scored, which decides what is worth asking
     text_base: str | None = None

@@ -19,7 +19,7 @@ from evalgraph.ingest.mentions import mention_tables
 from evalgraph.rdf.iris import shown_concept
 from evalgraph.store.calls import CALL_SIZES, calls
 from evalgraph.store.catalog import Entry
-from evalgraph.store.tables import Table, held, mentions, text_iris
+from evalgraph.store.tables import LoadTable, held, mentions, text_iris
 
 Respelt = Mapping[str, str]
 _NONE: Respelt = {}
@@ -36,7 +36,7 @@ def _remarks(ids: pl.DataFrame, respelt: Respelt) -> tuple[str, ...]:
 
 class Resolved(NamedTuple):
     entry: Entry
-    tables: dict[str, Table] | None  # None where the store has them already
+    tables: dict[str, LoadTable] | None  # None where the store has them already
 
 
 class Resolution:
@@ -57,7 +57,7 @@ class Resolution:
         return wordy_answers(ids, self._resolver(source.rules))
 
     def of(
-        self, source: Entry, kept_rows: Table, fields: pl.DataFrame, old: Entry | None, respelt: Respelt = _NONE
+        self, source: Entry, kept_rows: LoadTable, fields: pl.DataFrame, old: Entry | None, respelt: Respelt = _NONE
     ) -> Resolved:
         """`old` is what the store has under that name, and `respelt` the concepts that the gold spells otherwise."""
         ids = self.ids(source, rows := kept_rows())

@@ -16,7 +16,7 @@ from evalgraph.ingest.own_options import with_own_options
 from evalgraph.ingest.planner import commit
 from evalgraph.ingest.questionnaire import Questionnaire
 from evalgraph.ingest.request import Request
-from evalgraph.options.inputs import Input, Listing
+from evalgraph.options.inputs import Input, InputList
 from evalgraph.options.reading import THESAURUS_OPTIONS_ON_RUN, ReadingOptions
 from evalgraph.protocol import Protocol
 from evalgraph.rdf.iris import TEXT_BASE
@@ -40,7 +40,7 @@ def _thesaurus_of(backend: Backend, inputs: Sequence[Input], options: ReadingOpt
 
 
 def read_study(
-    backend: Backend, inputs: Sequence[Input], options: ReadingOptions, protocol: Protocol, listing: Listing | None
+    backend: Backend, inputs: Sequence[Input], options: ReadingOptions, protocol: Protocol, listing: InputList | None
 ) -> Request:
     inputs = with_own_options(inputs, options.for_)
     questionnaire = Questionnaire(takes_flags=listing is None, merges_ids=protocol.merges_ids)

@@ -16,7 +16,7 @@ FOLDS = 10
 
 
 @dataclass(frozen=True)
-class Cut:
+class BestCut:
     """`at` is a threshold or k, and NaN where there is nothing to choose."""
 
     at: float
@@ -32,7 +32,7 @@ def f_beta_along(curve: Curve, beta: float) -> Floats:
     return f_beta(curve.tp, curve.fp, curve.fn, curve.tn, beta)
 
 
-def _best_cuts(run: Run, keys: Floats, beta: float, fold: Integers, taught_by: Floats) -> list[Cut]:
+def _best_cuts(run: Run, keys: Floats, beta: float, fold: Integers, taught_by: Floats) -> list[BestCut]:
     """Return the best cut for each row of `taught_by`, which marks the folds to train on.
 
     Ties go to the strictest cut. If the training folds have no hit, the cut keeps everything.
@@ -47,12 +47,12 @@ def _best_cuts(run: Run, keys: Floats, beta: float, fold: Integers, taught_by: F
     values = f_beta(tp, fp, wanted[:, None] - tp, np.array(np.nan), beta)
     merits = np.where(tp > 0, values, 0)
     best = np.where(merits.any(axis=1), merits.argmax(axis=1), -1)
-    return [Cut(float(-tried[place]), float(own[place])) for place, own in zip(best, values, strict=True)]
+    return [BestCut(float(-tried[place]), float(own[place])) for place, own in zip(best, values, strict=True)]
 
 
-def best_cut(run: Run, by: str, beta: float) -> Cut:
+def best_cut(run: Run, by: str, beta: float) -> BestCut:
     (best,) = _best_cuts(run, _keys(run, by), beta, np.zeros(run.gold.text_count, int), np.ones((1, 1)))
-    return Cut(np.nan if np.isinf(best.at) else best.at if by == "threshold" else -best.at, best.value)
+    return BestCut(np.nan if np.isinf(best.at) else best.at if by == "threshold" else -best.at, best.value)
 
 
 def tuned_cut(run: Run, by: str) -> float:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from evalgraph.conventions import Convention
 from evalgraph.errors import InputError
-from evalgraph.levels import Level
+from evalgraph.levels import Feature
 from evalgraph.measures.arrays import Gold, Run
 from evalgraph.measures.estimate import UNDEFINED, Estimate
 from evalgraph.options.declaration import require_choice
@@ -66,20 +66,21 @@ class Measure:
     def is_by_concept(self) -> bool:
         return self.average in CONCEPT_AVERAGES
 
-    def _why_not_at(self, level: Level) -> str | None:
-        if not level.has_spans:
-            return None
-        if self.declared.needs == "concept count":
-            return "spans have no true negatives"
-        if self.declared.is_about_texts:
-            return "it is defined on each text's set of concepts"
-        ignores_concepts = not level.has_concepts and self.is_by_concept and not self.declared.takes_spans
-        return "there are no concepts to average over" if ignores_concepts else None
+    @property
+    def _features(self) -> list[Feature]:
+        """Return what the measure needs of a level."""
+        declared = self.declared
+        needs: dict[Feature, bool] = {
+            "true negatives": declared.needs == "concept count",
+            "sets": declared.is_about_texts,
+            "concepts": self.is_by_concept and not declared.takes_spans,
+        }
+        return [feature for feature, is_needed in needs.items() if is_needed]
 
     def obstacle(self, gold: Gold) -> str | None:
         """Return a message that says why the data cannot support this measure, or None if they can."""
         declared = self.declared
-        if why := self._why_not_at(gold.matching.level):
+        if why := gold.matching.level.why_not(*self._features):
             return f"{self.name} is undefined at --level {gold.matching.level}: {why}."
         if declared.takes_spans and (why := gold.why_no_spans()):
             return f"{self.name} is undefined: {why}"

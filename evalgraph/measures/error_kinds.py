@@ -95,7 +95,7 @@ def _relatives(run: Run, offered: Links) -> tuple[Sequence[Integers], Sequence[I
 
 
 def _errors(run: Run, retired: Flags, relatives_only: bool) -> pl.DataFrame:
-    gold, sides, has_spans = run.gold, [], run.gold.matching.level.has_spans
+    gold, sides, has_spans = run.gold, [], run.span is not None
     # Only a false alarm can have been offered in place of a miss. That includes a false mention's further ids.
     is_offered = ~run.hit & np.isin(run.links.place, run.links.place[run.alarm]) if has_spans else run.alarm
     offered = Links(run.links.place[is_offered], run.concept[is_offered])

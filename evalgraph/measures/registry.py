@@ -26,8 +26,6 @@ def asked_measure(spelling: str, average: str | None, protocol: Protocol) -> Mea
         own = [one for one in AVERAGES if measure_named(spelling, one, protocol.rules).average == one]
         cure = f"choose from {listing(own)}" if own[1:] else "leave out --average"
         raise InputError(f"{measure.name} has no {average} average; {cure}.")
-    if measure.k and not protocol.level.has_concepts:
-        raise InputError(
-            f"--level span has one prediction on a span, so @{measure.k} has nothing to cut; leave it out."
-        )
+    if measure.k:
+        protocol.level.require(f"@{measure.k}, which counts the first concepts,", "concepts")
     return measure

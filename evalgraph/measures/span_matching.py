@@ -67,29 +67,12 @@ class SpanMatching(Matching):
     fit: Fit  # which spans match
     by_any_id: bool  # A mention is one item, however many ids it has.
     level: Level = Level.MENTION
-    linkable: Integers | None = None  # the spans on which --level link counts predictions, if not the gold's own
 
     def _items(self, links: Links) -> Integers:
         return np.unique(links.place, return_inverse=True)[1] if self.by_any_id else np.arange(len(links.place))
 
     def counted_rows(self, links: Links) -> Flags:
         return _is_first(links.place) if self.by_any_id else super().counted_rows(links)
-
-    def _fitting(self, own: Integers, others: Integers) -> Flags:
-        """Return a mask of the spans that match one of the others."""
-        return np.bincount(self.fit(self.spans, own, np.unique(others), None)[0], minlength=len(own)) > 0
-
-    def scored_part(self, run: Run) -> Run:
-        if not self.level.is_on_gold_spans:
-            return run
-        linkable = run.gold.links.place if self.linkable is None else self.linkable
-        return run.of_rows(self._fitting(run.links.place, linkable), run.gold)
-
-    def between_equals(self, run: Run) -> Run:
-        if not self.level.is_on_gold_spans:
-            return run
-        run = run.of_rows(self._fitting(run.links.place, run.gold.links.place), run.gold)
-        return replace(run, gold=run.gold.of_rows(self._fitting(run.gold.links.place, run.links.place)))
 
     def pair(self, run: Run) -> Pairing:
         return self._paired(run.gold.links, run.links, np.nan_to_num(run.score, nan=-np.inf))[0]
@@ -131,3 +114,22 @@ class SpanMatching(Matching):
         alarm = is_counted & ~np.isin(own_item, left[chosen])
         pairing = Pairing(partner[back], alarm[back], self.counted_rows(gold) & ~np.isin(gold_item, right[chosen]))
         return pairing, (tp_step[back], (is_counted - tp_step)[back])
+
+
+@dataclass(frozen=True, eq=False)
+class GoldSpanMatching(SpanMatching):
+    """A prediction counts only on a span that the gold has."""
+
+    linkable: Integers | None = None  # the spans on which predictions count, if not the gold's own
+
+    def _fitting(self, own: Integers, others: Integers) -> Flags:
+        """Return a mask of the spans that match one of the others."""
+        return np.bincount(self.fit(self.spans, own, np.unique(others), None)[0], minlength=len(own)) > 0
+
+    def scored_part(self, run: Run) -> Run:
+        linkable = run.gold.links.place if self.linkable is None else self.linkable
+        return run.of_rows(self._fitting(run.links.place, linkable), run.gold)
+
+    def between_equals(self, run: Run) -> Run:
+        run = run.of_rows(self._fitting(run.links.place, run.gold.links.place), run.gold)
+        return replace(run, gold=run.gold.of_rows(self._fitting(run.gold.links.place, run.links.place)))

@@ -25,7 +25,7 @@ def listed(given: object) -> object:
     return list(map(listed, given)) if has_generators else given  # type: ignore[call-overload]
 
 
-class Listing(NamedTuple):
+class InputList(NamedTuple):
     """A study file, and the roles whose inputs come from it and not from flags."""
 
     file: Path

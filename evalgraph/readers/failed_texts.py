@@ -9,7 +9,7 @@ import polars as pl
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.files import InputFile
 from evalgraph.readers.formats import answers, queries
-from evalgraph.readers.formats.declaration import Input
+from evalgraph.readers.formats.declaration import FileToRead
 from evalgraph.readers.producers import Producer, known_producers
 from evalgraph.readers.rows import Annotations, combine, complete, storable
 from evalgraph.reading import ROWS
@@ -22,7 +22,7 @@ def _calls_in(file: InputFile, producers: list[Producer], role: str) -> Iterator
     elif producer := next((one for one in producers if one.recognises(file)), None):
         # What the producer's query cannot read, the user's options may.
         program = f'if type == "array" then .[] end | try (\n{producer.options(role).select}\n) catch empty'
-        yield from queries.by_jq(Input(file, ReadingOptions(), role, None, ""), program)
+        yield from queries.by_jq(FileToRead(file, ReadingOptions(), role, None, ""), program)
 
 
 def with_failed_texts(found: Annotations, files: Sequence[InputFile], role: str) -> Annotations:

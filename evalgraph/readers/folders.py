@@ -16,7 +16,7 @@ from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.fields.extract import read_fields
 from evalgraph.readers.fields.model import Fields, UnfitOptionError
 from evalgraph.readers.files import encoding_of
-from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.names import stem
 from evalgraph.readers.row_filters import refuse_unfit_unused, with_given_fields
 from evalgraph.readers.rows import Annotations, combine, complete
@@ -80,7 +80,7 @@ class FolderReader:
         self.left_out.update(files)
         note(f"{self.label}: {listing(files, 5)} {'is' if len(files) == 1 else 'are'} not read, for {why}.")
 
-    def _as_the_paths_say(self, found: Annotations, files: list[Input]) -> Annotations:
+    def _as_the_paths_say(self, found: Annotations, files: list[FileToRead]) -> Annotations:
         """Replace each file's own text id by the one that the path pattern gives, if it gives one."""
         if not self.is_one_text:
             return found
@@ -95,7 +95,7 @@ class FolderReader:
         fields, tokens = (one.with_columns(pl.col("text").replace(renamed)) for one in (found.texts, found.tokens))
         return replace(found, rows=rows, texts=fields, tokens=tokens)
 
-    def _fixed(self, known: Format, files: list[Input]) -> Annotations:
+    def _fixed(self, known: Format, files: list[FileToRead]) -> Annotations:
         options = files[0].options
         if known.has_fixed_offsets and options.offsets not in (None, "as-written"):
             message = f"{self.label}: --offsets does not apply, since {known.names[0]} says how they count."
@@ -120,7 +120,7 @@ class FolderReader:
                 )
         return described(found, known.names[0], options, self.label)
 
-    def _decided(self, fields: Fields, files: list[Input]) -> Annotations:
+    def _decided(self, fields: Fields, files: list[FileToRead]) -> Annotations:
         given = files[0]
         if not fields.is_per_text and (fields.origin.is_empty() or not any(one.sample.len() for one in fields.all)):
             cause = "it has a header but no rows" if fields.is_table else "it tags no concept (it is empty)"
@@ -153,7 +153,7 @@ class FolderReader:
             found, rows=found.rows.filter(is_kept), more=found.more.filter(is_kept) if found.more.width else found.more
         )
 
-    def _if_alike(self, fields: Fields, files: list[Input], main: Annotations) -> list[Annotations]:
+    def _if_alike(self, fields: Fields, files: list[FileToRead], main: Annotations) -> list[Annotations]:
         """Read files of another layout if they hold the same kind of concept as `main`, or else leave them out."""
         labels = fields.origin["file"].unique(maintain_order=True).to_list()
         try:
@@ -173,7 +173,7 @@ class FolderReader:
         self._leave_out(labels, f"not fitting the other {plural(main.rows['file'].n_unique(), 'file')}")
         return []
 
-    def read(self, files: list[Input]) -> tuple[Annotations, set[str]]:
+    def read(self, files: list[FileToRead]) -> tuple[Annotations, set[str]]:
         """Return the annotations, and the names of the options that the files' formats support."""
         by_format = files_by_format([one for one in files if not (one.text and _BLANK.fullmatch(one.file.head))])
         parts = [self._fixed(known, alike) for known, alike in by_format.items() if not known.fields]

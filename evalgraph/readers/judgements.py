@@ -15,7 +15,7 @@ from evalgraph.readers.option_use import refuse_unobeyed
 from evalgraph.readers.tables.files import format_name, read_grid, sheet_names
 from evalgraph.readers.tables.frames import frame_grid
 from evalgraph.readers.tables.grid import Grid
-from evalgraph.readers.tables.header import Table, find_header
+from evalgraph.readers.tables.header import HeadedGrid, find_header
 from evalgraph.readers.tables.ids import refuse_lost_ids
 from evalgraph.readers.tables.numbers import as_numbers
 from evalgraph.reading import Reading, Use
@@ -36,7 +36,7 @@ class NamedJudgements:
     paths: tuple[str, ...] = ()
 
 
-def _table(grid: Grid) -> Table | None:
+def _table(grid: Grid) -> HeadedGrid | None:
     return find_header(grid, lambda cells: not set(cells).isdisjoint(_NAMES) and sum(map(bool, cells)) > 2)
 
 

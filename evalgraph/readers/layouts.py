@@ -13,7 +13,7 @@ from evalgraph.feedback import listing, note
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.files import COMPRESSION_SUFFIX, InputFile, files_in
 from evalgraph.readers.folders import FolderReader
-from evalgraph.readers.formats.declaration import Input
+from evalgraph.readers.formats.declaration import FileToRead
 from evalgraph.readers.names import stem
 from evalgraph.readers.rows import Annotations
 from evalgraph.reading import TEXT_FIELDS
@@ -153,7 +153,7 @@ def read_members(
     reader: FolderReader, members: list[Member], options: ReadingOptions, role: str
 ) -> tuple[Annotations, set[str]]:
     found, obeyed = reader.read(
-        [Input(one.file, options, role, one.text, stem(one.file.name), one.spans) for one in members]
+        [FileToRead(one.file, options, role, one.text, stem(one.file.name), one.spans) for one in members]
     )
     words = [(one.text or stem(one.file.name), "body", one.words.text()) for one in members if one.words]
     return replace(found, texts=pl.concat([pl.DataFrame(words, TEXT_FIELDS, orient="row"), found.texts])), obeyed

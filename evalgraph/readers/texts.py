@@ -19,7 +19,7 @@ from evalgraph.readers.syntax.json_file import as_list, looks_like_json, read_js
 from evalgraph.readers.tables.files import format_name, read_grid
 from evalgraph.readers.tables.frames import frame_grid
 from evalgraph.readers.tables.grid import Grid, grid_of_rows, refuse_too_wide
-from evalgraph.readers.tables.header import Table, fold, table_of, without_remarks
+from evalgraph.readers.tables.header import HeadedGrid, fold, table_of, without_remarks
 from evalgraph.readers.tables.ids import read_ids
 from evalgraph.reading import FILE_NAME, TEXT_FIELDS, Reading, Use
 
@@ -38,7 +38,7 @@ class NamedTexts:
     paths: tuple[str, ...] = ()
 
 
-def _field_names(table: Table, id_column: str) -> dict[str, str]:
+def _field_names(table: HeadedGrid, id_column: str) -> dict[str, str]:
     columns = [column for column in table.rows.columns[1:] if column != id_column and table.rows[column].count()]
     if not table.names:
         usual = ["body"] if len(columns) == 1 else ["title", "body"]

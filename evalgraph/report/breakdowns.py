@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from evalgraph.analysis.breakdowns import Group, groups, merged
+from evalgraph.analysis.breakdowns import Group, groupings_at, groups, merged
 from evalgraph.scoring.scored_study import ScoredStudy
 
 GROUPS_SHOWN = 12  # doubled if the groups are rows. The explorer has a bit for each in one 32-bit number.
@@ -31,15 +31,19 @@ def _groupings(scored: ScoredStudy) -> list[str]:
     return list(by_partition.values())
 
 
+def _is_telling(scored: ScoredStudy, by: str) -> bool:
+    if by == "type":
+        return scored.arrays.mentions.types(scored.setup.experts).drop_nulls().n_unique() > 1
+    return by == "frequency" or scored.concepts.hierarchy is not None
+
+
+def _words(scored: ScoredStudy, by: str) -> str:
+    words = {"branch": "branch of the thesaurus", "type": "type of mention", "frequency": scored.level.words.frequency}
+    return f"by {words[by]}"
+
+
 def breakdowns(scored: ScoredStudy) -> Iterator[Breakdown]:
-    kinds = {"branch": "by branch of the thesaurus"} if scored.concepts.hierarchy else {}
-    if scored.level.has_spans and scored.arrays.mentions.types(scored.setup.experts).drop_nulls().n_unique() > 1:
-        kinds["type"] = "by type of mention"
-    if scored.level.has_concepts:
-        counted = "mentions" if scored.level.has_spans else "texts"
-        kinds["frequency"] = (
-            f"by how many {counted} have the concept in {'the' if counted == 'mentions' else 'their'} gold"
-        )
+    kinds = {by: _words(scored, by) for by in groupings_at(scored.level) if _is_telling(scored, by)}
     kinds |= {f"texts:{field}": f"by {field}" for field in _groupings(scored)[:_FIELDS_SHOWN]}
     for position, (by, words) in enumerate(kinds.items(), 1):
         found, is_long = list(groups(scored, by)), len(scored.repeats) <= 5

@@ -45,16 +45,15 @@ class Brief:
         ranked = report.ranking.filter(pl.col("algorithm").is_in(list(report.series)))
         self._rows: list[dict[str, Any]] = ranked.drop_nulls("value").to_dicts()
         self._leader = ranked.row(0, named=True)
-        self._name, self._items = _short(self._leader["algorithm"]), self._scored.level.items
+        self._name, self._items = _short(self._leader["algorithm"]), self._scored.level.words.items
         self._first = [row["algorithm"] for row in self._rows if row["rank"] == 1]
         self._decimals = usual_decimals(ranked["value"])
 
     @property
     def setting(self) -> str:
         scored = self._scored
-        task = "mark passages in texts" + " and name their concepts" * scored.level.has_concepts
         return (
-            f"The task is to {task if scored.level.has_spans else 'tag texts with concepts'}. "
+            f"The task is to {scored.level.words.task}. "
             f"We compared {plural(len(scored.repeats), 'algorithm')} with what "
             f"{plural(len(scored.setup.experts), 'expert')} chose for {plural(scored.gold.text_count, 'text')}."
         )
@@ -206,10 +205,8 @@ class Brief:
             "Picks that an algorithm is less sure of are dropped.": has_other_cuts,
             "That cut was chosen on these same texts, which flatters.": scored.setup.tuned and not protocol.tune_on,
             "A passage counts as found even if its ends differ from the experts'.": protocol.pairs_spans,
-            "Only the passages that the experts marked count.": scored.level.is_on_gold_spans,
-            f"{unlinked:,} of the experts' {mentions:,} passages have no concept, and are left out.": (
-                unlinked and scored.level.has_concepts
-            ),
+            scored.level.words.limit: scored.level.words.limit,
+            f"{unlinked:,} of the experts' {mentions:,} passages have no concept, and are left out.": unlinked,
             f"{listing(map(_short, coverage.thin), 3)} answered for fewer texts than others did.": coverage.thin,
             scored.failures_in_words: scored.failures_in_words,
             "An algorithm that was run several times has the mean of its runs.": scored.repeats.exist,

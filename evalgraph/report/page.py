@@ -36,6 +36,7 @@ def _variables(report: ReportData, built: Iterable[Variables]) -> Variables:
         "series": list(report.series.values()),
         "text_count": scored.gold.text_count,
         "concept_count": scored.gold.concept_count,
+        "lacks_concept_count": scored.lacks_concept_count,
         "has_hierarchy": scored.concepts.hierarchy is not None,
         "level": scored.level,
         "served": report.is_served,

@@ -128,7 +128,7 @@ def by_measures(
     columns = [_column(rankings, one, average, baselines, seed) for one in spellings or ("f1", "precision", "recall")]
     if style in FOR_PROGRAMS:
         return format_table(_figures(columns[0].ranking["algorithm"].to_list(), columns), style)
-    level = f", at the level of {scored.level}s" * scored.level.has_spans
+    level = scored.level.words.in_caption
     thin = listing((f"{name} covers only {scored.coverage.covered[name]:,}" for name in scored.coverage.thin), 99)
     about = _text(
         f"Results on {plural(scored.gold.text_count, 'text')}{level}{f', of which {thin}' * bool(thin)}.", style

@@ -140,7 +140,7 @@ class Verdict:
         leader = self._leader
         if not self._first or leader["recall"] is None:
             return None
-        items = self._scored.level.items
+        items = self._scored.level.words.items
         if leader["precision"] is None:
             return _opening(self._counted(), f"{self._name} picks nothing, so it finds none of the gold's {items}.")
         text = _opening(

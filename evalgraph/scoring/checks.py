@@ -10,11 +10,10 @@ from evalgraph.feedback import is_strict, listing, plural, shorten, warn
 from evalgraph.ids.resolve import OUTSIDE
 from evalgraph.ingest.audit import Audit
 from evalgraph.ingest.doubts import Doubts
-from evalgraph.ingest.shifts import shift_by_title
 from evalgraph.protocol import GOLD_RULES, Protocol
 from evalgraph.questions import Question, QuestionError
 from evalgraph.scoring.failures import Failures
-from evalgraph.scoring.mentions import require_spans, spanless_rows
+from evalgraph.scoring.mentions import require_spans, warnings_about_spans
 from evalgraph.scoring.selection import selections
 from evalgraph.scoring.setup import Setup
 from evalgraph.store.catalog import Entry, why_lacking
@@ -114,7 +113,7 @@ def _refuse_what_needs_mentions(study: Study, setup: Setup) -> None:
 def _refuse_unobeyed(study: Study, setup: Setup) -> None:
     protocol, experts = setup.protocol, setup.experts
     require_spans(study, setup.sources, protocol.level)
-    if protocol.rules.is_about_mentions and not protocol.level.has_spans:
+    if protocol.rules.is_about_mentions and not protocol.is_at_level_of(protocol.rules):
         _refuse_what_needs_mentions(study, setup)
     if protocol.judged and not study.catalog.of("judgements"):
         raise InputError(
@@ -144,9 +143,7 @@ def doubts_about(study: Study, setup: Setup, audit: Audit) -> Caveats:
         _refuse_unknown(study, source)
     others = _uncut(study, setup), _thinly_covered(study, setup, audit), _without_namespaces(study, setup)
     messages = [doubt for source in sources for doubt in source.reading.doubts]
-    if setup.protocol.level.has_spans:
-        messages += filter(None, (spanless_rows(study, source) for source in sources))
-        messages += filter(None, (shift_by_title(study, source) for source in setup.experts))
+    messages += warnings_about_spans(study, setup)
     return Caveats([*messages, *filter(None, others)], [doubt.message for doubt in doubts])
 
 

@@ -28,8 +28,6 @@ class Counts:
 
     def _by_text(self) -> pl.DataFrame:
         saved = saved_counts(self._queries.study, self._algorithms, self._key)
-        # An earlier release counted fewer texts under --convention trec.
-        saved = saved.filter(pl.len().over("algorithm") == len(self._texts))
         others = tuple(one for one in self._algorithms if one.name not in saved["algorithm"])
         return pl.concat([saved, self._queries.counts("text", others)]) if others else saved
 

@@ -15,18 +15,13 @@ _NO_ROWS = pl.Schema(
 
 
 def rank_name(protocol: Protocol) -> str:
-    if protocol.unknown == "ignore" and protocol.level.has_concepts:
+    if protocol.drops_unknown:
         return "knownTrecRank" if protocol.rules.ties_by_id else "knownRank"
     return "trecRank" if protocol.rules.ties_by_id else "rank"
 
 
-def rows_compared(protocol: Protocol) -> str:
-    """Return `concept`, `link` or `span`. Only links have concepts and grades, so filtering by those needs them."""
-    return "link" if protocol.level.has_spans and (protocol.within or protocol.min_grade) else protocol.level.rows
-
-
 def table_compared(protocol: Protocol) -> str:
-    return {"concept": "annotations", "link": "links", "span": "spans"}[rows_compared(protocol)]
+    return {"concept": "annotations", "link": "links", "span": "spans"}[protocol.rows]
 
 
 def passing(study: Study, source: Entry, protocol: Protocol, within: Within | None, at: Cut) -> pl.DataFrame:

@@ -14,8 +14,7 @@ PAIR = ["text", "concept"]
 
 def pooled_algorithms(study: Study, protocol: Protocol) -> list[Entry]:
     """Return the algorithms whose mentions may join the gold: all in the store, whichever are selected."""
-    is_pooled = protocol.judged and protocol.level.has_spans
-    return [one for one in study.catalog.of("algorithm") if is_pooled and one.sizes.get("spans")]
+    return [one for one in study.catalog.of("algorithm") if protocol.judges_spans and one.sizes.get("spans")]
 
 
 def _mentions_of(pairs: pl.DataFrame, gold: pl.DataFrame, study: Study, protocol: Protocol) -> pl.DataFrame:

@@ -7,9 +7,11 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing, plural
+from evalgraph.ingest.shifts import shift_by_title
 from evalgraph.levels import Level
 from evalgraph.measures.arrays import Integers
 from evalgraph.measures.spans import Spans
+from evalgraph.scoring.setup import Setup
 from evalgraph.scoring.texts import Texts
 from evalgraph.store.catalog import Entry, why_lacking
 from evalgraph.store.study import Study
@@ -31,17 +33,28 @@ def why_no_spans(study: Study, sources: tuple[Entry, ...]) -> str | None:
     return None
 
 
+def why_not_at(level: Level, study: Study, sources: tuple[Entry, ...]) -> str | None:
+    return why_no_spans(study, sources) if level.has_spans else None
+
+
 def require_spans(study: Study, sources: tuple[Entry, ...], level: Level) -> None:
-    if level.has_spans and (why := why_no_spans(study, sources)):
+    if why := why_not_at(level, study, sources):
         raise InputError(f"--level {level} cannot be scored: {why}")
 
 
-def spanless_rows(study: Study, source: Entry) -> str | None:
+def _spanless_rows(study: Study, source: Entry) -> str | None:
     rows = study.table(source, "rows").filter(pl.col("start").is_null())
     linked = study.table(source, "ids").drop_nulls("concept")["cell"]
     if count := rows["concept"].is_in(linked.implode()).sum():
         return f"{source.name} has {plural(int(count), 'concept')} without a span, which this level leaves out."
     return None
+
+
+def warnings_about_spans(study: Study, setup: Setup) -> list[str]:
+    if not setup.protocol.level.has_spans:
+        return []
+    spanless = (_spanless_rows(study, source) for source in setup.sources)
+    return list(filter(None, (*spanless, *(shift_by_title(study, source) for source in setup.experts))))
 
 
 class Mentions:

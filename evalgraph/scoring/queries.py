@@ -28,7 +28,7 @@ class Queries:
     def concept_count(self) -> int | None:
         protocol, within, thesaurus = self.setup.protocol, self.setup.within, self.study.catalog.thesaurus
         size = within.concepts.len() if within else thesaurus.sizes["concepts"] if thesaurus else None
-        return None if protocol.level.has_spans else protocol.concept_count or size
+        return protocol.concepts_possible(size)
 
     def why_not(self, by: str) -> str | None:
         """Return why SPARQL cannot count under this protocol, or None if it can."""
@@ -38,7 +38,7 @@ class Queries:
             return f"{option} pairs spans one to one, which SPARQL cannot do, so it is counted on the kept rows."
         if by == "concept" and protocol.merges_ids:
             return "--several any gives each mention to one of its concepts, so it is counted on the kept rows."
-        if protocol.judged and protocol.level.has_spans:
+        if protocol.judges_spans:
             return "--judged chooses the spans of the concepts that it adds, so it is counted on the kept rows."
         return None
 
@@ -51,7 +51,7 @@ class Queries:
             by=plan.by,
             experts=setup.experts,
             selected=setup.algorithms,
-            judges=setup.judges if setup.protocol.judged and not plan.level.has_spans else (),
+            judges=setup.judges if setup.protocol.judged and not setup.protocol.judges_spans else (),
             selection=setup.selection,
             graded_out=setup.graded_out,
             has_thesaurus=self.study.catalog.thesaurus is not None,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from evalgraph.levels import Level
 from evalgraph.protocol import Cut
-from evalgraph.scoring.cuts import rank_name, rows_compared
+from evalgraph.scoring.cuts import rank_name
 from evalgraph.scoring.setup import Setup
 from evalgraph.scoring.within import Within
 from evalgraph.store.tables import RANK_FALLBACKS
@@ -33,7 +33,7 @@ class QueryPlan:
 
     @property
     def rows(self) -> str:
-        return rows_compared(self.setup.protocol)
+        return self.setup.protocol.rows
 
     @property
     def threshold(self) -> str | None:
@@ -50,7 +50,11 @@ class QueryPlan:
     @property
     def drops_unknown(self) -> bool:
         has_unknown = any(source.sizes["unknownConcepts"] for source in (*self.setup.sources, *self.setup.judges))
-        return self.setup.protocol.unknown == "ignore" and has_unknown and self.level.has_concepts and not self.within
+        return self.setup.protocol.drops_unknown and has_unknown and not self.within
+
+    @property
+    def has_true_negatives(self) -> bool:
+        return not self.level.why_not("true negatives")
 
     @property
     def ranks_anew(self) -> bool:

@@ -8,7 +8,7 @@ import polars as pl
 
 from evalgraph.errors import StoreError
 from evalgraph.measures.arrays import Floats, Gold, Integers, Run
-from evalgraph.measures.span_matching import SpanMatching
+from evalgraph.measures.span_matching import GoldSpanMatching, SpanMatching
 from evalgraph.measures.spans import Fit, Spans
 from evalgraph.protocol import Protocol
 from evalgraph.scoring.concepts import Concepts
@@ -84,10 +84,11 @@ class Runs:
         protocol = self.setup.protocol
         fit: Fit = Spans.overlapping if protocol.match == "overlap" else Spans.equal
         fit = partial(Spans.near, slack=protocol.slack) if protocol.slack else fit
-        linkable = (
-            self.mentions.of_sources(self.setup.experts) if protocol.rules.counts_links_on_unlinked_gold else None
-        )
-        return SpanMatching(self.mentions.spans, fit, protocol.merges_ids, protocol.level, linkable)
+        matching = self.mentions.spans, fit, protocol.merges_ids, protocol.level
+        if not protocol.level.is_on_gold_spans:
+            return SpanMatching(*matching)
+        has_more_spans = protocol.rules.counts_links_on_unlinked_gold
+        return GoldSpanMatching(*matching, self.mentions.of_sources(self.setup.experts) if has_more_spans else None)
 
     @cached_property
     def gold(self) -> Gold:

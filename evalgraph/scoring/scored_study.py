@@ -142,18 +142,23 @@ class ScoredStudy:
 
     @cached_property
     def unlinked(self) -> tuple[int, int]:
-        """Return how many of the experts' mentions have no concept, and how many there are."""
-        return unlinked_gold(self.study, self.setup.experts, self.texts)
+        """Return how many of the experts' mentions are left out for having no concept, and how many there are."""
+        return unlinked_gold(self.study, self.setup.experts * self.level.has_concepts, self.texts)
 
     @cached_property
     def unlinked_in_words(self) -> str:
         """Return a clause if the protocol leaves out gold mentions that have no concept, and else an empty string."""
         unlinked, mentions = self.unlinked
-        if not (unlinked and self.level.has_concepts):
+        if not unlinked:
             return ""
         cure = "--unlinked count" if self.level.has_spans else "--level mention --unlinked count"
         verbs = "has no concept and is" if unlinked == 1 else "have no concept and are"
         return f"{unlinked:,} of {plural(mentions, 'gold mention')} {verbs} left out; {cure} scores them"
+
+    @property
+    def lacks_concept_count(self) -> bool:
+        """Whether a thesaurus or --concept-count would give the true negatives that are now undefined."""
+        return self.gold.concept_count is None and not self.level.why_not("true negatives")
 
     @cached_property
     def failures_in_words(self) -> str:
@@ -274,7 +279,7 @@ def score(study: Study, protocol: Protocol) -> ScoredStudy:
         note(scored.failures_in_words)
     for message in warnings:
         warn(message)
-    if protocol.level.has_spans:
+    if protocol.level.why_not("true negatives"):
         note(f"At --level {protocol.level} there are no true negatives, so TN, accuracy and their like are undefined.")
     if protocol.convention:
         note(f"Convention {protocol.convention}: {protocol.rules.changes}.")

@@ -21,7 +21,7 @@ _RETRIED_STATUSES = (429, 502, 503, 504)
 
 
 @dataclass(frozen=True)
-class Reply:
+class HttpReply:
     status: int
     headers: httpx.Headers
     body: bytes
@@ -44,14 +44,14 @@ class Connection:
     def close(self) -> None:
         self._client.close()
 
-    def _once(self, method: str, url: str, **request: Any) -> Reply:
+    def _once(self, method: str, url: str, **request: Any) -> HttpReply:
         deadline = time.monotonic() + self._timeout
         with self._client.stream(method, url, **request) as response:
             if (body := whole_body(response, deadline, MAX_ANSWER_BYTES)) is None:
                 raise StoreError(f"{url} sent over {MAX_ANSWER_BYTES // 2**20:,} MiB, the limit; narrow the query.")
-        return Reply(response.status_code, response.headers, body)
+        return HttpReply(response.status_code, response.headers, body)
 
-    def _authorised(self, method: str, url: str, **request: Any) -> Reply:
+    def _authorised(self, method: str, url: str, **request: Any) -> HttpReply:
         """Send the request, and after a 401 again with credentials: by Digest if that is offered, else by Basic."""
         had_scheme = self._client.auth is not None
         reply = self._once(method, url, **request)
@@ -64,7 +64,7 @@ class Connection:
         )
         return self._once(method, url, **request)
 
-    def send(self, method: str, url: str, *, retry: bool = True, **request: Any) -> Reply:
+    def send(self, method: str, url: str, *, retry: bool = True, **request: Any) -> HttpReply:
         """Send a request, and retry on transient failures. Pass `retry=False` unless the request is idempotent."""
         try:
             address = httpx.URL(url)
@@ -112,7 +112,7 @@ class Endpoint(SPARQLWrapper):
         self.setMethod(POST)
         self.setOnlyConneg(True)
 
-    def ask(self, query: str, may_be_capped: bool = False, retry: bool = True) -> Reply:
+    def ask(self, query: str, may_be_capped: bool = False, retry: bool = True) -> HttpReply:
         self.setQuery(query)
         # No public method builds the request without sending it, so pyproject.toml bounds the version.
         request = self._createRequest()

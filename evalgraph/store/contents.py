@@ -23,7 +23,7 @@ from evalgraph.store.catalog import (
     Entry,
 )
 from evalgraph.store.origins import Origin
-from evalgraph.store.tables import Table, given_labels, merged_text_fields
+from evalgraph.store.tables import LoadTable, given_labels, merged_text_fields
 from evalgraph.store.turtle import Block
 
 # Makes some of a graph's triples, as Turtle. Every IRI was checked when it was read, so a loader need not check again.
@@ -33,13 +33,13 @@ Document = Callable[[], bytes | IO[bytes]]
 @dataclass(frozen=True)
 class Contents:
     catalog: Catalog = field(default_factory=Catalog)
-    tables: Mapping[str, Table] = field(default_factory=dict)  # by key
+    tables: Mapping[str, LoadTable] = field(default_factory=dict)  # by key
     origins: Mapping[str, Origin] = field(default_factory=dict)  # by the path of an entry, where the store knows it
 
     def table(self, key: str) -> pl.DataFrame:
         return self.tables[key]()
 
-    def with_tables(self, tables: Mapping[str, Table]) -> Self:
+    def with_tables(self, tables: Mapping[str, LoadTable]) -> Self:
         return replace(self, tables={**self.tables, **tables})
 
     def only(self, entries: list[Entry]) -> "Contents":

@@ -8,11 +8,11 @@ import polars as pl
 
 from evalgraph.store.catalog import Entry
 from evalgraph.store.spans import link_iris
-from evalgraph.store.tables import RANK_FALLBACKS, Table, mentions, scanned
+from evalgraph.store.tables import RANK_FALLBACKS, LoadTable, mentions, scanned
 from evalgraph.store.turtle import Block, Term, double, integer, iri, string
 
 FIELD_BASE = "urn:evalgraph:field:"
-_Tables = Mapping[str, Table]  # one entry's tables, by name
+_Tables = Mapping[str, LoadTable]  # one entry's tables, by name
 
 
 def _thesaurus_graph(_: Entry, tables: _Tables) -> list[Block]:
@@ -48,7 +48,7 @@ def labels_graph(labels: pl.DataFrame) -> list[Block]:
     return [Block(labels, iri("concept"), {"rdfs:label": string("given_label")})]
 
 
-def _unknown_concepts(rows: Table) -> Block:
+def _unknown_concepts(rows: LoadTable) -> Block:
     def unknown() -> pl.DataFrame:
         return rows().filter(~pl.col("known")).select("concept").unique()
 
@@ -89,7 +89,7 @@ def _source_graph(source: Entry, tables: _Tables) -> list[Block]:
     return blocks + (_mention_blocks(cache(tables["spans"]), cache(tables["links"])) if "spans" in tables else [])
 
 
-def _mention_blocks(spans: Table, links: Table) -> list[Block]:
+def _mention_blocks(spans: LoadTable, links: LoadTable) -> list[Block]:
     link = "<" + link_iris() + ">"
     about_link = {
         "eg:onSpan": iri("span"),

@@ -23,6 +23,7 @@ from evalgraph.store.backends.failures import CANNOT_BE_READ, damaged, failing_a
 from evalgraph.store.backends.index import ENGINE_FILES, fingerprint
 from evalgraph.store.catalog import (
     CATALOG_GRAPH,
+    LABELS_GRAPH,
     RESULTS_TABLE,
     SOURCE_ROLES,
     STORE_FORMAT,
@@ -33,7 +34,7 @@ from evalgraph.store.catalog import (
 )
 from evalgraph.store.contents import Contents
 from evalgraph.store.origins import Origin
-from evalgraph.store.tables import PackedTable, Table
+from evalgraph.store.tables import LoadTable, PackedTable
 
 OLD_FOLDERS = ("generations", "readers")
 _OLD_FILES = re.compile(
@@ -42,14 +43,14 @@ _OLD_FILES = re.compile(
 )
 
 
-def _with_all_columns(table: Table) -> pl.DataFrame:
+def _with_all_columns(table: LoadTable) -> pl.DataFrame:
     rows = table()
     return rows.with_columns(
         pl.lit(None, ROWS[name]).alias(name) for name in ROWS if name not in (*rows.columns, "source", *CALL_COLUMNS)
     )
 
 
-def _with_ids(table: Table, base: str) -> pl.DataFrame:
+def _with_ids(table: LoadTable, base: str) -> pl.DataFrame:
     """Recover the ids of an old draw. It kept only IRIs, which change with the thesaurus or the text base."""
 
     def written(iri: str) -> str:
@@ -61,12 +62,16 @@ def _with_ids(table: Table, base: str) -> pl.DataFrame:
     return pool.with_columns(id=ids, cell=shown_concepts(pool["concept"]))
 
 
-def _with_unambiguous_keys(table: Table) -> pl.DataFrame:
-    """In old keys, `a, b` may be one value or two. Give such results a key that no protocol matches today."""
+def _with_safe_keys(table: LoadTable) -> pl.DataFrame:
+    """Give results that must not be reused a key that no protocol matches today.
+
+    In old keys, `a, b` may be one value or two. And the convention `trec` counted fewer texts.
+    """
 
     def key(protocol: str) -> str:
         settings = json.loads(protocol)
-        return json.dumps(settings, indent=0) if any(", " in value for value in settings.values()) else protocol
+        is_unsafe = any(", " in value for value in settings.values()) or settings.get("convention") == "trec"
+        return json.dumps(settings, indent=0) if is_unsafe else protocol
 
     results = table()
     return results.with_columns(pl.col("protocol").replace({one: key(one) for one in results["protocol"].unique()}))
@@ -86,20 +91,20 @@ def upgraded(contents: Contents) -> Contents:
     catalog, old = contents.catalog, contents.tables
     if catalog.format == STORE_FORMAT:
         return contents
-    tables: dict[str, Table] = {}
+    tables: dict[str, LoadTable] = {}
     for source in (one for one in catalog.of(*SOURCE_ROLES) if one.reading == NOT_READ):
         tables[source.key("rows")] = partial(_with_all_columns, old[source.key("rows")])
     for sample in catalog.of("sample"):
         tables[sample.key("pool")] = partial(_with_ids, old[sample.key("pool")], catalog.text_base)
     if catalog.has_results:
-        tables[RESULTS_TABLE] = partial(_with_unambiguous_keys, old[RESULTS_TABLE])
+        tables[RESULTS_TABLE] = partial(_with_safe_keys, old[RESULTS_TABLE])
     entries = tuple(_with_what_it_lacks(entry, contents) for entry in catalog.entries)
     return replace(contents.with_tables(tables), catalog=replace(catalog, entries=entries, format=STORE_FORMAT))
 
 
 def graphs_made_otherwise(catalog: Catalog) -> list[str]:
     """Return the graphs of an old export that differ from those which its tables give today."""
-    return {1: [CATALOG_GRAPH, TEXTS_GRAPH], 2: [CATALOG_GRAPH]}.get(catalog.format, [])
+    return {1: [CATALOG_GRAPH, LABELS_GRAPH, TEXTS_GRAPH], 2: [CATALOG_GRAPH, LABELS_GRAPH]}.get(catalog.format, [])
 
 
 def _manifest(folder: Path) -> tuple[dict[str, str], dict[str, Origin]]:
@@ -110,7 +115,7 @@ def _manifest(folder: Path) -> tuple[dict[str, str], dict[str, Origin]]:
     return manifest["checksums"], {entry: Origin(files) for entry, files in manifest.get("read_from", {}).items()}
 
 
-def _read_table(folder: Path, key: str, checksums: dict[str, str]) -> Table:
+def _read_table(folder: Path, key: str, checksums: dict[str, str]) -> LoadTable:
     """The file is read at once, since another program may migrate the store and remove it."""
     name = f"tables/{key}.parquet"
     data = (folder / name).read_bytes()

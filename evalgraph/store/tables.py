@@ -18,7 +18,7 @@ RANK_FALLBACKS = {
 _TEXT_FIELDS = pl.Schema(dict.fromkeys(("text", "id", "field", "value"), pl.String))
 
 
-Table = Callable[[], pl.DataFrame]  # loads a table from memory, a file or a server
+LoadTable = Callable[[], pl.DataFrame]  # loads a table from memory, a file or a server
 _MOST_ROWS_UNPACKED = 100_000
 _MOST_BYTES_READ_WHOLE = 2**24
 
@@ -54,7 +54,7 @@ class LazyTable:
         return self.rows.collect()
 
 
-def scanned(table: Table) -> pl.LazyFrame:
+def scanned(table: LoadTable) -> pl.LazyFrame:
     """Return a table for several queries. A large one stays compressed, and each query unpacks what it needs."""
     if isinstance(table, LazyTable):
         return table.rows
@@ -64,7 +64,7 @@ def scanned(table: Table) -> pl.LazyFrame:
     return rows if len(parquet) > _MOST_BYTES_READ_WHOLE else rows.collect().lazy()
 
 
-def held(table: pl.DataFrame) -> Table:
+def held(table: pl.DataFrame) -> LoadTable:
     """Keep a table in memory, compressed as Parquet if it is large."""
     if table.height <= _MOST_ROWS_UNPACKED:
         return lambda: table
@@ -72,7 +72,7 @@ def held(table: pl.DataFrame) -> Table:
     return PackedTable(lambda: parquet)
 
 
-def parquet_of(table: Table) -> bytes:
+def parquet_of(table: LoadTable) -> bytes:
     return table.parquet() if isinstance(table, PackedTable) else as_parquet(scanned(table))
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from evalgraph.errors import InputError
 from evalgraph.options.declaration import as_tuple
-from evalgraph.options.inputs import Input, Listing
+from evalgraph.options.inputs import Input, InputList
 from evalgraph.options.reading import SOURCE_OPTIONS, THESAURUS_OPTIONS_ON_RUN
 from evalgraph.options.report import ReportOptions, report_options
 from evalgraph.protocol import Protocol
@@ -102,8 +102,8 @@ class Job:
         return replace(self, inputs=own, flagged_roles=flagged).under(flags)
 
     @property
-    def listing(self) -> Listing | None:
-        return Listing(self.file, self.dataset, frozenset(INPUT_KEYWORDS) - self.flagged_roles) if self.file else None
+    def listing(self) -> InputList | None:
+        return InputList(self.file, self.dataset, frozenset(INPUT_KEYWORDS) - self.flagged_roles) if self.file else None
 
     def without_outputs(self) -> "Job":
         return replace(self, report=picked(self.report, RANKING_KEYS), tables=())

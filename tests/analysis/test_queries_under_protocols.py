@@ -155,8 +155,12 @@ def test_the_ranking_has_the_order_of_the_measure(options, measure, standings):
         ("ranking", {"concept_count": 9}, "--concept-count cannot change"),
         ("hardest-texts", {"rank_by": "recall"}, "recall makes none"),
         ("hardest-texts", {"average": "text"}, "--average cannot change"),
-        ("too-broad", {"level": "mention"}, "too-broad compares the concepts of whole texts"),
-        ("frequent-gold-concepts", {"level": "span"}, "frequent-gold-concepts is about concepts"),
+        ("too-broad", {"level": "mention"}, "too-broad has no meaning at --level"),
+        (
+            "frequent-gold-concepts",
+            {"level": "span"},
+            "frequent-gold-concepts has no meaning at --level span: no concepts",
+        ),
     ],
 )
 def test_what_cannot_be_obeyed_is_refused(mentions, query, options, message):
@@ -169,8 +173,7 @@ def test_labels_come_from_the_files_where_the_thesaurus_has_none(write, tmp_path
     for options in ({}, {"top": 1}):
         assert study.query("missed-by-all", **options)["label"].to_list() == ["Cat", "Dog"]
     study.export(output=tmp_path / "study.nq")
-    lines = (tmp_path / "study.nq").read_text().splitlines(keepends=True)
-    earlier = Workspace.memory()
-    earlier.restore(write("earlier.nq", "".join(line for line in lines if "graph:labels" not in line)))
-    earlier.add_thesaurus(write("t.csv", "id,label\nC1,House cat\nC3,Eel\n"))
-    assert earlier.query("missed-by-all")["label"].to_list() == ["House cat", "Dog"]
+    restored = Workspace.memory()
+    restored.restore(tmp_path / "study.nq")
+    restored.add_thesaurus(write("t.csv", "id,label\nC1,House cat\nC3,Eel\n"))
+    assert restored.query("missed-by-all")["label"].to_list() == ["House cat", "Dog"]

@@ -57,7 +57,12 @@ PERMITS = {"--force", "--strict", "--replace", "--failed"}
 # judgements has the figures both with and without them.
 UNSEEN = {("table", "--seed"), ("review", "--judged"), ("agreement", "--judged")}
 # These change how the answers are got, and not what they are. tests/annotators/ shows each at work.
-UNSEEN |= {("annotate", "--workers"), ("annotate", "--timeout"), ("annotate", "--again")}
+UNSEEN |= {
+    ("annotate", "--workers"),
+    ("annotate", "--timeout"),
+    ("annotate", "--again"),
+    ("annotate", "--keep-version"),
+}
 # These must be refused, or else change the output, also where no measure that they belong to is asked for.
 MEASURES = {"--root": "h_f1", "--training": "psp@2", "--information": "smin", "--concept-count": "accuracy"}
 

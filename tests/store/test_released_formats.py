@@ -4,13 +4,17 @@ import gzip
 import json
 import re
 import shutil
+from dataclasses import replace
 
+import polars as pl
 import pytest
 from pyoxigraph import RdfFormat, Store
-from studies import ROOT, quads
+from studies import ROOT, quads, study_of
 
 from evalgraph import StoreError, Workspace
+from evalgraph.rdf.iris import TEXT_BASE
 from evalgraph.store.catalog import STORE_FORMAT
+from evalgraph.store.migrations import upgraded
 
 
 @pytest.mark.parametrize("version", range(1, STORE_FORMAT + 1))
@@ -78,3 +82,16 @@ def test_damage_to_a_store_of_format_2_is_not_carried_over(pattern, tmp_path):
     with pytest.raises(StoreError, match="damaged"):
         Workspace.open(tmp_path).add_texts({"t1": "words"}, name="words")
     assert path.exists() and not list(tmp_path.glob("state-*"))
+
+
+def test_old_counts_under_trec_are_kept_but_not_reused():
+    """Those releases left out a text whose only judgements had the grade 0, so their counts have too few rows."""
+    study = study_of({"e": {"t1": ["a"], "t2": ["b"]}}, {"x": {"t1": ["a"], "t2": ["c"]}})
+    study.evaluate(convention="trec").save()
+    contents = study._backend.study().contents
+    fewer = contents.table("results").filter(pl.col("text").ne_missing(TEXT_BASE + "t2"))
+    assert fewer.height < contents.table("results").height
+    old = replace(contents.with_tables({"results": lambda: fewer}), catalog=replace(contents.catalog, format=2))
+    study._backend.commit(lambda _: upgraded(old))
+    assert study._backend.study().contents.table("results").height == fewer.height
+    assert study.evaluate(convention="trec").counts().rows() == [("x", 1, 1, 1, None)]

@@ -10,7 +10,7 @@ from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.asking import ask_for_roles
 from evalgraph.readers.fields.decision import Choice, Decision
 from evalgraph.readers.fields.evidence import Fit
-from evalgraph.readers.fields.model import CELL, Field, View
+from evalgraph.readers.fields.model import CELL, Field, FlatView
 from evalgraph.readers.fields.names import Tier
 from evalgraph.readers.fields.text import texts_for
 
@@ -25,8 +25,8 @@ class _Candidate:
         return texts_for(self.decision, self.field)
 
     @cached_property
-    def view(self) -> View:
-        return View(self.decision.fields, self.field.level).head()
+    def view(self) -> FlatView:
+        return FlatView(self.decision.fields, self.field.level).head()
 
     @cached_property
     def fit(self) -> Fit | None:
@@ -121,7 +121,7 @@ class _Candidate:
         bare, nested = sorted((self.field, other.field), key=lambda one: len(one.path))
         if not (bare.is_key and nested.path[: len(bare.path)] == bare.path != nested.path):
             return False
-        view = View(self.decision.fields, bare.level)
+        view = FlatView(self.decision.fields, bare.level)
         return 0 < view[bare].count() == view[bare].filter(view[nested].is_null()).count() and nested.sample.len() > 0
 
     def rules_out(self, other: "_Candidate") -> bool:

@@ -8,7 +8,7 @@ import polars as pl
 from evalgraph.questions import Answer, ask
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import Decision
-from evalgraph.readers.fields.model import Field, Level, View
+from evalgraph.readers.fields.model import Field, FlatView, Nesting
 from evalgraph.readers.tables.numbers import as_numbers
 
 _FRAGMENTS = r"^\d{1,15}-\d{1,15}(;\d{1,15}-\d{1,15})+$"
@@ -16,7 +16,7 @@ _OF_THE_TEXT = ("source", "repeat", "title", "body")
 _JOINED = ("start", "end", "span", "words")  # a list of these below a concept holds one mention's fragments
 
 
-def lowest_level(decision: Decision) -> Level:
+def lowest_level(decision: Decision) -> Nesting:
     """Return the level whose items become rows: the concept's, or that of a list of its mentions."""
     concept, start = decision.roles["concept"], decision.roles.get("start")
     return start.level if start and not start.is_key and concept.level in start.level.chain else concept.level
@@ -29,8 +29,8 @@ class _Details:
         self.text_depth = len(self.text.level.chain)
 
     @property
-    def view(self) -> View:
-        return View(self.decision.fields, lowest_level(self.decision)).head()
+    def view(self) -> FlatView:
+        return FlatView(self.decision.fields, lowest_level(self.decision)).head()
 
     def _reaches(self, one: Field, role: str) -> bool:
         """Return whether the field gives each row one value for this role."""
@@ -185,7 +185,7 @@ class _Details:
         lists = (one for one in self.decision.free if one.is_key and one.level.parent is self.concept.level.parent)
         for one in lists:
             if one.last.bare in names.SCORE_NAMES and one.level.parent and self.concept.is_key:
-                view = View(self.decision.fields, one.level.parent)
+                view = FlatView(self.decision.fields, one.level.parent)
                 ours, theirs = (np.bincount(own.level.owners, minlength=len(view)) for own in (self.concept, one))  # type: ignore[arg-type]
                 if (uneven := pl.Series(ours != theirs)).any():
                     raise view.error("its concepts and scores differ in number; correct it.", uneven)

@@ -11,7 +11,7 @@ from evalgraph.readers.fields.concept import concepts_and_texts
 from evalgraph.readers.fields.decision import Decision
 from evalgraph.readers.fields.details import choose_details, lowest_level
 from evalgraph.readers.fields.evidence import Evidence
-from evalgraph.readers.fields.model import FILE, Field, Fields, UnfitOptionError, View
+from evalgraph.readers.fields.model import FILE, Field, Fields, FlatView, UnfitOptionError
 from evalgraph.readers.fields.positions import by_position
 from evalgraph.readers.rows import Annotations, combine, complete
 from evalgraph.readers.tables.header import remarks
@@ -29,7 +29,7 @@ _WITHOUT_OPTION = ("fragments", "title", "body")
 class _Extractor:
     def __init__(self, decision: Decision) -> None:
         self.decision, self.fields, self.roles = decision, decision.fields, decision.roles
-        self.view = View(self.fields, lowest_level(decision))
+        self.view = FlatView(self.fields, lowest_level(decision))
         if self.fields.margins.height and self.roles["text"].name != FILE:
             margins = (column.gather(self.view.places(self.fields.top)) for column in self.fields.margins)
             found = remarks(*margins, self.view[self.roles["text"]], self.view.error)  # type: ignore[call-arg,arg-type]

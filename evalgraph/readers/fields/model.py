@@ -33,12 +33,12 @@ def owners_of(lengths: list[int]) -> pl.Series:
 
 
 @dataclass(frozen=True, eq=False)
-class Level:
-    parent: "Level | None" = None
+class Nesting:
+    parent: "Nesting | None" = None
     owners: pl.Series | None = None  # for each item, the index of its parent in the level above
 
     @property
-    def chain(self) -> list["Level"]:
+    def chain(self) -> list["Nesting"]:
         """Return the levels from the top down to this one."""
         return [*(self.parent.chain if self.parent else []), self]
 
@@ -46,7 +46,7 @@ class Level:
 @dataclass(frozen=True, eq=False)
 class Field:
     name: str  # dotted, or the number of a column without a name
-    level: Level
+    level: Nesting
     values: pl.Series  # strings, one for each item of the level
     path: tuple[str, ...] = ()  # the folded names that lead to it; none where it has no name
     is_key: bool = False  # the keys of a mapping, or the plain items of a list
@@ -75,7 +75,7 @@ class Field:
 class Fields:
     label: str
     format: str
-    top: Level
+    top: Nesting
     # For each item of the top level: `file`, `line`, `text` if the file is about one text, and any of CALL_COLUMNS.
     origin: pl.DataFrame
     all: list[Field]
@@ -103,7 +103,7 @@ class Fields:
         names = paths.str.extract(r"([^/\\]*?)(?:\.[A-Za-z]\w{0,6})*$")
         return Field(FILE, self.top, self.origin["file"].replace_strict(paths, names, return_dtype=pl.String))
 
-    def row_numbers(self, below: Level) -> Field:
+    def row_numbers(self, below: Nesting) -> Field:
         """Return the virtual field of row numbers. In a single JSON value, it numbers the outermost list's items."""
         is_one_value = self.origin.height == 1 and self.origin["line"].has_nulls()
         level = below.chain[:2][-1] if is_one_value else self.top
@@ -163,10 +163,10 @@ class Fields:
         return found
 
 
-class View:
+class FlatView:
     """A level as flat rows: one for each of its items, and one for each ancestor item that has no children."""
 
-    def __init__(self, fields: Fields, level: Level) -> None:
+    def __init__(self, fields: Fields, level: Nesting) -> None:
         self.fields, self.levels = fields, level.chain
         places = pl.DataFrame({"0": pl.int_range(fields.origin.height, dtype=pl.UInt32, eager=True)})
         for depth, lower in enumerate(self.levels[1:], 1):
@@ -178,13 +178,13 @@ class View:
     def __len__(self) -> int:
         return self._places.height
 
-    def places(self, level: Level) -> pl.Series:
+    def places(self, level: Nesting) -> pl.Series:
         return self._places[str(self.levels.index(level))]
 
     def has(self, field: Field) -> bool:
         return field.level in self.levels
 
-    def joint_level(self, field: Field) -> Level:
+    def joint_level(self, field: Field) -> Nesting:
         """The lowest level that holds both these rows and the field."""
         return next(level for level in reversed(field.level.chain) if level in self.levels)
 
@@ -210,14 +210,14 @@ class View:
         values = self.fields.origin[column]
         return values if self._is_whole else values.gather(self._places["0"])
 
-    def only(self, rows: pl.Series) -> "View":
+    def only(self, rows: pl.Series) -> "FlatView":
         """Return a view of the rows that a boolean mask or a series of indices selects."""
-        view = object.__new__(View)
+        view = object.__new__(FlatView)
         view.fields, view.levels, view._is_whole = self.fields, self.levels, False
         view._places = self._places.filter(rows) if rows.dtype == pl.Boolean else self._places[rows]
         return view
 
-    def head(self) -> "View":
+    def head(self) -> "FlatView":
         """Return the first SAMPLE_SIZE rows, which are enough to guess roles from."""
         return self if len(self) <= SAMPLE_SIZE else self.only(pl.int_range(SAMPLE_SIZE, eager=True))
 

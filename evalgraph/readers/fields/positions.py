@@ -9,7 +9,7 @@ from evalgraph.readers.fields import values
 from evalgraph.readers.fields.asking import ask_for_roles
 from evalgraph.readers.fields.decision import Choice, Decision
 from evalgraph.readers.fields.evidence import Fit
-from evalgraph.readers.fields.model import FILE, ROW, Field, View
+from evalgraph.readers.fields.model import FILE, ROW, Field, FlatView
 from evalgraph.readers.tables.numbers import as_numbers
 
 
@@ -33,7 +33,7 @@ def _text_of_long_table(decision: Decision, first: Field) -> Field:
     return next(iter(matching), first)
 
 
-def _text(decision: Decision, view: View) -> Field:
+def _text(decision: Decision, view: FlatView) -> Field:
     fields, known = decision.fields, decision.evidence.texts
     if name := decision.given.get("text"):
         return {ROW: fields.row_numbers(fields.top), FILE: fields.file_names}.get(name) or decision.named_for("text")[0]
@@ -45,7 +45,7 @@ def _text(decision: Decision, view: View) -> Field:
     return first if names_texts and first is fields.all[0] and len(fields.all) > 1 else fields.file_names
 
 
-def _offsets(decision: Decision, view: View) -> dict[str, Field]:
+def _offsets(decision: Decision, view: FlatView) -> dict[str, Field]:
     if {"start", "end", "length"} & decision.given.keys() or len(view) < 2 - (len(decision.fields.all) > 3):
         return {}
     pairs = (pair for pair in pairwise(_filled(decision)) if int(pair[1].name) == int(pair[0].name) + 1)
@@ -108,7 +108,7 @@ def _score(decision: Decision) -> Field | None:
 def by_position(decision: Decision) -> list[tuple[Field, Field]]:
     """Return the (concept, text) column pairs, and assign the span, score, words and label roles."""
     fields, roles = decision.fields, decision.roles
-    view = View(fields, fields.top).head()
+    view = FlatView(fields, fields.top).head()
     text = roles["text"] = _text(decision, view)
     decision.concepts += (fields.named(name, "concept_column")[0] for name in decision.options.concept_column)
     if text in decision.concepts:

@@ -4,7 +4,7 @@ from itertools import takewhile
 
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import Choice, Decision
-from evalgraph.readers.fields.model import CELL, FILE, ROW, Field, View
+from evalgraph.readers.fields.model import CELL, FILE, ROW, Field, FlatView
 from evalgraph.readers.tables.numbers import as_numbers
 
 # The ranks of field names as the text's id, the clearest first.
@@ -21,7 +21,7 @@ def _is_of_a_concept(field: Field) -> bool:
     return any(map(names.concept_rank, outer))
 
 
-def _holds_mentions(field: Field, view: View) -> bool:
+def _holds_mentions(field: Field, view: FlatView) -> bool:
     """Whether a field called `text` has the words of mentions, which the offsets beside it show."""
     beside = [one for one in view.fields.all if one.level is field.level]
     start, end = (next((one for one in beside if one.last.bare in names.ROLE_NAMES[r]), None) for r in ("start", "end"))
@@ -32,7 +32,7 @@ def _holds_mentions(field: Field, view: View) -> bool:
     return is_too_short or values.fills_its_span(cells, ends - as_numbers(view[start]))
 
 
-def _rank(field: Field, concept: Field, view: View) -> int | None:
+def _rank(field: Field, concept: Field, view: FlatView) -> int | None:
     name = _name(field)
     if field.name == "key" and not field.path:  # a mapping's key, which may only number the records
         return _ANY_ID if values.is_counter(field.sample) else _KEY
@@ -64,13 +64,13 @@ def _could_be(field: Field) -> bool:
     )
 
 
-def _are_alike(view: View, first: Field, second: Field) -> bool:
+def _are_alike(view: FlatView, first: Field, second: Field) -> bool:
     """Return whether both fields group the rows into the same texts."""
     pairs = view[first].to_frame("first").with_columns(second=view[second]).unique()
     return pairs["first"].n_unique() == pairs["second"].n_unique() == pairs.height
 
 
-def _rivals_of_vague(best: Field, others: list[Field], concept: Field, view: View) -> list[Field]:
+def _rivals_of_vague(best: Field, others: list[Field], concept: Field, view: FlatView) -> list[Field]:
     """Return the fields that may name the text instead of one with a vague name: `id` may be a row number."""
     others = [
         one
@@ -89,7 +89,7 @@ def _rivals_of_vague(best: Field, others: list[Field], concept: Field, view: Vie
     ]
 
 
-def _in_files_of_one_text(decision: Decision, view: View, concept: Field, ranks: dict[Field, int]) -> Choice:
+def _in_files_of_one_text(decision: Decision, view: FlatView, concept: Field, ranks: dict[Field, int]) -> Choice:
     """Choose between the file name and a field as the text's id. A folder's file may be part of one long table."""
     files, known = decision.fields.file_names, decision.evidence.texts
     if not ranks:
@@ -111,7 +111,7 @@ def _in_files_of_one_text(decision: Decision, view: View, concept: Field, ranks:
 def texts_for(decision: Decision, concept: Field) -> Choice:
     """Return the fields that could name the texts of `concept`, or none if --text-column names an unusable one."""
     fields, known = decision.fields, decision.evidence.texts
-    view, row = View(fields, concept.level).head(), fields.row_numbers(concept.level)
+    view, row = FlatView(fields, concept.level).head(), fields.row_numbers(concept.level)
     if name := decision.given.get("text"):
         chosen = {ROW: [row], FILE: [fields.file_names]}.get(name) or decision.named_for("text")
         usable = [one for one in chosen if view.has(one) and one is not concept]

@@ -8,14 +8,14 @@ import re
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
-from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.rows import Annotations
 from evalgraph.readers.syntax.xml_file import local_name, read_xml, root_name
 
 _EQUIVALENCE = ("=", "Equivalence", "fr.inrialpes.exmo.align.impl.rel.EquivRelation")
 
 
-def recognises(given: Input) -> bool:
+def recognises(given: FileToRead) -> bool:
     head = given.file.head
     return root_name(given.file) in ("RDF", "Alignment") and bool(
         "/heterogeneity/alignment" in head and re.search(r"<(\w+:)?Alignment[\s>]", head)
@@ -31,7 +31,7 @@ def _iri(entity: Element | None) -> str | None:
     return next(values, None) or (entity.text or "").strip() or None
 
 
-def read(given: Input) -> Annotations:
+def read(given: FileToRead) -> Annotations:
     found = given.collector()
     for number, cell in enumerate(read_xml(given.file).iterfind(".//{*}Cell"), 1):
         text, concept = (_iri(cell.find(f"{{*}}entity{side}")) for side in (1, 2))

@@ -5,20 +5,20 @@ It follows `run_suggest` in Annif's `cli.py`, and `show_hits` in its `cli_util.p
 
 from pathlib import PureWindowsPath
 
-from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.rows import Annotations
 
 _HEADING = "Suggestions for "
 
 
-def recognises(given: Input) -> bool:
+def recognises(given: FileToRead) -> bool:
     return (
         given.file.head.lstrip().startswith(_HEADING)
         and "\t" not in given.file.head.lstrip().partition("\n")[0].strip()
     )
 
 
-def read(given: Input) -> Annotations:
+def read(given: FileToRead) -> Annotations:
     found, paths, text = given.collector(), dict[str, str](), None
     for line, content in given.file.lines():
         concept, *others = content.strip().split("\t")

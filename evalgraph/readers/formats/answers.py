@@ -14,7 +14,7 @@ from evalgraph.feedback import shorten
 from evalgraph.readers.fields.model import Fields
 from evalgraph.readers.files import InputFile, in_memory
 from evalgraph.readers.formats.calls import with_calls
-from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.formats.records import Record, fields_of_records
 from evalgraph.readers.syntax.json_file import read_json
 
@@ -55,7 +55,7 @@ def lines_of(file: InputFile, keeps_digits: bool = True) -> dict[str, Line]:
         raise
 
 
-def fields(label: str, files: list[Input]) -> list[Fields]:
+def fields(label: str, files: list[FileToRead]) -> list[Fields]:
     lines = [(given.file.label, *line) for given in files for line in lines_of(given.file).values()]
     # An answer is read just as the value of a mapping from Python is.
     records: list[Record] = [(file, at, None, {line["text_id"]: line.get("concepts")}) for file, at, line in lines]

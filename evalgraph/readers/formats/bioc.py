@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 
 from evalgraph.readers.fields.names import CONCEPT_ID_NAMES
 from evalgraph.readers.formats.bioc_offsets import Offsets, Passage, place
-from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.rows import UNLINKED, Annotations, Collector
 from evalgraph.readers.syntax.json_file import as_list, looks_like_json, objects_in
 from evalgraph.readers.syntax.xml_file import read_xml
@@ -24,7 +24,7 @@ _VOCABULARIES = {"mesh": "", "msh": ""} | {
 }
 
 
-def _recognises_xml(given: Input) -> bool:
+def _recognises_xml(given: FileToRead) -> bool:
     return re.match(r"\s*(<[?!][^<]*)*<(collection|document)[\s>]", given.file.head) is not None
 
 
@@ -33,7 +33,7 @@ def _documents_in(value: Any) -> Iterator[dict[str, Any]]:
         yield from [item] if "passages" in item else _documents_in(item.get("documents") or item.get("PubTator3"))
 
 
-def _recognises_json(given: Input) -> bool:
+def _recognises_json(given: FileToRead) -> bool:
     """Return whether the JSON is BioC. BigBio's records have passages too, but also a top-level `entities`."""
     return any("entities" not in document for document in _documents_in(given.json[0][1]))
 
@@ -69,7 +69,7 @@ def _concepts(infons: dict[str, list[str]], chosen: str | None) -> list[tuple[st
     ]
 
 
-def _annotation(found: Collector, given: Input, text: object, annotation: dict[str, Any], spans: Offsets) -> None:
+def _annotation(found: Collector, given: FileToRead, text: object, annotation: dict[str, Any], spans: Offsets) -> None:
     written = _infons(annotation)
     names = {fold(key): key for key in written}
     infons = {name: written[key] for name, key in names.items()}
@@ -105,7 +105,7 @@ def _part(found: Collector, holder: dict[str, Any]) -> Passage:
     return Passage(start, words(holder), [(offsets(one), words(one)) for one in objects_in(holder.get("annotations"))])
 
 
-def _document(found: Collector, given: Input, document: dict[str, Any]) -> None:
+def _document(found: Collector, given: FileToRead, document: dict[str, Any]) -> None:
     # PubTator3 gives a full text the PMC number as its id, and everything else the PMID.
     text = document.get("pmid") or document.get("id") or given.text
     if document.get("pmid") and str(text) != str(document.get("id")):
@@ -123,14 +123,14 @@ def _document(found: Collector, given: Input, document: dict[str, Any]) -> None:
     found.describe(text, "body", body)
 
 
-def _read(given: Input, documents: list[dict[str, Any]]) -> Annotations:
+def _read(given: FileToRead, documents: list[dict[str, Any]]) -> Annotations:
     found = given.collector()
     for document in documents:
         _document(found, given, document)
     return found.result()
 
 
-def _read_as_xml(given: Input) -> Annotations:
+def _read_as_xml(given: FileToRead) -> Annotations:
     root = read_xml(given.file)
     documents = list(map(_as_json, root.iter("document")))
     if len(documents) == 1 and documents[0]["id"] and documents[0]["id"] == root.findtext("key"):
@@ -141,15 +141,15 @@ def _read_as_xml(given: Input) -> Annotations:
     return _read(given, documents)
 
 
-def _read_as_json(given: Input) -> Annotations:
+def _read_as_json(given: FileToRead) -> Annotations:
     return _read(given, [document for _, value in given.json for document in _documents_in(as_list(value))])
 
 
-def recognises(given: Input) -> bool:
+def recognises(given: FileToRead) -> bool:
     return (_recognises_json if looks_like_json(given.file) else _recognises_xml)(given)
 
 
-def read(given: Input) -> Annotations:
+def read(given: FileToRead) -> Annotations:
     return (_read_as_json if looks_like_json(given.file) else _read_as_xml)(given)
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from evalgraph.readers.files import InputFile
-from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.rows import UNLINKED, Annotations, Collector, Span
 from evalgraph.readers.tables.header import fold
 
@@ -32,7 +32,7 @@ class _Mark(NamedTuple):
     words: str | None = None
 
 
-class _Link(NamedTuple):
+class _Remark(NamedTuple):
     target: str
     concept: str | None
     label: str | None = None
@@ -42,37 +42,38 @@ class _Link(NamedTuple):
 @dataclass
 class _Standoff:
     marks: dict[str, _Mark] = field(default_factory=dict)
-    links: list[_Link] = field(default_factory=list)
-    details: dict[str, list[_Link]] = field(default_factory=lambda: defaultdict(list))  # attributes and notes, by name
+    links: list[_Remark] = field(default_factory=list)
+    # Attributes and notes, by name.
+    details: dict[str, list[_Remark]] = field(default_factory=lambda: defaultdict(list))
 
     def read(self, file: InputFile) -> None:
         for line, content in file.lines():
             if mark := _SPAN.fullmatch(content):
                 self.marks[mark[1]] = _Mark(mark[2], tuple(re.findall(r"(\d+) (\d+)", mark[3])), mark[4])
             elif link := next(filter(None, (pattern.fullmatch(content) for pattern in _LINKS)), None):
-                self.links.append(_Link(line=line, **link.groupdict()))
+                self.links.append(_Remark(line=line, **link.groupdict()))
             elif detail := _ATTRIBUTE.fullmatch(content) or _NOTE.fullmatch(content):
                 value = "true" if detail[3] is None else detail[3]
-                self.details[detail[1]].append(_Link(detail[2], value, line=line))
+                self.details[detail[1]].append(_Remark(detail[2], value, line=line))
             elif not re.match(r"([AMRE#]\w*|\*)\t", content):
                 raise file.error("this is no brat annotation; the file may be cut off, or its tabs lost.", line)
 
-    def links_in(self, chosen: str, found: Collector) -> list[_Link]:
+    def links_in(self, chosen: str, found: Collector) -> list[_Remark]:
         """Return the links in the chosen note or attribute, where corpora without `N` lines keep their codes."""
         if fold(chosen) == "type":
             found.uses("concept", "type")
-            return [_Link(target, mark.kind) for target, mark in self.marks.items()]
+            return [_Remark(target, mark.kind) for target, mark in self.marks.items()]
         names = [name for name in self.details if fold(name) == fold(chosen)]
         for name in names:
             found.uses("concept", name)
         return [link for name in names for link in self.details[name] if link.target in self.marks]
 
 
-def recognises(given: Input) -> bool:
+def recognises(given: FileToRead) -> bool:
     return given.file.suffix in ("ann", "a1", "a2")
 
 
-def read(given: Input) -> Annotations:
+def read(given: FileToRead) -> Annotations:
     found, text, standoff = given.collector(), given.own_text, _Standoff()
     found.add(text)
     for file in filter(None, (given.spans, given.file)):
@@ -84,7 +85,7 @@ def read(given: Input) -> Annotations:
         for detail in details:
             more[detail.target][name] = detail.concept
     linked = {link.target for link in links}
-    unlinked = [_Link(target, None) for target in marks if target not in linked]
+    unlinked = [_Remark(target, None) for target in marks if target not in linked]
     # A shared task's answers are .a2 files alone, whose spans are in the .a1 files that it handed out.
     has_all_marks = given.file.suffix != "a2" or given.spans
     for target, concept, label, line in (*links, *unlinked):

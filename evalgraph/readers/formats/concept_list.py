@@ -6,11 +6,11 @@ from dataclasses import replace
 from evalgraph.feedback import note, plural, shorten
 from evalgraph.options.reading import COLUMN_OPTIONS
 from evalgraph.readers.fields.model import Fields
-from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.shapes.tabular import fields_of, table_of_one_text, with_common_header
 from evalgraph.readers.tables.files import read_grid, table_format
 from evalgraph.readers.tables.grid import Grid, read_delimited
-from evalgraph.readers.tables.header import TOTAL, Table
+from evalgraph.readers.tables.header import TOTAL, HeadedGrid
 
 _REMARK = re.compile(r"```[A-Za-z]*$|# ")
 _ID = re.compile(r"\S*(\d|://)\S*")
@@ -20,7 +20,7 @@ _IRI_AND_MORE = re.compile(r"<[^<>\s]+> *([,;]) *[^<\s].*")
 _ID_AND_SCORE = re.compile(r"[^\s,;]+ *([,;])(.*\1)? *(0[.,]\d+|1\.0+|\d(\.\d+)?[eE]-\d+)")
 
 
-def recognises(given: Input) -> bool:
+def recognises(given: FileToRead) -> bool:
     """Accept any file that is one text of a folder or pattern, and other files only by Annif's suffixes."""
     return given.text is not None or given.file.suffix in ("key", "annif")
 
@@ -35,13 +35,13 @@ def _delimiter(head: str) -> str:
     return found.pop() if len(found) == 1 and "\t" not in head else "\t"
 
 
-def _grid(given: Input) -> Grid:
+def _grid(given: FileToRead) -> Grid:
     file, options = given.file, given.options
     is_plain = "csv" not in (file.suffix, options.input_format) and table_format(file, options) == "csv"
     return read_delimited(file, _delimiter(file.head)) if is_plain else read_grid(file, options)
 
 
-def _without_remarks(table: Table) -> Table:
+def _without_remarks(table: HeadedGrid) -> HeadedGrid:
     """Drop code fences, comments, and a title or totals around ids. Any other lone phrase may be a concept's label."""
     first = table.rows["0"].fill_null("").to_list()
     ids = [at for at, cell in enumerate(first) if _ID.fullmatch(cell)]
@@ -58,7 +58,7 @@ def _without_remarks(table: Table) -> Table:
     return replace(table, rows=table.rows.filter([at not in found for at in range(len(first))]))
 
 
-def fields(label: str, files: list[Input]) -> list[Fields]:
+def fields(label: str, files: list[FileToRead]) -> list[Fields]:
     found = with_common_header([table_of_one_text(_grid(given), given.options) for given in files])
     tables = [(_without_remarks(table), given.own_text) for table, given in zip(found, files, strict=True)]
     layouts = ([one for one in tables if bool(one[0].names) == has_header] for has_header in (True, False))

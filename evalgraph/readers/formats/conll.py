@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.rows import Annotations, Collector
 from evalgraph.readers.tokens.columns import Columns, place_of, text_column
 from evalgraph.readers.tokens.documents import Document, Sentence, read_documents
@@ -19,15 +19,15 @@ from evalgraph.reading import TOKENS, bodies_of
 _SUFFIXES = ("conll", "iob", "iob2", "bio")
 
 
-def recognises(given: Input) -> bool:
+def recognises(given: FileToRead) -> bool:
     return given.file.suffix in _SUFFIXES or looks_like_tokens(given.file.head)
 
 
-def could_be(given: Input) -> bool:
+def could_be(given: FileToRead) -> bool:
     return layout_of(given.file.head) is not None
 
 
-def _texts(documents: list[Document], is_marked: bool, is_hipe: bool, given: Input) -> list[tuple[str, Document]]:
+def _texts(documents: list[Document], is_marked: bool, is_hipe: bool, given: FileToRead) -> list[tuple[str, Document]]:
     """Give each text an id. Without any mark of a document, a folder's file is a text, and else each sentence is."""
     if is_hipe:  # Its mentions may run on across blank lines.
         documents = [Document(one.id, [[token for some in one.sentences for token in some]]) for one in documents]
@@ -73,7 +73,7 @@ def _add_mentions(text: str, sentence: Sentence, starts: list[int], columns: Col
         found.add(text, run.concept, spans=[span], words=written, entity_type=run.type, more=more, line=line)
 
 
-def read(given: Input) -> Annotations:
+def read(given: FileToRead) -> Annotations:
     given.file.refuse_blank()
     if not (layout := layout_of(given.file.head)):
         raise given.file.error("none of its columns holds tags such as B-PER and O; check it, or give --input-format.")

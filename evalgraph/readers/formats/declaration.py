@@ -14,7 +14,7 @@ from evalgraph.readers.syntax.rdf import Description, describe
 
 
 @dataclass(frozen=True)
-class Input:
+class FileToRead:
     file: InputFile
     options: ReadingOptions
     role: str
@@ -50,11 +50,11 @@ class Format:
 
     names: tuple[str, ...]  # for --input-format
     description: str  # its row in docs/input.md
-    read: Callable[[Input], Annotations] | None = None
-    recognises: Callable[[Input], bool] = lambda given: False
+    read: Callable[[FileToRead], Annotations] | None = None
+    recognises: Callable[[FileToRead], bool] = lambda given: False
     suffixes: tuple[str, ...] = ()  # taken off a file's name to make that of its source or text
     options: tuple[str, ...] = ()  # which of --sheet, --select and the --…-column options it supports
-    fields: Callable[[str, list[Input]], list[Fields]] | None = None
-    read_together: Callable[[str, list[Input]], list[Annotations]] | None = None  # It gives a result for each file.
-    could_be: Callable[[Input], bool] = lambda given: False  # enough to recognise a file beside others of the format
+    fields: Callable[[str, list[FileToRead]], list[Fields]] | None = None
+    read_together: Callable[[str, list[FileToRead]], list[Annotations]] | None = None  # with a result for each file
+    could_be: Callable[[FileToRead], bool] = lambda given: False  # enough beside other files of the format
     has_fixed_offsets: bool = False  # The reader works them out itself, so --offsets could only spoil them.

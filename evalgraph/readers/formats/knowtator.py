@@ -11,7 +11,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from evalgraph.readers.fields.values import JOINT, LIKE_ID
-from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.rows import UNLINKED, Annotations, Collector
 from evalgraph.readers.slots import ANNOTATOR, CLASS
 from evalgraph.readers.syntax.xml_file import read_xml, root_name
@@ -20,7 +20,7 @@ from evalgraph.readers.tables.header import fold
 _PROJECT = "knowtator-project"
 
 
-class _Mention(NamedTuple):
+class _KnowtatorMention(NamedTuple):
     text: str
     annotator: str | None
     spans: list[Element]
@@ -81,7 +81,7 @@ class _Schema:
         return {name: some for name, some in values.items() if some}
 
 
-def _version_1(given: Input, root: Element, found: Collector) -> Iterator[_Mention]:
+def _version_1(given: FileToRead, root: Element, found: Collector) -> Iterator[_KnowtatorMention]:
     text, schema = root.get("textSource", "").removesuffix(".txt") or given.own_text, _Schema(root)
     found.add(text)
     for annotation in root.iter("annotation"):
@@ -89,24 +89,24 @@ def _version_1(given: Input, root: Element, found: Collector) -> Iterator[_Menti
         if (kind := schema.class_of(name)) is None:
             raise found.error(f"the annotation {name!r} has no classMention with a mentionClass; export it again.")
         spans, words = annotation.findall(".//span"), annotation.findtext("spannedText")
-        yield _Mention(text, annotation.findtext("annotator"), spans, words, kind, schema.values_of(name))
+        yield _KnowtatorMention(text, annotation.findtext("annotator"), spans, words, kind, schema.values_of(name))
 
 
-def _version_2(given: Input, root: Element, found: Collector) -> Iterator[_Mention]:
+def _version_2(given: FileToRead, root: Element, found: Collector) -> Iterator[_KnowtatorMention]:
     for document in root.iter("document"):
         found.add(text := document.get("id", "").removesuffix(".txt") or given.own_text)
         for annotation in document.iter("annotation"):
             spans = annotation.findall("span")
             words = " ... ".join(span.text or "" for span in spans)
-            yield _Mention(text, annotation.get("annotator"), spans, words, annotation.find("class"), {})
+            yield _KnowtatorMention(text, annotation.get("annotator"), spans, words, annotation.find("class"), {})
 
 
-def recognises(given: Input) -> bool:
+def recognises(given: FileToRead) -> bool:
     name = root_name(given.file)
     return name == _PROJECT or (name == "annotations" and "textSource" in given.file.head)
 
 
-def read(given: Input) -> Annotations:
+def read(given: FileToRead) -> Annotations:
     found, root, choice = given.collector(), read_xml(given.file), given.options.one_concept_column
     if root.tag not in ("annotations", _PROJECT):
         raise found.error("it has no <annotations> element, as Knowtator writes; check the format.")

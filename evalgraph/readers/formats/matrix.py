@@ -9,7 +9,7 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.readers.files import MAX_BYTES_IN_MEMORY, check_archive
-from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.rows import Annotations, complete
 from evalgraph.reading import ROW_NUMBER, Reading, Use
 
@@ -44,7 +44,7 @@ def annotations_of(label: str, matrix: Any) -> Annotations:
     )
 
 
-def read(given: Input) -> Annotations:
+def read(given: FileToRead) -> Annotations:
     from scipy.sparse import load_npz
 
     file = given.file

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from evalgraph.questions import Answer, ask
 from evalgraph.rdf.namespaces import DCT, EG, ITS, NIF, RDF
 from evalgraph.readers.fields.model import UnfitOptionError
-from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.rows import Annotations
 from evalgraph.readers.syntax.rdf import Description, blank_node, is_name, own_id
 
@@ -35,11 +35,11 @@ def _contexts(graph: Description) -> list[Any]:
     return list(dict.fromkeys([*typed, *graph.having(NIF + "isString")]))
 
 
-def recognises(given: Input) -> bool:
+def recognises(given: FileToRead) -> bool:
     return bool(given.rdf.having(ITS + "taIdentRef") or given.rdf.having(NIF + "topic") or _contexts(given.rdf))
 
 
-def _text(given: Input, context: Any) -> str:
+def _text(given: FileToRead, context: Any) -> str:
     """Return the context's IRI without its offsets as the text id, since tools disagree on the end offset."""
     if not is_name(context):
         raise given.file.error(blank_node("a nif:Context"))
@@ -93,7 +93,7 @@ def _direct_links(graph: Description, contexts: list[Any]) -> Iterator[_Link]:
             yield _Link(context, None, subjects, _SUBJECT)
 
 
-def _chosen(given: Input, links: list[_Link]) -> list[_Link]:
+def _chosen(given: FileToRead, links: list[_Link]) -> list[_Link]:
     """Return the links that --concept-column names. GERBIL counts its own topics and the mentions together."""
     if choice := given.options.one_concept_column:
         ways = [way for way in _MEANINGS if choice in (_ALL, way, way.partition(":")[2])]
@@ -109,7 +109,7 @@ def _chosen(given: Input, links: list[_Link]) -> list[_Link]:
     return links
 
 
-def _place(given: Input, link: _Link, contexts: set[Any]) -> tuple[str, tuple[str | None, str | None]]:
+def _place(given: FileToRead, link: _Link, contexts: set[Any]) -> tuple[str, tuple[str | None, str | None]]:
     """Return the link's text, and its span unless it is about the whole text."""
     graph, string = given.rdf, link.string
     span = graph.value(string, NIF + "beginIndex"), graph.value(string, NIF + "endIndex")
@@ -123,7 +123,7 @@ def _place(given: Input, link: _Link, contexts: set[Any]) -> tuple[str, tuple[st
     return _text(given, references[0]), span
 
 
-def read(given: Input) -> Annotations:
+def read(given: FileToRead) -> Annotations:
     graph, found = given.rdf, given.collector()
     contexts = _contexts(graph)
     for context in contexts:

@@ -9,7 +9,7 @@ import polars as pl
 from evalgraph.options.reading import COLUMN_OPTIONS
 from evalgraph.readers.fields.model import Fields
 from evalgraph.readers.files import InputFile
-from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.formats.records import fields_of_records
 from evalgraph.readers.shapes.tabular import fields_of
 from evalgraph.readers.tables.files import read_parquet, table_format
@@ -42,7 +42,7 @@ def _frame(file: InputFile) -> pl.DataFrame:
     return frame
 
 
-def fields(label: str, files: list[Input]) -> list[Fields]:
+def fields(label: str, files: list[FileToRead]) -> list[Fields]:
     frames = [(given, _frame(given.file)) for given in files]
     if any(dtype.is_nested() for _, frame in frames for dtype in frame.dtypes):
         records = [

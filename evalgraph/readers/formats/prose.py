@@ -1,14 +1,14 @@
 """Under --prose, a plain file that is one text's answer."""
 
-from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.rows import Annotations
 
 
-def recognises(given: Input) -> bool:
+def recognises(given: FileToRead) -> bool:
     return given.options.prose and given.text is not None and given.file.suffix in ("", "txt", "md")
 
 
-def read(given: Input) -> Annotations:
+def read(given: FileToRead) -> Annotations:
     found = given.collector()
     found.add(given.own_text, given.file.text().strip() or None)
     return found.result()

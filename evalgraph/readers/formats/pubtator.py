@@ -5,7 +5,7 @@ Checked against PubTator3's own output and the BioCreative V CDR corpus.
 
 import re
 
-from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.rows import UNLINKED, Annotations
 
 _PASSAGE = re.compile(r"([^\t|]+)\|([ta])\|(.*)")
@@ -13,12 +13,12 @@ _MENTION = re.compile(r"[^\t]+\t\d+\t\d+\t[^\t]*\t[A-Za-z][^\t]*\t")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|nan|inf", re.IGNORECASE)
 
 
-def recognises(given: Input) -> bool:
+def recognises(given: FileToRead) -> bool:
     start = given.file.head.lstrip()
     return given.file.suffix == "pubtator" or bool(_PASSAGE.match(start) or _MENTION.match(start))
 
 
-def read(given: Input) -> Annotations:
+def read(given: FileToRead) -> Annotations:
     found = given.collector()
     by_type = (given.options.one_concept_column or "").lower() == "type"
     passages: dict[str, list[str]] = {}

@@ -12,7 +12,7 @@ from evalgraph.errors import InputError
 from evalgraph.readers.fields.model import Fields, UnfitOptionError
 from evalgraph.readers.fields.names import SCORE_NAMES
 from evalgraph.readers.formats.calls import with_calls
-from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.formats.records import Record, fields_of_records
 from evalgraph.readers.shapes.tabular import table_of_rows
 from evalgraph.readers.syntax.json_file import as_list, check_nesting, looks_like_json, parse_json, without_fence
@@ -40,11 +40,11 @@ def _compiled(program: str) -> Any:
         raise InputError(f"The query of --select is neither SQL nor valid jq ({cause}); correct it.") from error
 
 
-def _unfit(given: Input, why: str) -> UnfitOptionError:
+def _unfit(given: FileToRead, why: str) -> UnfitOptionError:
     return UnfitOptionError(f"{given.file.label}: the query of --select {why}.", "select", given.options.select or "")
 
 
-def by_jq(given: Input, program: str) -> Iterator[Any]:
+def by_jq(given: FileToRead, program: str) -> Iterator[Any]:
     file, is_json = given.file, looks_like_json(given.file)
     if is_json:
         check_nesting(file, text := without_fence(file.decode(file.data())))
@@ -110,7 +110,7 @@ def _column(grid: Grid, rows: pl.DataFrame, position: int, name: str, query: str
     return checked_numbers(present, name, grid.delimiter, grid.locator(rows))
 
 
-def _by_sql(given: Input, query: str) -> Iterator[Any]:
+def _by_sql(given: FileToRead, query: str) -> Iterator[Any]:
     options = replace(given.options, text_column=None, concept_column=())
     table = table_of_rows(read_grid(given.file, options), options)
     names = [table.names[at] if table.names else None for at in range(table.grid.width)]
@@ -130,11 +130,11 @@ def _by_sql(given: Input, query: str) -> Iterator[Any]:
         raise _unfit(given, f"fails ({str(error).splitlines()[0][:300]})") from error
 
 
-def recognises(given: Input) -> bool:
+def recognises(given: FileToRead) -> bool:
     return bool(given.options.select) and not _SPARQL.match(given.options.select or "")
 
 
-def fields(label: str, files: list[Input]) -> list[Fields]:
+def fields(label: str, files: list[FileToRead]) -> list[Fields]:
     query = files[0].options.select
     if not query:
         raise InputError(f"{label}: --input-format {files[0].options.input_format} needs a query; give --select.")

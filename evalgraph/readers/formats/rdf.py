@@ -5,13 +5,13 @@ from dataclasses import replace
 from evalgraph.rdf.namespaces import EG
 from evalgraph.readers.fields.model import UnfitOptionError
 from evalgraph.readers.formats import nif, subjects, web_annotation
-from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.rows import Annotations
 from evalgraph.readers.syntax.json_file import looks_like_json
 from evalgraph.readers.syntax.rdf import rdf_format
 
 
-def read(given: Input) -> Annotations:
+def read(given: FileToRead) -> Annotations:
     if any(given.rdf.having(EG + "storeFormat")):
         raise given.file.error("it is a whole study, not one source; restore it with `evalgraph import`.")
     if web_annotation.recognises_rdf(given):
@@ -25,7 +25,7 @@ def read(given: Input) -> Annotations:
     return replace(found, reading=replace(found.reading, format=name))
 
 
-def recognises(given: Input) -> bool:
+def recognises(given: FileToRead) -> bool:
     is_bioportal = looks_like_json(given.file) and "annotatedClass" in given.file.head  # which has an @context too
     return rdf_format(given.file) is not None and not is_bioportal
 

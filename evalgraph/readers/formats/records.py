@@ -9,7 +9,7 @@ import polars as pl
 from evalgraph.options.reading import COLUMN_OPTIONS, ReadingOptions
 from evalgraph.readers.fields.model import Fields
 from evalgraph.readers.formats import services
-from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.shapes.nested import flatten
 from evalgraph.readers.syntax.json_file import looks_like_json
 
@@ -27,7 +27,7 @@ def fields_of_records(
     )
 
 
-def fields(label: str, files: list[Input]) -> list[Fields]:
+def fields(label: str, files: list[FileToRead]) -> list[Fields]:
     options, (line, first) = files[0].options, files[0].json[0]
     service = services.service_of(first, options.input_format, label) if len(files[0].json) == 1 else None
     records = [

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from evalgraph.errors import InputError
-from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.rows import Annotations, Collector
 from evalgraph.readers.syntax.rdf import own_id, rdf_format
 from evalgraph.readers.syntax.rdf_query import select, value_in_json
@@ -36,7 +36,7 @@ def _annotations(label: str, columns: Mapping[str, Sequence[str | None]]) -> Ann
     return found.result()
 
 
-def read(given: Input) -> Annotations:
+def read(given: FileToRead) -> Annotations:
     columns = select([given.file], given.options.select, _IDS)
     values = {name: [getattr(term, "value", None) for term in terms] for name, terms in columns.items()}
     return _annotations(given.file.label, values)

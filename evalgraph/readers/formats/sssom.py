@@ -10,11 +10,11 @@ import polars as pl
 
 from evalgraph.options.reading import SOURCE_FIELDS, Rule
 from evalgraph.readers.fields.model import UnfitOptionError
-from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.mappings import BUILT_IN_PREFIXES, as_curie
 from evalgraph.readers.rows import Annotations, complete
 from evalgraph.readers.tables.files import read_grid
-from evalgraph.readers.tables.header import Table, find_header, fold, without_remarks
+from evalgraph.readers.tables.header import HeadedGrid, find_header, fold, without_remarks
 from evalgraph.readers.tables.numbers import checked_numbers
 from evalgraph.reading import Reading, Use
 
@@ -32,7 +32,7 @@ def _is_header(names: list[str]) -> bool:
     return has_sides and "predicateid" in names
 
 
-def _other_column(given: Input) -> tuple[str, str] | None:
+def _other_column(given: FileToRead) -> tuple[str, str] | None:
     """Return an option that takes the text or concept from another column, as only a plain table allows."""
     options = given.options
     chosen = [("text_column", options.text_column, "subjectid")]
@@ -40,7 +40,7 @@ def _other_column(given: Input) -> tuple[str, str] | None:
     return next(((option, name) for option, name, own in chosen if name and fold(name) != own), None)
 
 
-def recognises(given: Input) -> bool:
+def recognises(given: FileToRead) -> bool:
     head = given.file.head
     if _other_column(given) or head.lstrip().startswith(("{", "[", "<")):
         return False
@@ -50,7 +50,7 @@ def recognises(given: Input) -> bool:
     return any(_is_header([*map(fold, re.split(r"[\t,;|]", line))]) for line in lines[:30])
 
 
-def _metadata(given: Input) -> dict[str, str]:
+def _metadata(given: FileToRead) -> dict[str, str]:
     """Return the YAML of each top-level key in the metadata block. SSSOM forbids the features that need a parser."""
     lines = [match[1] for _, line in given.file.lines() if (match := _COMMENT.fullmatch(line.rstrip()))]
     lines = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
@@ -59,7 +59,7 @@ def _metadata(given: Input) -> dict[str, str]:
     return dict(zip(blocks[1::2], blocks[2::2], strict=True))
 
 
-def _cells(table: Table, name: str) -> pl.Series:
+def _cells(table: HeadedGrid, name: str) -> pl.Series:
     column = table.find([name])
     return table.rows[column] if column else pl.repeat(None, table.rows.height, dtype=pl.String, eager=True)
 
@@ -74,14 +74,14 @@ def _expanded(curies: pl.Series, prefixes: dict[str, str]) -> pl.Series:
     return curies.replace({cell: "|".join(map(iri, cell.split("|"))) for cell in curies.drop_nulls().unique()})
 
 
-def _side(table: Table, side: str, metadata: dict[str, str]) -> pl.Series:
+def _side(table: HeadedGrid, side: str, metadata: dict[str, str]) -> pl.Series:
     """Return the ids of the subjects or objects, and the label for one that is a literal."""
     ids, kinds = _cells(table, f"{side}id"), _cells(table, f"{side}type").fill_null(metadata.get(f"{side}_type", ""))
     is_literal = kinds.str.contains("(?i)rdfs.literal") | (table.find([f"{side}id"]) is None)
     return ids.fill_null(pl.select(pl.when(is_literal).then(_cells(table, f"{side}label"))).to_series())
 
 
-def _scores(given: Input, table: Table) -> tuple[pl.Series, list[Use]]:
+def _scores(given: FileToRead, table: HeadedGrid) -> tuple[pl.Series, list[Use]]:
     choice = given.options.score_column
     names = [fold(choice)] if choice else [name for name in _SCORES if _cells(table, name).count()]
     if (column := table.find(names)) is None:
@@ -94,7 +94,7 @@ def _scores(given: Input, table: Table) -> tuple[pl.Series, list[Use]]:
     return scores.fill_null(1) if names[0] == "confidence" else scores, [Use("score", table.name(column))]
 
 
-def _table(given: Input) -> Table:
+def _table(given: FileToRead) -> HeadedGrid:
     grid = read_grid(given.file, given.options)
     is_metadata = grid.cells["0"].str.starts_with("#").fill_null(False)
     grid = replace(grid, cells=grid.cells.filter(~is_metadata))
@@ -105,7 +105,7 @@ def _table(given: Input) -> Table:
     return replace(table, rows=without_remarks(grid, table.rows, table.find(["predicateid"]) or "0"))
 
 
-def read(given: Input) -> Annotations:
+def read(given: FileToRead) -> Annotations:
     if other := _other_column(given):
         raise UnfitOptionError(
             f"{given.file.label}: to read {other[1]!r} in that role, give --input-format tsv.", *other

@@ -3,7 +3,7 @@
 from evalgraph.questions import Answer, ask
 from evalgraph.rdf.namespaces import DCT, EG
 from evalgraph.readers.fields.model import UnfitOptionError
-from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.rows import Annotations
 from evalgraph.readers.syntax.rdf import blank_node, own_id
 
@@ -11,7 +11,7 @@ _BOTH = "subject"
 _SUBJECTS = {"dct:subject": DCT + "subject", "dc:subject": "http://purl.org/dc/elements/1.1/subject"}
 
 
-def _properties(given: Input) -> list[str]:
+def _properties(given: FileToRead) -> list[str]:
     """Return the subject properties to read: the one that --concept-column names, or all that the file uses."""
     graph, choice = given.rdf, given.options.one_concept_column
     if choice and choice != _BOTH:
@@ -23,7 +23,7 @@ def _properties(given: Input) -> list[str]:
     return [name for name, iri in _SUBJECTS.items() if graph.having(iri)]
 
 
-def _ask_which(given: Input, used: list[str]) -> None:
+def _ask_which(given: FileToRead, used: list[str]) -> None:
     """Ask which property holds the concepts if only one has IRIs, since the other may hold free keywords."""
     graph = given.rdf
     is_linked = {
@@ -39,7 +39,7 @@ def _ask_which(given: Input, used: list[str]) -> None:
         )
 
 
-def read(given: Input) -> Annotations:
+def read(given: FileToRead) -> Annotations:
     graph, found, used = given.rdf, given.collector(), _properties(given)
     for source in graph.having(EG + "covers"):
         for text in graph.values(source, EG + "covers"):

@@ -6,7 +6,7 @@ It follows trec_eval's `get_trec_results.c`: lines that start with `#` and field
 import re
 from itertools import islice
 
-from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.rows import Annotations
 
 _ITERATION = r"(Q?0|\d(\.\d)?)"
@@ -19,12 +19,12 @@ def _is_content(line: str) -> bool:
     return line.lstrip()[:1] not in ("", "#")
 
 
-def _fits(given: Input, pattern: re.Pattern[str]) -> bool:
+def _fits(given: FileToRead, pattern: re.Pattern[str]) -> bool:
     lines = list(islice(filter(_is_content, given.file.head.splitlines()), 3))
     return bool(lines) and all(map(pattern.fullmatch, lines))
 
 
-def recognises(given: Input) -> bool:
+def recognises(given: FileToRead) -> bool:
     return _fits(given, _JUDGEMENT) or _fits(given, _RESULT)
 
 
@@ -35,7 +35,7 @@ def _cells(line: str) -> list[str]:
     return cells if is_tabbed else line.split()
 
 
-def read(given: Input) -> Annotations:
+def read(given: FileToRead) -> Annotations:
     found = given.collector()
     rows = [(line, _cells(content)) for line, content in given.file.lines() if _is_content(content)]
     width = 6 if rows and len(rows[0][1]) >= 6 else 4

@@ -5,7 +5,7 @@ from typing import Any
 
 from evalgraph.feedback import note
 from evalgraph.rdf.namespaces import DCT, EG, ITS, OA, RDF, SKOS
-from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.rows import Annotations, Collector
 from evalgraph.readers.syntax.json_file import as_list, looks_like_json, objects_in
 from evalgraph.readers.syntax.rdf import Description, blank_node, is_name, own_id, rdf_format
@@ -33,14 +33,14 @@ _TAGGING = {"tagging", "classifying", "identifying"}
 _CONCEPT_TYPES = {"SemanticTag", "Concept", "skos:Concept", SKOS + "Concept"}
 
 
-def recognises_json(given: Input) -> bool:
+def recognises_json(given: FileToRead) -> bool:
     first = objects_in(given.json[0][1])[:1]
     return any(
         "w3.org/ns/anno.jsonld" in str(item.get("@context")) or item.get("type") == "Annotation" for item in first
     )
 
 
-def recognises_rdf(given: Input) -> bool:
+def recognises_rdf(given: FileToRead) -> bool:
     return any(given.rdf.having(OA + "hasTarget"))
 
 
@@ -101,7 +101,7 @@ def _creators(annotation: Node) -> str | None:
     return " and ".join(str(name) for name in names if not _is_blank(name)) or None
 
 
-def _text(given: Input, target: Node) -> Any:
+def _text(given: FileToRead, target: Node) -> Any:
     """Return the id of a target's text. A selection without a source is in the text that the file is named after."""
     if not _is_blank(name := _iri(target)):
         return name
@@ -121,7 +121,7 @@ def _annotations_in(value: Any, elsewhere: list[str]) -> Iterator[Node]:
                 yield from _annotations_in(item.get(key), elsewhere)
 
 
-def _concept(given: Input, body: Node, motives: set[str], motives_stated: bool) -> Any:
+def _concept(given: FileToRead, body: Node, motives: set[str], motives_stated: bool) -> Any:
     """Return the concept that a body tags its target with, or None if the body is no tag."""
     motives = terms_of(body, "purpose") or motives
     kinds, words = terms_of(body, "type"), first_of(body, "value")
@@ -138,7 +138,7 @@ def _concept(given: Input, body: Node, motives: set[str], motives_stated: bool) 
     return None
 
 
-def _read(given: Input, annotations: list[Node], prefixes: dict[str, str]) -> Annotations:
+def _read(given: FileToRead, annotations: list[Node], prefixes: dict[str, str]) -> Annotations:
     found: Collector = given.collector()
     own_ids = {str(first_of(annotation, "id", "@id")) for annotation in annotations} - {"None"}
     stated = any(
@@ -185,7 +185,7 @@ def _read(given: Input, annotations: list[Node], prefixes: dict[str, str]) -> An
     return found.result()
 
 
-def read_as_json(given: Input) -> Annotations:
+def read_as_json(given: FileToRead) -> Annotations:
     values, elsewhere = [value for _, value in given.json], list[str]()
     for item in (item for value in values for item in objects_in(value)):
         _link_flattened(objects_in(item.get("@graph")))
@@ -202,12 +202,12 @@ def read_as_json(given: Input) -> Annotations:
     return found
 
 
-def read_as_rdf(given: Input) -> Annotations:
+def read_as_rdf(given: FileToRead) -> Annotations:
     nodes = _linked(given.rdf)
     return _read(given, [nodes[node] for node in given.rdf.having(OA + "hasTarget")], {})
 
 
-def read(given: Input) -> Annotations:
+def read(given: FileToRead) -> Annotations:
     is_compact = looks_like_json(given.file) and (recognises_json(given) or not rdf_format(given.file))
     return (read_as_json if is_compact else read_as_rdf)(given)
 

@@ -9,7 +9,7 @@ from evalgraph.feedback import listing
 from evalgraph.questions import Answer, ask
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.model import UnfitOptionError
-from evalgraph.readers.formats.declaration import Format, Input
+from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.rows import UNLINKED, Annotations
 from evalgraph.readers.syntax.webanno_tsv import FORMAT_LINE, Layer, Parsed
 from evalgraph.readers.tables.header import fold
@@ -91,7 +91,7 @@ def _concept(label: str, features: _Filled, name: str | None) -> _Feature | None
     return next(iter(found), None)
 
 
-def _read(given: Input, parsed: Parsed, concept: _Feature | None) -> Annotations:
+def _read(given: FileToRead, parsed: Parsed, concept: _Feature | None) -> Annotations:
     found, text, options = given.collector(), given.own_text, given.options
     found.add(text)
     found.describe(text, "body", parsed.body)
@@ -124,7 +124,7 @@ def _read(given: Input, parsed: Parsed, concept: _Feature | None) -> Annotations
     return found.result()
 
 
-def read_together(label: str, files: list[Input]) -> list[Annotations]:
+def read_together(label: str, files: list[FileToRead]) -> list[Annotations]:
     parsed = [Parsed(given.file) for given in files]
     features = _features([layer for one in parsed for layer in one.layers])
     concept = _concept(label, features, files[0].options.one_concept_column)

@@ -12,7 +12,7 @@ import polars as pl
 from evalgraph.feedback import shorten
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.fields import names, values
-from evalgraph.readers.fields.model import CELL, HEADER, Field, Fields, Level, View
+from evalgraph.readers.fields.model import CELL, HEADER, Field, Fields, FlatView, Nesting
 from evalgraph.readers.shapes.nested import Flattener
 from evalgraph.readers.tables.header import fold
 from evalgraph.readers.tables.numbers import as_numbers
@@ -83,12 +83,12 @@ def _with_headers_as_concepts(fields: Fields, options: ReadingOptions) -> Fields
             message = (
                 f"{one.shown} holds {cell}, where a concept's column has 1, 0 or a score; correct it, or give --unused."
             )
-            raise View(fields, fields.top).error(message, odd[one])
+            raise FlatView(fields, fields.top).error(message, odd[one])
     cells = pl.concat(
         own.to_frame("mark").with_row_index("row").filter(pl.col("mark") != 0).with_columns(header=pl.lit(one.name))
         for one, own in marks.items()
     ).sort("row", maintain_order=True)
-    level, is_scored = Level(fields.top, cells["row"]), not cells["mark"].is_in([-1.0, 1.0]).all()
+    level, is_scored = Nesting(fields.top, cells["row"]), not cells["mark"].is_in([-1.0, 1.0]).all()
     headers = Field(HEADER, level, cells["header"], ("concept",) * are_ids)
     written = cells["mark"].cast(pl.String).str.strip_suffix(".0")
     further = [Field(CELL, level, written, ("score",) * is_scored)] * bool((cells["mark"] != 1).any())

@@ -16,7 +16,7 @@ from evalgraph.errors import located
 from evalgraph.feedback import shorten
 from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
 from evalgraph.readers.fields import names
-from evalgraph.readers.fields.model import Field, Fields, Level, owners_of
+from evalgraph.readers.fields.model import Field, Fields, Nesting, owners_of
 from evalgraph.readers.rows import storable
 from evalgraph.readers.tables.grid import MAX_COLUMNS
 from evalgraph.readers.tables.header import fold
@@ -116,7 +116,7 @@ class Flattener:
         self._concept_names = parts(*options.concept_column)
         self._chosen = self._text_names | parts(options.score_column, *given.values())
         self._chosen |= self._concept_names | parts(*(Rule.of(rule).field for rule in options.keep))
-        self._plain_lists: dict[Level, list[tuple[list[int], Level]]] = {}
+        self._plain_lists: dict[Nesting, list[tuple[list[int], Nesting]]] = {}
 
     def _holds_concepts(self, name: str) -> bool:
         return name in self._concept_names or names.concept_rank(name) is not None
@@ -144,7 +144,7 @@ class Flattener:
         like_ids = sum(any(character.isdigit() for character in str(key)) for key in counts)
         return 2 * like_ids > len(counts) or len(counts) > 200
 
-    def _plain(self, values: list[Any], path: tuple[str, ...], level: Level, name: str, is_key: bool) -> None:
+    def _plain(self, values: list[Any], path: tuple[str, ...], level: Nesting, name: str, is_key: bool) -> None:
         kinds, fault, holds_floats = set(map(type, values)), None, False
         if kinds & {list, dict}:
             odd = next(one for one in values if isinstance(one, list | dict))
@@ -170,7 +170,7 @@ class Flattener:
         folded = tuple(map(fold, path))
         self.fields.append(Field(name, level, cells.replace("", None), folded, is_key, holds_floats, fault))
 
-    def records(self, records: list[Any], path: tuple[str, ...], level: Level) -> None:
+    def records(self, records: list[Any], path: tuple[str, ...], level: Nesting) -> None:
         keys = dict.fromkeys(chain.from_iterable(record for record in records if record))
         if len(keys) > MAX_COLUMNS:
             raise located(self.label, None, f"it has over {MAX_COLUMNS:,} fields, the limit; give a record per text.")
@@ -182,7 +182,7 @@ class Flattener:
             else:
                 self.add(values, (*path, str(key)), level)
 
-    def _plain_list(self, lists: list[list[Any] | None], path: tuple[str, ...], level: Level) -> None:
+    def _plain_list(self, lists: list[list[Any] | None], path: tuple[str, ...], level: Nesting) -> None:
         """Add a list of plain values. Parallel lists, such as concepts and their scores, share one level."""
         siblings = self._plain_lists.setdefault(level, [])
 
@@ -196,10 +196,10 @@ class Flattener:
             if siblings and fold(path[-1] if path else "") in names.SCORE_NAMES:  # missing scores are padded
                 lists = [[None] * n if one is None else one for one, n in zip(lists, siblings[0][0], strict=True)]
             lengths = [len(one or ()) for one in lists]
-            siblings.append((lengths, below := Level(level, owners_of(lengths))))
+            siblings.append((lengths, below := Nesting(level, owners_of(lengths))))
         self._plain([item for one in lists for item in one or ()], path, below, ".".join(path) or "value", is_key=True)
 
-    def _list(self, lists: list[Any], path: tuple[str, ...], level: Level) -> None:
+    def _list(self, lists: list[Any], path: tuple[str, ...], level: Nesting) -> None:
         name = fold(path[-1]) if path else ""
         may_be_vectors = (
             not path or self._holds_concepts(name) or (names.is_score(name) and level not in self._plain_lists)
@@ -225,7 +225,7 @@ class Flattener:
             item if isinstance(item, dict) else (isinstance(item, list) and _positional(item)) or {_OWN: item}
             for item in items
         ]
-        return self.records(records, path, Level(level, owners_of([len(one or ()) for one in lists])))
+        return self.records(records, path, Nesting(level, owners_of([len(one or ()) for one in lists])))
 
     def _spans(self, values: list[Any]) -> list[Any] | None:
         """Turn `[19, 24]` into `19-24`, and a list of such pairs likewise. Return None for other values."""
@@ -235,7 +235,7 @@ class Flattener:
             return [one and ["-".join(map(_whole, pair)) for pair in one] for one in values]
         return None
 
-    def add(self, values: list[Any], path: tuple[str, ...], level: Level) -> None:
+    def add(self, values: list[Any], path: tuple[str, ...], level: Nesting) -> None:
         """Add the fields that the values hold. There is one value for each item of the level."""
         kinds = set(map(type, values))
         if not kinds <= _PLAIN:
@@ -258,8 +258,8 @@ class Flattener:
             return self._list([one if one is None or isinstance(one, list) else [one] for one in values], path, level)
         return self._plain(values, path, level, ".".join(path) or "value", is_key=not path)
 
-    def by_text(self, mappings: list[dict[Any, Any]], level: Level) -> None:
-        texts = Level(level, owners_of([len(mapping) for mapping in mappings]))
+    def by_text(self, mappings: list[dict[Any, Any]], level: Nesting) -> None:
+        texts = Nesting(level, owners_of([len(mapping) for mapping in mappings]))
         self._plain([_as_json(key) for mapping in mappings for key in mapping], (), texts, "key", is_key=False)
         self.add([value for mapping in mappings for value in mapping.values()], (), texts)
 
@@ -329,7 +329,7 @@ def flatten(
 
     `by_text` says whether each value maps texts to their concepts, and is None where that is yet to be seen.
     """
-    flattener, top = Flattener(label, options, convert), Level()
+    flattener, top = Flattener(label, options, convert), Nesting()
     if by_text is None:
         values, verdicts = map(list, zip(*map(flattener.unwrapped, values), strict=True))
         by_text = all(verdicts)

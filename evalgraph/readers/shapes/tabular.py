@@ -10,9 +10,16 @@ import polars as pl
 from evalgraph.feedback import shorten
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.fields import names
-from evalgraph.readers.fields.model import FILE, HEADER, ROW, Field, Fields, Level, owners_of
+from evalgraph.readers.fields.model import FILE, HEADER, ROW, Field, Fields, Nesting, owners_of
 from evalgraph.readers.tables.grid import Grid
-from evalgraph.readers.tables.header import Table, below_header, find_header, first_full_row, fold, looks_like_names
+from evalgraph.readers.tables.header import (
+    HeadedGrid,
+    below_header,
+    find_header,
+    first_full_row,
+    fold,
+    looks_like_names,
+)
 
 _NUMBERED = re.compile(r"(top|rank|prediction|predicted|pred|gold|true|)([a-z]*?)(\d+)([a-z]*)")
 
@@ -65,7 +72,7 @@ def _is_header(options: ReadingOptions) -> Callable[[list[str]], bool]:
     return fits
 
 
-def table_of_rows(grid: Grid, options: ReadingOptions) -> Table:
+def table_of_rows(grid: Grid, options: ReadingOptions) -> HeadedGrid:
     """Find the header of a table of several texts. Without usual names, the first row may be a header or data."""
     if table := find_header(grid, _is_header(options)):
         return table
@@ -79,10 +86,10 @@ def table_of_rows(grid: Grid, options: ReadingOptions) -> Table:
             "separate them with tabs, commas or semicolons, or name the format with --input-format.",
             grid.cells["line"][0],
         )
-    return Table(grid, [], grid.cells)
+    return HeadedGrid(grid, [], grid.cells)
 
 
-def table_of_one_text(grid: Grid, options: ReadingOptions) -> Table:
+def table_of_one_text(grid: Grid, options: ReadingOptions) -> HeadedGrid:
     """Find the header of one text's file, cautiously: most are bare lists, where "Subject" may be a concept."""
     chosen = _first_concept(options)
 
@@ -96,10 +103,10 @@ def table_of_one_text(grid: Grid, options: ReadingOptions) -> Table:
     if grid.has_header or is_known or (has_concepts(first) and (chosen or not re.search(r"\d", first[0]))):
         return below_header(grid, 0)
     below_title = find_header(grid, lambda cells: has_concepts(cells) and sum(map(names.is_known, cells)) > 1)
-    return below_title or Table(grid, [], grid.cells)
+    return below_title or HeadedGrid(grid, [], grid.cells)
 
 
-def with_common_header(tables: list[Table]) -> list[Table]:
+def with_common_header(tables: list[HeadedGrid]) -> list[HeadedGrid]:
     """Treat a first row as the header if all headerless files share it and it stands above ids."""
     bare = [table for table in tables if not table.names]
     if len(bare) < 2 or any(table.grid.row(0) != bare[0].grid.row(0) for table in bare):
@@ -108,7 +115,7 @@ def with_common_header(tables: list[Table]) -> list[Table]:
     return [one if one.names else below_header(one.grid, 0) for one in tables] if looks_like_names(rows) else tables
 
 
-def _keys(table: Table) -> list[str]:
+def _keys(table: HeadedGrid) -> list[str]:
     """Return a key for each column, by which columns are aligned between the files of one source."""
     keys: list[str] = []
     for position in range(table.grid.width):
@@ -129,7 +136,7 @@ def _with_numbered(fields: Fields) -> Fields:
         numbers = sorted(kinds[concept])
         owners = pl.int_range(height * len(numbers), dtype=pl.UInt32, eager=True)
         order = owners % len(numbers) * height + owners // len(numbers)
-        level, nothing = Level(fields.top, owners // len(numbers)), pl.Series([None] * height, dtype=pl.String)
+        level, nothing = Nesting(fields.top, owners // len(numbers)), pl.Series([None] * height, dtype=pl.String)
         # Several numbered columns get the name `conceptid`, so that they outrank a single column.
         roles = [(kinds[concept], side + ("conceptid" if len(numbers) > 1 else "match"))]
         roles += [(columns, "score") for columns in scores.values() if side != "gold"][:1]
@@ -140,7 +147,7 @@ def _with_numbered(fields: Fields) -> Fields:
     return replace(fields, all=[*fields.all, *parts], parts=parts)
 
 
-def fields_of(label: str, format_name: str, tables: Sequence[tuple[Table, str | None]]) -> Fields:
+def fields_of(label: str, format_name: str, tables: Sequence[tuple[HeadedGrid, str | None]]) -> Fields:
     """Build the fields from each file's (table, text id) pair. Either all tables have a header, or none has."""
     first, is_per_text = tables[0][0], tables[0][1] is not None
     shown: dict[str, str | None] = {}
@@ -157,7 +164,7 @@ def fields_of(label: str, format_name: str, tables: Sequence[tuple[Table, str | 
     origin = {"file": pl.Series([table.grid.label for table, _ in tables]).gather(of_file), "line": cells["#line"]}
     if is_per_text:
         origin["text"] = pl.Series([text for _, text in tables], dtype=pl.String).gather(of_file)
-    top = Level()
+    top = Nesting()
     found = [
         Field(name or str(number), top, cells[key], (fold(name),) if fold(name) else ())
         for number, (key, name) in enumerate(shown.items(), 1)

@@ -19,7 +19,7 @@ def fold(name: str | None) -> str:
 
 
 @dataclass(frozen=True)
-class Table:
+class HeadedGrid:
     """A grid's rows below its header. `names` is empty where there is no header."""
 
     grid: Grid
@@ -56,7 +56,7 @@ class Table:
         return listing((shorten(cell, 30) for cell in self.names or self.grid.row(0) if cell), 12)
 
 
-def below_header(grid: Grid, index: int) -> Table:
+def below_header(grid: Grid, index: int) -> HeadedGrid:
     names = grid.row(index)
     if index:
         note(f"{grid.label}: {plural(index, 'row')} above the header taken as a title.")
@@ -64,14 +64,14 @@ def below_header(grid: Grid, index: int) -> Table:
     repeats = pl.all_horizontal(
         pl.col(str(position)).eq_missing(pl.lit(name, pl.String)) for position, name in enumerate(names)
     )
-    table = Table(grid, names, rows.filter(~repeats))
+    table = HeadedGrid(grid, names, rows.filter(~repeats))
     if table.rows.height < rows.height:
         note(f"{grid.label}: {plural(rows.height - table.rows.height, 'repeat')} of the header passed over.")
     _refuse_overflow(table)
     return table
 
 
-def _refuse_overflow(table: Table) -> None:
+def _refuse_overflow(table: HeadedGrid) -> None:
     """Raise if a row is longer than the header, since an unquoted delimiter has then shifted or cut its values."""
     named = max(position for position, name in enumerate(table.names) if name) + 1
     beyond = [str(position) for position in range(named, table.grid.width)]
@@ -86,7 +86,7 @@ def _refuse_overflow(table: Table) -> None:
             )
 
 
-def find_header(grid: Grid, is_header: Callable[[list[str]], bool]) -> Table | None:
+def find_header(grid: Grid, is_header: Callable[[list[str]], bool]) -> HeadedGrid | None:
     """The table below the first row whose folded cells satisfy `is_header`."""
     if grid.has_header:
         return below_header(grid, 0)
@@ -104,7 +104,7 @@ def first_full_row(grid: Grid) -> int:
     return (filled > 1).arg_max() or 0
 
 
-def table_of(grid: Grid, usual: Collection[str], has_header: bool = False) -> Table:
+def table_of(grid: Grid, usual: Collection[str], has_header: bool = False) -> HeadedGrid:
     """Find the header: one `usual` name in the first row, or two further down, where "Code" may be a value."""
     if table := find_header(grid, lambda cells: sum(cell in usual for cell in cells) > 1):
         return table
@@ -113,7 +113,7 @@ def table_of(grid: Grid, usual: Collection[str], has_header: bool = False) -> Ta
     is_named = cells[0] in usual or (not set(cells).isdisjoint(usual) and not re.search(r"\d|^http", cells[0]))
     if has_header or is_named or looks_like_names(grid.cells[first:]):
         return below_header(grid, first)
-    return Table(grid, [], grid.cells)
+    return HeadedGrid(grid, [], grid.cells)
 
 
 def looks_like_names(rows: pl.DataFrame) -> bool:

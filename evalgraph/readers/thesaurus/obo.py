@@ -11,7 +11,7 @@ from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.files import InputFile
 from evalgraph.readers.thesaurus.declaration import ThesaurusFormat, each
 from evalgraph.readers.thesaurus.facts import Fact, Facts, facts_of, obo_iri, with_version
-from evalgraph.readers.thesaurus.relations import IS_A, Link, Links
+from evalgraph.readers.thesaurus.relations import IS_A, Link, Relations
 
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"')
 # A value ends at a comment or at trailing modifiers such as {source="x"}.
@@ -47,7 +47,7 @@ def _stanzas(file: InputFile) -> Iterator[tuple[str, int, _Stanza]]:
     yield kind, start, stanza
 
 
-def _term(concept: str, stanza: _Stanza, idspaces: dict[str, str], links: Links) -> Iterator[Fact]:
+def _term(concept: str, stanza: _Stanza, idspaces: dict[str, str], links: Relations) -> Iterator[Fact]:
     yield concept, "concept", None, None
     for _, tag, value in stanza:
         first, *others = value.split(maxsplit=2)
@@ -78,7 +78,7 @@ def _term(concept: str, stanza: _Stanza, idspaces: dict[str, str], links: Links)
 def read(file: InputFile, options: ReadingOptions) -> Facts:
     idspaces: dict[str, str] = {}
     facts: list[Fact] = []
-    links, version = Links(), None
+    links, version = Relations(), None
     for kind, line, stanza in _stanzas(file):
         if kind == "header":
             declared = (value.split() for _, tag, value in stanza if tag == "idspace")

@@ -13,7 +13,7 @@ from evalgraph.readers.rows import storable
 from evalgraph.readers.syntax.json_file import as_list, objects_in, read_json
 from evalgraph.readers.thesaurus.declaration import ThesaurusFormat, each
 from evalgraph.readers.thesaurus.facts import Fact, Facts, facts_of, obo_codes, obo_iri, with_version
-from evalgraph.readers.thesaurus.relations import IS_A, Link, Links
+from evalgraph.readers.thesaurus.relations import IS_A, Link, Relations
 
 _PROPERTIES = {"hasAlternativeId": "alt_id", "IAO_0100001": "replaced_by", "hasOBONamespace": "namespace"}
 _Object = dict[str, Any]
@@ -72,7 +72,7 @@ def read(file: InputFile, options: ReadingOptions) -> Facts:
     }
     try:
         facts = [fact for node in nodes if node.get("type") == "CLASS" for fact in _class(node)]
-        links = Links([link for graph in graphs for link in _links(graph)], names)
+        links = Relations([link for graph in graphs for link in _links(graph)], names)
     except ValueError as error:
         raise file.error(f"an id makes no valid IRI ({error}); correct it.") from error
     versions = (

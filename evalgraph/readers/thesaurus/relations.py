@@ -25,7 +25,7 @@ class Link(NamedTuple):
 
 
 @dataclass
-class Links:
+class Relations:
     all: list[Link] = field(default_factory=list)
     names: dict[str, list[str]] = field(default_factory=dict)  # a relation's other names, the most usual first
 

@@ -13,7 +13,7 @@ CUI = r"CL?\d{6,7}"  # The NCI Metathesaurus has the same format, and starts its
 
 
 @dataclass(frozen=True)
-class Table:
+class RrfTable:
     name: str
     header: str  # A release has no header line, but an export from a database may.
     start: str  # what a row starts with
@@ -43,21 +43,21 @@ class Table:
         return fields.select(pl.col("cells").list.get(place).alias(name) for name, place in places.items())
 
 
-MRCONSO = Table(
+MRCONSO = RrfTable(
     "MRCONSO",
     "CUI|LAT|TS|LUI|STT|SUI|ISPREF|AUI|SAUI|SCUI|SDUI|SAB|TTY|CODE|STR|SRL|SUPPRESS|CVF",
     rf"{CUI}\|[A-Z]{{3}}\|[PSps]\|",
 )
-MRREL = Table(
+MRREL = RrfTable(
     "MRREL",
     "CUI1|AUI1|STYPE1|REL|CUI2|AUI2|STYPE2|RELA|RUI|SRUI|SAB|SL|RG|DIR|SUPPRESS|CVF",
     rf"{CUI}\|[^|]*\|[A-Z_]*\|[A-Z]*\|{CUI}\|",
 )
-MRCUI = Table("MRCUI", "CUI1|VER|REL|RELA|MAPREASON|CUI2|MAPIN", rf"{CUI}\|\d{{4}}\w*\|[A-Z]+\|")
-MRDOC = Table("MRDOC", "DOCKEY|VALUE|TYPE|EXPL", r"[A-Z]+\|[^|]*\|(expanded_form|release_info)\|")
+MRCUI = RrfTable("MRCUI", "CUI1|VER|REL|RELA|MAPREASON|CUI2|MAPIN", rf"{CUI}\|\d{{4}}\w*\|[A-Z]+\|")
+MRDOC = RrfTable("MRDOC", "DOCKEY|VALUE|TYPE|EXPL", r"[A-Z]+\|[^|]*\|(expanded_form|release_info)\|")
 
 
-def table_in(file: InputFile) -> Table | None:
+def table_in(file: InputFile) -> RrfTable | None:
     """Go by the content, or else by the name, so that a damaged table is refused and not passed over."""
     tables = MRCONSO, MRREL, MRCUI, MRDOC
     named = (table for table in tables if file.name.upper().startswith(f"{table.name}.RRF"))

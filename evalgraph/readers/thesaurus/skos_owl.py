@@ -15,7 +15,7 @@ from evalgraph.readers.syntax.rdf import rdf_format, statements, syntax_of
 from evalgraph.readers.thesaurus import gnd, mesh
 from evalgraph.readers.thesaurus.declaration import ThesaurusFormat, each
 from evalgraph.readers.thesaurus.facts import FACTS, Fact, Facts, facts_of, obo_codes, with_version
-from evalgraph.readers.thesaurus.relations import IS_A, Link, Links
+from evalgraph.readers.thesaurus.relations import IS_A, Link, Relations
 
 _OBO_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
 _SKOS_XL = "http://www.w3.org/2008/05/skos-xl#"
@@ -172,7 +172,7 @@ def read(file: InputFile, options: ReadingOptions) -> Facts:
         typed, found = _collect(parser, with_restrictions)
         prefixes = parser.prefixes
     declared = facts_of((iri, "concept", None, None) for iri in dict.fromkeys(_concepts(typed)))
-    links = Links(list(_links(found)), _relation_names(found))
+    links = Relations(list(_links(found)), _relation_names(found))
     parts = [declared, _wordings(found), facts_of(links.facts(options.parent_relation)), facts_of(_other_facts(found))]
     parts.append(facts_of((iri, "retired", None, None) for iri in typed[OWL + "DeprecatedClass"]))
     parts.append(facts_of((namespace, "prefix", prefix, None) for prefix, namespace in prefixes.items() if prefix))

@@ -13,7 +13,7 @@ from evalgraph.readers.syntax.json_file import looks_like_json
 from evalgraph.readers.tables.files import format_name, read_grid, table_format
 from evalgraph.readers.tables.grid import Grid, grid_of_rows
 from evalgraph.readers.tables.header import (
-    Table,
+    HeadedGrid,
     fold,
     table_of,
     without_remarks,
@@ -48,7 +48,7 @@ _MEANS_RETIRED = r"(?i)^(true|yes|y|x|1|wahr|vrai)$|retired|obsolete|deprecated"
 _MEANS_RETIRED_STATUS = r"(?i)retired|obsolete|deprecated"
 
 
-def _table(grid: Grid, options: ReadingOptions) -> tuple[Table, str]:
+def _table(grid: Grid, options: ReadingOptions) -> tuple[HeadedGrid, str]:
     """The rows below the header, if there is one, and the column of ids."""
     choice = options.one_concept_column
     named = [fold(name) for name in (choice, *options.fields(_ROLES).values()) if name and not name.isdecimal()]
@@ -62,7 +62,7 @@ def _table(grid: Grid, options: ReadingOptions) -> tuple[Table, str]:
     return table, column
 
 
-def _columns(table: Table, id_column: str, options: ReadingOptions) -> list[tuple[str, str, str | None]]:
+def _columns(table: HeadedGrid, id_column: str, options: ReadingOptions) -> list[tuple[str, str, str | None]]:
     """Each column that holds a known kind of fact: column, kind and language."""
     given = {
         _ROLES[role]: name and table.chosen(name, f"--field {role}") for role, name in options.fields(_ROLES).items()
@@ -93,7 +93,7 @@ def _grid(file: InputFile, options: ReadingOptions) -> Grid:
     return Grid(file.label, grid_of_rows(file.label, rows, numbers), delimiter=" ")
 
 
-def _usual_columns(table: Table, id_column: str, unused: list[str]) -> list[tuple[str, str, str | None]]:
+def _usual_columns(table: HeadedGrid, id_column: str, unused: list[str]) -> list[tuple[str, str, str | None]]:
     if not table.names:
         # Annif's layout, and the only one that can be told without a header.
         others = [one for one in table.rows.columns[1:] if one not in (id_column, *unused) and table.rows[one].count()]

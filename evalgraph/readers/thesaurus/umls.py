@@ -20,7 +20,7 @@ from evalgraph.readers.fields.values import holding
 from evalgraph.readers.files import InputFile
 from evalgraph.readers.thesaurus.declaration import ThesaurusFormat
 from evalgraph.readers.thesaurus.facts import FACTS, Facts, compressed, with_version
-from evalgraph.readers.thesaurus.rrf import MRCONSO, MRCUI, MRDOC, MRREL, Table, table_in
+from evalgraph.readers.thesaurus.rrf import MRCONSO, MRCUI, MRDOC, MRREL, RrfTable, table_in
 
 _LANGUAGES = {
     **{"ARA": "ar", "BAQ": "eu", "CHI": "zh", "CZE": "cs", "DAN": "da", "DUT": "nl", "ENG": "en", "EST": "et"},
@@ -82,7 +82,7 @@ def of_release(files: list[InputFile]) -> list[InputFile]:
     return [file for file in files if table_in(file)] or files
 
 
-def _lines(files: list[InputFile], table: Table) -> Iterator[pl.DataFrame]:
+def _lines(files: list[InputFile], table: RrfTable) -> Iterator[pl.DataFrame]:
     return (lines for file in files if table_in(file) == table for lines in table.lines(file))
 
 

@@ -12,7 +12,7 @@ from evalgraph.options.reading import SOURCE_FIELDS, Rule
 from evalgraph.questions import Answer, ask
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.model import UnfitOptionError
-from evalgraph.readers.formats.declaration import Input
+from evalgraph.readers.formats.declaration import FileToRead
 from evalgraph.readers.tables.header import fold
 from evalgraph.readers.tokens.documents import SENTENCE_NAMES, Token
 from evalgraph.readers.tokens.layout import TOKEN_NAMES, Layout
@@ -31,7 +31,7 @@ def place_of(name: str | None, layout: Layout) -> int | None:
     return by_name.get(fold(name)) if fold(name) else None
 
 
-def text_column(given: Input, layout: Layout) -> int | None:
+def text_column(given: FileToRead, layout: Layout) -> int | None:
     if not (name := given.options.text_column):
         usual = (place_of(one, layout) for one in (*names.TEXT_ID_NAMES, *names.FILE_NAMES))
         return next((place for place in usual if place is not None), None)
@@ -43,7 +43,7 @@ def text_column(given: Input, layout: Layout) -> int | None:
 
 @dataclass(frozen=True)
 class Columns:
-    given: Input
+    given: FileToRead
     layout: Layout
     tokens: Sequence[Token]
 

@@ -8,7 +8,7 @@ from evalgraph.feedback import shorten
 from evalgraph.readers.rows import UNLINKED, Collector
 from evalgraph.readers.tokens.columns import NO_LINK, Columns
 from evalgraph.readers.tokens.documents import Sentence
-from evalgraph.readers.tokens.tags import EMPTY, OUTSIDE, TAG, Run, runs_of
+from evalgraph.readers.tokens.tags import EMPTY, OUTSIDE, TAG, Chunk, runs_of
 
 _UNTYPED = "entity"  # the concept of a mention whose tags are a bare B and I
 _WIKIDATA_ID = re.compile(r"(?i)Q\d+|NIL")
@@ -28,25 +28,25 @@ def _tags(sentence: Sentence, columns: Columns, found: Collector) -> list[str]:
     return tags
 
 
-def _by_link(run: Run, links: list[str]) -> Iterator[Run]:
+def _by_link(run: Chunk, links: list[str]) -> Iterator[Chunk]:
     """Split a run wherever its link changes."""
     for link, group in groupby(range(run.first, run.last + 1), links.__getitem__):
         places = list(group)
-        yield Run(places[0], places[-1], run.type, link)
+        yield Chunk(places[0], places[-1], run.type, link)
 
 
-def _hipe_links(tags: list[str], links: list[str], role: str, found: Collector) -> Iterator[Run]:
+def _hipe_links(tags: list[str], links: list[str], role: str, found: Collector) -> Iterator[Chunk]:
     """Follow `collect_link_objects` in HIPE's scorer, at its usual cut of one link for each mention."""
     links = [_WIKIDATA_ID.sub(lambda match: match[0].upper(), link) if "/" not in link else link for link in links]
-    runs = list[Run]()
+    runs = list[Chunk]()
     for run in runs_of(tags):
         runs += [run._replace(concept=links[run.first])] if role == "expert" else _by_link(run, links)
     for tag, group in groupby(range(len(tags)), tags.__getitem__):
         places = list(group)
         if tag == "O":
-            runs += (Run(place, place, None, links[place]) for place in places if links[place] not in EMPTY)
+            runs += (Chunk(place, place, None, links[place]) for place in places if links[place] not in EMPTY)
         elif tag in EMPTY:  # Without any tags, the links alone say where the mentions are.
-            runs += (run for run in _by_link(Run(places[0], places[-1], None), links) if run.concept not in EMPTY)
+            runs += (run for run in _by_link(Chunk(places[0], places[-1], None), links) if run.concept not in EMPTY)
     for run in sorted(runs, key=lambda one: one.first):
         best = (run.concept or "").partition("|")[0].strip()
         if best in EMPTY:  # This is no answer at all, whereas NIL is one.
@@ -62,7 +62,7 @@ def _yago_name(written: str) -> str:
     return _YAGO_ESCAPES.sub(decoded, written)
 
 
-def _plain_links(sentence: Sentence, tags: list[str], links: list[str], found: Collector) -> Iterator[Run]:
+def _plain_links(sentence: Sentence, tags: list[str], links: list[str], found: Collector) -> Iterator[Chunk]:
     """A mention's link may stand on each of its tokens, or on only one."""
     for run in runs_of(tags):
         written = list(dict.fromkeys(link for link in links[run.first : run.last + 1] if link not in OUTSIDE))
@@ -75,7 +75,7 @@ def _plain_links(sentence: Sentence, tags: list[str], links: list[str], found: C
     found.pass_over("stray link", strays)
 
 
-def mentions_of(sentence: Sentence, columns: Columns, found: Collector) -> Iterator[Run]:
+def mentions_of(sentence: Sentence, columns: Columns, found: Collector) -> Iterator[Chunk]:
     tags, producer = _tags(sentence, columns, found), columns.layout.producer
     if columns.concept == columns.tags:
         return (run._replace(concept=run.type or _UNTYPED) for run in runs_of(tags))

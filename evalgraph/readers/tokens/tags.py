@@ -11,7 +11,7 @@ OUTSIDE = EMPTY | {"O"}
 _FIRST, _LAST = "BSU", "ESLU"
 
 
-class Run(NamedTuple):
+class Chunk(NamedTuple):
     """The tokens from `first` to `last`, both included, and what they are marked as."""
 
     first: int
@@ -24,7 +24,7 @@ def type_of(tag: str) -> str | None:
     return tag[2:] or None
 
 
-def runs_of(tags: Sequence[str]) -> Iterator[Run]:
+def runs_of(tags: Sequence[str]) -> Iterator[Chunk]:
     """Yield the mentions as conlleval and seqeval find them, which reads IOB1, IOB2, BIOES and BILOU alike.
 
     A tag that has no mention to continue begins one.
@@ -34,7 +34,7 @@ def runs_of(tags: Sequence[str]) -> Iterator[Run]:
         if first is not None:
             before = tags[place - 1]
             if tag in OUTSIDE or tag[0] in _FIRST or before[0] in _LAST or type_of(tag) != type_of(before):
-                yield Run(first, place - 1, type_of(before))
+                yield Chunk(first, place - 1, type_of(before))
                 first = None
         if first is None and tag not in OUTSIDE:
             first = place

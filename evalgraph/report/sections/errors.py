@@ -1,7 +1,9 @@
 """What goes wrong: the kinds of error, the worst concepts, confusions, and breakdowns."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -11,6 +13,7 @@ from evalgraph.analysis.breakdowns import Group
 from evalgraph.analysis.errors import NOTHING_NEAR
 from evalgraph.analysis.frames import table
 from evalgraph.feedback import plural
+from evalgraph.levels import Feature
 from evalgraph.measures.baselines import NOTHING
 from evalgraph.measures.repeats import Repeated
 from evalgraph.report import listings, tables
@@ -30,7 +33,6 @@ def _download(data: pl.DataFrame, column: str) -> pl.DataFrame:
 def kinds(report: ReportData) -> Table:
     counts = {row[:3]: row[3:] for row in report.kinds.iter_rows()}
     present = {key[1:] for key in counts}
-    by_mention = report.scored.level.has_spans
     sides = report.scored.level.error_kinds
     columns = [(o, k) for o, names in sides.items() for k in names if (o, k) in present]
     rows = []
@@ -49,15 +51,7 @@ def kinds(report: ReportData) -> Table:
         Cell("Algorithm"),
         *(Cell("False alarm" if o == "fp" else "Miss", aside=kind) for o, kind in columns),
     ]
-    note = (
-        "A false alarm is broader than a gold concept of its text, narrower, a sibling, or unrelated. A miss says "
-        "what the algorithm offered in its place. Unknown concepts are not in the thesaurus."
-    )
-    if by_mention:
-        note = (
-            "Wrong concept: the other side has the same span. Boundary: it has an overlapping span with the same "
-            "concept. Both: it has one with another concept. Otherwise a mention is spurious, or missed."
-        )
+    note = report.scored.level.words.kinds_of_error
     return Table("error-kinds", "Kinds of error", headings, rows, report.kinds, note, "stacked")
 
 
@@ -78,7 +72,9 @@ def loss(report: ReportData) -> Table:
     return Table("loss", "Finding mentions, or linking them", headings, rows, data, note)
 
 
-def wrong_words(report: ReportData) -> Table:
+def wrong_words(report: ReportData) -> Table | None:
+    if not report.options.words:
+        return None
     data = report.errors.words()
     rows = [
         [Cell(row["words"], style="words"), Cell(row["kind"]), *tallies(row, words=row["words"], kind=row["kind"])]
@@ -121,7 +117,6 @@ def worst_concepts(report: ReportData, outcome: str) -> Table:
 
 
 def confusions(report: ReportData) -> Table:
-    by_mention = report.scored.level.has_spans
     data = report.errors.confusions(only_real=True)
     rows = [
         [
@@ -131,12 +126,7 @@ def confusions(report: ReportData) -> Table:
         ]
         for row in data.head(_ROWS_SHOWN).iter_rows(named=True)
     ]
-    note = (
-        "A miss and a false alarm on the same text, where the two are relatives, or turn up together more often than "
-        "by chance. `errors --show confusions` also lists the pairs that may be a coincidence."
-    )
-    if by_mention:
-        note = "A miss and a false alarm on the same span."
+    note = report.scored.level.words.confusion
     headings = ["The gold has", "The algorithm chose", "Kind", "Times", "Algorithms", "Texts"]
     return Table("confusions", "Which concept is taken for which", headings, rows, _download(data, "gold"), note)
 
@@ -215,21 +205,25 @@ def breakdown_table(report: ReportData, breakdown: Breakdown) -> Table:
     return Table(f"breakdown-{breakdown.position}", caption, headings, rows, data, note, "matrix stacked")
 
 
+# Each table, with what it needs of the level.
+_TABLES: dict[str, tuple[Callable[[ReportData], Table | None], list[Feature]]] = {
+    "kinds": (kinds, []),
+    "loss": (loss, ["spans", "concepts"]),
+    "wrong_words": (wrong_words, ["spans"]),
+    "missed": (partial(worst_concepts, outcome="fn"), ["concepts"]),
+    "overpredicted": (partial(worst_concepts, outcome="fp"), ["concepts"]),
+    "confusions": (confusions, ["concepts"]),
+    "branch_confusions": (branch_confusions, ["concepts"]),
+}
+
+
 def _build(report: ReportData) -> Variables:
     level = report.scored.level
-    shown = {
-        "kinds": kinds(report),
-        "loss": loss(report) if level.has_links else None,
-        "wrong_words": wrong_words(report) if level.has_spans and report.options.words else None,
+    return {
+        "tables": {name: None if level.why_not(*needs) else make(report) for name, (make, needs) in _TABLES.items()},
+        "has_kinds": report.errors.has_kinds,
+        "breakdowns": [breakdown_table(report, one) for one in report.breakdowns],
     }
-    if level.has_concepts:
-        shown |= {
-            "missed": worst_concepts(report, "fn"),
-            "overpredicted": worst_concepts(report, "fp"),
-            "confusions": confusions(report),
-            "branch_confusions": branch_confusions(report),
-        }
-    return {"tables": shown, "breakdowns": [breakdown_table(report, one) for one in report.breakdowns]}
 
 
 SECTION = Section("errors", "Errors", _build, is_slow=True)

@@ -77,7 +77,7 @@ def robustness(report: ReportData) -> Table:
 
 
 def omissions(report: ReportData) -> Table | None:
-    if len(report.series) < 2 or report.scored.level.has_spans:  # omissions are defined only at the text level
+    if len(report.series) < 2 or report.scored.level.why_not("sets"):
         return None
     data, repeats = agreement.omissions(report.scored), report.repeats.words("most") or None
     titles = dict(report.words.select("id", pl.col("title").str.replace(r"(?s)^(.{79}).{2,}", "${1}…")).rows())

@@ -1,5 +1,6 @@
 """The first screen: the study's size, the verdict, and what to beware of."""
 
+from evalgraph.analysis.methods import matching_in_brief
 from evalgraph.feedback import plural
 from evalgraph.report.brief import Brief
 from evalgraph.report.cautions import cautions
@@ -12,17 +13,16 @@ from evalgraph.report.tables import explorer_link
 def _facts(report: ReportData) -> dict[str, str | None]:
     """Return the study's sizes in words, each with the link to what it counts."""
     scored, gold = report.scored, report.scored.gold
-    annotations, experts = plural(gold.size, f"gold {scored.level.noun}"), plural(len(scored.setup.experts), "expert")
-    facts = {
+    annotations, experts = (
+        plural(gold.size, f"gold {scored.level.words.noun}"),
+        plural(len(scored.setup.experts), "expert"),
+    )
+    return {
         plural(len(scored.repeats), "algorithm") + scored.repeats.words(f" in {len(scored.algorithms):,} runs"): None,
         plural(gold.text_count, "text"): explorer_link(),
         f"{annotations} from {experts}": explorer_link(algorithm=next(iter(report.runs)), outcome="gold"),
+        matching_in_brief(scored): None,
     }
-    if scored.level.has_spans:
-        slack = scored.protocol.slack
-        match = f"spans within {plural(slack, 'character')}" if slack else f"{scored.protocol.match} match"
-        return facts | {f"level {scored.level}, {match}": None}
-    return facts | {plural(gold.concept_count, "concept") if gold.concept_count else "no thesaurus": None}
 
 
 def _build(report: ReportData) -> Variables:

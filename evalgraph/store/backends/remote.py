@@ -36,7 +36,7 @@ from evalgraph.store.migrations import upgraded
 from evalgraph.store.origins import Origin
 from evalgraph.store.packed import table_turtle, unpack_table
 from evalgraph.store.study import Study
-from evalgraph.store.tables import Table
+from evalgraph.store.tables import LoadTable
 
 STATE_GRAPH = GRAPH_BASE + "state"
 _UPLOAD_BASE = "urn:evalgraph:upload:"
@@ -68,7 +68,7 @@ class _TableOnServer:
     graph: str
 
     @cached_property
-    def fetched(self) -> Table:
+    def fetched(self) -> LoadTable:
         try:
             query = f"SELECT ?subject ?data WHERE {{ GRAPH <{self.graph}> {{ ?subject ?p ?data }} }}"
             return unpack_table(self.server.select(query).rows())
@@ -108,7 +108,7 @@ class RemoteEngine(Engine):
         }
         return upgraded(Contents(parse_catalog(manifest.catalog), tables, origins))
 
-    def has(self, key: str, table: Table) -> bool:
+    def has(self, key: str, table: LoadTable) -> bool:
         return isinstance(table, _TableOnServer) and self.manifest.tables.get(key) == table.graph
 
     def of_tables(self, contents: Contents) -> Engine:
@@ -173,7 +173,7 @@ def _outdated_graphs(engine: RemoteEngine, old: Contents, new: Contents) -> list
     def is_outdated(graph: str) -> bool:
         keys = new.keys_behind(graph)
         has_same_tables = keys == old.keys_behind(graph) and all(engine.has(key, new.tables[key]) for key in keys)
-        is_missing = bool(keys) and graph not in engine.manifest.sizes  # An earlier release may not have made it.
+        is_missing = bool(keys) and graph not in engine.manifest.sizes
         return is_missing or not has_same_tables
 
     graphs = dict.fromkeys([*old.catalog.graphs, *new.catalog.graphs])
