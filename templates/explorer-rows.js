@@ -99,8 +99,8 @@ function rowsView(study, page, parts) {
         rowsAsCsv(found)),
       ...study.unknownFilters(state).map((name) => lacking(NOUNS[name] ?? name, state.get(name))),
       found.length && summary(state, found),
-      per ? unitsTable(shown, per) : rowsTable(shown),
-      pager,
+      // Rows that were left out must not read as “0 rows”.
+      ...(study.leftOut.includes(state.get("algorithm")) ? [] : [per ? unitsTable(shown, per) : rowsTable(shown), pager]),
     ];
   };
 }

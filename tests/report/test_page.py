@@ -122,13 +122,14 @@ def test_spans_are_marked_and_words_can_be_left_out(visit, tmp_path, write):
 
 def test_a_large_study_holds_a_sample_and_says_so(visit, example, tmp_path, monkeypatch):
     monkeypatch.setattr(explorer, "MAX_ROWS", 900)
-    monkeypatch.setattr(explorer, "MAX_FURTHER_ROWS", 0)
+    monkeypatch.setattr(explorer, "MAX_ROWS_WITH_LISTINGS", 0)
     page = visit(example.report(tmp_path / "r.html"))
     held = int(re.search(r"holds the concepts and words of (\d+) of the 32 texts", page.inner_text("#explorer"))[1])
     assert 0 < held == page.evaluate("loadStudy().then(study => study.held.filter(Boolean).length)") < 16
     assert len(downloaded(page, "#explorer-view button:text('CSV')")) == 320
     page.click("#table-ranking a[href*=nothing]")
     expect(page.locator("#explorer-view .gap")).to_contain_text("does not hold the rows of “baseline:nothing”")
+    expect(page.locator("#explorer-view")).not_to_contain_text("0 rows")
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ from evalgraph.store.tables import mentions
 
 # These keep the file under 30 MB. Beyond them the explorer holds an even sample of the texts.
 MAX_ROWS = 1_200_000
-MAX_FURTHER_ROWS = 300_000  # of the listings. One that does not fit is left out whole.
+MAX_ROWS_WITH_LISTINGS = 1_500_000  # A listing that does not fit is left out whole.
 MAX_WORD_BYTES = 16_000_000
 MAX_STATIC_CELLS = 25_000
 _OUTCOMES = ["tp", "fp", "fn"]
@@ -111,10 +111,13 @@ def _text_set_columns(report: ReportData, description: dict[str, Any]) -> dict[s
 
 def _held_listings(report: ReportData, held: Flags) -> tuple[list[Listing], list[Listing]]:
     """Return the listings that there is room for, and the others, of which only the names are kept."""
-    fitting, left_out, room = [], [], MAX_FURTHER_ROWS
+
+    def size_of(runs: Iterable[Run]) -> int:
+        return sum(int(run.by_text[:3, held].sum()) for run in runs)
+
+    fitting, left_out, room = [], [], MAX_ROWS_WITH_LISTINGS - size_of(report.runs.values())
     for listing in listings(report):
-        size = sum(int(run.by_text[:3, held].sum()) for run in listing.runs.values())
-        if size <= room:
+        if (size := size_of(listing.runs.values())) <= room:
             fitting.append(listing)
             room -= size
         else:
@@ -242,7 +245,7 @@ def _pack(description: dict[str, Any], columns: dict[str, Any]) -> str:
     planes = {name: _planes(column) for name, column in columns.items()}
     description["columns"] = [(name, column.size, len(planes[name])) for name, column in columns.items()]
     head = json.dumps(description, ensure_ascii=False, separators=(",", ":")).encode()
-    stream, pieces = zlib.compressobj(1), chain([len(head).to_bytes(4, "little"), head], *planes.values())
+    stream, pieces = zlib.compressobj(4), chain([len(head).to_bytes(4, "little"), head], *planes.values())
     return base64.b64encode(b"".join([*map(stream.compress, pieces), stream.flush()])).decode()
 
 
