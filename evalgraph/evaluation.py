@@ -18,6 +18,7 @@ from evalgraph.analysis.metrics import metrics
 from evalgraph.analysis.other_conventions import note_other_conventions
 from evalgraph.analysis.ranking import Rankings, design_choices
 from evalgraph.analysis.saved import results_of
+from evalgraph.analysis.tree import USUAL_LEVELS, tree
 from evalgraph.feedback import note
 from evalgraph.options.arguments import checks_arguments
 from evalgraph.options.declaration import as_tuple, require_choice, require_count, takes
@@ -166,6 +167,13 @@ class Evaluation:
         """Each error (`list`), or a summary: `kinds`, `missed`, `overpredicted`, `confusions`, `branches`, `words`."""
         only = Filter(outcome, as_tuple(kind), as_tuple(text), as_tuple(concept))
         return self._scored.repeats.told_apart(errors(self._scored, show, only, baselines))
+
+    def tree(self, concept: str | None = None, *, depth: int = USUAL_LEVELS, indented: bool = False) -> pl.DataFrame:
+        """The hits, false alarms and misses at and below each concept, for `depth` levels below `concept` or the top.
+
+        Each concept has one row. With `indented` it has one under each parent, with its label indented.
+        """
+        return self._scored.repeats.told_apart(tree(self._scored, concept, depth, indented))
 
     def agreement(self, show: str = "pairs", *, measure: str | None = None, average: str | None = None) -> pl.DataFrame:
         """The experts in `pairs`, the `human-level`, likely `omissions`, the ranking's `robustness`, what the

@@ -11,11 +11,13 @@ from evalgraph.errors import EvalgraphWarning, InputError
 
 LOGGER = logging.getLogger("evalgraph")
 _STRICT = ContextVar("strict", default=False)
+_QUIET = ContextVar("quiet", default=False)
 _SUBJECT = ContextVar("subject", default="")
 
 
 def note(message: str) -> None:
-    LOGGER.info(message)
+    if not _QUIET.get():
+        LOGGER.info(message)
 
 
 def is_strict() -> bool:
@@ -35,12 +37,11 @@ def strictly(strict: bool) -> Iterator[None]:
 @contextmanager
 def quietly() -> Iterator[None]:
     """For a trial, whose notes and warnings will come again with the real thing."""
-    was_disabled, LOGGER.disabled = LOGGER.disabled, True
+    token = _QUIET.set(True)
     try:
-        with warnings.catch_warnings(action="ignore", category=EvalgraphWarning):
-            yield
+        yield
     finally:
-        LOGGER.disabled = was_disabled
+        _QUIET.reset(token)
 
 
 @contextmanager
@@ -60,7 +61,8 @@ def about(subject: str) -> Iterator[None]:
 def warn(message: str) -> None:
     if is_strict():
         raise InputError(f"{message} (Under --strict, a warning is an error.)")
-    warnings.warn(_SUBJECT.get() + message, EvalgraphWarning, stacklevel=2)
+    if not _QUIET.get():
+        warnings.warn(_SUBJECT.get() + message, EvalgraphWarning, stacklevel=2)
 
 
 def plural(count: int, noun: str) -> str:

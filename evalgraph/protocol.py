@@ -1,11 +1,10 @@
 """The choices that an evaluation is made under."""
 
 import json
-import os
 import re
 import shlex
 from dataclasses import dataclass, replace
-from pathlib import Path
+from numbers import Number
 from typing import NamedTuple
 
 from evalgraph.conventions import CONVENTIONS, Convention
@@ -22,6 +21,13 @@ class Cut(NamedTuple):
 
     threshold: float | None = None
     top: int | None = None
+
+
+def is_number(value: object) -> bool:
+    """Return whether a value of --roll-up is meant as a depth. A file called `3` can be given as `./3`."""
+    return isinstance(value, Number) or (
+        isinstance(value, str) and bool(re.fullmatch(r"\s*[-+]?\d+(\.\d*)?\s*", value))
+    )
 
 
 def _quoted_if_needed(value: str) -> str:
@@ -54,6 +60,10 @@ class Protocol(Options):
         "Ignore mentions without a concept, as by default, or count NIL as their concept.", choices=("ignore", "count")
     )
     within: tuple[str, ...] = option("Keep only this concept and those below it.", metavar="CONCEPT")
+    roll_up: object = option(
+        "Score each concept as its ancestors at this depth or in this list, or by this crosswalk.", metavar="DEPTH|FILE"
+    )
+    exclude: object = option("Drop the concepts in this list from the predictions.", metavar="FILE")
     min_grade: float | None = option("Keep only the gold of at least this grade.", metavar="N")
     judged: bool = option("Correct the gold by the judgements: add what is right, drop what is wrong.", default=False)
     where: tuple[str, ...] = option(
@@ -105,6 +115,7 @@ class Protocol(Options):
             for rule in rules:
                 Rule.of(rule, flag)
         self._settle_tuning()
+        self._settle_roll_up()
         # A choice that only repeats the default is no choice, so it changes no signature.
         for name, default in (("several", self.rules.several), ("unlinked", "ignore"), ("slack", 0)):
             if getattr(self, name) == default:
@@ -128,6 +139,20 @@ class Protocol(Options):
         given |= {"--judged": self.judged, "--unlinked": bool(self.unlinked)}
         for flag in filter(given.get, given):
             raise InputError(f"--level span compares no concepts, so {flag} has nothing to apply to; leave it out.")
+
+    def _settle_roll_up(self) -> None:
+        if self.roll_up is None:
+            return
+        self.level.require("--roll-up", "concepts")
+        if is_number(self.roll_up):
+            if not re.fullmatch(r"0*[1-9]\d{0,8}", str(self.roll_up).strip()):
+                raise InputError(f"--roll-up cannot be {self.roll_up}: give a depth of 1 or more, or a file.")
+            object.__setattr__(self, "roll_up", int(str(self.roll_up)))
+
+    @property
+    def depth(self) -> int | None:
+        """Return the depth that concepts are rolled up to, if they are."""
+        return self.roll_up if isinstance(self.roll_up, int) else None
 
     def _settle_tuning(self) -> None:
         if not self.tune_on:
@@ -211,7 +236,7 @@ class Protocol(Options):
         return {
             one.spelling: separator.join(map(_quoted_if_needed, one.items(value)))
             for one, value in values
-            if one.always_stated or value != one.checked(None)
+            if one.always_stated or one.is_given(value)
         }
 
     def flags(self, but: "Protocol | None" = None) -> list[str]:
@@ -220,7 +245,7 @@ class Protocol(Options):
         for one in self.declared():
             value = getattr(self, one.name)
             if one.kind is object:
-                values = [Path(value).name if isinstance(value, str | os.PathLike) else "DATA"] * (value is not None)
+                values = one.items(value) * one.is_given(value)
             elif value == (getattr(but, one.name) if but else None if one.always_stated else one.checked(None)):
                 values = []
             else:

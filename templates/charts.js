@@ -1,15 +1,8 @@
 // Downloading a chart as it now looks, with a legend that names each number.
 {
-  const SVG = "http://www.w3.org/2000/svg";
   const [FONT, SIZE, LINE, MARGIN] = ["DejaVu Sans, Verdana, Arial, sans-serif", 8, 11, 10];
   const LOOK = ["fill", "stroke", "stroke-width", "opacity", "font-weight", "paint-order"];
   const pen = Object.assign(document.createElement("canvas").getContext("2d"), { font: `${SIZE}px ${FONT}` });
-
-  function shape(tag, attributes, words = "") {
-    const made = Object.assign(document.createElementNS(SVG, tag), { textContent: words });
-    for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-    return made;
-  }
 
   function wrapped(words, width) {
     const lines = [""];

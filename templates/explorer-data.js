@@ -28,6 +28,7 @@ async function loadStudy() {
     outcome: (name) => placesOf(data.outcomes, ...(name === "gold" ? ["tp", "fn"] : [name])),
     kind: (name) => placesOf(data.kinds, name),
     concept: (name) => placesOf(data.concepts.includes(name) ? data.concepts : data.codes, name),
+    below: (name) => (!data.tree ? [] : name === "(unknown)" ? data.tree.outside : data.tree.atOrBelow(meanings.concept(name))),
     missed: (name) => meanings.concept(name),
     judged: (name) => (!data.judgement ? [] : name === "none" ? [-1] : placesOf(data.judgements, ...(name === "any" ? data.judgements : [name]))),
     on: (name) => placesOf(data.texts.includes(name) ? data.texts : data.texts.map(data.shortId), name),
@@ -62,6 +63,7 @@ async function loadStudy() {
       outcome: (row) => wanted.outcome.has(data.outcome[row]),
       kind: (row) => data.outcome[row] !== 0 && wanted.kind.has(data.kind[row]),
       concept: (row) => wanted.concept.has(data.concept[row]),
+      below: (row) => wanted.below.has(data.concept[row]),
       missed: (row, text) => data.rowsOf(text).some((miss) =>
         wanted.missed.has(data.concept[miss]) && data.outcome[miss] === 2 && data.algorithm[miss] === data.algorithm[row] &&
         data.mention?.[miss] === data.mention?.[row]),
@@ -76,6 +78,7 @@ async function loadStudy() {
   }
 
   return Object.assign(data, {
+    tree: data.hasHierarchy ? treeOf(data) : null,
     meanings,
     seriesOf,
     textsOf: (set) => (data.textSets.includes(set) ? range(data.setStart, data.textSets.indexOf(set)).map((n) => data.setText[n]) : []),

@@ -7,10 +7,10 @@ function explorerParts(study, page) {
   const { link, change } = page;
 
   // `kept` are further values to hold on to, which the view had only by default.
-  function chooser(name, label, options, chosen = page.state.get(name) ?? "", kept = {}) {
+  function chooser(name, label, options, chosen = page.state.get(name) ?? "", kept = {}, section = "explorer") {
     const listed = options.some(([value]) => value === chosen) ? options : [...options, [chosen, isListing(chosen) ? chosen : `${chosen} (not in this report)`]];
     const choices = listed.map(([value, words]) => element("option", { value, selected: value === chosen }, words));
-    const select = element("select", { id: `choose-${name}`, change: (event) => change({ ...kept, [name]: event.target.value }) }, choices);
+    const select = element("select", { id: `choose-${name}`, change: (event) => change({ ...kept, [name]: event.target.value }, section) }, choices);
     return element("label", {}, `${label} `, select);
   }
   const algorithmOptions = study.algorithms.map((name) => [name, name]);

@@ -2,7 +2,7 @@
 function rowsView(study, page, parts) {
   const { JUDGED, ROW_HEADINGS, byMention, algorithmOptions, chooser, isListing, lacking, paged, downloadButton } = parts;
   const { badge, named, labelOf, wordsOf, offsetsOf, scoreOf, judgementOf, rowCells, textCell } = parts;
-  const NOUNS = { missed: "concept", on: "text", judged: "judgement", words: "mention", missedIn: "branch", chosenIn: "branch", repeats: "choice of repeats" };
+  const NOUNS = { below: "concept", missed: "concept", on: "text", judged: "judgement", words: "mention", missedIn: "branch", chosenIn: "branch", repeats: "choice of repeats" };
   const ALL = ["", "all"];
   const counted = (count, one, several = `${one}s`) => `${grouped(count)} ${count === 1 ? one : several}`;
 
@@ -11,6 +11,7 @@ function rowsView(study, page, parts) {
     return [
       state.has("concept") ? about("concept") : state.has("words") ? `Errors on “${state.get("words")}”` : "Hits, false alarms and misses",
       isListing(state.get("algorithm")) && `of ${state.get("algorithm")}`,
+      state.has("below") && (state.get("below") === "(unknown)" ? "outside the thesaurus" : `at and below ${about("below")}`),
       state.has("missed") && `where ${about("missed")} was missed`,
       state.has("on") && `on ${state.get("on")}`,
       state.has("group") && `in ${state.get("by")?.replace("texts:", "")} ${state.get("group")}`,

@@ -98,6 +98,7 @@ function textView(study, page, parts) {
       !byMention && expertsTable(text),
       hasMarks && element("p", { class: "note" }, key),
       element("div", { class: "columns sides" }, names.map(side)),
+      study.tree && ancestorChart(study, page, parts, text, names.map(([, name]) => runNamed(name)).filter((run) => run !== undefined)),
     ];
   };
 }

@@ -2,6 +2,7 @@
 //   #explorer?a=NAME&b=NAME&find=WORDS&order=…   the overview, perhaps of two algorithms
 //   #explorer?algorithm=NAME&outcome=fp&kind=…&concept=ID   the rows behind a count
 //   #explorer?text=ID&a=NAME&b=NAME   one text
+//   #tree?branch=ID&of=NAME&versus=NAME   a part of the map
 // The same may follow any other section's name, and `pick=1,3` names the algorithms to emphasise.
 // Each entry of the browser's history holds the rest of the page's view too, for Back and reload.
 loadStudy().then((study) => {
@@ -14,10 +15,13 @@ loadStudy().then((study) => {
     state: new URLSearchParams(),
     lastOverview: {},
     link: (values, ...children) => element("a", { href: address(values) }, ...children),
+    address,
+    addressWith: (values, section) => address({ ...current(), ...values }, section),
     change,
   };
   const parts = explorerParts(study, page);
   const [overview, rows, oneText] = [overviewView, rowsView, textView].map((made) => made(study, page, parts));
+  const drawMap = study.tree && document.getElementById("tree-view") ? mapView(study, page, parts) : () => {};
 
   function address(values, section = "explorer") {
     const given = Object.entries(values).filter(([, value]) => (value ?? "") !== "");
@@ -35,11 +39,11 @@ loadStudy().then((study) => {
   }
 
   // Changes the view in place: no scrolling, and the focus stays on the control that was used.
-  function change(values) {
+  function change(values, section = "explorer") {
     const { id } = document.activeElement;
     page.state = queryOf(address({ ...current(), page: null, ...values }));
     render();
-    remember("explorer");
+    remember(section);
     if (document.activeElement.id !== id) document.getElementById(id)?.focus({ preventScroll: true });
   }
 
@@ -51,6 +55,7 @@ loadStudy().then((study) => {
     const [first, ...rest] = shown().filter(Boolean);
     if (view.firstChild !== first) view.replaceChildren(first);
     replaceAfter(first, rest);
+    drawMap();
   }
 
   // A new entry of the history carries the view on, except where its address says otherwise.

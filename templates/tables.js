@@ -2,8 +2,9 @@
 document.documentElement.classList.add("has-script");
 
 // Children that are strings become text nodes, so nothing a user wrote is ever parsed as HTML.
-function element(tag, attributes = {}, ...children) {
-  const made = document.createElement(tag);
+const element = (tag, ...content) => filled(document.createElement(tag), ...content);
+const shape = (tag, ...content) => filled(document.createElementNS("http://www.w3.org/2000/svg", tag), ...content);
+function filled(made, attributes = {}, ...children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") made.addEventListener(name, value);
     else if (value !== null && value !== undefined && value !== false) made.setAttribute(name, value);

@@ -98,7 +98,13 @@ def _protocol_terms() -> str:
     terms = []
     for option in (one for one in Protocol.declared() if one.kind is object or not one.keyed_otherwise):
         datatype = {int: "integer", float: "double", bool: "boolean"}.get(option.kind, "string")
-        value = "A checksum of" if option.kind is object else "The value of"
+        value = (
+            "The value of"
+            if option.kind is not object
+            else "The number, or else a checksum, of"
+            if "|" in str(option.metavar)
+            else "A checksum of"
+        )
         terms.append(
             f'eg:{option.rdf_property} a rdf:Property ; rdfs:label "{option.name.replace("_", " ")}"@en ; '
             f"rdfs:range xsd:{datatype} ;\n"

@@ -1,9 +1,9 @@
-"""Breaking the figures down: by thesaurus branch, by frequency in the gold, or by a field of the texts."""
+"""Breaking the figures down: by branch or depth, by frequency in the gold, or by a field of the texts."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,6 +16,9 @@ from evalgraph.measures.baselines import NOTHING
 from evalgraph.scoring.scored_study import ScoredStudy
 from evalgraph.scoring.selection import field_named
 from evalgraph.store.catalog import Entry
+
+if TYPE_CHECKING:
+    from evalgraph.measures.hierarchy import Hierarchy
 
 NO_BRANCH, UNKNOWN, NO_VALUE = "(no branch)", "(unknown)", "(none)"
 _FREQUENCY_BANDS = {"0": 0, "1": 1, "2–4": 2, "5–19": 5, "20–99": 20, "100+": 100}
@@ -37,6 +40,24 @@ class ConceptSet:
     name: str
     chosen: Flags  # among the concepts in use
     size: int  # in the whole thesaurus
+    node: int | None = None  # the top of a branch
+
+
+def hierarchy_of(scored: ScoredStudy, what: str) -> "Hierarchy":
+    if (hierarchy := scored.concepts.hierarchy) is None:
+        cure = (
+            "this roll-up leaves none"
+            if scored.protocol.roll_up is not None
+            else "add a thesaurus whose concepts have parents"
+        )
+        raise InputError(f"{what} a hierarchy; {cure}.")
+    return hierarchy
+
+
+def _countable(scored: ScoredStudy) -> Flags:
+    """Return a mask of the hierarchy's nodes that count towards N."""
+    concepts, within = scored.concepts, scored.setup.within
+    return concepts.is_declared & (concepts.nodes.is_in(within.concepts.implode()).to_numpy() if within else True)
 
 
 def branches(scored: ScoredStudy) -> list[ConceptSet]:
@@ -44,24 +65,28 @@ def branches(scored: ScoredStudy) -> list[ConceptSet]:
     from evalgraph.measures.branches import top_branches
 
     gold, concepts = scored.gold, scored.concepts
-    if concepts.hierarchy is None or scored.study.thesaurus is None:
-        raise InputError("Branches need a hierarchy; add a thesaurus whose concepts have parents.")
-    found = top_branches(concepts.hierarchy, gold)
+    found = top_branches(hierarchy_of(scored, "Branches need"), gold)
     described = scored.study.describe(concepts.nodes.gather([branch.node for branch in found]))
     label = pl.coalesce("label", "concept")
     names = described.select(pl.when(label.is_duplicated()).then(label + " (" + pl.col("code") + ")").otherwise(label))
-    is_concept = concepts.is_declared
-    within = scored.setup.within
-    is_kept = concepts.nodes.is_in(within.concepts.implode()).to_numpy() if within else True
+    is_concept = _countable(scored)
     sets, placed = [], np.zeros(len(is_concept), bool)
     for name, branch in zip(names.to_series(), found, strict=True):
         inside = np.zeros(len(is_concept), bool)
         inside[branch.members] = is_concept[branch.members]
-        inside &= is_kept
-        sets.append(ConceptSet(name, inside[: len(gold.known)], int(inside.sum())))
+        sets.append(ConceptSet(name, inside[: len(gold.known)], int(inside.sum()), branch.node))
         placed |= inside
     rest = ConceptSet(NO_BRANCH, gold.known & ~placed[: len(gold.known)], (gold.concept_count or 0) - int(placed.sum()))
     return [*sets, rest, ConceptSet(UNKNOWN, ~gold.known, 0)]
+
+
+def _depths(scored: ScoredStudy) -> list[ConceptSet]:
+    gold, depth = scored.gold, hierarchy_of(scored, "Depths need").depth
+    sizes = np.bincount(depth[_countable(scored)], minlength=2)
+    sizes[1] = (gold.concept_count or 0) - sizes[2:].sum()  # A concept without any link is a root too.
+    own = depth[: len(gold.known)] * gold.known
+    sets = [ConceptSet(str(number), own == number, int(sizes[number])) for number in range(1, len(sizes))]
+    return [*sets, ConceptSet(UNKNOWN, ~gold.known, 0)]
 
 
 def _frequency_bands(scored: ScoredStudy) -> list[ConceptSet]:
@@ -155,6 +180,7 @@ class _Grouping(NamedTuple):
 
 _GROUPINGS = {
     "branch": _Grouping("concepts", lambda scored: _concept_groups(scored, branches(scored))),
+    "depth": _Grouping("concepts", lambda scored: _concept_groups(scored, _depths(scored))),
     "type": _Grouping("spans", _type_groups),
     "frequency": _Grouping("concepts", lambda scored: _concept_groups(scored, _frequency_bands(scored))),
 }

@@ -110,7 +110,7 @@ def judgements(scored: ScoredStudy, spelling: str = "f1", average: str | None = 
 def judges(scored: ScoredStudy) -> pl.DataFrame:
     """Return the agreement of each pair of judges, on the rows that both judged."""
     _require_judgements(scored)
-    study, rows = scored.study, []
+    study, rows = scored.stored, []
     for a, b in combinations(scored.setup.judges, 2):
         both = study.table(a, "judged").join(study.table(b, "judged"), on=PAIR)
         if both.height:

@@ -29,7 +29,10 @@ def signature(scored: ScoredStudy) -> str:
     """Return the version, protocol and a checksum of gold and thesaurus. Equal signatures mean comparable figures."""
     settings = scored.key.settings
     data = digest(sorted(map(_content, resting_on(scored.study.catalog, settings, scored.key.rivals))))[:8]
-    parts = {"evalgraph": __version__, **json.loads(settings), **scored.protocol.settings(","), "data": data}
+    parts = {"evalgraph": __version__, **json.loads(settings), **scored.protocol.settings(",")}
+    # Two files of one name may differ, so a file is told by its checksum.
+    parts |= {name: value for name, value in json.loads(settings).items() if name in ("roll-up", "exclude")}
+    parts["data"] = data
     if scored.setup.judges and not scored.protocol.judged:  # the graded measures use judgements even without --judged
         parts["judgements"] = digest(sorted(map(_content, scored.setup.judges)))[:8]
     return "|".join(f"{name}:{value}" for name, value in parts.items())
@@ -48,6 +51,23 @@ def _fitting(rules: tuple[str, ...]) -> str:
     return "with " + listing((rule.replace("!=", " other than ", 1).replace("=", " ", 1) for rule in rules), 99)
 
 
+def regrouping_in_words(scored: ScoredStudy) -> list[str]:
+    """Return what --roll-up and --exclude did, in words that need no knowledge of them."""
+    (listed, excluded), sentences = vars(scored.setup.files).values(), []
+    if depth := scored.protocol.depth:
+        sentences.append(f"On both sides, each concept deeper than level {depth} counted as its ancestors there.")
+    elif listed is not None and "target" in listed.columns:
+        targets = plural(listed["target"].n_unique(), "target")
+        sentences.append(f"On both sides, each concept counted as what a crosswalk to {targets} maps it to.")
+    elif listed is not None:
+        sentences.append(
+            f"On both sides, each concept counted as its nearest ancestors in a list of {listed.height:,}."
+        )
+    if excluded is not None:
+        sentences.append(f"A list of {plural(excluded.height, 'concept')} was dropped from the predictions.")
+    return [*sentences, *filter(None, [scored.roll_up_in_words])]
+
+
 def _data(scored: ScoredStudy) -> list[str]:
     protocol, gold, experts = scored.protocol, scored.gold, scored.setup.experts
     which = f" {_fitting(protocol.where)}" * bool(protocol.where)
@@ -59,7 +79,7 @@ def _data(scored: ScoredStudy) -> list[str]:
         f"with evalgraph {__version__}.",
         f"The gold is what {who}{grade}{judged}: {plural(gold.size, scored.level.words.noun)}.",
     ]
-    if thesaurus := scored.study.catalog.thesaurus:
+    if thesaurus := scored.stored.catalog.thesaurus:
         version = thesaurus.reading.version
         about = [thesaurus.name] * (thesaurus.name.lower() != "thesaurus") + [f"version {version}"] * bool(version)
         named = f" ({', '.join(about)})" * bool(about)
@@ -69,6 +89,7 @@ def _data(scored: ScoredStudy) -> list[str]:
             + f", and ids outside it {outside}" * (protocol.level.has_concepts and not protocol.within)
             + "."
         )
+    sentences += regrouping_in_words(scored)
     if protocol.within:
         sentences.append(f"Only {listing(protocol.within, 99)} and the concepts below were kept, on both sides.")
     if protocol.root:

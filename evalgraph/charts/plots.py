@@ -150,6 +150,15 @@ def calibration(lines: Lines, x_label: str, with_diagonal: bool) -> Chart:
     return chart.finish()
 
 
+def f1_against_depth(lines: Lines) -> Chart:
+    chart = Chart("f1-depth", "Micro F1 when both sides are rolled up to each depth", "Depth", "Micro F1", height=3.2)
+    for series, depth, f1 in lines:
+        chart.draw(series, depth, f1, int(np.argmin(np.abs(f1 - (f1.max() + f1[-1]) / 2))))
+    chart.axes.set(ylim=(_range_of(np.concatenate([f1 for *_, f1 in lines]))[0], 1.02))
+    chart.axes.locator_params(axis="x", integer=True)
+    return chart.finish()
+
+
 def ranking(rows: Sequence[tuple[Series, float | None, float | None, float | None]], measure: str) -> Chart:
     """The ranking table's values and intervals, as a figure of their own."""
     names = [wrapped(series.name) for series, *_ in rows]

@@ -267,6 +267,28 @@ def errors(evaluation: "Evaluation", **options: Any) -> "DataFrame":
 
 
 @cli.command()
+@click.argument("concept", required=False)
+@click.option(
+    "--depth",
+    type=click.IntRange(min=0),
+    default=2,
+    show_default=True,
+    metavar="N",
+    help="How many levels to show below CONCEPT, or from the top.",
+)
+@shared.format_option
+@shared.with_evaluation
+def tree(evaluation: "Evaluation", concept: str | None, depth: int, format: str | None) -> None:
+    """Count hits and errors at and below each concept of the thesaurus.
+
+    \b
+    Example:
+      evalgraph tree --depth 3 --algorithm tf-idf
+    """
+    shared.print_table(evaluation.tree(concept, depth=depth, indented=format in (None, "table")), format)
+
+
+@cli.command()
 @click.option(
     "--show",
     type=shared.choice("pairs", "human-level", "omissions", "robustness", "judgements", "judges"),

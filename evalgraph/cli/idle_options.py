@@ -11,12 +11,13 @@ from click.core import ParameterSource
 
 from evalgraph.conventions import Convention
 from evalgraph.options.declaration import as_tuple
+from evalgraph.protocol import is_number
 
 if TYPE_CHECKING:
     from evalgraph.study_file.job import Job
 
 _WHAT_THEY_ARE_FOR = {
-    "root": "h_f1, fmax and their like, and the branches; to score one branch alone, use --within",
+    "root": "h_f1, fmax and their like, the branches and the depths; to score one branch alone, use --within",
     "training": "psp@k",
     "information": "weighted_fmax and smin",
     "seed": "intervals and tests",
@@ -39,7 +40,9 @@ def _options_used(command: str, options: Mapping[str, Any], jobs: Iterable["Job"
         return set(_WHAT_THEY_ARE_FOR)
     measures = (measure_named(spelling, None, Convention()) for spelling in _measures(command, options, jobs))
     obeyed = {name for measure in measures for name in measure.declared.obeys}
-    if command in _WRITE_THE_REPORT or options.get("breakdown") == "branch" or options.get("show") == "branches":
+    roll_up = click.get_current_context().params.get("roll_up")
+    is_about_tree = command == "tree" or options.get("breakdown") in ("branch", "depth") or is_number(roll_up)
+    if command in _WRITE_THE_REPORT or is_about_tree or options.get("show") == "branches":
         obeyed.add("root")
     only_lists_changes = options.get("show") not in (None, "measures") and options.get("fail_below") is None
     if options.get("intervals", True) and not only_lists_changes:

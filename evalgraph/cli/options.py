@@ -102,7 +102,7 @@ measures_option = click.option(
     "-m", "--measure", "measures", multiple=True, help="Such as f1, recall@5, ndcg@10 or h_f1. Repeatable."
 )
 breakdown_option = click.option(
-    "--breakdown", metavar="BY", help="branch, frequency, the mentions' type, or a column of the texts."
+    "--breakdown", metavar="BY", help="branch, depth, frequency, the mentions' type, or a column of the texts."
 )
 
 

@@ -151,6 +151,11 @@ class Run:
         """Return a mask of the gold's rows that this run lacks."""
         return self.pairing.missed
 
+    def outcomes(self) -> list[tuple[Integers, Integers]]:
+        """Return the texts and concepts of the hits, of the false alarms, and of the misses."""
+        own = [(self.text[rows], self.concept[rows]) for rows in (self.hit, self.alarm)]
+        return [*own, (self.gold.text[self.missed], self.gold.concept[self.missed])]
+
     def steps(self, priority: Floats) -> tuple[NDArray[Any], NDArray[Any]]:
         return self.gold.matching.steps(self, priority)
 

@@ -23,8 +23,7 @@ def top_branches(hierarchy: Hierarchy, gold: Gold) -> list[Branch]:
     """
     uses = np.zeros(hierarchy.size)
     uses[: hierarchy.in_use] = gold.frequencies * gold.known
-    has_children = np.diff(hierarchy.children.indptr) > 0
-    pending = list(map(int, np.flatnonzero(hierarchy.is_top & has_children)))
+    pending = list(map(int, np.flatnonzero(hierarchy.is_top & hierarchy.has_children)))
     opened = hierarchy.is_root & ~hierarchy.is_top
     opened[hierarchy.chosen_roots] = True
     seen, branches = set(pending), []

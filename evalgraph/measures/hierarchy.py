@@ -1,6 +1,7 @@
 """The thesaurus's parent links. A concept may have many parents, and the links may form cycles."""
 
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 import polars as pl
@@ -30,8 +31,8 @@ class Hierarchy:
     @cached_property
     def is_top(self) -> Flags:
         """Return a mask of the nodes that have no ancestor outside their own cycle."""
-        count, component = connected_components(self.parents, connection="strong")
-        has_parent = np.zeros(count, bool)
+        components, component = connected_components(self.parents, connection="strong")
+        has_parent = np.zeros(components, bool)
         has_parent[component[self._child][component[self._child] != component[self._parent]]] = True
         return np.asarray(~has_parent[component])
 
@@ -48,6 +49,22 @@ class Hierarchy:
         return self.is_top | self.is_chosen_root
 
     @cached_property
+    def has_children(self) -> Flags:
+        return np.asarray(np.diff(self.children.indptr) > 0)
+
+    @cached_property
+    def depth(self) -> Integers:
+        """A root has depth 1, and any other node one more than its shallowest parent."""
+        depth, level = np.zeros(self.size, np.int32), np.flatnonzero(self.is_root)
+        for number in count(1):
+            if not len(level):
+                break
+            depth[level] = number
+            below = np.unique(self.children[level].indices)
+            level = below[depth[below] == 0]
+        return depth
+
+    @cached_property
     def links(self) -> pl.DataFrame:
         """Return each node, called `ancestor` as in `ancestry`, with each `parent` of it."""
         return pl.DataFrame(dict(zip(("ancestor", "parent"), self.parents.nonzero(), strict=True))).cast(pl.Int32)
@@ -60,9 +77,9 @@ class Hierarchy:
         """A node's `parents` or `children`."""
         return list(map(int, links.indices[links.indptr[node] : links.indptr[node + 1]]))
 
-    def _climb(self, start: int, stop: int) -> csr_array:
-        own = np.arange(start, stop, dtype=np.int32)
-        frontier = csr_array((np.ones(len(own), bool), (own - start, own)), shape=(len(own), self.size))
+    def _climb(self, nodes: Integers) -> csr_array:
+        own = np.arange(len(nodes), dtype=np.int32)
+        frontier = csr_array((np.ones(len(own), bool), (own, nodes.astype(np.int32))), shape=(len(own), self.size))
         reached, steps = frontier.astype(np.int32), 1
         while frontier.nnz:
             steps += 1
@@ -70,11 +87,32 @@ class Hierarchy:
             reached = reached + frontier * np.int32(steps)
         return reached
 
+    def ancestors(self, nodes: Integers) -> csr_array:
+        """For each of these nodes, itself and its ancestors, each with 1 + the steps of the shortest way up."""
+        passes = np.split(nodes, range(_CONCEPTS_PER_PASS, len(nodes), _CONCEPTS_PER_PASS))
+        return vstack(list(map(self._climb, passes)), "csr")
+
     @cached_property
     def ancestor_matrix(self) -> csr_array:
-        """For each concept in use, itself and its ancestors, each with 1 + the steps of the shortest way up."""
-        starts = range(0, max(self.in_use, 1), _CONCEPTS_PER_PASS)
-        return vstack([self._climb(start, min(start + _CONCEPTS_PER_PASS, self.in_use)) for start in starts], "csr")
+        """Return the `ancestors` of the concepts in use."""
+        return self.ancestors(np.arange(self.in_use))
+
+    def at_depth(self, nodes: Integers, depth: int) -> tuple[Integers, Integers]:
+        """Pair each place in `nodes` with all its ancestors of this depth, or with itself if it is no deeper."""
+        is_deeper = self.depth[nodes] > depth
+        deeper, others = np.flatnonzero(is_deeper), np.flatnonzero(~is_deeper)
+        row, ancestor = self.ancestors(nodes[deeper]).nonzero()
+        fits = self.depth[ancestor] == depth
+        return np.append(deeper[row[fits]], others), np.append(ancestor[fits], nodes[others])
+
+    def nearest_among(self, nodes: Integers, is_listed: Flags) -> tuple[Integers, Integers]:
+        """Pair each place in `nodes` with itself if it is listed, or else with its lowest listed ancestors."""
+        listed, others = np.flatnonzero(is_listed), np.flatnonzero(~is_listed[nodes])
+        reached, among = (self.ancestors(some)[:, listed] > 0 for some in (nodes[others], listed))
+        is_above = among > among.T  # In a cycle, neither of two is above the other.
+        row, place = (reached > (reached @ is_above)).nonzero()
+        own = np.flatnonzero(is_listed[nodes])
+        return np.append(others[row], own), np.append(listed[place], nodes[own])
 
     def ancestry(self, text: Integers, concept: Integers) -> pl.DataFrame:
         """Return a row for each (text, concept) and each `ancestor`, itself included, with the `steps` up to it."""

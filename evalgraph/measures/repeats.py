@@ -70,9 +70,13 @@ def resampled(figures: Sequence[Repeated], texts: int, seed: int) -> Floats:
     return np.stack([part.mean(axis=0) for part in np.split(each, ends[:-1])])
 
 
-def _welch(samples: Floats, texts: int, spread: Spread) -> tuple[float, float]:
-    """The standard error from texts and repeats together, and its degrees of freedom."""
-    parts = [(float(np.nanvar(samples)) * texts / (texts - 1), texts - 1), *spread]
+def _variance(samples: Floats, texts: int) -> float:
+    return float(np.nanvar(samples)) * texts / (texts - 1)
+
+
+def _welch(by_texts: float, texts: int, spread: Spread) -> tuple[float, float]:
+    """The standard error from the texts' variance and the repeats' together, and its degrees of freedom."""
+    parts = [(by_texts, texts - 1), *spread]
     variance = sum(part for part, _ in parts)
     welch = variance**2 / sum(part**2 / freedom for part, freedom in parts)
     # Rounded down, since with three repeats the approximation itself would use up all of the 5%.
@@ -86,7 +90,8 @@ def _interval_of(value: float, samples: Floats, texts: int, spread: Spread) -> t
     low, high = interval(samples, texts)
     if not spread or math.isnan(low):
         return low, high
-    before, after = (float(stdtrit(n, 1 - ALPHA / 2)) for n in (texts - 1, _welch(samples, texts, spread)[1]))
+    _, freedom = _welch(_variance(samples, texts), texts, spread)
+    before, after = (float(stdtrit(n, 1 - ALPHA / 2)) for n in (texts - 1, freedom))
     below, above = (
         after * math.sqrt(((end - value) / before) ** 2 + sum(part for part, _ in spread)) for end in (low, high)
     )
@@ -101,14 +106,19 @@ def own_interval(figure: Repeated, samples: Floats, texts: int) -> tuple[float, 
     return low, high
 
 
-def _p_of(p_by_texts: float, difference: float, samples: Floats, texts: int, spread: Spread) -> float:
-    """Return the larger of the randomisation test's p-value and that of Welch's test over texts and repeats."""
+def p_with_repeats(difference: float, by_texts: float, texts: int, spread: Spread) -> float:
+    """Return the p-value of Welch's test over texts and repeats. `by_texts` is the variance from the texts."""
     from scipy.special import stdtr
 
+    error, freedom = _welch(by_texts, texts, spread)
+    return 2 * float(stdtr(freedom, -abs(difference) / error))
+
+
+def _p_of(p_by_texts: float, difference: float, samples: Floats, texts: int, spread: Spread) -> float:
+    """Return the larger of the randomisation test's p-value and that of Welch's test."""
     if not spread or math.isnan(p_by_texts):
         return p_by_texts
-    error, freedom = _welch(samples, texts, spread)
-    return max(p_by_texts, 2 * float(stdtr(freedom, -abs(difference) / error)))
+    return max(p_by_texts, p_with_repeats(difference, _variance(samples, texts), texts, spread))
 
 
 def tested(

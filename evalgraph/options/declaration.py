@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cache, wraps
+from pathlib import Path
 from types import NoneType
 from typing import Any, Generic, ParamSpec, Self, TypeVar, get_args, get_origin
 
@@ -97,8 +98,14 @@ class Option:
         return first + "".join(map(str.capitalize, others))
 
     def items(self, value: Any) -> list[str]:
-        """A field's value as the flag takes it, once for each time that the flag is given."""
+        """A field's value as the flag takes it, once for each time that it is given. A path is cut to its name."""
+        if self.kind is object and not isinstance(value, int):
+            return [Path(value).name if isinstance(value, str | os.PathLike) else "DATA"]
         return list(map(str, value.written if self.by_name else value if self.repeatable else [value]))
+
+    def is_given(self, value: object) -> bool:
+        """Return whether a value differs from the default. A data frame cannot be compared with that."""
+        return value is not None if self.kind is object else value != self.checked(None)
 
     def overruled(self, old: Any, new: Any) -> Any:
         """A value for one algorithm leaves the others theirs."""
@@ -176,9 +183,7 @@ class Options:
     def given(self) -> dict[str, Any]:
         """The keywords that differ from the defaults."""
         values = ((one, getattr(self, one.name)) for one in self.declared())
-        return {
-            one.name: list(value) if one.repeatable else value for one, value in values if value != one.checked(None)
-        }
+        return {one.name: list(value) if one.repeatable else value for one, value in values if one.is_given(value)}
 
     @classmethod
     def among(cls, keywords: Mapping[str, Any]) -> Self:

@@ -118,6 +118,8 @@ class ProtocolKeywords(TypedDict, total=False):
     several: str | None
     unlinked: str | None
     within: str | Iterable[str] | None
+    roll_up: object
+    exclude: object
     min_grade: float | None
     judged: bool
     where: str | Iterable[str] | None

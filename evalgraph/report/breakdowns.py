@@ -38,8 +38,8 @@ def _is_telling(scored: ScoredStudy, by: str) -> bool:
 
 
 def _words(scored: ScoredStudy, by: str) -> str:
-    words = {"branch": "branch of the thesaurus", "type": "type of mention", "frequency": scored.level.words.frequency}
-    return f"by {words[by]}"
+    words = {"branch": "branch of the thesaurus", "depth": "depth in the thesaurus", "type": "type of mention"}
+    return f"by {words.get(by, scored.level.words.frequency)}"
 
 
 def breakdowns(scored: ScoredStudy) -> Iterator[Breakdown]:
@@ -47,7 +47,7 @@ def breakdowns(scored: ScoredStudy) -> Iterator[Breakdown]:
     kinds |= {f"texts:{field}": f"by {field}" for field in _groupings(scored)[:_FIELDS_SHOWN]}
     for position, (by, words) in enumerate(kinds.items(), 1):
         found, is_long = list(groups(scored, by)), len(scored.repeats) <= 5
-        shown = found if by == "frequency" else sorted(found, key=lambda group: -len(group.gold.text))
+        shown = found if by in ("frequency", "depth") else sorted(found, key=lambda group: -len(group.gold.text))
         if len(shown) > (most := GROUPS_SHOWN * (1 + is_long)) + 1:
             shown[most:] = [merged(scored, f"({len(shown) - most:,} more)", shown[most:])]
         yield Breakdown(position, by, words, shown, len(found), is_long)

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from evalgraph.analysis.methods import regrouping_in_words
 from evalgraph.feedback import listing, plural
 from evalgraph.measures.error_kinds import RELATIVES
 from evalgraph.measures.resampling import ALPHA
@@ -199,6 +200,7 @@ class Brief:
         sentences = {
             "Only a part of the texts counts.": scored.gold.text_count < scored.audit.gold_texts.height,
             f"Only {listing(map(_short, protocol.within), 3)} and the concepts below count.": protocol.within,
+            **dict.fromkeys(regrouping_in_words(scored), True),
             "Only the concepts that the experts rated highly enough count.": protocol.min_grade,
             "The experts' choice was corrected by later judgements.": protocol.judged,
             f"On each {scored.level.place}, only an algorithm's top {top} count{'s' * (top == 1)}.": top,

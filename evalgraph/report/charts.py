@@ -95,6 +95,15 @@ def quality_against_time(report: ReportData) -> list[Drawing]:
     return [partial(plots.quality_against_time, points, heading)] * bool(points)
 
 
+def f1_against_depth(report: ReportData) -> list[Drawing]:
+    if report.by_depth is None:
+        return []
+    parts = report.by_depth.drop_nulls().partition_by("algorithm", as_dict=True).items()
+    lines = [(report.series[name], rows["depth"].to_numpy(), rows["f1"].to_numpy()) for (name,), rows in parts]
+    shown = sorted((line for line in lines if line[0].index < MOST_SHOWN), key=lambda line: line[0].index)
+    return [partial(plots.f1_against_depth, shown)] * bool(shown)
+
+
 def ranking(report: ReportData) -> Drawing:
     rows = report.ranking.select("algorithm", "value", "low", "high").iter_rows()
     intervals = [(report.series[name], value, low, high) for name, value, low, high in rows if name in report.series]

@@ -8,9 +8,12 @@ import numpy as np
 import polars as pl
 
 from evalgraph.analysis import agreement
+from evalgraph.analysis.branch_findings import BranchFindings, branch_findings
+from evalgraph.analysis.breakdowns import branches
 from evalgraph.analysis.comparison import Comparison
 from evalgraph.analysis.costs import costs_at, hull_points
 from evalgraph.analysis.curves import hulls_of
+from evalgraph.analysis.depths import f1_by_depth
 from evalgraph.analysis.errors import NOTHING_NEAR, Errors
 from evalgraph.charts.series import Series
 from evalgraph.ingest.audit import summarised
@@ -134,6 +137,21 @@ class ReportData:
         places = {name: place for place, name in enumerate([*shown, NOTHING_NEAR])}
         merged = np.array([places.get(name, max(len(shown) - 1, 0)) for name in names], np.int32)
         return pl.Series(list(places)), merged[home]
+
+    @cached_property
+    def leaders_f1(self) -> float:
+        f1 = self.measure("f1")
+        return self.repeats.figure(next(iter(self.series)), lambda run: f1.of(self.runs[run])).value
+
+    @cached_property
+    def branch_findings(self) -> BranchFindings:
+        if self.scored.concepts.hierarchy is None:
+            return BranchFindings()
+        return branch_findings(self.scored, branches(self.scored), next(iter(self.series)), self.leaders_f1)
+
+    @cached_property
+    def by_depth(self) -> pl.DataFrame | None:
+        return f1_by_depth(self.scored)
 
     @cached_property
     def branch_pairs(self) -> pl.DataFrame:

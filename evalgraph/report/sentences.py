@@ -176,6 +176,22 @@ class Verdict:
             f"and {both} in both."
         )
 
+    def _branches(self) -> str | None:
+        found, sentences = self._report.branch_findings, []
+        if weakest := found.weakest:
+            sentences.append(
+                f"{self._name} is weakest in {weakest.branch.name}, with micro F1 {weakest.f1:.3f} against "
+                f"{weakest.against:.3f} overall."
+            )
+        if found.better:
+            leads = (
+                f"{one.algorithm} in {one.branch.name} ({one.f1:.3f} against {one.against:.3f})" for one in found.better
+            )
+            verb = "are" if len(found.better) > 1 else "is"
+            sentences.append(f"Better than {self._name} by micro F1 {verb} {listing(leads, 4)}.")
+        correction = f"That holds after correcting for {found.tested:,} branches."
+        return " ".join([*sentences, correction]) if sentences and self._first else None
+
     def _design(self) -> str | None:
         effects = self._report.effects
         if effects is None or effects["p_adjusted"].count() == 0:
@@ -243,6 +259,7 @@ class Verdict:
             ("How sure", " ".join(filter(None, (self._certainty(), self._scored.coverage.in_words))), "comparison"),
             ("Why", self._reason(), "errors"),
             ("Mentions", self._mentions(), "errors"),
+            ("Where", self._branches(), "tree"),
             ("Cut-off", self._report.comparison.leader_after_cutting(), "curves"),
             ("Design", self._design(), "comparison"),
             ("Baselines", " ".join(filter(None, (self._guessing(), self._accuracy()))), "accuracy"),

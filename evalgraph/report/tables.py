@@ -80,10 +80,12 @@ def with_rest(rows: pl.DataFrame, column: str, height: int, **totals: int) -> pl
     return pl.concat([rows, more], how="diagonal_relaxed")
 
 
+def fragment(section: str, **view: object) -> str:
+    return f"#{section}?" + urlencode({key: value for key, value in view.items() if value is not None}, quote_via=quote)
+
+
 def explorer_link(**filters: object) -> str:
-    return "#explorer?" + urlencode(
-        {key: value for key, value in filters.items() if value is not None}, quote_via=quote
-    )
+    return fragment("explorer", **filters)
 
 
 def count(value: float | None, link: str | None = None) -> Cell:

@@ -27,6 +27,7 @@ class Concepts:
 
     def __init__(self, study: Study, protocol: Protocol) -> None:
         self._study, self._roots, self._rules = study, protocol.root, protocol.rules
+        self._is_rolled_up = protocol.roll_up is not None
         self._are_ignored = not protocol.level.has_concepts
 
     @property
@@ -103,7 +104,8 @@ class Concepts:
         ids = resolve_written(self._study.thesaurus, written, option)
         strays = ids.filter(pl.col("status").is_in([*OUTSIDE, "nil"]) | (self._study.thesaurus is None))
         if strays.height:
-            raise InputError(f"{option} {shorten(strays['cell'][0])} is not one concept of the thesaurus; give its id.")
+            cure = "give the id of one that --roll-up keeps" if self._is_rolled_up else "give its id"
+            raise InputError(f"{option} {shorten(strays['cell'][0])} is not one concept of the thesaurus; {cure}.")
         return ids["concept"]
 
     @cached_property

@@ -1,5 +1,6 @@
 """The key under which results are saved, and the saved counts that may stand in for a query."""
 
+import hashlib
 import json
 from dataclasses import dataclass
 
@@ -13,6 +14,12 @@ from evalgraph.store.results import COUNT_COLUMNS, RESULTS
 from evalgraph.store.study import Study
 
 
+def _checksums(tables: dict[str, pl.DataFrame | None]) -> dict[str, str]:
+    """Return a checksum of each table that an option gives, by the option's spelling."""
+    written = ((name, table.sort(pl.all()).write_csv()) for name, table in tables.items() if table is not None)
+    return {name.replace("_", "-"): hashlib.sha256(rows.encode()).hexdigest() for name, rows in written}
+
+
 @dataclass(frozen=True)
 class ResultsKey:
     """The cache key for a protocol's results. `store.results` drops them when the data change."""
@@ -24,7 +31,8 @@ class ResultsKey:
     def of(cls, study: Study, setup: Setup, weights: Weights) -> "ResultsKey":
         protocol = setup.protocol
         rivals = [*(setup.algorithms if protocol.algorithms_choose_texts else ()), *pooled_algorithms(study, protocol)]
-        return cls(json.dumps(protocol.settings() | weights.checksums()), tuple(one.iri for one in rivals))
+        checksums = _checksums(vars(weights) | vars(setup.files))
+        return cls(json.dumps(protocol.settings() | checksums), tuple(one.iri for one in rivals))
 
 
 def saved_counts(study: Study, algorithms: tuple[Entry, ...], key: ResultsKey) -> pl.DataFrame:

@@ -2,21 +2,26 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 from urllib.parse import unquote
 
 import polars as pl
 
+from evalgraph.cores import side_by_side
 from evalgraph.ids.resolve import IDS, OUTSIDE
 from evalgraph.ids.thesaurus import Thesaurus
 from evalgraph.ingest.annotations import merge_and_rank
 from evalgraph.ingest.mentions import mention_tables
 from evalgraph.protocol import Protocol
 from evalgraph.rdf.iris import CONCEPT_BASE
+from evalgraph.scoring.concept_files import ConceptFiles
+from evalgraph.scoring.roll_up import RollUp, roll_up_of
+from evalgraph.scoring.weights import Weights
 from evalgraph.store.catalog import SOURCE_ROLES, Entry
 from evalgraph.store.study import Study
-from evalgraph.store.tables import held, mentions
+from evalgraph.store.tables import LoadTable, held, mentions
 
 NO_CONCEPT = CONCEPT_BASE + "NIL"
 _NO_CELL = "\0"  # stands for the empty cell of an unlinked mention
@@ -29,6 +34,7 @@ class _Source(NamedTuple):
 
 
 _Rewrite = Callable[[Entry, _Source], _Source]
+_Tables = dict[str, pl.DataFrame]  # those of a source that change, by name
 
 
 def _entity(iri: str) -> str:
@@ -97,24 +103,71 @@ def _links_with_nil(source: _Source, texts: pl.DataFrame, merges_ids: bool) -> p
     return links.with_columns(pl.col("^grade$").fill_null(1))
 
 
-def _new_tables(study: Study, entry: Entry, protocol: Protocol, rewrites: list[_Rewrite]) -> dict[str, pl.DataFrame]:
+def _with_ids(source: _Source, ids: pl.DataFrame) -> _Source:
+    """A row that loses all its concepts goes too, or it would count as a mention without a concept."""
+    lost = source.ids.join(ids, on="cell", how="anti")["cell"]
+    is_lost = pl.col("concept").is_in(lost.implode()).fill_null(False)
+    return _Source(source.rows.filter(~is_lost) if lost.len() else source.rows, ids)
+
+
+def _without(excluded: pl.Series, entry: Entry, source: _Source) -> _Source:
+    is_excluded = pl.col("concept").is_in(excluded.implode()).fill_null(False)
+    return _with_ids(source, source.ids.filter(~is_excluded)) if entry.role == "algorithm" else source
+
+
+def _rolled(roll_up: RollUp, _: Entry, source: _Source) -> _Source:
+    was_outside = pl.col("status").is_in(OUTSIDE) & pl.col("target").is_in(roll_up.kept.implode())
+    status = pl.when(was_outside).then(pl.lit("known")).otherwise("status")
+    ids = roll_up.of_rows(source.ids).select("cell", "written", concept="target", status=status)
+    return _with_ids(source, ids.unique(["cell", "concept"], keep="first", maintain_order=True))
+
+
+def _rewritten_tables(rewrites: list[_Rewrite], study: Study, entry: Entry) -> _Tables:
     source = stored = _Source(study.table(entry, "rows"), study.table(entry, "ids"))
     for rewrite in rewrites:
         source = rewrite(entry, source)
-    tables, texts, has_spans = {}, study.table(entry, "texts"), bool(entry.sizes.get("spans"))
-    if source.rows.height < stored.rows.height or not source.ids.equals(stored.ids):
-        tables = {"ids": source.ids, "annotations": merge_and_rank(mentions(source.rows, texts, source.ids))}
-        tables |= mention_tables(source.rows, texts, source.ids) if has_spans else {}
-    if protocol.counts_unlinked and has_spans:
-        links = _links_with_nil(source, texts, protocol.merges_ids)
-        if NO_CONCEPT in links["concept"]:
-            nil = pl.DataFrame([(_NO_CELL, "NIL", NO_CONCEPT, "known")], IDS, orient="row")
-            tables |= {"links": links, "ids": pl.concat([source.ids, nil])}
+    tables = {"rows": source.rows} if source.rows.height < stored.rows.height else {}
+    if tables or not source.ids.equals(stored.ids):
+        texts = study.table(entry, "texts")
+        tables |= {"ids": source.ids, "annotations": merge_and_rank(mentions(source.rows, texts, source.ids))}
+        if entry.sizes.get("spans"):
+            none = {name: study.table(entry, name).clear() for name in ("spans", "links")}
+            tables |= mention_tables(source.rows, texts, source.ids) or none
     return tables
 
 
-def as_scored(study: Study, protocol: Protocol, experts: tuple[Entry, ...]) -> Study:
-    """Return the study with the tables that this protocol compares. That is the same object if they are unchanged."""
+def _tables_with_nil(merges_ids: bool, study: Study, entry: Entry) -> _Tables:
+    source = _Source(study.table(entry, "rows"), study.table(entry, "ids"))
+    if not (entry.sizes.get("spans") and study.table(entry, "spans").height):
+        return {}
+    links = _links_with_nil(source, study.table(entry, "texts"), merges_ids)
+    nil = pl.DataFrame([(_NO_CELL, "NIL", NO_CONCEPT, "known")], IDS, orient="row")
+    return {"links": links, "ids": pl.concat([source.ids, nil])} if NO_CONCEPT in links["concept"] else {}
+
+
+def _with_sources(study: Study, tables_of: Callable[[Study, Entry], _Tables]) -> Study:
+    def kept(entry: Entry) -> dict[str, LoadTable]:
+        return {entry.key(name): held(table) for name, table in tables_of(study, entry).items()}
+
+    tables = {key: one for own in side_by_side(kept, study.catalog.of(*SOURCE_ROLES)) for key, one in own.items()}
+    return study.rewritten(study.contents.with_tables(tables)) if tables else study
+
+
+def _rewritten(study: Study, rewrites: list[_Rewrite]) -> Study:
+    return _with_sources(study, partial(_rewritten_tables, rewrites)) if rewrites else study
+
+
+def _on_rolled_thesaurus(study: Study, roll_up: RollUp) -> Study:
+    judged = roll_up.judged(study) if study.catalog.of("judgements") else {}
+    contents = study.contents.with_tables({judge.key("judged"): held(rows) for judge, rows in judged.items()})
+    if (old := study.catalog.thesaurus) and study.thesaurus:
+        new, facts = replace(old, sizes={"concepts": roll_up.kept.len()}), roll_up.facts(study.thesaurus.facts)
+        catalog = replace(study.catalog, entries=tuple(new if one is old else one for one in study.catalog.entries))
+        contents = replace(contents.with_tables({old.key("facts"): lambda: facts}), catalog=catalog)
+    return study.rewritten(contents)
+
+
+def _by_convention(study: Study, protocol: Protocol, experts: tuple[Entry, ...]) -> list[_Rewrite]:
     rules, rewrites = protocol.rules, list[_Rewrite]()
     if rules.decodes_iris:
         rewrites.append(_as_entities(study, protocol, experts))
@@ -122,14 +175,23 @@ def as_scored(study: Study, protocol: Protocol, experts: tuple[Entry, ...]) -> S
         rewrites.append(partial(_by_alternative_ids, study.thesaurus))
     if rules.most_terms and study.thesaurus:
         rewrites.append(partial(_first_terms, study.thesaurus.namespaces(), rules.most_terms))
-    tables = {
-        entry.key(name): held(table)
-        for entry in (study.catalog.of(*SOURCE_ROLES) if rewrites or protocol.counts_unlinked else ())
-        for name, table in _new_tables(study, entry, protocol, rewrites).items()
-    }
-    if not tables:
-        return study
-    contents = study.contents.with_tables(tables)
-    rewritten = Study(contents, study.engine.of_tables(contents))
-    rewritten.thesaurus = study.thesaurus  # Its indexes take long to build.
-    return rewritten
+    return rewrites
+
+
+def as_scored(
+    study: Study, protocol: Protocol, experts: tuple[Entry, ...], files: ConceptFiles, weights: Weights
+) -> tuple[Study, Weights]:
+    """Return the study with the tables that this protocol compares. That is the same object if they are unchanged."""
+    excluding: list[_Rewrite] = [] if files.exclude is None else [partial(_without, files.exclude["concept"])]
+    study = _rewritten(study, [*excluding, *_by_convention(study, protocol, experts)])
+    if protocol.roll_up is not None:
+        training = pl.DataFrame(schema={"concept": str, "text": str}) if weights.training is None else weights.training
+        roll_up = roll_up_of(study, protocol, files.roll_up, training["concept"])
+        # An excluded concept may come back as a target.
+        study = _rewritten(_on_rolled_thesaurus(study, roll_up), [partial(_rolled, roll_up), *excluding])
+        if weights.training is not None:  # A text that loses all its concepts still counts.
+            rolled = roll_up.of_rows(training).select(concept="target", text="text")
+            weights = replace(weights, training=training.select("text").unique().join(rolled, on="text", how="left"))
+    if protocol.counts_unlinked:
+        study = _with_sources(study, partial(_tables_with_nil, protocol.merges_ids))
+    return study, weights

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from evalgraph.errors import InputError
-from evalgraph.feedback import note, plural, warn
+from evalgraph.feedback import note, plural, shorten, warn
 from evalgraph.ingest.audit import Audit
 from evalgraph.lazy_mapping import LazyMapping
 from evalgraph.levels import Level
@@ -18,6 +18,7 @@ from evalgraph.measures.declaration import Measure
 from evalgraph.measures.error_kinds import errors_of_run
 from evalgraph.protocol import Protocol
 from evalgraph.scoring.checks import Caveats, chosen_sources, doubts_about
+from evalgraph.scoring.concept_files import ConceptFiles
 from evalgraph.scoring.concepts import Concepts
 from evalgraph.scoring.counts import Counts
 from evalgraph.scoring.coverage import Coverage
@@ -155,6 +156,21 @@ class ScoredStudy:
         verbs = "has no concept and is" if unlinked == 1 else "have no concept and are"
         return f"{unlinked:,} of {plural(mentions, 'gold mention')} {verbs} left out; {cure} scores them"
 
+    @cached_property
+    def roll_up_in_words(self) -> str:
+        """Return a sentence if a roll-up's file has no place for some of the experts' concepts."""
+        if self.setup.files.roll_up is None:
+            return ""
+        before, after = (
+            pl.concat(study.table(one, "ids").drop_nulls("concept") for one in self.setup.experts)
+            for study in (self.stored, self.study)
+        )
+        lost = before.join(after, on="cell", how="anti")
+        if lost.is_empty():
+            return ""
+        concepts = f"{lost['concept'].n_unique():,} of the experts' {plural(before['concept'].n_unique(), 'concept')}"
+        return f"The roll-up has no place for {concepts}, such as {shorten(lost['written'][0])}, and leaves them out."
+
     @property
     def lacks_concept_count(self) -> bool:
         """Whether a thesaurus or --concept-count would give the true negatives that are now undefined."""
@@ -239,14 +255,15 @@ def _refuse_small_concept_count(scored: ScoredStudy) -> None:
 
 def _untuned(stored: Study, protocol: Protocol) -> tuple[ScoredStudy, Selection | None]:
     """Also return the texts that --tune-on holds out."""
-    weights = read_weights(stored, protocol)
     experts, algorithms = chosen_sources(stored, protocol)
-    study = as_scored(stored, protocol, experts)
+    files = ConceptFiles.of(stored, protocol)
+    study, weights = as_scored(stored, protocol, experts, files, read_weights(stored, protocol))
     concepts = Concepts(study, protocol)
     within = within_of(study, protocol, concepts)
     selection, development, left_out = selections(study, protocol, experts + algorithms)
     judges = tuple(study.catalog.of("judgements"))
-    setup = Setup(protocol, experts, algorithms, within, selection, graded_out(study, experts, protocol), judges=judges)
+    low = graded_out(study, experts, protocol)
+    setup = Setup(protocol, experts, algorithms, within, selection, low, judges=judges, files=files)
     _ = concepts.root_iris  # Raise for a bad --root before any warning is printed.
     return ScoredStudy(stored, study, setup, concepts, weights, left_out), development
 
@@ -275,8 +292,8 @@ def score(study: Study, protocol: Protocol) -> ScoredStudy:
     if scored.setup.selection:
         tuned = f", with cuts tuned on {plural(scored.tuning_texts, 'other')}" * bool(protocol.tune_on)
         note(f"Scoring {len(scored.texts):,} of {plural(scored.audit.gold_texts.height, 'text')}{tuned}.")
-    if scored.failures_in_words:
-        note(scored.failures_in_words)
+    for sentence in filter(None, (scored.failures_in_words, scored.roll_up_in_words)):
+        note(sentence)
     for message in warnings:
         warn(message)
     if protocol.level.why_not("true negatives"):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from evalgraph.protocol import Cut, Protocol
+from evalgraph.scoring.concept_files import ConceptFiles
 from evalgraph.scoring.selection import Selection
 from evalgraph.scoring.within import Within
 from evalgraph.store.catalog import Entry
@@ -19,6 +20,7 @@ class Setup:
     graded_out: tuple[str, ...] = ()  # texts with a grade too low for the gold, which a convention counts as judged
     tuned: Mapping[str, float] = field(default_factory=dict)  # the threshold or k that tuning gives each source
     judges: tuple[Entry, ...] = ()  # all in the store, which count only under --judged
+    files: ConceptFiles = field(default_factory=ConceptFiles)
 
     @property
     def sources(self) -> tuple[Entry, ...]:

@@ -1,6 +1,5 @@
 """Outside knowledge of concepts that some measures use: training frequencies and information weights."""
 
-import hashlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,11 +22,6 @@ class Weights:
 
     training: pl.DataFrame | None = None  # also `text`; the concept is null for a text without any
     information: pl.DataFrame | None = None  # also `weight`
-
-    def checksums(self) -> dict[str, str]:
-        """Return a checksum of each table, for the key of saved results."""
-        tables = ((name, table) for name, table in vars(self).items() if table is not None)
-        return {name: hashlib.sha256(table.sort(pl.all()).write_csv().encode()).hexdigest() for name, table in tables}
 
     def training_frequencies(self, concepts: Concepts) -> tuple[int, Floats] | None:
         """Return the number of training texts, and of those with each concept in use."""

@@ -18,6 +18,14 @@ class Study:
         self.contents, self.catalog = contents, contents.catalog
         self.engine = engine or EmbeddedEngine(contents)
 
+    def rewritten(self, contents: Contents) -> "Study":
+        """Return a study of changed tables. Its concepts keep their labels, which belong to the ids as they were."""
+        other = Study(contents, self.engine.of_tables(contents))
+        other._sources_labels = self._sources_labels
+        if contents.catalog.thesaurus is self.catalog.thesaurus:
+            other.thesaurus = self.thesaurus  # Its indexes take long to build.
+        return other
+
     def table(self, entry: Entry, name: str) -> pl.DataFrame:
         return self.contents.table(entry.key(name))
 

@@ -22,7 +22,7 @@ from evalgraph.options.reading import (
     ReadingOptions,
 )
 from evalgraph.options.report import ReportOptions
-from evalgraph.protocol import Protocol
+from evalgraph.protocol import Protocol, is_number
 from evalgraph.readers.files import files_in
 from evalgraph.readers.layouts import PLACEHOLDER
 from evalgraph.study_file.job import INPUT_KEYWORDS, PARTS, Job, Keywords, picked
@@ -51,6 +51,8 @@ _DATASET_NAME = re.compile(r"\w[\w.+ -]*")
 
 def is_path_key(key: str, value: object) -> bool:
     """A query, and a producer's declaration, may be given as their files."""
+    if key in ("roll_up", "exclude"):  # These may also be a list of concepts, or a depth.
+        return isinstance(value, str | os.PathLike) and not (key == "roll_up" and is_number(value))
     suffixes = {"select": (".rq", ".sparql", ".sql", ".jq"), "input_format": (".toml",)}
     return key in PATH_KEYS or str(value).endswith(suffixes.get(key, ()))
 

@@ -11,6 +11,7 @@ _IDS = (
     "curves",
     "comparison",
     "errors",
+    "tree",
     "explorer",
     "experts",
     "judgements",

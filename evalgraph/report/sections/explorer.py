@@ -15,6 +15,7 @@ import polars as pl
 from evalgraph.measures.arrays import Flags, Integers, Run
 from evalgraph.measures.error_kinds import KIND
 from evalgraph.report.data import ReportData
+from evalgraph.report.explorer_tree import counts_elsewhere, tree_columns, with_ancestors
 from evalgraph.report.listings import Listing, listings, name_of
 from evalgraph.report.section import Section, Variables
 from evalgraph.report.text_sets import covers, text_sets
@@ -264,8 +265,13 @@ def explorer_of(report: ReportData) -> Explorer:
         )
         for number, expert in enumerate(experts)
     ).sort("text", maintain_order=True)
-    used = np.flatnonzero(np.bincount(np.concatenate([rows["concept"], picks["concept"], spans["concept"]])))
+    rest, hierarchy = counts_elsewhere(report, held), scored.concepts.hierarchy
+    in_rows = np.concatenate([rows["concept"], picks["concept"], spans["concept"], rest["restConcept"]])
+    nodes = with_ancestors(hierarchy, np.flatnonzero(np.bincount(in_rows)))
+    used, above = nodes[nodes < len(gold.known)], nodes[nodes >= len(gold.known)]
     described = scored.concepts.described[used]
+    if len(above):
+        described = pl.concat([described, scored.study.describe(scored.concepts.nodes.gather(above))])
 
     positions = np.full(len(gold.known) + 1, -1, np.int32)  # the last is for "none"
     positions[used] = np.arange(len(used))
@@ -321,6 +327,8 @@ def explorer_of(report: ReportData) -> Explorer:
     }
     columns |= _group_columns(report, rows, used, description) | _field_columns(fields, held, description)
     columns |= _text_set_columns(report, description)
+    if hierarchy:
+        columns |= tree_columns(hierarchy, nodes, gold.known) | rest | {"restConcept": positions[rest["restConcept"]]}
     if gold.has_judgements:
         columns["judgement"] = _judgements(report, held, rows)
     if scored.level.has_spans:

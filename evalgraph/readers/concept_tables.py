@@ -1,0 +1,100 @@
+"""The concepts that an option lists, or a crosswalk that maps each to another."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+import polars as pl
+
+from evalgraph.errors import InputError
+from evalgraph.feedback import shorten
+from evalgraph.options.reading import ReadingOptions
+from evalgraph.readers.fields.names import CONCEPT_NAMES
+from evalgraph.readers.files import InputFile, files_in
+from evalgraph.readers.tables.files import read_grid
+from evalgraph.readers.tables.frames import frame_grid
+from evalgraph.readers.tables.grid import Grid, grid_of_frame
+from evalgraph.readers.tables.header import HeadedGrid, fold, table_of, without_remarks
+from evalgraph.readers.thesaurus import obo, obo_graphs, read_thesaurus, skos_owl
+
+CountLabels = Callable[[pl.DataFrame], int]  # how many of the `words` are a label of the `id` beside them
+_SOURCE_NAMES, _TARGET_NAMES = ("from", "source", "child"), ("to", "target", "parent", "category", "group")
+_LABEL_NAME = re.compile(r"(label|name|term|description|title|definition|comment|note)s?$")
+
+
+def _of_ontology(file: InputFile) -> pl.DataFrame:
+    """A GO slim is published as an ontology of its own."""
+    facts = read_thesaurus([file], ReadingOptions(), file.label).table
+    current = facts.filter(kind="concept").join(facts.filter(kind="retired"), on="concept", how="anti")
+    return current.select(concept="<" + pl.col("concept") + ">")
+
+
+def _grid_of_values(given: object, option: str) -> Grid:
+    if (grid := frame_grid(option, given)) is not None:
+        return grid
+    if not isinstance(given, Iterable):
+        raise InputError(f"{option} must be a path, a list of concepts, a mapping or a data frame.")
+    columns = {"concept": list(map(str, given))}
+    if isinstance(given, Mapping):
+        lists = ((own, [to] if isinstance(to, str | int) else to or []) for own, to in given.items())
+        pairs = [(str(own), str(one)) for own, targets in lists for one in targets]
+        columns = {"concept": [own for own, _ in pairs], "target": [one for _, one in pairs]}
+    if not columns["concept"]:
+        raise InputError(f"{option} lists no concept; give some, or leave it out.")
+    return grid_of_frame(option, pl.DataFrame(columns))
+
+
+def _holds_labels(table: HeadedGrid, column: pl.Series, ids: pl.Series, count_labels: CountLabels) -> bool:
+    """Return whether a column only describes the concepts beside it, by its name or by what the thesaurus says."""
+    pairs = pl.DataFrame({"words": column, "id": ids}).drop_nulls().unique().sort("id", "words")
+    is_named = table.names and _LABEL_NAME.search(fold(table.name(column.name)))
+    is_one_each = pairs["words"].n_unique() >= 0.9 * pairs.height and pairs["id"].n_unique() >= 0.9 * pairs.height
+    if is_named and is_one_each and not pairs["words"].str.contains(r"^\S*\d\S*$").all():
+        return True
+    return 2 * count_labels(sample := pairs.head(200)) > sample.height
+
+
+def _columns(table: HeadedGrid, count_labels: CountLabels) -> list[pl.Series]:
+    """Return the columns of concepts, without those of their labels."""
+    rows = table.rows.drop("line")
+    filled = [column for column in rows if column.count()]
+    for column in reversed(filled.copy()):
+        if any(_holds_labels(table, column, other, count_labels) for other in filled if other.name != column.name):
+            filled = [other for other in filled if other.name != column.name]
+    is_reversed = len(filled) == 2 and fold(table.name(filled[0].name)) in _TARGET_NAMES
+    return filled[::-1] if is_reversed else filled
+
+
+def _of_grid(grid: Grid, count_labels: CountLabels) -> pl.DataFrame:
+    if grid.cells.height == 1 and grid.width > 2:  # All stand in one line.
+        return pl.DataFrame({"concept": grid.row(0)}).drop_nulls()
+    table = table_of(grid, {*CONCEPT_NAMES, *_SOURCE_NAMES, *_TARGET_NAMES})
+    table = HeadedGrid(grid, table.names, without_remarks(grid, table.rows, "0"))
+    if not (columns := _columns(table, count_labels)):
+        raise grid.error("it has a header but no rows; check that the export finished.")
+    if len(columns) > 2:
+        raise grid.error(
+            f"it has {len(columns)} columns ({table.describe()}); keep one of concepts or, for a crosswalk, two."
+        )
+    found = pl.DataFrame(dict(zip(("concept", "target"), columns, strict=False))).drop_nulls("concept")
+    targets = found.unique()["target"].drop_nulls() if found.width > 1 else pl.Series(dtype=pl.String)
+    if targets.len() > 1 and targets.is_unique().all() and targets.str.contains(r"^\D+\s\D+$").any():
+        raise grid.error(
+            f"its second column, with {shorten(targets[0])}, may hold labels or a crosswalk's targets; call it "
+            "`label`, or give the targets as ids."
+        )
+    return found
+
+
+def read_concept_table(given: object, option: str, count_labels: CountLabels) -> pl.DataFrame:
+    """Return each `concept` as it is written and, for a crosswalk, its `target`."""
+    if not isinstance(given, str | os.PathLike):
+        return _of_grid(_grid_of_values(given, option), count_labels)
+    file, *others = files_in(Path(given).expanduser())
+    if others:
+        raise InputError(f"{option} takes one file, and {given} has {len(others) + 1}; join them.")
+    file.refuse_blank()
+    if any(module.recognises(file) for module in (obo, obo_graphs, skos_owl)):
+        return _of_ontology(file)
+    return _of_grid(read_grid(file, ReadingOptions()), count_labels)

@@ -1,0 +1,126 @@
+"""The map of the thesaurus. This makes its top levels, and templates/tree-map.js draws any part in their place."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evalgraph.analysis.branch_findings import FEWEST_CASES
+from evalgraph.analysis.frames import table
+from evalgraph.analysis.tree import Tree, own_counts
+from evalgraph.measures.arrays import ratio
+from evalgraph.report import charts, tables
+from evalgraph.report.data import ReportData
+from evalgraph.report.section import Section, Variables
+from evalgraph.report.tables import Table, count, explorer_link, fragment, number
+
+HEIGHT, LEAST_HEIGHT = 480, 18  # of the map and of a branch in it, in pixels
+FULL_COLOUR = 0.25  # the difference in F1 that has it
+_MOST_ROWS = 25
+
+
+class Box(NamedTuple):
+    column: int
+    top: float
+    height: float
+    name: str
+    f1: float | None = None  # None for the thin branches together, and where the cases are too few
+
+
+class _TopLevels:
+    """The leader's counts, which are means where it has repeats."""
+
+    def __init__(self, report: ReportData) -> None:
+        self._scored, self._tree, self.leader = report.scored, Tree(report.scored), next(iter(report.series))
+        each = np.stack([self._tree.at_and_below(own_counts(report.runs[run])) for run in report.repeats[self.leader]])
+        values = np.ma.masked_invalid(ratio(2 * each[:, 0], each[:, 0] + each.sum(axis=1)))
+        self._counts, self._f1 = each.mean(axis=0), values.mean(axis=0).filled(np.nan)
+        self._sizes = self._counts.sum(axis=0)
+        self._top: int | None = None
+        while len(below := self._children(self._top)) == 1 and self._children(below[0]):
+            self._top = below[0]
+
+    def _children(self, node: int | None) -> list[int]:
+        return sorted((one for one in self._tree.children(node) if self._sizes[one]), key=lambda one: -self._sizes[one])
+
+    def _described(self, nodes: list[int]) -> list[tuple[Any, ...]]:
+        return self._scored.study.describe(self._scored.concepts.nodes.gather(nodes))["concept", "code", "label"].rows()
+
+    def _column(self, parent: int | None, column: int, top: float, height: float) -> Iterator[Box]:
+        nodes = self._children(parent)
+        heights = (
+            self._sizes[nodes]
+            * height
+            / max(self._sizes[nodes].sum(), self._sizes[parent] if parent is not None else 0)
+        )
+        thick = int((heights >= LEAST_HEIGHT).sum())
+        for node, own, (_, code, label) in zip(nodes, heights, self._described(nodes[:thick]), strict=False):
+            yield Box(column, top, own, label or code, self._f1[node] if self._sizes[node] >= FEWEST_CASES else None)
+            yield from self._column(node, 1, top, own) if column == 0 else ()
+            top += own
+        if nodes[thick:]:
+            yield Box(column, top, heights[thick:].sum(), f"{len(nodes) - thick:,} more")
+
+    @property
+    def boxes(self) -> list[Box]:
+        return list(self._column(self._top, 0, 0, HEIGHT))
+
+    @property
+    def table(self) -> Table:
+        nodes = self._children(self._top)
+        figures = [
+            (*names, *self._counts[:, node], self._f1[node])
+            for node, names in zip(nodes, self._described(nodes), strict=True)
+        ]
+        rows = [
+            [
+                tables.concept(concept, code, label),
+                *(
+                    count(total, explorer_link(algorithm=self.leader, outcome=outcome, below=concept))
+                    for outcome, total in zip(("tp", "fp", "fn"), counts, strict=True)
+                ),
+                number(f1, 3),
+            ]
+            for concept, code, label, *counts, f1 in figures[:_MOST_ROWS]
+        ]
+        data = table(figures, concept=str, code=str, label=str, **dict.fromkeys(("tp", "fp", "fn", "f1"), float))
+        data = self._scored.repeats.with_spread(data, ("tp", "fp", "fn"))
+        note = f"These are the {_MOST_ROWS} largest of {len(nodes):,}. " * (len(nodes) > _MOST_ROWS)
+        note += "`evalgraph tree` gives every algorithm and level."
+        headings = ["Branch", "Hits", "False alarms", "Misses", "F1"]
+        return Table("tree", f"The top branches for {self.leader}", headings, rows, data, note)
+
+
+def _places_to_look(report: ReportData) -> dict[str, str]:
+    """Return a link into the map for each thing that the verdict says of branches."""
+    found, leader, links = report.branch_findings, next(iter(report.series)), {}
+    for one in [*filter(None, [found.weakest]), *found.better[:4]]:
+        concept = report.scored.study.describe(report.scored.concepts.nodes.gather([one.branch.node or 0]))["concept"][
+            0
+        ]
+        is_own = one.algorithm == leader
+        words = f"{one.branch.name}, where {one.algorithm} is {'weakest' if is_own else 'better'}"
+        links[words] = fragment("tree", branch=concept, of=one.algorithm, versus=None if is_own else leader)
+    return links
+
+
+def _build(report: ReportData) -> Variables:
+    if report.scored.concepts.hierarchy is None:
+        return {"tree": None}
+    top = _TopLevels(report)
+    look = {"height": HEIGHT, "leastHeight": LEAST_HEIGHT, "fullColour": FULL_COLOUR, "fewestCases": FEWEST_CASES}
+    shown = {"tree": top.table, "depths": None}
+    if (depths := report.by_depth) is not None:
+        levels, values = depths["depth"].unique().sort(), {row[:2]: row[2] for row in depths.iter_rows()}
+        rows = [
+            [tables.algorithm(report, name), *(number(values[name, depth], 3, shade=True) for depth in levels)]
+            for name in report.series
+        ]
+        shown["depths"] = Table(
+            "depths", "Micro F1 at each depth", ["Algorithm", *map(str, levels)], rows, depths, style="matrix"
+        )
+    about = {"leader": top.leader, "overall": report.leaders_f1, "boxes": top.boxes, "links": _places_to_look(report)}
+    return {"tree": about | {"look": look}, "tables": shown}
+
+
+SECTION = Section("tree", "Map", _build, charts.f1_against_depth)
