@@ -43,10 +43,10 @@ function ancestorChart(study, page, { labelOf, OUTCOMES }, text, runs) {
 
   const left = COLUMN * (runs.length + 1) + 18;
   const at = (node) => [left + STEP * places.get(node).level, ROW * (places.get(node).line + 1.5)];
+  const mainLink = (node) => links.get(node).toSorted(([a], [b]) => places.get(b).line - places.get(a).line)[0];
   const lines = [...links].flatMap(([node, own]) => {
-    const last = Math.max(...own.map(([parent]) => places.get(parent).line));
     return own.map(([parent, skipped]) => {
-      const [[x, y], [px, py], isMain] = [at(node), at(parent), places.get(parent).line === last];
+      const [[x, y], [px, py], isMain] = [at(node), at(parent), parent === mainLink(node)[0]];
       const d = isMain ? `M${px} ${py}V${y}H${x}` : `M${px} ${py}C${Math.min(px, x) - 24} ${py + 10} ${Math.min(px, x) - 24} ${y - 10} ${x} ${y}`;
       const hint = `${labelOf(node)} is below ${labelOf(parent)}${skipped ? `, with ${skipped} more between them` : ""}`;
       return shape("path", { d, fill: "none", stroke: isMain ? "#8a9099" : "#7b52ab", "stroke-dasharray": skipped ? "3 2" : null, "data-link": `${node} ${parent}` }, shape("title", {}, hint));
@@ -55,9 +55,11 @@ function ancestorChart(study, page, { labelOf, OUTCOMES }, text, runs) {
   const sign = (column, y, words, more = {}) => shape("text", { x: COLUMN * column + 14, y: y + 4, "text-anchor": "middle", ...more }, words);
   const concepts = [...places.keys()].map((node) => {
     const [[x, y], own] = [at(node), rows.filter((row) => study.concept[row] === node)];
+    const [, skipped] = mainLink(node) ?? [];
     const isGold = own.some((row) => study.outcome[row] !== 1);
     const outcomes = runs.map((run) => own.filter((row) => study.algorithm[row] === run).map((row) => study.outcome[row]).sort()[0]);
-    const name = shape("text", { x: x + 8, y: y + 4, fill: own.length ? "#1d2127" : "#5b626c", "font-weight": isGold ? 650 : null, class: "name" }, labelOf(node));
+    const name = shape("text", { x: x + 8, y: y + 4, fill: own.length ? "#1d2127" : "#5b626c", "font-weight": isGold ? 650 : null, class: "name" }, labelOf(node),
+      skipped > 0 && shape("tspan", { fill: "#5b626c", "font-size": 10, "font-weight": 400 }, ` ${skipped + 1} steps down`));
     return shape("g", { "data-concept": study.concepts[node] },
       isGold && sign(0, y, "●"),
       ...outcomes.map((outcome, n) => outcome !== undefined && sign(n + 1, y, OUTCOMES[outcome][0], { fill: ["#0b5cad", "#b34700", "#5b626c"][outcome] })),
@@ -65,7 +67,7 @@ function ancestorChart(study, page, { labelOf, OUTCOMES }, text, runs) {
       shape("a", { href: page.address({ below: study.concepts[node] }) }, name));
   });
   const headings = ["gold", ...runs.map((run) => String(study.seriesOf(run) + 1 || "–"))].map((words, n) => sign(n, ROW / 2, words, { "font-size": 10, fill: "#5b626c" }));
-  const width = Math.ceil(Math.max(...[...places.keys()].map((node) => at(node)[0] + 16 + 1.1 * widthOf(labelOf(node)))));
+  const width = Math.ceil(Math.max(...[...places.keys()].map((node) => at(node)[0] + 90 + 1.1 * widthOf(labelOf(node)))));
   const svg = shape("svg", { class: "ancestors", width, height: ROW * (places.size + 1), "font-size": 12, role: "group", "aria-label": "The concepts in their hierarchy" }, ...headings, ...lines, ...concepts);
   const note = "The gold is bold and the false alarms are orange. Grey concepts only join others. A violet line leads to a further parent, and a dashed one passes over concepts.";
   return element("div", {}, element("h3", {}, "In the hierarchy"), element("p", { class: "note" }, note), element("div", { class: "scroll", tabindex: 0 }, svg));

@@ -3,7 +3,7 @@
 function mapView(study, page, { chooser, labelOf, lacking }) {
   const [view, tree] = [document.getElementById("tree-view"), study.tree];
   const look = JSON.parse(view.dataset.look);
-  const ROWS_AT_ONCE = 20;
+  const ROWS_AT_ONCE = 12;
   const cameFrom = new Map(); // Of several parents, the path shows the one that the reader came by.
   const signed = (value, digits) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`;
   const fixed = (value, digits) => (Number.isNaN(value) ? "–" : value.toFixed(digits));
@@ -37,9 +37,7 @@ function mapView(study, page, { chooser, labelOf, lacking }) {
     }
 
     const partsOf = (node) => [...new Map(usedChildren(node).map(collapsed).map((one) => [one.node, one])).values()].sort((a, b) => b.cases - a.cases);
-    let first = tree.top;
-    for (let only; (only = usedChildren(first)).length === 1 && study.depth[only[0]] > (study.depth[first] ?? 0) && usedChildren(only[0]).length; ) first = only[0];
-    return { names, runs, overall, part, partsOf, first };
+    return { names, runs, overall, part, partsOf };
   }
 
   const linkTo = (node, after) => page.addressWith({ branch: node === tree.top ? "*" : study.concepts[node], after: after || null }, "tree");
@@ -59,8 +57,11 @@ function mapView(study, page, { chooser, labelOf, lacking }) {
     return path;
   }
 
+  // A link to rows keeps the map as it is, with all that was unfolded.
+  const ownView = () => Object.fromEntries(["branch", "of", "versus", "after"].map((name) => [name, page.state.get(name)]));
+
   function figureCells({ names }, { own, other, isUnsure }, filter) {
-    const cell = (words, values) => element("td", { class: "number" }, values ? page.link(values, words) : words);
+    const cell = (words, values) => element("td", { class: "number" }, values ? page.link({ ...ownView(), ...values }, words) : words);
     const f1 = (one, algorithm) => cell(fixed(one.f1, 3), filter && one.cases && { algorithm, ...filter });
     const cells = [
       ...own.counts.map((total, n) => cell(total.toLocaleString("en", { maximumFractionDigits: 1 }), filter && total && { algorithm: names[0], outcome: study.outcomes[n], ...filter })),
@@ -129,9 +130,18 @@ function mapView(study, page, { chooser, labelOf, lacking }) {
   }
 
   function legendOf({ names, overall }, start) {
-    if (names[1]) return { words: `In ${start.name}: the F1 of ${names[0]} less that of ${names[1]}`, label: (gap) => (gap ? signed(gap, 2) : "0") };
+    if (names[1]) return { words: `F1 of ${names[0]} less that of ${names[1]}, in ${start.name}`, label: (gap) => (gap ? signed(gap, 2) : "0") };
     const label = (gap) => (overall + gap >= 0 && overall + gap <= 1 ? (overall + gap).toFixed(2) : null);
-    return { words: `In ${start.name}: the F1 of ${names[0]}, which is ${fixed(overall, 2)} overall`, label };
+    return { words: `F1 of ${names[0]} (${fixed(overall, 2)} overall) in ${start.name}`, label };
+  }
+
+  // The branches that do worst may be too thin for the picture, so they are named too.
+  function lowest(shown, start) {
+    const ways = shown.partsOf(start.node).flatMap((part) => [[start, part], ...shown.partsOf(part.node).map((inner) => [start, part, inner])]);
+    const judged = [...new Map(ways.filter((way) => !way.at(-1).isUnsure && way.at(-1).gap < 0).map((way) => [way.at(-1).node, way])).values()];
+    const links = judged.sort((a, b) => a.at(-1).gap - b.at(-1).gap).slice(0, 3).flatMap((way, n) =>
+      [n > 0 && ", ", element("a", leadTo(way), nameOf(way.at(-1).node)), ` (${way.at(-1).figure}, ${grouped(Math.round(way.at(-1).cases))} cases)`]);
+    return element("p", { class: "note", id: "tree-lowest" }, links.length ? ["Lowest in the next two levels, perhaps by chance: ", ...links, "."] : null);
   }
 
   function controls(names, picture) {
@@ -152,23 +162,25 @@ function mapView(study, page, { chooser, labelOf, lacking }) {
   let [drawnFor, redraw] = [null, () => {}];
   addEventListener("resize", () => redraw());
   return () => {
-    const [branch, of, versus, after] = ["branch", "of", "versus", "after"].map((name) => page.state.get(name));
+    const { of, versus, after } = ownView();
+    const branch = page.state.get("branch") || look.start;
     const names = [of ?? study.seriesNames[0], versus].filter(Boolean);
     if (drawnFor === (drawnFor = JSON.stringify([branch, names, after]))) return;
     const picture = element("div", {});
     const stray = names.find((name) => !study.meanings.algorithm(name).length);
-    const [chosen] = branch === "*" ? [tree.top] : branch ? study.meanings.concept(branch).filter((node) => study.depth[node]) : [null];
+    const [chosen] = branch === "*" ? [tree.top] : study.meanings.concept(branch).filter((node) => study.depth[node]);
     if (stray || chosen === undefined) {
       const back = element("p", {}, element("a", { href: "#tree?" }, "← The whole map"));
       return view.replaceChildren(stray ? lacking("algorithm", stray) : lacking("branch", branch), back);
     }
     const shown = shownFor(names);
-    const start = shown.part(chosen ?? shown.first);
+    const start = shown.part(chosen);
     const skipped = Math.max(0, Math.min(Math.trunc(Number(after)) || 0, shown.partsOf(start.node).length - 1));
     const steps = pathTo(start.node).map((node) => (node === start.node && !skipped ? element("b", {}, nameOf(node)) : element("a", { href: linkTo(node) }, nameOf(node))));
     const path = element("p", { class: "path", "aria-label": "The path to this branch" },
       [...steps, ...(skipped ? [element("b", {}, `after the ${grouped(skipped)} largest`)] : [])].flatMap((step, n) => [n > 0 && " › ", step]));
     view.replaceChildren(controls(names, picture), path, element("div", { class: "columns" }, picture, tableOf(shown, start, skipped)));
+    path.after(lowest(shown, start));
     redraw = () => picture.replaceChildren(
       mapPicture(look, picture.clientWidth || 560, { start, skipped, partsOf: shown.partsOf, leadTo, legend: legendOf(shown, start) }));
     redraw();

@@ -228,6 +228,12 @@ def steps_up(parents, concept):
     return steps
 
 
+def depths_of(parents):
+    """A root has nothing above it but its own cycle."""
+    roots = [c for c in parents if all(c in steps_up(parents, above) for above in steps_up(parents, c))]
+    return {c: 1 + min(steps for above, steps in steps_up(parents, c).items() if above in roots) for c in parents}
+
+
 def write_file(folder, name, content):
     path = folder / name
     path.parent.mkdir(parents=True, exist_ok=True)

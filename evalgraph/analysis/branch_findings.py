@@ -1,6 +1,6 @@
 """The top branch where an algorithm is weakest, and those where another is better, as far as that is beyond chance."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from evalgraph.measures.branch_tests import f1_of, z_of_branch, z_of_difference
 from evalgraph.measures.estimate import Estimate
 from evalgraph.measures.repeats import Repeated, p_with_repeats
 from evalgraph.measures.resampling import ALPHA
-from evalgraph.scoring.scored_study import ScoredStudy
+from evalgraph.scoring.repeats import Repeats
 
 FEWEST_CASES = 10  # A branch with fewer is not judged.
 _MOST_BRANCHES = 200  # those with most gold
@@ -45,8 +45,8 @@ def _by_text_and_branch(run: Run, members: csr_array) -> Floats:
     return np.stack([(one @ members).toarray() for one in cells])
 
 
-def _counted(scored: ScoredStudy, algorithm: str, members: csr_array) -> _Counted:
-    each = [_by_text_and_branch(scored.runs()[run], members) for run in scored.repeats[algorithm]]
+def _counted(repeats: Iterable[Run], members: csr_array) -> _Counted:
+    each = [_by_text_and_branch(run, members) for run in repeats]
     values = np.transpose(list(map(f1_of, each)))
     return _Counted(np.mean(each, axis=0), [Repeated.of(Estimate(float(one), 0) for one in own) for own in values])
 
@@ -61,20 +61,23 @@ def _holding(z: Floats, differences: list[tuple[float, list[Repeated]]], texts: 
             yield branch
 
 
-def branch_findings(scored: ScoredStudy, branches: list[ConceptSet], leader: str, overall: float) -> BranchFindings:
-    """`overall` is the leader's micro F1. The branches are chosen by their gold alone, which keeps the tests fair."""
-    gold, rivals = scored.gold, [name for name in scored.repeats if name != leader]
+def branch_findings(
+    runs: Mapping[str, Run], repeats: Repeats, branches: list[ConceptSet], overall: float
+) -> BranchFindings:
+    """The leader comes first, and has the micro F1 `overall`. Only their gold chooses the branches, as a test needs."""
+    leader, *rivals = repeats
+    gold = runs[repeats[leader][0]].gold
     judged = [one for one in branches if one.node is not None and gold.frequencies[one.chosen].sum() >= FEWEST_CASES]
     if len(judged := judged[:_MOST_BRANCHES]) < 2 or gold.text_count < 2:
         return BranchFindings()
     members = csr_array(np.transpose([one.chosen for one in judged]), dtype=float)
-    own, best = _counted(scored, leader, members), dict[int, Finding]()
+    own, best = _counted(map(runs.__getitem__, repeats[leader]), members), dict[int, Finding]()
     shortfalls = [(overall - figure.value, [figure]) for figure in own.f1]
     weak = _holding(-z_of_branch(own.counts, overall), shortfalls, gold.text_count, len(judged))
     findings = (Finding(judged[branch], leader, own.f1[branch].value, overall) for branch in weak)
     weakest = min(findings, key=lambda one: one.f1, default=None)
     for name in rivals:
-        other = _counted(scored, name, members)
+        other = _counted(map(runs.__getitem__, repeats[name]), members)
         leads = [(theirs.value - ours.value, [theirs, ours]) for theirs, ours in zip(other.f1, own.f1, strict=True)]
         z = z_of_difference(other.counts, own.counts)
         for branch in _holding(z, leads, gold.text_count, len(judged) * len(rivals)):

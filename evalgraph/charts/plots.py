@@ -153,8 +153,10 @@ def calibration(lines: Lines, x_label: str, with_diagonal: bool) -> Chart:
 def f1_against_depth(lines: Lines) -> Chart:
     chart = Chart("f1-depth", "Micro F1 when both sides are rolled up to each depth", "Depth", "Micro F1", height=3.2)
     for series, depth, f1 in lines:
-        chart.draw(series, depth, f1, int(np.argmin(np.abs(f1 - (f1.max() + f1[-1]) / 2))))
-    chart.axes.set(ylim=(_range_of(np.concatenate([f1 for *_, f1 in lines]))[0], 1.02))
+        # Many numbers at one end would crowd, so those of the later algorithms are spread along their lines.
+        chart.draw(series, depth, f1, -1 if series.index < 8 else -1 - series.index % max(1, 2 * len(depth) // 3))
+    deepest = max(depth[-1] for _, depth, _ in lines)
+    chart.axes.set(xlim=(1, 1 + 1.12 * (deepest - 1)), ylim=_range_of(np.concatenate([f1 for *_, f1 in lines])))
     chart.axes.locator_params(axis="x", integer=True)
     return chart.finish()
 

@@ -147,7 +147,7 @@ class ReportData:
     def branch_findings(self) -> BranchFindings:
         if self.scored.concepts.hierarchy is None:
             return BranchFindings()
-        return branch_findings(self.scored, branches(self.scored), next(iter(self.series)), self.leaders_f1)
+        return branch_findings(self.runs, self.repeats, branches(self.scored), self.leaders_f1)
 
     @cached_property
     def by_depth(self) -> pl.DataFrame | None:

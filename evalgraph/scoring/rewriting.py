@@ -159,7 +159,7 @@ def _rewritten(study: Study, rewrites: list[_Rewrite]) -> Study:
 
 def _on_rolled_thesaurus(study: Study, roll_up: RollUp) -> Study:
     judged = roll_up.judged(study) if study.catalog.of("judgements") else {}
-    contents = study.contents.with_tables({judge.key("judged"): held(rows) for judge, rows in judged.items()})
+    contents = study.contents.with_tables({key: held(rows) for key, rows in judged.items()})
     if (old := study.catalog.thesaurus) and study.thesaurus:
         new, facts = replace(old, sizes={"concepts": roll_up.kept.len()}), roll_up.facts(study.thesaurus.facts)
         catalog = replace(study.catalog, entries=tuple(new if one is old else one for one in study.catalog.entries))

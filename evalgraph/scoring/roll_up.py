@@ -9,7 +9,7 @@ from evalgraph.errors import InputError
 from evalgraph.measures.arrays import Integers
 from evalgraph.protocol import Protocol
 from evalgraph.scoring.concepts import Concepts
-from evalgraph.store.catalog import SOURCE_ROLES, Entry
+from evalgraph.store.catalog import SOURCE_ROLES
 from evalgraph.store.study import Study
 
 _PAIR = ["text", "concept"]
@@ -45,8 +45,8 @@ class RollUp:
         links = self._kept_links().with_columns(kind=pl.lit("parent"))
         return pl.concat([described.clear(), declared, described, links], how="diagonal")
 
-    def judged(self, study: Study) -> dict[Entry, pl.DataFrame]:
-        """Return each judge's table. A target is right if anything that it stands for is right.
+    def judged(self, study: Study) -> dict[str, pl.DataFrame]:
+        """Return each judge's table, by its key. A target is right if anything that it stands for is right.
 
         It leaves the gold if all the gold that it stands for is wrong. As a false alarm it has the best judgement of
         those that it stands for, once they all have one or it has its own.
@@ -64,7 +64,7 @@ class RollUp:
         values = rows.with_columns(own="target").group_by("text", "target").agg(value=merged).drop_nulls()
         is_known = pl.col("known") | pl.col("target").is_in(self.kept.implode())
         return {
-            judge: self.of_rows(study.table(judge, "judged").drop("value"))
+            judge.key("judged"): self.of_rows(study.table(judge, "judged").drop("value"))
             .join(values, on=["text", "target"], maintain_order="left")
             .select("text", concept="target", value="value", known=is_known)
             .unique(_PAIR, keep="first", maintain_order=True)

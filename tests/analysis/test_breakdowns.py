@@ -32,7 +32,7 @@ def test_breakdown_by_a_column_of_the_texts():
     study.add_texts(pl.DataFrame({"id": ["t1", "t2", "t2"], "Genre": ["note", "note", "review"]}))
     table = study.evaluate().metrics("mrr", breakdown="genre")
     assert table.select("group", "value", "support").rows() == [("note", 0.75, 2), ("review", 0.5, 1), ("(none)", 0, 1)]
-    with pytest.raises(InputError, match="the choices are branch, frequency and Genre"):
+    with pytest.raises(InputError, match="the choices are branch, depth, frequency and Genre"):
         study.evaluate().metrics(breakdown="year")
 
 

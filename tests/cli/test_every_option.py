@@ -33,7 +33,9 @@ VALUES = dict(
 --parent-relation part_of;--as texts;--thesaurus voc.csv;--expert e1.csv;--texts texts.csv;--judgements judge.csv
 --write-study written.toml;--for algorithm:nil=a1;--classes weights.csv;--offsets from-1
 --host 127.0.0.2;--port 1;--token secret;--cors https://example.org;--allow-host example.org;--timeout 5
---max-memory 99;--max-query 9;--max-result 9;--workers 9;--param case=upper""".replace("\n", ";").split(";")
+--max-memory 99;--max-query 9;--max-result 9;--workers 9;--roll-up 2;--exclude not.txt;--depth 3;--param case=upper""".replace(
+        "\n", ";"
+    ).split(";")
 )
 LINES = {
     **{f"add {role}": f"add {role} new.csv" for role in ("expert", "algorithm")},
@@ -84,6 +86,7 @@ def original(tmp_path_factory):
     write_file(folder, "cells.csv", "text,concept,start,end,type\nt1,a1,0,4,P\nt1,a:1,0,4,Q\nt1,olda1,0,4,Q\n")
     write_file(folder, "words.csv", "id,body\nw1,a1\n")
     write_file(folder, "option_tagger.py", "def tag(words, case='lower'):\n    return [getattr(words, case)()]\n")
+    write_file(folder, "not.txt", "a1\nA\n")
     write_file(folder, "weights.csv", "concept,weight\na1,2\n")
     write_file(folder, "settings.csv", "algorithm,size\nx-a,big\nx-b,small\n")
     write_file(folder, "judge.csv", "text,concept,judgement\n" + "".join(f"t{n},a2,{n % 2}\n" for n in range(12)))

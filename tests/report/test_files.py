@@ -35,7 +35,7 @@ def test_figures_and_templates(example_store, command, write, tmp_path):
     starts = {"svg": b"<?xml", "pdf": b"%PDF", "png": b"\x89PNG"}
     assert [path.read_bytes().startswith(starts[path.suffix[1:]]) for path in (tmp_path / "figures").iterdir()] == [
         True
-    ] * 21
+    ] * 24
     assert "1  tfidf-stem-synonyms" in (tmp_path / "figures/pr-curves.svg").read_text(encoding="utf-8")
 
 

@@ -71,7 +71,7 @@ def test_a_count_leads_to_its_rows_and_those_to_the_text(visit, report):
 
 def test_without_javascript_tables_and_charts_are_there(visit, report):
     page = visit(report, java_script_enabled=False)
-    assert page.locator("figure svg:visible").count() == 5
+    assert page.locator("figure svg:visible").count() == 6
     assert page.locator(".per-text tbody tr").count() == 32
     if IN_FIREFOX:  # Playwright cannot click there without scripts.
         return

@@ -16,6 +16,8 @@ VALUES = {
     "within": ["a", "b"],
     "several": ["any"],  # Its other choice, like that of the next option, only repeats the default.
     "unlinked": ["count"],
+    "roll_up": [1, 2, ["a"], ["b"], {"a": "X1", "b": "X1"}],
+    "exclude": [["a"], ["b"]],
     "min_grade": [1, 2],
     "root": ["a", ["a", "b"]],
     "algorithms": ["x", "y"],

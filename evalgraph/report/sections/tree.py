@@ -9,14 +9,14 @@ from evalgraph.analysis.branch_findings import FEWEST_CASES
 from evalgraph.analysis.frames import table
 from evalgraph.analysis.tree import Tree, own_counts
 from evalgraph.measures.arrays import ratio
+from evalgraph.measures.branches import NEARLY_EVERYTHING
 from evalgraph.report import charts, tables
 from evalgraph.report.data import ReportData
 from evalgraph.report.section import Section, Variables
 from evalgraph.report.tables import Table, count, explorer_link, fragment, number
 
-HEIGHT, LEAST_HEIGHT = 480, 18  # of the map and of a branch in it, in pixels
-FULL_COLOUR = 0.25  # the difference in F1 that has it
-_MOST_ROWS = 25
+HEIGHT, LEAST_HEIGHT = 540, 18  # of the map and of a branch in it, in pixels
+_MOST_ROWS = 12
 
 
 class Box(NamedTuple):
@@ -37,8 +37,18 @@ class _TopLevels:
         self._counts, self._f1 = each.mean(axis=0), values.mean(axis=0).filled(np.nan)
         self._sizes = self._counts.sum(axis=0)
         self._top: int | None = None
-        while len(below := self._children(self._top)) == 1 and self._children(below[0]):
+        whole = self._sizes[self._tree.hierarchy.is_root].max(initial=0)
+        while (below := self._children(self._top)) and self._leads_on(below[0], whole):
             self._top = below[0]
+
+    def _leads_on(self, node: int, whole: float) -> bool:
+        """Return whether the map should begin within this node, since its siblings hold next to nothing."""
+        depth = self._tree.hierarchy.depth
+        is_deeper = self._top is None or depth[node] > depth[self._top]
+        siblings = self._sizes[self._children(self._top)].sum()
+        return bool(
+            is_deeper and self._sizes[node] >= NEARLY_EVERYTHING * max(whole, siblings) and self._children(node)
+        )
 
     def _children(self, node: int | None) -> list[int]:
         return sorted((one for one in self._tree.children(node) if self._sizes[one]), key=lambda one: -self._sizes[one])
@@ -60,6 +70,11 @@ class _TopLevels:
             top += own
         if nodes[thick:]:
             yield Box(column, top, heights[thick:].sum(), f"{len(nodes) - thick:,} more")
+
+    @property
+    def start(self) -> str:
+        """Return the concept at which the map begins, or `*` for the top."""
+        return "*" if self._top is None else str(self._described([self._top])[0][0])
 
     @property
     def boxes(self) -> list[Box]:
@@ -108,7 +123,15 @@ def _build(report: ReportData) -> Variables:
     if report.scored.concepts.hierarchy is None:
         return {"tree": None}
     top = _TopLevels(report)
-    look = {"height": HEIGHT, "leastHeight": LEAST_HEIGHT, "fullColour": FULL_COLOUR, "fewestCases": FEWEST_CASES}
+    # The difference in F1 that gets the full colour. Near 0 or 1, differences are small.
+    full_colour = round(float(np.clip(np.nan_to_num(min(report.leaders_f1, 1 - report.leaders_f1)), 0.1, 0.2)), 1)
+    look: Variables = {
+        "height": HEIGHT,
+        "leastHeight": LEAST_HEIGHT,
+        "fullColour": full_colour,
+        "fewestCases": FEWEST_CASES,
+    }
+    look |= {"start": top.start}
     shown = {"tree": top.table, "depths": None}
     if (depths := report.by_depth) is not None:
         levels, values = depths["depth"].unique().sort(), {row[:2]: row[2] for row in depths.iter_rows()}
