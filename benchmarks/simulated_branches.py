@@ -25,7 +25,7 @@ def branches() -> None:
     print("|--:|--:|--:|--:|--:|")
     for algorithms, texts in ((2, 30), (2, 300), (24, 30), (24, 300)):
         alike = [findings(rng, texts, [Annotator()] * algorithms) for _ in range(500)]
-        planted = [Annotator(0.6, by_branch={3: 0.2}), *[Annotator()] * (algorithms - 1)]
+        planted = [Annotator(0.6, by_branch=((3, 0.2),)), *[Annotator()] * (algorithms - 1)]
         found = (findings(rng, texts, planted).better for _ in range(100))
         shares = (
             np.mean([bool(one.better) for one in alike]),

@@ -1,6 +1,6 @@
 """Made-up algorithms with rows and scores, for the simulations that need more than counts."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,7 +15,7 @@ class Annotator:
     false_alarms: float = 3  # for each text
     separation: float = 0  # how much higher its hits are scored, in standard deviations
     always_wrong: int = 0  # concepts outside all gold, each of which it gives a tenth of the texts
-    by_branch: dict[int, float] = field(default_factory=dict)  # where its recall is another
+    by_branch: tuple[tuple[int, float], ...] = ()  # where its recall is another
 
 
 def _distinct(text: Integers, concept: Integers) -> tuple[Integers, Integers]:
@@ -35,7 +35,7 @@ def gold_of(rng: np.random.Generator, texts: int) -> tuple[Gold, Floats]:
 
 
 def run_of(rng: np.random.Generator, gold: Gold, ease: Floats, annotator: Annotator) -> Run:
-    recall = np.array([annotator.by_branch.get(branch, annotator.recall) for branch in range(BRANCHES)])
+    recall = np.array([dict(annotator.by_branch).get(branch, annotator.recall) for branch in range(BRANCHES)])
     is_found = rng.random(len(gold.text)) < recall[gold.concept % BRANCHES] + ease[gold.text]
     wrong = np.repeat(np.arange(gold.text_count), rng.poisson(annotator.false_alarms, gold.text_count))
     on, planted = np.nonzero(rng.random((gold.text_count, annotator.always_wrong)) < 0.1)

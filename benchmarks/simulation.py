@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.simulated_advice import advice
 from benchmarks.simulated_branches import branches
 from evalgraph.conventions import Convention
 from evalgraph.measures.arrays import Floats, Gold, Run
@@ -143,6 +144,6 @@ def judging() -> None:
 
 
 if __name__ == "__main__":
-    parts = {"tests": tests_and_intervals, "repeats": seeds, "judging": judging, "branches": branches}
+    parts = {"tests": tests_and_intervals, "repeats": seeds, "judging": judging, "branches": branches, "advice": advice}
     for name in sys.argv[1:] or parts:
         parts[name]()

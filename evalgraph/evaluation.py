@@ -1,7 +1,7 @@
 """The figures of a study under one protocol. Each method only delegates."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -24,6 +24,7 @@ from evalgraph.options.arguments import checks_arguments
 from evalgraph.options.declaration import as_tuple, require_choice, require_count, takes
 from evalgraph.options.keywords import ReportKeywords
 from evalgraph.options.report import USUAL_OUTPUT, ReportOptions, report_options
+from evalgraph.protocol import PLACE, Argument, Protocol
 from evalgraph.report import report_data, write_report
 from evalgraph.report.paper import PAPER_STYLES, by_measures
 from evalgraph.scoring.scored_study import ScoredStudy
@@ -52,6 +53,10 @@ class Evaluation:
         """`options` are those of the `run` that made it."""
         self._scored, self._backend, self._rankings = scored, backend, Rankings(scored)
         self._options, self._overview = options or ReportOptions(), overview
+        # What gives another command this study and protocol. The command line puts in what was typed.
+        places = {"--store": backend.path, "--endpoint": backend.url}.items()
+        self._arguments = scored.protocol.arguments(but=Protocol(), whole_paths=True)
+        self._arguments += (Argument(PLACE, (flag, str(value))) for flag, value in places if value)
 
     def _ranked_as(self, **given: Any) -> ReportOptions:
         """Fill in missing ranking options from the run. A given `rank_by` does not inherit the run's average."""
@@ -183,14 +188,67 @@ class Evaluation:
 
         return agreement(self._scored, show, measure, average)
 
+    def advise(
+        self,
+        algorithm: str | None = None,
+        *,
+        show: str = "changes",
+        difference: float | None = None,
+        output: str | os.PathLike[str] | None = None,
+        rank_by: str | None = None,
+        average: str | None = None,
+        seed: int | None = None,
+        force: bool = False,
+    ) -> pl.DataFrame:
+        """What to do next about an algorithm, by default the leader.
+
+        `changes` need no retraining, `exclude` has the concepts that are nearly always wrong, which `output` saves,
+        `worth` is what mending each kind of error would gain, and `texts-needed` is for showing a `difference`.
+        """
+        from evalgraph.report.advising import advise  # SciPy is slow to import
+
+        chosen = self._ranked_as(rank_by=rank_by, average=average, seed=seed)
+        comparison = self._rankings.comparison(chosen.rank_by, chosen.average, chosen.seed)
+        return advise(self._scored, comparison, algorithm, show, difference, output, force, self._arguments)
+
+    def combine(
+        self,
+        *algorithms: str,
+        vote: int | None = None,
+        weight: Mapping[str, float] | str | Iterable[str] | None = None,
+        least_score: float | None = None,
+        specific: bool = False,
+        output: str | os.PathLike[str] | None = None,
+        force: bool = False,
+    ) -> pl.DataFrame:
+        """What at least `vote` of these algorithms, or of all, pick; or the sum of their scores, each by its `weight`.
+
+        The rows are an ordinary algorithm's, and `output` writes them to a .tsv or .csv file.
+        """
+        from evalgraph.exchange.combined import combined, weights_of, write_combined
+
+        rows = combined(self._scored, algorithms, vote, weights_of(weight), least_score, specific)
+        if output is not None:
+            write_combined(self._scored, rows, Path(output), force)
+        return rows
+
     def review(
-        self, output: str | os.PathLike[str], *, sample: int | None = None, seed: int = 0, force: bool = False
+        self,
+        output: str | os.PathLike[str],
+        *,
+        outcome: str | Iterable[str] | None = None,
+        sample: int | None = None,
+        seed: int = 0,
+        force: bool = False,
     ) -> Path:
-        """Write the unjudged false alarms, or a random `sample` of them, to an .xlsx, .csv or .tsv sheet."""
+        """Write the unjudged false alarms, or a random `sample` of them, to an .xlsx, .csv or .tsv sheet.
+
+        The `outcome` `fn` gives the gold that no algorithm finds, and with `fp` beside it the two are mixed.
+        """
         from evalgraph.report.sheet import write_sheet
 
         require_count("sample", sample)
-        return write_sheet(self._backend, self._scored, Path(output), sample, seed, force)
+        return write_sheet(self._backend, self._scored, Path(output), as_tuple(outcome), sample, seed, force)
 
     def table(
         self,

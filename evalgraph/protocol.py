@@ -1,6 +1,7 @@
 """The choices that an evaluation is made under."""
 
 import json
+import os
 import re
 import shlex
 from dataclasses import dataclass, replace
@@ -14,6 +15,13 @@ from evalgraph.options.declaration import ByName, Options, option
 from evalgraph.options.reading import Rule
 
 GOLD_RULES = ("union", "majority", "all")
+# The options that can change an algorithm's predictions. The others only say how those are scored.
+PREDICTION_OPTIONS = (
+    *("level", "unlinked", "within", "roll_up", "exclude", "threshold", "top"),
+    *("tune_on", "tune", "unknown", "failed", "root", "convention"),
+)
+# Where cuts are tuned, these can too.
+TUNING_OPTIONS = ("gold", "match", "slack", "several", "min_grade", "judged", "skipped")
 
 
 class Cut(NamedTuple):
@@ -21,6 +29,14 @@ class Cut(NamedTuple):
 
     threshold: float | None = None
     top: int | None = None
+
+
+PLACE = "place"  # stands for any option that names the store or the study file
+
+
+class Argument(NamedTuple):
+    option: str  # as a keyword
+    words: tuple[str, ...]  # the flag, and its value if it takes one
 
 
 def is_number(value: object) -> bool:
@@ -239,19 +255,24 @@ class Protocol(Options):
             if one.always_stated or one.is_given(value)
         }
 
-    def flags(self, but: "Protocol | None" = None) -> list[str]:
-        """The choices in force as a command line has them, less those that are as in `but`."""
-        flags: list[str] = []
+    def arguments(self, but: "Protocol | None" = None, whole_paths: bool = False) -> list[Argument]:
+        """The choices in force as a command takes them, less those that are as in `but`."""
+        found: list[Argument] = []
         for one in self.declared():
             value = getattr(self, one.name)
             if one.kind is object:
-                values = one.items(value) * one.is_given(value)
+                is_path = whole_paths and isinstance(value, str | os.PathLike)
+                values = [os.fspath(value)] if is_path else one.items(value) * one.is_given(value)
             elif value == (getattr(but, one.name) if but else None if one.always_stated else one.checked(None)):
                 values = []
             else:
                 values = one.items(value)
-            flags += (one.on_command_line + f" {shlex.quote(str(item))}" * (one.kind is not bool) for item in values)
-        return flags
+            found += (Argument(one.name, (one.on_command_line, *[item] * (one.kind is not bool))) for item in values)
+        return found
+
+    def flags(self, but: "Protocol | None" = None) -> list[str]:
+        """The same for a reader, with only the names of files."""
+        return [shlex.join(one.words) for one in self.arguments(but)]
 
     def __str__(self) -> str:
         return in_words(self.settings())

@@ -73,6 +73,32 @@ def test_dnb_gnd_as_published(dnb):
     assert by_concept.filter(concept="04045956X").select("tp", "fp", "fn").rows() == [(44, 31, 7)]
 
 
+@pytest.mark.parametrize(("name", "figures"), [("method-A", [0.291, 0.308]), ("method-B", [0.385, 0.389])])
+def test_dnb_gnd_gains_by_a_threshold_and_without_the_worst_concepts(dnb, name, figures):
+    after = dict(dnb.evaluate(algorithms=name).advise().filter("helps").select("change", "after").rows())
+    assert [after["threshold"], after["together"]] == pytest.approx(figures, abs=0.005)
+
+
+def test_dnb_gnd_combined(dnb, corpora):
+    both, study = dnb.evaluate(), Workspace.memory()
+    study.add_expert(corpora / "dnb-gnd/test-set_gold-standard.csv.gz")
+    for name, how in {"1": {"vote": 1}, "2": {"vote": 2}, "mean": {"weight": ["method-A=0.5", "method-B=0.5"]}}.items():
+        study.add_algorithm(both.combine(**how), name=name)
+    assert study.evaluate().counts().drop("tn").rows()[:2] == [("1", 14945, 72750, 15107), ("2", 7913, 8891, 22139)]
+    assert study.evaluate(algorithms="mean").metrics("cv_f1")["value"].item() == pytest.approx(0.372, abs=0.005)
+
+
+def test_on_oaei_anatomy_no_vote_beats_aml_and_some_gold_is_never_found(corpora, tmp_path):
+    study = Workspace.memory()
+    study.add_expert(corpora / "oaei-anatomy/expert.tsv")
+    study.add_algorithm(corpora / "oaei-anatomy/runs/*")
+    evaluation = study.evaluate()
+    assert not evaluation.advise()["helps"].any()
+    assert len(read_tsv(evaluation.review(tmp_path / "sheet.tsv", outcome="fn"))) == 37
+    study.add_algorithm(evaluation.combine(vote=3), name="vote")
+    assert study.evaluate(algorithms="vote").counts().select("tp", "fp", "fn").row(0) == (1396, 119, 120)
+
+
 def test_dnb_gnd_by_subject_group(dnb, corpora):
     with (corpora / "dnb-gnd/test-set_subject-group-mapping.csv").open(encoding="utf-8") as file:
         politics = [row["doc_id"] for row in csv.DictReader(file) if row["sg"] == "320"]

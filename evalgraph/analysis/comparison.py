@@ -20,6 +20,7 @@ from evalgraph.measures import rates
 from evalgraph.measures.arrays import Floats
 from evalgraph.measures.declaration import Measure
 from evalgraph.measures.estimate import Estimate
+from evalgraph.measures.power import least_difference
 from evalgraph.measures.registry import measure_named
 from evalgraph.measures.repeats import Repeated, own_interval, resampled, tested
 from evalgraph.measures.resampling import (
@@ -158,6 +159,17 @@ class Comparison:
             for formula in (rates.precision, rates.recall, rates.f_beta)
         )
         return tuple(Repeated.of(Estimate(float(one), 0) for one in each).value for each in (*micro, *counts[:3]))
+
+    @property
+    def tied_with_leader(self) -> list[str]:
+        """Return the others in the first tier, or all others if there is no test."""
+        others, tiers = [self._names[n] for n in self._algorithms[1:]], self._leading.tiers
+        return [name for name in others if not tiers or tiers.get(name) == 1]
+
+    def least_difference(self, a: str, b: str) -> float:
+        """Return the least difference between two algorithms that these texts can show, or NaN if that is unknown."""
+        samples = difference(self._resampled, [(self._names.index(a), self._names.index(b))])
+        return least_difference(samples) if self._texts > 1 else math.nan
 
     @property
     def standings(self) -> list[tuple[int | None, str, float]]:

@@ -1,4 +1,6 @@
-"""Build the sheet that `review` gives a judge. It lists each false alarm once, without naming its algorithm."""
+"""Build the sheet that `review` gives a judge. It lists each row once, and does not say whose choice it was."""
+
+from collections.abc import Collection
 
 import numpy as np
 import polars as pl
@@ -10,17 +12,30 @@ from evalgraph.scoring.judging import false_alarms
 from evalgraph.scoring.scored_study import ScoredStudy
 from evalgraph.store.tables import mentions
 
+NOUNS = {"fp": "false alarm", "fn": "gold concept that no algorithm finds"}
 _PASSAGE = 1_500  # characters
 _LEAD_IN = 400
 
 
-def pool_of(scored: ScoredStudy, sample: int | None, seed: int) -> pl.DataFrame:
-    """Return the unjudged false alarms. `drawn` marks the sample, and `id` and `cell` are the ids for the sheet."""
+def _missed_by_all(scored: ScoredStudy) -> pl.DataFrame:
+    gold, is_missed = scored.gold, np.logical_and.reduce([run.missed for run in scored.runs().values()])
+    pairs = pl.DataFrame(
+        [scored.texts.iris.gather(gold.text[is_missed]), scored.concepts.iris.gather(gold.concept[is_missed])]
+    )
+    return pairs.join(scored.study.judged, on=PAIR, how="anti")
+
+
+def pool_of(scored: ScoredStudy, outcomes: Collection[str], sample: int | None, seed: int) -> pl.DataFrame:
+    """Return the unjudged rows. `drawn` marks the sample, and `id` and `cell` are the ids for the sheet.
+
+    Every row has the same chance, so the false alarms that are drawn are a random sample of all false alarms.
+    """
     scored.level.require("A review", "sets")
-    alarms = (false_alarms(scored.arrays, run) for run in scored.runs().values())
-    pool = pl.concat(rows.filter(pl.col("value").is_null()).select(PAIR) for rows in alarms).unique().sort(PAIR)
+    alarms = (false_alarms(scored.arrays, run) for run in scored.runs().values() if "fp" in outcomes)
+    parts = [rows.filter(pl.col("value").is_null()).select(PAIR) for rows in alarms]
+    pool = pl.concat([*parts, *([_missed_by_all(scored)] if "fn" in outcomes else [])]).unique().sort(PAIR)
     if pool.is_empty():
-        raise InputError("No false alarm is left to judge.")
+        raise InputError(f"No {' or '.join(NOUNS[outcome] for outcome in outcomes)} is left to judge.")
     return pool.with_columns(
         drawn=np.random.default_rng(seed).permutation(pool.height) < (sample or pool.height),
         id=scored.texts.ids.gather(scored.texts.numbers(pool["text"])),
@@ -29,9 +44,9 @@ def pool_of(scored: ScoredStudy, sample: int | None, seed: int) -> pl.DataFrame:
 
 
 def _starts(scored: ScoredStudy) -> pl.DataFrame:
-    """Return the earliest offset at which any algorithm found each concept in each text."""
+    """Return the earliest offset at which any source found each concept in each text."""
     study, parts = scored.study, [pl.DataFrame(schema={"text": str, "concept": str, "start": pl.Int64})]
-    for source in scored.algorithms:
+    for source in scored.setup.sources:
         spanned = study.table(source, "rows").drop_nulls("start")
         parts.append(
             mentions(spanned, study.table(source, "texts"), study.table(source, "ids")).select(parts[0].columns)

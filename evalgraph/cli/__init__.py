@@ -6,10 +6,10 @@ import os
 import signal
 import sys
 
-from evalgraph.cli import annotating, evaluating, publishing, running, storing
+from evalgraph.cli import annotating, evaluating, improving, publishing, running, storing
 from evalgraph.cli.group import cli
 
-__all__ = ["annotating", "cli", "evaluating", "main", "publishing", "running", "storing"]
+__all__ = ["annotating", "cli", "evaluating", "improving", "main", "publishing", "running", "storing"]
 
 
 def main() -> None:

@@ -1,7 +1,6 @@
 """Commands that evaluate. Each is a few lines over the method of the same name."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -307,23 +306,3 @@ def agreement(evaluation: "Evaluation", measures: tuple[str, ...], **options: An
       evalgraph agreement --show human-level
     """
     return _for_each_measure(evaluation.agreement, measures, options)
-
-
-@cli.command()
-@click.option("-o", "--output", required=True, metavar="SHEET", help="Where to write it: .xlsx, .csv or .tsv.")
-@click.option(
-    "--sample", type=shared.POSITIVE, metavar="N", help="Only N rows, drawn at random. The store remembers the draw."
-)
-@click.option(
-    "--seed", type=click.IntRange(min=0), default=0, help="The seed for the draw and the order.  [default: 0]"
-)
-@shared.force_option
-@partial(shared.with_evaluation, keeps=lambda options: options["sample"])
-def review(evaluation: "Evaluation", **options: Any) -> None:
-    """Write the false alarms to a sheet, for an expert to judge.
-
-    \b
-    Example:
-      evalgraph review --top 5 --sample 300 -o sheet.xlsx
-    """
-    evaluation.review(**options)

@@ -44,7 +44,9 @@ def _options_used(command: str, options: Mapping[str, Any], jobs: Iterable["Job"
     is_about_tree = command == "tree" or options.get("breakdown") in ("branch", "depth") or is_number(roll_up)
     if command in _WRITE_THE_REPORT or is_about_tree or options.get("show") == "branches":
         obeyed.add("root")
-    only_lists_changes = options.get("show") not in (None, "measures") and options.get("fail_below") is None
+    only_lists_changes = (
+        options.get("show") not in (None, "measures", "changes", "texts-needed") and options.get("fail_below") is None
+    )
     if options.get("intervals", True) and not only_lists_changes:
         obeyed.add("seed")
     return obeyed

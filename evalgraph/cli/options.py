@@ -2,21 +2,21 @@
 
 import functools
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 from click.core import ParameterSource
 
 from evalgraph.cli.idle_options import refuse_idle_options
 from evalgraph.feedback import strictly
-from evalgraph.options.declaration import Option
+from evalgraph.options.declaration import Option, as_tuple
 from evalgraph.options.reading import SOURCE_OPTIONS
 from evalgraph.options.report import report_options
 from evalgraph.progress import end_progress
-from evalgraph.protocol import Protocol
+from evalgraph.protocol import PLACE, Argument, Protocol
 
 if TYPE_CHECKING:
     import polars as pl
@@ -184,27 +184,51 @@ def _from_study_file(
             yield evaluated(backend, replace(job, report={}), request, keeps)
 
 
+def _as_typed(evaluation: "Evaluation", protocol: dict[str, Any], places: dict[str, Any]) -> list[Argument]:
+    """Return what gives another command the same study and protocol, without repeating what a study file says."""
+    chosen, named = evaluation._scored.protocol.arguments(whole_paths=True), typed(protocol)
+    values = ((name, one) for name, own in places.items() for one in as_tuple(own))
+    return [
+        *(one for one in chosen if one.option in named),
+        *(Argument(PLACE, (f"--{name}", one)) for name, one in values),
+    ]
+
+
 def with_evaluation(
-    command: Command, takes_datasets: bool = False, keeps: Callable[[dict[str, Any]], object] = lambda options: False
+    command: Command,
+    takes_datasets: bool = False,
+    keeps: Callable[[dict[str, Any]], object] = lambda options: False,
+    only: Collection[str] | None = None,
 ) -> Command:
-    """Pass the command the evaluation in place of the store and protocol options.
+    """Pass the command the evaluation in place of the store and protocol options, or `only` those that it can obey.
 
     A study file's inputs are stored only if `keeps` says that the command saves something which depends on them.
     """
+    declared = [one for one in Protocol.declared() if only is None or one.name in only]
 
-    @protocol_options
+    @flags(*declared)
     @study_options
     @flags(*(one for one in SOURCE_OPTIONS if one.name == "for_"))
     @store_options
     @functools.wraps(command)
     def wrapper(study: str | None, dataset: str | None, for_: tuple[str, ...], **options: Any) -> Any:
-        place, protocol = named_place(options), {one.name: options.pop(one.name) for one in Protocol.declared()}
+        place, protocol = named_place(options), {one.name: options.pop(one.name) for one in declared}
+        places = {"study": study, "dataset": dataset, "for": for_} | {
+            key: place.get(key) for key in ("store", "endpoint")
+        }
+
+        def run(evaluation: "Evaluation | Overview") -> Any:
+            if not takes_datasets:
+                evaluation = cast("Evaluation", evaluation)
+                evaluation._arguments = _as_typed(evaluation, protocol, places)
+            return command(evaluation, **options)
+
         if study or dataset:
             from evalgraph.study_file.plan import plan_of
 
             plan = plan_of(study, dataset, given(protocol) | place | {"for_": for_}, needs_output=True)
             with _from_study_file(plan, options, takes_datasets, bool(keeps(options))) as evaluation:
-                return command(evaluation, **options)
+                return run(evaluation)
         if for_:
             raise click.UsageError(
                 "--for is about the inputs of a study file; give --study, or `add` the source again."
@@ -213,7 +237,7 @@ def with_evaluation(
         with workspace_at(place) as workspace:
             evaluation = workspace.evaluate(**protocol)
             evaluation._note_protocol()
-            return command(evaluation, **options)
+            return run(evaluation)
 
     return wrapper
 

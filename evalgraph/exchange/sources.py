@@ -9,6 +9,7 @@ import polars as pl
 from evalgraph.errors import InputError
 from evalgraph.ids.resolve import resolve_written
 from evalgraph.ingest.mentions import mention_tables
+from evalgraph.rdf.iris import shown_concepts
 from evalgraph.rdf.namespaces import EG
 from evalgraph.store.catalog import Entry
 from evalgraph.store.study import Study
@@ -61,6 +62,15 @@ def _target(text: str, fragment: dict[str, Any], score: float | None) -> dict[st
     return {"type": "SpecificResource", "source": text, "selector": selector, **stated}
 
 
+def as_written(study: Study, iris: pl.Series) -> pl.Series:
+    """Return the concepts for a table. An id that would be read back as something else, such as several, is an IRI."""
+    concepts = pl.DataFrame({"iri": iris, "concept": shown_concepts(iris)})
+    read_back = resolve_written(study.thesaurus, concepts["concept"].unique(), "The table")
+    read_back = read_back.filter(pl.col("cell").is_unique(), pl.col("cell") == pl.col("written"))
+    is_safe = pl.col("iri").is_in(read_back["concept"].implode()) & pl.col("iri").str.contains("^(?i)(https?|urn):")
+    return concepts.select(pl.when(is_safe).then("concept").otherwise(iri("iri"))).to_series()
+
+
 class SourceExport:
     def __init__(self, study: Study, source: Entry) -> None:
         self._study, self._source = study, source
@@ -87,13 +97,8 @@ class SourceExport:
     def table(self) -> pl.DataFrame:
         every = pl.concat([self._mentions, self._unlinked], how="diagonal")
         rows = self._texts.join(every, on="text", how="left", maintain_order="left_right")
-        concepts = self._study.describe(rows["concept"].drop_nulls().unique())
-        # An id that would be read back as something else, such as several ids, is given as its IRI.
-        read_back = resolve_written(self._study.thesaurus, concepts["concept"], self._source.name)
-        read_back = read_back.filter(pl.col("cell").is_unique())
-        safe = pl.col("iri").is_in(read_back.filter(pl.col("cell") == pl.col("written"))["concept"].implode())
-        plain = pl.col("iri").str.contains("^(?i)(https?|urn):")
-        written = concepts.select("iri", "label", written=pl.when(safe & plain).then("concept").otherwise(iri("iri")))
+        concepts = rows["concept"].drop_nulls().unique()
+        written = self._study.describe(concepts).select("iri", "label", written=as_written(self._study, concepts))
         table = rows.join(written, left_on="concept", right_on="iri", how="left", maintain_order="left").select(
             pl.col("id").alias("text"),
             pl.col("written").alias("concept"),

@@ -50,6 +50,10 @@ def _best_cuts(run: Run, keys: Floats, beta: float, fold: Integers, taught_by: F
     return [BestCut(float(-tried[place]), float(own[place])) for place, own in zip(best, values, strict=True)]
 
 
+def best_thresholds(run: Run, beta: float, fold: Integers, taught_by: Floats) -> list[BestCut]:
+    return _best_cuts(run, _keys(run, "threshold"), beta, fold, taught_by)
+
+
 def best_cut(run: Run, by: str, beta: float) -> BestCut:
     (best,) = _best_cuts(run, _keys(run, by), beta, np.zeros(run.gold.text_count, int), np.ones((1, 1)))
     return BestCut(np.nan if np.isinf(best.at) else best.at if by == "threshold" else -best.at, best.value)

@@ -97,6 +97,12 @@ class Hierarchy:
         """Return the `ancestors` of the concepts in use."""
         return self.ancestors(np.arange(self.in_use))
 
+    @cached_property
+    def strictly_above(self) -> csr_array:
+        """For each concept in use, its ancestors that are in use. In a cycle, neither of two is above the other."""
+        reached = self.ancestor_matrix[:, : self.in_use] > 0
+        return csr_array(reached > reached.T)
+
     def at_depth(self, nodes: Integers, depth: int) -> tuple[Integers, Integers]:
         """Pair each place in `nodes` with all its ancestors of this depth, or with itself if it is no deeper."""
         is_deeper = self.depth[nodes] > depth

@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Protocol
 
 import polars as pl
 
@@ -18,9 +19,17 @@ from evalgraph.readers.tables.grid import Grid, grid_of_frame
 from evalgraph.readers.tables.header import HeadedGrid, fold, table_of, without_remarks
 from evalgraph.readers.thesaurus import obo, obo_graphs, read_thesaurus, skos_owl
 
-CountLabels = Callable[[pl.DataFrame], int]  # how many of the `words` are a label of the `id` beside them
 _SOURCE_NAMES, _TARGET_NAMES = ("from", "source", "child"), ("to", "target", "parent", "category", "group")
 _LABEL_NAME = re.compile(r"(label|name|term|description|title|definition|comment|note)s?$")
+
+
+class Knowledge(Protocol):
+    """What the study says of a file's cells."""
+
+    def count_labels(self, pairs: pl.DataFrame) -> int:
+        """Return how many of the `words` are a label of the `id` beside them."""
+
+    def is_concept(self, cell: str, must_be_used: bool) -> bool: ...
 
 
 def _of_ontology(file: InputFile) -> pl.DataFrame:
@@ -45,33 +54,38 @@ def _grid_of_values(given: object, option: str) -> Grid:
     return grid_of_frame(option, pl.DataFrame(columns))
 
 
-def _holds_labels(table: HeadedGrid, column: pl.Series, ids: pl.Series, count_labels: CountLabels) -> bool:
+def _holds_labels(table: HeadedGrid, column: pl.Series, ids: pl.Series, known: Knowledge) -> bool:
     """Return whether a column only describes the concepts beside it, by its name or by what the thesaurus says."""
     pairs = pl.DataFrame({"words": column, "id": ids}).drop_nulls().unique().sort("id", "words")
     is_named = table.names and _LABEL_NAME.search(fold(table.name(column.name)))
     is_one_each = pairs["words"].n_unique() >= 0.9 * pairs.height and pairs["id"].n_unique() >= 0.9 * pairs.height
     if is_named and is_one_each and not pairs["words"].str.contains(r"^\S*\d\S*$").all():
         return True
-    return 2 * count_labels(sample := pairs.head(200)) > sample.height
+    return 2 * known.count_labels(sample := pairs.head(200)) > sample.height
 
 
-def _columns(table: HeadedGrid, count_labels: CountLabels) -> list[pl.Series]:
+def _columns(table: HeadedGrid, known: Knowledge) -> list[pl.Series]:
     """Return the columns of concepts, without those of their labels."""
     rows = table.rows.drop("line")
     filled = [column for column in rows if column.count()]
     for column in reversed(filled.copy()):
-        if any(_holds_labels(table, column, other, count_labels) for other in filled if other.name != column.name):
+        if any(_holds_labels(table, column, other, known) for other in filled if other.name != column.name):
             filled = [other for other in filled if other.name != column.name]
     is_reversed = len(filled) == 2 and fold(table.name(filled[0].name)) in _TARGET_NAMES
     return filled[::-1] if is_reversed else filled
 
 
-def _of_grid(grid: Grid, count_labels: CountLabels) -> pl.DataFrame:
+def _of_grid(grid: Grid, known: Knowledge) -> pl.DataFrame:
+    if grid.cells.is_empty():
+        raise grid.error("it lists no concept; give some, or leave the option out.")
     if grid.cells.height == 1 and grid.width > 2:  # All stand in one line.
         return pl.DataFrame({"concept": grid.row(0)}).drop_nulls()
-    table = table_of(grid, {*CONCEPT_NAMES, *_SOURCE_NAMES, *_TARGET_NAMES})
+    usual, first = {*CONCEPT_NAMES, *_SOURCE_NAMES, *_TARGET_NAMES}, grid.row(0)[0] or ""
+    # A large thesaurus has concepts called Code and Term, so it cannot tell those from a header.
+    is_data = first and not grid.has_header and known.is_concept(first, must_be_used=fold(first) in usual)
+    table = HeadedGrid(grid, [], grid.cells) if is_data else table_of(grid, usual)
     table = HeadedGrid(grid, table.names, without_remarks(grid, table.rows, "0"))
-    if not (columns := _columns(table, count_labels)):
+    if not (columns := _columns(table, known)):
         raise grid.error("it has a header but no rows; check that the export finished.")
     if len(columns) > 2:
         raise grid.error(
@@ -87,14 +101,14 @@ def _of_grid(grid: Grid, count_labels: CountLabels) -> pl.DataFrame:
     return found
 
 
-def read_concept_table(given: object, option: str, count_labels: CountLabels) -> pl.DataFrame:
+def read_concept_table(given: object, option: str, known: Knowledge) -> pl.DataFrame:
     """Return each `concept` as it is written and, for a crosswalk, its `target`."""
     if not isinstance(given, str | os.PathLike):
-        return _of_grid(_grid_of_values(given, option), count_labels)
+        return _of_grid(_grid_of_values(given, option), known)
     file, *others = files_in(Path(given).expanduser())
     if others:
         raise InputError(f"{option} takes one file, and {given} has {len(others) + 1}; join them.")
     file.refuse_blank()
     if any(module.recognises(file) for module in (obo, obo_graphs, skos_owl)):
         return _of_ontology(file)
-    return _of_grid(read_grid(file, ReadingOptions()), count_labels)
+    return _of_grid(read_grid(file, ReadingOptions()), known)

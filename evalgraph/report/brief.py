@@ -1,6 +1,6 @@
 """One printed page in plain words, for someone who knows neither the measures nor evalgraph's options."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
@@ -11,6 +11,7 @@ from evalgraph.measures.error_kinds import RELATIVES
 from evalgraph.measures.resampling import ALPHA
 from evalgraph.output.tables import usual_decimals
 from evalgraph.report.data import STEPS, ReportData
+from evalgraph.report.plain_changes import in_words
 from evalgraph.report.plain_measures import meaning_of
 
 _MOST_ALGORITHMS = 8
@@ -189,6 +190,17 @@ class Brief:
         if clear.is_empty():
             return "No single choice in the algorithms' design makes a clear difference."
         return f"Other things being equal, {listing(found, 3)}."
+
+    @property
+    def next_step(self) -> str:
+        if (advice := self._report.advice).obstacle or not advice.changes:
+            return ""
+        if not (best := advice.best):
+            return f"We tried simple changes that need no retraining, and none clearly improves {self._name}."
+        recipe = replace(best.recipe, members=tuple(map(_short, best.recipe.members)))
+        words, digits = in_words(recipe, self._name, self._scored.level.place, with_scores=False), self._decimals
+        rise = f"from {best.before:.{digits}f} to {best.after:.{digits}f}"
+        return f"Without retraining, the score of {self._name} goes {rise} by {words}."
 
     @property
     def limits(self) -> list[str]:

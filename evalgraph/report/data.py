@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from evalgraph.analysis import agreement
+from evalgraph.analysis.advice.advising import Advice
 from evalgraph.analysis.branch_findings import BranchFindings, branch_findings
 from evalgraph.analysis.breakdowns import branches
 from evalgraph.analysis.comparison import Comparison
@@ -137,6 +138,10 @@ class ReportData:
         places = {name: place for place, name in enumerate([*shown, NOTHING_NEAR])}
         merged = np.array([places.get(name, max(len(shown) - 1, 0)) for name in names], np.int32)
         return pl.Series(list(places)), merged[home]
+
+    @cached_property
+    def advice(self) -> Advice:
+        return Advice(self.uncut, self.comparison)
 
     @cached_property
     def leaders_f1(self) -> float:

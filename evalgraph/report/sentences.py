@@ -16,6 +16,7 @@ from evalgraph.measures.resampling import ALPHA
 from evalgraph.output.tables import usual_decimals
 from evalgraph.protocol import Protocol
 from evalgraph.report.data import STEPS, ReportData
+from evalgraph.report.plain_changes import in_words
 from evalgraph.report.plain_measures import meaning_of
 from evalgraph.report.tables import enough_decimals, interval_text
 
@@ -192,6 +193,18 @@ class Verdict:
         correction = f"That holds after correcting for {found.tested:,} branches."
         return " ".join([*sentences, correction]) if sentences and self._first else None
 
+    def _next(self) -> str | None:
+        if (advice := self._report.advice).obstacle or not advice.changes:
+            return None
+        if not (best := advice.best):
+            return f"No change that needs no retraining is shown to help {self._name}, of {len(advice.changes)} tried."
+        words, digits = in_words(best.recipe, self._name, self._scored.level.place), self._decimals
+        return (
+            f"Without retraining, {self._name} gains most by {words}: on other texts than that was chosen on, "
+            f"{self._measure} goes from {self._figure(best.before)} to {self._figure(best.after)} "
+            f"(95% interval of the gain {interval_text(best.low, best.high, digits)})."
+        )
+
     def _design(self) -> str | None:
         effects = self._report.effects
         if effects is None or effects["p_adjusted"].count() == 0:
@@ -261,6 +274,7 @@ class Verdict:
             ("Mentions", self._mentions(), "errors"),
             ("Where", self._branches(), "tree"),
             ("Cut-off", self._report.comparison.leader_after_cutting(), "curves"),
+            ("Next", self._next(), "advice"),
             ("Design", self._design(), "comparison"),
             ("Baselines", " ".join(filter(None, (self._guessing(), self._accuracy()))), "accuracy"),
             ("Experts", self._experts(), "experts"),

@@ -4,11 +4,12 @@ from pathlib import Path
 
 import polars as pl
 
-from evalgraph.analysis.review import pool_of, sheet_of
+from evalgraph.analysis.review import NOUNS, pool_of, sheet_of
 from evalgraph.errors import InputError
 from evalgraph.feedback import note, plural, quietly, shorten
 from evalgraph.ingest.planner import apply
 from evalgraph.ingest.request import Request
+from evalgraph.options.declaration import require_choice
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.output.files import write_text
 from evalgraph.output.kinds import Kind
@@ -50,22 +51,35 @@ def _has_only_its_own_columns(path: Path) -> bool:
 _SHEET = Kind("a sheet for a judge", (".xlsx", ".csv", ".tsv"), _has_only_its_own_columns)
 
 
-def write_sheet(backend: Backend, scored: ScoredStudy, path: Path, sample: int | None, seed: int, force: bool) -> Path:
+def write_sheet(
+    backend: Backend,
+    scored: ScoredStudy,
+    path: Path,
+    outcomes: tuple[str, ...],
+    sample: int | None,
+    seed: int,
+    force: bool,
+) -> Path:
+    for outcome in outcomes:
+        require_choice("outcome", outcome, NOUNS)
+    outcomes = tuple(one for one in NOUNS if one in (outcomes or ("fp",)))
     _SHEET.require_suffix(path)
     refuse_overwriting(path, _SHEET, force, scored.study, scored.protocol.inputs)
     style = path.suffix.lower().lstrip(".")
-    pool = pool_of(scored, sample, seed)
+    pool = pool_of(scored, outcomes, sample, seed)
     if (size := int(pool["drawn"].sum())) > MAX_ROWS and style == "xlsx":
         raise InputError(f"{size:,} rows are more than a workbook holds; give --sample.")
     rows = sheet_of(scored, pool.filter("drawn"), seed)
     with backend.transaction():
         if sample:
-            draw = pl.DataFrame({"seed": [seed], "pool": pool.height, "protocol": " ".join(scored.protocol.flags())})
+            flags = [*scored.protocol.flags(), *(f"--outcome {one}" for one in outcomes if "fn" in outcomes)]
+            draw = pl.DataFrame({"seed": [seed], "pool": pool.height, "protocol": " ".join(flags)})
             apply(backend, Request(sample={"pool": pool, "draw": draw}))
         if style == "xlsx":
             _write_workbook(rows, path)
         else:  # The byte-order mark is how Excel tells UTF-8.
             text = format_table(rows, style)
             write_text(path, "\ufeff" * (not text.isascii()) + text)
-    note(f"Wrote {path}, with {f'{size:,} of ' * (size < pool.height)}{plural(pool.height, 'unjudged false alarm')}.")
+    noun = {"fp": "false alarm", "fn": "gold concept"}.get("".join(outcomes), "row")
+    note(f"Wrote {path}, with {f'{size:,} of ' * (size < pool.height)}{plural(pool.height, f'unjudged {noun}')}.")
     return path

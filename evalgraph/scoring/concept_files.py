@@ -1,7 +1,6 @@
 """The concepts in the files of --roll-up and --exclude, as the study's own IRIs."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 import polars as pl
@@ -14,12 +13,16 @@ from evalgraph.store.catalog import SOURCE_ROLES
 from evalgraph.store.study import Study
 
 
+def _used(study: Study) -> pl.DataFrame:
+    return pl.concat(study.table(one, "ids") for one in study.catalog.of(*SOURCE_ROLES)).drop_nulls("concept")
+
+
 def _matched(study: Study, written: pl.Series, option: str) -> pl.DataFrame:
     """Return each `cell` with its `concept`, and whether the thesaurus or a source has that (`is_found`).
 
     A source may have been read under --fold or --strip-prefix, so an id also means what it means there.
     """
-    used = pl.concat(study.table(one, "ids") for one in study.catalog.of(*SOURCE_ROLES)).drop_nulls("concept")
+    used = _used(study)
     ids = resolve_written(study.thesaurus, written, option).drop_nulls("concept")
     is_known = ~pl.col("status").is_in(OUTSIDE) & (study.thesaurus is not None)
     ids = ids.with_columns(is_found=is_known | pl.col("concept").is_in(used["concept"].implode()))
@@ -48,16 +51,25 @@ def _targets(study: Study, written: pl.Series) -> pl.DataFrame:
     return ids.select(written="cell", target="concept")
 
 
-def _count_labels(study: Study, pairs: pl.DataFrame) -> int:
-    words, own = (resolve_written(study.thesaurus, pairs[name], "The list") for name in ("words", "id"))
-    found = pairs.join(words.filter(status="label"), left_on="words", right_on="cell")
-    return found.join(own, left_on=["id", "concept"], right_on=["cell", "concept"]).height
+@dataclass(frozen=True)
+class _Knowledge:
+    study: Study
+
+    def count_labels(self, pairs: pl.DataFrame) -> int:
+        words, own = (resolve_written(self.study.thesaurus, pairs[name], "The list") for name in ("words", "id"))
+        found = pairs.join(words.filter(status="label"), left_on="words", right_on="cell")
+        return found.join(own, left_on=["id", "concept"], right_on=["cell", "concept"]).height
+
+    def is_concept(self, cell: str, must_be_used: bool) -> bool:
+        if must_be_used:
+            return cell in _used(self.study)["written"]
+        return _matched(self.study, pl.Series([cell]), "The list")["is_found"].any()
 
 
 def _read(study: Study, given: object, option: str) -> pl.DataFrame:
     from evalgraph.readers.concept_tables import read_concept_table
 
-    table = read_concept_table(given, option, partial(_count_labels, study))
+    table = read_concept_table(given, option, _Knowledge(study))
     rows = table.rename({"concept": "cell"}).join(_found(study, table["concept"], option), on="cell").drop("cell")
     if "target" in rows.columns:
         targets = _targets(study, rows["target"].drop_nulls())

@@ -10,7 +10,7 @@ from evalgraph.errors import StoreError
 from evalgraph.measures.arrays import Floats, Gold, Integers, Run
 from evalgraph.measures.span_matching import GoldSpanMatching, SpanMatching
 from evalgraph.measures.spans import Fit, Spans
-from evalgraph.protocol import Protocol
+from evalgraph.protocol import Cut, Protocol
 from evalgraph.scoring.concepts import Concepts
 from evalgraph.scoring.cuts import cut, voted
 from evalgraph.scoring.judged_gold import corrected, pooled_algorithms
@@ -112,10 +112,10 @@ class Runs:
         graded = cache(self._with_every_grade) if is_graded else None
         return replace(gold, with_every_grade=graded, has_judgements=bool(setup.judges))
 
-    def of_rows(self, source: Entry) -> Run:
-        """Return a source's run, which is counted on its rows without the store."""
+    def of_rows(self, source: Entry, at: Cut | None = None) -> Run:
+        """Return a source's run, which is counted on its rows without the store. `at` replaces its cut."""
         gold, protocol = self.gold, self.setup.protocol
-        rows = self._numbered(cut(self.study, source, protocol, self.setup.within, self.setup.cut_of(source)))
+        rows = self._numbered(cut(self.study, source, protocol, self.setup.within, at or self.setup.cut_of(source)))
         rows = rows.sort(protocol.level.place, maintain_order=True)
         text, concept, score, rank = (rows[name].to_numpy() for name in ("text", "concept", "score", "rank"))
         span = rows["span"].to_numpy() if "span" in rows.columns else None

@@ -51,7 +51,7 @@ class ScoredStudy:
     concepts: Concepts
     weights: Weights
     left_out: pl.Series | None = None  # the experts' texts that --where, --tune-on and --failed keep from being scored
-    tuning_texts: int = 0
+    tuning: "ScoredStudy | None" = None  # the same on the texts of --tune-on
     is_variant: bool = False
     cut: Measure | None = None  # Each algorithm's run holds only the predictions that this measure counts.
 
@@ -84,6 +84,10 @@ class ScoredStudy:
         protocol = Protocol.among(vars(self.protocol) | plain | {"level": level})
         other = self.variant(self.setup.experts, self.setup.algorithms, protocol)
         return replace(other, concepts=Concepts(self.study, protocol))
+
+    @property
+    def tuning_texts(self) -> int:
+        return len(self.tuning.texts) if self.tuning else 0
 
     @property
     def protocol(self) -> Protocol:
@@ -277,7 +281,8 @@ def under_protocol(stored: Study, protocol: Protocol) -> ScoredStudy:
     if development:
         tuning = replace(scored, setup=replace(scored.setup, selection=development))
         setup = replace(scored.setup, tuned=tuned_cuts(tuning.arrays))
-        return replace(scored, setup=setup, tuning_texts=len(tuning.texts))
+        tuning = replace(tuning, setup=replace(setup, selection=development), is_variant=True)
+        return replace(scored, setup=setup, tuning=tuning)
     with_unlinked = scored
     if protocol.level.has_links and not protocol.within:
         with_unlinked, _ = _untuned(stored, replace(protocol, unlinked="count"))

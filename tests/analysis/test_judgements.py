@@ -61,6 +61,26 @@ def test_the_sheet_follows_the_protocol_and_leaves_out_what_is_judged(study, tmp
     assert asked() == {("007", "c"), ("1E5", "'=1+1")}
 
 
+def test_gold_that_nobody_finds_is_judged_blindly_and_leaves_the_estimate_unbiased(tmp_path):
+    """Each text has a hit, a false alarm of which a quarter are right, and a gold concept that is wrong."""
+    texts = [f"t{n}" for n in range(80)]
+    gold, found = dict.fromkeys(texts, ("a", "z")), {"x": dict.fromkeys(texts, ("a", "b")), "y": {"t0": ["z"]}}
+    assert len(rows_in(study_of({"e": gold}, found).evaluate().review(tmp_path / "s.csv", outcome="fn"))) == 79
+    estimates = []
+    for seed in range(times(12, 200)):
+        study = study_of({"e": gold}, found)
+        rows = rows_in(study.evaluate().review(tmp_path / "s.csv", outcome=["fp", "fn"], sample=100, seed=seed))
+        assert {row["concept"] for row in rows} == {"b", "z"} and len({tuple(row.values())[2:] for row in rows}) == 1
+        verdicts = [
+            (row["text"], row["concept"], int(row["concept"] == "b" and row["text"] in texts[::4])) for row in rows
+        ]
+        study.add_judgements(verdicts, name="j")
+        estimates.append(study.evaluate().agreement("judgements").filter(algorithm="x")["estimate"].item())
+        wrong = sum(row["concept"] == "z" for row in rows)
+        assert study.evaluate(judged=True).counts()["fn"][0] == 80 - wrong
+    assert sum(estimates) / len(estimates) == pytest.approx((80 + 20) / 160, abs=0.015)
+
+
 def test_a_filled_sheet_is_read_however_it_was_left_and_is_never_written_over(study, tmp_path):
     path = study.evaluate().review(tmp_path / "s.xlsx")
     workbook = openpyxl.load_workbook(path)

@@ -25,7 +25,7 @@ VALUES = dict(
 --convention cafa;--algorithm x-a;--training e0.csv;--information weights.csv;--study study.toml;--dataset none
 --store other;--endpoint file:none;--update-url file:none;--graph-store-url file:none;--endpoint-timeout 5
 --cluster none://;--format json;--rank-by recall;--average text;--seed 7;--measure f2;--by text;--breakdown split
---bins 2;--ratio 9;--settings settings.csv;--pattern {name}-{kind};--fail-below 1;--outcome fp;--kind sibling
+--bins 2;--ratio 9;--settings settings.csv;--pattern {name}-{kind};--fail-below 1;--outcome fn;--kind sibling
 --text t1;--concept a1;--output other.csv;--sample 2;--title Mine;--figures figures;--figure-format png
 --templates none;--name renamed;--input-format pubtator;--sheet 2;--encoding utf-16;--text-column type
 --concept-column type;--score-column start;--field type=start;--unused concept;--keep type=P;--type P
@@ -33,9 +33,8 @@ VALUES = dict(
 --parent-relation part_of;--as texts;--thesaurus voc.csv;--expert e1.csv;--texts texts.csv;--judgements judge.csv
 --write-study written.toml;--for algorithm:nil=a1;--classes weights.csv;--offsets from-1
 --host 127.0.0.2;--port 1;--token secret;--cors https://example.org;--allow-host example.org;--timeout 5
---max-memory 99;--max-query 9;--max-result 9;--workers 9;--roll-up 2;--exclude not.txt;--depth 3;--param case=upper""".replace(
-        "\n", ";"
-    ).split(";")
+--max-memory 99;--max-query 9;--max-result 9;--workers 9;--roll-up 2;--exclude not.txt;--depth 3;--difference 0.1
+--vote 2;--weight x-a=2;--least-score 0.5;--param case=upper""".replace("\n", ";").split(";")
 )
 LINES = {
     **{f"add {role}": f"add {role} new.csv" for role in ("expert", "algorithm")},
@@ -49,6 +48,7 @@ LINES = {
     "agreement": "agreement --show judgements",
     "query": "query ranking",
     "diff": "diff x-a x-b",
+    "combine": "combine --weight x-a=1 --weight x-b=1 -o sum.csv",
     "review": "review -o sheet.csv",
     "annotate": "annotate python:option_tagger:tag --texts words.csv -o answers.jsonl",
     "run": "run -e e0.csv x-a.csv x-b.csv",

@@ -144,6 +144,14 @@ def test_a_list_or_crosswalk_is_read_as_people_write_it(content, labelled, write
     assert counts(labelled, roll_up=write("slim.txt", content)) == (1, 0, 1, 0)
 
 
+@pytest.mark.parametrize("first", ["lung", "term"])
+def test_a_first_concept_is_not_taken_for_a_header(first, write):
+    study = study_of(
+        {"e": {"t": ["C1"]}}, {"x": {"t": ["C1", "C2", "C3", first]}}, write("t.csv", "id\nC1\nC2\nC3\nlung\nterm\n")
+    )
+    assert counts(study, exclude=write("not.txt", f"{first}\nC2\nC3\n"))[:2] == (1, 0)
+
+
 def test_a_list_from_python_or_as_an_ontology(labelled, write):
     frame = {"concept": ["A:1", "B:1"]}
     for given in ({"A:1", "B:1"}, pl.DataFrame(frame), pd.DataFrame(frame), {"a1": 1, "b1": 2, "b2": 2}):

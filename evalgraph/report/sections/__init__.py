@@ -7,6 +7,7 @@ from evalgraph.report.section import Section
 _IDS = (
     "verdict",
     "ranking",
+    "advice",
     "accuracy",
     "curves",
     "comparison",

@@ -114,7 +114,7 @@ def _draws(report: ReportData) -> list[str]:
             else f"{drawn.count():,} are judged, and the estimate takes the rest to be like them."
         )
         sentences.append(
-            f"{entry.name} is {drawn.len():,} of {size:,} false alarms, "
+            f"{entry.name} is {drawn.len():,} of {size:,} {'rows' if '--outcome fn' in flags else 'false alarms'}, "
             f"drawn with seed {seed} under `{flags}`. {judged}"
         )
     return sentences

@@ -1,0 +1,123 @@
+"""The `advise` tables for one algorithm of a study."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from evalgraph.analysis.advice.changes import FOLDS, Change, changes_of
+from evalgraph.analysis.advice.how import how
+from evalgraph.analysis.advice.recipes import Material
+from evalgraph.analysis.advice.worth import worth
+from evalgraph.analysis.comparison import Comparison
+from evalgraph.analysis.frames import table
+from evalgraph.errors import InputError
+from evalgraph.feedback import listing
+from evalgraph.lazy_mapping import LazyMapping
+from evalgraph.measures.arrays import Run
+from evalgraph.measures.power import texts_needed
+from evalgraph.measures.registry import measure_named
+from evalgraph.protocol import Argument, Cut
+from evalgraph.scoring.scored_study import ScoredStudy
+
+USUAL_DIFFERENCE = 0.02
+
+
+def _material(scored: ScoredStudy) -> Material:
+    setup, protocol, sources = scored.setup, scored.protocol, {one.name: one for one in scored.algorithms}
+    cuts = {name: setup.cut_of(source) for name, source in sources.items()}
+
+    def uncut(name: str) -> Run:
+        return scored.runs()[name] if cuts[name] == Cut() else scored.arrays.of_rows(sources[name], Cut())
+
+    return Material(
+        scored.gold,
+        LazyMapping(sources, uncut, scored.keeps_predictions),
+        scored.repeats,
+        cuts,
+        {name: replace(setup, tuned={}).cut_of(source) for name, source in sources.items()},
+        Cut(protocol.threshold.general, protocol.top.general),
+        protocol.tuned_cut,
+        scored.arrays.with_judgements,
+    )
+
+
+class Advice:
+    def __init__(self, scored: ScoredStudy, comparison: Comparison, algorithm: str | None = None) -> None:
+        self._scored, self._comparison, self.measure = scored, comparison, comparison.measure
+        self.leader = comparison.standings[0][1]
+        if algorithm is not None and algorithm not in scored.repeats:
+            raise InputError(f"{algorithm!r} names no algorithm; the choices are {listing(scored.repeats, 30)}.")
+        self.algorithm = self.leader if algorithm is None else algorithm
+
+    @property
+    def obstacle(self) -> str | None:
+        """Return why no change can be tried, or None."""
+        if self._scored.gold.text_count < (2 if self._scored.tuning else 2 * FOLDS):
+            return f"A change is chosen on some texts and scored on others, which takes {2 * FOLDS} texts or more."
+        runs = (self._scored.runs()[name] for name in self._scored.repeats[self.algorithm])
+        estimates = list(map(self.measure.of, runs))
+        if self.measure.declared.takes_spans or not all(one.combine and not math.isnan(one.value) for one in estimates):
+            return f"The gain of a change cannot be tested by {self.measure}; rank by a measure such as f1."
+        return None
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        if self.obstacle:
+            raise InputError(self.obstacle)
+        tuning = _material(self._scored.tuning) if self._scored.tuning else None
+        return changes_of(_material(self._scored), self.algorithm, self.measure, self._comparison.seed, tuning)
+
+    @property
+    def best(self) -> Change | None:
+        """Return the change that helps most. Of equal ones that is the first, which is the simplest."""
+        helping = (one for one in self.changes if one.helps)
+        return max(helping, key=lambda one: round(self.measure.sign * one.after, 12), default=None)
+
+    def table(self, context: Sequence[Argument]) -> pl.DataFrame:
+        """`context` is what gives another command the same study and protocol."""
+        measure, usual = self.measure, measure_named(self.measure.name, None, self._scored.protocol.rules)
+        chosen = {"--rank-by": measure.name != "f1" and measure.name, "--average": usual != measure and measure.average}
+        context = [*context, *(Argument("measure", (flag, value)) for flag, value in chosen.items() if value)]
+        is_tuned = bool(self._scored.protocol.tuned_cut)
+        rows = (
+            (self.algorithm, name, *figures, how(self.algorithm, name, recipe, context, is_tuned))
+            for name, recipe, *figures in self.changes
+        )
+        floats = dict.fromkeys(("before", "after", "low", "high"), float)
+        return table(rows, algorithm=str, change=str, **floats, helps=bool, how=str)
+
+    def excluded(self) -> pl.DataFrame:
+        """Return the advised concepts with their hits and false alarms, after those that are excluded already."""
+        scored = self._scored
+        scored.level.require("--show exclude", "concepts")
+        numbers = sorted(next(one for one in self.changes if one.name == "exclude").recipe.excluded)
+        runs = [(scored.tuning or scored).runs()[name] for name in scored.repeats[self.algorithm]]
+        outcomes = [run.outcomes() for run in runs]
+        tp, fp = (
+            np.bincount(np.concatenate([own[n][1] for own in outcomes]), minlength=len(scored.gold.known))
+            for n in (0, 1)
+        )
+        found = scored.concepts.iris.gather(numbers).to_frame().with_columns(tp=tp[numbers], fp=fp[numbers])
+        earlier = [] if scored.setup.files.exclude is None else [scored.setup.files.exclude]
+        rows = pl.concat([*earlier, found.sort(-pl.col("fp"), "concept")], how="diagonal")
+        return scored.stored.describe(rows["concept"]).select("iri", "concept", "label").hstack(rows.select("tp", "fp"))
+
+    def worth(self) -> pl.DataFrame:
+        return worth(self._scored.cut_by(self.measure), self.algorithm)
+
+    def texts_needed(self, difference: float) -> pl.DataFrame:
+        """Return a row for each algorithm that ties with the leader, or else for the one that was asked about."""
+        if not 0 < difference < math.inf:
+            raise InputError(f"--difference cannot be {difference}: give a number above 0.")
+        comparison, texts = self._comparison, self._scored.gold.text_count
+        rivals = comparison.tied_with_leader if self.algorithm == self.leader else [self.algorithm]
+        least = {name: comparison.least_difference(self.leader, name) for name in rivals}
+        rows = (
+            (name, self.leader, difference, texts, texts_needed(texts, own, difference), own)
+            for name, own in least.items()
+        )
+        return table(rows, algorithm=str, leader=str, difference=float, texts=int, needed=int, least=float)

@@ -1,0 +1,59 @@
+"""The options or the command that give a change."""
+
+import re
+import shlex
+from collections.abc import Iterable, Sequence
+
+from evalgraph.analysis.advice.recipes import Recipe
+from evalgraph.protocol import PLACE, PREDICTION_OPTIONS, TUNING_OPTIONS, Argument
+
+
+def _number(value: float) -> str:
+    return repr(float(value)).removesuffix(".0")
+
+
+def _file(algorithm: str, ending: str) -> str:
+    return f"{re.sub(r'[^A-Za-z0-9]+', '-', algorithm).strip('-')[:60] or 'advised'}-{ending}"
+
+
+def _command(name: str, algorithms: Sequence[str], flags: Sequence[str]) -> str:
+    """A name that begins like an option has to follow `--`."""
+    is_odd = any(one.startswith("-") for one in algorithms)
+    return shlex.join(["evalgraph", name, *([*flags, "--", *algorithms] if is_odd else [*algorithms, *flags])])
+
+
+def _combining(recipe: Recipe, output: str, flags: list[str]) -> str:
+    weights = zip(recipe.members, recipe.weights, strict=False)
+    own = [word for name, weight in weights for word in ("--weight", f"{name}={_number(weight)}")]
+    if recipe.threshold is not None:
+        own += ["--least-score" if recipe.weights else "--vote", _number(recipe.threshold)]
+    own += ["--specific"] * recipe.is_specific
+    return _command("combine", () if recipe.weights else recipe.members, [*own, *flags, "-o", output])
+
+
+def _words(arguments: Iterable[Argument]) -> list[str]:
+    return [word for one in arguments for word in one.words]
+
+
+def how(algorithm: str, change: str, recipe: Recipe, context: Sequence[Argument], is_tuned: bool) -> str | None:
+    """Return options for any command that evaluates, or commands that begin by writing what is needed.
+
+    `context` is what gives another command the same study, protocol and measure.
+    """
+    if recipe == Recipe():
+        return None
+    steps, options, listed = [], [], _file(algorithm, "exclude.txt")
+    if recipe.excluded:
+        steps.append(_command("advise", [algorithm], ["--show", "exclude", *_words(context), "-o", listed]))
+        # The saved list also has the concepts of the one in force, and takes its place.
+        options, context = ["--exclude", listed], [one for one in context if one.option != "exclude"]
+    if recipe.members:
+        flags = _words(one for one in context if one.option in (PLACE, *PREDICTION_OPTIONS, *TUNING_OPTIONS * is_tuned))
+        return " && ".join([*steps, _combining(recipe, _file(algorithm, f"{change}.tsv"), [*options, *flags])])
+    for kind, value in (("threshold", recipe.threshold), ("top", recipe.top)):
+        if value is not None:
+            options += [f"--{kind}", f"{algorithm}={_number(value)}"]
+            context = [one for one in context if (one.option, one.words[-1].rpartition("=")[0]) != (kind, algorithm)]
+    return (
+        " && ".join([*steps, _command("ranking", (), [*options, *_words(context)])]) if steps else shlex.join(options)
+    )

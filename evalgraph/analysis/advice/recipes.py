@@ -1,0 +1,84 @@
+"""A change to an algorithm's predictions, and the runs that it gives, just as options or `combine` would."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from evalgraph.measures.arrays import Gold, Run
+from evalgraph.measures.combining import Picks, most_specific, votes, weighted_sum
+from evalgraph.measures.span_matching import SpanMatching
+from evalgraph.protocol import Cut
+from evalgraph.scoring.repeats import Repeats
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """With no field set, it leaves the algorithm as the protocol has it."""
+
+    excluded: frozenset[int] = frozenset()  # concepts
+    members: tuple[str, ...] = ()  # the algorithms to combine, if any
+    weights: tuple[float, ...] = ()  # Without these, the members vote.
+    threshold: float | None = None  # or the least sum, or the votes needed
+    top: int | None = None
+    is_specific: bool = False
+
+
+def cut_at(picks: Picks, cut: Cut) -> Picks:
+    picks = picks if cut.top is None else picks.of_rows(picks.rank <= cut.top)
+    return picks if cut.threshold is None else picks.of_rows(~(picks.score < cut.threshold))
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    """The algorithms on some texts, before any cut. A `Recipe` makes runs of them."""
+
+    gold: Gold
+    uncut: Mapping[str, Run]  # by the run's name
+    repeats: Repeats
+    cuts: Mapping[str, Cut] = field(default_factory=dict)  # the protocol's for each run, tuned or not
+    by_hand: Mapping[str, Cut] = field(default_factory=dict)  # those that no change may loosen
+    general: Cut = Cut()  # what the protocol would do to one more algorithm
+    tuned_cut: str | None = None  # as in the protocol
+    with_judgements: Callable[[Run], Run] = lambda run: run
+    _combined: dict[Recipe, Picks] = field(default_factory=dict, init=False)
+
+    def picks(self, run: str, recipe: Recipe) -> Picks:
+        picks = Picks(*self.uncut[run].links, self.uncut[run].score)
+        if recipe.excluded:
+            picks = picks.of_rows(~np.isin(picks.concept, list(recipe.excluded)))
+        (threshold, top), by_hand = self.cuts.get(run, Cut()), self.by_hand.get(run, Cut())
+        if recipe.threshold is not None:
+            threshold = max(recipe.threshold, -math.inf if by_hand.threshold is None else by_hand.threshold)
+        if recipe.top is not None:
+            top = min(recipe.top, by_hand.top or recipe.top)
+        return cut_at(picks, Cut(threshold, top))
+
+    def _of_members(self, recipe: Recipe) -> Picks:
+        key = replace(recipe, threshold=None, is_specific=False)
+        if key not in self._combined:
+            names, weights = sorted(key.members), dict(zip(key.members, key.weights, strict=False))
+            each = [[self.picks(run, Recipe(key.excluded)) for run in self.repeats[name]] for name in names]
+            self._combined[key] = weighted_sum(each, [weights[name] for name in names]) if weights else votes(each)
+        picks = cut_at(self._combined[key], Cut(recipe.threshold))
+        hierarchy = self.gold.hierarchy() if recipe.is_specific else None
+        return cut_at(most_specific(picks, hierarchy) if hierarchy else picks, self.general)
+
+    def _as_run(self, picks: Picks) -> Run:
+        matching = self.gold.matching
+        span, text = (
+            (picks.place, matching.spans.text[picks.place])
+            if isinstance(matching, SpanMatching)
+            else (None, picks.place)
+        )
+        return self.with_judgements(Run(self.gold, text, picks.concept, picks.score, picks.rank, span=span))
+
+    def runs(self, algorithm: str, recipe: Recipe) -> list[Run]:
+        """Return a run for each repeat. Combining gives a single one."""
+        each = (
+            [self._of_members(recipe)]
+            if recipe.members
+            else [self.picks(run, recipe) for run in self.repeats[algorithm]]
+        )
+        return list(map(self._as_run, each))

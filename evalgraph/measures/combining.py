@@ -1,0 +1,66 @@
+"""One algorithm made of several: a vote, a weighted sum of scores, or only the most specific picks."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from evalgraph.measures.arrays import Flags, Floats, Integers
+from evalgraph.measures.mix_ups import joined, parted
+
+if TYPE_CHECKING:
+    from evalgraph.measures.hierarchy import Hierarchy
+
+_DECIMALS = 9  # of a sum, so that it is the same number in a file as in the search that chose its threshold
+
+
+class Picks(NamedTuple):
+    """A run's predictions in order of place and rank. A place is a text or a span, and a missing score is NaN."""
+
+    place: Integers
+    concept: Integers
+    score: Floats
+
+    def of_rows(self, kept: Flags | Integers) -> "Picks":
+        return Picks(self.place[kept], self.concept[kept], self.score[kept])
+
+    @property
+    def rank(self) -> Integers:
+        return 1 + np.arange(len(self.place)) - np.searchsorted(self.place, self.place)
+
+
+def by_majority(repeats: Sequence[Picks]) -> Integers:
+    """Return the `joined` place and concept of what most of an algorithm's repeats chose."""
+    items = np.concatenate([joined(one.place, one.concept) for one in repeats])
+    if len(repeats) == 1:
+        return items
+    _, first, times = np.unique(items, return_index=True, return_counts=True)
+    return items[np.sort(first[2 * times > len(repeats)])]
+
+
+def _summed(items: list[Integers], amounts: list[Floats]) -> Picks:
+    """Equal sums stay in the order in which they first appear."""
+    distinct, first, own = np.unique(np.concatenate(items), return_index=True, return_inverse=True)
+    sums = np.bincount(own, np.concatenate(amounts), len(distinct)).astype(float).round(_DECIMALS)
+    place, concept = parted(distinct)
+    return Picks(place, concept, sums).of_rows(np.lexsort((first, -sums, place)))
+
+
+def votes(members: Sequence[Sequence[Picks]]) -> Picks:
+    """Each member is an algorithm's repeats, and has one vote. An item's score is its number of votes."""
+    items = list(map(by_majority, members))
+    return _summed(items, [np.ones(len(own)) for own in items])
+
+
+def weighted_sum(members: Sequence[Sequence[Picks]], weights: Sequence[float]) -> Picks:
+    """A pick without a score counts as 1, and what was not picked as 0. Repeats count by their mean."""
+    runs = [(one, weight / len(repeats)) for repeats, weight in zip(members, weights, strict=True) for one in repeats]
+    items = [joined(one.place, one.concept) for one, _ in runs]
+    return _summed(items, [weight * np.nan_to_num(one.score, nan=1.0) for one, weight in runs])
+
+
+def most_specific(picks: Picks, hierarchy: "Hierarchy") -> Picks:
+    """Drop each pick that is above another in the same place."""
+    above = hierarchy.strictly_above[picks.concept]
+    ancestors = joined(np.repeat(picks.place, np.diff(above.indptr)), above.indices)
+    return picks.of_rows(~np.isin(joined(picks.place, picks.concept), ancestors))

@@ -1,0 +1,48 @@
+"""`advise`: which of the advice's tables is asked for, and saving its list of concepts."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from evalgraph.analysis.advice.advising import USUAL_DIFFERENCE, Advice
+from evalgraph.analysis.comparison import Comparison
+from evalgraph.errors import InputError
+from evalgraph.exchange.combined import write_concept_list
+from evalgraph.feedback import note
+from evalgraph.options.declaration import require_choice
+from evalgraph.protocol import Argument
+from evalgraph.scoring.scored_study import ScoredStudy
+
+
+def advise(
+    scored: ScoredStudy,
+    comparison: Comparison,
+    algorithm: str | None,
+    show: str,
+    difference: float | None,
+    output: str | os.PathLike[str] | None,
+    force: bool,
+    context: Sequence[Argument],
+) -> pl.DataFrame:
+    require_choice("show", show, ("changes", "exclude", "worth", "texts-needed"))
+    for flag, value, own in (("--difference", difference, "texts-needed"), ("--output", output, "exclude")):
+        if value is not None and show != own:
+            raise InputError(f"{flag} is for --show {own}; give that too, or leave it out.")
+    advice = Advice(scored, comparison, algorithm)
+    if show == "changes":
+        return advice.table(context)
+    if show == "worth":
+        return advice.worth()
+    if show == "exclude":
+        concepts = advice.excluded()
+        if output is not None:
+            write_concept_list(scored, concepts["iri"], Path(output), force)
+        return concepts.drop("iri")
+    needed = advice.texts_needed(USUAL_DIFFERENCE if difference is None else difference)
+    if needed.is_empty():
+        note(f"No algorithm ties with {advice.leader}. Name another, to see how many texts a difference from it takes.")
+    elif scored.repeats.exist:
+        note("This counts only the variation between texts. That between repeats takes more repeats.")
+    return needed

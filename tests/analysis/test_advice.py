@@ -1,0 +1,290 @@
+"""`advise` and `combine`. Each `how` is run as it stands, and compared with a plain calculation."""
+
+import csv
+import io
+import random
+import shlex
+from collections import Counter
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+from mention_studies import WORKED_MENTIONS, mention
+from repetitions import times
+from scipy.stats import bootstrap
+from studies import WORKED_PARENTS, RandomStudy, f1_of, read_tsv, steps_up, study_of, write_thesaurus
+
+from benchmarks.simulated_advice import advised, break_even, independent_errors, lesser_copies, ten_always_wrong
+from evalgraph import InputError, Workspace
+
+PARENTS = {"R": []} | {f"g{n}": ["R"] for n in range(5)} | {f"c{n}": [f"g{n % 5}"] for n in range(30)} | {"bad": ["R"]}
+
+
+def picks_of(chance, gold, recall):
+    """Hits score higher. It also picks the parents of some, and `bad` on half of the texts."""
+    picks = {f"c{chance.randrange(30)}": 0.7 * chance.random() for _ in range(3)}
+    for concept in (one for one in gold if chance.random() < recall):
+        picks |= {concept: 0.3 + 0.7 * chance.random()}
+        picks |= {PARENTS[concept][0]: 0.9} if chance.random() < 0.4 else {}
+    return {
+        concept: round(score, 3)
+        for concept, score in (picks | ({"bad": 0.95} if chance.random() < 0.5 else {})).items()
+    }
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    chance, folder = random.Random(0), tmp_path_factory.mktemp("advice")
+    gold = {f"t{n}": [f"c{n}" for n in chance.sample(range(30), 3)] for n in range(60)}
+    runs = {
+        name: {text: picks_of(chance, own, recall) for text, own in gold.items()}
+        for name, recall in (("-a b", 0.85), ("x", 0.7), ("y", 0.6))
+    }
+    study = study_of({"e": gold}, runs, write_thesaurus(folder, PARENTS), Workspace.open(folder / "s"))
+    (folder / "texts.csv").write_text("id,split\n" + "".join(f"t{n},{'dev' if n % 2 else 'test'}\n" for n in range(60)))
+    study.add_texts(folder / "texts.csv")
+    return gold, runs, folder / "s"
+
+
+def micro_f1(gold, picks):
+    hits = sum(len(set(gold[text]) & set(picks[text])) for text in gold)
+    return 2 * hits / sum(len(gold[text]) + len(picks[text]) for text in gold)
+
+
+def cut(picks, threshold=None, top=None, without=()):
+    best_first = sorted((one for one in picks.items() if one[0] not in without), key=lambda one: -one[1])
+    return {concept: score for concept, score in best_first[:top] if threshold is None or score >= threshold}
+
+
+def by_hand(words, runs, top, without):
+    """Return what the arguments of `combine` ask for."""
+    values = dict(pairwise(words))
+    weights = dict(words[n + 1].rsplit("=", 1) for n, word in enumerate(words) if word == "--weight")
+    names, found = sorted(weights) or [word for word in words if word in runs], {}
+    for text in runs["x"]:
+        sums = Counter()
+        for name in names:
+            for concept, score in cut(runs[name][text], top=top, without=without).items():
+                sums[concept] += float(weights[name]) * score if weights else 1
+        kept = cut(
+            {c: round(s, 9) for c, s in sums.items()}, float(values.get("--vote") or values.get("--least-score", 0))
+        )
+        above = {one for concept in kept for one in steps_up(PARENTS, concept) if one != concept}
+        found[text] = {c: s for c, s in kept.items() if c not in above or "--specific" not in words}
+    return found
+
+
+def rows_of(printed):
+    return list(csv.DictReader(io.StringIO(printed.stdout)))
+
+
+@pytest.mark.parametrize("top", [None, 4])
+def test_each_how_runs_as_it_stands_and_gives_what_a_plain_calculation_gives(made, command, top):
+    gold, runs, store = made
+    own, given = "-a b", ["--store", store, *(["--top", top] if top else [])]
+    advice = rows_of(command("advise", *given, "--format", "csv"))
+    assert [row["change"] for row in advice] == ["threshold", "top", "exclude", "ancestors", "vote", "sum", "together"]
+    before = micro_f1(gold, {text: cut(picks, top=top) for text, picks in runs[own].items()})
+    for row in (row for row in advice if row["how"]):
+        assert float(row["before"]) == pytest.approx(before)
+        *first, last = (shlex.split(step) for step in row["how"].lstrip("'").split(" && "))
+        for step in first:
+            command(*step[1:])
+        without = Path("a-b-exclude.txt").read_text().split() if first else ()
+        assert not first or "bad" in without
+        if "combine" in last:
+            command(*last[1:])
+            found = {text: {} for text in gold}
+            for line in (line for line in read_tsv(last[last.index("-o") + 1]) if line["concept"]):
+                found[line["text"]][line["concept"]] = float(line["score"])
+            expected = by_hand(last, runs, top, without)
+            assert found == expected
+            expected = {text: cut(picks, top=top) for text, picks in expected.items()}
+        else:
+            cuts = {
+                flag[2:]: last[n + 1].split("=")[1]
+                for n, flag in enumerate(last[:-1])
+                if last[n + 1].startswith(f"{own}=")
+            }
+            at = float(cuts.get("threshold", 0)), int(cuts.get("top", top or 99))
+            expected = {text: cut(picks, *at, without) for text, picks in runs[own].items()}
+            ranking = rows_of(command(*(last[1:] if first else ["ranking", *given, *last]), "--format", "csv"))
+            assert [float(one["value"]) for one in ranking if own in one["algorithm"]] == [
+                pytest.approx(micro_f1(gold, expected))
+            ]
+        # What is chosen on all texts does about as well on them as was promised.
+        assert micro_f1(gold, expected) == pytest.approx(float(row["after"]), abs=0.04)
+    assert {row["change"] for row in advice if row["helps"] == "true"} >= {"exclude", "ancestors", "together"}
+
+
+def test_a_threshold_is_chosen_on_the_other_folds(made):
+    gold, runs, store = made
+    fold = dict(zip(gold, np.random.default_rng(3).permutation(60) % 5, strict=True))
+    scores = sorted({score for picks in runs["x"].values() for score in picks.values()}, reverse=True)
+
+    def best(held_out):
+        others = {text: own for text, own in gold.items() if fold[text] != held_out}
+        return max(scores, key=lambda at: micro_f1(others, {text: cut(runs["x"][text], at) for text in others}))
+
+    chosen = [best(held_out) for held_out in range(6)]
+    row = Workspace.open(store).evaluate().advise("x", seed=3).row(0, named=True)
+    assert row["after"] == pytest.approx(micro_f1(gold, {t: cut(runs["x"][t], chosen[fold[t]]) for t in gold}))
+    assert row["how"] == f"--threshold x={chosen[5]}"
+
+
+@pytest.mark.parametrize("ranked", [{}, {"rank_by": "f1@2", "average": "text"}], ids=str)
+def test_under_tune_on_each_how_gives_the_promised_figure_exactly(made, command, ranked):
+    _, _, store = made
+    given = [
+        "--store",
+        store,
+        "--tune-on",
+        "split=dev",
+        *(w for key, one in ranked.items() for w in (f"--{key.replace('_', '-')}", one)),
+    ]
+    before = {row["algorithm"]: row["value"] for row in rows_of(command("ranking", *given, "--format", "csv"))}
+    for row in (row for row in rows_of(command("advise", "x", *given, "--format", "csv")) if row["how"]):
+        *first, last = (shlex.split(step) for step in row["how"].lstrip("'").split(" && "))
+        for step in first:
+            command(*step[1:])
+        if "combine" in last:
+            command(*last[1:])
+            study = Workspace.memory()
+            study.add_expert({text: own for n, (text, own) in enumerate(made[0].items()) if n % 2 == 0}, name="e")
+            study.add_algorithm(last[last.index("-o") + 1])
+            after = study.evaluate().ranking(**ranked)["value"].item()
+        else:
+            ranking = rows_of(command(*(last[1:] if first else ["ranking", *given, *last]), "--format", "csv"))
+            (after,) = (float(one["value"]) for one in ranking if one["algorithm"] == "x")
+        assert (float(row["before"]), float(row["after"])) == pytest.approx((float(before["x"]), after)), row
+
+
+def test_a_planted_gain_is_found_and_none_is_made_up():
+    rng = np.random.default_rng(2)
+    found = advised(rng, ten_always_wrong, 300)["exclude"]
+    assert found.helps and found.recipe.excluded >= set(range(400, 410))
+    assert advised(rng, independent_errors, 300)["vote"].helps
+    for kind in (break_even, lesser_copies):
+        studies = [advised(rng, kind, 60) for _ in range(times(20, 300))]
+        assert np.mean([any(one.helps for one in changes.values()) for changes in studies]) <= 0.05
+
+
+def test_what_each_kind_of_error_is_worth(worked):
+    rows = worked.evaluate().advise(show="worth").select("kind", "before", "after").rows()
+    assert {kind: round(after, 6) for kind, _, after in rows} == {
+        "missed": 0.705882,
+        "broader": 0.571429,
+        "unrelated": 0.5,
+        "sibling": 0.461538,
+    }
+    assert {round(before, 6) for _, before, _ in rows} == {0.428571}
+
+
+def test_each_miss_is_mended_once_also_by_a_false_alarm_that_is_nearer_to_a_hit(tmp_path):
+    """On t1, m is a sibling of the hit a1 and of the miss b1. On t2, two siblings stand for one miss."""
+    gold, found = {"t1": ["a1", "b1"], "t2": ["a1"]}, {"t1": ["a1", "m"], "t2": ["a2", "m"]}
+    study = study_of({"e": gold}, {"x": found}, write_thesaurus(tmp_path, WORKED_PARENTS))
+    assert study.evaluate().advise(show="worth").select("kind", "errors", "after").rows() == [("sibling", 3, 1.0)]
+
+
+def test_what_each_kind_of_error_is_worth_for_mentions():
+    """It has 1 hit, 5 false alarms and 5 misses. Two overlap the same miss, of which one can take the other."""
+    study = study_of({"e": WORKED_MENTIONS[0]}, {"x": WORKED_MENTIONS[1]})
+    after = dict(study.evaluate(level="mention").advise(show="worth").select("kind", "after").rows())
+    expected = {"boundary": (3, 3, 3), "wrong-concept": (2, 4, 4), "spurious": (1, 3, 5), "missed": (3, 5, 3)}
+    assert after == {kind: pytest.approx(f1_of(*counts)) for kind, counts in expected.items()}
+
+
+def test_the_texts_needed_follow_from_the_paired_bootstrap_error(made):
+    gold, runs, store = made
+    evaluation = Workspace.open(store).evaluate()
+    counts = {
+        name: np.array([(2 * len(set(gold[t]) & set(own[t])), len(gold[t]) + len(own[t])) for t in gold])
+        for name, own in runs.items()
+    }
+
+    def lead(texts):
+        ours, theirs = (np.divide(*counts[name][texts].sum(axis=0)) for name in ("-a b", "y"))
+        return ours - theirs
+
+    error = bootstrap([np.arange(60)], lead, n_resamples=3000, method="basic", rng=0).standard_error
+    row = evaluation.advise("y", show="texts-needed", difference=0.01).row(0, named=True)
+    assert (row["texts"], row["least"]) == (60, pytest.approx(2.8 * error, rel=0.05))
+    assert row["needed"] == pytest.approx(60 * (2.8 * error / 0.01) ** 2, rel=0.1)
+    tied = evaluation.ranking().filter(tier=1)["algorithm"][1:].to_list()
+    assert evaluation.advise(show="texts-needed")["algorithm"].to_list() == tied
+
+
+@pytest.mark.parametrize("seed", range(times(3, 40)))
+def test_a_vote_is_the_naive_one_under_any_cut(seed, tmp_path):
+    case = RandomStudy.of(seed)
+    study, protocol = case.load(tmp_path), next(case.protocols(seed, 1))
+    texts = {text for own in case.algorithms.values() for text in own}
+    votes = Counter((t, c) for name in case.algorithms for t in texts for c in case.predictions(name, t, **protocol))
+    rows = study.evaluate(**protocol).combine(vote=2)
+    assert set(rows["text"]) == texts
+    assert {(t, c): score for t, c, score in rows.drop_nulls().rows()} == {
+        pair: n for pair, n in votes.items() if n > 1
+    }
+
+
+def test_repeats_have_one_vote_and_their_mean_score():
+    picks = [(1, "a", 0.9), (1, "b", 0.6), (2, "a", 0.6), (3, "c", 0.3)]
+    study = study_of({"e": {"t": ["a"]}}, {"plain": {"t": ["b", "c"]}})
+    study.add_algorithm([{"algorithm": "net", "seed": n, "text": "t", "concept": c, "score": s} for n, c, s in picks])
+    assert study.evaluate().combine(vote=1).rows() == [("t", "a", 1), ("t", "b", 1), ("t", "c", 1)]
+    summed = study.evaluate().combine(weight={"net": 2, "plain": 0.5})
+    assert summed.rows() == [("t", "a", 1.0), ("t", "b", 0.9), ("t", "c", 0.7)]
+
+
+@pytest.mark.parametrize(("level", "counts"), [("mention", (1, 0, 2)), ("span", (2, 0, 1))])
+def test_combined_mentions_are_read_back_with_their_spans(level, counts, tmp_path):
+    split = [[5, 7], [9, 12]]
+    gold = [mention("t 1", (0, 4), "A"), mention("t 1", split, "B"), mention("t2", (0, 3), "C")]
+    first = [mention("t 1", (0, 4), "A"), mention("t 1", split, "B"), mention("t2", (4, 6), "C")]
+    second = [mention("t 1", (0, 4), "C"), mention("t 1", split, "B"), mention("t2", (5, 8), "C")]
+    study = study_of({"e": gold}, {"x": first, "y": second})
+    study.evaluate(level=level).combine(vote=2, output=tmp_path / "both.csv")
+    found = study_of({"e": gold}, {"both": tmp_path / "both.csv"}).evaluate(level=level).counts()
+    assert found.select("tp", "fp", "fn").row(0) == counts
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("combine -o v.tsv", "Give either"),
+        ("combine --vote 1 --weight x=1 -o v.tsv", "Give either"),
+        ("combine x y --vote 3 -o v.tsv", "needs as many"),
+        ("combine x x --vote 1 -o v.tsv", "named twice"),
+        ("combine x z --vote 1 -o v.tsv", "'z' names no algorithm"),
+        ("combine x y --weight x=1 -o v.tsv", "but not both"),
+        ("combine --weight x=0 -o v.tsv", "above 0"),
+        ("combine --weight 2 -o v.tsv", "NAME=W"),
+        ("combine --vote 1 -o v.json", "end its name in"),
+        ("combine --vote 1 -o mine.tsv", "would be lost"),
+        ("advise z", "'z' names no algorithm"),
+        ("advise --rank-by ap", "cannot be tested"),
+        ("advise --difference 0.1", "is for --show texts-needed"),
+        ("advise --show texts-needed --difference 0", "above 0"),
+        ("advise --show exclude -o mine.tsv", "would be lost"),
+    ],
+)
+def test_what_cannot_be_done_is_refused(line, cause, made, command, write):
+    write("mine.tsv", "text\tconcept\n")
+    assert cause in command(*line.split(), "--store", made[2], status=1).stderr
+
+
+def test_distances_are_not_summed():
+    study = study_of({"e": {"t": ["a"]}}, {"x": {"t": {"a": -0.1, "b": -2}}, "y": {"t": {"c": 1}}})
+    with pytest.raises(InputError, match="scores below 0"):
+        study.evaluate().combine(weight={"x": 1, "y": 1})
+
+
+def test_the_verdict_and_the_brief_page_name_the_best_change_or_none(made, tmp_path):
+    evaluation = Workspace.open(made[2]).evaluate()
+    best = evaluation.advise().filter("helps").sort("after").row(-1, named=True)
+    for page in (evaluation._repr_html_(), evaluation.report(tmp_path / "b.html", brief=True).read_text()):
+        assert f"goes from {best['before']:.3f} to {best['after']:.3f}" in page
+    exact = study_of({"e": made[0]}, {"x": {text: own[:2] for text, own in made[0].items()}}).evaluate()
+    assert "No change that needs no retraining is shown to help x" in exact._repr_html_()
