@@ -113,5 +113,5 @@ def advice() -> None:
     pair = [Annotator(0.53), Annotator()]
     wanted = _f1_on_endless_texts(pair[0]) - _f1_on_endless_texts(pair[1])
     shown, needed = zip(*(_is_shown(rng, pair, 100, wanted) for _ in range(400)), strict=True)
-    texts = f"{min(needed):,} to {max(needed):,}"
-    print(f"\nTo show {wanted:.3f}, 100 texts call for {texts}, with power {np.mean(shown):.0%}.")
+    sizes = f"{min(needed):,} to {max(needed):,}"
+    print(f"\nTo show {wanted:.3f}, 100 texts call for {sizes}, with power {np.mean(shown):.0%}.")

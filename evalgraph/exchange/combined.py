@@ -88,7 +88,9 @@ def _table(scored: ScoredStudy, sources: list[Entry], places: pl.DataFrame, pick
         found, on="text", how="left", maintain_order="left_right"
     )
     offsets = (name for name in ("start", "end", "fragments") if name in rows.columns and rows[name].count())
-    return rows.select(pl.col("id").alias("text"), "concept", "score", *offsets)
+    # Beside offsets, a column `text` that holds phrases could be the mentions' words.
+    name = "text_id" if "start" in rows.columns and rows["id"].str.contains(r"\s").any() else "text"
+    return rows.select(pl.col("id").alias(name), "concept", "score", *offsets)
 
 
 def combined(

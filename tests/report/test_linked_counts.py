@@ -26,6 +26,7 @@ WITHOUT_ROWS = {
     ("ranking", "Tier"),
     ("ranking", "Top"),
     ("rates", "TN"),
+    ("texts-needed", "*"),
     ("matrices", "tn"),
     *(("cutoffs", heading) for heading in ("Best threshold", "Best k")),
     *(("costs", heading) for heading in ("Ratio", "Cost", "At threshold")),
@@ -222,7 +223,7 @@ FURTHER = [
     ("f1@1", {"level": "mention", "several": "any"}, "among the first 1"),
     ("f1", {"level": "span", "match": "overlap"}, "all predictions."),
 ]
-TABLES = {"facts", "ranking", "rates", "matrices", "costs", "error-kinds", "agreement"}
+TABLES = {"facts", "ranking", "rates", "matrices", "costs", "error-kinds", "agreement", "worth"}
 
 
 @pytest.mark.parametrize(("rank_by", "protocol", "cut"), times(USUAL, USUAL + FURTHER), ids=str)
