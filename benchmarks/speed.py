@@ -42,6 +42,18 @@ _WITHOUT_PAINTER = (
     "import contextlib, os; os.environ['OPENBLAS_NUM_THREADS'] = '1'; import evalgraph.charts.painter as painter;"
     "painter.in_own_process = contextlib.nullcontext; from evalgraph.cli import main; main()"
 )
+_WITHOUT_SECTION = (
+    "import os; os.environ['OPENBLAS_NUM_THREADS'] = '1'; from evalgraph.report import sections, data;"
+    "sections.SECTIONS[:] = [one for one in sections.SECTIONS if one.id != {!r}]; {}; "
+    "from evalgraph.cli import main; main()"
+)
+# The verdict and the explorer draw on these sections too.
+_WITHOUT_MAP = _WITHOUT_SECTION.format(
+    "tree",
+    "data.ReportData.branch_findings = data.BranchFindings(); explorer = sections.explorer;"
+    "explorer.with_ancestors, explorer.tree_columns = lambda _, used: used, lambda *_: {}",
+)
+_WITHOUT_ADVICE = _WITHOUT_SECTION.format("advice", "data.Advice.obstacle = 'left out'")
 _LOOPBACK_CLIENT = "from benchmarks.local_cluster import *; stay_on_loopback(); from evalgraph.cli import main; main()"
 
 
@@ -191,6 +203,21 @@ class Benchmark:
         rules = (f"--top 5 --gold {rule}" for rule in ("union", "majority", "all"))
         with_three = {f"`ranking {one}`, three experts": ranking(one, of_three) for one in rules}
         compare({"`ranking --top 5`": ranking("--top 5")} | with_three)
+
+    def sections(self) -> None:
+        """All three import the report at once, so that they differ only in the section."""
+        starts = {"`run`": _WITHOUT_SECTION.format("", "pass")}
+        starts |= {"Without the map": _WITHOUT_MAP, "Without the advice": _WITHOUT_ADVICE}
+        jobs = {
+            work: self._job(sys.executable, "-c", start, *RUN, "-o", f"{number}.html")
+            for number, (work, start) in enumerate(starts.items())
+        }
+        compare(jobs | {"`advise` on the store": self._on_store("advise")}, rounds=5)
+        for number, work in enumerate(starts):
+            print(f"| {work}: size of the report | | {_size_of(self.folder / f'{number}.html'):.2f} MB | |")
+        # The last counts anew, as any protocol without saved counts must.
+        options = ("", "--roll-up 2", "--roll-up 4", "--roll-up 8", "--unknown error")
+        compare({f"`ranking {one}`": self._on_store("ranking", *one.split()) for one in options})
 
     def growth(self) -> None:
         """Ten times the size in one direction, from a smaller study."""

@@ -138,7 +138,7 @@ def write_combined(scored: ScoredStudy, rows: pl.DataFrame, path: Path, force: b
     refuse_overwriting(path, _COMBINED, force, scored.stored, scored.protocol.inputs)
     write_text(path, format_table(rows, path.suffix.lower().lstrip(".")))
     remember_table(path)
-    picks, texts = plural(rows["score"].count(), "prediction"), plural(rows["text"].n_unique(), "text")
+    picks, texts = plural(rows["score"].count(), "prediction"), plural(rows.to_series().n_unique(), "text")
     note(f"Wrote {path}, with {picks} on {texts}.")
 
 

@@ -200,7 +200,7 @@ class Verdict:
             return f"No change that needs no retraining is shown to help {self._name}, of {len(advice.changes)} tried."
         words, digits = in_words(best.recipe, self._name, self._scored.level.place), self._decimals
         return (
-            f"Without retraining, {self._name} gains most by {words}: on other texts than that was chosen on, "
+            f"Without retraining, {self._name} gains most by {words}: on held-out texts, "
             f"{self._measure} goes from {self._figure(best.before)} to {self._figure(best.after)} "
             f"(95% interval of the gain {interval_text(best.low, best.high, digits)})."
         )

@@ -30,8 +30,8 @@ def _changes(report: ReportData, data: pl.DataFrame) -> Table:
         [
             Cell(_NAMES[one.name], style="strong" * (one is advice.best)),
             *(number(value, decimals) for value in (one.before, one.after)),
-            Cell(interval_text(one.low, one.high, decimals), style="quiet"),
             Cell("yes" if one.helps else "no", style="significant" if one.helps else "unclear"),
+            Cell(interval_text(one.low, one.high, decimals), style="quiet"),
             Cell(
                 in_words(one.recipe, advice.algorithm, report.scored.level.place) or "no change is best", style="words"
             ),
@@ -43,7 +43,7 @@ def _changes(report: ReportData, data: pl.DataFrame) -> Table:
         f"Each change is chosen on {chosen}, and scored on the others. It helps if its gain passes a paired test, "
         f"corrected for the {len(rows)} changes tried."
     )
-    headings = ["Change", "Before", "After", "95% interval of the gain", "Helps", "What it does"]
+    headings = ["Change", "Before", "After", "Helps", "95% interval of the gain", "What it does"]
     return Table(
         "advice", f"Changes to {advice.algorithm}, by {measure_words(advice.measure)}", headings, rows, data, note
     )
