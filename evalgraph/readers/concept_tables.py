@@ -20,7 +20,10 @@ from evalgraph.readers.tables.header import HeadedGrid, fold, table_of, without_
 from evalgraph.readers.thesaurus import obo, obo_graphs, read_thesaurus, skos_owl
 
 _SOURCE_NAMES, _TARGET_NAMES = ("from", "source", "child"), ("to", "target", "parent", "category", "group")
-_LABEL_NAME = re.compile(r"(label|name|term|description|title|definition|comment|note)s?$")
+_LABEL_NAME = re.compile(r"(label|name|term|description|title)s?$")
+_ASIDE_NAME = re.compile(
+    r"(?i)(^|[\W_])(remark|comment|note|definition|reason|count|frequency|score|date|n|tp|fp|fn)s?$"
+)
 
 
 class Knowledge(Protocol):
@@ -65,14 +68,27 @@ def _holds_labels(table: HeadedGrid, column: pl.Series, ids: pl.Series, known: K
 
 
 def _columns(table: HeadedGrid, known: Knowledge) -> list[pl.Series]:
-    """Return the columns of concepts, without those of their labels."""
-    rows = table.rows.drop("line")
-    filled = [column for column in rows if column.count()]
+    """Return the column of concepts and any other, without those of labels and remarks. A target comes last."""
+    columns = list(table.rows.drop("line"))
+    name = {column.name: table.name(column.name) if table.names else "" for column in columns}
+    if empty := [one for one in columns if fold(name[one.name]) in _TARGET_NAMES and not one.count() and len(one)]:
+        raise table.grid.error(f"its column {name[empty[0].name]!r} is empty; fill it in, or remove it for a list.")
+    if not (filled := [column for column in columns if column.count()]):
+        raise table.grid.error("it has a header but no rows; check that the export finished.")
+    filled[1:] = (one for one in filled[1:] if not _ASIDE_NAME.search(name[one.name]))
+    described = len(filled)
     for column in reversed(filled.copy()):
         if any(_holds_labels(table, column, other, known) for other in filled if other.name != column.name):
             filled = [other for other in filled if other.name != column.name]
-    is_reversed = len(filled) == 2 and fold(table.name(filled[0].name)) in _TARGET_NAMES
-    return filled[::-1] if is_reversed else filled
+    filled.sort(key=lambda column: fold(name[column.name]) in _TARGET_NAMES)
+    # A list with labels often has further columns, such as a namespace, so there a target has to be called one.
+    is_doubtful = described > len(filled) == 2 and table.names and fold(name[filled[1].name]) not in _TARGET_NAMES
+    if len(filled) > 2 or (is_doubtful and not filled[1].str.contains(r"^\S*\d\S*$").all()):
+        raise table.grid.error(
+            f"it has several columns ({table.describe()}); keep the one of concepts and, for a crosswalk, one "
+            "that is called `target`."
+        )
+    return filled
 
 
 def _of_grid(grid: Grid, known: Knowledge) -> pl.DataFrame:
@@ -85,12 +101,7 @@ def _of_grid(grid: Grid, known: Knowledge) -> pl.DataFrame:
     is_data = first and not grid.has_header and known.is_concept(first, must_be_used=fold(first) in usual)
     table = HeadedGrid(grid, [], grid.cells) if is_data else table_of(grid, usual)
     table = HeadedGrid(grid, table.names, without_remarks(grid, table.rows, "0"))
-    if not (columns := _columns(table, known)):
-        raise grid.error("it has a header but no rows; check that the export finished.")
-    if len(columns) > 2:
-        raise grid.error(
-            f"it has {len(columns)} columns ({table.describe()}); keep one of concepts or, for a crosswalk, two."
-        )
+    columns = _columns(table, known)
     found = pl.DataFrame(dict(zip(("concept", "target"), columns, strict=False))).drop_nulls("concept")
     targets = found.unique()["target"].drop_nulls() if found.width > 1 else pl.Series(dtype=pl.String)
     if targets.len() > 1 and targets.is_unique().all() and targets.str.contains(r"^\D+\s\D+$").any():

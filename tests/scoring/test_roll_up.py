@@ -128,6 +128,7 @@ LISTS = [
     "A:1 ! Heart parts\nB:1 ! Lung parts\n",
     "Heart parts\nlung parts\n",
     "# from the wiki\nA:1\nB:1\nC:7\n",
+    "id,label,Remarks,count\nA:1,Heart parts,new,7\nB:1,Lung parts,,7\n",
     "a1,A:1\nb1,B:1\nb2,B:1\n",
     "target\tsource\nA:1\ta1\nB:1\tb1\nB:1\tb2\n",
     "code,label,category\na1,Left valve,Of the heart\nb1,Left lobe,Of the lungs\nb2,Apex,Of the lungs\n",
@@ -150,6 +151,19 @@ def test_a_first_concept_is_not_taken_for_a_header(first, write):
         {"e": {"t": ["C1"]}}, {"x": {"t": ["C1", "C2", "C3", first]}}, write("t.csv", "id\nC1\nC2\nC3\nlung\nterm\n")
     )
     assert counts(study, exclude=write("not.txt", f"{first}\nC2\nC3\n"))[:2] == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("id,label,namespace\nA:1,Heart parts,body\nB:1,Lung parts,body\n", "called `target`"),
+        ("concept,target\na1,\nb1,\n", "'target' is empty"),
+        ("concept\n", "no rows"),
+    ],
+)
+def test_a_file_that_may_be_a_list_or_a_crosswalk_is_refused(content, cause, labelled, write):
+    with pytest.raises(InputError, match=cause):
+        labelled.evaluate(roll_up=write("slim.csv", content))
 
 
 def test_a_list_from_python_or_as_an_ontology(labelled, write):
