@@ -1,13 +1,12 @@
 """Finding a thesaurus's ids, labels and synonyms in answers that are written in words."""
 
-import ast
-import json
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from itertools import count
 
 import polars as pl
+
+from evalgraph.ids.answer_markup import plain_words
 
 # A mark is a token too, so that no term is found across a comma or a line's end. Scripts without spaces have a token
 # for each character. A hyphen or underscore between words only parts them.
@@ -15,9 +14,6 @@ UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _TOKEN = rf"[{UNSPACED}]|[\w--[_{UNSPACED}]]+|\n|[^\w\s*]"
 _PLAIN_WORDS = r"^[a-z0-9]+( [a-z0-9]+)*$"
 _JOINT = r"\b[-‐‑]\b"
-_LIST_MARK = re.compile(r"(?m)^[ \t]*(\d{1,3}[.)]|[-*•+])[ \t]+")
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")  # A model that ran in a terminal leaves these.
-_FENCE = re.compile(r"```[A-Za-z]*(.*?)(?:```|$)", re.DOTALL)
 # An id with a digit is looked up whole, so that E11 is not found in E11.9.
 _ID = re.compile(r"https?://[^\s<>\"'`()\[\],;|]*[\w/]|(?<![\w.])(?=[\w:.-]*\d)\w(?:[\w:.-]*\w)?")
 _SIGN_OF_ID = re.compile(r"[\d/]")  # Searching for this takes a fraction of the time that _ID does.
@@ -48,30 +44,6 @@ def terms_of(facts: pl.LazyFrame) -> pl.DataFrame:
     return terms.with_columns(_keys(terms["key"])).with_columns(first=tokens.first(), size=tokens.len())
 
 
-def _values_in(data: object) -> Iterator[str]:
-    """Yield what JSON says. A key is only a field's name, unless its mapping holds nothing but scores or flags."""
-    if isinstance(data, dict):
-        are_answers = all(isinstance(value, int | float) for value in data.values())
-        data = [key for key, value in data.items() if value] if are_answers else list(data.values())
-    if isinstance(data, list | tuple | set):
-        for item in data:
-            yield from _values_in(item)
-    elif isinstance(data, str | int) and not isinstance(data, bool):
-        yield str(data)
-
-
-def _without_code(code: str) -> str:
-    for parse in (json.loads, ast.literal_eval) if code.lstrip().startswith(("[", "{")) else ():
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return "\n".join(_values_in(parse(code.strip())))
-    return code
-
-
-def _plain(answer: str) -> str:
-    unfenced = _FENCE.sub(lambda fence: f"\n{_without_code(fence[1])}\n", _COLOUR.sub("", answer))
-    return _LIST_MARK.sub("", _without_code(unfenced))
-
-
 def possible_ids(answer: str) -> Iterable[re.Match[str]]:
     return _ID.finditer(answer) if _SIGN_OF_ID.search(answer) else ()
 
@@ -79,7 +51,7 @@ def possible_ids(answer: str) -> Iterable[re.Match[str]]:
 def _pieces(answers: pl.Series, is_id: Callable[[str], bool]) -> pl.DataFrame:
     """Cut the answers at their ids. Each row has the `answer`'s number, some `words`, and the `id` after them."""
     rows = list[tuple[int, str, str | None]]()
-    for number, answer in enumerate(map(_plain, answers)):
+    for number, answer in enumerate(map(plain_words, answers)):
         start = 0
         for found in possible_ids(answer):
             if is_id(found[0]):

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from urllib.parse import quote
 
 import polars as pl
 
+from evalgraph.ids.answer_markup import CLOSING_TAG
 from evalgraph.ids.index import Matches
 from evalgraph.ids.numbering import Numbering
 from evalgraph.ids.prose import possible_ids, terms_in
@@ -261,6 +263,8 @@ class Resolver:
             return self._by_its_label(*both)
         if found := self._whole(cell):
             return [found]
+        if CLOSING_TAG.search(cell):  # This is a model's answer in tags, and no IRI in angle brackets.
+            return [(cell, CONCEPT_BASE + quote(cell, safe=""), "unknown" if self._thesaurus else "known")]
         if (plain := without_references(cell).strip()) not in ("", cell):  # The `;` of `&amp;` separates nothing.
             cell = plain
             if found := self._whole(cell):
@@ -313,6 +317,7 @@ class Resolver:
         """Return the IDS table for these distinct cells. One that is an id or a term as a whole is not searched."""
         assert self._thesaurus
         may_be_whole = self._thesaurus.lookup.may_be_one(cells) | pl.Series(map(self._is_nil, cells), dtype=pl.Boolean)
+        may_be_whole &= ~cells.str.contains("\n")  # Each line names something of its own.
         whole = self._each_whole(cells.filter(may_be_whole)).with_columns(cell="written").select(*IDS)
         answers = cells.filter(~cells.is_in(whole["cell"].implode()))
         found = self.in_prose(answers)

@@ -61,7 +61,7 @@ def _having(cells: pl.Series, marks: list[str]) -> pl.Series:
     return pl.select(pl.any_horizontal(none, *(pl.lit(holding(cells, mark)) for mark in marks))).to_series()
 
 
-def _is_about_negation(name: str) -> bool:
+def is_about_negation(name: str) -> bool:
     parts = [fold(part) for part in name.split(".")]
     return not set(parts).isdisjoint(names.ROLE_NAMES["negation"]) and parts[-1] not in ("confidence", "name", "acc")
 
@@ -73,6 +73,10 @@ def _negating(name: str, marks: list[str]) -> tuple[list[str], list[str]]:
     negating = [mark for mark in marks if mark in (*_NEGATIONS, *further)]
     is_unclear = "assertion" in parts and _is_flag(marks)
     return negating, [mark for mark in marks if mark not in negating and (is_unclear or mark not in _AFFIRMATIONS)]
+
+
+def negates(name: str, mark: str) -> bool:
+    return bool(_negating(name, [mark.strip().lower()])[0])
 
 
 def _doubtful(name: str, cells: pl.Series, marks: list[str], role: str) -> list[str]:
@@ -106,7 +110,7 @@ def _ask_whether_they_count(
     )
     without = [f"{name}={written[others[0]]}"] if is_two_valued else [f"{name}!={written[one]}" for one in doubtful]
     # Offer --keep for a negation field, since --unused would also ignore its known marks.
-    known = _negating(name, marks)[0] if _is_about_negation(name) else []
+    known = _negating(name, marks)[0] if is_about_negation(name) else []
     counting = {"keep": [f"{name}!={written[mark]}" for mark in known]} if known else {"unused": [name]}
     answers = [Answer.of(f"yes: {meaning(~_having(cells, known))}", **counting)]
     answers += [Answer.of(f"no: {meaning(~is_marked & ~_having(cells, known))}", keep=without)]
@@ -215,14 +219,14 @@ def with_marks(found: Annotations, options: ReadingOptions, role: str, label: st
     said, unused = {fold(Rule.of(rule).field) for rule in options.keep}, set(map(fold, options.unused))
     unread = [name for name in found.more.columns if name in reading.unused and fold(name) not in unused]
     unread = [name for name in unread if ALL_OTHERS not in options.unused and name != given.get("negation")]
-    unread = [name for name in unread if fold(name) not in said or _is_about_negation(name)]
+    unread = [name for name in unread if fold(name) not in said or is_about_negation(name)]
     reading = replace(reading, unused=tuple(name for name in reading.unused if fold(name) not in said))
     concepts, reasons = found.rows["concept"], []
     is_tagged = (concepts != "[]").fill_null(False) if concepts.count() else found.rows["start"].is_not_null()
     rows = found.rows.filter(is_tagged) if unread or options.field else found.rows
     for name in [*filter(None, [given.get("negation")]), *unread]:
         whole = cells_of(found, label, name, "field", f"negation={name}")
-        cells, is_negation = whole.filter(is_tagged), name == given.get("negation") or _is_about_negation(name)
+        cells, is_negation = whole.filter(is_tagged), name == given.get("negation") or is_about_negation(name)
         if (is_negation and given.get("negation") == "") or (not is_negation and cells.n_unique() > 4 * _MOST_VALUES):
             continue
         marks = list(_as_written(cells))

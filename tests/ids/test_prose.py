@@ -45,6 +45,17 @@ ANSWERS = {
     "\x1b[1mArbitration\x1b[0m it is": "K10",
     "No evidence of cancer.": "K50",
     "K10": "K10",
+    "Lung\nCancer": "K30 K50",
+    '[{"concept": "Lung", "negated": false}, {"concept": "Cancer", "negated": true}]': "K30",
+    '[{"label": "Lung", "present": false}, {"label": "Cancer", "assertion": "absent"}, {"id": "K10"}]': "K10",
+    '[{"concept": "Cancer", "score": 0.1}, {"concept": "Lung", "score": 0.9}]': "K30 K50",
+    '[["Cancer", 0.1], ["Lung", 0.9]]': "K30 K50",
+    '{"concepts": [{"id": "K10", "reason": "not a lung cancer"}]}': "K10",
+    'Here you go:\n{"Lung": true, "Cancer": false}\nAnd venue.': "K30 K20",
+    'Result: ["Z\\u00fcrich"]': "2",
+    '{"Lung": "yes", "Cancer": "no", "reasoning": "a disease"}': "K30",
+    '{"Cancer": 0.2, "Lung": 0.9}': "K30 K50",
+    "<think>Could be lung cancer? No.</think>\n<answer>Arbitration</answer>": "K10",
 }
 
 
@@ -88,6 +99,8 @@ PLAIN = ["Arbitration", "Lung", "Cancer", "Disease", *(f"K{n}0" for n in range(1
         "It is about the lung.",
         "Probably jurisdiction",
         "- Lung",
+        "<answer>Lung</answer>",
+        "<think>\nhm\n</think>\n\nLung",
         "(Jurisdiction)",
         "Lung -- since the text is about it",
         "Lung (K30) and jurisdiction (K20)",
