@@ -18,7 +18,7 @@ from typing import IO, Any
 from evalgraph.annotators.annotator import Annotator
 from evalgraph.annotators.keys import ApiKeys
 from evalgraph.errors import InputError
-from evalgraph.feedback import printable
+from evalgraph.feedback import plural, printable, shorten
 from evalgraph.output.files import replacing
 from evalgraph.readers.files import MAX_LINE_BYTES, InputFile, files_in
 from evalgraph.readers.formats.answers import is_answers_file, lines_of
@@ -57,6 +57,26 @@ def lines_in(path: Path) -> dict[str, Line]:
 
 def answered(lines: Mapping[str, Line]) -> set[str]:
     return {text for text, line in lines.items() if "concepts" in line}
+
+
+def why_stale(lines: Mapping[str, Line], texts: Mapping[str, str], parameters: Mapping[str, Any]) -> str | None:
+    """Return why these answers are not those that `annotate` would now give, as far as that shows without a call."""
+    answers = [line for line in lines.values() if "concepts" in line]
+    for key, value in parameters.items():
+        if any(line.get("params", {}).get(key) != _as_recorded(value) for line in answers):
+            return (
+                f"its answers were given with another value of the parameter {key} than the study file has; "
+                "run `annotate --again`, or put that value in the study file."
+            )
+    asked = [line for line in answers if line["text_id"] in texts]
+    changed = [line["text_id"] for line in asked if line.get("words_checksum") != _checksum(texts[line["text_id"]])]
+    # Where none fits, the texts are given in another form than the annotator had, such as their titles alone.
+    if 0 < len(changed) < len(asked):
+        return (
+            f"it has {plural(len(changed), 'answer')} about other words than the text has now, such as for "
+            f"{shorten(changed[0])}; run `annotate` on these texts, or give those that it had."
+        )
+    return None
 
 
 class AnswersFile:

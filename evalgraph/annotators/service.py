@@ -142,7 +142,9 @@ class Service(Annotator):
         try:
             answers = self.answers(body, texts)
         except (LookupError, TypeError, ValueError, AttributeError, InputError):
-            raise CallError(f"the answer is not as {self.kind} gives it: {_words_in(body)}") from None
+            raise CallError(
+                f"the answer is not as {self.kind} gives it: {_words_in(body).strip() or 'it is empty'}"
+            ) from None
         return Reply(answers, seconds, rate_limit_in(response.headers) if is_used_up(response.headers) else None)
 
     def close(self) -> None:

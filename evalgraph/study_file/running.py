@@ -30,6 +30,7 @@ from evalgraph.store.interface import Backend
 from evalgraph.store.protection import refuse_overwriting
 from evalgraph.store.results import still_holding
 from evalgraph.study_file.job import PAGE_KEYS, RANKING_KEYS, Job, picked
+from evalgraph.study_file.stale_answers import refuse_stale_answers
 from evalgraph.study_file.writing import study_text
 
 Files = dict[Path, str]  # each output's text, held back until every other step has succeeded
@@ -56,6 +57,7 @@ def read_inputs(backend: Backend, job: Job) -> Request:
         if not Path(str(path)).exists():
             raise InputError(f"{path} is not written yet, and only `annotate` calls an annotator; run that first.")
     request = read_study(backend, job.inputs, ReadingOptions(**job.reading), protocol, job.listing)
+    refuse_stale_answers(job, request)
     check, questions = partial(refuse_unscorable, protocol=protocol), partial(questions_of_scoring, protocol=protocol)
     return replace(request, check=check, later_questions=questions)
 

@@ -34,11 +34,22 @@ def test_run_imports_nothing_and_a_bare_annotate_does(study, command, tmp_path, 
     command("annotate", "--param", "size=3")
     assert lines_of(tmp_path / "runs/a.jsonl")["t1"]["concepts"] == ["C1", "S3"]
     del sys.modules["tagger"]
+    assert "another value of the parameter size" in command("run", status=1).stderr
+    study.write_text(STUDY.replace("size = 2", "size = 3"))
     assert "seconds" in command("run", "--write-study", "new.toml").stdout
     assert "tagger" not in sys.modules
     (written,) = tomllib.loads((tmp_path / "below/new.toml").read_text())["algorithm"]
-    assert (written["annotator"], written["param"]) == ("python:tagger:tag", {"concept": "C1", "size": 2})
+    assert (written["annotator"], written["param"]) == ("python:tagger:tag", {"concept": "C1", "size": 3})
     command("run", "--study", "new.toml")
+
+
+def test_an_answer_about_other_words_is_not_scored(study, command, write):
+    write("texts.csv", "id,body\nt1,one\nt2,two\n")
+    command("annotate")
+    write("texts.csv", "id,body\nt1,one\nt2,three\n")
+    assert "1 answer about other words than the text has now, such as for 't2'" in command("run", status=1).stderr
+    command("annotate")
+    command("run")
 
 
 def test_each_dataset_has_its_own_file(study, command, write, tmp_path):
