@@ -327,6 +327,7 @@ PARTS: dict[str, Callable[[Benchmark], None]] = {
     "counts": Benchmark.counts,
     "shortcuts": Benchmark.shortcuts,
     "options": Benchmark.options,
+    "sections": Benchmark.sections,
     "growth": Benchmark.growth,
     "owl": Benchmark.owl,
     "mentions": Benchmark.mentions,

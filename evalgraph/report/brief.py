@@ -173,7 +173,7 @@ class Brief:
             return "The experts share too few texts to say how well they agree with each other."
         used, decimals = self._report.measure(means["measure"][0], means["average"][0]), usual_decimals([human, own])
         other = f" This is another score than above: it {meaning_of(used)}" * (
-            used.declared is not self._measure.declared
+            meaning_of(used) != meaning_of(self._measure)
         )
         return (
             f"Experts also differ from each other, so each was scored against the others. They reach "

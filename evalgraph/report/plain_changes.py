@@ -16,6 +16,6 @@ def in_words(recipe: Recipe, algorithm: str, place: str, with_scores: bool = Tru
         f"keeping only the {least}": recipe.threshold is not None and (recipe.weights or not recipe.members),
         f"keeping only its first {plural(recipe.top or 0, 'pick')} on each {place}": recipe.top,
         f"leaving out {plural(len(recipe.excluded), 'concept')} that it nearly always gets wrong": recipe.excluded,
-        "dropping each pick that is above another": recipe.is_specific,
+        "dropping a general concept where it also picks a more specific one": recipe.is_specific,
     }
     return listing((words for words, applies in steps.items() if applies), len(steps))

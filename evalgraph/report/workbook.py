@@ -28,7 +28,9 @@ def write_tables(report: ReportData, path: Path) -> None:
     workbook = Workbook()
     workbook.add("verdict", pl.DataFrame(about, ["topic", "text"], orient="row"), {"topic": 30, "text": 110})
     for table in tables:
-        workbook.add(table.name, table.data)
+        # A breakdown's sheet has only a number for its name, so a column says what is broken down.
+        is_breakdown = table.name.startswith("breakdown")
+        workbook.add(table.name, table.data.with_columns(of=pl.lit(table.caption)) if is_breakdown else table.data)
     if findings := [table.data for table in built["findings"]]:
         workbook.add("findings", pl.concat(findings, how="diagonal_relaxed"))
     workbook.save(path, WORKBOOK_MARK)
