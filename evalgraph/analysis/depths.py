@@ -17,7 +17,10 @@ from evalgraph.measures.registry import measure_named
 from evalgraph.scoring.scored_study import ScoredStudy, under_protocol
 
 # Under these options it makes no difference whether the rows are rolled up first, or the rows that count.
-_INDIFFERENT = {"where", "skipped", "failed", "algorithms", "root", "concept_count", "training", "information"}
+_INDIFFERENT = {
+    *("where", "skipped", "failed", "algorithms", "exclude"),
+    *("root", "concept_count", "training", "information"),
+}
 _MOST_SCORED_ANEW = 6
 _Figures = Iterator[tuple[str, int, float]]  # a run, a depth and F1
 

@@ -54,6 +54,8 @@ def _fitting(rules: tuple[str, ...]) -> str:
 def regrouping_in_words(scored: ScoredStudy) -> list[str]:
     """Return what --roll-up and --exclude did, in words that need no knowledge of them."""
     (listed, excluded), sentences = vars(scored.setup.files).values(), []
+    if excluded is not None:
+        sentences.append(f"A list of {plural(excluded.height, 'concept')} was dropped from the predictions.")
     if depth := scored.protocol.depth:
         sentences.append(f"On both sides, each concept deeper than level {depth} counted as its ancestors there.")
     elif listed is not None and "target" in listed.columns:
@@ -63,8 +65,6 @@ def regrouping_in_words(scored: ScoredStudy) -> list[str]:
         sentences.append(
             f"On both sides, each concept counted as its nearest ancestors in a list of {listed.height:,}."
         )
-    if excluded is not None:
-        sentences.append(f"A list of {plural(excluded.height, 'concept')} was dropped from the predictions.")
     return [*sentences, *filter(None, [scored.roll_up_in_words])]
 
 

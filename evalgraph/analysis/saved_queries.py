@@ -41,8 +41,8 @@ VIEWS = {
     "too-broad": View.OUTCOMES,
 }
 _ABOUT_TEXTS = {"where", "tune_on", "skipped", "failed"}
-_ABOUT_ANNOTATIONS = {"level", "unlinked", "within", "min_grade", "unknown", "convention"}
-_ABOUT_PREDICTIONS = {"match", "slack", "several", "threshold", "top", "tune", "algorithms"}
+_ABOUT_ANNOTATIONS = {"level", "unlinked", "within", "roll_up", "min_grade", "unknown", "convention"}
+_ABOUT_PREDICTIONS = {"match", "slack", "several", "exclude", "threshold", "top", "tune", "algorithms"}
 
 
 def _parts(query: str) -> dict[str, str]:
@@ -118,6 +118,7 @@ class SavedQuery:
             "gold": has_gold or protocol.gold not in GOLD_RULES,  # One expert's gold has only that expert's texts.
             "judged": has_gold,
             "algorithms": protocol.algorithms_choose_texts,
+            "root": protocol.roll_up is not None,  # It decides the depths.
             "concept_count": "tn" in variables_of(self._as_saved),
             "rank_by": self._is_cut or self.name == "ranking",
             "average": self.name == "ranking",

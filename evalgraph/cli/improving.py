@@ -26,19 +26,22 @@ if TYPE_CHECKING:
 @click.option(
     "--difference", type=float, metavar="D", help="The difference that the texts are to show.  [default: 0.02]"
 )
-@click.option("-o", "--output", metavar="FILE", help="Save the concepts of --show exclude, for --exclude.")
+@click.option("-o", "--output", "list_file", metavar="FILE", help="Save the concepts of --show exclude, for --exclude.")
 @shared.ranking_options
 @shared.force_option
 @shared.format_option
 @shared.with_evaluation
-def advise(evaluation: "Evaluation", format: str | None, **options: Any) -> None:
+def advise(evaluation: "Evaluation", format: str | None, list_file: str | None, **options: Any) -> None:
     """Say what to do next about ALGORITHM, by default the leader.
 
     \b
     Example:
       evalgraph advise --show texts-needed --difference 0.01
     """
-    table = evaluation.advise(**options)
+    table = evaluation.advise(output=list_file, **options)  # A study file's `output` is its report, not this list.
+    if format in ("csv", "tsv") and "how" in table.columns:
+        # A space keeps options from being taken for a formula. The usual apostrophe would open a quote in a shell.
+        table = table.with_columns(table["how"].str.replace("^-", " -"))
     if format != "table" or "how" not in table.columns:
         return shared.print_table(table, format)
     # A command is too long for a column, and must not be cut.

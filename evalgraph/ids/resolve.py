@@ -185,7 +185,8 @@ class Resolver:
         """The id in `HP:0001903 (Anemia)`, `Anemia (HP:0001903)` or `HP:0001903 Anemia`."""
         for pattern in (_ID_WITH_LABEL, _LABEL_WITH_ID, _ID_THEN_LABEL):
             match = pattern.fullmatch(written)
-            if match and _ID_SHAPE.fullmatch(match[1]) and (":" in match[1] or self._sure_id(match[1])):
+            # Any two of these signs will do, since words can have each one.
+            if match and bool(_ID_SHAPE.fullmatch(match[1])) + (":" in match[1]) + self._sure_id(match[1]) > 1:
                 return match[1]
         match = re.match(ID_AFTER_COLON, written) if self._thesaurus else None
         return match[1] if match and self._sure_id(match[1]) else None

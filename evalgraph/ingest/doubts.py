@@ -106,13 +106,14 @@ class Doubts:
             text = f"it has {shorten(near[1])}, and the thesaurus {shorten(shown_concept(near[2]))}. Are they one?"
             yield Doubt(source, text, [Answer.of("yes", fold=near[0]), _AS_WRITTEN])
         elif self._resolves_nothing(source):
+            is_alone = source.role == "algorithm" or all(map(self._resolves_nothing, self._experts))
+            stops = is_alone and "none" not in folds
             text = (
                 f"none of its concepts is in the thesaurus (it has {shorten(outside[0])}, the thesaurus has "
-                f"{shorten(shown_concept(thesaurus.concepts[0]))}); check --concept-column and the thesaurus."
+                f"{shorten(shown_concept(thesaurus.concepts[0]))})"
             )
-            yield Doubt(
-                source, text, stops=source.role == "algorithm" or all(map(self._resolves_nothing, self._experts))
-            )
+            cure = "; check --concept-column and the thesaurus, or give --fold none if they are a crosswalk's targets"
+            yield Doubt(source, f"{text}{cure * stops}.", stops=stops)
 
     def _against_gold(self, source: Entry) -> Iterator[Doubt]:
         if (found := self._spelling.mismatch(source)) and (found.keywords or not source.reading.respelt):

@@ -11,6 +11,7 @@ from evalgraph.analysis.comparison import Comparison
 from evalgraph.errors import InputError
 from evalgraph.exchange.combined import write_concept_list
 from evalgraph.feedback import note
+from evalgraph.measures.registry import measure_named
 from evalgraph.options.declaration import require_choice
 from evalgraph.protocol import Argument
 from evalgraph.scoring.scored_study import ScoredStudy
@@ -34,6 +35,8 @@ def advise(
     if show == "changes":
         return advice.table(context)
     if show == "worth":
+        if advice.measure != measure_named("f1", "micro", scored.protocol.rules):
+            note(f"These figures are micro F1. Ranking by {advice.measure} only chooses the leader and any cut.")
         return advice.worth()
     if show == "exclude":
         concepts = advice.excluded()

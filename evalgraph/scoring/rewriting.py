@@ -187,8 +187,7 @@ def as_scored(
     if protocol.roll_up is not None:
         training = pl.DataFrame(schema={"concept": str, "text": str}) if weights.training is None else weights.training
         roll_up = roll_up_of(study, protocol, files.roll_up, training["concept"])
-        # An excluded concept may come back as a target.
-        study = _rewritten(_on_rolled_thesaurus(study, roll_up), [partial(_rolled, roll_up), *excluding])
+        study = _rewritten(_on_rolled_thesaurus(study, roll_up), [partial(_rolled, roll_up)])
         if weights.training is not None:  # A text that loses all its concepts still counts.
             rolled = roll_up.of_rows(training).select(concept="target", text="text")
             weights = replace(weights, training=training.select("text").unique().join(rolled, on="text", how="left"))

@@ -88,7 +88,7 @@ def test_each_how_runs_as_it_stands_and_gives_what_a_plain_calculation_gives(mad
     before = micro_f1(gold, {text: cut(picks, top=top) for text, picks in runs[own].items()})
     for row in (row for row in advice if row["how"]):
         assert float(row["before"]) == pytest.approx(before)
-        *first, last = (shlex.split(step) for step in row["how"].lstrip("'").split(" && "))
+        *first, last = (shlex.split(step) for step in row["how"].split(" && "))
         for step in first:
             command(*step[1:])
         without = Path("a-b-exclude.txt").read_text().split() if first else ()
@@ -142,7 +142,7 @@ def test_under_tune_on_each_how_gives_the_promised_figure_exactly(made, command,
     ]
     before = {row["algorithm"]: row["value"] for row in rows_of(command("ranking", *given, "--format", "csv"))}
     for row in (row for row in rows_of(command("advise", "x", *given, "--format", "csv")) if row["how"]):
-        *first, last = (shlex.split(step) for step in row["how"].lstrip("'").split(" && "))
+        *first, last = (shlex.split(step) for step in row["how"].split(" && "))
         for step in first:
             command(*step[1:])
         if "combine" in last:
@@ -155,6 +155,28 @@ def test_under_tune_on_each_how_gives_the_promised_figure_exactly(made, command,
             ranking = rows_of(command(*(last[1:] if first else ["ranking", *given, *last]), "--format", "csv"))
             (after,) = (float(one["value"]) for one in ranking if one["algorithm"] == "x")
         assert (float(row["before"]), float(row["after"])) == pytest.approx((float(before["x"]), after)), row
+
+
+def test_a_how_takes_the_place_of_a_cut_that_the_command_has(made, command):
+    given = ["--store", made[2], "--threshold", "x=0.01", "--format", "csv"]
+    words = shlex.split(rows_of(command("advise", "x", *given))[0]["how"])
+    assert words[:3] == ["evalgraph", "ranking", "--threshold"] and "x=0.01" not in words
+    command(*words[1:])
+
+
+def test_a_top_comes_with_the_threshold_that_was_tuned_for_it(write, command):
+    """The first pick is right and the others never are, and no one threshold tells them apart."""
+    chance = random.Random(1)
+    firsts = {f"t{n}": round(chance.uniform(0.2, 1), 3) for n in range(40)}
+    picks = "".join(f"{text},a,{at}\n{text},b,{at - 0.01}\n{text},c,{at - 0.02}\n" for text, at in firsts.items())
+    write("x.csv", f"text,concept,score\n{picks}")
+    write("gold.csv", "text,concept\n" + "".join(f"{text},{'a' if at > 0.3 else 'z'}\n" for text, at in firsts.items()))
+    write("texts.csv", "id,split\n" + "".join(f"t{n},{'dev' if n % 2 else 'test'}\n" for n in range(40)))
+    write("s.toml", 'expert = "gold.csv"\nalgorithm = "x.csv"\ntexts = "texts.csv"\n[report]\noutput = "r.html"\n')
+    given = ["--study", "s.toml", "--tune-on", "split=dev", "--format", "csv"]
+    (row,) = (row for row in rows_of(command("advise", *given)) if row["change"] == "top")
+    assert "--threshold" in row["how"] and "--top x=1" in row["how"]
+    assert rows_of(command("ranking", *given, *shlex.split(row["how"])))[0]["value"] == row["after"]
 
 
 def test_a_planted_gain_is_found_and_none_is_made_up():
@@ -262,6 +284,7 @@ def test_combined_mentions_are_read_back_with_their_spans(level, counts, tmp_pat
         ("combine --vote 1 -o mine.tsv", "would be lost"),
         ("advise z", "'z' names no algorithm"),
         ("advise --rank-by ap", "cannot be tested"),
+        ("advise --show exclude --roll-up 2", "the algorithm's own picks"),
         ("advise --difference 0.1", "is for --show texts-needed"),
         ("advise --show texts-needed --difference 0", "above 0"),
         ("advise --show exclude -o mine.tsv", "would be lost"),

@@ -86,8 +86,7 @@ def test_without_the_option_it_is_a_question(name, content, study, write, tmp_pa
     study.add_algorithm(path, **yes)
     assert study.evaluate().counts().select("tp", "fp", "fn").row(0) == (2, 0, 0)
     study.add_algorithm(path, **no)
-    with pytest.raises(InputError, match="none of its concepts is in the thesaurus"):
-        study.evaluate()
+    assert study.evaluate().counts().select("tp", "fn").row(0) == (0, 2)
 
 
 PLAIN = ["Arbitration", "Lung", "Cancer", "Disease", *(f"K{n}0" for n in range(1, 10))]

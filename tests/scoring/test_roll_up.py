@@ -15,6 +15,7 @@ from studies import (
     counts_by_key,
     depths_of,
     f1_of,
+    plain,
     steps_up,
     study_of,
     value,
@@ -111,9 +112,17 @@ def test_excluded_concepts_go_before_the_cut_and_stay_in_the_gold(seed, tmp_path
         assert counts_by_key(found, "text") == naive.counts("text", **protocol)
 
 
-def test_an_excluded_concept_does_not_come_back_as_an_ancestor(small):
-    assert counts(small, roll_up=2, exclude=["B"])[:3] == (2, 0, 4)
-    assert counts(small, roll_up=2, exclude=["b2"])[:3] == (3, 1, 3)
+@pytest.mark.parametrize("seed", range(times(2, 20)))
+def test_excluding_is_like_deleting_from_the_files_before_the_roll_up(seed, tmp_path):
+    case, excluded = RandomStudy.of(seed, concepts=20), ["c0", "c1", "c2", "c9"]
+    without = rewritten(case, lambda concept: [concept] * (concept not in excluded), case.parents)
+    without.experts, without.parents, study = case.experts, case.parents, case.load(tmp_path)
+    for name, depth, f1 in f1_by_depth(study.evaluate(exclude=excluded)._scored).rows():
+        assert f1 == pytest.approx(f1_of(*at_depth(without, depth).counts("algorithm")[name,]))
+    due, options = at_depth(without, 2).counts("text"), {"roll_up": 2, "exclude": excluded}
+    assert counts_by_key(study.evaluate(**options).counts("text"), "text") == due
+    asked = counts_by_key(study.query("counts-by-text", **options), "text")
+    assert {(name, plain(text)): row for (name, text), row in asked.items()} == due
 
 
 LABELLED = (
@@ -266,3 +275,19 @@ def test_the_three_characters_of_icd_10_cm(corpora):
         len(ours - theirs),
         len(theirs - ours),
     )
+
+
+def test_an_id_without_a_digit_may_have_its_label_behind_it(write):
+    study = study_of(
+        {"e": {"t": ["X:a"]}}, {"x": {"t": ["X:b"]}}, write("t.csv", "id,parents\nX:R,\nX:a,X:R\nX:b,X:R\n")
+    )
+    assert counts(study, roll_up=write("slim.txt", "X:R ! the root\nX:b ! a leaf\n"))[:3] == (0, 1, 1)
+
+
+def test_an_algorithm_may_give_a_crosswalks_targets(small):
+    crosswalk, picks = {"a1": "P", "a2": "P", "b1": "Q"}, {"t1": ["P"], "t2": ["Q"]}
+    small.add_algorithm(picks, name="coarse")
+    with pytest.raises(InputError, match="--fold none if they are a crosswalk's targets"):
+        small.evaluate()
+    small.add_algorithm(picks, name="coarse", fold="none")
+    assert counts(small, roll_up=crosswalk, algorithms="coarse")[:3] == (1, 1, 4)

@@ -42,6 +42,7 @@ def _material(scored: ScoredStudy) -> Material:
         Cut(protocol.threshold.general, protocol.top.general),
         protocol.tuned_cut,
         scored.arrays.with_judgements,
+        protocol.roll_up is not None,
     )
 
 
@@ -94,6 +95,10 @@ class Advice:
         """Return the advised concepts with their hits and false alarms, after those that are excluded already."""
         scored = self._scored
         scored.level.require("--show exclude", "concepts")
+        if scored.protocol.roll_up is not None:
+            raise InputError(
+                "--show exclude lists the algorithm's own picks, which --roll-up replaces; leave that out."
+            )
         numbers = sorted(next(one for one in self.changes if one.name == "exclude").recipe.excluded)
         runs = [(scored.tuning or scored).runs()[name] for name in scored.repeats[self.algorithm]]
         outcomes = [run.outcomes() for run in runs]

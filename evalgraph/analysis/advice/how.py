@@ -50,10 +50,10 @@ def how(algorithm: str, change: str, recipe: Recipe, context: Sequence[Argument]
     if recipe.members:
         flags = _words(one for one in context if one.option in (PLACE, *PREDICTION_OPTIONS, *TUNING_OPTIONS * is_tuned))
         return " && ".join([*steps, _combining(recipe, _file(algorithm, f"{change}.tsv"), [*options, *flags])])
-    for kind, value in (("threshold", recipe.threshold), ("top", recipe.top)):
-        if value is not None:
-            options += [f"--{kind}", f"{algorithm}={_number(value)}"]
-            context = [one for one in context if (one.option, one.words[-1].rpartition("=")[0]) != (kind, algorithm)]
-    return (
-        " && ".join([*steps, _command("ranking", (), [*options, *_words(context)])]) if steps else shlex.join(options)
-    )
+    cuts = {kind: at for kind, at in (("threshold", recipe.threshold), ("top", recipe.top)) if at is not None}
+    options += (word for kind, at in cuts.items() for word in (f"--{kind}", f"{algorithm}={_number(at)}"))
+    # An algorithm takes one cut of a kind, so options alone will not do where the command already has one.
+    kept = [one for one in context if one.option not in cuts or one.words[-1].rpartition("=")[0] != algorithm]
+    if steps or len(kept) < len(context):
+        return " && ".join([*steps, _command("ranking", (), [*options, *_words(kept)])])
+    return shlex.join(options)

@@ -42,6 +42,7 @@ class Material:
     general: Cut = Cut()  # what the protocol would do to one more algorithm
     tuned_cut: str | None = None  # as in the protocol
     with_judgements: Callable[[Run], Run] = lambda run: run
+    is_rolled_up: bool = False  # The runs then lack the picks themselves, which are what a list excludes.
     _combined: dict[Recipe, Picks] = field(default_factory=dict, init=False)
 
     def picks(self, run: str, recipe: Recipe) -> Picks:

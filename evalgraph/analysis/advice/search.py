@@ -87,6 +87,12 @@ class Search:
         cut = (self._with_threshold if kind == "threshold" else self._with_top)(recipe, lesson)
         return cut if kind == self._material.tuned_cut else _best([self._choice(recipe, lesson), cut])
 
+    def _one_cut(self, kind: str, lesson: int) -> Choice:
+        """A cut of the other kind that the protocol tunes would be tuned anew, so the recipe states that too."""
+        choice, tuned = self._with_cut(kind, Recipe(), lesson), self._material.tuned_cut
+        is_tuned_anew = tuned and tuned != kind and choice.recipe != Recipe()
+        return self._with_cut(str(tuned), choice.recipe, lesson) if is_tuned_anew else choice
+
     def _nearly_always_wrong(self, lesson: int) -> frozenset[int]:
         runs, size = self._runs(Recipe()), len(self._material.gold.known)
         hits, alarms, is_seen = np.zeros(size), np.zeros(size), self._taught_by[lesson, self._fold]
@@ -198,9 +204,9 @@ class Search:
         has_concepts, others = material.gold.matching.level.has_concepts, len(material.repeats) - 1
         is_ranked = has_concepts and any((run.rank > 1).any() for run in self._runs(Recipe(top=_EVERY_RANK)))
         possible: dict[str, tuple[object, Callable[[int], Choice]]] = {
-            "threshold": (any(run.is_scored for run in own), lambda n: self._with_cut("threshold", Recipe(), n)),
-            "top": (is_ranked, lambda n: self._with_cut("top", Recipe(), n)),
-            "exclude": (has_concepts, lambda n: self._without_wrong(Recipe(), n)),
+            "threshold": (any(run.is_scored for run in own), lambda n: self._one_cut("threshold", n)),
+            "top": (is_ranked, lambda n: self._one_cut("top", n)),
+            "exclude": (has_concepts and not material.is_rolled_up, lambda n: self._without_wrong(Recipe(), n)),
             "ancestors": (material.gold.hierarchy() and len(own) == 1, lambda n: self._specific(Recipe(), n)),
             "vote": (others, self._vote),
             "sum": (self._algorithm in self._scales and len(self._scales) > 1, self._sum),

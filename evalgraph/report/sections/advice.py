@@ -88,9 +88,10 @@ def _build(report: ReportData) -> Variables:
     shown = {"advice": None, "worth": _worth(report), "texts_needed": _texts_needed(report)}
     if advice.obstacle or not advice.changes:
         return {"tables": shown, "no_advice": advice.obstacle or "No change applies to this algorithm.", "how": []}
-    data = advice.table(report.scored.protocol.arguments(but=Protocol()))
+    data = advice.table(arguments := report.scored.protocol.arguments(but=Protocol()))
     how = [(_NAMES[name], words) for name, words in data.filter("helps").select("change", "how").iter_rows()]
-    return {"tables": shown | {"advice": _changes(report, data)}, "no_advice": None, "how": how}
+    has_data = any(one.words[-1] == "DATA" for one in arguments)
+    return {"tables": shown | {"advice": _changes(report, data)}, "no_advice": None, "how": how, "has_data": has_data}
 
 
 SECTION = Section("advice", "Next", _build, is_slow=True)
