@@ -7,6 +7,7 @@ import numpy as np
 
 from evalgraph.measures.arrays import Flags, Floats, Integers
 from evalgraph.measures.mix_ups import joined, parted
+from evalgraph.measures.searching import equal_pairs
 
 if TYPE_CHECKING:
     from evalgraph.measures.hierarchy import Hierarchy
@@ -26,7 +27,8 @@ class Picks(NamedTuple):
 
     @property
     def rank(self) -> Integers:
-        return 1 + np.arange(len(self.place)) - np.searchsorted(self.place, self.place)
+        sizes = np.bincount(self.place)
+        return 1 + np.arange(len(self.place)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
 
 
 def by_majority(repeats: Sequence[Picks]) -> Integers:
@@ -43,7 +45,8 @@ def _summed(items: list[Integers], amounts: list[Floats]) -> Picks:
     distinct, first, own = np.unique(np.concatenate(items), return_index=True, return_inverse=True)
     sums = np.bincount(own, np.concatenate(amounts), len(distinct)).astype(float).round(_DECIMALS)
     place, concept = parted(distinct)
-    return Picks(place, concept, sums).of_rows(np.lexsort((first, -sums, place)))
+    appearing, standing = np.argsort(first), joined(place, np.unique(-sums, return_inverse=True)[1])
+    return Picks(place, concept, sums).of_rows(appearing[np.argsort(standing[appearing], kind="stable")])
 
 
 def votes(members: Sequence[Sequence[Picks]]) -> Picks:
@@ -63,4 +66,6 @@ def most_specific(picks: Picks, hierarchy: "Hierarchy") -> Picks:
     """Drop each pick that is above another in the same place."""
     above = hierarchy.strictly_above[picks.concept]
     ancestors = joined(np.repeat(picks.place, np.diff(above.indptr)), above.indices)
-    return picks.of_rows(~np.isin(joined(picks.place, picks.concept), ancestors))
+    is_kept = np.ones(len(picks.place), bool)
+    is_kept[equal_pairs(ancestors, joined(picks.place, picks.concept))[1]] = False
+    return picks.of_rows(is_kept)

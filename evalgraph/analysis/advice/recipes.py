@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -30,6 +30,10 @@ def cut_at(picks: Picks, cut: Cut) -> Picks:
     return picks if cut.threshold is None else picks.of_rows(~(picks.score < cut.threshold))
 
 
+def _without(picks: Picks, excluded: frozenset[int]) -> Picks:
+    return picks.of_rows(~np.isin(picks.concept, list(excluded))) if excluded else picks
+
+
 @dataclass(frozen=True, eq=False)
 class Material:
     """The algorithms on some texts, before any cut. A `Recipe` makes runs of them."""
@@ -46,9 +50,7 @@ class Material:
     _combined: dict[Recipe, Picks] = field(default_factory=dict, init=False)
 
     def picks(self, run: str, recipe: Recipe) -> Picks:
-        picks = Picks(*self.uncut[run].links, self.uncut[run].score)
-        if recipe.excluded:
-            picks = picks.of_rows(~np.isin(picks.concept, list(recipe.excluded)))
+        picks = _without(Picks(*self.uncut[run].links, self.uncut[run].score), recipe.excluded)
         (threshold, top), by_hand = self.cuts.get(run, Cut()), self.by_hand.get(run, Cut())
         if recipe.threshold is not None:
             threshold = max(recipe.threshold, -math.inf if by_hand.threshold is None else by_hand.threshold)
@@ -56,13 +58,18 @@ class Material:
             top = min(recipe.top, by_hand.top or recipe.top)
         return cut_at(picks, Cut(threshold, top))
 
+    def _combination(self, members: tuple[str, ...], weights: tuple[float, ...], excluded: frozenset[int]) -> Picks:
+        if excluded and not any(cut.top for cut in self.cuts.values()):
+            # Only a cut at a rank lets other picks move up, so without one the concepts can go afterwards.
+            return _without(self._combination(members, weights, frozenset()), excluded)
+        if (key := Recipe(excluded, members, weights)) not in self._combined:
+            names, weight_of = sorted(members), dict(zip(members, weights, strict=False))
+            each = [[self.picks(run, Recipe(excluded)) for run in self.repeats[name]] for name in names]
+            self._combined[key] = weighted_sum(each, [weight_of[name] for name in names]) if weights else votes(each)
+        return self._combined[key]
+
     def _of_members(self, recipe: Recipe) -> Picks:
-        key = replace(recipe, threshold=None, is_specific=False)
-        if key not in self._combined:
-            names, weights = sorted(key.members), dict(zip(key.members, key.weights, strict=False))
-            each = [[self.picks(run, Recipe(key.excluded)) for run in self.repeats[name]] for name in names]
-            self._combined[key] = weighted_sum(each, [weights[name] for name in names]) if weights else votes(each)
-        picks = cut_at(self._combined[key], Cut(recipe.threshold))
+        picks = cut_at(self._combination(recipe.members, recipe.weights, recipe.excluded), Cut(recipe.threshold))
         hierarchy = self.gold.hierarchy() if recipe.is_specific else None
         return cut_at(most_specific(picks, hierarchy) if hierarchy else picks, self.general)
 
