@@ -47,7 +47,7 @@ LABEL_THEN_ID = "\x1f"
 IDS = pl.Schema({"cell": pl.String, "written": pl.String, "concept": pl.String, "status": pl.String})
 OUTSIDE = ("unknown", "ambiguous")
 
-_SEPARATORS = (r"\|", ";", r"\n", r",\s+", ",", r"\s+", r"\+", "#")
+_SEPARATORS = (r"\|", ";", r"\n", r",\s+", ",", r"\s+(?:/|and|&)\s+", r"\s+", r"\+", "#")
 _ID_SHAPE = re.compile(
     r"<[^<>\s]+>|(https?://|urn:)[^\s|]+|[A-Za-z][\w.-]*:[A-Za-z_]*\d[\w.-]*|[A-Za-z_]{0,12}\d+([.-]\d+)*X?"
 )
@@ -60,6 +60,11 @@ _ID_THEN_LABEL = re.compile(r"([A-Za-z][\w.-]*:[A-Z]?\d{4,}|[A-Z]{1,4}\d{6,}):? 
 _LABEL_WITH_ID = re.compile(r".*\S\s*[(\[](?:Code )?([^\s()\[\]]+)[)\]]", re.DOTALL)
 _PYTHON_LIST = re.compile(r"""\[\s*((['"]).*\2|[\d, ]*)\s*\]""", re.DOTALL)
 _SET_OR_TUPLE = re.compile(r"""[{(]\s*((?:(?:'[^']*'|"[^"]*")\s*(?:,\s*|(?=[})])))+)[})]""")
+# Lists as R, PostgreSQL, NumPy and people write them.
+_OTHER_LIST = re.compile(r"(?:c\(|[\[{])(.*)[)\]}]", re.DOTALL)
+# Markdown's emphasis, MeSH's star for a major topic, a spreadsheet's apostrophe, and the system of a FHIR token.
+_MARKED_ID = re.compile(r"(?:[*`']+|https?://[^\s|]*[A-Za-z]\|(?!http))([^\s*`'|]+)[*`']*")
+_SNOMED_TERM = re.compile(r"\d{6,}\s*\|[^|]*[A-Za-z][^|]*\|")
 _CODE_FENCE = re.compile(r"```(?:\w*\n)?(.*)```", re.DOTALL)  # as language models put around an answer
 
 _Found = tuple[str, str | None, str]  # written, concept, status
@@ -202,11 +207,19 @@ class Resolver:
             return [*filter(None, [fenced[1].strip()])]
         if self._rules.separator and self._rules.separator in cell:
             return [part.strip() for part in cell.split(self._rules.separator) if part.strip()]
-        if _VARIANT.match(cell):
+        if _VARIANT.match(cell) or _SNOMED_TERM.fullmatch(cell):
             return None
+        if (marked := _MARKED_ID.fullmatch(cell)) and _ID_SHAPE.fullmatch(marked[1]):
+            return [marked[1]]
+        if cell.startswith("__label__"):  # fastText
+            return [part.strip() for part in cell.split("__label__") if part.strip()]
         if listed := _PYTHON_LIST.fullmatch(cell) or _SET_OR_TUPLE.fullmatch(cell):
             items = re.findall(r"""'([^']*)'|"([^"]*)"|(\d+)""", listed[1])
             return [item for item in ("".join(groups).strip() for groups in items) if item]
+        if listed := _OTHER_LIST.fullmatch(cell):
+            items = [re.sub(r"""^(np\.str_\()?['"]|['"]\)?$""", "", one.strip()) for one in listed[1].split(",")]
+            if all(map(self._is_id, items)):
+                return items
         for separator in () if self._rules.separator else _SEPARATORS:
             # A separator inside brackets belongs to a label or an IRI.
             pieces = re.split(rf"{separator}(?![^(<\[]{{0,300}}[)>\]])", cell)
@@ -219,7 +232,7 @@ class Resolver:
             if "," in separator:
                 plausible = all(self._is_id(part) or self._undecorated(part) for part in parts)
             else:
-                plausible = separator not in (r"\s+", r"\+", "#") or all(map(_ID_SHAPE.fullmatch, parts))
+                plausible = separator in (r"\|", ";", r"\n") or all(map(_ID_SHAPE.fullmatch, parts))
             if plausible:
                 return parts
         return None

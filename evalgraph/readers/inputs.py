@@ -3,7 +3,9 @@
 import glob
 import hashlib
 import os
+import re
 from collections.abc import Mapping, Sequence
+from numbers import Number
 from pathlib import Path
 
 from evalgraph.errors import InputError
@@ -13,12 +15,23 @@ from evalgraph.readers.names import stem
 
 Checksums = tuple[tuple[str, str], ...]  # file name and SHA-256
 MAX_SOURCES_AT_ONCE = 1_000
+_LIKE_PATH = re.compile(r"[/\\*?]|\.[a-z]{2,7}$")
+
+
+def _is_list_of_concepts(item: object) -> bool:
+    """Return whether this lists ids or numbers, and nothing that looks like a path or exists as one."""
+    return isinstance(item, list) and all(
+        isinstance(one, Number) or (isinstance(one, str) and not (_LIKE_PATH.search(one) or os.path.lexists(one)))
+        for one in item
+    )
 
 
 def expand(inputs: object) -> list[object]:
     """One input or a list of them, with each pattern replaced by the paths it matches."""
     if isinstance(inputs, list) and inputs and all(isinstance(row, Mapping | tuple) for row in inputs):
         return [inputs]  # the rows of one table
+    if isinstance(inputs, list) and inputs and all(map(_is_list_of_concepts, inputs)) and any(inputs):
+        return [inputs]  # one for each text
     if isinstance(inputs, list | tuple):
         return [item for one in inputs for item in expand(one)]
     if not isinstance(inputs, str | os.PathLike):

@@ -23,7 +23,7 @@ from evalgraph.readers.row_filters import cells_of
 from evalgraph.readers.rows import Annotations
 from evalgraph.readers.slots import ask_for_slot
 from evalgraph.readers.tables.header import fold
-from evalgraph.reading import Use
+from evalgraph.reading import Reading, Use
 
 _MOST_VALUES = 120  # A field with more holds no marks. UMLS has some hundred vocabularies in English.
 _NEGATIONS = ("negated", "negation", "absent", "not", "neg", "not present")
@@ -37,9 +37,12 @@ _REASONS = {"negated": "negated", "negation": "negated", "rejected": "rejected",
 _DENIAL = (
     r"^(no|not|false|neg|negative|absent|absence|denie[ds]|denial|declined?|ruled.?out|refuted|exclude[d]?|deleted?"
     r"|removed?|discard(ed)?|dropp?(ed)?|ignored?|dismissed|withdrawn|retracted|cancell?ed|incorrect|wrong|invalid"
-    r"|irrelevant|spurious|erroneous|error|false.?positive|fp|nein|non)$"
+    r"|irrelevant|spurious|erroneous|error|false.?positive|fp|nein|non|(very.)?unlikely|entered.in.error"
+    r"|negad[oa]|negat[oa]|verneint|negiert|niée?|ausente)$"
 )
-_DENIAL_PHRASE = r"^(no|not|non)[ _-]\w+$|\b(negated|rejected|absent|denied|ruled.out)\b"
+_DENIAL_PHRASE = r"^(no|not|non)([ _-]\w+){1,3}$|(\b|_)(negated|rejected|absent|denied|ruled.out)(\b|_)"
+_NEGATING_NAMES = ("neg", "negated", "negation", "negex")
+_DELETING_NAMES = ("denied", "deleted", "rejected", "removed", "excluded")
 _FLAGS = [
     {*values.NO, *values.YES, "-1", "-1.0", "ja", "nein", "oui", "non", "na", "nan"},
     *({"y", "n"}, {"t", "f"}, {"+", "-"}, {"x", "-"}, {"✓", "✗", "x"}),
@@ -63,7 +66,8 @@ def _having(cells: pl.Series, marks: list[str]) -> pl.Series:
 
 def is_about_negation(name: str) -> bool:
     parts = [fold(part) for part in name.split(".")]
-    return not set(parts).isdisjoint(names.ROLE_NAMES["negation"]) and parts[-1] not in ("confidence", "name", "acc")
+    is_detail = parts[-1] in ("confidence", "name", "acc", "cue", "trigger", "scope") or names.is_place(parts[-1])
+    return not (is_detail or set(parts).isdisjoint(names.ROLE_NAMES["negation"]))
 
 
 def _negating(name: str, marks: list[str]) -> tuple[list[str], list[str]]:
@@ -71,8 +75,10 @@ def _negating(name: str, marks: list[str]) -> tuple[list[str], list[str]]:
     parts = {fold(part) for part in name.split(".")}
     further = ("-1",) if "polarity" in parts else () if parts & {"predicatemodifier", "assertion"} else values.YES
     negating = [mark for mark in marks if mark in (*_NEGATIONS, *further)]
-    is_unclear = "assertion" in parts and _is_flag(marks)
-    return negating, [mark for mark in marks if mark not in negating and (is_unclear or mark not in _AFFIRMATIONS)]
+    unclear = marks if "assertion" in parts and _is_flag(marks) else []
+    if "polarity" in parts and not negating:  # Beside -1, a 0 is neutral. Beside 1 alone, it may be the denial.
+        unclear = [mark for mark in marks if mark in values.NO]
+    return negating, [mark for mark in marks if mark not in negating and (mark in unclear or mark not in _AFFIRMATIONS)]
 
 
 def negates(name: str, mark: str) -> bool:
@@ -94,6 +100,13 @@ def _doubtful(name: str, cells: pl.Series, marks: list[str], role: str) -> list[
     pattern = _DENIAL + f"|{_DENIAL_PHRASE}" * (not names.is_aside(name)) + r"|^0(\.0)?$" * is_grade
     found = pl.Series(marks, dtype=pl.String)
     return found.filter(found.str.contains(pattern)).to_list()
+
+
+def _denies_by_its_name(name: str, cells: pl.Series, marks: list[str], others: list[str]) -> bool:
+    """A field such as `negation_cue` or `deleted_at` denies where it is filled in, unless a flag beside it decides."""
+    words = set(names.words_of(name.replace(".", " ")))
+    denying = _DELETING_NAMES + (() if any(map(is_about_negation, others)) else _NEGATING_NAMES)
+    return not words.isdisjoint(denying) and cells.has_nulls() and not values.is_numbers(pl.Series(marks))
 
 
 def _ask_whether_they_count(
@@ -130,7 +143,7 @@ def _tells_rows_apart(marks: list[str], cells: pl.Series, whole: pl.Series) -> b
     return len(marks) > 1 or cells.has_nulls() or (not _is_flag(marks) and whole.n_unique() > 1)
 
 
-def _may_name_sources(name: str, cells: pl.Series, rows: pl.DataFrame, role: str) -> bool:
+def _may_name_sources(name: str, cells: pl.Series, rows: pl.DataFrame, role: str, reading: Reading) -> bool:
     """Return whether the field may name several sources, going by its name and by how its values share texts."""
     texts, last = rows["text"], fold(name.rpartition(".")[2])
     is_named = last in (*names.MAY_NAME_SOURCES, *names.SOURCE_NAMES[role], "annotator", "creator")
@@ -140,7 +153,13 @@ def _may_name_sources(name: str, cells: pl.Series, rows: pl.DataFrame, role: str
     has_twins = picks.select("text", "concept", "start").is_duplicated().any()
     if is_named:  # Curators who never mark the same mention have split the work on one gold standard.
         return role == "algorithm" or has_twins or not rows["start"].count()
-    if cells.has_nulls() or names.is_aside(name) or names.is_known(last) or values.is_fractions(cells):
+    are_keys = (reading.field("concept") or "").startswith(f"{name}.")  # They carry the name of their mapping.
+    if (
+        cells.has_nulls()
+        or names.is_aside(name)
+        or (names.is_known(last) and not are_keys)
+        or not values.repeats(cells)
+    ):
         return False
     follows_concept = values.repeats(rows["concept"]) and values.determines(rows["concept"], cells)
     if follows_concept or cells.str.contains(f"{values.JOINT}|{values.PAIRS}").any():
@@ -148,13 +167,15 @@ def _may_name_sources(name: str, cells: pl.Series, rows: pl.DataFrame, role: str
     is_in_blocks = cells.rle().len() == cells.n_unique() and texts.rle().len() > texts.n_unique()
     is_everywhere = picks.n_unique(["text", "mark"]) == texts.n_unique() * cells.n_unique() and texts.n_unique() > 1
     is_everywhere = is_everywhere and not names.is_kind(name)
-    return is_in_blocks or (not values.is_numbers(cells) and values.repeats(cells) and (has_twins or is_everywhere))
+    return is_in_blocks or (not values.is_numbers(cells) and (has_twins or is_everywhere))
 
 
 def _ask_for_sources(name: str, cells: pl.Series, role: str) -> None:
     answers = [Answer.of(f"yes: {plural(cells.drop_nulls().n_unique(), role)}", field=f"source={name}")]
     answers += [Answer.of("they are repeats of one", field=f"repeat={name}")] * (role == "algorithm")
     answers += [Answer.of(f"no: all rows are one {role}'s", unused=name)]
+    if len(marks := _as_written(cells).values()) <= 5:  # It may as well be a status in words that are not known here.
+        answers += (Answer.of(f"no, and only {mark} counts", keep=f"{name}={mark}") for mark in marks)
     ask(f"`{name}` is {values.examples(cells)}. Does it name several {role}s?", answers)
 
 
@@ -241,14 +262,19 @@ def with_marks(found: Annotations, options: ReadingOptions, role: str, label: st
             reasons += (pl.when(holding(whole, mark)).then(pl.lit(_REASONS[mark])) for mark in meant)
             remarks = (f"rows whose {name} is {shorten(mark)} do not count" for mark in meant)
             reading = reading.using(Use("", name), *remarks) if meant else reading
-            doubtful = [mark for mark in _doubtful(name, cells, marks, role) if mark not in meant]
+            is_denial = not _is_flag(marks) and _denies_by_its_name(name, cells, marks, found.more.columns)
+            doubtful = [
+                one for one in (marks if is_denial else _doubtful(name, cells, marks, role)) if one not in meant
+            ]
         if doubtful and fold(name) not in said and _tells_rows_apart(marks, cells, whole):
             _ask_whether_they_count(name, cells, marks, meant * (not is_negation) + doubtful[:_MOST_VALUES], rows)
         elif is_negation or meant or len(marks) < 2 or name in offered():
             continue
         elif _names_vocabularies(name, cells, rows, evidence):
             _ask_for_vocabulary(name, cells)
-        elif not rows["source"].count() and "source" not in given and _may_name_sources(name, cells, rows, role):
+        elif (
+            not rows["source"].count() and "source" not in given and _may_name_sources(name, cells, rows, role, reading)
+        ):
             _ask_for_sources(name, cells, role)
     if not (options.nil or options.select or "none" in options.fold or ALL_OTHERS in options.unused):
         _ask_about_double_links(rows)

@@ -1,12 +1,15 @@
 """Annotations that come from Python: a mapping, records, a data frame or a matrix."""
 
 from collections.abc import Mapping
+from itertools import chain, count, islice
+from typing import Any
 
 from evalgraph.errors import InputError
 from evalgraph.options.reading import COLUMN_OPTIONS, ReadingOptions
 from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.fields.extract import read_fields
 from evalgraph.readers.fields.model import Fields
+from evalgraph.readers.fields.names import TEXT_NAMES
 from evalgraph.readers.folders import described
 from evalgraph.readers.formats import matrix
 from evalgraph.readers.formats.records import fields_of_records
@@ -14,18 +17,25 @@ from evalgraph.readers.rows import Annotations
 from evalgraph.readers.shapes.cells import unpacked
 from evalgraph.readers.shapes.tabular import fields_of
 from evalgraph.readers.tables.frames import as_frame
-from evalgraph.readers.tables.grid import grid_of_frame
-from evalgraph.readers.tables.header import below_header
+from evalgraph.readers.tables.grid import MAX_COLUMNS, grid_of_frame
+from evalgraph.readers.tables.header import below_header, fold
+
+
+def _record(row: Any) -> dict[Any, Any]:
+    """A tuple is a text, a concept and a score. Whatever follows is called by its number."""
+    keys = chain(("text", "concept", "score"), map(str, count(4)))
+    return dict(row if isinstance(row, Mapping) else zip(keys, row, strict=False))
 
 
 def _fields(item: object, label: str, options: ReadingOptions) -> Fields:
     if isinstance(item, Mapping):
-        return fields_of_records(label, "a mapping", [(label, None, None, dict(item))], options, by_text=True)
+        may_be_columns = any(fold(str(key)) in TEXT_NAMES for key in islice(item, MAX_COLUMNS))
+        by_text = None if may_be_columns else True
+        return fields_of_records(label, "a mapping", [(label, None, None, dict(item))], options, by_text)
+    if isinstance(item, list) and all(isinstance(row, list) for row in item):
+        return fields_of_records(label, "lists", [(label, None, None, item)], options, by_text=False)
     if isinstance(item, list):
-        rows = (
-            row if isinstance(row, Mapping) else zip(("text", "concept", "score"), row, strict=False) for row in item
-        )
-        records = [(label, number, None, dict(row)) for number, row in enumerate(rows, 1)]
+        records = [(label, number, None, _record(row)) for number, row in enumerate(item, 1)]
         return fields_of_records(label, "records", records, options, by_text=False)
     if (frame := as_frame(label, item)) is None:
         raise InputError(f"Annotations cannot be read from {label}; pass a path, mapping, data frame, matrix or graph.")

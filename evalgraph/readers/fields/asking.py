@@ -24,11 +24,13 @@ def ask_for_roles(decision: Decision, texts_of: dict[Field, Choice], is_concept_
     pairs = [(text, one) for one in concepts for text in texts_of[one].fields]
     pairs = [(text, one) for text, one in pairs if one is not likeliest or text.name not in meanings]
     is_text_plain = all(texts.is_plain for texts in texts_of.values())
+    alike = [one.name for one in concepts if values.are_one_vocabulary(concepts[0].sample, one.sample)]
     if not (is_text_plain or is_concept_plain) and len(pairs) <= _MOST_PAIRS:
         answers = [answer(text_column=text, concept_column=one) for text, one in pairs]
+        if len(alike) > 1 and any(text.name == ROW for text in texts_of[concepts[0]].fields):
+            answers.append(Answer.of(f"{meanings[ROW]}; all of these count", text_column=ROW, concept_column=alike))
         return ask(f"which {noun}s are the text and the concept?", answers, is_about_ids=True)
     if not is_concept_plain:
-        alike = [one.name for one in concepts if values.are_one_vocabulary(concepts[0].sample, one.sample)]
         alike = [one.name for one in concepts] if len(concepts) == 2 and any(one.is_key for one in concepts) else alike
         together = [Answer.of("all of these count", concept_column=alike)] * (len(alike) > 1)
         answers = [answer(concept_column=one) for one in concepts]

@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import polars as pl
 
+from evalgraph.feedback import shorten
 from evalgraph.questions import Answer, ask
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import Decision
 from evalgraph.readers.fields.model import Field, FlatView, Nesting
+from evalgraph.readers.tables.header import fold
 from evalgraph.readers.tables.numbers import as_numbers
 
 _FRAGMENTS = r"^\d{1,15}-\d{1,15}(;\d{1,15}-\d{1,15})+$"
@@ -81,7 +83,9 @@ class _Details:
                         f"{name!r} and the concepts in {self.concept.shown} differ in number, "
                         f"so it cannot be their {role}; name a field beside them."
                     )
-                self.roles[role] = max(usable, key=lambda one: len(one.level.chain))
+                # A mapping's name stands for its keys where they name sources, and else for what is below them.
+                keys = [one for one in usable if one.name == name and role in ("source", "repeat")]
+                self.roles[role] = max(keys or usable, key=lambda one: len(one.level.chain))
 
     def _is_concepts_own(self, one: Field) -> bool:
         """Return whether the field is beside the concept or in its spans. Its dates or attributes have offsets too."""
@@ -143,6 +147,14 @@ class _Details:
         ranks_something = values.varies_within(texts, self.view[one]) or not values.repeats(texts)
         return values.is_numbers(one.sample) and one.sample.n_unique() > 1 and ranks_something
 
+    def _ask_about_words(self, score: Field) -> None:
+        line = self.view.origin("line").filter(self.view[score].is_not_null()).head(1).to_list()
+        fault = (
+            "".join(f"line {one}: " for one in line if one)
+            + f"the score {shorten(score.sample[0])} is no finite number"
+        )
+        ask(f"{fault}, nor is any other. Are there no scores?", [Answer.of("there are none", unused=score.name)])
+
     def algorithms_score(self) -> None:
         named = list(filter(_is_meant_as_score, self.named("score")))
         others = [one for one in self.usable("score") if one not in named and values.is_numbers(one.sample)]
@@ -150,6 +162,11 @@ class _Details:
         every_name = [one.name for one in named]
         named = [one for one in named if one.side.is_firm] or named
         named = list(filter(self._could_be_scores, named)) or named[:1]
+        if len(named) == 1 and self.concept.is_key and _is_zeros_and_ones(named[0]):
+            self.roles["grade"] = named[0]  # {"C1": 1, "C2": 0} says yes and no.
+            return
+        if named and named[0].sample.len() and not named[0].sample.str.contains(r"\d|(?i)^(na|nan|n/a|inf)$").any():
+            return self._ask_about_words(named[0])
         if named:
             best = self.roles["score"] = named[0]
             rivals = [
@@ -205,6 +222,15 @@ def _is_meant_as_score(field: Field) -> bool:
     return field.last.bare not in ("acc", "certainty") or values.is_numbers(field.sample)
 
 
+def _names_vocabularies(field: Field) -> bool:
+    marks = field.sample.unique().to_list() if field.path[-1:] == ("system",) else []
+    return bool(marks) and all(names.is_vocabulary(fold(mark)) or ":/" in mark or "urn:" in mark for mark in marks)
+
+
+def _is_zeros_and_ones(field: Field) -> bool:
+    return field.sample.n_unique() <= 4 and set(as_numbers(field.values.drop_nulls().unique())) == {0, 1}
+
+
 def _is_graded(field: Field) -> bool:
     return values.is_numbers(field.sample) or values.is_yes_or_no(field.values)
 
@@ -213,7 +239,8 @@ def choose_details(decision: Decision) -> None:
     details = _Details(decision)
     details.obey()
     details.span()
-    details.take("source", known=names.SOURCE_NAMES[decision.role])
+    # FHIR and its like call a vocabulary a `system`.
+    details.take("source", lambda one: not _names_vocabularies(one), names.SOURCE_NAMES[decision.role])
     for role in ("repeat", "rank", "type"):
         details.take(role)
     details.take("words", details.are_words)

@@ -23,6 +23,7 @@ _ORDER = (
     *("text", "concept", "score", "start", "end", "length", "span", "fragments", "words", "label", "type"),
     *("grade", "rank", "repeat", "source", "title", "body"),
 )
+_DITTO_MARKS = ['"', "''", "〃", "”", "″", '-"-', "ditto", "Ditto"]
 _WITHOUT_OPTION = ("fragments", "title", "body")
 
 
@@ -74,6 +75,8 @@ class _Extractor:
         if self.roles["text"].name == FILE:
             return self.view[self.roles["text"]]
         written = self.required("text")
+        if self.fields.is_table and (is_ditto := written.is_in(_DITTO_MARKS)).any():
+            raise self.view.error(f"{self.roles['text'].shown} has a ditto mark; write the text's id out.", is_ditto)
         whole = without_zeros(written) if self.fields.is_table or self.roles["text"].holds_floats else written
         return written if whole is written or self.decision.evidence.texts(written) else whole
 
@@ -140,9 +143,11 @@ class _Extractor:
                     f"{self.fields.label}: --{option} {written!r} names a field in another list than the concepts."
                 )
                 raise UnfitOptionError(message, option, written)
-            found[max(usable, key=lambda one: len(view.joint_level(one).chain))] = name
+            found[max(usable, key=lambda one: (one.name == name, len(view.joint_level(one).chain)))] = name
         for one in decision.free:
-            if one.sample.len() and not self.fields.has_fields_below(one) and reaches(one):
+            # A mapping's keys may only number its records, or else sort them, as `present` and `absent` do.
+            is_numbering = self.fields.has_fields_below(one) and values.is_numbers(one.sample)
+            if one.sample.len() and not is_numbering and reaches(one):
                 found.setdefault(one, one.name)
         return {name: view.joined(one, values.JOINT) for one, name in found.items()}
 

@@ -157,6 +157,10 @@ def is_vocabulary_id(folded: str) -> bool:
     return _VOCABULARY_ID.fullmatch(folded) is not None
 
 
+def is_vocabulary(folded: str) -> bool:
+    return is_vocabulary_id(folded + "id") or folded in ("ncit", "hpo")
+
+
 def is_known(folded: str) -> bool:
     return folded in _KNOWN or folded in TEXT_NAMES or concept_rank(folded) is not None
 

@@ -124,7 +124,8 @@ def texts_for(decision: Decision, concept: Field) -> Choice:
         return _in_files_of_one_text(decision, view, concept, ranks)
     if len(ranks) == 1 and min(ranks.values()) != _ANY_ID and known(view[next(iter(ranks))]):
         return Choice(list(ranks))
-    others = [one for one in reached if one in decision.unread and _could_be(one)]
+    inner_keys = [one for one in reached if fields.has_fields_below(one) and known(view[one])]  # {system: {text: …}}
+    others = [one for one in reached if one in decision.unread and (_could_be(one) or one in inner_keys)]
     others.sort(key=lambda one: (values.is_numbers(one.sample), not values.is_like_ids(one.sample)))
     # Reading stops at a row without a text, so a field with gaps as the first answer would hide further questions.
     others.sort(key=lambda one: (not known(view[one]), one.values.has_nulls()))

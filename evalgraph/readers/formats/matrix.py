@@ -31,6 +31,11 @@ def annotations_of(label: str, matrix: Any) -> Annotations:
     cells = coo_array(matrix.astype(float))
     cells.sum_duplicates()
     cells.eliminate_zeros()
+    if (cells.data == -1).any() and (abs(cells.data) == 1).all():
+        if cells.nnz < matrix.shape[0] * matrix.shape[1]:
+            raise InputError(f"{label}: it has 1, 0 and -1, and -1 may mean no or unsure; turn it into 0 or 1.")
+        cells.data[cells.data < 0] = 0  # With only 1 and -1, that is the no.
+        cells.eliminate_zeros()
     if not np.isfinite(cells.data).all() or ((cells.data > 1).any() and not (cells.data % 1).any()):
         raise InputError(
             f"{label}: its cells are neither 0 and 1 nor scores; give lists of class indices as a mapping."

@@ -40,22 +40,39 @@ def _parsed(cell: str | None) -> Any:
     return pairs if pairs and not re.sub(_SCORED, "", code) else cell
 
 
+def _parallel_lists(fields: Fields) -> dict[Field, pl.Series]:
+    """Split cells such as `C01;C02` where another column has a score or a flag for each, such as `False;True`."""
+    for separator in ";|" if fields.is_table else "":
+        found = [one for one in fields.all if one.path and one.sample.str.contains(separator, literal=True).any()]
+        if len(found) < 2:
+            continue
+        lists = {one: one.values.str.split(separator).list.eval(pl.element().str.strip_chars()) for one in found}
+        for own, items in ((one, some.explode(empty_as_null=True)) for one, some in lists.items()):
+            is_score = own.last.bare in names.SCORE_NAMES or names.is_score(own.name)
+            is_detail = values.is_numbers(items) if is_score else values.is_yes_or_no(items)
+            alike = {one: some for one, some in lists.items() if some.list.len().equals(lists[own].list.len())}
+            if is_detail and any(names.concept_rank(one.last.bare) for one in alike):
+                return alike
+    return {}
+
+
 def _with_nested_cells(fields: Fields, options: ReadingOptions) -> Fields:
-    flattener, kept = Flattener(fields.label, options, lambda value: value), []
+    flattener, kept, parallel = Flattener(fields.label, options, lambda value: value), [], _parallel_lists(fields)
     for one in fields.all:
         is_of_text = one.last.bare in (*names.TEXT_NAMES, "title", "body") or one.last.bare in names.SPAN_NAMES
-        if is_of_text or not one.path or not one.sample.head(200).str.contains(_NESTED).any():
+        if is_of_text or not one.path or not (one in parallel or one.sample.head(200).str.contains(_NESTED).any()):
             kept.append(one)
             continue
-        before = len(flattener.fields)
-        flattener.add(list(map(_parsed, one.values)), tuple(one.name.split(".")), one.level)
+        before, cells = len(flattener.fields), parallel[one].to_list() if one in parallel else map(_parsed, one.values)
+        flattener.add(list(cells), tuple(one.name.split(".")), one.level)
         kept += flattener.fields[before : before + 1]  # The columns keep their numbers.
     added = [one for one in flattener.fields if one not in kept]
     return replace(fields, all=kept + added, taken=(*fields.taken, *flattener.taken)) if flattener.fields else fields
 
 
 def _marks(column: Field) -> pl.Series:
-    words = dict.fromkeys((*values.YES, "x"), "1") | dict.fromkeys(values.NO, "0")
+    words = dict.fromkeys((*values.YES, "x", "checked", "present"), "1")
+    words |= dict.fromkeys((*values.NO, "unchecked", "absent", "not mentioned"), "0")
     return as_numbers(column.values.str.to_lowercase().replace(words))
 
 

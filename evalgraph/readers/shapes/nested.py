@@ -4,6 +4,7 @@ All the values at one path are looked at together, so what a path holds is never
 """
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from itertools import chain, islice
@@ -61,6 +62,38 @@ def _positional(item: list[Any]) -> dict[str, Any] | None:
     if len(item) == 3 and _is_offsets(item[:2]):
         return {"start": item[0], "end": item[1], _OWN: item[2]}
     return None
+
+
+def _by_position(items: list[Any]) -> list[str] | None:
+    """Name the positions of lists such as ["C1", "Cholera", 0.9], which differ in kind. Return None for other lists."""
+    width = len(items[0]) if all(isinstance(one, list) for one in items) else 0
+    if not 1 < width <= 8 or any(len(one) != width or {list, dict} & set(map(type, one)) for one in items):
+        return None
+
+    def kind(cells: tuple[Any, ...]) -> str:
+        filled = [one for one in cells if one is not None]
+        if all(map(_is_number, filled)):
+            return "score" if any(float(one) % 1 for one in filled) else "number"
+        return "id" if all(re.search(r"\d", str(one)) and " " not in str(one) for one in filled) else "words"
+
+    kinds = list(map(kind, zip(*items[:_LOOKED_AT], strict=True)))
+    if len(set(kinds)) < 2 or set(kinds) == {"id", "number"} or all(map(_positional, items)):
+        return None
+    keys = [f"item{number}" for number in range(1, width + 1)]
+    if kinds.count("score") == 1:
+        keys[kinds.index("score")] = "score"
+    # Any other position that could be the concept is then a question.
+    keys[next(kinds.index(one) for one in ("id", "words", "number") if one in kinds)] = _OWN
+    return keys
+
+
+def _as_mapping(items: Any) -> Any:
+    """Turn attributes such as [{"name": "negated", "value": false}] into {"negated": false}."""
+    if not (isinstance(items, list) and items and all(isinstance(one, dict) and len(one) == 2 for one in items)):
+        return items
+    pairs = [{fold(str(key)): value for key, value in one.items()} for one in items]
+    mapping = {str(one.get("name", one.get("key"))): one["value"] for one in pairs if "value" in one}
+    return mapping if len(mapping) == len(items) and "None" not in mapping else items
 
 
 def _vectors(lists: list[Any]) -> list[Any] | None:
@@ -217,6 +250,9 @@ class Flattener:
             return (item[-1:] if name in names.PATH_NAMES else item) if is_list else [item]
 
         items = [item for one in lists if one for item in one]
+        if name not in names.PATH_NAMES and (positions := _by_position(items)):
+            records = [dict(zip(positions, item, strict=True)) for item in items]
+            return self.records(records, path, Nesting(level, owners_of([len(one or ()) for one in lists])))
         if any(isinstance(item, list) and not _positional(item) for item in items):
             return self._list([one and [part for item in one for part in opened(item)] for one in lists], path, level)
         if not {dict, list} & set(map(type, items)):
@@ -242,6 +278,8 @@ class Flattener:
             values = [self.convert(_as_json(one)) for one in values]
             if path and names.parsed(fold(path[-1])).bare in self._span_names and any(values):
                 values = self._spans(values) or values
+            elif path and not self._holds_concepts(fold(path[-1])):
+                values = list(map(_as_mapping, values))
             kinds = set(map(type, values))
         if dict in kinds:
             mappings = [one for one in values if isinstance(one, dict)]
@@ -315,6 +353,18 @@ class Flattener:
         return value, False
 
 
+def _is_rows(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(row, list) for row in value)
+
+
+def _as_records(rows: list[list[Any]]) -> list[Any]:
+    """Short rows of one length may be a table's or each text's first picks, so their positions become fields."""
+    is_table = 1 < len(rows[0]) <= 8 and all(len(row) == len(rows[0]) and set(map(type, row)) <= _PLAIN for row in rows)
+    if not is_table or _vectors(rows):
+        return rows
+    return [{f"item{number}": cell for number, cell in enumerate(row, 1)} for row in rows]
+
+
 def flatten(
     label: str,
     format_name: str,
@@ -333,6 +383,8 @@ def flatten(
     if by_text is None:
         values, verdicts = map(list, zip(*map(flattener.unwrapped, values), strict=True))
         by_text = all(verdicts)
+    if len(values) == 1 and "text" not in origin.columns and _is_rows(values[0]):
+        values, origin = _as_records(values[0]), origin[[0] * len(values[0])]
     if by_text:
         flattener.by_text(values, top)
     elif "text" not in origin.columns and all(isinstance(one, dict) for one in values):

@@ -38,6 +38,15 @@ def _numbered(folded: Sequence[str]) -> dict[str, dict[str, dict[int, int]]]:
     return found
 
 
+def _beside(folded: Sequence[str], numbers: list[int]) -> dict[str, dict[int, int]]:
+    """Index the columns of each kind that has just these numbers, as {kind: {number: column position}}."""
+    found: dict[str, dict[int, int]] = {}
+    for position, match in enumerate(map(_NUMBERED.fullmatch, folded)):
+        if match and (kind := match[2] + match[4]):
+            found.setdefault(kind, {})[int(match[3])] = position
+    return {kind: columns for kind, columns in found.items() if sorted(columns) == numbers and len(numbers) > 1}
+
+
 def _named_by(choice: str | None) -> str | None:
     return fold(choice) if choice and not (choice.isdecimal() or choice in (ROW, FILE, HEADER)) else None
 
@@ -76,6 +85,8 @@ def table_of_rows(grid: Grid, options: ReadingOptions) -> HeadedGrid:
     """Find the header of a table of several texts. Without usual names, the first row may be a header or data."""
     if table := find_header(grid, _is_header(options)):
         return table
+    if grid.row(0)[0] is None and all(grid.row(0)[1:]) and grid.cells["0"].null_count() == 1 < grid.cells.height:
+        return below_header(grid, 0)  # pandas and R leave the index's column without a name.
     first = first_full_row(grid)
     is_named = _has_usual_names(grid.row(first)) or _named_by(options.text_column) or _first_concept(options)
     if is_named or looks_like_names(grid.cells[first:]):
@@ -126,7 +137,7 @@ def _keys(table: HeadedGrid) -> list[str]:
 
 def _with_numbered(fields: Fields) -> Fields:
     """Combine numbered concept columns (`top1`, `top2` …) into a list field on a level of its own."""
-    groups = _numbered([field.path[0] if field.path else "" for field in fields.all])
+    groups = _numbered(folded := [field.path[0] if field.path else "" for field in fields.all])
     scores = {kind: columns for kind, columns in groups.get("", {}).items() if kind in names.SCORE_NAMES}
     parts, height = dict[Field, list[Field]](), fields.origin.height
     for side, kinds in groups.items():
@@ -140,6 +151,8 @@ def _with_numbered(fields: Fields) -> Fields:
         # Several numbered columns get the name `conceptid`, so that they outrank a single column.
         roles = [(kinds[concept], side + ("conceptid" if len(numbers) > 1 else "match"))]
         roles += [(columns, "score") for columns in scores.values() if side != "gold"][:1]
+        if len(groups) == 1:  # Each concept may have further columns of its own, such as `negated1`.
+            roles += ((columns, kind) for kind, columns in _beside(folded, numbers).items() if kind not in kinds)
         for columns, meaning in roles:
             values = pl.concat(fields.all[columns[n]].values if n in columns else nothing for n in numbers)
             name = re.sub(r"\d+", "*", fields.all[min(columns.values())].name)

@@ -11,8 +11,9 @@ from typing import Any
 import polars as pl
 
 from evalgraph.errors import InputError
-from evalgraph.feedback import listing
+from evalgraph.feedback import listing, shorten
 from evalgraph.options.reading import ReadingOptions
+from evalgraph.questions import Answer, Question, QuestionError
 from evalgraph.readers.files import MAX_BYTES_IN_MEMORY, InputFile, check_archive
 from evalgraph.readers.tables.grid import Grid, grid_of_frame, grid_of_rows, read_delimited, refuse_too_wide
 
@@ -42,6 +43,10 @@ def _shown(cell: Any) -> str | None:
     return None if value is None else str(value)
 
 
+def _first_words(sheet: Any) -> str:
+    return ", ".join(str(cell) for cell in next(filter(any, sheet.values)) if cell is not None)
+
+
 def _sheet(file: InputFile, workbook: Any, choice: str | None) -> Any:
     sheets = workbook.worksheets
     for sheet in sheets:
@@ -51,6 +56,9 @@ def _sheet(file: InputFile, workbook: Any, choice: str | None) -> Any:
     else:
         found = [sheet for sheet in sheets if sheet.title.casefold() == choice.casefold()]
         found = found or [sheet for number, sheet in enumerate(sheets, 1) if str(number) == choice]
+    if choice is None and len(found) > 1:
+        answers = (Answer.of(shorten(_first_words(sheet)), sheet=sheet.title) for sheet in found)
+        raise QuestionError([Question("which sheet is meant?", tuple(answers), file.label, is_about_ids=True)])
     if len(found) != 1:
         raise file.error(
             f"its sheets are {listing((repr(sheet.title) for sheet in sheets), 20)}; choose one with --sheet."
@@ -92,6 +100,10 @@ def _read_workbook(file: InputFile, choice: str | None) -> Grid:
                 while cells[-1] is None:  # a format on empty cells makes a row longer than its values
                     cells.pop()
                 refuse_too_wide(file.label, len(cells))
+                if any(cell.value is not None and cell.font.strike for cell in row):
+                    raise file.error(
+                        "a cell is struck through; delete it if it does not count, or else unstrike it.", number
+                    )
                 rows[number] = cells
     title = sheet.title if choice or len(workbook.worksheets) > 1 else None
     return Grid(file.label, grid_of_rows(file.label, list(rows.values()), list(rows)), sheet=title)

@@ -68,7 +68,19 @@ def below_header(grid: Grid, index: int) -> HeadedGrid:
     if table.rows.height < rows.height:
         note(f"{grid.label}: {plural(rows.height - table.rows.height, 'repeat')} of the header passed over.")
     _refuse_overflow(table)
+    _refuse_other_header(table)
     return table
+
+
+def _refuse_other_header(table: HeadedGrid) -> None:
+    """Raise if files were joined whose columns have another order."""
+    names = [name for name in table.names if name]
+    rows = table.rows.filter(pl.col("0").is_in(names))
+    for line, *cells in rows.filter(pl.all_horizontal(pl.exclude("line").is_in(names))).iter_rows():
+        if len(names) > 1 and set(cells) - {None} == set(names):
+            raise table.grid.error(
+                "the header comes again in another order; keep such parts in files of their own.", line
+            )
 
 
 def _refuse_overflow(table: HeadedGrid) -> None:

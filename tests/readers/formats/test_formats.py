@@ -78,7 +78,7 @@ def test_a_path_pattern_names_texts_and_experts(write, tmp_path):
 
 def test_sheets(write):
     path = write("x.xlsx", workbook(Notes=[("text", "concept"), ("t", "other")], Run=ROWS))
-    with pytest.raises(InputError, match="'Notes' and 'Run'; choose one with --sheet"):
+    with pytest.raises(InputError, match=r"which sheet is meant\?\n  sheet='Notes' .*\n  sheet='Run'"):
         read(path)
     assert annotations_of(read(path, sheet="run")) == annotations_of(read(path, sheet=2)) == SCORED
 
