@@ -268,6 +268,7 @@ def rich_study(folder):
     study.add_judgements([("t1", "c1", 1), ("t1", "c2", 0.5)], name="judge")
     study.evaluate().review(folder / "sheet.csv", sample=3)
     study.evaluate().save()
+    study.evaluate(roll_up=1, exclude=["c2"]).save("f1")
     study.evaluate(
         top=2,
         threshold=0.1,
