@@ -59,9 +59,10 @@ class Evaluation:
         self._arguments += (Argument(PLACE, (flag, str(value))) for flag, value in places if value)
 
     def _ranked_as(self, **given: Any) -> ReportOptions:
-        """Fill in missing ranking options from the run. A given `rank_by` does not inherit the run's average."""
-        names = ("seed", "baselines", *(() if given.get("rank_by") else ("rank_by", "average")))
-        inherited = {name: getattr(self._options, name) for name in names}
+        """Fill in missing options from the run. A given `rank_by` does not inherit the run's average."""
+        inherited = self._options.given()
+        if given.get("rank_by"):
+            inherited.pop("average", None)
         return ReportOptions(**inherited | {name: value for name, value in given.items() if value is not None})
 
     @property

@@ -38,6 +38,11 @@ class Argument(NamedTuple):
     option: str  # as a keyword
     words: tuple[str, ...]  # the flag, and its value if it takes one
 
+    @property
+    def stands_for_data(self) -> bool:
+        """Return whether the value was given in no file, and so has only a placeholder."""
+        return self.words[-1] == "DATA"
+
 
 def is_number(value: object) -> bool:
     """Return whether a value of --roll-up is meant as a depth. A file called `3` can be given as `./3`."""

@@ -176,6 +176,14 @@ class ScoredStudy:
         return f"The roll-up has no place for {concepts}, such as {shorten(lost['written'][0])}, and leaves them out."
 
     @property
+    def excluded_targets(self) -> pl.Series:
+        """Return the excluded concepts that other picks still roll up to."""
+        if (excluded := self.setup.files.exclude) is None:
+            return pl.Series(dtype=pl.String)
+        picks = pl.concat(self.study.table(one, "ids")["concept"] for one in self.algorithms)
+        return excluded["concept"].filter(excluded["concept"].is_in(picks.implode()))
+
+    @property
     def lacks_concept_count(self) -> bool:
         """Whether a thesaurus or --concept-count would give the true negatives that are now undefined."""
         return self.gold.concept_count is None and not self.level.why_not("true negatives")

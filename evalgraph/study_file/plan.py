@@ -13,7 +13,7 @@ from evalgraph.options.declaration import as_tuple
 from evalgraph.options.report import USUAL_OUTPUT, ReportOptions
 from evalgraph.output.kinds import is_workbook
 from evalgraph.study_file.job import STORE_KEYS, Job, Keywords, picked
-from evalgraph.study_file.reading import PATH_KEYS, read_study
+from evalgraph.study_file.reading import is_path_key, read_study
 
 USUAL_NAME = "evalgraph.toml"
 
@@ -66,7 +66,7 @@ def _dataset(whole: Job, name: str, own: Job, flags: Keywords, is_alone: bool) -
     job = replace(job.under(own), tables=own.tables, dataset=name).overruled({**flags, **derived})
 
     def with_name(keywords: Keywords) -> Keywords:
-        return {key: _with_dataset_name(value, name) if key in PATH_KEYS else value for key, value in keywords.items()}
+        return {key: _with_dataset_name(one, name) if is_path_key(key, one) else one for key, one in keywords.items()}
 
     inputs = tuple(replace(one, given=_with_dataset_name(one.given, name)) for one in job.inputs)
     return replace(

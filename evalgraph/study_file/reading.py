@@ -27,7 +27,7 @@ from evalgraph.readers.files import files_in
 from evalgraph.readers.layouts import PLACEHOLDER
 from evalgraph.study_file.job import INPUT_KEYWORDS, PARTS, Job, Keywords, picked
 
-PATH_KEYS = ("classes", "training", "information", "settings", "output", "figures", "templates", "store")
+_PATH_KEYS = ("classes", "training", "information", "settings", "output", "figures", "templates", "store")
 _OWN_OPTIONS = {
     "thesaurus": THESAURUS_OPTIONS,
     "texts": TEXTS_OPTIONS,
@@ -54,7 +54,11 @@ def is_path_key(key: str, value: object) -> bool:
     if key in ("roll_up", "exclude"):  # These may also be a list of concepts, or a depth.
         return isinstance(value, str | os.PathLike) and not (key == "roll_up" and is_number(value))
     suffixes = {"select": (".rq", ".sparql", ".sql", ".jq"), "input_format": (".toml",)}
-    return key in PATH_KEYS or str(value).endswith(suffixes.get(key, ()))
+    return key in _PATH_KEYS or str(value).endswith(suffixes.get(key, ()))
+
+
+def unlike_a_depth(path: str) -> str:
+    return f"./{path}" if is_number(path) else path
 
 
 def _keys(table: object, known: Collection[str]) -> dict[str, Any]:
@@ -98,7 +102,7 @@ class _Reader:
             return written
         folder, own = str(self._file.parent), os.path.expanduser(written)  # noqa: PTH111 (a Path would tidy a pattern)
         is_glob = re.search(r"[*?[]", own) and not PLACEHOLDER.search(own) and not Path(folder, own).exists()
-        return str(Path(glob.escape(folder) if is_glob else folder, own))
+        return unlike_a_depth(str(Path(glob.escape(folder) if is_glob else folder, own)))
 
     def _with_paths(self, table: Keywords) -> dict[str, Any]:
         def is_path(key: str, value: object) -> bool:

@@ -22,7 +22,7 @@ from evalgraph.options.report import ReportOptions
 from evalgraph.output.files import write_text
 from evalgraph.output.kinds import PAPER_TABLE, REPORT, STUDY_FILE, Kind
 from evalgraph.output.tables import print_table
-from evalgraph.protocol import Protocol
+from evalgraph.protocol import PLACE, Argument, Protocol
 from evalgraph.readers.inputs import expand
 from evalgraph.scoring.checks import questions_of_scoring, refuse_unscorable
 from evalgraph.scoring.scored_study import score
@@ -65,8 +65,14 @@ def read_inputs(backend: Backend, job: Job) -> Request:
 def evaluated(backend: Backend, job: Job, request: Request, keeps: bool) -> Evaluation:
     """With `keeps`, the inputs go into the store. Otherwise the store is only read."""
     study = (into_store if keeps else beside_store)(backend, request)
-    options = ReportOptions(**picked(job.report, (*RANKING_KEYS, "baselines")))
+    # A later report takes what describes the study. If the job writes none, it takes the page's other options too.
+    later = ("words", "title", "settings", "pattern") if job.report.get("output") else PAGE_KEYS
+    options = ReportOptions(**picked(job.report, (*RANKING_KEYS, "baselines", *later)))
     evaluation = Evaluation(score(study, Protocol(**job.protocol)), backend, options, job.overview)
+    if job.file:
+        places = {"--study": job.file, "--dataset": job.dataset}.items()
+        evaluation._arguments = [one for one in evaluation._arguments if not one.stands_for_data]
+        evaluation._arguments += (Argument(PLACE, (flag, str(value))) for flag, value in places if value)
     evaluation._note_protocol()
     return evaluation
 

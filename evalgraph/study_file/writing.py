@@ -18,7 +18,7 @@ from evalgraph.protocol import Protocol
 from evalgraph.readers.inputs import expand
 from evalgraph.store.catalog import SOURCE_ROLES
 from evalgraph.study_file.job import INPUT_KEYWORDS, Job, Keywords, picked
-from evalgraph.study_file.reading import is_path_key
+from evalgraph.study_file.reading import is_path_key, unlike_a_depth
 
 
 def _shared(first: Keywords, second: Keywords) -> dict[str, Any]:
@@ -43,7 +43,7 @@ class _Writer:
         if not isinstance(given, str | os.PathLike) or str(given) == "-" or Path(given).is_fifo():
             raise InputError("--write-study needs every input in a file; save what comes from Python or a pipe first.")
         path = Path(given).expanduser()
-        return Path(os.path.relpath(path.parent.resolve() / path.name, self._folder)).as_posix()
+        return unlike_a_depth(Path(os.path.relpath(path.parent.resolve() / path.name, self._folder)).as_posix())
 
     def values(self, keywords: Keywords) -> dict[str, Any]:
         def plain(key: str, value: Any) -> Any:

@@ -164,7 +164,7 @@ def test_a_how_takes_the_place_of_a_cut_that_the_command_has(made, command):
     command(*words[1:])
 
 
-def test_a_top_comes_with_the_threshold_that_was_tuned_for_it(write, command):
+def test_a_top_comes_with_the_threshold_that_was_tuned_for_it(write, command, quick_reports):
     """The first pick is right and the others never are, and no one threshold tells them apart."""
     chance = random.Random(1)
     firsts = {f"t{n}": round(chance.uniform(0.2, 1), 3) for n in range(40)}
@@ -174,6 +174,7 @@ def test_a_top_comes_with_the_threshold_that_was_tuned_for_it(write, command):
     write("texts.csv", "id,split\n" + "".join(f"t{n},{'dev' if n % 2 else 'test'}\n" for n in range(40)))
     write("s.toml", 'expert = "gold.csv"\nalgorithm = "x.csv"\ntexts = "texts.csv"\n[report]\noutput = "r.html"\n')
     given = ["--study", "s.toml", "--tune-on", "split=dev", "--format", "csv"]
+    assert "--study s.toml" in Workspace.memory().run(study="s.toml").advise()["how"].str.join(" ").item()
     (row,) = (row for row in rows_of(command("advise", *given)) if row["change"] == "top")
     assert "--threshold" in row["how"] and "--top x=1" in row["how"]
     assert rows_of(command("ranking", *given, *shlex.split(row["how"])))[0]["value"] == row["after"]

@@ -1,6 +1,7 @@
 """The report and its figures as files."""
 
 import base64
+import json
 import re
 import shutil
 import zlib
@@ -58,12 +59,17 @@ def test_strict_holds_for_a_warning_from_a_section(example_store, command, monke
     assert not (tmp_path / "report.html").exists()
 
 
-def test_no_words_leaves_out_ids_that_are_words(tmp_path):
+@pytest.mark.parametrize("is_said_to_run", [False, True])
+def test_no_words_leaves_out_ids_that_are_words(is_said_to_run, tmp_path, write):
     texts = [f"The patient Secret{number} has a cough" for number in range(8)]
     gold = {text: ["a", "b"] for text in texts}
     picks = {text: ["a", "c" if number % 3 else "b"] for number, text in enumerate([*texts, "Secret stray"])}
-    evaluation = study_of({"e": gold}, {"x": picks}).evaluate()
-    page = evaluation.report(tmp_path / "report.html", words=False).read_text()
+    if is_said_to_run:
+        runs, experts = write("x.json", json.dumps(picks)), write("e.json", json.dumps(gold))
+        evaluation = Workspace.memory().run(runs, experts=experts, words=False)
+    else:
+        evaluation = study_of({"e": gold}, {"x": picks}).evaluate()
+    page = evaluation.report(tmp_path / "report.html", **({} if is_said_to_run else {"words": False})).read_text()
     for packed in re.findall(r"[A-Za-z0-9+/]{60,}={0,2}", page):
         with suppress(ValueError, zlib.error):
             page += str(unpacked := base64.b64decode(packed))

@@ -1,6 +1,7 @@
 """--roll-up and --exclude, against a naive evaluator that rewrites the study by hand."""
 
 import random
+from pathlib import Path
 
 import pandas as pd
 import polars as pl
@@ -16,6 +17,7 @@ from studies import (
     depths_of,
     f1_of,
     plain,
+    read_tsv,
     steps_up,
     study_of,
     value,
@@ -291,3 +293,31 @@ def test_an_algorithm_may_give_a_crosswalks_targets(small):
         small.evaluate()
     small.add_algorithm(picks, name="coarse", fold="none")
     assert counts(small, roll_up=crosswalk, algorithms="coarse")[:3] == (1, 1, 4)
+
+
+def test_a_sheet_has_the_concepts_as_they_were_chosen(small, tmp_path):
+    """Rolled up, A is missed on t3 and t4, where the experts chose m and a1. B is a false alarm on t2 and t5."""
+    sheet = read_tsv(small.evaluate(roll_up=2).review(tmp_path / "s.tsv", outcome=["fp", "fn"]))
+    pairs = sorted((row["text"], row["concept"]) for row in sheet)
+    assert pairs == [("t2", "b2"), ("t3", "m"), ("t4", "a1"), ("t5", "b1")]
+    small.add_judgements([(*pair, 0) for pair in pairs], name="j", strict=True)
+    assert counts(small, roll_up=2, judged=True)[:3] == (4, 2, 0)
+    with pytest.raises(InputError, match="--sample is of the concepts as they were chosen"):
+        small.evaluate(roll_up=2).review(tmp_path / "s.tsv", sample=1)
+
+
+def test_nothing_is_combined_that_the_exclusion_would_drop_again(small):
+    with pytest.raises(InputError, match="Picks roll up to 'A'"):
+        small.evaluate(roll_up=2, exclude=["A"]).combine(vote=1)
+
+
+def test_a_study_file_keeps_a_list_that_is_called_like_a_depth(command, write, quick_reports):
+    write("3", "A\n")
+    write("one.txt", "a2\n")
+    write("gold.csv", "text,concept\nt,a1\nt,b1\n")
+    write("x.csv", "text,concept\nt,a2\n")
+    given = ["-t", write_thesaurus(Path(), WORKED_PARENTS), "-e", "gold.csv", "x.csv", "--roll-up", "./3"]
+    command("run", *given, "--write-study", "s.toml")
+    assert ",1,0,0," in command("counts", "--study", "s.toml", "--format", "csv").stdout
+    write("d.toml", Path("s.toml").read_text() + '[dataset.one]\nprotocol.exclude = "{dataset}.txt"\n')
+    assert ",0,0,1," in command("counts", "--study", "d.toml", "--dataset", "one", "--format", "csv").stdout

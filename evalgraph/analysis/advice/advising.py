@@ -43,6 +43,7 @@ def _material(scored: ScoredStudy) -> Material:
         protocol.tuned_cut,
         scored.arrays.with_judgements,
         protocol.roll_up is not None,
+        not scored.excluded_targets.len(),
     )
 
 

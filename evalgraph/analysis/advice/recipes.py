@@ -47,6 +47,7 @@ class Material:
     tuned_cut: str | None = None  # as in the protocol
     with_judgements: Callable[[Run], Run] = lambda run: run
     is_rolled_up: bool = False  # The runs then lack the picks themselves, which are what a list excludes.
+    can_be_combined: bool = True  # It is not if the protocol would exclude some of what `combine` writes.
     _combined: dict[Recipe, Picks] = field(default_factory=dict, init=False)
 
     def picks(self, run: str, recipe: Recipe) -> Picks:

@@ -211,5 +211,6 @@ class Search:
             "vote": (others, self._vote),
             "sum": (self._algorithm in self._scales and len(self._scales) > 1, self._sum),
         }
-        changes = {name: make for name, (is_possible, make) in possible.items() if is_possible}
+        barred = () if material.can_be_combined else ("ancestors", "vote", "sum")
+        changes = {name: make for name, (is_possible, make) in possible.items() if is_possible and name not in barred}
         return changes | {"together": self._together} if len(changes) > 1 else changes

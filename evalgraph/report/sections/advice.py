@@ -90,7 +90,7 @@ def _build(report: ReportData) -> Variables:
         return {"tables": shown, "no_advice": advice.obstacle or "No change applies to this algorithm.", "how": []}
     data = advice.table(arguments := report.scored.protocol.arguments(but=Protocol()))
     how = [(_NAMES[name], words) for name, words in data.filter("helps").select("change", "how").iter_rows()]
-    has_data = any(one.words[-1] == "DATA" for one in arguments)
+    has_data = any(one.stands_for_data for one in arguments)
     return {"tables": shown | {"advice": _changes(report, data)}, "no_advice": None, "how": how, "has_data": has_data}
 
 
