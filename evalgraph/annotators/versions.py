@@ -13,7 +13,7 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 
 def _is_users(module: str) -> bool:
     """Tell the user's own modules from Python's and from installed ones. A notebook's has no file."""
-    if module.partition(".")[0] in sys.stdlib_module_names:
+    if (package := module.partition(".")[0]) in sys.stdlib_module_names or package == "evalgraph":
         return False
     return {"site-packages", "dist-packages"}.isdisjoint(
         Path(getattr(sys.modules.get(module), "__file__", None) or "").parts

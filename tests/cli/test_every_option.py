@@ -12,10 +12,12 @@ from unittest.mock import MagicMock
 import click
 import pytest
 from click.testing import CliRunner
+from repetitions import times
 from studies import write_file
 
 from evalgraph import Workspace
 from evalgraph.cli import cli
+from evalgraph.protocol import Protocol
 
 # A value that matters to the study below, for each option that takes one.
 VALUES = dict(
@@ -156,7 +158,11 @@ def test_each_option_is_obeyed_or_refused(name, declared, outcome):
     outcome, idle = cache(outcome), []
     line = LINES.get(name, name)
     assert outcome(line)
-    for flag in (flag for flag in options if flag not in PERMITS and (name, flag) not in UNSEEN):
+    # Most commands get the protocol by one shared mechanism, so outside the long run each tries a third of it.
+    shared = [one.on_command_line for one in Protocol.declared()]
+    place = list(dict(commands())).index(name)
+    others_turn = times([flag for number, flag in enumerate(shared, place) if number % 3], [])
+    for flag in (flag for flag in options if flag not in {*PERMITS, *others_turn} and (name, flag) not in UNSEEN):
         value = "" if options[flag].is_flag else options[flag].type.choices[1] if flag == "--show" else VALUES[flag]
         # A saved query takes only the cut of a measure.
         asks = flag in MEASURES and name != "query" and next(filter(options.get, ("--measure", "--rank-by")), None)
