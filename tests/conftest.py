@@ -4,6 +4,7 @@ import shutil
 import threading
 from functools import cache, partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -39,6 +40,8 @@ def pytest_itemcollected(item):
 
 def pytest_collection_finish():
     """Spares the garbage collector from walking every imported library again and again."""
+    # Until matplotlib is imported, every command that reports starts a process to import it and draw.
+    import_module("matplotlib.figure")
     gc.freeze()
     gc.set_threshold(20_000)
 

@@ -5,7 +5,6 @@ import re
 import shlex
 import shutil
 import tomllib
-from contextlib import nullcontext
 
 import pytest
 from answering import counts_in, endings
@@ -45,7 +44,6 @@ def test_case(case, command, quick_reports, tmp_path, monkeypatch):
     shutil.copytree(FOLDER / case["files"], tmp_path, dirs_exist_ok=True)
     store, steps = [MemoryBackend()], list(map(shlex.split, case["steps"]))
     monkeypatch.setattr("evalgraph.workspace.DiskBackend", lambda path: store[0])
-    monkeypatch.setattr("evalgraph.charts.painter.in_own_process", nullcontext)
     if "counts" in case:
         steps += [["counts"]] * (steps[-1][0] not in ("run", "counts"))
         steps[-1] += ["--format", "json"]

@@ -2,7 +2,6 @@
 
 import sys
 import tomllib
-from contextlib import nullcontext
 
 import pytest
 from stand_ins import lines_of
@@ -18,8 +17,7 @@ workers = 2
 
 
 @pytest.fixture
-def study(write, module, quick_reports, monkeypatch):
-    monkeypatch.setattr("evalgraph.charts.painter.in_own_process", nullcontext)
+def study(write, module, quick_reports):
     module("def tag(words, concept, size=0):\n    return [concept, f'S{size}']")
     write("texts.csv", "id,body\nt1,one\n")
     write("gold.csv", "text,concept\nt1,C1\n")

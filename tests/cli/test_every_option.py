@@ -4,7 +4,6 @@ import copy
 import random
 import shlex
 import shutil
-from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 from unittest.mock import MagicMock
@@ -123,7 +122,6 @@ def outcome(original, tmp_path, monkeypatch):
     folder, stored = original
     monkeypatch.chdir(shutil.copytree(folder, tmp_path / "copy"))
     monkeypatch.delenv("EVALGRAPH_STORE", raising=False)
-    monkeypatch.setattr("evalgraph.charts.painter.in_own_process", nullcontext)
     # The page itself is tested in report/. Here it is enough that all reaches it.
     monkeypatch.setattr(
         "evalgraph.report.page.page_of",

@@ -7,12 +7,12 @@ import re
 import shlex
 import subprocess
 import sys
-from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 from answering import counts_in, endings, offered
+from repetitions import times
 
 from evalgraph import InputError, Workspace
 
@@ -22,9 +22,7 @@ VOCABULARY = "id,label\nA10,Fever\nB20,Cough\nC30,Rash\nD40,Nausea\nX90,Pain\nY8
 RUN = ["run", "--format", "json"]
 
 
-@pytest.fixture(autouse=True)
-def quick(command, quick_reports, monkeypatch):
-    monkeypatch.setattr("evalgraph.charts.painter.in_own_process", nullcontext)
+pytestmark = pytest.mark.usefixtures("command", "quick_reports")
 
 
 def picks(header="doc_id,code", row="{text},{code}"):
@@ -345,9 +343,15 @@ def test_it_is_read_rightly_or_a_right_answer_is_offered(case, write):
         write(name, case.algorithm).name,
         *shlex.split(case.options),
     ]
-    results = list(endings([*line, "-t", write("voc.csv", case.thesaurus).name] if case.thesaurus else line))
-    right = [(done, " ".join(added)) for done, added in results if counts_in(done) == list(case.counts)]
-    assert [added for _, added in right if (case.answer in added if case.answer else not added)], results[0][0].stderr
+    results, right, is_found = [], [], False
+    for done, added in endings([*line, "-t", write("voc.csv", case.thesaurus).name] if case.thesaurus else line):
+        results.append((done, added))
+        if counts_in(done) == list(case.counts):
+            right.append((done, " ".join(added)))
+            is_found |= case.answer in " ".join(added) if case.answer else not added
+        if is_found and times(True, False):  # The long run tries the remaining answers too.
+            break
+    assert is_found, results[0][0].stderr
     assert case.says in right[0][0].stderr
     assert not re.search("Warning: (?!.*(texts are too few|One text|together cover))", right[0][0].stderr)
     # An answer may be wrong for this file, but the command must take it.

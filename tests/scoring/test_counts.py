@@ -45,7 +45,7 @@ def test_only_the_predictions_that_a_cut_lets_through_are_loaded(write, monkeypa
     assert {*re.findall(r"concept:c(\d+)", "".join(share.trig for share in loaded))} == {"1", "3", "5", "7"}
 
 
-@pytest.mark.parametrize("seed", range(times(2, 4)))
+@pytest.mark.parametrize("seed", range(times(1, 4)))
 def test_the_shown_query_runs_as_it_stands(seed, tmp_path):
     case = RandomStudy.of(seed)
     study = case.load(tmp_path)

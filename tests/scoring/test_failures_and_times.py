@@ -2,7 +2,6 @@
 
 import json
 import shlex
-from contextlib import nullcontext
 
 import pytest
 from answering import counts_in, endings, offered
@@ -26,8 +25,7 @@ def answers(*outcomes):
 
 
 @pytest.fixture
-def files(write, quick_reports, quick_stores, monkeypatch):
-    monkeypatch.setattr("evalgraph.charts.painter.in_own_process", nullcontext)
+def files(write, quick_reports, quick_stores):
     write("gold.csv", GOLD)
     write("a.jsonl", answers(None, ("C2", 1), ("C3", 2), ("C9", 6)))
     write("b.jsonl", answers(("C1", 10), ("C2", 20), None, ("C4", 60)))

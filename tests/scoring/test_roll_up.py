@@ -80,7 +80,7 @@ def test_the_worked_case(worked, small):
     assert counts(small, roll_up=1, root="A") == (5, 1, 3, 6 * 2 - 9)
 
 
-@pytest.mark.parametrize("seed", range(times(4, 60)))
+@pytest.mark.parametrize("seed", range(times(2, 60)))
 def test_a_naive_evaluator_agrees_on_hierarchies_with_several_parents_and_a_cycle(seed, tmp_path):
     case, chance = RandomStudy.of(seed, cycles=True), random.Random(seed)
     study, listed = case.load(tmp_path), chance.sample(sorted(case.parents), 5)
@@ -94,7 +94,7 @@ def test_a_naive_evaluator_agrees_on_hierarchies_with_several_parents_and_a_cycl
             assert counts_by_key(evaluation.counts(by), by) == naive.counts(by, **protocol), (roll_up, protocol)
 
 
-@pytest.mark.parametrize("seed", range(times(2, 30)))
+@pytest.mark.parametrize("seed", range(times(1, 30)))
 @pytest.mark.parametrize("protocol", [{}, {"skipped": "ignore"}, {"top": 2, "gold": "majority"}], ids=str)
 def test_the_chart_of_depths_has_the_figure_of_each_roll_up(seed, protocol, tmp_path):
     case = RandomStudy.of(seed, cycles=True, concepts=20)
@@ -104,7 +104,7 @@ def test_the_chart_of_depths_has_the_figure_of_each_roll_up(seed, protocol, tmp_
         assert f1 == pytest.approx(f1_of(*at_depth(case, depth).counts("algorithm", **protocol)[name,]))
 
 
-@pytest.mark.parametrize("seed", range(times(2, 20)))
+@pytest.mark.parametrize("seed", range(times(1, 20)))
 def test_excluded_concepts_go_before_the_cut_and_stay_in_the_gold(seed, tmp_path):
     case, excluded = RandomStudy.of(seed), ["c2", "c9", "c12", "u1"]
     naive = rewritten(case, lambda concept: [concept] * (concept not in excluded), case.parents)
@@ -114,7 +114,7 @@ def test_excluded_concepts_go_before_the_cut_and_stay_in_the_gold(seed, tmp_path
         assert counts_by_key(found, "text") == naive.counts("text", **protocol)
 
 
-@pytest.mark.parametrize("seed", range(times(2, 20)))
+@pytest.mark.parametrize("seed", range(times(1, 20)))
 def test_excluding_is_like_deleting_from_the_files_before_the_roll_up(seed, tmp_path):
     case, excluded = RandomStudy.of(seed, concepts=20), ["c0", "c1", "c2", "c9"]
     without = rewritten(case, lambda concept: [concept] * (concept not in excluded), case.parents)
