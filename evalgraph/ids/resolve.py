@@ -33,8 +33,8 @@ LIKELY_MARKERS = (
     r"|no[-_ ]?(match|code|concept|label|entity|link)|(\w+[-_ ])?not[-_ ]?(found|present|applicable|available))>?$"
 )
 _SURE_MARKERS = r"(?i)^<?(NIL[-_:]?\d+|--nme--|http://aksw\.org/(notInWiki|unknown_entity)/.*)>?$"
-# What some taggers add to an id, to say how they found it: CHEBI:15377_SYNONYM.
-SUFFIX = r"(\d)[ _#@/:-][A-Za-z]{2,}$"
+# What some taggers add to an id, to say how they found it (CHEBI:15377_SYNONYM), or a MeSH qualifier.
+SUFFIX = r"(\d)(?:[ _#@/:-][A-Za-z]{2,}|/Q\d{6,})$"
 # An id after its label and a colon. Alone it looks like any CURIE, so the thesaurus or the gold must confirm it.
 ID_AFTER_COLON = r"^[^:]+: ?([A-Za-z]{2,}[_:]\d{4,})$"
 # Between a label and its id, in the cell that --trust label makes of the two.

@@ -69,6 +69,7 @@ def ends(write, quick_reports, tmp_path, monkeypatch):
         ("csv", "doc_id,codes,negated\nd1,C01;C02,False;True\nd2,C03,False\n", EXACT),
         ("csv", "doc_id,codes,scores\nd1,C01|C02,0.9|0.4\nd2,C03,0.8\n", ONE_MORE),
         ("csv", "doc_id,code1,negated1,code2,negated2\nd1,C01,False,C02,True\nd2,C03,False,,\n", EXACT),
+        ("csv", "doc_id,code1,code2,negated2\nd1,C01,C02,True\nd2,C03,,\n", EXACT),
         ("csv", "doc_id,C01,C02,C03\nd1,Checked,Unchecked,Unchecked\nd2,Unchecked,Unchecked,Checked\n", EXACT),
         ("csv", "doc_id,C01,C02,C03\nd1,present,absent,not mentioned\nd2,absent,absent,present\n", EXACT),
         *(
@@ -114,6 +115,7 @@ def test_it_is_read_with_no_question(suffix, content, due, write):
         ("csv", "doc_id,code,phase\nd1,C01,final\nd2,C03,final\nd1,C03,draft\nd2,C02,draft\n", EXACT),
         ("csv", "temperature,doc_id,code\n0.2,d1,C01\n0.2,d2,C04\n0.7,d1,C02\n0.7,d2,C03\n", TWO_SYSTEMS),
         ("csv", "doc_id,code,confidence\nd1,C01,high\nd2,C03,low\n", EXACT),
+        ("csv", "doc_id,code\nd1,C01/Q000188\nd2,C03\n", EXACT),
         ("csv", ",code\nd1,C01\nd2,C03\n", EXACT),
         ("csv", ",C01,C02,C03\nd1,1,0,0\nd2,0,0,1\n", EXACT),
         ("xlsx", workbook(Notes=[("Read me",)], Run=[("text", "concept"), ("d1", "C01"), ("d2", "C03")]), EXACT),

@@ -39,12 +39,16 @@ def _numbered(folded: Sequence[str]) -> dict[str, dict[str, dict[int, int]]]:
 
 
 def _beside(folded: Sequence[str], numbers: list[int]) -> dict[str, dict[int, int]]:
-    """Index the columns of each kind that has just these numbers, as {kind: {number: column position}}."""
+    """Index the columns of each kind that goes with these numbers, as {kind: {number: column position}}."""
     found: dict[str, dict[int, int]] = {}
     for position, match in enumerate(map(_NUMBERED.fullmatch, folded)):
         if match and (kind := match[2] + match[4]):
             found.setdefault(kind, {})[int(match[3])] = position
-    return {kind: columns for kind, columns in found.items() if sorted(columns) == numbers and len(numbers) > 1}
+    return {
+        kind: columns
+        for kind, columns in found.items()
+        if len(numbers) > 1 and (sorted(columns) == numbers or kind in names.NEGATION_FLAGS)
+    }
 
 
 def _named_by(choice: str | None) -> str | None:
