@@ -7,7 +7,7 @@ import numpy as np
 
 from evalgraph.measures.arrays import Flags, Floats, Integers
 from evalgraph.measures.mix_ups import joined, parted
-from evalgraph.measures.searching import equal_pairs
+from evalgraph.measures.searching import equal_pairs, places_among
 
 if TYPE_CHECKING:
     from evalgraph.measures.hierarchy import Hierarchy
@@ -40,26 +40,30 @@ def by_majority(repeats: Sequence[Picks]) -> Integers:
     return items[np.sort(first[2 * times > len(repeats)])]
 
 
-def _summed(items: list[Integers], amounts: list[Floats]) -> Picks:
-    """Equal sums stay in the order in which they first appear."""
+def _sums(items: list[Integers], amounts: list[Floats] | None) -> Picks:
+    """Return each item's sum, or else its count, in the order in which the items first appear."""
     distinct, first, own = np.unique(np.concatenate(items), return_index=True, return_inverse=True)
-    sums = np.bincount(own, np.concatenate(amounts), len(distinct)).astype(float).round(_DECIMALS)
-    place, concept = parted(distinct)
-    appearing, standing = np.argsort(first), joined(place, np.unique(-sums, return_inverse=True)[1])
-    return Picks(place, concept, sums).of_rows(appearing[np.argsort(standing[appearing], kind="stable")])
+    sums = np.bincount(own, np.concatenate(amounts) if amounts else None, len(distinct)).astype(float)
+    place, concept = (one.astype(np.int32) for one in parted(distinct))
+    return Picks(place, concept, sums.round(_DECIMALS)).of_rows(np.argsort(first))
+
+
+def _ranked(picks: Picks) -> Picks:
+    """Equal scores keep their order."""
+    standing = places_among(np.unique(-picks.score), -picks.score)
+    return picks.of_rows(np.argsort(joined(picks.place, standing), kind="stable"))
 
 
 def votes(members: Sequence[Sequence[Picks]]) -> Picks:
     """Each member is an algorithm's repeats, and has one vote. An item's score is its number of votes."""
-    items = list(map(by_majority, members))
-    return _summed(items, [np.ones(len(own)) for own in items])
+    return _ranked(_sums(list(map(by_majority, members)), None))
 
 
 def weighted_sum(members: Sequence[Sequence[Picks]], weights: Sequence[float]) -> Picks:
     """A pick without a score counts as 1, and what was not picked as 0. Repeats count by their mean."""
     runs = [(one, weight / len(repeats)) for repeats, weight in zip(members, weights, strict=True) for one in repeats]
     items = [joined(one.place, one.concept) for one, _ in runs]
-    return _summed(items, [weight * np.nan_to_num(one.score, nan=1.0) for one, weight in runs])
+    return _ranked(_sums(items, [weight * np.nan_to_num(one.score, nan=1.0) for one, weight in runs]))
 
 
 def most_specific(picks: Picks, hierarchy: "Hierarchy") -> Picks:

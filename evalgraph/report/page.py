@@ -106,11 +106,10 @@ def page_of(report: ReportData) -> str:
         return _rendered(report, "brief.html", variables_of(report, ()) | {"brief": Brief(report)})
     _ = report.series, report.effects, report.scored.concepts.hierarchy  # fill shared caches, or fail, up front
     painter.get_ready()  # Import before threads start: an import can switch off warnings for a moment.
-    with ThreadPoolExecutor(2 if report.scored.keeps_predictions else 1) as helpers:
-        slow_first = sorted(SECTIONS, key=lambda section: not section.is_slow)
-        building = {section.id: helpers.submit(copy_context().run, section.build, report) for section in slow_first}
+    with ThreadPoolExecutor(1) as helper:  # A second would save no time, and add its sections' memory to the peak.
+        building = [helper.submit(copy_context().run, section.build, report) for section in SECTIONS]
         pictures = _pictures(report)
-    variables = _variables(report, (building[section.id].result() for section in SECTIONS))
+    variables = _variables(report, (one.result() for one in building))
     _write_figures(report.options, pictures)
     variables["charts"] = {picture.name: Markup(picture.svg) for picture in pictures}
     return _rendered(report, "report.html", variables)

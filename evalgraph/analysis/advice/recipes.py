@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from evalgraph.measures.combining import Picks, most_specific, votes, weighted_s
 from evalgraph.measures.span_matching import SpanMatching
 from evalgraph.protocol import Cut
 from evalgraph.scoring.repeats import Repeats
+
+_COMBINATIONS_KEPT = 4  # Each can be as large as all its members together.
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,6 @@ class Material:
     with_judgements: Callable[[Run], Run] = lambda run: run
     is_rolled_up: bool = False  # The runs then lack the picks themselves, which are what a list excludes.
     can_be_combined: bool = True  # It is not if the protocol would exclude some of what `combine` writes.
-    _combined: dict[Recipe, Picks] = field(default_factory=dict, init=False)
 
     def picks(self, run: str, recipe: Recipe) -> Picks:
         picks = _without(Picks(*self.uncut[run].links, self.uncut[run].score), recipe.excluded)
@@ -63,11 +65,17 @@ class Material:
         if excluded and not any(cut.top for cut in self.cuts.values()):
             # Only a cut at a rank lets other picks move up, so without one the concepts can go afterwards.
             return _without(self._combination(members, weights, frozenset()), excluded)
-        if (key := Recipe(excluded, members, weights)) not in self._combined:
+        return self._combined(members, weights, excluded)
+
+    @cached_property
+    def _combined(self) -> Callable[[tuple[str, ...], tuple[float, ...], frozenset[int]], Picks]:
+        @lru_cache(_COMBINATIONS_KEPT)
+        def combined(members: tuple[str, ...], weights: tuple[float, ...], excluded: frozenset[int]) -> Picks:
             names, weight_of = sorted(members), dict(zip(members, weights, strict=False))
             each = [[self.picks(run, Recipe(excluded)) for run in self.repeats[name]] for name in names]
-            self._combined[key] = weighted_sum(each, [weight_of[name] for name in names]) if weights else votes(each)
-        return self._combined[key]
+            return weighted_sum(each, [weight_of[name] for name in names]) if weights else votes(each)
+
+        return combined
 
     def _of_members(self, recipe: Recipe) -> Picks:
         picks = cut_at(self._combination(recipe.members, recipe.weights, recipe.excluded), Cut(recipe.threshold))

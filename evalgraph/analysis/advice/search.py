@@ -115,7 +115,7 @@ class Search:
         )
         runs = [run for name in voters for run in material.runs(name, Recipe())]
         items, own = np.unique(np.concatenate([joined(*run.links) for run in runs]), return_inverse=True)
-        fold, is_hit = np.zeros(len(items), int), np.zeros(len(items), int)
+        fold, is_hit = np.zeros(len(items), np.int8), np.zeros(len(items), np.int8)
         fold[own] = np.concatenate([self._fold[run.text] for run in runs])
         is_hit[own[np.concatenate([run.hit for run in runs])]] = 1
         chosen = {name: [material.picks(run, Recipe()) for run in material.repeats[name]] for name in voters}
@@ -124,7 +124,7 @@ class Search:
     def _best_vote(self, lesson: int) -> Choice:
         """Let the others join, best first. Each moves only its own items up by a vote, and no other subset is tried."""
         (ballots, fold, is_hit), voters = self._ballots, [self._algorithm, *self._others(lesson)[: MOST_VOTERS - 1]]
-        taught, votes = self._taught_by[lesson], np.zeros(len(fold), int)
+        taught, votes = self._taught_by[lesson], np.zeros(len(fold), np.int8)
         wanted, at_least = self._material.gold.sizes @ taught[self._fold], np.zeros((len(voters) + 1, 2))
         values = np.full((len(voters) + 1, len(voters) + 1), -1.0)  # by the number of voters, and of votes needed
         for count, name in enumerate(voters, 1):
