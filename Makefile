@@ -17,7 +17,7 @@ demo: $(VENV)/installed
 test: $(VENV)/installed-dev
 	$(PYTEST) $(ARGS)
 
-# The same tests, with more seeds and examples and against a real Annif, then in Firefox, and then at the lowest versions.
+# All tests, with more seeds and examples and against a real Annif, then in Firefox, and then at the lowest versions.
 test-long: $(VENV)/installed-dev $(PEERS)/installed
 	EVALGRAPH_LONG=1 EVALGRAPH_PEERS=$(abspath $(PEERS)) $(PYTEST) $(ARGS)
 	$(MAKE) test-firefox
@@ -25,7 +25,7 @@ test-long: $(VENV)/installed-dev $(PEERS)/installed
 
 # Playwright makes a PDF only in Chromium.
 test-firefox: $(VENV)/installed-dev $(FIREFOX_DRIVER)
-	EVALGRAPH_BROWSER=firefox PYTHONPATH=$(FIREFOX_DRIVER) $(PYTEST) -m browser -k 'not prints_on_one_sheet' tests/report tests/server $(ARGS)
+	EVALGRAPH_LONG=1 EVALGRAPH_BROWSER=firefox PYTHONPATH=$(FIREFOX_DRIVER) $(PYTEST) -m browser -k 'not prints_on_one_sheet' tests/report tests/server $(ARGS)
 
 test-lowest: BIN = $(LOWEST)/bin
 test-lowest: $(LOWEST)/installed-lowest

@@ -16,14 +16,17 @@ def offered(message):
     return [[shlex.split(line, comments=True) for line in answers.splitlines()] for answers in questions]
 
 
-def endings(line, rounds=2):
-    """Each way in which a command can end: its result, and the answers that were added. A question is no end."""
+def endings(line, rounds=2, first=""):
+    """Each way in which a command can end: its result, and the answers that were added. A question is no end.
+
+    Answers that contain `first` are tried before the others.
+    """
     done = CliRunner().invoke(cli, list(map(str, line)), catch_exceptions=False)
     if not (questions := offered(done.stderr) if done.exit_code and rounds else []):
         yield done, []
-    for chosen in product(*questions) if questions else ():
-        added = [word for answer in chosen for word in answer]
-        yield from ((result, added + more) for result, more in endings([*line, *added], rounds - 1))
+    choices = [[word for answer in chosen for word in answer] for chosen in product(*questions) if chosen]
+    for added in sorted(choices, key=lambda words: first not in " ".join(words)):
+        yield from ((result, added + more) for result, more in endings([*line, *added], rounds - 1, first))
 
 
 def counts_in(done):

@@ -38,6 +38,12 @@ def pytest_itemcollected(item):
         item.add_marker("browser")
 
 
+def pytest_collection_modifyitems(config, items):
+    left_out = times([item for item in items if item.get_closest_marker("long")], [])
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = [item for item in items if item not in left_out]
+
+
 def pytest_collection_finish():
     """Spares the garbage collector from walking every imported library again and again."""
     # Until matplotlib is imported, every command that reports starts a process to import it and draw.

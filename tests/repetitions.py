@@ -4,5 +4,5 @@ import os
 
 
 def times(usual, long):
-    """The number of seeds or examples in `make test`, and in `make test-long`."""
+    """The seeds or examples of `make test`, and those of `make test-long`."""
     return long if os.environ.get("EVALGRAPH_LONG") else usual

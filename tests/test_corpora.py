@@ -49,6 +49,7 @@ def dnb(corpora):
     return study
 
 
+@pytest.mark.long
 def test_dnb_gnd_uncut(dnb):
     assert dnb.evaluate().counts().rows() == [
         ("method-A", 8660, 31721, 21392, None),
@@ -79,6 +80,7 @@ def test_dnb_gnd_gains_by_a_threshold_and_without_the_worst_concepts(dnb, name, 
     assert [after["threshold"], after["together"]] == pytest.approx(figures, abs=0.005)
 
 
+@pytest.mark.long
 def test_dnb_gnd_combined(dnb, corpora):
     both, study = dnb.evaluate(), Workspace.memory()
     study.add_expert(corpora / "dnb-gnd/test-set_gold-standard.csv.gz")

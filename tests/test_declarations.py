@@ -58,6 +58,7 @@ def test_each_section_has_a_module_and_a_template_of_its_name():
     assert {path.stem for path in ROOT.glob("templates/sections/*.html")} == ids
 
 
+@pytest.mark.long
 def test_commands_that_only_read_do_not_import_the_readers(example_store, tmp_path):
     commands = "list|check|query sources|counts|metrics|curves|costs|cutoffs|errors|compare|agreement|report|export"
     script = (

@@ -180,6 +180,7 @@ def test_a_top_comes_with_the_threshold_that_was_tuned_for_it(write, command, qu
     assert rows_of(command("ranking", *given, *shlex.split(row["how"])))[0]["value"] == row["after"]
 
 
+@pytest.mark.long
 def test_a_planted_gain_is_found_and_none_is_made_up():
     rng = np.random.default_rng(2)
     found = advised(rng, ten_always_wrong, 300)["exclude"]

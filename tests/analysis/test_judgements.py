@@ -61,6 +61,7 @@ def test_the_sheet_follows_the_protocol_and_leaves_out_what_is_judged(study, tmp
     assert asked() == {("007", "c"), ("1E5", "'=1+1")}
 
 
+@pytest.mark.long
 def test_gold_that_nobody_finds_is_judged_blindly_and_leaves_the_estimate_unbiased(tmp_path):
     """Each text has a hit, a false alarm of which a quarter are right, and a gold concept that is wrong."""
     texts = [f"t{n}" for n in range(80)]

@@ -16,7 +16,6 @@ from studies import write_file
 
 from evalgraph import Workspace
 from evalgraph.cli import cli
-from evalgraph.protocol import Protocol
 
 # A value that matters to the study below, for each option that takes one.
 VALUES = dict(
@@ -76,6 +75,12 @@ def commands(group=cli):
             yield from ((f"{name} {inner}", member) for inner, member in commands(command))
         else:
             yield name, command
+
+
+def is_anothers_turn(name, flag):
+    """Commands get common options by one mechanism, so outside the long run only every fifth of them tries each."""
+    takers = [taker for taker, command in commands() if any(flag in one.opts for one in command.params)]
+    return len(takers) >= 5 and (takers.index(name) + len(flag)) % 5 != 0
 
 
 @pytest.fixture(scope="module")
@@ -156,11 +161,9 @@ def test_each_option_is_obeyed_or_refused(name, declared, outcome):
     outcome, idle = cache(outcome), []
     line = LINES.get(name, name)
     assert outcome(line)
-    # Most commands get the protocol by one shared mechanism, so outside the long run each tries a third of it.
-    shared = [one.on_command_line for one in Protocol.declared()]
-    place = list(dict(commands())).index(name)
-    others_turn = times([flag for number, flag in enumerate(shared, place) if number % 3], [])
-    for flag in (flag for flag in options if flag not in {*PERMITS, *others_turn} and (name, flag) not in UNSEEN):
+    for flag in (flag for flag in options if flag not in PERMITS and (name, flag) not in UNSEEN):
+        if times(is_anothers_turn(name, flag), False):
+            continue
         value = "" if options[flag].is_flag else options[flag].type.choices[1] if flag == "--show" else VALUES[flag]
         # A saved query takes only the cut of a measure.
         asks = flag in MEASURES and name != "query" and next(filter(options.get, ("--measure", "--rank-by")), None)

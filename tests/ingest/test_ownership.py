@@ -188,7 +188,7 @@ class Session:
             assert Path(path).read_text() == tagged(self.files[path])
 
 
-@pytest.mark.parametrize("seed", range(times(2, 40)))
+@pytest.mark.parametrize("seed", range(times(1, 40)))
 def test_nothing_is_lost_in_any_sequence_of_commands(seed, command, write):
     session = Session(seed, command, write)
     steps = [session.add, session.run, session.judge, session.remove, session.export_over_a_source]

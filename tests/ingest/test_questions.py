@@ -344,7 +344,8 @@ def test_it_is_read_rightly_or_a_right_answer_is_offered(case, write):
         *shlex.split(case.options),
     ]
     results, right, is_found = [], [], False
-    for done, added in endings([*line, "-t", write("voc.csv", case.thesaurus).name] if case.thesaurus else line):
+    line += ["-t", write("voc.csv", case.thesaurus).name] if case.thesaurus else []
+    for done, added in endings(line, first=case.answer or ""):
         results.append((done, added))
         if counts_in(done) == list(case.counts):
             right.append((done, " ".join(added)))

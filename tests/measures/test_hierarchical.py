@@ -71,6 +71,7 @@ def test_fmax_and_smin_are_the_best_over_all_thresholds(seed, tmp_path):
     assert evaluation.metrics("fmax", "smin")["value"].to_list() == pytest.approx([max(f), min(s)])
 
 
+@pytest.mark.long
 def test_a_large_hierarchy_needs_nothing_quadratic(tmp_path):
     # Dense, concepts × concepts would be 40 GB here.
     parents = {f"c{n}": [f"c{n // 3}", f"c{n // 4}"][: 1 + (n % 7 == 0)] if n else [] for n in range(200_000)}

@@ -17,6 +17,7 @@ def test_holm_on_a_worked_example():
     )
 
 
+@pytest.mark.long
 def test_a_real_difference_is_significant_among_4950_pairs():
     assert simulation.planted_is_found(np.random.default_rng(0), algorithms=100, texts=40, advantage=0.4)
 

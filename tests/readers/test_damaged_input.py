@@ -62,7 +62,7 @@ def load_or_refuse(role, path):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-@settings(max_examples=times(3, 60))
+@settings(max_examples=times(2, 60))
 @given(EDITS)
 def test_damaged_annotations(name, write, tmp_path, edits):
     files = SAMPLES[name][0]

@@ -24,6 +24,7 @@ def small(tmp_path_factory):
     return study.evaluate().report(folder / "r.html", rank_by="f1@1")
 
 
+@pytest.mark.long
 def test_find_takes_words_in_any_order_and_field_and_marks_keep_to_the_cut(visit, small):
     page = visit(small)
     found = {
@@ -121,6 +122,7 @@ def test_links_and_print_open_what_is_folded(visit, small):
         assert page.locator("details:not([open])").count() == count
 
 
+@pytest.mark.long
 def test_a_phone_shows_tier_p_and_intervals_and_a_tap_unpicks(visit, report, example):
     page = visit(report, viewport=PHONE, has_touch=True)
     for table, heading in (("ranking", "Tier"), ("effects", "Corrected p")):

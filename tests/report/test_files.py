@@ -18,7 +18,7 @@ from evalgraph.report import page as report_page
 
 
 @pytest.mark.parametrize(
-    ("seed", "rank_by"), list(enumerate(["fpr", "ndcg@3", "smin", "cv_f2", "f1@2"]))[:: times(2, 1)]
+    ("seed", "rank_by"), list(enumerate(["fpr", "ndcg@3", "smin", "cv_f2", "f1@2"]))[:: times(3, 1)]
 )
 def test_any_protocol_and_measure_renders(seed, rank_by, tmp_path):
     case = RandomStudy.of(seed, cycles=True)
@@ -27,6 +27,7 @@ def test_any_protocol_and_measure_renders(seed, rank_by, tmp_path):
     assert evaluation.ranking(rank_by)["algorithm"][0] in re.search(r'class="headline">(.*)<', page)[1]
 
 
+@pytest.mark.long
 def test_figures_and_templates(example_store, command, write, tmp_path):
     write("own/sections/experts.html", "<p>{{ series | length }} of my own</p>")
     formats = [word for name in ("svg", "pdf", "png") for word in ("--figure-format", name)]

@@ -211,11 +211,11 @@ def check_rows(rows, case, protocol, at_cut):
 
 USUAL = [
     ("cv_f1", {}, "at cross-validated thresholds"),
-    ("f1@3", {"threshold": 0.2, "judged": True}, "among the first 3 on each text, after the cut by --threshold 0.2"),
     ("f1", {"level": "mention", "match": "overlap", "several": "any"}, "all predictions."),
-    ("recall@1", {"level": "link"}, "among the first 1"),
 ]
 FURTHER = [
+    ("f1@3", {"threshold": 0.2, "judged": True}, "among the first 3 on each text, after the cut by --threshold 0.2"),
+    ("recall@1", {"level": "link"}, "among the first 1"),
     ("f1", {}, "all predictions."),
     ("ap", {"top": 4, "gold": "majority"}, "all predictions, after the cut by --top 4"),
     ("precision@2", {"unknown": "ignore"}, "among the first 2"),
@@ -266,6 +266,7 @@ def test_every_count_is_the_same_everywhere_and_leads_to_its_rows(visit, command
     assert wanted <= {cell["table"] for cell in cells if cell["link"]}
 
 
+@pytest.mark.long
 def test_a_count_of_texts_or_algorithms_or_at_another_cut_leads_on_to_rows_and_text(visit, study_with, tmp_path):
     case, store = study_with(False)
     page = visit(Workspace.open(store).evaluate().report(tmp_path / "r.html"))

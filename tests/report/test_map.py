@@ -28,7 +28,9 @@ def worked_page(tmp_path_factory):
     return study_of({"e": gold}, algorithms, write_thesaurus(folder, parents)).evaluate().report(folder / "r.html")
 
 
-@pytest.mark.parametrize("most_rows", [explorer.MAX_ROWS, 60], ids=["whole", "sampled"])
+@pytest.mark.parametrize(
+    "most_rows", [pytest.param(explorer.MAX_ROWS, marks=pytest.mark.long), 60], ids=["whole", "sampled"]
+)
 def test_each_count_is_the_naive_one_and_covers_all_texts(visit, tmp_path, monkeypatch, most_rows):
     monkeypatch.setattr(explorer, "MAX_ROWS", most_rows)
     case, due = RandomStudy.of(3, cycles=True), Counter()

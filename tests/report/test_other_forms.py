@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 from bs4 import BeautifulSoup
 from mention_studies import MentionStudy
+from repetitions import times
 from studies import EXAMPLES, RandomStudy, example_sets, study_of
 
 from evalgraph import InputError
@@ -49,6 +50,7 @@ def test_the_brief_page_has_the_figures_and_no_jargon(example, tmp_path):
         assert not any(row["title"] in words for row in csv.DictReader(file, delimiter="\t"))
 
 
+@pytest.mark.long
 def test_the_fullest_brief_page_prints_on_one_sheet(window, tmp_path):
     case = RandomStudy.of(2, texts=30)
     case.algorithms = {f"{n} {name} {'long ' * 15}x": rows for n in range(4) for name, rows in case.algorithms.items()}
@@ -67,7 +69,7 @@ def test_every_measure_has_plain_words():
         assert ("Lower is better" in meaning_of(measure)) == declared.lower_is_better
 
 
-@pytest.mark.parametrize(("level", "top"), [("text", None), ("text", 2), ("mention", 1), ("link", None)])
+@pytest.mark.parametrize(("level", "top"), [("text", 2), ("mention", 1), *times([], [("text", None), ("link", None)])])
 def test_every_table_has_the_counts_at_the_rankings_cut(level, top, tmp_path):
     naive = MentionStudy.of(3)
     expected = naive.table(level=level, top=top)

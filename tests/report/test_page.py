@@ -17,6 +17,7 @@ from evalgraph.report.sections import explorer
 HOSTILE = '</script><img src=x onerror="window.hit=1"> {{ 7*7 }} \' $a$'
 
 
+@pytest.mark.long
 def test_the_verdict_is_on_the_first_screen(visit, report):
     page = visit(report, viewport={"width": 1280, "height": 720})
     verdict = page.inner_text("#verdict")
@@ -31,6 +32,7 @@ def test_the_verdict_is_on_the_first_screen(visit, report):
     expect(page.locator("#table-ranking tbody tr").first).to_be_in_viewport()
 
 
+@pytest.mark.long
 def test_sorting_and_picking_by_keyboard(visit, report):
     page = visit(report)
     page.locator("#table-ranking thead button", has_text="Precision").press("Enter")
@@ -195,6 +197,7 @@ def test_find_ignores_case_accents_and_normal_form_and_lets_an_input_method_type
     expect(page.locator(".overview tbody th a")).to_have_text(["t2"])
 
 
+@pytest.mark.long
 def test_back_and_reload_bring_back_the_view(visit, report):
     page = visit(report)
     trigram = page.locator("#curves .legend button", has_text="overlap-plain-labels")
@@ -240,6 +243,7 @@ def test_the_audit_opens_to_its_ids(visit, report):
     expect(page.locator(".finding:visible tbody tr")).to_have_text([re.compile(r"ON117.*ON036")])
 
 
+@pytest.mark.long
 def test_a_chart_downloads_with_its_legend_and_every_curve_has_its_number(visit, report):
     page, files = visit(report), {}
     for kind in ("SVG", "PNG"):

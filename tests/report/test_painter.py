@@ -29,6 +29,7 @@ def start_painter(monkeypatch):
         yield start
 
 
+@pytest.mark.long
 def test_the_page_and_its_figures_are_those_drawn_without_it(example, tmp_path, start_painter, monkeypatch):
     def written(folder):
         example.report(folder / "report.html", figures=folder / "figures")

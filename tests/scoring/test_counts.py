@@ -23,7 +23,7 @@ def test_counts_equal_intersections_of_explicit_sets(seed, tmp_path):
         assert evaluation.curves().height >= 3
 
 
-@pytest.mark.parametrize("seed", range(times(2, 10)))
+@pytest.mark.parametrize("seed", range(times(1, 10)))
 def test_counts_are_the_same_in_many_shares_and_batches(seed, tmp_path, many_shares):
     case = RandomStudy.of(seed)
     study = case.load(tmp_path)

@@ -4,6 +4,7 @@ import random
 
 import pytest
 from mention_studies import mention
+from repetitions import times
 from studies import study_of
 
 from evalgraph import InputError
@@ -64,7 +65,7 @@ def figures(study):
     return [one.metrics("f1", average=average)["value"].item() for one in evaluations for average in ("micro", "text")]
 
 
-@pytest.mark.parametrize("seed", GERBIL)
+@pytest.mark.parametrize("seed", list(GERBIL)[:: times(3, 1)])
 def test_figures_equal_gerbils(seed):
     assert figures(study_from(seed)) == pytest.approx(GERBIL[seed], abs=1e-6)
 

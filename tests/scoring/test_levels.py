@@ -81,7 +81,7 @@ def test_every_protocol_equals_the_naive_evaluator(seed, tmp_path):
                 assert counts == [sum(column) for column in zip(*cut, strict=True)], (protocol, threshold)
 
 
-@pytest.mark.parametrize("seed", range(times(2, 30)))
+@pytest.mark.parametrize("seed", range(times(1, 30)))
 def test_the_order_of_rows_does_not_matter(seed, tmp_path):
     naive = MentionStudy.of(seed)
     first = naive.load(tmp_path)
@@ -264,6 +264,7 @@ def test_a_shift_is_named(steps, named, has_text):
         study.evaluate(level="mention")
 
 
+@pytest.mark.long
 def test_one_text_with_many_mentions_takes_little_memory(write):
     size = times(10_000, 50_000)  # tracing every allocation is slow
     gold, picks = (

@@ -267,6 +267,7 @@ def test_a_study_file_keeps_a_depth_and_finds_a_file(command, small_store, write
     assert command("counts", "--study", "s.toml", "--format", "csv").stdout.endswith(",1,0,1,\n")
 
 
+@pytest.mark.long
 def test_the_three_characters_of_icd_10_cm(corpora):
     study = Workspace.memory()
     study.add_thesaurus(corpora / "icd10cm/icd10cm_tabular_2021.xml.gz")

@@ -56,6 +56,7 @@ def test_a_texts_page_agrees_with_errors_under_the_protocol(visit):
     expect(visit("/resource?iri=urn:evalgraph:text:t3").locator("#outcomes tbody tr").first).to_contain_text("hitKatze")
 
 
+@pytest.mark.long
 def test_a_concepts_page_has_its_relatives_and_pages_through_all_its_texts(visit):
     page = visit(f"/resource?iri={BASE}top")
     expect(page.locator("#children tbody a")).to_have_text(["Katze", "Hund"])

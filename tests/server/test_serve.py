@@ -194,6 +194,7 @@ def test_a_store_that_is_deleted_and_built_again_is_served_anew(tmp_path):
             build("second")
 
 
+@pytest.mark.long
 def test_twenty_clients_see_whole_states_while_a_source_is_replaced(tmp_path):
     def version(number):
         return {f"t{n}": [f"v{number}-{c}" for c in range(number)] for n in range(100)}

@@ -76,6 +76,7 @@ def test_damaged_files(name, content, message, write):
         loaded(write(name, content))
 
 
+@pytest.mark.long
 def test_both_files_of_2021_agree(corpora):
     paths = [corpora / "icd10cm" / name for name in ("icd10cm_tabular_2021.xml.gz", "icd10cm-order-Jan-2021.txt.gz")]
     listed = {line[6:13].strip() for line in gzip.decompress(paths[1].read_bytes()).decode().splitlines()}

@@ -125,6 +125,7 @@ def size_and_links(study):
     return study.list()["concepts"][0], study.query(PREFIXES + "SELECT * { ?a skos:broader ?b }").height
 
 
+@pytest.mark.long
 def test_hpo(corpora):
     text = gzip.decompress((corpora / "hpo/hp.obo.gz").read_bytes()).decode()
     study = loaded(corpora / "hpo/hp.obo.gz")
@@ -135,6 +136,7 @@ def test_hpo(corpora):
     ]
 
 
+@pytest.mark.long
 def test_stw(corpora):
     study = loaded(corpora / "annif/stw-skos.ttl.gz")
     concepts, links = size_and_links(study)
@@ -159,6 +161,7 @@ def test_ncit_excerpts_have_the_classes_and_parents_that_rdflib_finds(name, corp
     assert size_and_links(loaded(corpora / f"ncit/{name}.owl.gz")) == (len(classes), len(links))
 
 
+@pytest.mark.long
 def test_the_other_ncit_files(corpora):
     assert size_and_links(loaded(corpora / "ncit/ncit_import.obo.gz")) == (165, 185)
     assert size_and_links(loaded(corpora / "ncit/Thesaurus-one-row.txt")) == (1, 1)

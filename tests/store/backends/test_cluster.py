@@ -51,6 +51,7 @@ def test_every_level_and_a_branch(address, tmp_path, many_shares):
         assert table_of(study.evaluate(**protocol)) == naive.table(**protocol), protocol
 
 
+@pytest.mark.long
 def test_the_command_writes_the_same_ranking_and_report(address, command, tmp_path):
     inputs = [
         "-t",
@@ -65,6 +66,7 @@ def test_the_command_writes_the_same_ranking_and_report(address, command, tmp_pa
     assert (tmp_path / "spread.html").read_bytes() == (tmp_path / "report.html").read_bytes()
 
 
+@pytest.mark.long
 def test_of_a_very_large_study_few_algorithms_are_held_at_a_time(tmp_path, monkeypatch):
     monkeypatch.setattr("evalgraph.scoring.scored_study.MOST_KEPT_PREDICTIONS", 0)
     alive, most = weakref.WeakSet(), []
@@ -81,6 +83,7 @@ def test_of_a_very_large_study_few_algorithms_are_held_at_a_time(tmp_path, monke
     assert 0 < max(most) <= 5  # of ten: two threads, each with the last and the next
 
 
+@pytest.mark.long
 def test_a_killed_worker_changes_no_figure(example_store):
     names = times(["tfidf-stem-labels", "tfidf-stem-synonyms", "trigram"], [path.stem for path in ALGORITHMS.iterdir()])
     example = Workspace.open(example_store).evaluate(algorithms=names)

@@ -251,7 +251,7 @@ def test_a_run_whose_last_write_fails_leaves_the_store_as_it_was_and_no_report(f
     assert study.run(store.with_name("y.tsv"), experts=gold).counts()["tp"].to_list() == [1]
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [2, 1][: times(1, 2)])
 def test_a_killed_or_failed_migration_leaves_the_old_format_or_the_new(version, write, tmp_path):
     path = write("y.tsv", predictions(0))
 

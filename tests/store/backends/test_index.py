@@ -178,6 +178,7 @@ def test_temporary_folders_of_killed_commands_go_and_those_in_use_stay(store, tm
     assert list(scratch.iterdir()) == [foreign]
 
 
+@pytest.mark.long
 def test_a_server_that_is_stopped_during_a_build_says_so(store):
     endless = "from evalgraph.store.backends import index\nimport time\nindex._load = lambda *_: time.sleep(600)"
     with serving(store, before=f"{AS_IF_LARGE}\n{endless}") as server, ThreadPoolExecutor() as pool:
@@ -189,6 +190,7 @@ def test_a_server_that_is_stopped_during_a_build_says_so(store):
         assert (asked.result().status_code, asked.result().text) == (503, "The server is stopping.\n")
 
 
+@pytest.mark.long
 def test_the_served_report_does_not_wait_for_it(store):
     with serving(store, before=AS_IF_LARGE) as server:
         assert server.get("/").is_success and not indexes(store)

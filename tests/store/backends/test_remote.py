@@ -86,6 +86,7 @@ def url(request, monkeypatch):
     return request.getfixturevalue(request.param)
 
 
+@pytest.mark.parametrize("url", ["virtuoso", "oxigraph"][: times(1, 2)], indirect=True)
 @pytest.mark.parametrize("seed", [0, 5][: times(1, 2)])
 def test_counts_under_every_protocol(url, seed, tmp_path):
     case = RandomStudy.of(seed)
@@ -103,6 +104,7 @@ def test_counts_under_every_protocol(url, seed, tmp_path):
             assert counts_by_key(evaluation.counts(by), by) == case.counts(by, **protocol), (by, protocol)
 
 
+@pytest.mark.parametrize("url", ["oxigraph", "virtuoso"][: times(1, 2)], indirect=True)
 @pytest.mark.parametrize("seed", range(times(1, 6)))
 def test_counts_at_every_level(url, seed, tmp_path):
     naive = MentionStudy.of(seed)
@@ -112,13 +114,13 @@ def test_counts_at_every_level(url, seed, tmp_path):
         assert table_of(study.evaluate(**protocol)) == naive.table(**protocol), protocol
 
 
-@pytest.mark.parametrize("url", ["virtuoso", "oxigraph"][: times(1, 2)], indirect=True)
+@pytest.mark.long
 @pytest.mark.parametrize("check", [check_selections, check_judged])
 def test_counts_on_chosen_texts_and_under_a_corrected_gold(url, check, tmp_path):
     check(1, tmp_path, emptied(url))
 
 
-@pytest.mark.parametrize("url", ["oxigraph", "virtuoso"][: times(1, 2)], indirect=True)
+@pytest.mark.long
 def test_the_commands_give_the_same_report(url, command, tmp_path):
     emptied(url)
     inputs = ["-t", EXAMPLES / "thesaurus.ttl", "-e", EXAMPLES / "references/*.tsv", EXAMPLES / "algorithms/tfidf*.tsv"]
@@ -131,6 +133,7 @@ def test_the_commands_give_the_same_report(url, command, tmp_path):
         assert command(*arguments, "--endpoint", url).stdout == command(*arguments, "--store", "s").stdout
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("url", ["virtuoso"], indirect=True)
 def test_the_saved_queries_answer_alike_on_another_server(url, tmp_path):
     case = RandomStudy.of(0)
@@ -154,6 +157,7 @@ def test_a_run_that_fails_late_is_taken_back(url, command, write):
     assert Workspace.remote(url).evaluate().counts()["tp"].to_list() == [1]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("url", ["virtuoso"], indirect=True)
 def test_answers_past_the_row_cap_are_paged(url):
     cap = int(re.search(r"ResultSetMaxRows\s*=\s*(\d+)", Path(__file__).with_name("virtuoso.ini").read_text())[1])
@@ -164,6 +168,7 @@ def test_answers_past_the_row_cap_are_paged(url):
     assert evaluation.counts("text").select("tp", "fp", "fn").rows() == [(1, 0, 1)] * len(gold)
 
 
+@pytest.mark.parametrize("url", ["oxigraph", "virtuoso"][: times(1, 2)], indirect=True)
 def test_odd_names_and_exact_scores(url):
     odd, scores = 'Zoë "日本" \\ >', {"a": 0.1 + 0.2, "b": 0.3, "http://example.org/é": 1e-300}
     study = study_of({"e": {odd: list(scores)}}, {odd: {odd: scores}}, workspace=emptied(url))
