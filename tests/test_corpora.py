@@ -90,6 +90,7 @@ def test_dnb_gnd_combined(dnb, corpora):
     assert study.evaluate(algorithms="mean").metrics("cv_f1")["value"].item() == pytest.approx(0.372, abs=0.005)
 
 
+@pytest.mark.long
 def test_on_oaei_anatomy_no_vote_beats_aml_and_some_gold_is_never_found(corpora, tmp_path):
     study = Workspace.memory()
     study.add_expert(corpora / "oaei-anatomy/expert.tsv")

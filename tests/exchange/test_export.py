@@ -12,7 +12,7 @@ from studies import RandomStudy, study_of, write_thesaurus
 from evalgraph import InputError, Workspace
 
 EG, QB = rdflib.Namespace("urn:evalgraph:vocab#"), rdflib.Namespace("http://purl.org/linked-data/cube#")
-UNCUT, CUT = [{}, {"gold": "all", "skipped": "ignore"}], [{"top": 1}, {"top": 2}, {"threshold": 0.5}]
+UNCUT, CUT = [{}, {"gold": "all", "skipped": "ignore"}], [{"threshold": 0.5}, {"top": 2}, {"top": 1}][: times(2, 3)]
 
 
 def quads(study):

@@ -22,6 +22,7 @@ def test_a_real_difference_is_significant_among_4950_pairs():
     assert simulation.planted_is_found(np.random.default_rng(0), algorithms=100, texts=40, advantage=0.4)
 
 
+@pytest.mark.long
 def test_the_simulated_error_rates():
     # The bounds are the nominal rates plus about two standard errors. benchmarks/simulation.py runs more studies.
     rng = np.random.default_rng(0)

@@ -5,6 +5,7 @@ import re
 import pytest
 from browsing import IN_FIREFOX, downloaded
 from playwright.sync_api import expect
+from repetitions import times
 from studies import study_of, write_file
 
 from evalgraph import Workspace
@@ -63,7 +64,7 @@ def test_a_usual_or_typed_ratio_gives_what_costs_gives(visit, report, example):
     page.click("summary >> text=Where to cut")
     usual = page.locator("#table-costs tbody tr").all_inner_texts()
     assert [row.split()[0] for row in usual] == ["0.1", "0.2", "0.5", "1", "2", "5", "10", "20", "50", "100"]
-    for ratio in (0.5, 5, 0.3, 1e-3, 77.7):
+    for ratio in (5, 0.3, *times([], [0.5, 1e-3, 77.7])):
         expected = example.costs(ratio)
         page.fill("#cost-ratio", f"{ratio} ")
         rows = page.locator("#cost-rows tbody tr").evaluate_all(
@@ -105,6 +106,7 @@ def test_the_address_keeps_the_view_and_names_what_is_not_there(visit, report):
     expect(page.locator(".rows tbody tr")).to_have_text([re.compile("Invasive ductal carcinoma ON017")])
 
 
+@pytest.mark.long
 def test_links_and_print_open_what_is_folded(visit, small):
     page = visit(small)
     page.evaluate("""() => {

@@ -18,7 +18,7 @@ from evalgraph.report import page as report_page
 
 
 @pytest.mark.parametrize(
-    ("seed", "rank_by"), list(enumerate(["fpr", "ndcg@3", "smin", "cv_f2", "f1@2"]))[:: times(3, 1)]
+    ("seed", "rank_by"), list(enumerate(["fpr", "ndcg@3", "smin", "cv_f2", "f1@2"]))[: times(1, 5)]
 )
 def test_any_protocol_and_measure_renders(seed, rank_by, tmp_path):
     case = RandomStudy.of(seed, cycles=True)

@@ -47,6 +47,7 @@ def test_sorting_and_picking_by_keyboard(visit, report):
     expect(again.locator('#table-rates [data-series="6"]')).to_have_attribute("aria-pressed", "true")
 
 
+@pytest.mark.long
 def test_a_count_leads_to_its_rows_and_those_to_the_text(visit, report):
     a, b = map(example_sets, sorted(EXAMPLES.glob("references/*.tsv")))
     chosen = example_sets(EXAMPLES / "algorithms/trigram.tsv")
@@ -82,6 +83,7 @@ def test_without_javascript_tables_and_charts_are_there(visit, report):
     assert len(downloaded(page, "#table-pairs .download")) == 45
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("fragment", ["", "#explorer?text=t01", "#explorer?outcome=fp"])
 def test_a_phone_needs_no_sideways_scrolling(visit, report, fragment):
     assert (
@@ -134,6 +136,7 @@ def test_a_large_study_holds_a_sample_and_says_so(visit, example, tmp_path, monk
     expect(page.locator("#explorer-view")).not_to_contain_text("0 rows")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("gold", "picks", "options", "gaps"),
     [
@@ -178,6 +181,7 @@ def test_mentions_are_bracketed_by_outcome_for_two_algorithms(visit, tmp_path):
     assert "--level mention can score" in study.evaluate().report(tmp_path / "texts.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.long
 def test_find_ignores_case_accents_and_normal_form_and_lets_an_input_method_type(visit, tmp_path):
     titles = {"t1": "Pra\u0308diktive Straße", "t2": "日本語の本", "t3": "Other"}
     study = study_of({"e": {text: ["a"] for text in titles}}, {"x": {"t1": ["a"]}})
@@ -227,6 +231,7 @@ def test_back_and_reload_bring_back_the_view(visit, report):
     assert_as_left()
 
 
+@pytest.mark.long
 def test_print_says_which_texts_it_shows_and_has_headers_that_can_repeat(visit, report):
     page = visit(report)
     as_in_print(page)

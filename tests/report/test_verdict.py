@@ -118,7 +118,7 @@ def check_reason(said, rows):
         assert is_shown("-" * (sense == "fewer") + (size or "0.0"), leader[outcome] - rows[1][outcome])
 
 
-@pytest.mark.parametrize(("kind", "protocol", "rank_by", "average"), GRID[:: times(19, 1)], ids=str)
+@pytest.mark.parametrize(("kind", "protocol", "rank_by", "average"), GRID[:: times(29, 1)], ids=str)
 def test_every_sentence_is_true(kind, protocol, rank_by, average):
     evaluation = study(kind).evaluate(**protocol)
     report = report_of(evaluation, rank_by, average)

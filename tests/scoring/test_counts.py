@@ -27,7 +27,7 @@ def test_counts_equal_intersections_of_explicit_sets(seed, tmp_path):
 def test_counts_are_the_same_in_many_shares_and_batches(seed, tmp_path, many_shares):
     case = RandomStudy.of(seed)
     study = case.load(tmp_path)
-    for protocol in case.protocols(seed, 6):
+    for protocol in case.protocols(seed, times(3, 6)):
         for by in ("text", "concept"):
             assert counts_by_key(study.evaluate(**protocol).counts(by), by) == case.counts(by, **protocol), protocol
     assert max(many_shares) > 2

@@ -60,7 +60,7 @@ def test_reference_values(case, bc5cdr):
         ]
 
 
-@pytest.mark.parametrize("seed", range(times(2, 40)))
+@pytest.mark.parametrize("seed", range(times(1, 40)))
 def test_every_protocol_equals_the_naive_evaluator(seed, tmp_path):
     naive = MentionStudy.of(seed)
     study = naive.load(tmp_path)

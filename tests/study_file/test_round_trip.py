@@ -122,7 +122,7 @@ def test_real_thesauri(path, corpora, write):
     assert_written_study_reads_alike(gold.with_name("written.toml"), picks, experts=gold, thesaurus=corpora / path)
 
 
-@pytest.mark.parametrize("case", CASES[:: times(9, 1)], ids=lambda case: case["files"])
+@pytest.mark.parametrize("case", CASES[:: times(17, 1)], ids=lambda case: case["files"])
 def test_files_that_are_easy_to_misread(case, tmp_path):
     shutil.copytree(ROOT / "tests/cases" / case["files"], tmp_path, dirs_exist_ok=True)
     content = {}

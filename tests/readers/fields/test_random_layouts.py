@@ -158,7 +158,7 @@ def readings(study, role, path, answers=()):
 
 
 @pytest.mark.filterwarnings("ignore::evalgraph.EvalgraphWarning")
-@pytest.mark.parametrize("seed", range(times(12, 300)))
+@pytest.mark.parametrize("seed", range(times(8, 300)))
 def test_no_layout_gives_other_counts_without_a_question(seed, tmp_path):
     chance = random.Random(seed)
     concepts, gold, picks = known_study(chance)

@@ -228,6 +228,7 @@ def test_trec(corpora):
     ]
 
 
+@pytest.mark.long
 def test_annifs_corpus_formats_agree(corpora, tmp_path):
     folder = corpora / "annif/archaeology"
     study = study_of(

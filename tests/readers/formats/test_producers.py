@@ -147,6 +147,7 @@ def test_trec_files_with_comments_and_further_fields(corpora):
     )
 
 
+@pytest.mark.long
 def test_oaei_figures_from_the_reference_alignment_itself(corpora):
     folder = corpora / "oaei-anatomy"
     with warnings.catch_warnings(action="ignore"):

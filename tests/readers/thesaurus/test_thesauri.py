@@ -5,6 +5,7 @@ import zipfile
 import pyoxigraph
 import pytest
 import rdflib
+from repetitions import times
 from samples import NCIT, OBO, PREFIXES, SAME_THESAURUS
 from studies import annotations_of
 
@@ -148,7 +149,7 @@ def test_stw(corpora):
     assert resolved(study, "http://zbw.eu/stw/descriptor/10042-6") == ["http://zbw.eu/stw/descriptor/10043-4"]
 
 
-@pytest.mark.parametrize("name", ["ncit_23.09d", "ncit_25.08d", "ncit_import", "by-name-sample"])
+@pytest.mark.parametrize("name", ["ncit_25.08d", "by-name-sample", *times([], ["ncit_23.09d", "ncit_import"])])
 def test_ncit_excerpts_have_the_classes_and_parents_that_rdflib_finds(name, corpora):
     graph = rdflib.Graph().parse(data=gzip.decompress((corpora / f"ncit/{name}.owl.gz").read_bytes()), format="xml")
     classes = {c for c in graph.subjects(rdflib.RDF.type, rdflib.OWL.Class) if isinstance(c, rdflib.URIRef)}

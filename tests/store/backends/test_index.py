@@ -155,6 +155,7 @@ def test_a_store_that_cannot_be_written_to_is_queried_and_nothing_stays(store, t
     assert list(scratch.iterdir()) == []
 
 
+@pytest.mark.long
 def test_temporary_folders_of_killed_commands_go_and_those_in_use_stay(store, tmp_path, monkeypatch):
     (store / "index").touch()
     (scratch := tmp_path / "scratch").mkdir()
