@@ -25,6 +25,10 @@ from evalgraph.store.catalog import SOURCE_ROLES, Entry
 from evalgraph.store.study import Study
 
 _AS_WRITTEN = Answer.of("no: they are meant as written", fold="none")
+_PIECE_OF_A_TEXT = (
+    r"(?i)^(.+?)[-_.#:/ ]+(?:chunk|part|p|page|para|paragraph|s|sent|sentence|seg|segment|window)?[-_]?\d+$"
+)
+_FAILURE = r"(?i)^\W*((\w+[-_ ])?error|fail(ed|ure)|time(d[-_ ]?)?out|skipped|refused)\W*$"
 _NUMBERED_ID = r"^\S*\d\S*$"
 
 
@@ -183,7 +187,11 @@ class Doubts:
             yield Doubt(
                 source, f"{shorten(lists[0], 60)} is cut off, or no plain list of ids; correct it, or give it to --nil."
             )
-        markers = outside.filter(outside.str.contains(LIKELY_MARKERS)).unique().sort()
+        is_marker = outside.str.contains(LIKELY_MARKERS)
+        if source.role == "algorithm" and (is_failure := outside.str.contains(_FAILURE)).any():
+            # Where the gold has words too, "failure" may be a concept.
+            is_marker |= is_failure & self._gold_ids["written"].str.contains(_NUMBERED_ID).all()
+        markers = outside.filter(is_marker).unique().sort()
         if markers.len() and "" not in rules.nil:
             answers = [Answer.of("yes", nil=markers.to_list()), Answer.of("no: it counts like any other", nil="")]
             yield Doubt(source, f"it has {listing(map(shorten, markers), 3)}. Does that mean no concept?", answers)
@@ -240,6 +248,17 @@ class Doubts:
         elif strays.height and not source.reading.taken and (near := self._spelling.texts(source)):
             own, theirs = next(iter(near.items()))
             yield Doubt(source, f"it has the text {shorten(own)} where the gold has {shorten(theirs)}; add it again.")
+        elif strays.height and "none" not in source.rules.folds:
+            wholes = strays.with_columns(whole=pl.col("id").str.extract(_PIECE_OF_A_TEXT))
+            skipped = gold.join(texts, on="text", how="anti")["id"]
+            for piece, whole in (
+                wholes.filter(pl.col("whole").is_in(skipped.implode())).select("id", "whole")[:1].rows()
+            ):
+                yield Doubt(
+                    source,
+                    f"it has the text {shorten(piece)}, and not the gold's {shorten(whole)}. If that is a piece of it, "
+                    "give its rows the whole text's id, as --select can; if not, give --fold none.",
+                )
 
     def _shifted(self, source: Entry) -> Iterator[Doubt]:
         experts = self._experts if source.role == "algorithm" else []

@@ -45,7 +45,10 @@ class Rule(NamedTuple):
 class ReadingOptions(Options):
     input_format: str | None = option("The files' format, if it is not recognised.", metavar="FORMAT", roles=_ANY)
     sheet: str | None = option(
-        "The sheet of a workbook, by name or number.", metavar="NAME", by_number=True, roles=_ANY
+        "The sheet of a workbook, by name or number. '*' reads all of an expert's or algorithm's.",
+        metavar="NAME",
+        by_number=True,
+        roles=_ANY,
     )
     encoding: str | None = option("The files' encoding, such as latin-1.", metavar="NAME", roles=_ANY)
     text_column: str | None = option(

@@ -16,6 +16,7 @@ from evalgraph.readers.folders import FolderReader
 from evalgraph.readers.formats.declaration import FileToRead
 from evalgraph.readers.names import stem
 from evalgraph.readers.rows import Annotations
+from evalgraph.readers.tables.workbooks import ALL_SHEETS, all_sheets
 from evalgraph.reading import TEXT_FIELDS
 
 PLACEHOLDER = re.compile(r"\{(text|expert|algorithm|repeat)\}")
@@ -105,6 +106,14 @@ def members_of(path: Path, files: list[InputFile], role: str) -> list[Member]:
     has_words = all(file.suffix != "txt" for file in chosen)
     words = {stem(file.name): file for file in files if file.suffix == "txt" and has_words}
     return [Member(file, text := stem(file.name), words.get(text), spans.get(text)) for file in chosen]
+
+
+def with_sheets(members: list[Member], options: ReadingOptions) -> list[Member]:
+    """Return a lone workbook's sheets as if they were the files of a folder, where --sheet asks for all."""
+    first, *others = members
+    if options.sheet != ALL_SHEETS or others or first.text or first.file.suffix not in ("xlsx", "xlsm"):
+        return members
+    return [Member(sheet, stem(sheet.name)) for sheet in all_sheets(first.file)]
 
 
 def matching_paths(pattern: str) -> list[tuple[Path, dict[str, str]]]:

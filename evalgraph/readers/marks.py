@@ -23,6 +23,7 @@ from evalgraph.readers.row_filters import cells_of
 from evalgraph.readers.rows import Annotations
 from evalgraph.readers.slots import ask_for_slot
 from evalgraph.readers.tables.header import fold
+from evalgraph.readers.tables.numbers import as_numbers
 from evalgraph.reading import Reading, Use
 
 _MOST_VALUES = 120  # A field with more holds no marks. UMLS has some hundred vocabularies in English.
@@ -41,7 +42,6 @@ _DENIAL = (
     r"|negad[oa]|negat[oa]|verneint|negiert|niée?|ausente)$"
 )
 _DENIAL_PHRASE = r"^(no|not|non)([ _-]\w+){1,3}$|(\b|_)(negated|rejected|absent|denied|ruled.out)(\b|_)"
-_NEGATING_NAMES = ("neg", "negated", "negation", "negex")
 _DELETING_NAMES = ("denied", "deleted", "rejected", "removed", "excluded")
 _FLAGS = [
     {*values.NO, *values.YES, "-1", "-1.0", "ja", "nein", "oui", "non", "na", "nan"},
@@ -88,6 +88,8 @@ def negates(name: str, mark: str) -> bool:
 def _doubtful(name: str, cells: pl.Series, marks: list[str], role: str) -> list[str]:
     """Return the marks that may mean that a row does not count, in a field that is not about negation."""
     is_id = names.words_of(name)[-1:] == ["id"]
+    if names.is_tally(name) and (zeros := [mark for mark in marks if mark in ("0", "0.0")]):
+        return zeros
     if _is_flag(marks) and not names.is_split(name):
         # A sentence's number may be 0 or 1, and a note may be an x.
         is_aside = (names.is_aside(name) or is_id) and max(map(len, marks)) == 1
@@ -104,9 +106,31 @@ def _doubtful(name: str, cells: pl.Series, marks: list[str], role: str) -> list[
 
 def _denies_by_its_name(name: str, cells: pl.Series, marks: list[str], others: list[str]) -> bool:
     """A field such as `negation_cue` or `deleted_at` denies where it is filled in, unless a flag beside it decides."""
-    words = set(names.words_of(name.replace(".", " ")))
-    denying = _DELETING_NAMES + (() if any(map(is_about_negation, others)) else _NEGATING_NAMES)
-    return not words.isdisjoint(denying) and cells.has_nulls() and not values.is_numbers(pl.Series(marks))
+    is_deleting = not set(names.words_of(name.replace(".", " "))).isdisjoint(_DELETING_NAMES)
+    return (
+        (is_deleting or _alone_speaks_of_negation(name, others))
+        and cells.has_nulls()
+        and not values.is_numbers(pl.Series(marks))
+    )
+
+
+def _alone_speaks_of_negation(name: str, others: list[str]) -> bool:
+    return names.speaks_of_negation(name) and not any(is_about_negation(one) for one in others if one != name)
+
+
+def _likely_negated(cells: pl.Series) -> pl.Series | None:
+    """Return which cells are a half or more, if they are probabilities and not only 0 and 1."""
+    numbers = as_numbers(cells)
+    are_probabilities = (
+        0 < numbers.count() == cells.count() and numbers.is_between(0, 1).all() and (numbers % 1 > 0).any()
+    )
+    return numbers >= 0.5 if are_probabilities else None
+
+
+def _ask_whether_negated(name: str, is_likely: pl.Series) -> None:
+    if count := int(is_likely.sum()):
+        answers = [Answer.of("yes", unused=name), Answer.of("no: they are negated", field=f"negation={name}")]
+        ask(f"{count:,} of {plural(is_likely.len(), 'row')} have `{name}` of 0.5 or more. Do they count?", answers)
 
 
 def _ask_whether_they_count(
@@ -248,7 +272,17 @@ def with_marks(found: Annotations, options: ReadingOptions, role: str, label: st
     for name in [*filter(None, [given.get("negation")]), *unread]:
         whole = cells_of(found, label, name, "field", f"negation={name}")
         cells, is_negation = whole.filter(is_tagged), name == given.get("negation") or is_about_negation(name)
-        if (is_negation and given.get("negation") == "") or (not is_negation and cells.n_unique() > 4 * _MOST_VALUES):
+        if given.get("negation") == "" and (is_negation or names.speaks_of_negation(name)):
+            continue
+        may_negate = name == given.get("negation") or _alone_speaks_of_negation(name, found.more.columns)
+        if may_negate and (is_likely := _likely_negated(whole)) is not None:
+            if name == given.get("negation"):
+                reasons.append(pl.when(is_likely).then(pl.lit("negated")))
+                reading = reading.using(Use("negation", name), f"rows whose {name} is 0.5 or more are negated")
+            elif "negation" not in given:
+                _ask_whether_negated(name, is_likely.filter(is_tagged))
+            continue
+        if not is_negation and cells.n_unique() > 4 * _MOST_VALUES:
             continue
         marks = list(_as_written(cells))
         if is_negation:

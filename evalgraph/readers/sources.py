@@ -17,11 +17,12 @@ from evalgraph.readers.entity_types import of_types
 from evalgraph.readers.failed_texts import with_failed_texts
 from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.fields.model import UnfitOptionError
+from evalgraph.readers.file_roles import FileRoles
 from evalgraph.readers.files import InputFile, files_in, in_memory, paths_of, without_oversized
 from evalgraph.readers.folders import FolderReader, described
 from evalgraph.readers.formats.selection import read_endpoint
 from evalgraph.readers.inputs import Checksums, checksums, name_of, refuse_too_many_sources
-from evalgraph.readers.layouts import PLACEHOLDER, Member, members_by_source, members_of, read_members
+from evalgraph.readers.layouts import PLACEHOLDER, Member, members_by_source, members_of, read_members, with_sheets
 from evalgraph.readers.marks import with_marks
 from evalgraph.readers.objects import read_object
 from evalgraph.readers.option_use import OptionUse, has_option, without_option
@@ -272,8 +273,11 @@ class SourceReader:
 
     def _read_files(self, source: SourceFiles) -> Iterator[NamedAnnotations]:
         def read(options: ReadingOptions) -> _Read:
-            found, obeyed = self._members(source.label, source.members, options, source.is_one_text)
-            return found, obeyed | {"input_format"}
+            members = with_sheets(source.members, options)
+            files = [member.file for member in members]
+            roles = FileRoles(source.label, files, options, self.role, source.may_name_sources)
+            found, obeyed = self._members(source.label, members, roles.options_for_contents, source.is_one_text)
+            return roles.applied(found), obeyed | {"input_format"}
 
         if (found := self._read_or_asked(source.label, read)) is None:
             return

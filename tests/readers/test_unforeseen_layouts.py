@@ -116,6 +116,10 @@ def test_it_is_read_with_no_question(suffix, content, due, write):
         ("csv", "temperature,doc_id,code\n0.2,d1,C01\n0.2,d2,C04\n0.7,d1,C02\n0.7,d2,C03\n", TWO_SYSTEMS),
         ("csv", "doc_id,code,confidence\nd1,C01,high\nd2,C03,low\n", EXACT),
         ("csv", "doc_id,code\nd1,C01/Q000188\nd2,C03\n", EXACT),
+        ("csv", "doc_id,code\nd1,C01\nd1,TIMEOUT\nd2,C03\n", EXACT),
+        ("csv", "doc_id,code,count\nd1,C01,2\nd1,C02,0\nd2,C03,1\n", EXACT),
+        ("csv", "doc_id,code,negation_prob\nd1,C01,0.02\nd1,C02,0.98\nd2,C03,1e-05\n", EXACT),
+        ("jsonl", marked("negation", 0.1, 0.7), EXACT),
         ("csv", ",code\nd1,C01\nd2,C03\n", EXACT),
         ("csv", ",C01,C02,C03\nd1,1,0,0\nd2,0,0,1\n", EXACT),
         ("xlsx", workbook(Notes=[("Read me",)], Run=[("text", "concept"), ("d1", "C01"), ("d2", "C03")]), EXACT),
@@ -131,6 +135,7 @@ def test_it_is_a_question_with_a_right_answer(suffix, content, due, ends):
     [
         ("doc_id,code\nd1,C01\ncode,doc_id\nC03,d2\n", "line 3: the header comes again in another order"),
         ("doc_id,code\nd1,C01\n〃,C02\n", "line 3: 'doc_id' has a ditto mark"),
+        ("doc_id,code\nd1_chunk1,C01\nd1_chunk2,C02\nd2,C03\n", "the text 'd1_chunk1', and not the gold's 'd1'"),
     ],
 )
 def test_what_no_answer_mends_is_refused(content, cause, ends):

@@ -158,6 +158,7 @@ class _Details:
     def algorithms_score(self) -> None:
         named = list(filter(_is_meant_as_score, self.named("score")))
         others = [one for one in self.usable("score") if one not in named and values.is_numbers(one.sample)]
+        others = [one for one in others if not names.speaks_of_negation(one.name)]
         named += (one for one in others if names.is_score(one.name))
         every_name = [one.name for one in named]
         named = [one for one in named if one.side.is_firm] or named

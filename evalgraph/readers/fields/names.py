@@ -79,6 +79,7 @@ WRAPPER_NAMES = ("annotations", "predictions", "results", "records", "documents"
 # These are looked for among the words of a name, such as `match_score` or `createdOn`.
 _SCORE_WORDS = {"score", "confidence", "probability", "prob", "conf", "similarity", "logit", "logprob"}
 _DISTANCE_WORDS = {"distance", "distances", "dist"}
+_NEGATION_WORDS = {"neg", "negated", "negation", "negex"}
 _KIND_WORDS = {"category", "class", "group", "kind", "type"}
 _PLACE_WORDS = {"span", "spans", "offset", "offsets", "start", "begin", "end"}
 _SPLIT_WORDS = {"split", "subset", "partition", "fold", "train", "test", "dev"}
@@ -172,6 +173,15 @@ def words_of(name: str) -> list[str]:
 
 def is_score(name: str) -> bool:
     return is_distance(name) or not _SCORE_WORDS.isdisjoint(words_of(name)[-1:])
+
+
+def speaks_of_negation(name: str) -> bool:
+    return not _NEGATION_WORDS.isdisjoint(words_of(name.replace(".", " ")))
+
+
+def is_tally(name: str) -> bool:
+    """Return whether it is named like how often a concept occurs in a text."""
+    return words_of(name) in ([one] for one in ("count", "counts", "n", "freq", "frequency", "occurrences", "votes"))
 
 
 def is_distance(name: str) -> bool:

@@ -120,11 +120,14 @@ def texts_for(decision: Decision, concept: Field) -> Choice:
     ranks = {one: rank for one in reached if (rank := _rank(one, concept, view)) is not None}
     order = {name: place for place, name in enumerate(names.TEXT_NAMES)}
     ranks = dict(sorted(ranks.items(), key=lambda item: (item[1], len(item[0].path), order.get(_name(item[0]), 0))))
+    # The texts may be the keys within a system's name, or within each file of a folder.
+    inner_keys = [one for one in reached if fields.has_fields_below(one) and known(view[one])]
+    if fields.is_per_text and inner_keys and not (ranks or decision.is_one_text or known(view[fields.file_names])):
+        return Choice([*inner_keys, fields.file_names], False)
     if fields.is_per_text:
         return _in_files_of_one_text(decision, view, concept, ranks)
     if len(ranks) == 1 and min(ranks.values()) != _ANY_ID and known(view[next(iter(ranks))]):
         return Choice(list(ranks))
-    inner_keys = [one for one in reached if fields.has_fields_below(one) and known(view[one])]  # {system: {text: …}}
     others = [one for one in reached if one in decision.unread and (_could_be(one) or one in inner_keys)]
     others.sort(key=lambda one: (values.is_numbers(one.sample), not values.is_like_ids(one.sample)))
     # Reading stops at a row without a text, so a field with gaps as the first answer would hide further questions.

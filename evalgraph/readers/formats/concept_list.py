@@ -8,7 +8,7 @@ from evalgraph.options.reading import COLUMN_OPTIONS
 from evalgraph.readers.fields.model import Fields
 from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.shapes.tabular import fields_of, table_of_one_text, with_common_header
-from evalgraph.readers.tables.files import read_grid, table_format
+from evalgraph.readers.tables.files import table_format
 from evalgraph.readers.tables.grid import Grid, read_delimited
 from evalgraph.readers.tables.header import TOTAL, HeadedGrid
 
@@ -38,7 +38,7 @@ def _delimiter(head: str) -> str:
 def _grid(given: FileToRead) -> Grid:
     file, options = given.file, given.options
     is_plain = "csv" not in (file.suffix, options.input_format) and table_format(file, options) == "csv"
-    return read_delimited(file, _delimiter(file.head)) if is_plain else read_grid(file, options)
+    return read_delimited(file, _delimiter(file.head)) if is_plain else given.grid()
 
 
 def _without_remarks(table: HeadedGrid) -> HeadedGrid:

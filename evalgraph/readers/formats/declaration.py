@@ -11,6 +11,8 @@ from evalgraph.readers.files import InputFile
 from evalgraph.readers.rows import Annotations, Collector
 from evalgraph.readers.syntax.json_file import read_json
 from evalgraph.readers.syntax.rdf import Description, describe
+from evalgraph.readers.tables.files import read_grid
+from evalgraph.readers.tables.grid import Grid
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,9 @@ class FileToRead:
     def own_text(self) -> str:
         """Return the text id for a format that names none: the id from the path, or else the file's stem."""
         return self.text or self.stem
+
+    def grid(self) -> Grid:
+        return read_grid(self.file, self.options, offers_all_sheets=self.text is None)
 
     def collector(self) -> Collector:
         return Collector(self.file.label)

@@ -16,7 +16,6 @@ from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.formats.records import Record, fields_of_records
 from evalgraph.readers.shapes.tabular import table_of_rows
 from evalgraph.readers.syntax.json_file import as_list, check_nesting, looks_like_json, parse_json, without_fence
-from evalgraph.readers.tables.files import read_grid
 from evalgraph.readers.tables.grid import Grid
 from evalgraph.readers.tables.header import fold, without_remarks
 from evalgraph.readers.tables.numbers import as_numbers, checked_numbers
@@ -112,7 +111,7 @@ def _column(grid: Grid, rows: pl.DataFrame, position: int, name: str, query: str
 
 def _by_sql(given: FileToRead, query: str) -> Iterator[Any]:
     options = replace(given.options, text_column=None, concept_column=())
-    table = table_of_rows(read_grid(given.file, options), options)
+    table = table_of_rows(given.grid(), options)
     names = [table.names[at] if table.names else None for at in range(table.grid.width)]
     # In SQL a name may be written in any letter case, and polars wants it exactly.
     spellings = {word.lower(): word for word in re.findall(r"\w+", query) if word not in names}

@@ -13,7 +13,6 @@ from evalgraph.readers.fields.model import UnfitOptionError
 from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.mappings import BUILT_IN_PREFIXES, as_curie
 from evalgraph.readers.rows import Annotations, complete
-from evalgraph.readers.tables.files import read_grid
 from evalgraph.readers.tables.header import HeadedGrid, find_header, fold, without_remarks
 from evalgraph.readers.tables.numbers import checked_numbers
 from evalgraph.reading import Reading, Use
@@ -95,7 +94,7 @@ def _scores(given: FileToRead, table: HeadedGrid) -> tuple[pl.Series, list[Use]]
 
 
 def _table(given: FileToRead) -> HeadedGrid:
-    grid = read_grid(given.file, given.options)
+    grid = given.grid()
     is_metadata = grid.cells["0"].str.starts_with("#").fill_null(False)
     grid = replace(grid, cells=grid.cells.filter(~is_metadata))
     if (table := find_header(grid, _is_header)) is None:

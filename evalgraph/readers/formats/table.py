@@ -4,11 +4,11 @@ from evalgraph.options.reading import COLUMN_OPTIONS
 from evalgraph.readers.fields.model import Fields
 from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.shapes.tabular import fields_of, table_of_rows
-from evalgraph.readers.tables.files import format_name, read_grid
+from evalgraph.readers.tables.files import format_name
 
 
 def fields(label: str, files: list[FileToRead]) -> list[Fields]:
-    grids = ((given, read_grid(given.file, given.options)) for given in files)
+    grids = ((given, given.grid()) for given in files)
     return [
         fields_of(label, format_name(given.file, grid, given.options), [(table_of_rows(grid, given.options), None)])
         for given, grid in grids

@@ -1,0 +1,128 @@
+"""The sheets of an Excel workbook, as grids."""
+
+import datetime
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from evalgraph.errors import InputError, located
+from evalgraph.feedback import listing, shorten
+from evalgraph.questions import Answer, Question, QuestionError
+from evalgraph.readers.files import MAX_BYTES_IN_MEMORY, InputFile, check_archive, in_memory
+from evalgraph.readers.tables.grid import Grid, grid_of_rows, refuse_too_wide
+
+ALL_SHEETS = "*"  # as a value of --sheet; Excel allows no such name
+_UNNAMED = re.compile(r"(Sheet|Tabelle|Feuil(le)?|Hoja|Blad|Foglio|Planilha|Folha|Arkusz|Taul|Лист) ?\d*")
+
+
+@dataclass(eq=False)
+class Sheet(InputFile):
+    """One sheet that stands for a file. Its grid is read beforehand, so that the workbook is opened only once."""
+
+    grid: Grid = field(kw_only=True)
+
+
+def _shown(cell: Any) -> str | None:
+    """Return a workbook cell as the user typed it, as far as that can be told."""
+    value = cell.value
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ")
+    if isinstance(value, int | float) and not isinstance(value, bool) and float(value).is_integer():
+        if abs(value) >= 1e15:  # Excel keeps fifteen digits, and this form is refused as an id
+            return f"{value:E}"
+        # A format of zeros shows the leading zeros that the number lacks.
+        return str(int(value)).zfill(len(cell.number_format) if set(cell.number_format) == {"0"} else 0)
+    return None if value is None else str(value)
+
+
+def _first_words(sheet: Any) -> str:
+    return ", ".join(str(cell) for cell in next(filter(any, sheet.values)) if cell is not None)
+
+
+@contextmanager
+def _workbook(file: InputFile) -> Iterator[Any]:
+    from openpyxl import load_workbook
+
+    data = io.BytesIO(file.data())
+    try:
+        check_archive(file.label, zipfile.ZipFile(data), file.stored_size, MAX_BYTES_IN_MEMORY)
+        with warnings.catch_warnings(action="ignore"):  # about styles and other things that are not read
+            yield load_workbook(data, read_only=True, data_only=True, keep_links=False)
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise
+        raise file.error(
+            f"it cannot be read as an .xlsx workbook ({str(error)[:100]}); try saving it again."
+        ) from error
+
+
+def _filled(workbook: Any) -> list[Any]:
+    for sheet in workbook.worksheets:
+        sheet.reset_dimensions()  # some programs state them wrongly, which would hide rows
+    return [one for one in workbook.worksheets if one.sheet_state == "visible" and any(map(any, one.values))]
+
+
+def _chosen(file: InputFile, workbook: Any, choice: str | None, offers_all: bool) -> Any:
+    sheets, filled = workbook.worksheets, _filled(workbook)
+    if choice is None and len(filled) > 1:
+        answers = [Answer.of(shorten(_first_words(sheet)), sheet=sheet.title) for sheet in filled]
+        answers += [Answer.of(f"all {len(filled)} sheets", sheet=ALL_SHEETS)] * offers_all
+        raise QuestionError([Question("which sheet is meant?", tuple(answers), file.label, is_about_ids=True)])
+    if choice is None:
+        found = filled or sheets[:1]
+    else:
+        found = [sheet for sheet in sheets if sheet.title.casefold() == choice.casefold()]
+        found = found or [sheet for number, sheet in enumerate(sheets, 1) if str(number) == choice]
+    if len(found) != 1:
+        raise file.error(
+            f"its sheets are {listing((repr(sheet.title) for sheet in sheets), 20)}; choose one with --sheet."
+        )
+    return found[0]
+
+
+def _grid(label: str, sheet: Any, title: str | None) -> Grid:
+    rows = {}
+    for number, row in enumerate(sheet.rows, 1):
+        if any(cells := list(map(_shown, row))):
+            while cells[-1] is None:  # a format on empty cells makes a row longer than its values
+                cells.pop()
+            refuse_too_wide(label, len(cells))
+            if any(cell.value is not None and cell.font.strike for cell in row):
+                message = "a cell is struck through; delete it if it does not count, or else unstrike it."
+                raise located(label, number, message)
+            rows[number] = cells
+    return Grid(label, grid_of_rows(label, list(rows.values()), list(rows)), sheet=title)
+
+
+def read_sheet(file: InputFile, choice: str | None, offers_all: bool) -> Grid:
+    if isinstance(file, Sheet):
+        return file.grid
+    with _workbook(file) as workbook:
+        sheet = _chosen(file, workbook, choice, offers_all)
+        return _grid(file.label, sheet, sheet.title if choice or len(workbook.worksheets) > 1 else None)
+
+
+def sheet_titles(file: InputFile) -> list[str]:
+    with _workbook(file) as workbook:
+        return [sheet.title for sheet in workbook.worksheets]
+
+
+def all_sheets(file: InputFile) -> list[InputFile]:
+    """Return the visible sheets. One that is empty but was given a name may be a text with no concept."""
+
+    def as_file(sheet: Any, is_filled: bool) -> InputFile:
+        label, name = f"{file.label}/{sheet.title}", f"{sheet.title}.xlsx"
+        if not is_filled:
+            return replace(in_memory(name, b""), label=label)
+        return Sheet(label, name, file.stored_size, file.open_stored, grid=_grid(label, sheet, ALL_SHEETS))
+
+    with _workbook(file) as workbook:
+        if not (filled := set(_filled(workbook))):
+            raise file.error("it is empty; check that the export finished.")
+        visible = (one for one in workbook.worksheets if one.sheet_state == "visible")
+        return [as_file(one, one in filled) for one in visible if one in filled or not _UNNAMED.fullmatch(one.title)]
