@@ -120,6 +120,7 @@ def _alone_speaks_of_negation(name: str, others: list[str]) -> bool:
 
 def _likely_negated(cells: pl.Series) -> pl.Series | None:
     """Return which cells are a half or more, if they are probabilities and not only 0 and 1."""
+    cells = cells.replace(["NA", "NaN", "nan", "N/A"], None)
     numbers = as_numbers(cells)
     are_probabilities = (
         0 < numbers.count() == cells.count() and numbers.is_between(0, 1).all() and (numbers % 1 > 0).any()

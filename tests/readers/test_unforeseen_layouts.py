@@ -118,7 +118,7 @@ def test_it_is_read_with_no_question(suffix, content, due, write):
         ("csv", "doc_id,code\nd1,C01/Q000188\nd2,C03\n", EXACT),
         ("csv", "doc_id,code\nd1,C01\nd1,TIMEOUT\nd2,C03\n", EXACT),
         ("csv", "doc_id,code,count\nd1,C01,2\nd1,C02,0\nd2,C03,1\n", EXACT),
-        ("csv", "doc_id,code,negation_prob\nd1,C01,0.02\nd1,C02,0.98\nd2,C03,1e-05\n", EXACT),
+        ("csv", "doc_id,code,negation_prob\nd1,C01,NA\nd1,C02,0.98\nd2,C03,1e-05\n", EXACT),
         ("jsonl", marked("negation", 0.1, 0.7), EXACT),
         ("csv", ",code\nd1,C01\nd2,C03\n", EXACT),
         ("csv", ",C01,C02,C03\nd1,1,0,0\nd2,0,0,1\n", EXACT),
