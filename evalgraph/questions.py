@@ -113,6 +113,12 @@ def offered() -> set[str | bool]:
     return {value for one in _ASKED.get() if one.is_about_ids for answer in one.answers for _, value in answer.settings}
 
 
+def offers_sources() -> bool:
+    """Return whether an answer so far would split the input into several sources."""
+    settings = (setting for one in _ASKED.get() for answer in one.answers for setting in answer.settings)
+    return any(name == "field" and str(value).startswith("source=") for name, value in settings)
+
+
 def ask_again(questions: Iterable[Question]) -> None:
     asked = _ASKED.get()
     asked += (one for one in questions if one not in asked)

@@ -63,18 +63,22 @@ def spelt_out(role: str, given: object, name: str | None, options: ReadingOption
 
 
 def _named_apart(content: NamedAnnotations, one: Input, item: object, inputs: Sequence[Input]) -> NamedAnnotations:
-    """Add `-expert` to an expert's name if its file is also given as an algorithm, so that the two names differ."""
+    """Add `-expert` to an expert's name if an algorithm's file has the same name, so that the two names differ."""
     if one.role != "expert" or one.name or not isinstance(item, Path) or content.name != name_of(item):
         return content
     paths = (path for other in inputs if other.role == "algorithm" and not other.name for path in expand(other.given))
-    is_twice = any(isinstance(path, Path) and path.resolve() == item.resolve() for path in paths)
+    is_twice = any(isinstance(path, Path) and name_of(path) == content.name for path in paths)
     return replace(content, name=f"{content.name}-expert") if is_twice else content
 
 
 def _other_text_columns(expert: Annotations, algorithm: NamedAnnotations) -> list[Question]:
     """Ask which of the expert's columns has the text ids. The mismatch shows only once an algorithm is read."""
     texts = algorithm.annotations.rows["text"].unique().implode()
-    fitting = [cells for cells in expert.more if cells.is_in(texts).any() and not values.is_yes_or_no(cells)]
+    fitting = [
+        cells
+        for cells in expert.more.select(pl.col(pl.String))
+        if cells.is_in(texts).any() and not values.is_yes_or_no(cells)
+    ]
     answers = tuple(Answer.of(values.examples(cells), text_column=cells.name) for cells in fitting)
     text = f"its texts ({values.examples(expert.rows['text'])}) are not those of {algorithm.label}. What names them?"
     return [Question(text, answers, is_about_ids=True)] * bool(answers)

@@ -7,6 +7,7 @@ from pathlib import Path
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing as in_a_list
 from evalgraph.options.inputs import Input, InputList
+from evalgraph.readers.inputs import name_of
 from evalgraph.store.catalog import SOURCE_ROLES, Entry
 from evalgraph.store.contents import Contents
 from evalgraph.store.origins import Origin, mark, marks_of
@@ -71,6 +72,25 @@ class Ownership:
                 raise self._refusal(old, label)
         is_own = is_listed and all(map(self._is_own, earlier))
         self.brought[entry.path] = origin._replace(study_file=self._study_file if is_own else ())
+
+    def refuse_left_over(self, brought: Sequence[tuple[Entry, Input, str]]) -> None:
+        """Raise if an input no longer gives an expert that the store has from it, since that would stay in the gold."""
+        names = {entry.name for entry, _, _ in brought}
+        for new, given, label in brought:
+            for old in self._before.of("expert") if given.name is None and new.role == "expert" else ():
+                is_named_by_input = old.reading.field("source") or (
+                    isinstance(given.given, Path) and old.name == name_of(given.given)
+                )
+                is_same_part = (old.reading.sheet, old.reading.field("concept")) == (
+                    new.reading.sheet,
+                    new.reading.field("concept"),
+                )
+                is_same_input = (known := self._known.get(old.path)) and known.is_same_input(self.brought[new.path])
+                if old.name not in names and is_named_by_input and is_same_part and is_same_input:
+                    raise InputError(
+                        f"{label}: it no longer gives the expert {old.name}, which the store has from it; "
+                        f"`remove {shlex.quote(old.name)}` first or, to keep that one, add a copy of the file."
+                    )
 
     def no_longer_listed(self, listed: Iterable[tuple[str, str]]) -> list[Entry]:
         """Return the file's entries whose role and name are not `listed`. Judgements are manual work, so they stay."""

@@ -145,6 +145,8 @@ def _planned(draft: Draft, request: Request, ownership: Ownership) -> Contents:
         _add_thesaurus(draft, request.thesaurus, ownership)
     _add_texts(draft, list(request.texts), ownership)
     _add_sources(draft, list(request.sources), ownership)
+    if not request.is_whole_study:  # Its figures rest on what it names, and a study file removes its own.
+        ownership.refuse_left_over([(new.entry, new.given, new.label) for new in request.sources])
     update_rounds(draft, request, ownership)
     _update_results(draft, request.results)
     if request.is_whole_study:

@@ -196,6 +196,11 @@ class FolderReader:
                 parts += self._if_alike(fields, alike, parts[0])
         read = {file for part in parts for file in part.rows["file"].unique()} | self.left_out
         named_by_file = not parts or parts[0].reading.field("text") in (None, FILE_NAME) or self.is_one_text
+        if not named_by_file and len(read) < len(files):  # A column may only repeat each file's name.
+            texts = {one.file.label: one.text for one in files}
+            named_by_file = all(
+                texts.get(file) == text for file, text in parts[0].rows.select("file", "text").unique().rows()
+            )
         empty = [
             (one.file.label, one.text) for one in files if one.text and one.file.label not in read and named_by_file
         ]

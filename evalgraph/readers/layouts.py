@@ -4,6 +4,7 @@ import glob
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 
 import polars as pl
@@ -22,6 +23,7 @@ from evalgraph.reading import TEXT_FIELDS
 PLACEHOLDER = re.compile(r"\{(text|expert|algorithm|repeat)\}")
 # What an annotation tool keeps beside the annotations.
 _SETTINGS_SUFFIXES = ("conf",)
+_ID_LINE = re.compile(r"\s*(\S*\d\S*|<\S+>)(\t.*|[ ,;]+[\d.]+)?\s*")
 _NO_SOURCE = ("INITIAL_CAS",)  # INCEpTION's copy of each text before anyone annotated it
 
 
@@ -71,7 +73,7 @@ def _annotation_files(label: str, files: list[InputFile], role: str) -> list[Inp
     are_words = others and (
         2 * others >= suffixes["txt"] or _has_twins(files) or suffixes.keys() - {"txt", "", "md", "log"}
     )
-    unread = {"txt"} if are_words else set()
+    unread = {"txt"} if are_words and not _are_lists_of_ids(files) else set()
     if "annif" in suffixes and len(suffixes.keys() - unread) > 1:  # Annif writes its suggestions beside the gold
         unread = suffixes.keys() - {"annif"} if role == "algorithm" else unread | {"annif"}
     chosen = _without_other_kinds(label, [file for file in files if file.suffix in suffixes.keys() - unread])
@@ -84,8 +86,16 @@ def _annotation_files(label: str, files: list[InputFile], role: str) -> list[Inp
     name, count = Counter(stem(file.name) for file in chosen).most_common(1)[0]
     if count > 1:
         twins = listing((file.label for file in chosen if stem(file.name) == name), 3)
-        raise InputError(f"{twins} would be one text of one source; use a pattern such as '{{{role}}}/{{text}}.tsv'.")
+        pattern = f"{label}/{{{role}}}/" + (chosen[0].name if count == len(chosen) else f"{{text}}.{chosen[0].suffix}")
+        raise InputError(f"{twins} would be one text of one source; use a pattern such as {pattern!r}.")
     return chosen
+
+
+def _are_lists_of_ids(files: list[InputFile]) -> bool:
+    """Return whether the first .txt files have an id on each line, as no text's words do."""
+    heads = (file.head for file in islice((file for file in files if file.suffix == "txt"), 5) if not file.is_oversized)
+    lines = [line for head in heads for line in head.split("\n", 10)[:10] if line.strip()]
+    return len(lines) > 2 and all(map(_ID_LINE.fullmatch, lines))
 
 
 def _has_twins(files: list[InputFile]) -> bool:

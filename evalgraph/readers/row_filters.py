@@ -12,7 +12,7 @@ from evalgraph.feedback import listing, note, shorten
 from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import ALL_OTHERS
-from evalgraph.readers.fields.model import UnfitOptionError
+from evalgraph.readers.fields.model import PART, UnfitOptionError
 from evalgraph.readers.fields.values import holding
 from evalgraph.readers.rows import Annotations
 from evalgraph.readers.tables.header import fold
@@ -27,7 +27,7 @@ def cells_of(found: Annotations, label: str, name: str, option: str, written: st
     for table, columns in ((found.more, found.more.columns), (found.rows, own)):
         if column := name if name in columns else next((one for one in columns if fold(one) == fold(name)), None):
             return table[column].cast(pl.String)
-    fields = listing(map(shorten, dict.fromkeys([*own, *found.more.columns])), 30)
+    fields = listing(map(shorten, dict.fromkeys([*own, *(one for one in found.more.columns if one != PART)])), 30)
     raise UnfitOptionError(f"{label}: --{option} {written!r} is not among its fields ({fields}).", option, written)
 
 
@@ -133,4 +133,4 @@ def without_rejections(found: Annotations, options: ReadingOptions, label: str) 
         .name.keep(),
         rejected=pl.when(is_no).then("concept"),
     )
-    return replace(found, rows=rows, reading=replace(found.reading, keep=options.keep))
+    return replace(found, rows=rows, reading=replace(found.reading, keep=(*found.reading.keep, *options.keep)))

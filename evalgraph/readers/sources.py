@@ -12,7 +12,7 @@ import polars as pl
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing, note, plural
 from evalgraph.options.reading import ReadingOptions
-from evalgraph.questions import Answer, Question, QuestionError, ask, ask_again, collecting
+from evalgraph.questions import Answer, Question, QuestionError, ask, ask_again, collecting, offers_sources
 from evalgraph.readers.entity_types import of_types
 from evalgraph.readers.failed_texts import with_failed_texts
 from evalgraph.readers.fields.evidence import Evidence
@@ -27,6 +27,7 @@ from evalgraph.readers.marks import with_marks
 from evalgraph.readers.objects import read_object
 from evalgraph.readers.option_use import OptionUse, has_option, without_option
 from evalgraph.readers.producers import Producer, producer_of
+from evalgraph.readers.reruns import Reruns
 from evalgraph.readers.row_filters import with_classes, without_rejections
 from evalgraph.readers.rows import UNLINKED, Annotations
 from evalgraph.readers.scores import with_higher_better
@@ -218,24 +219,35 @@ class SourceReader:
     def _endpoint(self, url: str, options: ReadingOptions) -> _Read:
         return described(read_endpoint(url, options.select), "select", options, url), {"select"}
 
-    def _read_and_filtered(self, label: str, read: Callable[[ReadingOptions], _Read], options: ReadingOptions) -> _Read:
-        found, obeyed = read(options)
-        options = found.options or options
+    def _read_and_filtered(
+        self, label: str, read: Callable[[ReadingOptions], _Read], may_name_sources: bool, options: ReadingOptions
+    ) -> _Read:
+        reruns = Reruns(label, options, self.role, may_name_sources)
+        found, obeyed = read(reruns.options_for_contents)
+        options = found.options or reruns.options_for_contents
         _account_for(found, label, self.spans_suffice)
-        found = with_marks(with_classes(found, options.classes, label), options, self.role, label, self.evidence)
+        found = with_marks(
+            with_classes(reruns.chosen(found), options.classes, label), options, self.role, label, self.evidence
+        )
         found = with_higher_better(without_rejections(found, options, label), options, self.role)
         if self.role == "expert":
             _ask_about_repeats(found)
+        if not offers_sources():  # A field that names several sources would explain the further answers.
+            reruns.ask(found)
         offsets = options.offsets if found.rows["start"].count() else None
         reading = replace(found.reading, offsets=offsets, types=options.type)
         return replace(found, rows=of_types(found.rows, options.type, label), reading=reading, options=options), obeyed
 
-    def _read_or_asked(self, label: str, read: Callable[[ReadingOptions], _Read]) -> Annotations | None:
+    def _read_or_asked(
+        self, label: str, read: Callable[[ReadingOptions], _Read], may_name_sources: bool = True
+    ) -> Annotations | None:
         """Read one input and report its questions. Return None if they leave the id fields open or stop the read."""
         try:
             with collecting() as asked:
                 found = self.option_use.read(
-                    label, self.role, partial(_asking_before_failing, partial(self._read_and_filtered, label, read))
+                    label,
+                    self.role,
+                    partial(_asking_before_failing, partial(self._read_and_filtered, label, read, may_name_sources)),
                 )
         except QuestionError as error:
             self.on_read(label, error.questions)
@@ -273,13 +285,13 @@ class SourceReader:
 
     def _read_files(self, source: SourceFiles) -> Iterator[NamedAnnotations]:
         def read(options: ReadingOptions) -> _Read:
-            members = with_sheets(source.members, options)
-            files = [member.file for member in members]
-            roles = FileRoles(source.label, files, options, self.role, source.may_name_sources)
-            found, obeyed = self._members(source.label, members, roles.options_for_contents, source.is_one_text)
+            roles = FileRoles(source.label, with_sheets(source.members, options), options, source.may_name_sources)
+            found, obeyed = self._members(source.label, roles.members, roles.options_for_contents, source.is_one_text)
+            if self.role == "expert":
+                roles.ask_about_strays(found, self.evidence)
             return roles.applied(found), obeyed | {"input_format"}
 
-        if (found := self._read_or_asked(source.label, read)) is None:
+        if (found := self._read_or_asked(source.label, read, source.may_name_sources)) is None:
             return
         sums = checksums(source.files, source.whole)
         whole = NamedAnnotations(source.name, source.label, found, sums, source.paths)

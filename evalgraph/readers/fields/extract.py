@@ -11,7 +11,7 @@ from evalgraph.readers.fields.concept import concepts_and_texts
 from evalgraph.readers.fields.decision import Decision
 from evalgraph.readers.fields.details import choose_details, lowest_level
 from evalgraph.readers.fields.evidence import Evidence
-from evalgraph.readers.fields.model import FILE, Field, Fields, FlatView, UnfitOptionError
+from evalgraph.readers.fields.model import FILE, PART, Field, Fields, FlatView, UnfitOptionError
 from evalgraph.readers.fields.positions import by_position
 from evalgraph.readers.rows import Annotations, combine, complete
 from evalgraph.readers.tables.header import remarks
@@ -24,6 +24,7 @@ _ORDER = (
     *("grade", "rank", "repeat", "source", "title", "body"),
 )
 _DITTO_MARKS = ['"', "''", "〃", "”", "″", '-"-', "ditto", "Ditto"]
+_LIST = r"^\[|\d\s*[;|,]\s*\S*\d"  # a cell with several ids
 _WITHOUT_OPTION = ("fragments", "title", "body")
 
 
@@ -125,6 +126,15 @@ class _Extractor:
                     parts.append(words)
         return pl.concat(parts)
 
+    def parts(self) -> pl.Series | None:
+        """Return each row's PART, where a record lists a text's concepts or a table's header comes again."""
+        text, concept = self.roles["text"], self.roles["concept"]
+        if text.name == FILE or self.decision.options.select:
+            return None
+        if concept.level is not text.level or self.decision.options.prose or concept.sample.str.contains(_LIST).any():
+            return self.view.places(text.level).cast(pl.Int64)
+        return self.view.origin(PART) if PART in self.fields.origin else None
+
     def further(self) -> dict[str, pl.Series]:
         """Return the fields that may filter rows: those without a role, and those named for --keep or negation."""
         decision, view, found = self.decision, self.view, {}
@@ -204,6 +214,7 @@ def _annotations(decision: Decision) -> Annotations:
     if "grade" in roles:
         columns["grade"] = extractor.grades()
     descriptions, further = extractor.descriptions(texts), extractor.further()
+    further |= {} if (parts := extractor.parts()) is None else {PART: parts}
     rows = pl.DataFrame(columns | {f"\0{name}": cells for name, cells in further.items()})
     if "start" in columns:
         rows = _with_valid_spans(rows, decision.fields.label)

@@ -80,6 +80,7 @@ WRAPPER_NAMES = ("annotations", "predictions", "results", "records", "documents"
 _SCORE_WORDS = {"score", "confidence", "probability", "prob", "conf", "similarity", "logit", "logprob"}
 _DISTANCE_WORDS = {"distance", "distances", "dist"}
 _NEGATION_WORDS = {"neg", "negated", "negation", "negex"}
+_PIECE_WORDS = {"sentence", "sent", "section", "paragraph", "passage", "chunk", "segment", "page", "part", "text"}
 _KIND_WORDS = {"category", "class", "group", "kind", "type"}
 _PLACE_WORDS = {"span", "spans", "offset", "offsets", "start", "begin", "end"}
 _SPLIT_WORDS = {"split", "subset", "partition", "fold", "train", "test", "dev"}
@@ -177,6 +178,17 @@ def is_score(name: str) -> bool:
 
 def speaks_of_negation(name: str) -> bool:
     return not _NEGATION_WORDS.isdisjoint(words_of(name.replace(".", " ")))
+
+
+def is_piece(name: str) -> bool:
+    """Return whether it is named like a piece of a text, or like the kind of concept that a record is about."""
+    return is_kind(name) or not _PIECE_WORDS.isdisjoint(words_of(name))
+
+
+def side_of_file(name: str) -> str | None:
+    """Return `expert` for a file's name such as `gold_test`, and `algorithm` for one such as `predictions`."""
+    words = ("gold" if word in ("reference", "expert") else word for word in words_of(name))
+    return next((one.side for one in map(parsed, words) if one.is_firm), None)
 
 
 def is_tally(name: str) -> bool:

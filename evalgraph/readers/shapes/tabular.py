@@ -10,7 +10,7 @@ import polars as pl
 from evalgraph.feedback import shorten
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.fields import names
-from evalgraph.readers.fields.model import FILE, HEADER, ROW, Field, Fields, Nesting, owners_of
+from evalgraph.readers.fields.model import FILE, HEADER, PART, ROW, Field, Fields, Nesting, owners_of
 from evalgraph.readers.tables.grid import Grid
 from evalgraph.readers.tables.header import (
     HeadedGrid,
@@ -181,6 +181,8 @@ def fields_of(label: str, format_name: str, tables: Sequence[tuple[HeadedGrid, s
     origin = {"file": pl.Series([table.grid.label for table, _ in tables]).gather(of_file), "line": cells["#line"]}
     if is_per_text:
         origin["text"] = pl.Series([text for _, text in tables], dtype=pl.String).gather(of_file)
+    elif (blocks := first.blocks()) is not None:
+        origin[PART] = blocks
     top = Nesting()
     found = [
         Field(name or str(number), top, cells[key], (fold(name),) if fold(name) else ())

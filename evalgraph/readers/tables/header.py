@@ -52,6 +52,13 @@ class HeadedGrid:
     def option_name(self, column: str) -> str:
         return (self.names[int(column)] if self.names else None) or str(int(column) + 1)
 
+    def blocks(self) -> pl.Series | None:
+        """Return for each row how often the header has come again above it, or None if it never does."""
+        lines, own = self.grid.cells["line"], self.rows["line"]
+        if own.is_empty() or (lines >= own[0]).sum() == own.len():
+            return None
+        return lines.filter(~lines.is_in(own.implode())).search_sorted(own).cast(pl.Int64)
+
     def describe(self) -> str:
         return listing((shorten(cell, 30) for cell in self.names or self.grid.row(0) if cell), 12)
 

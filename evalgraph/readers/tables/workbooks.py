@@ -45,14 +45,14 @@ def _first_words(sheet: Any) -> str:
 
 
 @contextmanager
-def _workbook(file: InputFile) -> Iterator[Any]:
+def _workbook(file: InputFile, has_formulas: bool = False) -> Iterator[Any]:
     from openpyxl import load_workbook
 
     data = io.BytesIO(file.data())
     try:
         check_archive(file.label, zipfile.ZipFile(data), file.stored_size, MAX_BYTES_IN_MEMORY)
         with warnings.catch_warnings(action="ignore"):  # about styles and other things that are not read
-            yield load_workbook(data, read_only=True, data_only=True, keep_links=False)
+            yield load_workbook(data, read_only=True, data_only=not has_formulas, keep_links=False)
     except InputError:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise
@@ -85,9 +85,23 @@ def _chosen(file: InputFile, workbook: Any, choice: str | None, offers_all: bool
     return found[0]
 
 
-def _grid(label: str, sheet: Any, title: str | None) -> Grid:
-    rows = {}
+def _refuse_uncalculated(file: InputFile, title: str, blanks: set[str]) -> None:
+    """Raise if a blank cell is a formula whose value was never saved, as in a workbook that a script wrote."""
+    with _workbook(file, has_formulas=True) as workbook:
+        (sheet := workbook[title]).reset_dimensions()
+        for cell in (cell for row in sheet.rows for cell in row if cell.data_type == "f" and cell.coordinate in blanks):
+            raise file.error(
+                f"{title}!{cell.coordinate} is a formula with no saved value; open the workbook and save it."
+            )
+
+
+def _grid(file: InputFile, label: str, sheet: Any, title: str | None) -> Grid:
+    rows, blanks = {}, set[str]()
     for number, row in enumerate(sheet.rows, 1):
+        # A formula that gives an empty string has another type, and a cell that is not stored has no place.
+        blanks.update(
+            cell.coordinate for cell in row if cell.value is None and cell.data_type == "n" and hasattr(cell, "row")
+        )
         if any(cells := list(map(_shown, row))):
             while cells[-1] is None:  # a format on empty cells makes a row longer than its values
                 cells.pop()
@@ -96,6 +110,8 @@ def _grid(label: str, sheet: Any, title: str | None) -> Grid:
                 message = "a cell is struck through; delete it if it does not count, or else unstrike it."
                 raise located(label, number, message)
             rows[number] = cells
+    if blanks:
+        _refuse_uncalculated(file, sheet.title, blanks)
     return Grid(label, grid_of_rows(label, list(rows.values()), list(rows)), sheet=title)
 
 
@@ -104,7 +120,7 @@ def read_sheet(file: InputFile, choice: str | None, offers_all: bool) -> Grid:
         return file.grid
     with _workbook(file) as workbook:
         sheet = _chosen(file, workbook, choice, offers_all)
-        return _grid(file.label, sheet, sheet.title if choice or len(workbook.worksheets) > 1 else None)
+        return _grid(file, file.label, sheet, sheet.title if choice or len(workbook.worksheets) > 1 else None)
 
 
 def sheet_titles(file: InputFile) -> list[str]:
@@ -119,7 +135,7 @@ def all_sheets(file: InputFile) -> list[InputFile]:
         label, name = f"{file.label}/{sheet.title}", f"{sheet.title}.xlsx"
         if not is_filled:
             return replace(in_memory(name, b""), label=label)
-        return Sheet(label, name, file.stored_size, file.open_stored, grid=_grid(label, sheet, ALL_SHEETS))
+        return Sheet(label, name, file.stored_size, file.open_stored, grid=_grid(file, label, sheet, ALL_SHEETS))
 
     with _workbook(file) as workbook:
         if not (filled := set(_filled(workbook))):

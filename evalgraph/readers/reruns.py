@@ -1,0 +1,125 @@
+"""A text that is answered more than once: in two files, in two records, or under a second header.
+
+Pooling those answers would score what no run gave, so it is a question.
+"""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import polars as pl
+
+from evalgraph.errors import InputError
+from evalgraph.feedback import listing, plural, shorten
+from evalgraph.options.reading import ReadingOptions, Rule
+from evalgraph.questions import Answer, ask
+from evalgraph.readers.fields import names, values
+from evalgraph.readers.fields.model import FILE, PART
+from evalgraph.readers.file_roles import names_of
+from evalgraph.readers.rows import Annotations
+from evalgraph.readers.tables.header import fold
+
+ANSWER = "#answer"  # a field for --keep, whose value is one of _CHOICES
+_CHOICES = ("last", "first", "all")
+_TEXT = ("source", "repeat", "text")
+# A program that writes one result in pieces may scatter a text's rows over all of them.
+_PIECE = re.compile(r"(?i)(.*[^a-z])?(part|page|shard)[-_ =]?\d+(-[-\da-f]+|-of-\d+)?")
+
+
+def _in_natural_order(labels: pl.Series) -> list[str]:
+    """Sort the files so that `b2` comes before `b10`."""
+    return sorted(labels.drop_nulls().unique(), key=lambda label: re.sub(r"\d+", lambda n: n[0].zfill(20), label))
+
+
+def _answer_numbers(found: Annotations) -> pl.Series:
+    """Number each row's answer, in the order of the files and of their parts."""
+    files = found.rows["file"]
+    places = files.cast(pl.Enum(_in_natural_order(files))).to_physical().cast(pl.Int64).fill_null(0)
+    parts = found.more[PART].fill_null(0) if PART in found.more.columns else 0
+    return (places * 2**32 + parts).alias("answer")
+
+
+def _are_pieces(file_names: list[str]) -> bool:
+    matches = list(map(_PIECE.fullmatch, file_names))
+    return len({match and (match[1], match[2]) for match in matches}) == 1 and all(matches)
+
+
+@dataclass(frozen=True)
+class Reruns:
+    label: str
+    options: ReadingOptions
+    role: str
+    may_name_sources: bool  # False if a path pattern names the source
+
+    @cached_property
+    def _choice(self) -> str | None:
+        given = {rule for rule in map(Rule.of, self.options.keep) if rule.field == ANSWER}
+        if len(given) > 1 or any(not rule.wants_equal or rule.value not in _CHOICES for rule in given):
+            raise InputError(f"{self.label}: --keep takes one of {listing(f'{ANSWER}={one}' for one in _CHOICES)}.")
+        return given.pop().value if given else None
+
+    @property
+    def options_for_contents(self) -> ReadingOptions:
+        return replace(self.options, keep=tuple(one for one in self.options.keep if Rule.of(one).field != ANSWER))
+
+    def chosen(self, found: Annotations) -> Annotations:
+        """Keep the answers that --keep asks for. A row that only tells of a failure or a time replaces none."""
+        if self._choice is None:
+            return found
+        reading = replace(found.reading, keep=(*found.reading.keep, f"{ANSWER}={self._choice}"))
+        is_time = pl.col("seconds").is_not_null() & pl.col("concept").is_null() & pl.col("line").is_null()
+        answer = pl.when(pl.col("failure").is_null() & ~is_time).then("answer")
+        best = {"last": answer.max().over(_TEXT), "first": answer.min().over(_TEXT), "all": answer}[self._choice]
+        kept = found.rows.with_columns(_answer_numbers(found)).select((answer == best).fill_null(True)).to_series()
+        more = found.more.filter(kept) if found.more.width else found.more
+        return replace(found, rows=found.rows.filter(kept), more=more, reading=reading)
+
+    def _is_explained(self, found: Annotations) -> bool:
+        """Return whether a field tells a text's records apart as its pieces, or as what the user said to pool."""
+        pooled = set(map(fold, self.options.unused))
+        fields = (cells for cells in found.more.drop(PART) if names.is_piece(cells.name) or fold(cells.name) in pooled)
+        return any(values.varies_within(found.rows["text"], cells) for cells in fields)
+
+    def _answers_about_files(self, file_names: list[str]) -> list[Answer]:
+        others = [name for name in file_names if names.side_of_file(name) not in (None, self.role)]
+        answers = []
+        for left_out in [others, []] if 0 < len(others) < len(file_names) else [[]]:
+            keep, count = [f"{FILE}!={name}" for name in left_out], len(file_names) - len(left_out)
+            meaning = plural(count, self.role) + f", without {listing(left_out)}" * bool(left_out)
+            answers += [Answer.of(meaning, field=f"source={FILE}", keep=keep)] * self.may_name_sources
+        return answers + [Answer.of("repeats of one algorithm", field=f"repeat={FILE}")] * (self.role == "algorithm")
+
+    def ask(self, found: Annotations) -> None:
+        """Ask if a text comes back after others, with other concepts. One that is only cut in two does not."""
+        has_parts = PART in found.more.columns
+        if self._choice or not (has_parts or found.rows["file"].n_unique() > 1):
+            return
+        rows = found.rows.select(*_TEXT, "concept", "file", "line", "reason", _answer_numbers(found))
+        rows = rows.filter(pl.col("reason").is_null()).drop_nulls("concept")
+        if rows.n_unique([*_TEXT, "answer"]) == rows.n_unique(_TEXT):
+            return
+        rows = rows.sort("source", "repeat", "answer", "line", maintain_order=True)
+        rows = rows.with_columns(stretch=pl.struct(_TEXT).rle_id())
+        rows = rows.filter(pl.col("stretch").n_unique().over(_TEXT) > 1)
+        given = rows.group_by(*_TEXT, "answer", maintain_order=True).agg(
+            pl.col("concept").unique().sort().str.join("\n"), pl.col("file").first()
+        )
+        given = given.filter(pl.col("concept").n_unique().over(_TEXT) > 1)
+        across = given.filter(pl.col("file").n_unique().over(_TEXT) > 1)
+        labels = _in_natural_order(found.rows["file"])
+        name_of = names_of(labels)
+        holds_several = found.rows.n_unique(["file", "text"]) > len(labels)
+        if across.height and holds_several and not _are_pieces(list(name_of.values())):
+            sharing = [name_of[label] for label in _in_natural_order(across["file"])]
+            answers = self._answers_about_files(list(name_of.values()))
+            answers += [Answer.of(f"{sharing[-1]} replaces the earlier answers", keep=f"{ANSWER}=last")]
+            answers += [Answer.of(f"{sharing[0]} replaces the others' answers", keep=f"{ANSWER}=first")]
+            answers += [Answer.of(f"parts of one {self.role}'s work", keep=f"{ANSWER}=all")]
+            ask(f"{listing(sharing, 4)} answer the same texts. What are they?", answers)
+        elif (within := given.filter(pl.len().over(*_TEXT, "file") > 1)).height and not self._is_explained(found):
+            meanings = ("the last one", "the first one", "all together")
+            ask(
+                f"there is more than one answer for {plural(within['text'].n_unique(), 'text')}, such as "
+                f"{shorten(within['text'][0])}. Which counts?",
+                (Answer.of(meaning, keep=f"{ANSWER}={one}") for meaning, one in zip(meanings, _CHOICES, strict=True)),
+            )
