@@ -109,7 +109,9 @@ class Reruns:
         labels = _in_natural_order(found.rows["file"])
         name_of = names_of(labels)
         holds_several = found.rows.n_unique(["file", "text"]) > len(labels)
-        if across.height and holds_several and not _are_pieces(list(name_of.values())):
+        picks = found.rows.select(*_TEXT, "concept", "start", "file").drop_nulls("concept").unique()
+        are_pieces = _are_pieces(list(name_of.values())) and not picks.drop("file").is_duplicated().any()
+        if across.height and holds_several and not are_pieces:
             sharing = [name_of[label] for label in _in_natural_order(across["file"])]
             answers = self._answers_about_files(list(name_of.values()))
             answers += [Answer.of(f"{sharing[-1]} replaces the earlier answers", keep=f"{ANSWER}=last")]

@@ -1,5 +1,6 @@
 """What is refused, or warned of, before any figure is given."""
 
+import re
 import shlex
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ from evalgraph.scoring.setup import Setup
 from evalgraph.store.catalog import Entry, why_lacking
 from evalgraph.store.contents import Contents
 from evalgraph.store.study import Study
+
+_PART = re.compile(r"(?i)(^|[^a-z])((part|shard|chunk|batch)[-_ ]?\d+|train|dev|val(id)?|test)($|[^a-z])")
 
 
 class Caveats(NamedTuple):
@@ -90,6 +93,19 @@ def _thinly_covered(study: Study, setup: Setup, audit: Audit) -> str | None:
     )
 
 
+def _refuse_parts_of_one_run(study: Study, setup: Setup) -> None:
+    """Raise if a glob has made an algorithm of each shard, split or text's file. Each would miss the others' texts."""
+    if len(setup.algorithms) < 2 or setup.protocol.skipped != "count":
+        return
+    texts = {entry.name: study.table(entry, "texts")["id"] for entry in setup.algorithms}
+    parts = [name for name, own in texts.items() if _PART.search(name) or (own.len() == 1 and own[0] == name)]
+    if len(parts) > 1 and pl.concat(texts[name] for name in parts).is_unique().all():
+        raise InputError(
+            f"{listing(parts, 3)} have no text in common, and look like parts of one run; give their folder as one "
+            "algorithm or, to score each on its own texts, give --skipped ignore."
+        )
+
+
 def _without_namespaces(study: Study, setup: Setup) -> str | None:
     entry = study.catalog.thesaurus
     return (
@@ -137,6 +153,7 @@ def doubts_about(study: Study, setup: Setup, audit: Audit) -> Caveats:
     for doubt in doubts:
         if doubt.stops:
             raise InputError(doubt.message)
+    _refuse_parts_of_one_run(study, setup)
     if questions := Failures(study, setup.protocol, setup.experts, setup.algorithms).questions():
         raise QuestionError(questions)
     for source in sources if setup.protocol.unknown == "error" else ():

@@ -197,3 +197,23 @@ def test_an_expert_who_has_left_the_file_does_not_stay_in_the_gold(edited, write
     with pytest.raises(InputError, match="no longer gives the expert (ann|bob)"):
         study.add_expert(write("both.csv", edited))
     assert study.list()["name"].to_list() == ["ann", "bob"]
+
+
+@pytest.mark.parametrize("names", [("part-0", "part-1"), ("d1", "d2"), ("bert_dev", "bert_test")], ids=str)
+def test_a_glob_over_the_parts_of_a_run_does_not_rank_them(names, write, command):
+    write(f"p/{names[0]}.csv", as_csv(BERT[:1])), write(f"p/{names[1]}.csv", as_csv(BERT[1:]))
+    assert "parts of one run" in command(*RUN, "p/*.csv", status=1).stderr
+    assert counts_in(command(*RUN, "p")) == FIRST
+    assert counts_in(command(*RUN, "p/*.csv", "--skipped", "ignore")) == [(0, 1, 1), (1, 0, 0)]
+
+
+def test_pieces_that_repeat_a_pick_may_be_reruns(write, command):
+    write("p/part-1.csv", as_csv(BERT)), write("p/part-2.csv", as_csv([*BERT[:1], *GPT[:1]]))
+    assert "answer the same texts" in command(*RUN, "p", status=1).stderr
+
+
+def test_a_sheet_of_another_kind_is_named_and_can_be_left_out(write, command):
+    write("x.xlsx", workbook(one=[HEADER, BERT[0]], two=[HEADER, BERT[1]], Summary=[("code", "count"), ("C01", 7)]))
+    line = [*RUN, "x.xlsx", "--for", "x.xlsx:sheet=*"]
+    assert "x.xlsx/Summary: there is no column 'doc_id'" in command(*line, status=1).stderr
+    assert counts_in(command(*line, "--keep", "#file!=Summary")) == FIRST

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from evalgraph.errors import InputError
 from evalgraph.feedback import note, plural
 from evalgraph.options.reading import ReadingOptions, Rule
 from evalgraph.readers.fields import values
@@ -66,6 +67,12 @@ class _Extractor:
     def required(self, role: str) -> pl.Series:
         cells = self.ids(role)
         if cells.has_nulls() and (role == "text" or self.fields.is_table):
+            file, column = self.view.origin("file").filter(cells.is_null())[0], self.roles[role]
+            if column.path and file in self.fields.headers and column.path[0] not in self.fields.headers[file]:
+                raise InputError(
+                    f"{file}: there is no column {column.shown}, as the others have; give all the same header, "
+                    "or leave it out with --keep '#file!=NAME'."
+                )
             cure = (
                 "fill it in on every row, also below merged cells" if self.fields.is_table else "give each record one"
             )
