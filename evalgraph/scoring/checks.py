@@ -95,14 +95,12 @@ def _thinly_covered(study: Study, setup: Setup, audit: Audit) -> str | None:
 
 def _refuse_parts_of_one_run(study: Study, setup: Setup) -> None:
     """Raise if a glob has made an algorithm of each shard, split or text's file. Each would miss the others' texts."""
-    if len(setup.algorithms) < 2 or setup.protocol.skipped != "count":
-        return
     texts = {entry.name: study.table(entry, "texts")["id"] for entry in setup.algorithms}
     parts = [name for name, own in texts.items() if _PART.search(name) or (own.len() == 1 and own[0] == name)]
     if len(parts) > 1 and pl.concat(texts[name] for name in parts).is_unique().all():
         raise InputError(
             f"{listing(parts, 3)} have no text in common, and look like parts of one run; give their folder as one "
-            "algorithm or, to score each on its own texts, give --skipped ignore."
+            "algorithm or, to score one on its own texts, give --algorithm NAME --skipped ignore."
         )
 
 

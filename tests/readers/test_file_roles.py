@@ -204,7 +204,7 @@ def test_a_glob_over_the_parts_of_a_run_does_not_rank_them(names, write, command
     write(f"p/{names[0]}.csv", as_csv(BERT[:1])), write(f"p/{names[1]}.csv", as_csv(BERT[1:]))
     assert "parts of one run" in command(*RUN, "p/*.csv", status=1).stderr
     assert counts_in(command(*RUN, "p")) == FIRST
-    assert counts_in(command(*RUN, "p/*.csv", "--skipped", "ignore")) == [(0, 1, 1), (1, 0, 0)]
+    assert counts_in(command(*RUN, "p/*.csv", "--algorithm", names[0], "--skipped", "ignore")) == [(1, 0, 0)]
 
 
 def test_pieces_that_repeat_a_pick_may_be_reruns(write, command):
