@@ -14,7 +14,7 @@ from evalgraph.feedback import listing, plural, shorten
 from evalgraph.options.reading import ReadingOptions, Rule
 from evalgraph.questions import Answer, ask
 from evalgraph.readers.fields import names, values
-from evalgraph.readers.fields.model import FILE, PART
+from evalgraph.readers.fields.model import FILE, PART, UnfitOptionError
 from evalgraph.readers.file_roles import names_of
 from evalgraph.readers.rows import Annotations
 from evalgraph.readers.tables.header import fold
@@ -37,6 +37,10 @@ def _answer_numbers(found: Annotations) -> pl.Series:
     places = files.cast(pl.Enum(_in_natural_order(files))).to_physical().cast(pl.Int64).fill_null(0)
     parts = found.more[PART].fill_null(0) if PART in found.more.columns else 0
     return (places * 2**32 + parts).alias("answer")
+
+
+def _may_hold_several_answers(found: Annotations) -> bool:
+    return PART in found.more.columns or found.rows["file"].n_unique() > 1
 
 
 def _are_pieces(file_names: list[str]) -> bool:
@@ -66,7 +70,11 @@ class Reruns:
         """Keep the answers that --keep asks for. A row that only tells of a failure or a time replaces none."""
         if self._choice is None:
             return found
-        reading = replace(found.reading, keep=(*found.reading.keep, f"{ANSWER}={self._choice}"))
+        written = next(one for one in self.options.keep if Rule.of(one).field == ANSWER)
+        if self._choice != "all" and not _may_hold_several_answers(found):
+            why = "nothing in it shows where one answer ends; keep each run in a file of its own"
+            raise UnfitOptionError(f"{self.label}: --keep {written!r} does not apply, since {why}.", "keep", written)
+        reading = replace(found.reading, keep=(*found.reading.keep, written))
         is_time = pl.col("seconds").is_not_null() & pl.col("concept").is_null() & pl.col("line").is_null()
         answer = pl.when(pl.col("failure").is_null() & ~is_time).then("answer")
         best = {"last": answer.max().over(_TEXT), "first": answer.min().over(_TEXT), "all": answer}[self._choice]
@@ -91,8 +99,7 @@ class Reruns:
 
     def ask(self, found: Annotations) -> None:
         """Ask if a text comes back after others, with other concepts. One that is only cut in two does not."""
-        has_parts = PART in found.more.columns
-        if self._choice or not (has_parts or found.rows["file"].n_unique() > 1):
+        if self._choice or not _may_hold_several_answers(found):
             return
         rows = found.rows.select(*_TEXT, "concept", "file", "line", "reason", _answer_numbers(found))
         rows = rows.filter(pl.col("reason").is_null()).drop_nulls("concept")

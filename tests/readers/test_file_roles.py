@@ -91,7 +91,7 @@ def test_a_study_file_keeps_the_answer(answer, due, write, command):
     assert counts_in(command("run", "--study", "s.toml", "--format", "json")) == due
 
 
-@pytest.mark.parametrize("option", ["--field=source=#file", "--keep=#file!=other"])
+@pytest.mark.parametrize("option", ["--field=source=#file", "--keep=#file!=other", "--keep=#answer=last"])
 def test_the_option_is_refused_for_one_file(option, write, command):
     write("bert.csv", as_csv(BERT))
     assert "does not apply" in command(*RUN, "bert.csv", option, status=1).stderr
