@@ -21,7 +21,7 @@ _INDIFFERENT = {
     *("where", "skipped", "failed", "algorithms", "exclude"),
     *("root", "concept_count", "training", "information"),
 }
-_MOST_SCORED_ANEW = 6
+_FEWEST_DEPTHS, _MOST_DEPTHS, _PREDICTIONS_SCORED_ANEW = 2, 6, 1_500_000
 _Figures = Iterator[tuple[str, int, float]]  # a run, a depth and F1
 
 
@@ -51,9 +51,11 @@ def _at_all_depths(scored: ScoredStudy, hierarchy: Hierarchy, deepest: int) -> _
 
 
 def _scored_anew(scored: ScoredStudy, deepest: int) -> _Figures:
-    """Each depth takes as long as a ranking, so only some are scored. The deepest changes nothing."""
+    """Each depth takes as long as a ranking, so a larger study gets fewer. The deepest changes nothing."""
+    affordable = _PREDICTIONS_SCORED_ANEW // max(1, scored.prediction_count)
+    count = min(_MOST_DEPTHS, max(_FEWEST_DEPTHS, affordable))
     f1 = measure_named("f1", "micro", scored.protocol.rules)
-    for depth in np.unique(np.geomspace(1, deepest, _MOST_SCORED_ANEW + 1).round()).astype(int).tolist():
+    for depth in np.unique(np.geomspace(1, deepest, count + 1).round()).astype(int).tolist():
         with suppress(InputError):  # --within may name a concept below this depth.
             protocol = replace(scored.protocol, roll_up=depth)
             with quietly():

@@ -26,6 +26,9 @@ from evalgraph.store.protection import refuse_overwriting
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+# A second thread saves a tenth of the time, but adds its sections' memory to the peak.
+_MOST_FOR_TWO_THREADS = 2_000_000
+
 
 def _variables(report: ReportData, built: Iterable[Variables]) -> Variables:
     """Collect all template variables but the charts. docs/report.md lists them for authors of templates."""
@@ -106,10 +109,11 @@ def page_of(report: ReportData) -> str:
         return _rendered(report, "brief.html", variables_of(report, ()) | {"brief": Brief(report)})
     _ = report.series, report.effects, report.scored.concepts.hierarchy  # fill shared caches, or fail, up front
     painter.get_ready()  # Import before threads start: an import can switch off warnings for a moment.
-    with ThreadPoolExecutor(1) as helper:  # A second would save no time, and add its sections' memory to the peak.
-        building = [helper.submit(copy_context().run, section.build, report) for section in SECTIONS]
+    with ThreadPoolExecutor(2 if report.scored.prediction_count <= _MOST_FOR_TWO_THREADS else 1) as helpers:
+        slow_first = sorted(SECTIONS, key=lambda section: not section.is_slow)
+        building = {section.id: helpers.submit(copy_context().run, section.build, report) for section in slow_first}
         pictures = _pictures(report)
-    variables = _variables(report, (one.result() for one in building))
+    variables = _variables(report, (building[section.id].result() for section in SECTIONS))
     _write_figures(report.options, pictures)
     variables["charts"] = {picture.name: Markup(picture.svg) for picture in pictures}
     return _rendered(report, "report.html", variables)

@@ -17,6 +17,7 @@ class Section:
     title: str  # in the navigation
     build: Callable[[ReportData], Variables]
     charts: Callable[[ReportData], list[Drawing]] = lambda report: []
+    is_slow: bool = False  # slow sections are started first
 
     @property
     def template(self) -> str:

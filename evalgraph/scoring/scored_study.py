@@ -228,7 +228,12 @@ class ScoredStudy:
     @property
     def keeps_predictions(self) -> bool:
         """Whether all runs are cached. A study too large for that loads one algorithm at a time."""
-        return sum(source.sizes["annotations"] for source in self.setup.algorithms) <= MOST_KEPT_PREDICTIONS
+        return self.prediction_count <= MOST_KEPT_PREDICTIONS
+
+    @property
+    def prediction_count(self) -> int:
+        """The algorithms' annotations before any cut, which is what scoring costs go by."""
+        return sum(source.sizes["annotations"] for source in self.setup.algorithms)
 
     @cached_property
     def _runs(self) -> Mapping[str, Run]:

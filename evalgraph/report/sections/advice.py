@@ -94,4 +94,4 @@ def _build(report: ReportData) -> Variables:
     return {"tables": shown | {"advice": _changes(report, data)}, "no_advice": None, "how": how, "has_data": has_data}
 
 
-SECTION = Section("advice", "Next", _build)
+SECTION = Section("advice", "Next", _build, is_slow=True)

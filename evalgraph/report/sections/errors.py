@@ -226,4 +226,4 @@ def _build(report: ReportData) -> Variables:
     }
 
 
-SECTION = Section("errors", "Errors", _build)
+SECTION = Section("errors", "Errors", _build, is_slow=True)

@@ -342,4 +342,4 @@ def _build(report: ReportData) -> Variables:
     return {"explorer": explorer_of(report), "has_words": report.options.words}
 
 
-SECTION = Section("explorer", "Texts", _build)
+SECTION = Section("explorer", "Texts", _build, is_slow=True)
