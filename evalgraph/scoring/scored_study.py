@@ -232,8 +232,8 @@ class ScoredStudy:
 
     @property
     def prediction_count(self) -> int:
-        """The algorithms' annotations before any cut, which is what scoring costs go by."""
-        return sum(source.sizes["annotations"] for source in self.setup.algorithms)
+        """The algorithms' annotations or mentions before any cut, which is what the cost of scoring goes by."""
+        return sum(max(one.sizes["annotations"], one.sizes.get("spans", 0)) for one in self.setup.algorithms)
 
     @cached_property
     def _runs(self) -> Mapping[str, Run]:
