@@ -74,11 +74,7 @@ def _named_apart(content: NamedAnnotations, one: Input, item: object, inputs: Se
 def _other_text_columns(expert: Annotations, algorithm: NamedAnnotations) -> list[Question]:
     """Ask which of the expert's columns has the text ids. The mismatch shows only once an algorithm is read."""
     texts = algorithm.annotations.rows["text"].unique().implode()
-    fitting = [
-        cells
-        for cells in expert.more.select(pl.col(pl.String))
-        if cells.is_in(texts).any() and not values.is_yes_or_no(cells)
-    ]
+    fitting = [cells for cells in expert.more if cells.is_in(texts).any() and not values.is_yes_or_no(cells)]
     answers = tuple(Answer.of(values.examples(cells), text_column=cells.name) for cells in fitting)
     text = f"its texts ({values.examples(expert.rows['text'])}) are not those of {algorithm.label}. What names them?"
     return [Question(text, answers, is_about_ids=True)] * bool(answers)

@@ -251,9 +251,8 @@ class Doubts:
         elif strays.height and "none" not in source.rules.folds:
             wholes = strays.with_columns(whole=pl.col("id").str.extract(_PIECE_OF_A_TEXT))
             skipped = gold.join(texts, on="text", how="anti")["id"]
-            for piece, whole in (
-                wholes.filter(pl.col("whole").is_in(skipped.implode())).select("id", "whole")[:1].rows()
-            ):
+            if (pieces := wholes.filter(pl.col("whole").is_in(skipped.implode()))).height:
+                piece, whole = pieces.select("id", "whole").row(0)
                 yield Doubt(
                     source,
                     f"it has the text {shorten(piece)}, and not the gold's {shorten(whole)}. If that is a piece of it, "

@@ -73,20 +73,22 @@ class Ownership:
         is_own = is_listed and all(map(self._is_own, earlier))
         self.brought[entry.path] = origin._replace(study_file=self._study_file if is_own else ())
 
+    def _is_read_again_as(self, old: Entry, new: Entry, given: Input) -> bool:
+        """Return whether both come from the same part of one input, and that input gave the old one its name."""
+        known, before, now = self._known.get(old.path), old.reading, new.reading
+        if not (known and known.is_same_input(self.brought[new.path])):
+            return False
+        has_its_name = isinstance(given.given, Path) and old.name == name_of(given.given)
+        is_same_part = before.sheet == now.sheet and before.field("concept") == now.field("concept")
+        return is_same_part and (has_its_name or bool(before.field("source")))
+
     def refuse_left_over(self, brought: Sequence[tuple[Entry, Input, str]]) -> None:
         """Raise if an input no longer gives an expert that the store has from it, since that would stay in the gold."""
         names = {entry.name for entry, _, _ in brought}
+        others = [old for old in self._before.of("expert") if old.name not in names]
         for new, given, label in brought:
-            for old in self._before.of("expert") if given.name is None and new.role == "expert" else ():
-                is_named_by_input = old.reading.field("source") or (
-                    isinstance(given.given, Path) and old.name == name_of(given.given)
-                )
-                is_same_part = (old.reading.sheet, old.reading.field("concept")) == (
-                    new.reading.sheet,
-                    new.reading.field("concept"),
-                )
-                is_same_input = (known := self._known.get(old.path)) and known.is_same_input(self.brought[new.path])
-                if old.name not in names and is_named_by_input and is_same_part and is_same_input:
+            for old in others if given.name is None and new.role == "expert" else ():
+                if self._is_read_again_as(old, new, given):
                     raise InputError(
                         f"{label}: it no longer gives the expert {old.name}, which the store has from it; "
                         f"`remove {shlex.quote(old.name)}` first or, to keep that one, add a copy of the file."

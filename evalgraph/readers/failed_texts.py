@@ -1,7 +1,6 @@
 """Keep a file's failed texts in sight where the user's own options read it, and know nothing of them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -39,8 +38,6 @@ def with_failed_texts(found: Annotations, files: Sequence[InputFile], role: str)
     schema = {name: ROWS[name] for name in ("text", "seconds", "failure", "file")}
     calls = pl.DataFrame(written, schema, orient="row", strict=False)
     calls = calls.sort("failure", maintain_order=True).unique("text", keep="first", maintain_order=True)
-    is_kept = ~found.rows["text"].is_in(calls.drop_nulls("failure")["text"].implode())
-    more = found.more.filter(is_kept) if found.more.width else found.more
-    answered = replace(found, rows=found.rows.filter(is_kept), more=more)
+    answered = found.only(~found.rows["text"].is_in(calls.drop_nulls("failure")["text"].implode()))
     noted = calls.filter(pl.col("seconds").is_not_null() | pl.col("failure").is_not_null())
     return combine([answered, Annotations(complete(noted))]) if noted.height else found

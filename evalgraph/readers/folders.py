@@ -148,10 +148,7 @@ class FolderReader:
         if not strays:
             return found
         self._leave_out(strays, "holding no ids as the other files do")
-        is_kept = ~found.rows["file"].is_in(strays)
-        return replace(
-            found, rows=found.rows.filter(is_kept), more=found.more.filter(is_kept) if found.more.width else found.more
-        )
+        return found.only(~found.rows["file"].is_in(strays))
 
     def _if_alike(self, fields: Fields, files: list[FileToRead], main: Annotations) -> list[Annotations]:
         """Read files of another layout if they hold the same kind of concept as `main`, or else leave them out."""

@@ -64,7 +64,7 @@ def _without_missing_terms(found: Annotations) -> Annotations:
     pattern = r"(?i)^<?(sssom:|https?://w3id\.org/sssom/)NoTermFound>?$"
     has_subject, concept = ~found.rows["text"].str.contains(pattern), pl.col("concept")
     rows = found.rows.with_columns(concept=concept.str.replace(pattern, NO_TERM))
-    return replace(found, rows=rows.filter(has_subject), more=found.more.filter(has_subject))
+    return replace(found, rows=rows).only(has_subject)
 
 
 def _ask_which_count(field: str, cells: pl.Series) -> None:

@@ -43,9 +43,30 @@ def _may_hold_several_answers(found: Annotations) -> bool:
     return PART in found.more.columns or found.rows["file"].n_unique() > 1
 
 
-def _are_pieces(file_names: list[str]) -> bool:
+def _differing_answers(found: Annotations) -> pl.DataFrame:
+    """Return each answer for a text that comes back after others, with other concepts. One cut in two does not."""
+    rows = found.rows.select(*_TEXT, "concept", "file", "line", "reason", _answer_numbers(found))
+    rows = rows.filter(pl.col("reason").is_null()).drop_nulls("concept")
+    if rows.n_unique([*_TEXT, "answer"]) == rows.n_unique(_TEXT):
+        return rows.clear()
+    rows = rows.sort("source", "repeat", "answer", "line", maintain_order=True)
+    rows = rows.with_columns(stretch=pl.struct(_TEXT).rle_id())
+    rows = rows.filter(pl.col("stretch").n_unique().over(_TEXT) > 1)
+    given = rows.group_by(*_TEXT, "answer", maintain_order=True).agg(
+        pl.col("concept").unique().sort().str.join("\n"), pl.col("file").first()
+    )
+    return given.filter(pl.col("concept").n_unique().over(_TEXT) > 1)
+
+
+def _are_pieces(rows: pl.DataFrame, file_names: list[str]) -> bool:
+    """Return whether the files are pieces of one result: each has one text, or all are named so and repeat no pick."""
+    if rows.n_unique(["file", "text"]) <= len(file_names):
+        return True
     matches = list(map(_PIECE.fullmatch, file_names))
-    return len({match and (match[1], match[2]) for match in matches}) == 1 and all(matches)
+    if not all(matches) or len({match and (match[1], match[2]) for match in matches}) > 1:
+        return False
+    picks = rows.select(*_TEXT, "concept", "start", "file").drop_nulls("concept").unique()
+    return not picks.drop("file").is_duplicated().any()
 
 
 @dataclass(frozen=True)
@@ -79,8 +100,7 @@ class Reruns:
         answer = pl.when(pl.col("failure").is_null() & ~is_time).then("answer")
         best = {"last": answer.max().over(_TEXT), "first": answer.min().over(_TEXT), "all": answer}[self._choice]
         kept = found.rows.with_columns(_answer_numbers(found)).select((answer == best).fill_null(True)).to_series()
-        more = found.more.filter(kept) if found.more.width else found.more
-        return replace(found, rows=found.rows.filter(kept), more=more, reading=reading)
+        return replace(found.only(kept), reading=reading)
 
     def _is_explained(self, found: Annotations) -> bool:
         """Return whether a field tells a text's records apart as its pieces, or as what the user said to pool."""
@@ -98,27 +118,11 @@ class Reruns:
         return answers + [Answer.of("repeats of one algorithm", field=f"repeat={FILE}")] * (self.role == "algorithm")
 
     def ask(self, found: Annotations) -> None:
-        """Ask if a text comes back after others, with other concepts. One that is only cut in two does not."""
-        if self._choice or not _may_hold_several_answers(found):
+        if self._choice or not _may_hold_several_answers(found) or (given := _differing_answers(found)).is_empty():
             return
-        rows = found.rows.select(*_TEXT, "concept", "file", "line", "reason", _answer_numbers(found))
-        rows = rows.filter(pl.col("reason").is_null()).drop_nulls("concept")
-        if rows.n_unique([*_TEXT, "answer"]) == rows.n_unique(_TEXT):
-            return
-        rows = rows.sort("source", "repeat", "answer", "line", maintain_order=True)
-        rows = rows.with_columns(stretch=pl.struct(_TEXT).rle_id())
-        rows = rows.filter(pl.col("stretch").n_unique().over(_TEXT) > 1)
-        given = rows.group_by(*_TEXT, "answer", maintain_order=True).agg(
-            pl.col("concept").unique().sort().str.join("\n"), pl.col("file").first()
-        )
-        given = given.filter(pl.col("concept").n_unique().over(_TEXT) > 1)
         across = given.filter(pl.col("file").n_unique().over(_TEXT) > 1)
-        labels = _in_natural_order(found.rows["file"])
-        name_of = names_of(labels)
-        holds_several = found.rows.n_unique(["file", "text"]) > len(labels)
-        picks = found.rows.select(*_TEXT, "concept", "start", "file").drop_nulls("concept").unique()
-        are_pieces = _are_pieces(list(name_of.values())) and not picks.drop("file").is_duplicated().any()
-        if across.height and holds_several and not are_pieces:
+        name_of = names_of(_in_natural_order(found.rows["file"]))
+        if across.height and not _are_pieces(found.rows, list(name_of.values())):
             sharing = [name_of[label] for label in _in_natural_order(across["file"])]
             answers = self._answers_about_files(list(name_of.values()))
             answers += [Answer.of(f"{sharing[-1]} replaces the earlier answers", keep=f"{ANSWER}=last")]

@@ -33,6 +33,11 @@ class Annotations:
     options: ReadingOptions | None = None  # the options it was read with, including a known producer's
     tokens: pl.DataFrame = field(default_factory=TOKENS.to_frame)
 
+    def only(self, is_kept: pl.Series) -> "Annotations":
+        """Return the rows that the mask selects, with their further fields."""
+        more = self.more.filter(is_kept) if self.more.width else self.more
+        return replace(self, rows=self.rows.filter(is_kept), more=more)
+
 
 def storable(text: str) -> str:
     """Replace lone surrogates, which JSON can spell but UTF-8 cannot store."""

@@ -16,7 +16,7 @@ from evalgraph.questions import Answer, Question, QuestionError, ask, ask_again,
 from evalgraph.readers.entity_types import of_types
 from evalgraph.readers.failed_texts import with_failed_texts
 from evalgraph.readers.fields.evidence import Evidence
-from evalgraph.readers.fields.model import UnfitOptionError
+from evalgraph.readers.fields.model import PART, UnfitOptionError
 from evalgraph.readers.file_roles import FileRoles
 from evalgraph.readers.files import InputFile, files_in, in_memory, paths_of, without_oversized
 from evalgraph.readers.folders import FolderReader, described
@@ -234,6 +234,7 @@ class SourceReader:
             _ask_about_repeats(found)
         if not offers_sources():  # A field that names several sources would explain the further answers.
             reruns.ask(found)
+        found = replace(found, more=found.more.drop(PART, strict=False))  # It is no field of the input.
         offsets = options.offsets if found.rows["start"].count() else None
         reading = replace(found.reading, offsets=offsets, types=options.type)
         return replace(found, rows=of_types(found.rows, options.type, label), reading=reading, options=options), obeyed

@@ -17,7 +17,7 @@ from evalgraph.readers.fields.positions import by_position
 from evalgraph.readers.rows import Annotations, combine, complete
 from evalgraph.readers.tables.header import remarks
 from evalgraph.readers.tables.ids import refuse_lost_ids, without_zeros
-from evalgraph.readers.tables.numbers import as_numbers, checked_numbers
+from evalgraph.readers.tables.numbers import NOT_A_NUMBER, as_numbers, checked_numbers
 from evalgraph.reading import CALL_COLUMNS, FILE_NAME, TEXT_FIELDS, Reading, Use
 
 _ORDER = (
@@ -96,7 +96,7 @@ class _Extractor:
             return {"concept": concepts}
         # R and pandas write NA or NaN for the concept and score of a text on which nothing was found.
         both = pl.DataFrame({"concept": concepts, "score": self.cells("score")})
-        is_missing = pl.all_horizontal(pl.all().is_in(["NA", "NaN", "nan"]).fill_null(True))
+        is_missing = pl.all_horizontal(pl.all().is_in(NOT_A_NUMBER).fill_null(True))
         both = both.select(pl.when(~is_missing).then(pl.all()).name.keep())
         return {"concept": both["concept"], "score": self.numbers("score", both["score"])}
 

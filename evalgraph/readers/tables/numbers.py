@@ -8,6 +8,8 @@ from evalgraph.readers.tables.grid import Locator
 _WITH_COMMA = r"^[+-]?\d*,\d+([eE][+-]?\d+)?%?$"
 _THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
 
+NOT_A_NUMBER = ["NA", "NaN", "nan"]  # what R and pandas write for a missing one
+
 
 def as_numbers(cells: pl.Series) -> pl.Series:
     """The cells as floats, with null where one is not a number."""
