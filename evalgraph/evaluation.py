@@ -19,6 +19,7 @@ from evalgraph.analysis.other_conventions import note_other_conventions
 from evalgraph.analysis.ranking import Rankings, design_choices
 from evalgraph.analysis.saved import results_of
 from evalgraph.analysis.tree import USUAL_LEVELS, tree
+from evalgraph.errors import InputError
 from evalgraph.feedback import note
 from evalgraph.options.arguments import checks_arguments
 from evalgraph.options.declaration import as_tuple, require_choice, require_count, takes
@@ -53,6 +54,7 @@ class Evaluation:
         """`options` are those of the `run` that made it."""
         self._scored, self._backend, self._rankings = scored, backend, Rankings(scored)
         self._options, self._overview = options or ReportOptions(), overview
+        self._review: Mapping[str, Any] = {}  # a study file's [review]
         # What gives another command this study and protocol. The command line puts in what was typed.
         places = {"--store": backend.path, "--endpoint": backend.url}.items()
         self._arguments = scored.protocol.arguments(but=Protocol(), whole_paths=True)
@@ -235,21 +237,27 @@ class Evaluation:
 
     def review(
         self,
-        output: str | os.PathLike[str],
+        output: str | os.PathLike[str] | None = None,
         *,
         outcome: str | Iterable[str] | None = None,
         sample: int | None = None,
-        seed: int = 0,
+        seed: int | None = None,
         force: bool = False,
     ) -> Path:
         """Write the unjudged false alarms, or a random `sample` of them, to an .xlsx, .csv or .tsv sheet.
 
         The `outcome` `fn` gives the gold that no algorithm finds, and with `fp` beside it the two are mixed.
+        What is left out comes from the study file's [review].
         """
         from evalgraph.report.sheet import write_sheet
 
-        require_count("sample", sample)
-        return write_sheet(self._backend, self._scored, Path(output), as_tuple(outcome), sample, seed, force)
+        given = {"output": output, "outcome": outcome or None, "sample": sample, "seed": seed}
+        own = {**self._review, **{name: value for name, value in given.items() if value is not None}}
+        if "output" not in own:
+            raise InputError("The sheet needs a file; give -o sheet.xlsx, or output under a study file's [review].")
+        require_count("sample", own.get("sample"))
+        how = as_tuple(own.get("outcome")), own.get("sample"), own.get("seed", 0)
+        return write_sheet(self._backend, self._scored, Path(own["output"]), *how, force)
 
     def table(
         self,

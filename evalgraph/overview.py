@@ -17,7 +17,7 @@ from evalgraph.options.keywords import ProtocolKeywords
 from evalgraph.protocol import Protocol
 from evalgraph.report.paper import PAPER_STYLES, by_datasets
 from evalgraph.study_file.plan import Plan, plan_of
-from evalgraph.study_file.running import evaluated, protect, read_inputs, tables_of, write, write_outputs
+from evalgraph.study_file.running import check, evaluated, read_inputs, tables_of, write, write_report
 from evalgraph.workspace import Workspace
 
 
@@ -50,7 +50,7 @@ class Overview:
         if not plan.datasets:
             raise InputError(f"{plan.whole.file} has no datasets; use Workspace.run(study=…).")
         for job in (plan.whole, *plan.jobs) if is_run else ():
-            protect(job)
+            check(job)
         evaluations = {}
         with ExitStack() as stack:
             stack.enter_context(strictly(plan.whole.strict))
@@ -67,10 +67,13 @@ class Overview:
 
     def _write(self) -> None:
         whole, jobs = self._plan.whole, self._plan.datasets
-        files = tables_of(whole, self.table)
+        files = tables_of(whole, self)
+        for name, job in jobs.items():
+            with strictly(job.strict), about(f"Dataset {name}"):
+                files |= tables_of(job, self.evaluations[name])
         for name, job in jobs.items():
             with about(f"Dataset {name}"):
-                write_outputs(self.evaluations[name], job, {})
+                write_report(self.evaluations[name], job)
         if output := whole.report.get("output"):  # Each dataset's report has written its part.
             note(f"Wrote {output}.")
         write(files)

@@ -18,7 +18,7 @@ from evalgraph.feedback import strictly
 from evalgraph.ingest.doubts import check
 from evalgraph.options.annotating import ANNOTATE_OPTIONS, AnnotatingOptions
 from evalgraph.options.arguments import checks_arguments
-from evalgraph.options.declaration import as_tuple, takes
+from evalgraph.options.declaration import takes
 from evalgraph.options.inputs import listed
 from evalgraph.options.keywords import (
     AlgorithmKeywords,
@@ -42,9 +42,9 @@ from evalgraph.options.reading import (
     ReadingOptions,
 )
 from evalgraph.options.report import ReportOptions, report_options
+from evalgraph.options.serving import USUAL_HOST, USUAL_PORT
 from evalgraph.protocol import Protocol
 from evalgraph.scoring.scored_study import score
-from evalgraph.server.settings import Settings
 from evalgraph.store.backends.disk import DiskBackend
 from evalgraph.store.backends.memory import MemoryBackend
 from evalgraph.store.interface import Backend
@@ -319,32 +319,32 @@ class Workspace:
     @takes(*report_options("ranking"), *Protocol.declared())
     def serve(
         self,
-        host: str = Settings.host,
-        port: int = Settings.port,
+        host: str = USUAL_HOST,
+        port: int = USUAL_PORT,
         *,
         token: str | bool | None = None,
         cors: str | Iterable[str] | None = None,
         allow_host: str | Iterable[str] | None = None,
-        timeout: float = Settings.timeout,
-        max_memory: int = Settings.max_memory,
-        max_query: int = Settings.max_query,
-        max_result: float = Settings.max_result,
-        workers: int = Settings.workers,
+        timeout: float | None = None,
+        max_memory: int | None = None,
+        max_query: int | None = None,
+        max_result: float | None = None,
+        workers: int | None = None,
+        study: str | os.PathLike[str] | None = None,
+        dataset: str | None = None,
         **options: Unpack[ServeKeywords],
     ) -> None:
         """Serve the store read-only until interrupted. `options` are for the live report.
 
-        Beyond loopback a token is made and printed, unless one is given or `token` is False.
+        Beyond loopback a token is made and printed, unless one is given or `token` is False. With a `study` file, this
+        serves the file's inputs in place of the store. The defaults are its [serve], and then the command's.
         """
         from evalgraph.server.app import serve
+        from evalgraph.study_file.serving import as_served
 
-        protocol, limits = Protocol.among(options), (timeout, max_memory, max_query, max_result, workers)
-        serve(
-            self._backend,
-            Settings(host, port, token, as_tuple(cors), as_tuple(allow_host), *limits),
-            protocol,
-            ReportOptions.among(options),
-        )
+        access = {"host": host, "port": port, "token": token, "cors": cors, "allow_host": allow_host}
+        limits = {"timeout": timeout, "max_memory": max_memory, "max_query": max_query, "max_result": max_result}
+        serve(*as_served(self._backend, study, dataset, {**access, **limits, "workers": workers}, options))
 
     def list(self) -> pl.DataFrame:
         """What the store holds."""

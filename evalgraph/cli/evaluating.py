@@ -1,6 +1,5 @@
 """Commands that evaluate. Each is a few lines over the method of the same name."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,22 +9,9 @@ from evalgraph.cli.group import cli
 from evalgraph.feedback import note
 
 if TYPE_CHECKING:
-    from polars import DataFrame
-
     from evalgraph.evaluation import Evaluation
 
-_CHANGES_SHOWN = 8
-_prints_evaluation = shared.combined(shared.prints_table, shared.with_evaluation)
-
-
-def _for_each_measure(
-    method: Callable[..., "DataFrame"], measures: tuple[str, ...], options: dict[str, Any]
-) -> "DataFrame":
-    from polars import concat
-
-    return concat([method(measure=measure, **options) for measure in measures] or [method(**options)]).unique(
-        maintain_order=True
-    )
+_prints_evaluation = shared.combined(shared.format_option, shared.with_evaluation)
 
 
 @cli.command(draws_charts=True)
@@ -45,18 +31,15 @@ def report(evaluation: "Evaluation", **options: Any) -> None:
 @shared.ranking_options
 @shared.baselines_option
 @shared.breakdown_option
-@shared.format_option
-@shared.with_evaluation
-def ranking(evaluation: "Evaluation", format: str | None, **options: Any) -> None:
+@_prints_evaluation
+def ranking(evaluation: "Evaluation", **options: Any) -> None:
     """Rank the algorithms, with 95% intervals and tiers.
 
     \b
     Example:
       evalgraph ranking --rank-by cv_f1 --baselines
     """
-    from evalgraph.analysis.ranking import for_printing
-
-    shared.print_table(for_printing(evaluation.ranking(**options), format), format)
+    shared.print_command(evaluation, **options)
 
 
 @cli.command()
@@ -71,7 +54,7 @@ def ranking(evaluation: "Evaluation", format: str | None, **options: Any) -> Non
 @shared.baselines_option
 @shared.breakdown_option
 @_prints_evaluation
-def counts(evaluation: "Evaluation", by: str, show_query: bool, **options: Any) -> "DataFrame | None":
+def counts(evaluation: "Evaluation", by: str, show_query: bool, format: str, **options: Any) -> None:
     """Count TP, FP, FN and TN.
 
     \b
@@ -79,11 +62,10 @@ def counts(evaluation: "Evaluation", by: str, show_query: bool, **options: Any) 
       evalgraph counts --by text --top 5 --format csv
     """
     if not show_query:
-        return evaluation.counts(by, **options)
+        return shared.print_command(evaluation, format, by=by, **options)
     if any(options.values()) or shared.is_given("format"):
         raise click.UsageError("--show-query prints no table; leave out --baselines, --breakdown and --format.")
-    shared.print_result(evaluation.counts_query(by), nl=False)
-    return None
+    return shared.print_result(evaluation.counts_query(by), nl=False)
 
 
 @cli.command()
@@ -94,14 +76,14 @@ def counts(evaluation: "Evaluation", by: str, show_query: bool, **options: Any) 
 @shared.baselines_option
 @shared.breakdown_option
 @_prints_evaluation
-def metrics(evaluation: "Evaluation", measures: tuple[str, ...], **options: Any) -> "DataFrame":
+def metrics(evaluation: "Evaluation", **options: Any) -> None:
     """Compute measures; by default the six rates, F1, AP and ROC area.
 
     \b
     Example:
       evalgraph metrics -m f1@5 -m ndcg@5 --average text --intervals
     """
-    return evaluation.metrics(*measures, **options)
+    shared.print_command(evaluation, **options)
 
 
 @cli.command()
@@ -115,42 +97,42 @@ def metrics(evaluation: "Evaluation", measures: tuple[str, ...], **options: Any)
 @click.option("--bins", type=shared.POSITIVE, metavar="N", help="N equal steps of the score range, not every score.")
 @shared.baselines_option
 @_prints_evaluation
-def curves(evaluation: "Evaluation", **options: Any) -> "DataFrame":
+def curves(evaluation: "Evaluation", **options: Any) -> None:
     """List the PR and ROC curves, their hulls, or calibration.
 
     \b
     Example:
       evalgraph curves --bins 10
     """
-    return evaluation.curves(**options)
+    shared.print_command(evaluation, **options)
 
 
 @cli.command()
 @shared.measures_option
 @shared.baselines_option
 @_prints_evaluation
-def cutoffs(evaluation: "Evaluation", measures: tuple[str, ...], **options: Any) -> "DataFrame":
+def cutoffs(evaluation: "Evaluation", **options: Any) -> None:
     """Find each algorithm's best threshold and k, and cross-validate them.
 
     \b
     Example:
       evalgraph cutoffs -m f2
     """
-    return _for_each_measure(evaluation.cutoffs, measures, options)
+    shared.print_command(evaluation, **options)
 
 
 @cli.command()
 @click.option("--ratio", type=float, help="What a miss costs, in false alarms. Without it, every range is listed.")
 @shared.baselines_option
 @_prints_evaluation
-def costs(evaluation: "Evaluation", **options: Any) -> "DataFrame":
+def costs(evaluation: "Evaluation", **options: Any) -> None:
     """Say which algorithm and threshold are cheapest at which costs.
 
     \b
     Example:
       evalgraph costs --ratio 5
     """
-    return evaluation.costs(**options)
+    shared.print_command(evaluation, **options)
 
 
 @cli.command()
@@ -160,25 +142,14 @@ def costs(evaluation: "Evaluation", **options: Any) -> "DataFrame":
 @shared.seed_option
 @shared.baselines_option
 @_prints_evaluation
-def compare(evaluation: "Evaluation", measures: tuple[str, ...], **options: Any) -> "DataFrame":
+def compare(evaluation: "Evaluation", **options: Any) -> None:
     """Test the differences between algorithms, or between design choices.
 
     \b
     Example:
       evalgraph compare -m f1 --pattern '{weighting}-{stemming}-{vocabulary}'
     """
-    return evaluation.compare(*measures, **options)
-
-
-def _print_changes(evaluation: "Evaluation", old: str, new: str, style: str | None) -> None:
-    for show in ("texts", "concepts")[: 1 if evaluation.protocol.get("level") == "span" else 2]:
-        rows = evaluation.diff(old, new, show=show)
-        better, worse = rows.filter(rows["net"] > 1e-9), rows.filter(rows["net"] < -1e-9).reverse()
-        shared.print_result(f"\n{show.capitalize()}: {better.height:,} with fewer errors, {worse.height:,} with more.")
-        if rows.height:
-            is_cut = rows.height > 2 * _CHANGES_SHOWN
-            shared.print_result(f"These changed most; --show {show} lists all.\n" * is_cut)
-            shared.print_table(rows.head(_CHANGES_SHOWN).vstack(rows.tail(_CHANGES_SHOWN)) if is_cut else rows, style)
+    shared.print_command(evaluation, **options)
 
 
 @cli.command()
@@ -195,8 +166,7 @@ def _print_changes(evaluation: "Evaluation", old: str, new: str, style: str | No
 @shared.measures_option
 @shared.average_option
 @shared.seed_option
-@shared.format_option
-@shared.with_evaluation
+@_prints_evaluation
 def diff(
     evaluation: "Evaluation",
     old: str,
@@ -204,7 +174,7 @@ def diff(
     measures: tuple[str, ...],
     show: str | None,
     fail_below: float | None,
-    format: str | None,
+    format: str,
     **options: Any,
 ) -> None:
     """Say whether algorithm NEW is better than OLD, and what it mended and broke.
@@ -215,11 +185,9 @@ def diff(
     """
     # When --show lists errors, the measures apply only to --fail-below.
     if show not in (None, "measures") and fail_below is not None:
-        shared.print_table(evaluation.diff(old, new, show=str(show)), format)
+        shared.print_command(evaluation, format, old=old, new=new, show=show)
     else:
-        shared.print_table(evaluation.diff(old, new, *measures, show=show or "measures", **options), format)
-    if not show and format in ("table", "markdown"):
-        _print_changes(evaluation, old, new, format)
+        shared.print_command(evaluation, format, old=old, new=new, measures=measures, show=show, **options)
     if fail_below is not None:
         evaluation.diff(old, new, *measures, fail_below=fail_below, **options)
 
@@ -255,14 +223,14 @@ def diff(
 @click.option("--concept", multiple=True, metavar="ID", help="Only of this concept. Repeatable.")
 @shared.baselines_option
 @_prints_evaluation
-def errors(evaluation: "Evaluation", **options: Any) -> "DataFrame":
+def errors(evaluation: "Evaluation", **options: Any) -> None:
     """List the false alarms and misses with their kinds, or summarise them.
 
     \b
     Example:
       evalgraph errors --algorithm tf-idf --outcome fp --kind broader
     """
-    return evaluation.errors(**options)
+    shared.print_command(evaluation, **options)
 
 
 @cli.command()
@@ -275,16 +243,15 @@ def errors(evaluation: "Evaluation", **options: Any) -> "DataFrame":
     metavar="N",
     help="How many levels to show below CONCEPT, or from the top.",
 )
-@shared.format_option
-@shared.with_evaluation
-def tree(evaluation: "Evaluation", concept: str | None, depth: int, format: str | None) -> None:
+@_prints_evaluation
+def tree(evaluation: "Evaluation", **options: Any) -> None:
     """Count hits and errors at and below each concept of the thesaurus.
 
     \b
     Example:
       evalgraph tree --depth 3 --algorithm tf-idf
     """
-    shared.print_table(evaluation.tree(concept, depth=depth, indented=format in (None, "table")), format)
+    shared.print_command(evaluation, **options)
 
 
 @cli.command()
@@ -298,11 +265,11 @@ def tree(evaluation: "Evaluation", concept: str | None, depth: int, format: str 
 @shared.measures_option
 @shared.average_option
 @_prints_evaluation
-def agreement(evaluation: "Evaluation", measures: tuple[str, ...], **options: Any) -> "DataFrame":
+def agreement(evaluation: "Evaluation", **options: Any) -> None:
     """Judge the experts: agreement, the human level, likely omissions, and what judges said.
 
     \b
     Example:
       evalgraph agreement --show human-level
     """
-    return _for_each_measure(evaluation.agreement, measures, options)
+    shared.print_command(evaluation, **options)

@@ -29,12 +29,14 @@ def _measures(command: str, options: Mapping[str, Any], jobs: Iterable["Job"]) -
     spellings = [*options.get("measures", ()), options.get("rank_by")]
     for job in jobs:
         spellings.append(job.report.get("rank_by"))
-        spellings += (one for table in job.tables if command == "run" for one in as_tuple(table.get("measures")))
+        for _, table in job.written_tables if command == "run" else ():
+            spellings += (*as_tuple(table.get("measures")), table.get("rank_by"))
     return [spelling for spelling in spellings if spelling]
 
 
 def _options_used(command: str, options: Mapping[str, Any], jobs: Iterable["Job"]) -> set[str]:
     from evalgraph.measures.registry import measure_named
+    from evalgraph.study_file.command_keys import resamples
 
     if command == "methods" or options.get("write_study"):  # These write down every option.
         return set(_WHAT_THEY_ARE_FOR)
@@ -44,10 +46,7 @@ def _options_used(command: str, options: Mapping[str, Any], jobs: Iterable["Job"
     is_about_tree = command == "tree" or options.get("breakdown") in ("branch", "depth") or is_number(roll_up)
     if command in _WRITE_THE_REPORT or is_about_tree or options.get("show") == "branches":
         obeyed.add("root")
-    only_lists_changes = (
-        options.get("show") not in (None, "measures", "changes", "texts-needed") and options.get("fail_below") is None
-    )
-    if options.get("intervals", True) and not only_lists_changes:
+    if resamples(options):
         obeyed.add("seed")
     return obeyed
 

@@ -7,7 +7,6 @@ import click
 
 from evalgraph.cli import options as shared
 from evalgraph.cli.group import cli
-from evalgraph.feedback import printable
 from evalgraph.protocol import PREDICTION_OPTIONS, TUNING_OPTIONS
 
 if TYPE_CHECKING:
@@ -31,26 +30,15 @@ if TYPE_CHECKING:
 @shared.force_option
 @shared.format_option
 @shared.with_evaluation
-def advise(evaluation: "Evaluation", format: str | None, list_file: str | None, **options: Any) -> None:
+def advise(evaluation: "Evaluation", list_file: str | None, **options: Any) -> None:
     """Say what to do next about ALGORITHM, by default the leader.
 
     \b
     Example:
       evalgraph advise --show texts-needed --difference 0.01
     """
-    table = evaluation.advise(output=list_file, **options)  # A study file's `output` is its report, not this list.
-    if format in ("csv", "tsv") and "how" in table.columns:
-        # A space keeps options from being taken for a formula. The usual apostrophe would open a quote in a shell.
-        table = table.with_columns(table["how"].str.replace("^-", " -"))
-    if format != "table" or "how" not in table.columns:
-        return shared.print_table(table, format)
-    # A command is too long for a column, and must not be cut.
-    shared.print_table(table.drop("how"), format)
-    helping = table.filter("helps").select("change", "how").rows()
-    lines = [f"{change}: {printable(how)}" for change, how in helping]
-    return shared.print_result(
-        "\n".join(["", "How to get those that help:", *lines] if lines else ["", "No change helps."])
-    )
+    # A study file's `output` is its report, not this list.
+    shared.print_command(evaluation, output=list_file, **options)
 
 
 @cli.command()
@@ -78,7 +66,7 @@ def combine(evaluation: "Evaluation", names: tuple[str, ...], **options: Any) ->
 
 
 @cli.command()
-@click.option("-o", "--output", required=True, metavar="SHEET", help="Where to write it: .xlsx, .csv or .tsv.")
+@click.option("-o", "--output", metavar="SHEET", help="Where to write it: .xlsx, .csv or .tsv.")
 @click.option(
     "--outcome",
     type=shared.choice("fp", "fn"),

@@ -106,6 +106,10 @@ breakdown_option = click.option(
 )
 
 
+def _command_name() -> str:
+    return str(click.get_current_context().command.name)
+
+
 def is_given(name: str) -> bool:
     return click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT
 
@@ -154,10 +158,11 @@ def with_workspace(command: Command) -> Command:
 
 @contextmanager
 def _from_study_file(
-    plan: "Plan", options: dict[str, Any], takes_datasets: bool, keeps: bool
+    plan: "Plan", options: dict[str, Any], takes_datasets: bool, keeps: Callable[[dict[str, Any]], object]
 ) -> Iterator["Evaluation | Overview"]:
-    """Evaluate a study file, and fill in the command's `options` from its [report]."""
+    """Evaluate a study file, and fill in the command's `options` from its [report] or [review]."""
     from evalgraph.overview import Overview
+    from evalgraph.study_file.command_keys import inherited
     from evalgraph.study_file.running import evaluated, read_inputs
     from evalgraph.workspace import Workspace
 
@@ -168,20 +173,15 @@ def _from_study_file(
             yield overview
         return
     job = plan.only_job()
-    # A command that does not rank takes only the seed: [report]'s other keys describe the ranking.
-    shared = {
-        name: value
-        for name, value in job.report.items()
-        if name in options and ("rank_by" in options or name == "seed")
-    }
-    options |= shared | {name: value for name, value in given(options).items() if name in options}
+    own = job.defaults.get(_command_name(), {})
+    options |= {**inherited(job.report, options), **own, **typed(options)}
     refuse_idle_options(options)
-    if keeps and not (job.place.get("store") or job.place.get("endpoint")):
+    if keeps(options) and not (job.place.get("store") or job.place.get("endpoint")):
         raise click.UsageError("This needs a store to keep what it makes; name one in the study file, or by --store.")
     with strictly(job.strict), Workspace._at(job.place) as workspace:
         request = read_inputs(backend := workspace._backend, job)
         with backend.transaction():
-            yield evaluated(backend, replace(job, report={}), request, keeps)
+            yield evaluated(backend, replace(job, report={}), request, bool(keeps(options)))
 
 
 def _as_typed(evaluation: "Evaluation", protocol: dict[str, Any], places: dict[str, Any]) -> list[Argument]:
@@ -227,7 +227,7 @@ def with_evaluation(
             from evalgraph.study_file.plan import plan_of
 
             plan = plan_of(study, dataset, given(protocol) | place | {"for_": for_}, needs_output=True)
-            with _from_study_file(plan, options, takes_datasets, bool(keeps(options))) as evaluation:
+            with _from_study_file(plan, options, takes_datasets, keeps) as evaluation:
                 return run(evaluation)
         if for_:
             raise click.UsageError(
@@ -251,6 +251,14 @@ def print_table(table: "pl.DataFrame", style: str | None) -> None:
     from evalgraph.output import tables
 
     tables.print_table(table, style)
+
+
+def print_command(evaluation: "Evaluation | Overview", /, format: str, **options: Any) -> None:
+    """Print the current command's table, by the code that writes it for a study file."""
+    from evalgraph.output.tables import print_text
+    from evalgraph.study_file.commands import printed
+
+    print_text(printed(evaluation, _command_name(), format, **options))
 
 
 def prints_table(command: Command) -> Command:

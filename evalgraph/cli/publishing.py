@@ -10,7 +10,7 @@ from evalgraph.cli import options as shared
 from evalgraph.cli.group import cli
 from evalgraph.cli.idle_options import refuse_idle_options
 from evalgraph.feedback import note
-from evalgraph.server.settings import Settings
+from evalgraph.options.serving import Settings
 
 if TYPE_CHECKING:
     from evalgraph.evaluation import Evaluation
@@ -106,17 +106,24 @@ def import_(workspace: "Workspace", path: str, replace: bool) -> None:
 @click.option("--workers", type=shared.POSITIVE, default=Settings.workers, help="How many queries run at once.")
 @shared.ranking_options
 @shared.protocol_options
-@shared.with_workspace
-def serve(workspace: "Workspace", token: str | None, no_token: bool, **options: Any) -> None:
+@shared.study_options
+@shared.store_options
+def serve(study: str | None, dataset: str | None, token: str | None, no_token: bool, **options: Any) -> None:
     """Serve the live report and a read-only SPARQL endpoint.
 
     \b
     Example:
       evalgraph serve --port 8000 --cors https://yasgui.example.org
     """
+    from evalgraph.study_file.plan import plan_of
+    from evalgraph.workspace import Workspace
+
     if no_token and token is not None:
         raise click.UsageError("--no-token goes with neither --token nor EVALGRAPH_TOKEN; leave one out.")
-    refuse_idle_options(options)
+    place = shared.named_place(options)
+    job = plan_of(study, dataset, place).only_job() if study else None
+    refuse_idle_options(options, [job] if job else [])
     if token is None:  # Click takes an empty variable for an unset one.
         token = os.environ.get("EVALGRAPH_TOKEN")
-    workspace.serve(token=False if no_token else token, **options)
+    with Workspace._at(job.place) if job else shared.workspace_at(place) as workspace:
+        workspace.serve(token=False if no_token else token, study=study, dataset=dataset, **shared.typed(options))

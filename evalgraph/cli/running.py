@@ -92,14 +92,14 @@ def run(
 @shared.seed_option
 @shared.baselines_option
 @partial(shared.with_evaluation, takes_datasets=True)
-def table(evaluation: "Evaluation | Overview", measures: tuple[str, ...], **options: Any) -> None:
+def table(evaluation: "Evaluation | Overview", **options: Any) -> None:
     """Print a table for a paper: algorithms by measures, or by a study file's datasets.
 
     \b
     Example:
       evalgraph table -m f1 -m ndcg@5 --format latex
     """
-    shared.print_result(evaluation.table(*measures, **options), nl=False)
+    shared.print_command(evaluation, **options)
 
 
 @cli.command()
@@ -112,4 +112,4 @@ def methods(evaluation: "Evaluation", **options: Any) -> None:
     Example:
       evalgraph methods --top 5 --rank-by ndcg
     """
-    shared.print_result(evaluation.methods(**options))
+    shared.print_command(evaluation, format="table", **options)

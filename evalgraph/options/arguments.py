@@ -54,6 +54,11 @@ def converted(name: str, value: Any, kinds: Iterable[Any]) -> Any:
     raise InputError(f"{name} cannot be {value!r:.80}: give {wanted}.")
 
 
+def kinds_of(parameter: inspect.Parameter) -> list[Any]:
+    annotation = parameter.annotation
+    return list(get_args(annotation)) if isinstance(annotation, UnionType) else [annotation]
+
+
 def _checked(method: Callable[..., Any]) -> Callable[..., Any]:
     signature = inspect.signature(method)
 
@@ -62,11 +67,7 @@ def _checked(method: Callable[..., Any]) -> Callable[..., Any]:
         bound = signature.bind(*arguments, **keywords)
         for name, value in bound.arguments.items():
             parameter = signature.parameters[name]
-            kinds = (
-                get_args(parameter.annotation)
-                if isinstance(parameter.annotation, UnionType)
-                else [parameter.annotation]
-            )
+            kinds = kinds_of(parameter)
             if parameter.kind is not parameter.VAR_POSITIONAL:
                 bound.arguments[name] = converted(name, value, kinds)
             elif kinds == [str]:  # given one by one, or as a list

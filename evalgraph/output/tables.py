@@ -100,7 +100,11 @@ def format_table(table: pl.DataFrame, style: str) -> str:
     return _aligned(table, style) if table.width else ""
 
 
-def print_table(table: pl.DataFrame, style: str | None) -> None:
+def print_text(text: str) -> None:
     end_progress()
-    sys.stdout.write(format_table(table, style or "table"))
+    sys.stdout.write(text)
     sys.stdout.flush()
+
+
+def print_table(table: pl.DataFrame, style: str | None) -> None:
+    print_text(format_table(table, style or "table"))

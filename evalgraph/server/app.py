@@ -21,6 +21,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from evalgraph.errors import EvalgraphError, InputError
 from evalgraph.feedback import LOGGER
 from evalgraph.options.report import ReportOptions
+from evalgraph.options.serving import Settings, is_loopback
 from evalgraph.progress import end_progress
 from evalgraph.protocol import Protocol
 from evalgraph.server import browse, endpoint, finding, query_page, resources
@@ -28,7 +29,6 @@ from evalgraph.server.guard import Guard
 from evalgraph.server.lists import page
 from evalgraph.server.live import Live
 from evalgraph.server.pool import Pool
-from evalgraph.server.settings import Settings, is_loopback
 from evalgraph.store.interface import Backend
 
 

@@ -12,7 +12,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from evalgraph.server.settings import Settings, is_loopback
+from evalgraph.options.serving import Settings, is_loopback
 
 
 def _offered_token(authorization: str) -> bytes:

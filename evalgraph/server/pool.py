@@ -16,7 +16,7 @@ from anyio import to_thread
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from evalgraph.server.settings import Settings
+from evalgraph.options.serving import Settings
 from evalgraph.store.backends.scratch import Scratch
 from evalgraph.store.engine import Engine
 

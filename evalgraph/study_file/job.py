@@ -63,12 +63,14 @@ class Job:
     protocol: Keywords = field(default_factory=dict)
     report: Keywords = field(default_factory=dict)
     place: Keywords = field(default_factory=dict)  # the store
-    tables: tuple[Keywords, ...] = ()  # for the paper
+    tables: Mapping[str, tuple[Keywords, ...]] = field(default_factory=dict)  # what `run` writes, by command
+    defaults: Mapping[str, Keywords] = field(default_factory=dict)  # by command, for those that `run` does not do
     strict: bool = False
     file: Path | None = None  # the study file, if it comes from one
     dataset: str | None = None
     overview: "OverviewPlace | None" = None  # for a dataset
     flagged_roles: frozenset[str] = frozenset()  # those whose inputs come from flags, and not from the file
+    flagged_options: frozenset[str] = frozenset()  # likewise, of the protocol and the store
 
     def under(self, other: "Job") -> "Job":
         """Merge two jobs. Where both set something, `other` wins."""
@@ -85,6 +87,11 @@ class Job:
             protocol={**self.protocol, **protocol},
             report={**self.report, **other.report},
             place={**place, **other.place},
+            tables={**self.tables, **other.tables},
+            defaults={
+                command: {**self.defaults.get(command, {}), **other.defaults.get(command, {})}
+                for command in (*self.defaults, *other.defaults)
+            },
             strict=self.strict or other.strict,
         )
 
@@ -99,14 +106,19 @@ class Job:
         flags = Job(inputs, **{part: picked(keywords, names) for part, names in PARTS.items()})  # type: ignore[arg-type]
         own = tuple(_overruled(one, flags.reading) for one in self.inputs)
         flagged = self.flagged_roles | {one.role for one in inputs}
-        return replace(self, inputs=own, flagged_roles=flagged).under(flags)
+        options = self.flagged_options | {*flags.protocol, *flags.place}
+        return replace(self, inputs=own, flagged_roles=flagged, flagged_options=options).under(flags)
 
     @property
     def listing(self) -> InputList | None:
         return InputList(self.file, self.dataset, frozenset(INPUT_KEYWORDS) - self.flagged_roles) if self.file else None
 
+    @property
+    def written_tables(self) -> list[tuple[str, Keywords]]:
+        return [(command, table) for command, tables in self.tables.items() for table in tables]
+
     def without_outputs(self) -> "Job":
-        return replace(self, report=picked(self.report, RANKING_KEYS), tables=())
+        return replace(self, report=picked(self.report, RANKING_KEYS), tables={})
 
     def require_sources(self) -> None:
         for role in ("expert", "algorithm"):

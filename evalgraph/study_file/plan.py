@@ -12,6 +12,7 @@ from evalgraph.options.arguments import converted
 from evalgraph.options.declaration import as_tuple
 from evalgraph.options.report import USUAL_OUTPUT, ReportOptions
 from evalgraph.output.kinds import is_workbook
+from evalgraph.study_file.circles import refuse_circles
 from evalgraph.study_file.job import STORE_KEYS, Job, Keywords, picked
 from evalgraph.study_file.reading import is_path_key, read_study
 
@@ -47,30 +48,64 @@ def _with_dataset_name(value: Any, name: str) -> Any:
     return value.replace("{dataset}", name) if isinstance(value, str) else value
 
 
+def _with_own_output(keywords: Keywords, name: str) -> Keywords:
+    output = keywords.get("output")
+    if not output or "{dataset}" in output:
+        return keywords
+    return {**keywords, "output": _named_after(output, name)}
+
+
+def _named_after(output: str, name: str) -> str:
+    return str(Path(output).with_stem(f"{Path(output).stem}-{name}"))
+
+
+def _tables_at_top(whole: Job, by_datasets: bool) -> dict[str, tuple[Keywords, ...]]:
+    """Return the tables that show the datasets side by side, or else those that each dataset gets for itself."""
+
+    def is_by_datasets(command: str, table: Keywords) -> bool:
+        return command == "table" and "{dataset}" not in table["output"]
+
+    return {
+        command: tuple(one for one in tables if is_by_datasets(command, one) == by_datasets)
+        for command, tables in whole.tables.items()
+    }
+
+
 def _own_places(whole: Job, name: str) -> Job:
-    """Derive a dataset's own title, report, figures folder and store from the top level's, which it cannot share."""
+    """Derive a dataset's own title, outputs and store from the top level's, which it cannot share."""
     report, place = dict(whole.report), dict(whole.place)
     report["title"] = f"{report['title']}: {name}" if report.get("title") else name
     if output := report.get("output"):
-        report["output"] = str(Path(output).with_stem(f"{Path(output).stem}-{name}"))
+        report["output"] = _named_after(output, name)
     for keywords, key in ((report, "figures"), (place, "store")):
         if keywords.get(key) and "{dataset}" not in str(keywords[key]):
             keywords[key] = str(Path(keywords[key], name))
-    return replace(whole, report=report, place=place, tables=())
+    tables = {
+        command: tuple(_with_own_output(one, name) for one in own)
+        for command, own in _tables_at_top(whole, by_datasets=False).items()
+    }
+    defaults = {command: _with_own_output(own, name) for command, own in whole.defaults.items()}
+    return replace(whole, report=report, place=place, tables=tables, defaults=defaults)
 
 
 def _dataset(whole: Job, name: str, own: Job, flags: Keywords, is_alone: bool) -> Job:
     shared = picked(flags, ("store",) if is_alone else ("store", "output", "figures", "title"))
     job = _own_places(whole.overruled(shared), name)
     derived = picked({**job.report, **job.place}, tuple(shared))
-    job = replace(job.under(own), tables=own.tables, dataset=name).overruled({**flags, **derived})
+    job = replace(job.under(own), dataset=name).overruled({**flags, **derived})
 
     def with_name(keywords: Keywords) -> Keywords:
         return {key: _with_dataset_name(one, name) if is_path_key(key, one) else one for key, one in keywords.items()}
 
     inputs = tuple(replace(one, given=_with_dataset_name(one.given, name)) for one in job.inputs)
     return replace(
-        job, inputs=inputs, protocol=with_name(job.protocol), report=with_name(job.report), place=with_name(job.place)
+        job,
+        inputs=inputs,
+        protocol=with_name(job.protocol),
+        report=with_name(job.report),
+        place=with_name(job.place),
+        tables={command: tuple(map(with_name, own)) for command, own in job.tables.items()},
+        defaults={command: with_name(own) for command, own in job.defaults.items()},
     )
 
 
@@ -78,7 +113,8 @@ def _refuse_sharing(plan: Plan) -> None:
     taken: dict[str, str] = {}
     for name, job in (("the overview", replace(plan.whole, place={})), *plan.datasets.items()):
         places = [job.report.get("output"), *picked(job.place, STORE_KEYS[:2]).values()]
-        for place in map(str, filter(None, (*places, *(table["output"] for table in job.tables)))):
+        places += (own.get("output") for own in (*job.defaults.values(), *(one for _, one in job.written_tables)))
+        for place in map(str, filter(None, places)):
             if (other := taken.setdefault(os.path.realpath(place), name)) != name:
                 raise InputError(f"{other} and {name} would share {place}; give each its own, or choose one --dataset.")
 
@@ -102,9 +138,10 @@ def _plan(whole: Job, datasets: dict[str, Job], dataset: str | None, flags: Keyw
         raise InputError(f"--dataset {dataset!r} names no dataset; {held}.")
     if dataset is not None:
         return Plan(_dataset(whole, dataset, datasets[dataset], flags, True), {})
-    return Plan(
-        whole.overruled(flags), {name: _dataset(whole, name, own, flags, False) for name, own in datasets.items()}
-    )
+    jobs = {name: _dataset(whole, name, own, flags, False) for name, own in datasets.items()}
+    if datasets:
+        whole = replace(whole, tables=_tables_at_top(whole, by_datasets=True), defaults={})
+    return Plan(whole.overruled(flags), jobs)
 
 
 def _with_overview(plan: Plan, whole: Plan) -> Plan:
@@ -175,6 +212,8 @@ def plan_of(
     for job in plan.jobs:
         job.require_sources()
     _refuse_sharing(plan)
+    stated = _plan(whole, datasets, None, {})  # What flags leave out now is still read by the next run.
+    refuse_circles([stated.whole, *stated.datasets.values()])
     if datasets:
-        plan = _with_overview(plan, plan if dataset is None else _plan(whole, datasets, None, {}))
+        plan = _with_overview(plan, plan if dataset is None else stated)
     return _with_fitting_options(plan)

@@ -25,6 +25,7 @@ from evalgraph.options.report import ReportOptions
 from evalgraph.protocol import Protocol, is_number
 from evalgraph.readers.files import files_in
 from evalgraph.readers.layouts import PLACEHOLDER
+from evalgraph.study_file.command_keys import ONLY_DEFAULTS, WRITTEN, check_table, keys_of
 from evalgraph.study_file.job import INPUT_KEYWORDS, PARTS, Job, Keywords, picked
 
 _PATH_KEYS = ("classes", "training", "information", "settings", "output", "figures", "templates", "store")
@@ -36,16 +37,16 @@ _OWN_OPTIONS = {
     "judgements": JUDGEMENTS_OPTIONS,
 }
 _ANNOTATING_KEYS = ("annotator", *(one.name for one in AnnotatingOptions.declared()))
-_TABLE_KEYS = ("output", "measures", "average", "baselines")
-_TOP_KEYS = ("title", "strict", *INPUT_KEYWORDS, "protocol", "report", "table", *PARTS["reading"], *PARTS["place"])
+_OWN_KEYS = ("title", "strict", *INPUT_KEYWORDS, "protocol", "report", *PARTS["reading"], *PARTS["place"])
+_TOP_KEYS = (*_OWN_KEYS, *WRITTEN, *ONLY_DEFAULTS)
 _HOMES = {
-    "at the top": (*_TOP_KEYS, "dataset"),
+    "at the top": (*_OWN_KEYS, "dataset"),
     "under [protocol]": PARTS["protocol"],
     "under [report]": PARTS["report"],
 }
 _DECLARED = {one.name: one for one in (*Protocol.declared(), *ReportOptions.declared())}
 # The keys that have no declaration, and are no strings.
-_KINDS: dict[str, list[Any]] = {"strict": [bool], "endpoint_timeout": [float], "measures": [str, Iterable]}
+_KINDS: dict[str, list[Any]] = {"strict": [bool], "endpoint_timeout": [float]}
 _DATASET_NAME = re.compile(r"\w[\w.+ -]*")
 
 
@@ -78,6 +79,21 @@ def _typed(table: Keywords) -> dict[str, Any]:
     for key in table.keys() & _DECLARED.keys():
         _DECLARED[key].checked(table[key])
     return {key: one if key in _DECLARED else converted(key, one, _KINDS.get(key, [str])) for key, one in table.items()}
+
+
+def _command_keys(command: str, given: object) -> dict[str, Any]:
+    kinds = keys_of(command)
+    for key in given.keys() - kinds.keys() if isinstance(given, dict) else ():
+        if key == "format" and command in WRITTEN:
+            raise InputError("'format' is no key here, since the output's suffix says that.")
+        if key == "algorithm" or key in PARTS["protocol"]:
+            own = "algorithms" if key == "algorithm" else key
+            where = "" if own in kinds else " under [protocol], which holds for every table"
+            raise InputError(f"{key!r} is no key here; give {own!r}{where}.")
+    table = {key: converted(key, value, kinds[key]) for key, value in _keys(given, kinds).items()}
+    _typed(picked(table, tuple(_DECLARED)))
+    check_table(command, table)
+    return table
 
 
 def _annotating(table: Keywords, paths: list[str]) -> dict[str, Any]:
@@ -133,12 +149,16 @@ class _Reader:
                 found = self._input(role, table)
             yield found
 
-    def _paper_table(self, given: object) -> Keywords:
-        with about("[[table]]"):
-            table = self._with_paths(_typed(_keys(given, _TABLE_KEYS)))
-            if Path(table.get("output", "")).suffix.lower() not in (".tex", ".md"):
-                raise InputError("it needs an output that ends in .tex or .md.")
-            return table
+    def _tables(self, command: str, given: object) -> Iterator[Keywords]:
+        tables = given if isinstance(given, list) else [given]
+        for number, table in enumerate(tables, 1):
+            with about(f"[[{command}]] {number}" if len(tables) > 1 else f"[[{command}]]"):
+                keys = _command_keys(command, table)
+            yield self._with_paths(keys)
+
+    def _defaults(self, command: str, given: object) -> Keywords:
+        with about(f"[{command}]"):
+            return self._with_paths(_command_keys(command, given))
 
     def job(self, table: Keywords) -> Job:
         inputs = tuple(one for role in INPUT_KEYWORDS if role in table for one in self._inputs(role, table[role]))
@@ -149,14 +169,14 @@ class _Reader:
         with about("[report]"):
             report = _typed(_keys(table.get("report", {}), PARTS["report"]))
         top = _typed(picked(table, ("title", "strict", *PARTS["place"])))
-        tables = table.get("table", [])
         return Job(
             inputs,
             reading,
             protocol,
             self._with_paths(picked(top, ("title",)) | report),
             self._with_paths(picked(top, PARTS["place"])),
-            tuple(map(self._paper_table, tables if isinstance(tables, list) else [tables])),
+            {command: tuple(self._tables(command, own)) for command, own in table.items() if command in WRITTEN},
+            {command: self._defaults(command, own) for command, own in picked(table, ONLY_DEFAULTS).items()},
             top.get("strict", False),
             self._file,
         )

@@ -1,6 +1,5 @@
 """Run a job: change the store, and write the output files."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,16 +10,15 @@ from evalgraph.analysis.ranking import for_printing
 from evalgraph.analysis.saved import results_of
 from evalgraph.errors import InputError
 from evalgraph.evaluation import Evaluation
-from evalgraph.feedback import note, strictly
+from evalgraph.feedback import about, note, strictly
 from evalgraph.ingest.planner import apply
 from evalgraph.ingest.request import Request
 from evalgraph.ingest.whole_study import beside_store, inputs_spelt_out, into_store, read_study
 from evalgraph.measures.registry import asked_measure
-from evalgraph.options.declaration import as_tuple
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.options.report import ReportOptions
 from evalgraph.output.files import write_text
-from evalgraph.output.kinds import PAPER_TABLE, REPORT, STUDY_FILE, Kind
+from evalgraph.output.kinds import PAPER_TABLE, REPORT, STUDY_FILE, Kind, is_remembered_table, remember_table
 from evalgraph.output.tables import print_table
 from evalgraph.protocol import PLACE, Argument, Protocol
 from evalgraph.readers.inputs import expand
@@ -29,26 +27,51 @@ from evalgraph.scoring.scored_study import score
 from evalgraph.store.interface import Backend
 from evalgraph.store.protection import refuse_overwriting
 from evalgraph.store.results import still_holding
-from evalgraph.study_file.job import PAGE_KEYS, RANKING_KEYS, Job, picked
+from evalgraph.study_file.circles import refuse_circles
+from evalgraph.study_file.command_keys import check_measures, options_of, style_of
+from evalgraph.study_file.commands import HasTable, printed
+from evalgraph.study_file.job import PAGE_KEYS, RANKING_KEYS, Job, Keywords, picked
 from evalgraph.study_file.stale_answers import refuse_stale_answers
 from evalgraph.study_file.writing import study_text
 
 Files = dict[Path, str]  # each output's text, held back until every other step has succeeded
 
 
-def outputs_of(job: Job, write_study: Path | None = None) -> list[tuple[Path, Kind]]:
-    outputs = [(job.report.get("output"), REPORT), *((one["output"], PAPER_TABLE) for one in job.tables)]
-    return [(Path(path), kind) for path, kind in (*outputs, (write_study, STUDY_FILE)) if path is not None]
+def _kind_of(command: str, table: Keywords, text: str | None = None) -> Kind:
+    """Return what the table may replace. Until its `text` is known, that may be any file that holds just the same."""
+    if command == "table" and style_of(table) in ("latex", "markdown"):
+        return PAPER_TABLE
+
+    def may_go(path: Path) -> bool:
+        # In a fresh clone of a repository, no table is remembered.
+        return text is None or path.read_text(encoding="utf-8", errors="replace") == text or is_remembered_table(path)
+
+    return Kind("a table", (), may_go)
 
 
-def protect(job: Job, write_study: Path | None = None) -> None:
-    """Raise if an output would overwrite data or another output. Call this before any input is read."""
-    outputs = outputs_of(job, write_study)
+def check(job: Job, write_study: Path | None = None) -> None:
+    """Raise for an unknown measure, or an output that would overwrite data or another. Call this before reading."""
+    refuse_circles([job])
+    outputs = [(Path(table["output"]), _kind_of(command, table)) for command, table in job.written_tables]
+    others = ((job.report.get("output"), REPORT), (write_study, STUDY_FILE))
+    outputs += ((Path(path), kind) for path, kind in others if path is not None)
     for path, kind in outputs:
         refuse_overwriting(path, kind, bool(job.report.get("force")), inputs=[job.file])
-    paths = [path.resolve() for path, _ in outputs]
+    if folders := [path for path, _ in outputs if path.suffix and path.is_dir()]:
+        raise InputError(f"{folders[0]} is a folder; give the output the name of a file.")
+    sheet = job.defaults.get("review", {}).get("output")
+    paths = [Path(path).resolve() for path in (sheet, *(path for path, _ in outputs)) if path]
     if twice := [path for path in paths if paths.count(path) > 1]:
         raise InputError(f"Two outputs would be written to {twice[0].name}; give each its own file.")
+    if job.dataset and job.file and write_study and write_study.resolve() == job.file.resolve():
+        raise InputError(f"{job.file} would lose its other datasets; give --write-study another file.")
+    for command, table in job.written_tables:
+        with about(_called(command, table)):
+            check_measures(table, Protocol(**job.protocol))
+
+
+def _called(command: str, table: Keywords) -> str:
+    return f"[[{command}]] for {Path(table['output']).name}"
 
 
 def read_inputs(backend: Backend, job: Job) -> Request:
@@ -58,8 +81,16 @@ def read_inputs(backend: Backend, job: Job) -> Request:
             raise InputError(f"{path} is not written yet, and only `annotate` calls an annotator; run that first.")
     request = read_study(backend, job.inputs, ReadingOptions(**job.reading), protocol, job.listing)
     refuse_stale_answers(job, request)
-    check, questions = partial(refuse_unscorable, protocol=protocol), partial(questions_of_scoring, protocol=protocol)
-    return replace(request, check=check, later_questions=questions)
+    refuse, questions = partial(refuse_unscorable, protocol=protocol), partial(questions_of_scoring, protocol=protocol)
+    return replace(request, check=refuse, later_questions=questions)
+
+
+def _adds_to_the_file(argument: Argument, job: Job) -> bool:
+    """Return whether a command with --study needs this argument too."""
+    if argument.option != PLACE:
+        return argument.option in job.flagged_options and not argument.stands_for_data
+    name, value = argument.words[0].removeprefix("--"), argument.words[1]
+    return name in job.flagged_options or value != job.place.get(name)
 
 
 def evaluated(backend: Backend, job: Job, request: Request, keeps: bool) -> Evaluation:
@@ -69,9 +100,10 @@ def evaluated(backend: Backend, job: Job, request: Request, keeps: bool) -> Eval
     later = ("words", "title", "settings", "pattern") if job.report.get("output") else PAGE_KEYS
     options = ReportOptions(**picked(job.report, (*RANKING_KEYS, "baselines", *later)))
     evaluation = Evaluation(score(study, Protocol(**job.protocol)), backend, options, job.overview)
+    evaluation._review = job.defaults.get("review", {})
     if job.file:
         places = {"--study": job.file, "--dataset": job.dataset}.items()
-        evaluation._arguments = [one for one in evaluation._arguments if not one.stands_for_data]
+        evaluation._arguments = [one for one in evaluation._arguments if _adds_to_the_file(one, job)]
         evaluation._arguments += (Argument(PLACE, (flag, str(value))) for flag, value in places if value)
     evaluation._note_protocol()
     return evaluation
@@ -87,7 +119,7 @@ def _save(backend: Backend, results: pl.DataFrame) -> None:
 
 def run(backend: Backend, job: Job, write_study: Path | None, printed_as: str | None) -> Evaluation:
     """Do the whole job. Checks that need no input come first, and files are written last."""
-    protect(job, write_study)
+    check(job, write_study)
     options = ReportOptions(**job.report)
     asked_measure(options.rank_by, options.average, Protocol(**job.protocol))
     with strictly(job.strict):
@@ -103,30 +135,32 @@ def run(backend: Backend, job: Job, write_study: Path | None, printed_as: str | 
             del request  # It holds every source's rows.
             _save(backend, results_of(scored, (), None))
             ranking = evaluation.ranking() if printed_as else None
-            write_outputs(evaluation, job, files)
+            tables = tables_of(job, evaluation)
+            write_report(evaluation, job)
+            write(tables | files)
             if ranking is not None:
                 print_table(for_printing(ranking, printed_as), printed_as)
     return evaluation
 
 
-def tables_of(job: Job, table: Callable[..., str]) -> Files:
-    """Render the job's tables for a paper. `table` is `Evaluation.table` or `Overview.table`."""
-    files = {}
-    for own in job.tables:
-        output, options = Path(own["output"]), picked(job.report, ("seed",)) | picked(own, ("average", "baselines"))
-        style = "latex" if output.suffix.lower() == ".tex" else "markdown"
-        files[output] = table(*as_tuple(own.get("measures")), format=style, **options)
+def tables_of(job: Job, evaluation: HasTable) -> Files:
+    """Make the text of each of the job's tables, and raise if one may not be written."""
+    files, study = {}, evaluation._scored.stored if isinstance(evaluation, Evaluation) else None
+    for command, table in job.written_tables:
+        output, options = Path(table["output"]), options_of(command, table, job.report)
+        with about(_called(command, table)):
+            files[output] = printed(evaluation, command, style_of(table), **options)
+        refuse_overwriting(output, _kind_of(command, table, files[output]), bool(job.report.get("force")), study)
     return files
 
 
 def write(files: Files) -> None:
     for path, text in files.items():
         write_text(path, text)
+        remember_table(path)
         note(f"Wrote {path}.")
 
 
-def write_outputs(evaluation: Evaluation, job: Job, further: Files) -> None:
-    tables = tables_of(job, evaluation.table)
+def write_report(evaluation: Evaluation, job: Job) -> None:
     if job.report.get("output") is not None:
         note(f"Wrote {evaluation.report(**picked(job.report, PAGE_KEYS))}.")
-    write(tables | further)

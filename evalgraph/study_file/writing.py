@@ -98,6 +98,8 @@ def study_text(file: Path, job: Job, inputs: Sequence[Input]) -> str:
         for one in inputs
     ]
     content = writer.values({**picked(job.report, ("title",)), **job.place, **picked(job.reading, ("text_base",))})
+    if job.strict:
+        content["strict"] = True
     for role in INPUT_KEYWORDS:
         if own := [one for one in inputs if one.role == role]:
             content[role] = writer.inputs(own)[0] if role == "thesaurus" else writer.inputs(own)
@@ -105,6 +107,7 @@ def study_text(file: Path, job: Job, inputs: Sequence[Input]) -> str:
     content["report"] = writer.values(
         {key: value for key, value in job.report.items() if key not in ("title", "force")}
     )
-    content["table"] = list(map(writer.values, job.tables))
+    content |= {command: writer.values(own) for command, own in job.defaults.items()}
+    content |= {command: list(map(writer.values, tables)) for command, tables in job.tables.items()}
     body = "\n" + tomlkit.dumps({key: value for key, value in content.items() if value not in ({}, [])})
     return f"# Written by evalgraph {__version__} ({study_checksum(body)}). Paths are relative to this file.\n{body}"

@@ -79,7 +79,7 @@ def test_a_bare_run_finds_the_file_and_flags_overrule_it(command, folder, monkey
         (STUDY + "store = 's'", "belongs at the top"),
         (STUDY + "[protocol]\ntop = 'many'", "top cannot be 'many'"),
         (STUDY + "words = 'no'", "words cannot be 'no'"),
-        (STUDY + "[[table]]\noutput = 'a.docx'", "ends in .tex or .md"),
+        (STUDY + "[[table]]\noutput = 'a.docx'", "ends in .tex, .md, "),
         (STUDY.replace('path = "gold.csv"', ""), "expert: it has no path"),
         (STUDY.replace('"gold.csv"', '"data\\gold.csv"'), "not TOML .*line 3.* with / between"),
         ('algorithm = "runs/*.csv"', r"lists no expert; add a table \[\[expert\]\]"),

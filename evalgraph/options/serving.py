@@ -3,9 +3,12 @@
 import ipaddress
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, Self
 
 from evalgraph.errors import InputError
+from evalgraph.options.declaration import as_tuple
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,12 @@ class Settings:
     max_query: int = 256  # KiB
     max_result: float = 256  # MiB
     workers: int = 4
+
+    @classmethod
+    def among(cls, keywords: Mapping[str, Any]) -> Self:
+        """From keywords as users give them, such as a string for a list."""
+        lists: dict[str, Any] = {name: as_tuple(keywords.get(name)) for name in ("cors", "allow_host")}
+        return cls(**{**keywords, **lists})
 
     def __post_init__(self) -> None:
         if self.token is True:
@@ -38,6 +47,22 @@ class Settings:
         for origin in self.cors:
             if not re.fullmatch(r"\*|null|[a-z][a-z0-9+.-]*://[^/\s?#]+/*", origin):
                 raise InputError(f"--cors {origin!r} is no origin; write it as in https://example.org, with no path.")
+
+
+class _Host(str):
+    __slots__ = ()
+
+
+class _Port(int):
+    pass
+
+
+# These defaults are objects of their own, so that the same values, if a caller gives them, overrule a study file.
+USUAL_HOST, USUAL_PORT = _Host(Settings.host), _Port(Settings.port)
+
+
+def is_given(value: object) -> bool:
+    return not (value is None or value is USUAL_HOST or value is USUAL_PORT)
 
 
 def is_loopback(host: str) -> bool:
