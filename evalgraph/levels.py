@@ -9,7 +9,8 @@ from evalgraph.errors import InputError
 
 FP_KINDS = ("unknown", "retired", "broader", "narrower", "sibling", "unrelated")
 FN_KINDS = ("unknown", "broader", "narrower", "sibling", "missed")
-MENTION_KINDS = ("wrong-concept", "boundary", "both", "spurious", "missed")
+NEAR_A_MENTION = ("wrong-concept", "boundary", "both")
+MENTION_KINDS = (*NEAR_A_MENTION, "spurious", "missed")
 
 Feature = Literal["spans", "concepts", "sets", "true negatives"]
 _TEXTS_LACK: Mapping[Feature, str] = {"spans": "no spans are compared"}
@@ -21,8 +22,25 @@ _SPANS_LACK: Mapping[Feature, str] = {**_MENTIONS_LACK, "concepts": "no concepts
 
 
 @dataclass(frozen=True)
+class ErrorTable:
+    kinds: Mapping[str, tuple[str, ...]]  # by outcome
+    relation: str  # the column that says how the nearest concept is related
+    further_columns: tuple[str, ...] = ()
+
+    @property
+    def all_kinds(self) -> list[str]:
+        return list(dict.fromkeys(kind for kinds in self.kinds.values() for kind in kinds))
+
+
+_ERRORS_ON_TEXTS = ErrorTable({"fp": FP_KINDS, "fn": FN_KINDS}, "kind")
+_ERRORS_ON_SPANS = ErrorTable(
+    {"fp": MENTION_KINDS, "fn": MENTION_KINDS}, "relation", ("words", "start", "end", "offsets", "relation")
+)
+
+
+@dataclass(frozen=True)
 class Words:
-    """How reports speak of a level."""
+    """How reports speak of a level. What is empty is left unsaid, and callers fill in the braces."""
 
     items: str  # what an algorithm finds
     noun: str  # what the gold is counted in
@@ -31,6 +49,11 @@ class Words:
     frequency: str
     kinds_of_error: str
     confusion: str
+    in_brief: str
+    counting_unlinked: str  # the options that score mentions without a concept
+    exact_match: tuple[str, ...] = ()
+    unknown_ids: str = ", and ids outside it {}"
+    steps: str = ""
     in_caption: str = ""
     limit: str = ""
 
@@ -45,6 +68,8 @@ _OF_TEXTS = Words(
     "A miss says what the algorithm offered in its place. Unknown concepts are not in the thesaurus.",
     confusion="A miss and a false alarm on the same text, where the two are relatives, or turn up together more often "
     "than by chance. `errors --show confusions` also lists the pairs that may be a coincidence.",
+    in_brief="{thesaurus}",
+    counting_unlinked="--level mention --unlinked count",
 )
 _OF_MENTIONS = Words(
     items="mentions",
@@ -55,6 +80,10 @@ _OF_MENTIONS = Words(
     kinds_of_error="Wrong concept: the other side has the same span. Boundary: it has an overlapping span with the "
     "same concept. Both: it has one with another concept. Otherwise a mention is spurious, or missed.",
     confusion="A miss and a false alarm on the same span.",
+    in_brief="level {level}, {match}",
+    counting_unlinked="--unlinked count",
+    exact_match=("Spans had to be equal.",),
+    steps="Of the errors of {who}, {finding} lie in finding mentions, {linking} in linking them, and {both} in both.",
     in_caption=", at the level of mentions",
 )
 _OF_SPANS = replace(
@@ -62,6 +91,8 @@ _OF_SPANS = replace(
     items="spans",
     method="Mentions were compared by their spans alone.",
     task="mark passages in texts",
+    unknown_ids="",
+    steps="",
     in_caption=", at the level of spans",
 )
 _OF_LINKS = replace(
@@ -123,10 +154,10 @@ class Level(StrEnum):
         return list(dict.fromkeys(("text", self.place)))
 
     @property
-    def error_kinds(self) -> dict[str, tuple[str, ...]]:
-        """By outcome."""
-        return {"fp": MENTION_KINDS, "fn": MENTION_KINDS} if self.has_spans else {"fp": FP_KINDS, "fn": FN_KINDS}
+    def item_columns(self) -> list[str]:
+        """What tells one row of the gold or of a run from another."""
+        return list(dict.fromkeys(("text", "concept", self.place)))
 
     @property
-    def all_error_kinds(self) -> list[str]:
-        return list(dict.fromkeys(kind for kinds in self.error_kinds.values() for kind in kinds))
+    def errors(self) -> ErrorTable:
+        return _ERRORS_ON_SPANS if self.has_spans else _ERRORS_ON_TEXTS

@@ -22,7 +22,6 @@ from evalgraph.options.declaration import require_choice
 from evalgraph.progress import progress
 from evalgraph.protocol import GOLD_RULES, Protocol
 from evalgraph.scoring.cuts import cut
-from evalgraph.scoring.mentions import require_spans, why_not_at
 from evalgraph.scoring.scored_study import ScoredStudy
 from evalgraph.store.catalog import Entry
 
@@ -45,7 +44,7 @@ def _experts(scored: ScoredStudy) -> list[Entry]:
     experts = scored.study.catalog.of("expert")
     if len(experts) < 2:
         raise InputError("Agreement needs at least two experts, and the store has one; add another.")
-    require_spans(scored.study, tuple(experts), scored.level)
+    scored.places.require(experts)
     return experts
 
 
@@ -67,7 +66,7 @@ def _on_texts(run: Run, chosen: Flags) -> Run:
 
 def _choices(scored: ScoredStudy, expert: Entry, numbers: dict[object, int]) -> dict[str, frozenset[int]]:
     """The expert's set of concepts, links or spans for each text that they cover. `numbers` gains the new ones."""
-    rows = cut(scored.study, expert, scored.protocol, scored.setup.within).select("text", "^(span|concept)$")
+    rows = cut(scored.study, expert, scored.setup, scored.concepts)[scored.level.item_columns]
     texts = scored.study.table(expert, "texts")["text"]
     chosen = {text: set[int]() for text in scored.audit.selected(texts)}
     for text, *item in rows.filter(pl.col("text").is_in(list(chosen))).iter_rows():
@@ -121,7 +120,7 @@ def pairs(scored: ScoredStudy, measures: list[Measure]) -> pl.DataFrame:
 
 def share_texts(scored: ScoredStudy) -> bool:
     """Whether two experts cover the same text."""
-    if why_not_at(scored.level, scored.study, tuple(scored.study.catalog.of("expert"))):
+    if scored.places.why_not(scored.study.catalog.of("expert")):
         return False
     covered = (scored.study.table(expert, "texts")["text"].unique() for expert in scored.study.catalog.of("expert"))
     return bool(scored.audit.selected(pl.concat(covered)).is_duplicated().any())

@@ -46,8 +46,7 @@ def _error_shares(runs: list[Run], name: str) -> pl.DataFrame:
     parts = []
     for run in runs:
         for outcome, side, wrong in (("fp", run, run.alarm), ("fn", run.gold, run.missed)):
-            columns = {key: getattr(side, key) for key in ("text", "concept", "span")}
-            rows = pl.DataFrame({key: values[wrong] for key, values in columns.items() if values is not None})
+            rows = pl.DataFrame({key: getattr(side, key)[wrong] for key in run.gold.matching.level.item_columns})
             parts.append(rows.cast(pl.Int64).with_columns(outcome=pl.lit(outcome)))
     return pl.concat(parts).group_by(pl.all()).agg((pl.len() / len(runs)).alias(name))
 
@@ -64,7 +63,9 @@ def _changes(scored: ScoredStudy, old: list[Run], new: list[Run]) -> pl.DataFram
 def _listed(scored: ScoredStudy, rows: pl.DataFrame, show: str) -> pl.DataFrame:
     if show == "concepts":
         scored.level.require("--show concepts", "concepts")
-    if show != "list":
+    if show == "list":
+        rows = scored.places.with_words(rows, scored.arrays.mentions)
+    else:
         key, net = show.removesuffix("s"), pl.col("mended") - pl.col("broken")
         rows = rows.group_by(key).agg(pl.col("mended", "broken").sum()).with_columns(net=net).sort(-net.round(9), key)
     about: list[pl.Series] = []
@@ -72,10 +73,7 @@ def _listed(scored: ScoredStudy, rows: pl.DataFrame, show: str) -> pl.DataFrame:
         about.append(scored.texts.ids.gather(rows["text"]).alias("text"))
     if "concept" in rows.columns:
         about += scored.concepts.described.select(pl.col("concept", "label").gather(rows["concept"])).get_columns()
-    if "span" in rows.columns:
-        mentions = scored.arrays.mentions
-        about += [mentions.words(rows["span"]), mentions.table["offsets"].gather(rows["span"])]
-    return rows.select(*about, pl.exclude("text", "concept", "span"))
+    return rows.select(*about, "^(words|offsets)$", "^(outcome|mended|broken|net)$")
 
 
 def _refuse_regression(scored: ScoredStudy, rows: pl.DataFrame, least: float) -> None:

@@ -14,7 +14,7 @@ from evalgraph.errors import InputError
 from evalgraph.feedback import shorten, warn
 from evalgraph.ids.resolve import resolve_written
 from evalgraph.lazy_mapping import LazyMapping
-from evalgraph.levels import Feature
+from evalgraph.levels import Feature, Level
 from evalgraph.measures.arrays import Integers
 from evalgraph.measures.error_kinds import OUTCOME, RELATIVES
 from evalgraph.measures.mix_ups import MixUps, joined, parted
@@ -64,16 +64,10 @@ def _as_columns(pairs: Integers) -> list[pl.Series]:
     return [pl.Series(name, side.astype(np.int32)) for name, side in zip(_PAIR, parted(pairs), strict=True)]
 
 
-def _place_and_kind(rows: pl.DataFrame) -> tuple[str, str]:
-    """Return the names of the columns for an error's place and kind. At span levels, confusions must share a span."""
-    return ("span", "relation") if "span" in rows.columns else ("text", "kind")
-
-
-def _mix_ups(rows: pl.DataFrame) -> MixUps:
-    place, kind = _place_and_kind(rows)
-    is_related = rows[kind].is_in(RELATIVES).fill_null(False).to_numpy()
+def _mix_ups(rows: pl.DataFrame, level: Level) -> MixUps:
+    is_related = rows[level.errors.relation].is_in(RELATIVES).fill_null(False).to_numpy()
     return MixUps(
-        rows[place].to_numpy(),
+        rows[level.place].to_numpy(),
         rows["concept"].to_numpy(),
         (rows["outcome"] == "fn").to_numpy(),
         np.where(is_related, _numbers(rows["nearest"]), -1),
@@ -82,11 +76,11 @@ def _mix_ups(rows: pl.DataFrame) -> MixUps:
     )
 
 
-def _confusable(rows: pl.DataFrame, found: MixUps) -> pl.DataFrame:
+def _confusable(relations: pl.Series, found: MixUps) -> pl.DataFrame:
     """Return one run's (gold, predicted) pairs that are relatives, a place's only errors, or recurring."""
     missed, related = found.related
     pairs = np.concatenate([joined(found.concept[missed], found.concept[related]), found.swapped(), found.recurring()])
-    kind = rows[_place_and_kind(rows)[1]][related].extend_constant(None, len(pairs) - len(related))
+    kind = relations[related].extend_constant(None, len(pairs) - len(related))
     return pl.DataFrame([*_as_columns(pairs), kind.alias("kind")])
 
 
@@ -99,7 +93,7 @@ class Filter:
 
     def conditions(self, scored: ScoredStudy) -> list[pl.Expr]:
         for kind in self.kinds:
-            require_choice("kind", kind, scored.level.all_error_kinds)
+            require_choice("kind", kind, scored.level.errors.all_kinds)
         allowed: dict[str, list[object]] = {"outcome": [self.outcome] if self.outcome else [], "kind": list(self.kinds)}
         if self.texts:
             ids = (
@@ -135,7 +129,9 @@ class Errors:
 
         # Texts and concepts are still numbers here.
         self.by_algorithm = LazyMapping(runs, errors_of, scored.keeps_predictions)
-        self.mix_ups = LazyMapping(runs, lambda name: _mix_ups(self.by_algorithm[name]), scored.keeps_predictions)
+        self.mix_ups = LazyMapping(
+            runs, lambda name: _mix_ups(self.by_algorithm[name], scored.level), scored.keeps_predictions
+        )
         self.partners = LazyMapping(runs, self._partners, scored.keeps_predictions)
         owners = {run: number for number, own in enumerate(scored.repeats_with(baselines).values()) for run in own}
         self._owners = np.array([owners[run] for run in runs], np.int32)
@@ -180,24 +176,17 @@ class Errors:
         return rows.with_columns(described[source].gather(rows[column]).alias(name) for name, source in names.items())
 
     def listed(self) -> pl.DataFrame:
+        scored = self._scored
         rows = pl.concat(
-            rows.sort("span" if "span" in rows.columns else "text", "outcome", maintain_order=True).with_columns(
-                algorithm=pl.lit(name)
-            )
+            rows.sort(scored.level.place, "outcome", maintain_order=True).with_columns(algorithm=pl.lit(name))
             for name, rows in self.by_algorithm.items()
         )
-        about_spans = []
-        if "span" in rows.columns:
-            mentions = self._scored.arrays.mentions
-            offsets = mentions.table.select(pl.col("start", "end", "offsets").gather(rows["span"]))
-            about_spans = [mentions.words(rows["span"]), *offsets, rows["relation"].cast(pl.String)]
+        rows = scored.places.with_words(rows, scored.arrays.mentions).cast({pl.Enum: pl.String})
         return self._named(self._named(rows, "concept"), "nearest", "nearest_").select(
             "algorithm",
-            self._scored.texts.ids.gather(rows["text"]).alias("text"),
-            "concept",
-            pl.col("outcome", "kind").cast(pl.String),
-            *("nearest", "label", "nearest_label", "distance", "score", "rank"),
-            *about_spans,
+            scored.texts.ids.gather(rows["text"]).alias("text"),
+            *("concept", "outcome", "kind", "nearest", "label", "nearest_label", "distance", "score", "rank"),
+            *scored.level.errors.further_columns,
         )
 
     def answers(self) -> pl.DataFrame:
@@ -270,8 +259,8 @@ class Errors:
     @cached_property
     def _meetings(self) -> pl.DataFrame:
         """Count each time that one concept is missed where another is chosen, for the pairs that may be confusions."""
-        pairs = pl.concat(map(_confusable, self.by_algorithm.values(), self.mix_ups.values()))
-        pairs = pairs.group_by(_PAIR).agg(pl.col("kind").min())
+        relations = (rows[self._scored.level.errors.relation] for rows in self.by_algorithm.values())
+        pairs = pl.concat(map(_confusable, relations, self.mix_ups.values())).group_by(_PAIR).agg(pl.col("kind").min())
         place = self._scored.level.place_columns
 
         def meetings(rows: pl.DataFrame) -> pl.DataFrame:

@@ -84,11 +84,8 @@ def _data(scored: ScoredStudy) -> list[str]:
         about = [thesaurus.name] * (thesaurus.name.lower() != "thesaurus") + [f"version {version}"] * bool(version)
         named = f" ({', '.join(about)})" * bool(about)
         outside = "were left out" if protocol.unknown == "ignore" else "counted like any other"
-        sentences.append(
-            f"The thesaurus{named} has {plural(thesaurus.sizes['concepts'], 'concept')}"
-            + f", and ids outside it {outside}" * (protocol.level.has_concepts and not protocol.within)
-            + "."
-        )
+        unknown = protocol.level.words.unknown_ids.format(outside) * (not protocol.within)
+        sentences.append(f"The thesaurus{named} has {plural(thesaurus.sizes['concepts'], 'concept')}{unknown}.")
     sentences += regrouping_in_words(scored)
     if protocol.within:
         sentences.append(f"Only {listing(protocol.within, 99)} and the concepts below were kept, on both sides.")
@@ -104,20 +101,17 @@ def _data(scored: ScoredStudy) -> list[str]:
 def matching_in_brief(scored: ScoredStudy) -> str:
     """Return a few words on what a prediction is chosen from, or how it has to match."""
     protocol, concepts = scored.protocol, scored.gold.concept_count
-    if not protocol.level.has_spans:
-        return plural(concepts, "concept") if concepts else "no thesaurus"
+    size = plural(concepts, "concept") if concepts else "no thesaurus"
     match = f"spans within {plural(protocol.slack, 'character')}" if protocol.slack else f"{protocol.match} match"
-    return f"level {protocol.level}, {match}"
+    return protocol.level.words.in_brief.format(thesaurus=size, level=protocol.level, match=match)
 
 
 def _matching(scored: ScoredStudy) -> list[str]:
-    protocol = scored.protocol
-    sentences = [protocol.level.words.method]
-    if protocol.level.has_spans:
-        how = f"whose ends differ by at most {plural(protocol.slack or 0, 'character')} in sum"
-        paired = f"Spans {how if protocol.slack else 'that share a character'} were paired one to one."
-        sentences.append(paired if protocol.pairs_spans else "Spans had to be equal.")
-        sentences += ["A mention with several ids was right if the two sides shared one."] * protocol.merges_ids
+    protocol, words = scored.protocol, scored.level.words
+    how = f"whose ends differ by at most {plural(protocol.slack or 0, 'character')} in sum"
+    paired = f"Spans {how if protocol.slack else 'that share a character'} were paired one to one."
+    sentences = [words.method, *([paired] if protocol.pairs_spans else words.exact_match)]
+    sentences += ["A mention with several ids was right if the two sides shared one."] * protocol.merges_ids
     if protocol.counts_unlinked:
         sentences.append("For a mention without a concept, NIL counted as its concept.")
     else:

@@ -6,30 +6,19 @@ from evalgraph.analysis.errors import Errors
 from evalgraph.scoring.scored_study import ScoredStudy
 
 
-def _with_iris(scored: ScoredStudy, rows: pl.DataFrame) -> pl.DataFrame:
-    concepts = (
-        scored.concepts.iris.gather(rows[name]).alias(name) for name in ("concept", "nearest") if name in rows.columns
-    )
-    shown = rows.with_columns(*concepts, text=scored.texts.iris.gather(rows["text"]))
-    if "span" not in rows.columns:
-        return shown
-    mentions = scored.arrays.mentions
-    shown = shown.with_columns(mentions.words(rows["span"]), mentions.table["offsets"].gather(rows["span"])).drop(
-        "span"
-    )
-    return shown if scored.level.has_concepts else shown.drop("concept", "nearest", strict=False)
+def _shown(scored: ScoredStudy, rows: pl.DataFrame, *concepts: str) -> pl.DataFrame:
+    rows = scored.concepts.with_iris(rows, *concepts).with_columns(text=scored.texts.iris.gather(rows["text"]))
+    return scored.places.with_words(rows, scored.arrays.mentions).drop("start", "end", strict=False)
 
 
 def gold_of(scored: ScoredStudy, text: int) -> pl.DataFrame:
-    gold = scored.gold
-    columns = {name: getattr(gold, name) for name in ("text", "concept", "span")}
-    rows = pl.DataFrame({name: values[gold.text == text] for name, values in columns.items() if values is not None})
-    return _with_iris(scored, rows).drop("text")
+    rows = pl.DataFrame({name: getattr(scored.gold, name) for name in scored.level.item_columns})
+    return _shown(scored, rows.filter(text=text), "concept").drop("text")
 
 
 def outcomes(scored: ScoredStudy, errors: Errors, by: str, number: int) -> pl.DataFrame:
     """Return every hit, false alarm and miss of one text or concept. `by` says which of the two `number` is."""
-    parts, place = [], [*dict.fromkeys(("text", "concept", scored.level.place))]
+    parts, place = [], scored.level.item_columns
     for name, run in scored.runs().items():
         own = run.hit & (getattr(run, by) == number)
         hits = pl.DataFrame({key: getattr(run, key)[own] for key in (*place, "score", "rank")}).fill_nan(None)
@@ -38,4 +27,4 @@ def outcomes(scored: ScoredStudy, errors: Errors, by: str, number: int) -> pl.Da
         parts.append(
             both.select(pl.lit(name).alias("algorithm"), "outcome", *place, "kind", "nearest", "score", "rank")
         )
-    return _with_iris(scored, pl.concat(parts, how="vertical_relaxed"))
+    return _shown(scored, pl.concat(parts, how="vertical_relaxed"), "concept", "nearest")

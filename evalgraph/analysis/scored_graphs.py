@@ -14,7 +14,7 @@ import polars as pl
 
 from evalgraph.measures.arrays import Gold, Integers, Run
 from evalgraph.scoring.cuts import cut
-from evalgraph.scoring.mentions import Mentions, require_spans
+from evalgraph.scoring.mentions import Mentions
 from evalgraph.scoring.scored_study import ScoredStudy
 from evalgraph.store.backends.embedded import EmbeddedEngine
 from evalgraph.store.backends.index import Index
@@ -110,7 +110,7 @@ class _Maker:
         scored = self.scored
         # A concept that an expert gave a low grade is no omission.
         protocol = replace(scored.protocol, min_grade=None) if self.view is View.OMISSIONS else scored.protocol
-        rows = cut(scored.study, expert, protocol, scored.setup.within)
+        rows = cut(scored.study, expert, replace(scored.setup, protocol=protocol), scored.concepts)
         span = self._mentions.numbers(rows["span"]) if self._has_spans else None
         items = _items(scored.texts.numbers(rows["text"]), scored.concepts.numbers(rows["concept"]), span, False)
         return items.filter(pl.col("text") >= 0)
@@ -119,7 +119,7 @@ class _Maker:
         """Yield each source with its items."""
         scored, experts = self.scored, tuple(self.scored.study.catalog.of("expert"))
         if self.view is View.EXPERTS:
-            require_spans(scored.study, experts, scored.level)
+            scored.places.require(experts)
             yield from ((expert, self._chosen_by(expert)) for expert in experts)
             return
         besides = map(self._chosen_by, experts if self.view is View.OMISSIONS else ())
@@ -161,9 +161,8 @@ class _Maker:
             parents = self.scored.concepts.links.join(rows.select(concept="item"), on="concept", how="semi")
             return [labels, Block(parents, iri("concept"), {"skos:broader": iri("value")})]
         rows = rows.with_columns(self._mentions.table["offsets"][items["span"]], self._mentions.words(items["span"]))
-        place = {"eg:offsets": string("offsets"), "oa:exact": string("words")}
-        concept = {"eg:concept": iri("iri")} if self.scored.level.has_concepts else {}
-        return [labels, Block(rows, iri("item"), place | concept)]
+        mention = {"eg:offsets": string("offsets"), "oa:exact": string("words"), "eg:concept": iri("iri")}
+        return [labels, Block(rows, iri("item"), mention)]
 
     def contents(self) -> Contents:
         scored = self.scored

@@ -65,21 +65,12 @@ def _places(scored: ScoredStudy, sources: list[Entry], rows: list[pl.DataFrame])
     """Number the texts or spans that the rows are on. A span has its offsets."""
     place = scored.level.place_columns
     places = pl.concat(one.select(place) for one in rows).unique().sort(place).with_row_index("place")
-    if "span" not in place:
-        return places
-    spans = (scored.study.table(one, "spans").select("span", "offsets") for one in sources if one.sizes.get("spans"))
-    offsets = pl.col("offsets")
-    return places.join(pl.concat(spans).unique(), on="span", maintain_order="left").with_columns(
-        start=offsets.str.extract(r"^(\d+)").cast(pl.Int64),
-        end=offsets.str.extract(r"(\d+)$").cast(pl.Int64),
-        fragments=pl.when(offsets.str.contains(";")).then(offsets),
-    )
+    return scored.places.with_offsets(places, sources)
 
 
 def _table(scored: ScoredStudy, sources: list[Entry], places: pl.DataFrame, picks: Picks) -> pl.DataFrame:
     """A text that keeps no concept has an empty row, so that it still counts as covered."""
-    concepts = scored.concepts.described[picks.concept]
-    written = as_written(scored.stored, concepts["iri"]) if scored.level.has_concepts else concepts["concept"]
+    written = as_written(scored.stored, scored.concepts.described["iri"].gather(picks.concept))
     found = places[picks.place].with_columns(concept=written, score=pl.Series(picks.score, dtype=pl.Float64))
     texts = pl.concat(scored.study.table(one, "texts") for one in sources).unique(
         "text", keep="first", maintain_order=True
@@ -110,9 +101,9 @@ def combined(
             f"Picks roll up to {shorten(shown_concept(returning[0]))}, which --exclude would then drop from the "
             "combined file; combine without --roll-up."
         )
-    members, setup = _members(scored, names), scored.setup
+    members = _members(scored, names)
     sources = [one for own in members for one in own]
-    rows = {one.name: cut(scored.study, one, scored.protocol, setup.within, setup.cut_of(one)) for one in sources}
+    rows = {one.name: cut(scored.study, one, scored.setup, scored.concepts) for one in sources}
     if weights and sources[1:] and (negative := [name for name, own in rows.items() if (own["score"] < 0).any()]):
         raise InputError(f"{negative[0]} has scores below 0, which would count less than no pick at all; use --vote.")
     places = _places(scored, sources, list(rows.values()))
@@ -134,7 +125,7 @@ def combined(
         if (hierarchy := scored.concepts.hierarchy) is None:
             raise InputError("--specific needs a hierarchy; add a thesaurus whose concepts have parents.")
         picks = most_specific(picks, hierarchy)
-    if not scored.level.has_spans and all(one.sizes.get("spans") for one in sources):
+    if scored.places.ignores_spans_of(sources):
         note("This combines each text's concepts. To combine mentions and keep their spans, give --level mention.")
     return _table(scored, sources, places, picks)
 

@@ -30,6 +30,9 @@ class Matching:
 
     level = Level.TEXT
 
+    def text_and_span(self, place: Integers) -> tuple[Integers, Integers | None]:
+        return place, None
+
     def counted_rows(self, links: Links) -> "Flags":
         """Return a mask with one row for each item."""
         return np.ones(len(links.place), bool)

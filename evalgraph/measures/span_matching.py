@@ -71,6 +71,9 @@ class SpanMatching(Matching):
     def _items(self, links: Links) -> Integers:
         return np.unique(links.place, return_inverse=True)[1] if self.by_any_id else np.arange(len(links.place))
 
+    def text_and_span(self, place: Integers) -> tuple[Integers, Integers]:
+        return self.spans.text[place], place
+
     def counted_rows(self, links: Links) -> Flags:
         return _is_first(links.place) if self.by_any_id else super().counted_rows(links)
 

@@ -152,15 +152,13 @@ class Brief:
         return lists
 
     def _commonest(self, outcome: str) -> list[tuple[str, str]]:
-        """Return the concepts that the leader most often misses or wrongly picks, each with how often."""
-        if not self._scored.level.has_concepts:
-            return []
+        """Return the named concepts that the leader most often misses or wrongly picks, each with how often."""
         counts = self._report.leaders_errors.filter(outcome=outcome).group_by("concept").len()
         worst = counts.sort("len", "concept", descending=[True, False]).head(_MOST_CONCEPTS)
         names = self._scored.concepts.described[worst["concept"]].select(pl.coalesce("label", "code")).to_series()
         means = (round(total / len(self._report.repeats[self._leader["algorithm"]]), 1) for total in worst["len"])
         times = ("once" if mean == 1 else f"{mean:,.1f}".removesuffix(".0") + " times" for mean in means)
-        return list(zip(map(_short, names), times, strict=True))
+        return [(_short(name), often) for name, often in zip(names, times, strict=True) if name is not None]
 
     @property
     def human_level(self) -> str:

@@ -163,19 +163,14 @@ class Verdict:
 
     def _mentions(self) -> str | None:
         scored = self._scored
-        if not scored.level.has_spans:
-            has_spans = all(source.sizes.get("spans") for source in scored.setup.sources)
-            hint = "These figures are by text. Every source has spans, so --level mention can score those too."
-            return hint if has_spans else None
-        if not scored.level.has_concepts or not self._first or self._report.leaders_errors.is_empty():
+        if scored.places.ignores_spans_of(scored.setup.sources):
+            return "These figures are by text. Every source has spans, so --level mention can score those too."
+        if not self._first or self._report.leaders_errors.is_empty():
             return None
         kinds = self._report.leaders_errors["kind"]
-        finding, linking, both = (_percent(int(kinds.is_in(own).sum()) / kinds.len()) for own in STEPS.values())
+        shares = {step: _percent(int(kinds.is_in(own).sum()) / kinds.len()) for step, own in STEPS.items()}
         cut = f" {self._report.cut_words}" * self._ranked_by.cuts
-        return (
-            f"Of the errors of {self._name}{cut}, {finding} lie in finding mentions, {linking} in linking them, "
-            f"and {both} in both."
-        )
+        return scored.level.words.steps.format(who=self._name + cut, **shares)
 
     def _branches(self) -> str | None:
         found, sentences = self._report.branch_findings, []

@@ -14,7 +14,7 @@ from evalgraph.ingest.doubts import Doubts
 from evalgraph.protocol import GOLD_RULES, Protocol
 from evalgraph.questions import Question, QuestionError
 from evalgraph.scoring.failures import Failures
-from evalgraph.scoring.mentions import require_spans, warnings_about_spans
+from evalgraph.scoring.places import places_of
 from evalgraph.scoring.selection import selections
 from evalgraph.scoring.setup import Setup
 from evalgraph.store.catalog import Entry, why_lacking
@@ -126,7 +126,6 @@ def _refuse_what_needs_mentions(study: Study, setup: Setup) -> None:
 
 def _refuse_unobeyed(study: Study, setup: Setup) -> None:
     protocol, experts = setup.protocol, setup.experts
-    require_spans(study, setup.sources, protocol.level)
     if protocol.rules.is_about_mentions and not protocol.is_at_level_of(protocol.rules):
         _refuse_what_needs_mentions(study, setup)
     if protocol.judged and not study.catalog.of("judgements"):
@@ -145,7 +144,8 @@ def _refuse_unobeyed(study: Study, setup: Setup) -> None:
 
 def doubts_about(study: Study, setup: Setup, audit: Audit) -> Caveats:
     """Refuse what would give meaningless figures, and return what is to be said about the rest."""
-    sources = setup.sources
+    sources, places = setup.sources, places_of(study, setup)
+    places.require(sources)
     _refuse_unobeyed(study, setup)
     doubts = Doubts(audit, setup.protocol).about(list(sources))
     for doubt in doubts:
@@ -158,8 +158,7 @@ def doubts_about(study: Study, setup: Setup, audit: Audit) -> Caveats:
         _refuse_unknown(study, source)
     others = _uncut(study, setup), _thinly_covered(study, setup, audit), _without_namespaces(study, setup)
     messages = [doubt for source in sources for doubt in source.reading.doubts]
-    messages += warnings_about_spans(study, setup)
-    return Caveats([*messages, *filter(None, others)], [doubt.message for doubt in doubts])
+    return Caveats([*messages, *filter(None, (*places.warnings(), *others))], [doubt.message for doubt in doubts])
 
 
 def questions_of_scoring(study: Study, protocol: Protocol) -> list[Question]:

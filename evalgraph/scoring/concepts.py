@@ -19,20 +19,28 @@ if TYPE_CHECKING:
     from evalgraph.measures.hierarchy import Hierarchy
 
 
-ANY_CONCEPT = "urn:evalgraph:any-concept"  # what every span is linked to at --level span
-
-
 class Concepts:
     """Numbers the concepts in the order of their IRIs, and builds the thesaurus's hierarchy above them."""
 
     def __init__(self, study: Study, protocol: Protocol) -> None:
         self._study, self._roots, self._rules = study, protocol.root, protocol.rules
         self._is_rolled_up = protocol.roll_up is not None
-        self._are_ignored = not protocol.level.has_concepts
+
+    @property
+    def are_picks(self) -> bool:
+        """Whether these are the concepts that the sources chose, and not others that stand in for them."""
+        return not self._is_rolled_up
+
+    def compared(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Return a source's rows with the concepts that they are compared by."""
+        return rows
+
+    def with_iris(self, rows: pl.DataFrame, *columns: str) -> pl.DataFrame:
+        return rows.with_columns(self.iris.gather(rows[name]).alias(name) for name in columns)
 
     @property
     def _in_use(self) -> pl.DataFrame:
-        return pl.DataFrame({"concept": [ANY_CONCEPT], "known": [True]}) if self._are_ignored else self.chosen
+        return self.chosen
 
     @cached_property
     def chosen(self) -> pl.DataFrame:
@@ -62,12 +70,7 @@ class Concepts:
     @cached_property
     def described(self) -> pl.DataFrame:
         """Return the rows of `Study.describe`, in the order of the concepts' numbers."""
-        described = self._study.describe(self.iris)
-        return (
-            described.with_columns(concept=None, code=None).cast({"concept": str, "code": str})
-            if self._are_ignored
-            else described
-        )
+        return self._study.describe(self.iris)
 
     @cached_property
     def links(self) -> pl.DataFrame:
@@ -110,7 +113,7 @@ class Concepts:
 
     @cached_property
     def hierarchy(self) -> "Hierarchy | None":
-        if self._are_ignored or self.links.is_empty():
+        if self.links.is_empty():
             return None
         from evalgraph.measures.hierarchy import Hierarchy  # SciPy is slow to import
 
@@ -124,3 +127,23 @@ class Concepts:
             self._study.thesaurus.namespaces(), on="concept", how="left", maintain_order="left"
         )
         return found["namespace"].fill_null(0).to_numpy()
+
+
+class AnyConcept(Concepts):
+    """Where no concepts are compared, every span has this one. It has no name, so that no output shows it."""
+
+    _IRI = "urn:evalgraph:any-concept"
+    _in_use = pl.DataFrame({"concept": [_IRI], "known": [True]})
+    are_picks, hierarchy = False, None
+
+    def compared(self, rows: pl.DataFrame) -> pl.DataFrame:
+        rows = rows.unique("span", keep="first", maintain_order=True)
+        return rows.with_columns(concept=pl.lit(self._IRI), place=pl.lit(1, pl.Int32))
+
+    def with_iris(self, rows: pl.DataFrame, *columns: str) -> pl.DataFrame:
+        return rows.drop(columns)
+
+    @cached_property
+    def described(self) -> pl.DataFrame:
+        nameless = dict.fromkeys(("iri", "concept", "code"), pl.lit(None, pl.String))
+        return self._study.describe(self.iris).with_columns(**nameless)

@@ -3,7 +3,8 @@
 import polars as pl
 
 from evalgraph.protocol import Cut, Protocol
-from evalgraph.scoring.concepts import ANY_CONCEPT
+from evalgraph.scoring.concepts import Concepts
+from evalgraph.scoring.setup import Setup
 from evalgraph.scoring.within import Within
 from evalgraph.store.catalog import Entry
 from evalgraph.store.study import Study
@@ -47,24 +48,22 @@ def _grade_in(rows: pl.DataFrame) -> pl.Expr:
     return pl.col("grade") if "grade" in rows.columns else pl.lit(1.0)
 
 
-def cut(study: Study, source: Entry, protocol: Protocol, within: Within | None, at: Cut | None = None) -> pl.DataFrame:
-    """Return the rows that count, in order of rank: text, concept, score, rank, grade and, for mentions, span."""
-    kept = passing(study, source, protocol, within, at or Cut())
-    if not protocol.level.has_concepts:
-        kept = kept.unique("span", keep="first", maintain_order=True)
-        kept = kept.with_columns(concept=pl.lit(ANY_CONCEPT), place=pl.lit(1, pl.Int32))
-    return kept.select(*protocol.level.place_columns, "concept", "score", rank="place", grade=_grade_in(kept))
+def cut(study: Study, source: Entry, setup: Setup, concepts: Concepts, at: Cut | None = None) -> pl.DataFrame:
+    """Return the rows that count in order of rank, with score, rank and grade. `at` replaces the source's cut."""
+    kept = concepts.compared(passing(study, source, setup.protocol, setup.within, at or setup.cut_of(source)))
+    return kept.select(*setup.protocol.level.place_columns, "concept", "score", rank="place", grade=_grade_in(kept))
 
 
-def voted(study: Study, experts: tuple[Entry, ...], protocol: Protocol, within: Within | None) -> pl.DataFrame:
+def voted(study: Study, setup: Setup, concepts: Concepts) -> pl.DataFrame:
     """Return the gold from the kept rows. A row's `grade` is the mean over the experts who chose it."""
-    rows = pl.concat(cut(study, expert, protocol, within) for expert in experts).drop("score", "rank")
+    experts = setup.experts
+    rows = pl.concat(cut(study, expert, setup, concepts) for expert in experts).drop("score", "rank")
     if len(experts) == 1:
         return rows
     votes = rows.group_by(pl.exclude("grade"), maintain_order=True).agg(pl.col("grade").mean(), votes=pl.len())
     voters = pl.concat(study.table(expert, "texts")["text"].unique() for expert in experts).value_counts(name="voters")
     has, could = pl.col("votes"), pl.col("voters")
-    rule = {"majority": 2 * has > could, "all": has == could}.get(protocol.gold, pl.lit(True))
+    rule = {"majority": 2 * has > could, "all": has == could}.get(setup.protocol.gold, pl.lit(True))
     return votes.join(voters, on="text", maintain_order="left").filter(rule).drop("votes", "voters")
 
 

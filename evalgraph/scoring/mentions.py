@@ -1,26 +1,27 @@
 """The spans of the sources that take part, numbered for the measures."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from evalgraph.errors import InputError
 from evalgraph.feedback import listing, plural
-from evalgraph.ingest.shifts import shift_by_title
-from evalgraph.levels import Level
 from evalgraph.measures.arrays import Integers
 from evalgraph.measures.spans import Spans
-from evalgraph.scoring.setup import Setup
 from evalgraph.scoring.texts import Texts
 from evalgraph.store.catalog import Entry, why_lacking
 from evalgraph.store.study import Study
 
 _SPANS = pl.Schema(dict.fromkeys(("span", "text", "offsets", "type", "words"), pl.String))
 _MOST_WORDS = 200
+START_AND_END = (
+    pl.col("offsets").str.extract(r"^(\d+)").cast(pl.Int64).alias("start"),
+    pl.col("offsets").str.extract(r"(\d+)$").cast(pl.Int64).alias("end"),
+)
 
 
-def why_no_spans(study: Study, sources: tuple[Entry, ...]) -> str | None:
+def why_no_spans(study: Study, sources: Iterable[Entry]) -> str | None:
     """Return why these sources cannot be scored by spans, or None. One that found nothing needs no spans."""
     lacking = [source for source in sources if source.sizes["annotations"] and not source.sizes.get("spans")]
     if why := why_lacking("whole mentions", lacking):
@@ -33,28 +34,12 @@ def why_no_spans(study: Study, sources: tuple[Entry, ...]) -> str | None:
     return None
 
 
-def why_not_at(level: Level, study: Study, sources: tuple[Entry, ...]) -> str | None:
-    return why_no_spans(study, sources) if level.has_spans else None
-
-
-def require_spans(study: Study, sources: tuple[Entry, ...], level: Level) -> None:
-    if why := why_not_at(level, study, sources):
-        raise InputError(f"--level {level} cannot be scored: {why}")
-
-
-def _spanless_rows(study: Study, source: Entry) -> str | None:
+def spanless_rows(study: Study, source: Entry) -> str | None:
     rows = study.table(source, "rows").filter(pl.col("start").is_null())
     linked = study.table(source, "ids").drop_nulls("concept")["cell"]
     if count := rows["concept"].is_in(linked.implode()).sum():
         return f"{source.name} has {plural(int(count), 'concept')} without a span, which this level leaves out."
     return None
-
-
-def warnings_about_spans(study: Study, setup: Setup) -> list[str]:
-    if not setup.protocol.level.has_spans:
-        return []
-    spanless = (_spanless_rows(study, source) for source in setup.sources)
-    return list(filter(None, (*spanless, *(shift_by_title(study, source) for source in setup.experts))))
 
 
 class Mentions:
@@ -69,17 +54,8 @@ class Mentions:
     def table(self) -> pl.DataFrame:
         """Return a row for each span number: `span`, the `text`'s number, `offsets`, `start`, `end` and `words`."""
         spans = self._of(self._sources).unique("span", keep="first")
-        offsets = pl.col("offsets")
-        return (
-            spans.with_columns(
-                text=self._texts.numbers(spans["text"]),
-                start=offsets.str.extract(r"^(\d+)").cast(pl.Int64),
-                end=offsets.str.extract(r"(\d+)$").cast(pl.Int64),
-            )
-            .filter(pl.col("text") >= 0)
-            .drop("type")
-            .sort("text", "start", "end", "offsets")
-        )
+        spans = spans.with_columns(*START_AND_END, text=self._texts.numbers(spans["text"]))
+        return spans.filter(pl.col("text") >= 0).drop("type").sort("text", "start", "end", "offsets")
 
     @cached_property
     def spans(self) -> Spans:

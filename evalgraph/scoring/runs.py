@@ -2,19 +2,19 @@
 
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from evalgraph.errors import StoreError
 from evalgraph.measures.arrays import Floats, Gold, Integers, Run
-from evalgraph.measures.span_matching import GoldSpanMatching, SpanMatching
-from evalgraph.measures.spans import Fit, Spans
 from evalgraph.protocol import Cut, Protocol
 from evalgraph.scoring.concepts import Concepts
 from evalgraph.scoring.cuts import cut, voted
 from evalgraph.scoring.judged_gold import corrected, pooled_algorithms
 from evalgraph.scoring.mentions import Mentions, why_no_spans
+from evalgraph.scoring.places import Places
 from evalgraph.scoring.queries import Queries
 from evalgraph.scoring.setup import Setup
 from evalgraph.scoring.texts import Texts
@@ -45,6 +45,7 @@ class Runs:
     texts: Texts
     concepts: Concepts
     weights: Weights
+    places: Places
 
     @cached_property
     def mentions(self) -> Mentions:
@@ -53,10 +54,12 @@ class Runs:
 
     def _numbered(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Return the rows on the texts that count, with numbers in place of IRIs."""
-        numbers = {"text": self.texts.numbers(rows["text"]), "concept": self.concepts.numbers(rows["concept"])}
-        if "span" in rows.columns:
-            numbers["span"] = self.mentions.numbers(rows["span"])
+        numberings = {"text": self.texts.numbers, "concept": self.concepts.numbers, "span": self.mentions.numbers}
+        numbers = {name: numberings[name](rows[name]) for name in rows.columns if name in numberings}
         return rows.with_columns(**numbers).filter(pl.col("text") >= 0)
+
+    def _arrays(self, rows: pl.DataFrame, *further: str) -> dict[str, Any]:
+        return {name: rows[name].to_numpy() for name in (*self.setup.protocol.level.item_columns, *further)}
 
     @cached_property
     def _judged(self) -> pl.DataFrame:
@@ -71,24 +74,13 @@ class Runs:
         return replace(run, judgement=self._judgements(run.text, run.concept)) if run.gold.has_judgements else run
 
     def _gold_rows(self, protocol: Protocol) -> pl.DataFrame:
-        rows = voted(self.study, self.setup.experts, protocol, self.setup.within)
-        rows = corrected(rows, self.study, self.setup) if protocol.judged else rows
+        rows = voted(self.study, replace(self.setup, protocol=protocol), self.concepts)
+        rows = corrected(rows, self.study, self.setup, self.places.placed) if protocol.judged else rows
         return self._numbered(rows).sort(protocol.level.place, "concept")
 
     def _with_every_grade(self) -> Gold:
         rows = self._gold_rows(replace(self.setup.protocol, min_grade=None))
-        text, concept, grade = (rows[name].to_numpy() for name in ("text", "concept", "grade"))
-        return replace(self.gold, text=text, concept=concept, grade=grade, with_every_grade=None)
-
-    def _span_matching(self) -> SpanMatching:
-        protocol = self.setup.protocol
-        fit: Fit = Spans.overlapping if protocol.match == "overlap" else Spans.equal
-        fit = partial(Spans.near, slack=protocol.slack) if protocol.slack else fit
-        matching = self.mentions.spans, fit, protocol.merges_ids, protocol.level
-        if not protocol.level.is_on_gold_spans:
-            return SpanMatching(*matching)
-        has_more_spans = protocol.rules.counts_links_on_unlinked_gold
-        return GoldSpanMatching(*matching, self.mentions.of_sources(self.setup.experts) if has_more_spans else None)
+        return replace(self.gold, **self._arrays(rows, "grade"), with_every_grade=None)
 
     @cached_property
     def gold(self) -> Gold:
@@ -98,28 +90,20 @@ class Runs:
             len(self.texts),
             concepts.known,
             Queries(self.study, setup).concept_count,
-            rows["text"].to_numpy(),
-            rows["concept"].to_numpy(),
-            protocol.rules,
-            lambda: concepts.hierarchy,
-            self.weights.training_frequencies(concepts),
-            self.weights.information_of_nodes(concepts),
+            **self._arrays(rows),
+            rules=protocol.rules,
+            hierarchy=lambda: concepts.hierarchy,
+            training=self.weights.training_frequencies(concepts),
+            information=self.weights.information_of_nodes(concepts),
             why_no_spans=cache(partial(why_no_spans, self.study, setup.sources)),
         )
-        if protocol.level.has_spans:
-            return replace(gold, matching=self._span_matching(), span=rows["span"].to_numpy())
-        is_graded = any(expert.sizes.get("graded") for expert in setup.experts)
-        graded = cache(self._with_every_grade) if is_graded else None
-        return replace(gold, with_every_grade=graded, has_judgements=bool(setup.judges))
+        return self.places.completed(gold, self.mentions, self._with_every_grade)
 
     def of_rows(self, source: Entry, at: Cut | None = None) -> Run:
         """Return a source's run, which is counted on its rows without the store. `at` replaces its cut."""
-        gold, protocol = self.gold, self.setup.protocol
-        rows = self._numbered(cut(self.study, source, protocol, self.setup.within, at or self.setup.cut_of(source)))
-        rows = rows.sort(protocol.level.place, maintain_order=True)
-        text, concept, score, rank = (rows[name].to_numpy() for name in ("text", "concept", "score", "rank"))
-        span = rows["span"].to_numpy() if "span" in rows.columns else None
-        return self.with_judgements(gold.matching.scored_part(Run(gold, text, concept, score, rank, span=span)))
+        gold, rows = self.gold, cut(self.study, source, self.setup, self.concepts, at)
+        rows = self._numbered(rows).sort(self.setup.protocol.level.place, maintain_order=True)
+        return self.with_judgements(gold.matching.scored_part(Run(gold, **self._arrays(rows, "score", "rank"))))
 
     def count_table(self, name: str, run: Run, by: str) -> pl.DataFrame:
         """Return a run's counts, with the columns that the store gives."""

@@ -13,19 +13,20 @@ from evalgraph.ingest.audit import Audit
 from evalgraph.lazy_mapping import LazyMapping
 from evalgraph.levels import Level
 from evalgraph.measures.arrays import Gold, Run
-from evalgraph.measures.baselines import FREQUENT, NOTHING, predict_frequent, predict_nothing
+from evalgraph.measures.baselines import NOTHING, predict_nothing
 from evalgraph.measures.declaration import Measure
 from evalgraph.measures.error_kinds import errors_of_run
 from evalgraph.protocol import Protocol
 from evalgraph.scoring.checks import Caveats, chosen_sources, doubts_about
 from evalgraph.scoring.concept_files import ConceptFiles
-from evalgraph.scoring.concepts import Concepts
+from evalgraph.scoring.concepts import AnyConcept, Concepts
 from evalgraph.scoring.counts import Counts
 from evalgraph.scoring.coverage import Coverage
 from evalgraph.scoring.cuts import graded_out
 from evalgraph.scoring.failures import Failures
 from evalgraph.scoring.judging import unfairly_judged
-from evalgraph.scoring.mentions import require_spans, unlinked_gold
+from evalgraph.scoring.mentions import unlinked_gold
+from evalgraph.scoring.places import Places, places_of
 from evalgraph.scoring.queries import Queries
 from evalgraph.scoring.repeats import Repeats
 from evalgraph.scoring.reuse import ResultsKey
@@ -41,6 +42,10 @@ from evalgraph.store.catalog import Entry
 from evalgraph.store.study import Study
 
 MOST_KEPT_PREDICTIONS = 10_000_000
+
+
+def _concepts_of(study: Study, protocol: Protocol) -> Concepts:
+    return (Concepts if protocol.level.has_concepts else AnyConcept)(study, protocol)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +88,7 @@ class ScoredStudy:
         plain = dict.fromkeys(("match", "slack", "several", "unlinked", "concept_count", "judged"))
         protocol = Protocol.among(vars(self.protocol) | plain | {"level": level})
         other = self.variant(self.setup.experts, self.setup.algorithms, protocol)
-        return replace(other, concepts=Concepts(self.study, protocol))
+        return replace(other, concepts=_concepts_of(self.study, protocol))
 
     @property
     def tuning_texts(self) -> int:
@@ -96,6 +101,10 @@ class ScoredStudy:
     @property
     def level(self) -> Level:
         return self.protocol.level
+
+    @property
+    def places(self) -> Places:
+        return places_of(self.study, self.setup)
 
     def why_no_query(self, by: str) -> str | None:
         """Return why no query on the store's own graphs gives these counts, or None if one does."""
@@ -156,7 +165,7 @@ class ScoredStudy:
         unlinked, mentions = self.unlinked
         if not unlinked:
             return ""
-        cure = "--unlinked count" if self.level.has_spans else "--level mention --unlinked count"
+        cure = self.level.words.counting_unlinked
         verbs = "has no concept and is" if unlinked == 1 else "have no concept and are"
         return f"{unlinked:,} of {plural(mentions, 'gold mention')} {verbs} left out; {cure} scores them"
 
@@ -199,8 +208,8 @@ class ScoredStudy:
 
     @cached_property
     def arrays(self) -> Runs:
-        require_spans(self.study, self.setup.sources, self.level)
-        return Runs(self.study, self.setup, self.texts, self.concepts, self.weights)
+        self.places.require(self.setup.sources)
+        return Runs(self.study, self.setup, self.texts, self.concepts, self.weights, self.places)
 
     @cached_property
     def counts(self) -> Counts:
@@ -214,7 +223,7 @@ class ScoredStudy:
     @cached_property
     def _as_mentions(self) -> Runs:
         other = self.at_level(Level.MENTION)
-        return Runs(self.study, other.setup, self.texts, other.concepts, self.weights)
+        return Runs(self.study, other.setup, self.texts, other.concepts, self.weights, other.places)
 
     def run(self, source: Entry) -> Run:
         """Return a source's run, after checking its rows against the store's counts."""
@@ -245,10 +254,8 @@ class ScoredStudy:
 
     @cached_property
     def baselines(self) -> dict[str, Run]:
-        if self.protocol.level.has_spans:  # without reading a text, there is no span to guess
-            return {NOTHING: predict_nothing(self.gold)}
-        frequent = self.arrays.with_judgements(predict_frequent(self.gold, self.protocol.top.general))
-        return {NOTHING: predict_nothing(self.gold), FREQUENT: self._after_cut(frequent)}
+        guesses = {name: self.arrays.with_judgements(run) for name, run in self.places.guesses(self.gold).items()}
+        return {NOTHING: predict_nothing(self.gold)} | {name: self._after_cut(run) for name, run in guesses.items()}
 
     def runs(self, baselines: bool = False) -> Mapping[str, Run]:
         if not baselines:
@@ -275,7 +282,7 @@ def _untuned(stored: Study, protocol: Protocol) -> tuple[ScoredStudy, Selection 
     experts, algorithms = chosen_sources(stored, protocol)
     files = ConceptFiles.of(stored, protocol)
     study, weights = as_scored(stored, protocol, experts, files, read_weights(stored, protocol))
-    concepts = Concepts(study, protocol)
+    concepts = _concepts_of(study, protocol)
     within = within_of(study, protocol, concepts)
     selection, development, left_out = selections(study, protocol, experts + algorithms)
     judges = tuple(study.catalog.of("judgements"))

@@ -42,7 +42,7 @@ def _material(scored: ScoredStudy) -> Material:
         Cut(protocol.threshold.general, protocol.top.general),
         protocol.tuned_cut,
         scored.arrays.with_judgements,
-        protocol.roll_up is not None,
+        scored.concepts.are_picks,
         not scored.excluded_targets.len(),
     )
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from evalgraph.measures.arrays import Gold, Run
 from evalgraph.measures.combining import Picks, most_specific, votes, weighted_sum
-from evalgraph.measures.span_matching import SpanMatching
 from evalgraph.protocol import Cut
 from evalgraph.scoring.repeats import Repeats
 
@@ -49,7 +48,7 @@ class Material:
     general: Cut = Cut()  # what the protocol would do to one more algorithm
     tuned_cut: str | None = None  # as in the protocol
     with_judgements: Callable[[Run], Run] = lambda run: run
-    is_rolled_up: bool = False  # The runs then lack the picks themselves, which are what a list excludes.
+    has_picks: bool = True  # A list excludes the picks themselves, so it cannot be made from what stands in for them.
     can_be_combined: bool = True  # It is not if the protocol would exclude some of what `combine` writes.
 
     def picks(self, run: str, recipe: Recipe) -> Picks:
@@ -83,12 +82,7 @@ class Material:
         return cut_at(most_specific(picks, hierarchy) if hierarchy else picks, self.general)
 
     def _as_run(self, picks: Picks) -> Run:
-        matching = self.gold.matching
-        span, text = (
-            (picks.place, matching.spans.text[picks.place])
-            if isinstance(matching, SpanMatching)
-            else (None, picks.place)
-        )
+        text, span = self.gold.matching.text_and_span(picks.place)
         return self.with_judgements(Run(self.gold, text, picks.concept, picks.score, picks.rank, span=span))
 
     def runs(self, algorithm: str, recipe: Recipe) -> list[Run]:

@@ -201,12 +201,12 @@ class Search:
     def changes(self) -> dict[str, Callable[[int], Choice]]:
         """Return each change that the study allows, as a function from a lesson to its choice."""
         material, own = self._material, self._runs(Recipe())
-        has_concepts, others = material.gold.matching.level.has_concepts, len(material.repeats) - 1
-        is_ranked = has_concepts and any((run.rank > 1).any() for run in self._runs(Recipe(top=_EVERY_RANK)))
+        others = len(material.repeats) - 1
+        is_ranked = any((run.rank > 1).any() for run in self._runs(Recipe(top=_EVERY_RANK)))
         possible: dict[str, tuple[object, Callable[[int], Choice]]] = {
             "threshold": (any(run.is_scored for run in own), lambda n: self._one_cut("threshold", n)),
             "top": (is_ranked, lambda n: self._one_cut("top", n)),
-            "exclude": (has_concepts and not material.is_rolled_up, lambda n: self._without_wrong(Recipe(), n)),
+            "exclude": (material.has_picks, lambda n: self._without_wrong(Recipe(), n)),
             "ancestors": (material.gold.hierarchy() and len(own) == 1, lambda n: self._specific(Recipe(), n)),
             "vote": (others, self._vote),
             "sum": (self._algorithm in self._scales and len(self._scales) > 1, self._sum),

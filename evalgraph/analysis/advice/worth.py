@@ -9,8 +9,10 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
 from evalgraph.analysis.frames import table
+from evalgraph.levels import NEAR_A_MENTION
 from evalgraph.measures.arrays import Flags, Integers, Run, ratio
 from evalgraph.measures.error_kinds import RELATIVES
+from evalgraph.measures.matching import Matching
 from evalgraph.measures.searching import equal_pairs
 from evalgraph.measures.span_matching import SpanMatching
 from evalgraph.scoring.scored_study import ScoredStudy
@@ -28,7 +30,8 @@ def _relatives(run: Run, alarms: pl.DataFrame, misses: pl.DataFrame) -> _Pairs:
     return alarm[are_related], miss[are_related]
 
 
-def _on_the_same_words(matching: SpanMatching, kind: str, alarms: pl.DataFrame, misses: pl.DataFrame) -> _Pairs:
+def _on_the_same_words(matching: Matching, kind: str, alarms: pl.DataFrame, misses: pl.DataFrame) -> _Pairs:
+    assert isinstance(matching, SpanMatching)
     own, wanted = alarms["span"].to_numpy(), misses["span"].to_numpy()
     alarm, miss = equal_pairs(own, wanted) if kind == "wrong-concept" else matching.spans.overlapping(own, wanted)
     fits: Flags = (alarms["concept"].to_numpy()[alarm] == misses["concept"].to_numpy()[miss]) | (kind != "boundary")
@@ -37,8 +40,8 @@ def _on_the_same_words(matching: SpanMatching, kind: str, alarms: pl.DataFrame, 
 
 def _turned_into_hits(run: Run, kind: str, alarms: pl.DataFrame, misses: pl.DataFrame) -> int:
     """Return how many of these false alarms can become a miss that they are near, each miss once."""
-    if isinstance(matching := run.gold.matching, SpanMatching) and kind != "spurious":
-        pairs = _on_the_same_words(matching, kind, alarms, misses)
+    if kind in NEAR_A_MENTION:
+        pairs = _on_the_same_words(run.gold.matching, kind, alarms, misses)
     elif kind in RELATIVES:
         pairs = _relatives(run, alarms, misses)
     else:
@@ -51,7 +54,7 @@ def _mended(scored: ScoredStudy, run: Run) -> Iterator[tuple[int, float, float]]
     """For each of the level's kinds, yield how many errors it has, and F1 before and after they are mended."""
     errors, (tp, fp, fn) = scored.errors(run), run.by_text[:3].sum(axis=1)
     misses = errors.filter(outcome="fn")
-    for kind in scored.level.all_error_kinds:
+    for kind in scored.level.errors.all_kinds:
         alarms = errors.filter(outcome="fp", kind=kind)
         count = misses.filter(kind=kind).height if kind == "missed" else alarms.height
         found = count if kind == "missed" else _turned_into_hits(run, kind, alarms, misses) if count else 0
@@ -61,7 +64,7 @@ def _mended(scored: ScoredStudy, run: Run) -> Iterator[tuple[int, float, float]]
 
 def worth(scored: ScoredStudy, algorithm: str) -> pl.DataFrame:
     each = zip(*(_mended(scored, scored.runs()[run]) for run in scored.repeats[algorithm]), strict=True)
-    kinds = zip(scored.level.all_error_kinds, each, strict=True)
+    kinds = zip(scored.level.errors.all_kinds, each, strict=True)
     rows = ((algorithm, kind, *map(fmean, zip(*repeats, strict=True))) for kind, repeats in kinds)
     found = table(rows, algorithm=str, kind=str, errors=float, before=float, after=float).filter(pl.col("errors") > 0)
     found = found.with_columns(gain=pl.col("after") - pl.col("before"))

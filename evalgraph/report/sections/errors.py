@@ -33,7 +33,7 @@ def _download(data: pl.DataFrame, column: str) -> pl.DataFrame:
 def kinds(report: ReportData) -> Table:
     counts = {row[:3]: row[3:] for row in report.kinds.iter_rows()}
     present = {key[1:] for key in counts}
-    sides = report.scored.level.error_kinds
+    sides = report.scored.level.errors.kinds
     columns = [(o, k) for o, names in sides.items() for k in names if (o, k) in present]
     rows = []
     for name in report.runs:
@@ -200,7 +200,7 @@ def breakdown_table(report: ReportData, breakdown: Breakdown) -> Table:
         note += f" `metrics --breakdown` gives each of the {breakdown.count:,} groups."
     figures = ((*key, value, *counts[key]) for key, value in values.items())
     data = table(figures, algorithm=str, group=str, **dict.fromkeys(("f1", "tp", "fp", "fn"), float))
-    data = data if report.scored.repeats.exist else data.cast(dict.fromkeys(("tp", "fp", "fn"), pl.Int64))
+    data = report.scored.repeats.with_spread(data, ("tp", "fp", "fn"))
     caption = f"Micro F1 {breakdown.words}"
     return Table(f"breakdown-{breakdown.position}", caption, headings, rows, data, note, "matrix stacked")
 

@@ -158,24 +158,22 @@ def _parts(report: ReportData, further: list[Listing]) -> Iterator[tuple[Run, pl
 
 def _rows(report: ReportData, held: Flags, further: list[Listing]) -> pl.DataFrame:
     """Hits, false alarms and misses of the held texts, in order of text, run and rank."""
-    errors, hits, about_spans = [], [], ["span", "relation"] * report.scored.level.has_spans
+    errors, hits, level = [], [], report.scored.level
 
     def of_algorithm(index: int, rows: pl.DataFrame) -> pl.DataFrame:
         rows = rows.hstack([pl.Series("algorithm", np.full(rows.height, index, np.int32))])
         return rows if held.all() else rows.filter(held[rows["text"].to_numpy()])
 
     for index, (run, wrong, types) in enumerate(_parts(report, further)):
-        if about_spans:  # The table of words counts a span once, by its first error.
-            wrong = wrong.with_columns(first_on_span=pl.col("span").is_first_distinct())
         errors.append(of_algorithm(index, wrong))
-        own = {key: getattr(run, key)[run.hit] for key in ("text", "concept", "score", "rank", *about_spans[:1])}
+        own = {key: getattr(run, key)[run.hit] for key in (*level.item_columns, "score", "rank")}
         hits.append(of_algorithm(index, pl.DataFrame(own | {"types": types}).cast({pl.Int64: pl.Int32})))
     numbered = pl.col("outcome").to_physical().cast(pl.Int8) + 1, pl.col("kind").to_physical().cast(pl.Int8)
     none = pl.lit(0, pl.Int8)
     wrong = pl.concat(errors, how="diagonal_relaxed").drop("distance").with_columns(numbered)
     rows = pl.concat([wrong, pl.concat(hits).with_columns(outcome=none, kind=none)], how="diagonal_relaxed")
     # Each part is a few sorted stretches, which a stable sort only has to merge. Misses have no rank, and come last.
-    text, place, rank = (pl.col(name).cast(pl.Int64) for name in ("text", [*about_spans, "text"][0], "rank"))
+    text, place, rank = (pl.col(name).cast(pl.Int64) for name in ("text", level.place, "rank"))
     keys = rows.select(within=place * 2**31 + rank.fill_null(2**31 - 1), group=text * 2**31 + pl.col("algorithm"))
     order = pl.Series(np.lexsort([key.to_numpy() for key in keys]), dtype=pl.UInt32)
     return pl.DataFrame([column.rechunk()[order] for column in rows.drop("rank")])
@@ -217,9 +215,11 @@ def _mention_columns(report: ReportData, rows: pl.DataFrame, description: dict[s
     used, own = np.unique(rows["span"].to_numpy(), return_inverse=True)
     owner, start, end = mentions.spans.fragments(used)
     description["words"] = mentions.words(pl.Series(used)).to_list() if report.options.words else []
+    is_error = pl.col("outcome") > 0  # The table of words counts a span once, by its first error.
+    is_first_error = is_error & pl.struct("algorithm", "span", is_error).is_first_distinct()
     return {
         "mention": own,
-        "isFirstError": rows["first_on_span"].fill_null(False).to_numpy(),
+        "isFirstError": rows.select(is_first_error).to_series().to_numpy(),
         "relation": rows["relation"].to_physical().cast(pl.Int32).fill_null(-1).to_numpy(),
         "fragmentStart": np.searchsorted(owner, np.arange(len(used) + 1)),
         "fragmentFrom": np.minimum(start, 2**31 - 1),
@@ -298,7 +298,7 @@ def explorer_of(report: ReportData) -> Explorer:
         "judgements": _JUDGEMENTS,
         "hasHierarchy": scored.concepts.hierarchy is not None,
         "kinds": KIND.categories.to_list(),
-        "shownKinds": scored.level.all_error_kinds,
+        "shownKinds": scored.level.errors.all_kinds,
         "level": scored.level,
         "texts": scored.texts.ids.to_list(),
         "titles": shown["title"].to_list(),
