@@ -1,6 +1,5 @@
 """Opening input: files, folders, gzip, zip and standard input, within the size limits."""
 
-import codecs
 import gzip
 import hashlib
 import io
@@ -18,6 +17,8 @@ from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
+
+from bs4.dammit import UnicodeDammit
 
 from evalgraph.errors import InputError, located
 from evalgraph.progress import progress
@@ -47,18 +48,8 @@ _CLUTTER = re.compile(
 )
 
 
-def _decoded(data: bytes, encoding: str | None) -> tuple[str, str]:
-    """Return the text and its encoding, which is the one that --encoding names, if any."""
-    if encoding:
-        return data.decode(encoding, "replace").removeprefix("\ufeff"), codecs.lookup(encoding).name.removesuffix(
-            "-sig"
-        )
-    with suppress(UnicodeDecodeError):  # Most files are UTF-8, and need not wait for the library's slow import.
-        return data.decode("utf-8-sig"), "utf-8"
-    from bs4.dammit import UnicodeDammit
-
-    found = UnicodeDammit(data, user_encodings=_ENCODINGS)
-    return found.unicode_markup or "", found.original_encoding or "utf-8"
+def _decoded(data: bytes, encoding: str | None) -> UnicodeDammit:
+    return UnicodeDammit(data, user_encodings=[encoding or "utf-8", *_ENCODINGS])
 
 
 def _too_large(limit: int) -> str:
@@ -199,7 +190,7 @@ class InputFile:
     def head(self) -> str:
         """Return the first 64 KiB for recognising the format, with line feeds as line ends and no fence before JSON."""
         with self._unpacked() as (_, stream):
-            text = _decoded(stream.read(2**16), self.encoding)[0]
+            text = _decoded(stream.read(2**16), self.encoding).unicode_markup or ""
         return JSON_FENCE.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
 
     def refuse_blank(self) -> None:
@@ -207,8 +198,9 @@ class InputFile:
             raise self.error("it is empty; check that the export finished.")
 
     def decode(self, data: bytes) -> str:
-        text, self.read_as = _decoded(data, self.encoding)
-        return text
+        decoded = _decoded(data, self.encoding)
+        self.read_as = decoded.original_encoding
+        return decoded.unicode_markup or ""
 
     def pieces(self, limit: int | None = None, has_lines: bool = False, show_progress: bool = True) -> Generator[bytes]:
         """Yield the decompressed bytes in chunks. With `has_lines`, also enforce the limit on line length."""

@@ -1,5 +1,6 @@
 """Check that each reading option takes effect. If one fits only some inputs, tell the user which."""
 
+import codecs
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -29,14 +30,26 @@ def _flag(option: str, value: str) -> str:
     return f"--{option.replace('_', '-')}" + ("" if option == "select" or not value else f" {value!r}")
 
 
+def _is_in(reading: Reading, encoding: str | None) -> bool:
+    """Return whether the input was read in this encoding, whatever its byte order and mark."""
+    names = (codecs.lookup(one).name.removesuffix("-sig") for one in (reading.encoding, encoding) if one)
+    families = [name.removesuffix("-le").removesuffix("-be") for name in names]
+    return len(families) == 2 and families[0] == families[1]
+
+
+def _refusal(label: str, option: str, value: str, reading: Reading) -> str:
+    why = _LACKS.get(option, f"it is read as {reading.format}")
+    if option == "encoding" and reading.encoding:
+        why = f"its bytes are not in that encoding, but fit {reading.encoding}"
+    return f"{label}: {_flag(option, value)} does not apply, since {why}; leave it out."
+
+
 def refuse_unobeyed(options: ReadingOptions, obeyed: set[str], label: str, reading: Reading) -> None:
     """Raise if a given option does not apply. This is for inputs whose files count as one, such as a thesaurus."""
-    obeyed = obeyed - {"sheet"} | {option for option in ("sheet", "encoding") if getattr(reading, option)}
+    depends = {"sheet": reading.sheet, "encoding": _is_in(reading, options.encoding)}
     for option, value in _given(options):
-        if option not in obeyed:
-            raise InputError(
-                f"{label}: {_flag(option, value)} does not apply, since it is read as {reading.format}; leave it out."
-            )
+        if not depends.get(option, option in obeyed):
+            raise InputError(_refusal(label, option, value, reading))
 
 
 def _given(options: ReadingOptions) -> list[_Given]:
@@ -103,14 +116,14 @@ class OptionUse:
                 raise
         reading, rows = found.reading, found.rows
         has_labels = rows["label"].count() or rows["concept"].head(1_000).str.contains(r"\s[(\[!|–-]").any()
-        depends = {"sheet": reading.sheet, "encoding": reading.encoding, "trust": options.trust == "id" or has_labels}
+        depends = {"sheet": reading.sheet, "encoding": _is_in(reading, options.encoding)}
+        depends |= {"trust": options.trust == "id" or has_labels}
         depends |= {"lower_is_better": reading.lower_is_better, "offsets": rows["start"].count()}
         for option, value in _given(options):
             if depends.get(option, option in {*obeyed, "field", "unused", "keep", "classes"}):
                 self._applied[option, value][label] = role
             else:
-                why = _LACKS.get(option, f"it is read as {reading.format}")
-                reason = f"{label}: {_flag(option, value)} does not apply, since {why}; leave it out."
+                reason = _refusal(label, option, value, reading)
                 if option in self.own:
                     raise InputError(reason)
                 self._unfit[option, value][label] = reason
