@@ -21,18 +21,37 @@ from evalgraph.readers.rows import Annotations
 from evalgraph.reading import FILE_NAME, Use
 
 _COPY = re.compile(r"(?i)(.+?)(?:[-_. ]+(?:copy|kopie|copie|old|new|orig|bak|backup|final|fixed|v\d)\b.*| ?\(\d+\))")
+_SHEET = re.compile(r"(?i)(?<=\.xls[xm])/[^/]+$")
 _OVERVIEW = re.compile(
     r"(?i)(^|[-_. ])(labels?|classes|vocab(ulary)?|ids|codes|concepts|metrics|stats|summary|train|dev|test|all)$"
 )
 
 
 def names_of(labels: Iterable[str]) -> dict[str, str]:
-    """Map each file's label to its name without a suffix. Namesakes are told apart by their folders."""
-    names = {label: stem(PurePath(label).name) for label in labels}
-    if len(set(names.values())) == len(names):
+    """Map each file's label to its name without a suffix. Namesakes are told apart by their folders.
+
+    A sheet is a file by itself in a lone workbook, and one with its workbook among several.
+    """
+    files = {label: _SHEET.sub("", label) for label in labels}
+    files = files if len(set(files.values())) > 1 else {label: label for label in files}
+    names = {label: stem(PurePath(file).name) for label, file in files.items()}
+    if len(set(names.values())) == len(set(files.values())):
         return names
-    common = os.path.commonpath(list(names))
-    return {label: stem(os.path.relpath(label, common)).replace(os.sep, "-") for label in names}
+    common = os.path.commonpath(list(files.values()))
+    return {label: stem(os.path.relpath(file, common)).replace(os.sep, "-") for label, file in files.items()}
+
+
+def roles_of(options: ReadingOptions, virtual_field: str) -> dict[str, str]:
+    """Map each role that a field such as `#file` plays to the value of --field that says so."""
+    named = ((one, replace(options, field=(one,)).fields(SOURCE_FIELDS)) for one in options.field)
+    return {role: one for one, fields in named for role in ("source", "repeat") if fields.get(role) == virtual_field}
+
+
+def without_field(options: ReadingOptions, virtual_field: str) -> ReadingOptions:
+    """Return the options that do not name such a field. No other field then has a role that it plays."""
+    emptied = {written: f"{role}=" for role, written in roles_of(options, virtual_field).items()}
+    keep = tuple(one for one in options.keep if Rule.of(one).field != virtual_field)
+    return replace(options, field=tuple(emptied.get(one, one) for one in options.field), keep=keep)
 
 
 @dataclass(frozen=True)
@@ -43,12 +62,6 @@ class FileRoles:
     all_members: list[Member]
     options: ReadingOptions
     may_name_sources: bool  # False if a path pattern names the source
-
-    @cached_property
-    def _roles(self) -> dict[str, str]:
-        """Map each role that the file's name plays to the value of --field that says so."""
-        named = ((one, replace(self.options, field=(one,)).fields(SOURCE_FIELDS)) for one in self.options.field)
-        return {role: one for one, fields in named for role in ("source", "repeat") if fields.get(role) == FILE}
 
     @cached_property
     def _rules(self) -> dict[str, Rule]:
@@ -78,12 +91,7 @@ class FileRoles:
 
     @property
     def options_for_contents(self) -> ReadingOptions:
-        """The other options. No field within the files has a role that their names play."""
-        emptied = {written: f"{role}=" for role, written in self._roles.items()}
-        fields = tuple(emptied.get(one, one) for one in self.options.field)
-        return replace(
-            self.options, field=fields, keep=tuple(one for one in self.options.keep if one not in self._rules)
-        )
+        return without_field(self.options, FILE)
 
     def ask_about_strays(self, found: Annotations, evidence: Evidence) -> None:
         """Ask about a copy or an overview among an expert's files for each text, since it would be gold to miss."""
@@ -100,12 +108,13 @@ class FileRoles:
 
     def applied(self, found: Annotations) -> Annotations:
         rows, reading = found.rows, found.reading
-        for role, written in self._roles.items():
-            if len(self.all_members) == 1 or reading.field("text") == FILE_NAME:
+        for role, written in roles_of(self.options, FILE).items():
+            names = rows["file"].replace_strict(self._names, return_dtype=pl.String)
+            if len(self.all_members) == 1 or (reading.field("text") == FILE_NAME and (names == rows["text"]).all()):
                 raise self._unfit("field", written, "it is not several files that each hold several texts")
             if role == "source" and not self.may_name_sources:
                 raise self._unfit("field", written, "its path names the source")
-            rows = rows.with_columns(pl.col("file").replace_strict(self._names, return_dtype=pl.String).alias(role))
+            rows = rows.with_columns(names.alias(role))
             reading = reading.using(Use(role, FILE, rows[role][0] if rows.height else None))
             if empty := sorted({member.file.label for member in self.members} - set(rows["file"])):
                 note(f"{self.label}: there is no {role} for {listing(empty, 5)}, where no row was read.")

@@ -125,7 +125,8 @@ class FolderReader:
         if not fields.is_per_text and (fields.origin.is_empty() or not any(one.sample.len() for one in fields.all)):
             cause = "it has a header but no rows" if fields.is_table else "it tags no concept (it is empty)"
             raise fields.error(f"{cause}; check that the export finished.")
-        found = read_fields(unpacked(fields, given.options), given.options, given.role, self.evidence, self.is_one_text)
+        fields = unpacked(fields, given.options, self.evidence)
+        found = read_fields(fields, given.options, given.role, self.evidence, self.is_one_text)
         concept = found.reading.field("concept") or ""
         lacking = [file for file, names in fields.headers.items() if fold(concept) not in names]
         if 0 < len(lacking) < len(fields.headers):

@@ -12,6 +12,8 @@ import polars as pl
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing, note
 from evalgraph.options.reading import ReadingOptions
+from evalgraph.readers.fields import values
+from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.files import COMPRESSION_SUFFIX, InputFile, files_in
 from evalgraph.readers.folders import FolderReader
 from evalgraph.readers.formats.declaration import FileToRead
@@ -118,12 +120,23 @@ def members_of(path: Path, files: list[InputFile], role: str) -> list[Member]:
     return [Member(file, text := stem(file.name), words.get(text), spans.get(text)) for file in chosen]
 
 
-def with_sheets(members: list[Member], options: ReadingOptions) -> list[Member]:
-    """Return a lone workbook's sheets as if they were the files of a folder, where --sheet asks for all."""
-    first, *others = members
-    if options.sheet != ALL_SHEETS or others or first.text or first.file.suffix not in ("xlsx", "xlsm"):
-        return members
-    return [Member(sheet, stem(sheet.name)) for sheet in all_sheets(first.file)]
+def _are_texts(sheets: dict[Member, list[InputFile]], evidence: Evidence) -> bool:
+    """Return whether the sheets are named after texts. Otherwise they are parts of their workbook's own text."""
+    titles = pl.Series([stem(sheet.name) for own in sheets.values() for sheet in own], dtype=pl.String)
+    if titles.is_unique().all() or (are_known := evidence.texts(titles)):
+        return True
+    workbooks = pl.Series([one.text for one in sheets], dtype=pl.String)
+    return are_known is None and values.is_like_ids(titles) and not values.is_like_ids(workbooks)
+
+
+def with_sheets(members: list[Member], options: ReadingOptions, evidence: Evidence, is_one_text: bool) -> list[Member]:
+    """Return the workbooks' sheets as if they were the files of a folder, where --sheet asks for all."""
+    workbooks = [one for one in members if options.sheet == ALL_SHEETS and one.file.suffix in ("xlsx", "xlsm")]
+    sheets = {one: all_sheets(one.file) for one in workbooks}
+    are_texts, found = not is_one_text and _are_texts(sheets, evidence), []
+    for one in members:
+        found += [Member(sheet, stem(sheet.name) if are_texts else one.text) for sheet in sheets.get(one, ())] or [one]
+    return found
 
 
 def matching_paths(pattern: str) -> list[tuple[Path, dict[str, str]]]:

@@ -54,4 +54,4 @@ def read_object(
     fields = _fields(item, label, options)
     if not any(one.sample.len() for one in fields.all):
         raise InputError(f"{label}: it tags no concept (it is empty); check the export.")
-    return read_fields(unpacked(fields, options), options, role, evidence), set(COLUMN_OPTIONS)
+    return read_fields(unpacked(fields, options, evidence), options, role, evidence), set(COLUMN_OPTIONS)

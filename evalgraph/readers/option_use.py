@@ -116,7 +116,7 @@ class OptionUse:
                 raise
         reading, rows = found.reading, found.rows
         has_labels = rows["label"].count() or rows["concept"].head(1_000).str.contains(r"\s[(\[!|–-]").any()
-        depends = {"sheet": reading.sheet, "encoding": _is_in(reading, options.encoding)}
+        depends: dict[str, object] = {"sheet": reading.sheet, "encoding": _is_in(reading, options.encoding)}
         depends |= {"trust": options.trust == "id" or has_labels}
         depends |= {"lower_is_better": reading.lower_is_better, "offsets": rows["start"].count()}
         for option, value in _given(options):

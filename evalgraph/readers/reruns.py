@@ -1,4 +1,4 @@
-"""A text that is answered more than once: in two files, in two records, or under a second header.
+"""A text that is answered more than once: in two files, in two records, under a second header, or in a rerun.
 
 Pooling those answers would score what no run gave, so it is a question.
 """
@@ -6,6 +6,7 @@ Pooling those answers would score what no run gave, so it is a question.
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import PurePath
 
 import polars as pl
 
@@ -14,12 +15,16 @@ from evalgraph.feedback import listing, plural, shorten
 from evalgraph.options.reading import ReadingOptions, Rule
 from evalgraph.questions import Answer, ask
 from evalgraph.readers.fields import names, values
-from evalgraph.readers.fields.model import FILE, PART, UnfitOptionError
-from evalgraph.readers.file_roles import names_of
+from evalgraph.readers.fields.model import BLOCK, FILE, PART, UnfitOptionError
+from evalgraph.readers.file_roles import names_of, roles_of, without_field
+from evalgraph.readers.names import stem
+from evalgraph.readers.rounds import look_like_reruns, rounds_of
 from evalgraph.readers.rows import Annotations
+from evalgraph.readers.splits import answers_about_other_texts
 from evalgraph.readers.tables.header import fold
+from evalgraph.reading import Use
 
-ANSWER = "#answer"  # a field for --keep, whose value is one of _CHOICES
+ANSWER = "#answer"  # For --keep, its value is one of _CHOICES. For --field, it is the round.
 _CHOICES = ("last", "first", "all")
 _TEXT = ("source", "repeat", "text")
 # A program that writes one result in pieces may scatter a text's rows over all of them.
@@ -31,21 +36,22 @@ def _in_natural_order(labels: pl.Series) -> list[str]:
     return sorted(labels.drop_nulls().unique(), key=lambda label: re.sub(r"\d+", lambda n: n[0].zfill(20), label))
 
 
-def _answer_numbers(found: Annotations) -> pl.Series:
-    """Number each row's answer, in the order of the files and of their parts."""
-    files = found.rows["file"]
+def _answer_numbers(found: Annotations) -> pl.Series | None:
+    """Number each row's answer, in the order of the files and of their parts. Return None if all rows are one."""
+    files, parts = found.rows["file"], None
+    if PART in found.more.columns:
+        parts = found.more[PART].fill_null(0)
+    elif (rounds := rounds_of(found)) is not None:
+        parts = rounds if BLOCK in found.more.columns or look_like_reruns(found.rows, rounds) else None
+    if parts is None and files.n_unique() < 2:
+        return None
     places = files.cast(pl.Enum(_in_natural_order(files))).to_physical().cast(pl.Int64).fill_null(0)
-    parts = found.more[PART].fill_null(0) if PART in found.more.columns else 0
-    return (places * 2**32 + parts).alias("answer")
+    return (places * 2**32 + (0 if parts is None else parts)).alias("answer")
 
 
-def _may_hold_several_answers(found: Annotations) -> bool:
-    return PART in found.more.columns or found.rows["file"].n_unique() > 1
-
-
-def _differing_answers(found: Annotations) -> pl.DataFrame:
+def _differing_answers(found: Annotations, answers: pl.Series) -> pl.DataFrame:
     """Return each answer for a text that comes back after others, with other concepts. One cut in two does not."""
-    rows = found.rows.select(*_TEXT, "concept", "file", "line", "reason", _answer_numbers(found))
+    rows = found.rows.select(*_TEXT, "concept", "file", "line", "reason", answers)
     rows = rows.filter(pl.col("reason").is_null()).drop_nulls("concept")
     if rows.n_unique([*_TEXT, "answer"]) == rows.n_unique(_TEXT):
         return rows.clear()
@@ -85,27 +91,53 @@ class Reruns:
 
     @property
     def options_for_contents(self) -> ReadingOptions:
-        return replace(self.options, keep=tuple(one for one in self.options.keep if Rule.of(one).field != ANSWER))
+        return without_field(self.options, ANSWER)
+
+    def _unfit(self, option: str, written: str) -> UnfitOptionError:
+        why = "nothing in it shows where one answer ends; keep each run in a file of its own"
+        return UnfitOptionError(f"{self.label}: --{option} {written!r} does not apply, since {why}.", option, written)
+
+    def _names_of_rounds(self, found: Annotations, role: str) -> pl.Series | None:
+        """Name each row's round by the title above it, or else by its number."""
+        if (rounds := rounds_of(found)) is None:
+            return None
+        if BLOCK in found.more.columns and not values.is_numbers(found.more[BLOCK]):
+            rows = found.rows.select("file", "line", round=rounds, title=found.more[BLOCK])
+            return rows.select(pl.col("title").sort_by("line").first().over("file", "round")).to_series()
+        return (stem(PurePath(self.label).name) + "-") * (role == "source") + (rounds + 1).cast(pl.String)
+
+    def split(self, found: Annotations) -> Annotations:
+        """Make each round a source or a repeat, if --field says so."""
+        for role, written in roles_of(self.options, ANSWER).items():
+            if (named := self._names_of_rounds(found, role)) is None or (
+                role == "source" and not self.may_name_sources
+            ):
+                raise self._unfit("field", written)
+            rows = found.rows.with_columns(named.alias(role))
+            found = replace(found, rows=rows, reading=found.reading.using(Use(role, ANSWER, named[0])))
+        return found
 
     def chosen(self, found: Annotations) -> Annotations:
         """Keep the answers that --keep asks for. A row that only tells of a failure or a time replaces none."""
         if self._choice is None:
             return found
         written = next(one for one in self.options.keep if Rule.of(one).field == ANSWER)
-        if self._choice != "all" and not _may_hold_several_answers(found):
-            why = "nothing in it shows where one answer ends; keep each run in a file of its own"
-            raise UnfitOptionError(f"{self.label}: --keep {written!r} does not apply, since {why}.", "keep", written)
         reading = replace(found.reading, keep=(*found.reading.keep, written))
+        if self._choice == "all":
+            return replace(found, reading=reading)
+        if (answers := _answer_numbers(found)) is None:
+            raise self._unfit("keep", written)
         is_time = pl.col("seconds").is_not_null() & pl.col("concept").is_null() & pl.col("line").is_null()
         answer = pl.when(pl.col("failure").is_null() & ~is_time).then("answer")
-        best = {"last": answer.max().over(_TEXT), "first": answer.min().over(_TEXT), "all": answer}[self._choice]
-        kept = found.rows.with_columns(_answer_numbers(found)).select((answer == best).fill_null(True)).to_series()
+        best = (answer.max() if self._choice == "last" else answer.min()).over(_TEXT)
+        kept = found.rows.with_columns(answers).select((answer == best).fill_null(True)).to_series()
         return replace(found.only(kept), reading=reading)
 
     def _is_explained(self, found: Annotations) -> bool:
         """Return whether a field tells a text's records apart as its pieces, or as what the user said to pool."""
         pooled = set(map(fold, self.options.unused))
-        fields = (cells for cells in found.more.drop(PART) if names.is_piece(cells.name) or fold(cells.name) in pooled)
+        fields = found.more.drop(PART, BLOCK, strict=False).get_columns()
+        fields = [cells for cells in fields if names.is_piece(cells.name) or fold(cells.name) in pooled]
         return any(values.varies_within(found.rows["text"], cells) for cells in fields)
 
     def _answers_about_files(self, file_names: list[str]) -> list[Answer]:
@@ -117,22 +149,49 @@ class Reruns:
             answers += [Answer.of(meaning, field=f"source={FILE}", keep=keep)] * self.may_name_sources
         return answers + [Answer.of("repeats of one algorithm", field=f"repeat={FILE}")] * (self.role == "algorithm")
 
+    def _answers_about_rounds(self, found: Annotations) -> list[Answer]:
+        if (named := self._names_of_rounds(found, "source")) is None:
+            return []
+        starts = found.rows.group_by(name=named, maintain_order=True).agg(pl.col("line").min())
+        shown = listing((name + f" (from line {line})" * bool(line) for name, line in starts.rows()), 3)
+        meanings = {
+            "source": f"{plural(starts.height, self.role)}: {shown}",
+            "repeat": f"{starts.height} repeats of one",
+        }
+        is_open = {"source": self.may_name_sources, "repeat": self.role == "algorithm"}
+        roles = (role for role in meanings if is_open[role] and not found.rows[role].count())
+        return [Answer.of(meanings[role], field=f"{role}={ANSWER}") for role in roles]
+
+    def _ask_about_files(self, found: Annotations, sharing: list[str], file_names: list[str]) -> None:
+        answers = self._answers_about_files(file_names)
+        answers += [Answer.of(f"{sharing[-1]} replaces the earlier answers", keep=f"{ANSWER}=last")]
+        answers += [Answer.of(f"{sharing[0]} replaces the others' answers", keep=f"{ANSWER}=first")]
+        answers += [Answer.of(f"parts of one {self.role}'s work", keep=f"{ANSWER}=all")]
+        others = answers_about_other_texts(found, FILE, file_names)
+        are_splits = all(map(names.is_split, sharing))
+        ask(
+            f"{listing(sharing, 4)} answer the same texts. What are they?",
+            others + answers if are_splits else answers + others,
+        )
+
     def ask(self, found: Annotations) -> None:
-        if self._choice or not _may_hold_several_answers(found) or (given := _differing_answers(found)).is_empty():
+        if self._choice or (answers := _answer_numbers(found)) is None:
             return
-        across = given.filter(pl.col("file").n_unique().over(_TEXT) > 1)
+        if (given := _differing_answers(found, answers)).is_empty():
+            return
         name_of = names_of(_in_natural_order(found.rows["file"]))
-        if across.height and not _are_pieces(found.rows, list(name_of.values())):
-            sharing = [name_of[label] for label in _in_natural_order(across["file"])]
-            answers = self._answers_about_files(list(name_of.values()))
-            answers += [Answer.of(f"{sharing[-1]} replaces the earlier answers", keep=f"{ANSWER}=last")]
-            answers += [Answer.of(f"{sharing[0]} replaces the others' answers", keep=f"{ANSWER}=first")]
-            answers += [Answer.of(f"parts of one {self.role}'s work", keep=f"{ANSWER}=all")]
-            ask(f"{listing(sharing, 4)} answer the same texts. What are they?", answers)
+        across = given.filter(pl.col("file").replace(name_of).n_unique().over(_TEXT) > 1)
+        file_names = list(dict.fromkeys(name_of.values()))
+        if across.height and not _are_pieces(found.rows.with_columns(pl.col("file").replace(name_of)), file_names):
+            sharing = dict.fromkeys(name_of[label] for label in _in_natural_order(across["file"]))
+            self._ask_about_files(found, list(sharing), file_names)
         elif (within := given.filter(pl.len().over(*_TEXT, "file") > 1)).height and not self._is_explained(found):
             meanings = ("the last one", "the first one", "all together")
+            choices = [
+                Answer.of(meaning, keep=f"{ANSWER}={one}") for meaning, one in zip(meanings, _CHOICES, strict=True)
+            ]
             ask(
                 f"there is more than one answer for {plural(within['text'].n_unique(), 'text')}, such as "
                 f"{shorten(within['text'][0])}. Which counts?",
-                (Answer.of(meaning, keep=f"{ANSWER}={one}") for meaning, one in zip(meanings, _CHOICES, strict=True)),
+                choices + self._answers_about_rounds(found),
             )

@@ -12,9 +12,10 @@ from evalgraph.feedback import listing, note, shorten
 from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import ALL_OTHERS
-from evalgraph.readers.fields.model import PART, UnfitOptionError
+from evalgraph.readers.fields.model import BLOCK, PART, UnfitOptionError
 from evalgraph.readers.fields.values import holding
 from evalgraph.readers.rows import Annotations
+from evalgraph.readers.splits import holds_splits
 from evalgraph.readers.tables.header import fold
 from evalgraph.readers.tables.numbers import checked_numbers
 from evalgraph.reading import Use
@@ -27,7 +28,7 @@ def cells_of(found: Annotations, label: str, name: str, option: str, written: st
     for table, columns in ((found.more, found.more.columns), (found.rows, own)):
         if column := name if name in columns else next((one for one in columns if fold(one) == fold(name)), None):
             return table[column].cast(pl.String)
-    fields = listing(map(shorten, dict.fromkeys([*own, *(one for one in found.more.columns if one != PART)])), 30)
+    fields = listing(map(shorten, dict.fromkeys([*own, *found.more.drop(PART, BLOCK, strict=False).columns])), 30)
     raise UnfitOptionError(f"{label}: --{option} {written!r} is not among its fields ({fields}).", option, written)
 
 
@@ -73,12 +74,6 @@ def _kept(found: Annotations, options: ReadingOptions, label: str) -> pl.Series:
     for written in options.keep:
         rule = Rule.of(written)
         cells = cells_of(found, label, rule.field, "keep", written)
-        is_of_text = found.rows["text"].is_duplicated().any() and not values.varies_within(found.rows["text"], cells)
-        if names.is_split(rule.field) and is_of_text and cells.n_unique() > 1:
-            raise InputError(
-                f"{label}: --keep {shlex.quote(written)} would leave the other texts in, with no concept; "
-                f"to choose texts, give this file by --texts too, and --where {shlex.quote(written)}."
-            )
         if rule.wants_equal:
             allowed[rule.field].append(written)
         else:
@@ -96,6 +91,22 @@ def _kept(found: Annotations, options: ReadingOptions, label: str) -> pl.Series:
             note(message)
         kept &= matches
     return kept
+
+
+def _without_other_splits(found: Annotations, options: ReadingOptions, label: str) -> Annotations:
+    """Drop the rows of the splits that --keep leaves out, since their ids may be those of other texts."""
+    texts, restarting = found.rows["text"], list[str]()
+    for written in options.keep:
+        name = Rule.of(written).field
+        cells = cells_of(found, label, name, "keep", written).alias(name)
+        if values.varies_within(texts, cells):
+            restarting += [written] * holds_splits(cells)
+        elif names.is_split(name) and texts.is_duplicated().any() and cells.n_unique() > 1:
+            raise InputError(
+                f"{label}: --keep {shlex.quote(written)} would leave the other texts in, with no concept; "
+                f"to choose texts, give this file by --texts too, and --where {shlex.quote(written)}."
+            )
+    return found.only(_kept(found, replace(options, keep=tuple(restarting)), label)) if restarting else found
 
 
 def with_classes(found: Annotations, classes: object, label: str) -> Annotations:
@@ -118,6 +129,7 @@ def with_classes(found: Annotations, classes: object, label: str) -> Annotations
 
 def without_rejections(found: Annotations, options: ReadingOptions, label: str) -> Annotations:
     """Blank the rows that do not count, so their texts stay covered. The audit finds the concept in `rejected`."""
+    found = _without_other_splits(found, options, label)
     rows = found.rows
     if not (options.keep or rows["grade"].count() or rows["reason"].count()):
         return found

@@ -16,7 +16,7 @@ from evalgraph.questions import Answer, Question, QuestionError, ask, ask_again,
 from evalgraph.readers.entity_types import of_types
 from evalgraph.readers.failed_texts import with_failed_texts
 from evalgraph.readers.fields.evidence import Evidence
-from evalgraph.readers.fields.model import PART, UnfitOptionError
+from evalgraph.readers.fields.model import BLOCK, PART, UnfitOptionError
 from evalgraph.readers.file_roles import FileRoles
 from evalgraph.readers.files import InputFile, files_in, in_memory, paths_of, without_oversized
 from evalgraph.readers.folders import FolderReader, described
@@ -31,6 +31,7 @@ from evalgraph.readers.reruns import Reruns
 from evalgraph.readers.row_filters import with_classes, without_rejections
 from evalgraph.readers.rows import UNLINKED, Annotations
 from evalgraph.readers.scores import with_higher_better
+from evalgraph.readers.splits import ask_about_splits
 
 _Read = tuple[Annotations, set[str]]  # the annotations, and the options that their format supports
 _CHECK_THE_FIELDS = "add fewer at once or, if the field names none, give --field source= or --field repeat="
@@ -227,14 +228,19 @@ class SourceReader:
         options = found.options or reruns.options_for_contents
         _account_for(found, label, self.spans_suffice)
         found = with_marks(
-            with_classes(reruns.chosen(found), options.classes, label), options, self.role, label, self.evidence
+            with_classes(reruns.chosen(reruns.split(found)), options.classes, label),
+            options,
+            self.role,
+            label,
+            self.evidence,
         )
         found = with_higher_better(without_rejections(found, options, label), options, self.role)
         if self.role == "expert":
             _ask_about_repeats(found)
-        if not offers_sources():  # A field that names several sources would explain the further answers.
+        # A field that names several sources, or splits with the same ids, would explain the further answers.
+        if not (offers_sources() or ask_about_splits(found, options)):
             reruns.ask(found)
-        found = replace(found, more=found.more.drop(PART, strict=False))  # It is no field of the input.
+        found = replace(found, more=found.more.drop(PART, BLOCK, strict=False))
         offsets = options.offsets if found.rows["start"].count() else None
         reading = replace(found.reading, offsets=offsets, types=options.type)
         return replace(found, rows=of_types(found.rows, options.type, label), reading=reading, options=options), obeyed
@@ -286,7 +292,8 @@ class SourceReader:
 
     def _read_files(self, source: SourceFiles) -> Iterator[NamedAnnotations]:
         def read(options: ReadingOptions) -> _Read:
-            roles = FileRoles(source.label, with_sheets(source.members, options), options, source.may_name_sources)
+            members = with_sheets(source.members, options, self.evidence, source.is_one_text)
+            roles = FileRoles(source.label, members, options, source.may_name_sources)
             found, obeyed = self._members(source.label, roles.members, roles.options_for_contents, source.is_one_text)
             if self.role == "expert":
                 roles.ask_about_strays(found, self.evidence)

@@ -95,3 +95,6 @@ def test_the_encoding_can_be_given(command, write):
     write("a.csv", "text,concept\nt1,Łódź\n".encode("iso-8859-2"))
     assert "Łódź" in command("inspect", "a.csv", "--encoding", "iso-8859-2").stdout
     assert "not known" in command("inspect", "a.csv", "--encoding", "klingon", status=1).stderr
+    assert "not in that encoding" in command("inspect", "a.csv", "--encoding", "utf-8", status=1).stderr
+    write("b.csv", "\ufefftext,concept\nt1,Łódź\n".encode("utf-16-be"))
+    assert "Łódź" in command("inspect", "b.csv", "--encoding", "utf-16").stdout

@@ -1,6 +1,7 @@
 """The files of a folder, and the sheets of a workbook, may be parts of one source, or sources or repeats."""
 
 import json
+from itertools import islice
 
 import pytest
 from answering import counts_in, endings, offered
@@ -40,25 +41,26 @@ def gold(write, command):
 @pytest.mark.parametrize("suffix", WRITERS)
 def test_a_folder_of_runs_is_not_pooled_in_silence(suffix, write):
     write(f"runs/bert.base.{suffix}", WRITERS[suffix](BERT)), write(f"runs/bert.large.{suffix}", WRITERS[suffix](GPT))
-    found = [(counts_in(done), added) for done, added in endings([*RUN, "runs"], rounds=1)]
+    found = [(counts_in(done), added) for done, added in islice(endings([*RUN, "runs"], rounds=1), 5)]
     assert all(added for _, added in found)
-    assert [counts for counts, _ in found[:5]] == [APART, AS_REPEATS, LAST, FIRST, POOLED]
+    assert [counts for counts, _ in found] == [APART, AS_REPEATS, LAST, FIRST, POOLED]
 
 
 def test_a_folder_of_experts_votes_only_if_they_are_kept_apart(write, command):
     write("experts/ann.csv", as_csv(BERT)), write("experts/bob.csv", as_csv([("d1", "C01"), ("d2", "C03")]))
     line = ["run", "--format", "json", "-e", "experts", "gold.csv", "--gold", "all"]
-    assert [counts_in(done) for done, _ in endings(line)] == [[(1, 1, 0)], [(2, 0, 0)], [(1, 1, 1)], [(2, 0, 1)]]
+    assert [counts_in(done) for done, _ in islice(endings(line), 4)] == [
+        [(1, 1, 0)],
+        [(2, 0, 0)],
+        [(1, 1, 1)],
+        [(2, 0, 1)],
+    ]
 
 
 def test_namesakes_under_a_pattern_are_asked_about(write):
     write("seed1/bert.csv", as_csv(BERT)), write("seed2/bert.csv", as_csv(GPT))
-    assert [counts_in(done) for done, _ in endings([*RUN, "seed*/{algorithm}.csv"])] == [
-        AS_REPEATS,
-        LAST,
-        FIRST,
-        POOLED,
-    ]
+    ends = islice(endings([*RUN, "seed*/{algorithm}.csv"]), 4)
+    assert [counts_in(done) for done, _ in ends] == [AS_REPEATS, LAST, FIRST, POOLED]
 
 
 @pytest.mark.parametrize(
@@ -126,11 +128,13 @@ def as_lines(records):
         ("x.json", json.dumps(as_records(BERT) + as_records(GPT))),
         ("x.tsv", "doc_id\tcodes\ttime\nd1\tC01\t9:00\nd2\tC04\t9:01\nd1\tC02\t9:30\nd2\tC03;C05\t9:31\n"),
         ("x.csv", as_csv(BERT) + as_csv(GPT)),
+        ("two.jsonl", WRITERS["json"](BERT) + "\n" + WRITERS["json"](GPT)),
     ],
     ids=lambda value: value[:8],
 )
 def test_a_rerun_in_the_same_file_is_not_pooled_in_silence(name, content, write):
-    assert [counts_in(done) for done, _ in endings([*RUN, write(name, content).name])] == [LAST, FIRST, POOLED]
+    ends = endings([*RUN, write(name, content).name])
+    assert [counts_in(done) for done, _ in ends] == [LAST, FIRST, POOLED, APART, AS_REPEATS]
 
 
 @pytest.mark.parametrize(
@@ -149,7 +153,7 @@ def test_records_that_are_pieces_or_copies_raise_no_question(records, write, com
 @pytest.mark.parametrize("names", [("pred", "pred_rerun"), ("part-1", "part-1_old"), ("chunk256", "chunk512")], ids=str)
 def test_a_rerun_of_one_text_can_replace_its_answer(names, write):
     write(f"run/{names[0]}.csv", as_csv([("d1", "C02"), ("d2", "C03")])), write(f"run/{names[1]}.csv", as_csv(BERT[:1]))
-    ends = {added[-1].partition("keep=")[2]: counts_in(done) for done, added in endings([*RUN, "run"])}
+    ends = {added[-1].partition("keep=")[2]: counts_in(done) for done, added in islice(endings([*RUN, "run"]), 3)}
     assert ends["#answer=last"] == [(2, 0, 0)]
 
 

@@ -124,7 +124,8 @@ def test_it_is_read_with_no_question(suffix, content, due, write):
         ("csv", ",C01,C02,C03\nd1,1,0,0\nd2,0,0,1\n", EXACT),
         ("xlsx", workbook(Notes=[("Read me",)], Run=[("text", "concept"), ("d1", "C01"), ("d2", "C03")]), EXACT),
     ],
-    ids=lambda value: str(value)[:70],
+    # A workbook's bytes hold the time, so the workers would give its test different names.
+    ids=lambda value: "bytes" if isinstance(value, bytes) else str(value)[:70],
 )
 def test_it_is_a_question_with_a_right_answer(suffix, content, due, ends):
     assert any(added and counts == due for counts, added in ends(suffix, content))

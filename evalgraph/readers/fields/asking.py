@@ -33,6 +33,8 @@ def ask_for_roles(decision: Decision, texts_of: dict[Field, Choice], is_concept_
     if not is_concept_plain:
         alike = [one.name for one in concepts] if len(concepts) == 2 and any(one.is_key for one in concepts) else alike
         together = [Answer.of("all of these count", concept_column=alike)] * (len(alike) > 1)
+        if len(alike) > 1 and "source" not in decision.given:
+            together.append(Answer.of(f"each is an {decision.role}", concept_column=alike, field=f"source={HEADER}"))
         answers = [answer(concept_column=one) for one in concepts]
         ask(f"which {noun} is the concept?", answers + together, is_about_ids=True)
     if not is_text_plain:

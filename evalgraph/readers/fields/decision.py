@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
 from evalgraph.readers.fields.evidence import Evidence
-from evalgraph.readers.fields.model import FILE, ROW, Field, Fields
+from evalgraph.readers.fields.model import FILE, HEADER, ROW, Field, Fields
 
 ALL_OTHERS = "*"  # as a value of --unused
 
@@ -27,6 +27,7 @@ class Decision:
     is_one_text: bool = False  # a path pattern says which text each file is about
     roles: dict[str, Field] = field(default_factory=dict)
     concepts: list[Field] = field(default_factory=list)  # all concept fields; `roles` has the one being read
+    others: frozenset[Field] = frozenset()  # the fields of the other sources, where each has its own
 
     @cached_property
     def given(self) -> dict[str, str]:
@@ -45,7 +46,7 @@ class Decision:
     @cached_property
     def spoken_for(self) -> set[Field]:
         """The fields that an option gives to a role."""
-        found = (self.named_for(role) for role, name in self.given.items() if name not in ("", ROW, FILE))
+        found = (self.named_for(role) for role, name in self.given.items() if name not in ("", ROW, FILE, HEADER))
         return {fields[0] for fields in found if len(fields) == 1}
 
     @cached_property
@@ -56,7 +57,7 @@ class Decision:
 
     @property
     def without_role(self) -> list[Field]:
-        taken = {*self.roles.values(), *self.concepts, *self.spoken_for}
+        taken = {*self.roles.values(), *self.concepts, *self.spoken_for, *self.others}
         taken |= {part for one, parts in self.fields.parts.items() if one not in self.set_aside for part in parts}
         return [one for one in self.fields.all if one not in taken]
 

@@ -76,7 +76,7 @@ class _Details:
 
     def obey(self) -> None:
         for role, name in self.decision.given.items():
-            if name and role not in ("text", "negation"):
+            if name and role not in ("text", "negation", *self.roles):
                 usable = [one for one in self.decision.named_for(role) if self._reaches(one, role)]
                 if not usable:
                     raise self.decision.fields.error(

@@ -1,5 +1,6 @@
 """Turn an input's fields into annotation rows: assign the roles, then read each role's values."""
 
+import re
 from dataclasses import replace
 
 import polars as pl
@@ -12,7 +13,7 @@ from evalgraph.readers.fields.concept import concepts_and_texts
 from evalgraph.readers.fields.decision import Decision
 from evalgraph.readers.fields.details import choose_details, lowest_level
 from evalgraph.readers.fields.evidence import Evidence
-from evalgraph.readers.fields.model import FILE, PART, Field, Fields, FlatView, UnfitOptionError
+from evalgraph.readers.fields.model import BLOCK, FILE, HEADER, PART, Field, Fields, FlatView, UnfitOptionError
 from evalgraph.readers.fields.positions import by_position
 from evalgraph.readers.rows import Annotations, combine, complete
 from evalgraph.readers.tables.header import remarks
@@ -133,14 +134,15 @@ class _Extractor:
                     parts.append(words)
         return pl.concat(parts)
 
-    def parts(self) -> pl.Series | None:
-        """Return each row's PART, where a record lists a text's concepts or a table's header comes again."""
+    def parts(self) -> dict[str, pl.Series]:
+        """Return each row's PART and BLOCK, as far as the input has them."""
         text, concept = self.roles["text"], self.roles["concept"]
         if text.name == FILE or self.decision.options.select:
-            return None
+            return {}
+        found = {BLOCK: self.view.origin(BLOCK)} if BLOCK in self.fields.origin else {}
         if concept.level is not text.level or self.decision.options.prose or concept.sample.str.contains(_LIST).any():
-            return self.view.places(text.level).cast(pl.Int64)
-        return self.view.origin(PART) if PART in self.fields.origin else None
+            found[PART] = self.view.places(text.level).cast(pl.Int64)
+        return found
 
     def further(self) -> dict[str, pl.Series]:
         """Return the fields that may filter rows: those without a role, and those named for --keep or negation."""
@@ -220,8 +222,7 @@ def _annotations(decision: Decision) -> Annotations:
         columns["words"] = view[roles["words"]]
     if "grade" in roles:
         columns["grade"] = extractor.grades()
-    descriptions, further = extractor.descriptions(texts), extractor.further()
-    further |= {} if (parts := extractor.parts()) is None else {PART: parts}
+    descriptions, further = extractor.descriptions(texts), extractor.further() | extractor.parts()
     rows = pl.DataFrame(columns | {f"\0{name}": cells for name, cells in further.items()})
     if "start" in columns:
         rows = _with_valid_spans(rows, decision.fields.label)
@@ -241,6 +242,23 @@ def _refuse_tokens(fields: list[Field], decision: Decision) -> None:
             )
 
 
+def _for_one(decision: Decision, concept: Field, text: Field) -> Decision:
+    """Return the decision for one field of concepts. If each is a source, `gpt_score` is not read with `bert_code`."""
+    roles, fields = decision.roles | {"concept": concept, "text": text}, decision.fields
+    if decision.given.get("source") != HEADER:
+        return replace(decision, roles=roles)
+    if len(decision.concepts) < 2:
+        message = f"{fields.label}: --field 'source={HEADER}' needs a --concept-column for each source."
+        raise UnfitOptionError(message, "field", f"source={HEADER}")
+    words = {one: re.findall(r"[^\W_]+", one.name) for one in fields.all}
+    shared = set.intersection(*(set(words[one]) for one in decision.concepts))
+    theirs = {word for one in decision.concepts for word in words[one]} - set(words[concept])
+    name = "-".join(word for word in words[concept] if word not in shared) or concept.name
+    roles["source"] = Field(HEADER, fields.top, pl.repeat(name, fields.origin.height, eager=True))
+    own = [one for one in fields.all if one is text or theirs.isdisjoint(words[one])]
+    return replace(decision, roles=roles, others=frozenset(fields.all) - set(own))
+
+
 def read_fields(
     fields: Fields, options: ReadingOptions, role: str, evidence: Evidence, is_one_text: bool = False
 ) -> Annotations:
@@ -249,10 +267,7 @@ def read_fields(
     pairs = concepts_and_texts(decision) if fields.has_names else by_position(decision)
     decision.concepts = [concept for concept, _ in pairs]
     _refuse_tokens(decision.concepts, decision)
-    parts = [
-        _annotations(replace(decision, roles=decision.roles | {"concept": concept, "text": text}))
-        for concept, text in pairs
-    ]
+    parts = [_annotations(_for_one(decision, concept, text)) for concept, text in pairs]
     whole = combine(parts)
     if len(parts) > 1 and len({concept.level for concept, _ in pairs}) == 1:  # Ranks follow the rows, not the columns.
         order = pl.concat(pl.int_range(part.rows.height, eager=True) for part in parts).rank("ordinal").arg_sort()

@@ -17,7 +17,10 @@ SAMPLE_SIZE = 5_000
 # Options use these names for virtual fields: the row number, the file name and, in a table with a column per
 # concept, the headers and the cells.
 ROW, FILE, HEADER, CELL = ROW_NUMBER, "#file", "#header", "#cell"
-PART = "#part"  # numbers the records, or the tables under each header, that are each a whole answer for a text
+JOINER = "+"  # between the fields that make a text's id together
+# These are no fields of the input. They number the records that each list a text's concepts, and name the tables
+# under a header that comes again, by their titles or numbers.
+PART, BLOCK = "#part", "#block"
 
 
 class UnfitOptionError(InputError):
@@ -77,7 +80,7 @@ class Fields:
     label: str
     format: str
     top: Nesting
-    # For each item of the top level: `file`, `line`, `text` if the file is about one text, PART, and CALL_COLUMNS.
+    # For each item of the top level: `file`, `line`, `text` if the file is about one text, BLOCK, and CALL_COLUMNS.
     origin: pl.DataFrame
     all: list[Field]
     is_table: bool = False

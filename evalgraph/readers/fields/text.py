@@ -1,6 +1,9 @@
 """Choose the field that identifies the text."""
 
+from collections.abc import Callable
 from itertools import takewhile
+
+import polars as pl
 
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import Choice, Decision
@@ -64,6 +67,13 @@ def _could_be(field: Field) -> bool:
     )
 
 
+def _may_be_texts(keys: Field, concept: Field, known: Callable[[pl.Series], bool | None]) -> bool:
+    """Return whether a mapping's keys are known texts or, where none is known, ids that each lead to a list."""
+    are_known = known(keys.sample)
+    are_ids = values.is_like_ids(keys.sample) and not values.is_counter(keys.sample)
+    return are_ids and keys.level is concept.level.parent if are_known is None else are_known
+
+
 def _are_alike(view: FlatView, first: Field, second: Field) -> bool:
     """Return whether both fields group the rows into the same texts."""
     pairs = view[first].to_frame("first").with_columns(second=view[second]).unique()
@@ -121,7 +131,7 @@ def texts_for(decision: Decision, concept: Field) -> Choice:
     order = {name: place for place, name in enumerate(names.TEXT_NAMES)}
     ranks = dict(sorted(ranks.items(), key=lambda item: (item[1], len(item[0].path), order.get(_name(item[0]), 0))))
     # The texts may be the keys within a system's name, or within each file of a folder.
-    inner_keys = [one for one in reached if fields.has_fields_below(one) and known(view[one])]
+    inner_keys = [one for one in reached if fields.has_fields_below(one) and _may_be_texts(one, concept, known)]
     if fields.is_per_text and inner_keys and not (ranks or decision.is_one_text or known(view[fields.file_names])):
         return Choice([*inner_keys, fields.file_names], False)
     if fields.is_per_text:

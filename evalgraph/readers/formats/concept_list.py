@@ -7,7 +7,7 @@ from evalgraph.feedback import note, plural, shorten
 from evalgraph.options.reading import COLUMN_OPTIONS
 from evalgraph.readers.fields.model import Fields
 from evalgraph.readers.formats.declaration import FileToRead, Format
-from evalgraph.readers.shapes.tabular import fields_of, table_of_one_text, with_common_header
+from evalgraph.readers.shapes.tabular import fields_of, table_of_one_text, usual_names, with_common_header
 from evalgraph.readers.tables.files import table_format
 from evalgraph.readers.tables.grid import Grid, read_delimited
 from evalgraph.readers.tables.header import TOTAL, HeadedGrid
@@ -61,9 +61,14 @@ def _without_remarks(table: HeadedGrid) -> HeadedGrid:
 def fields(label: str, files: list[FileToRead]) -> list[Fields]:
     found = with_common_header([table_of_one_text(_grid(given), given.options) for given in files])
     tables = [(_without_remarks(table), given.own_text) for table, given in zip(found, files, strict=True)]
-    layouts = ([one for one in tables if bool(one[0].names) == has_header] for has_header in (True, False))
+    usual = [usual_names(table, files[0].options) for table in found]
+    # A header without usual names, such as a summary's, has to fit the first one that has them.
+    first = next(filter(None, usual), ())
+    layouts: dict[object, list[tuple[HeadedGrid, str]]] = {first: []}
+    for one, own in zip(tables, usual, strict=True):
+        layouts.setdefault((own or first) if one[0].names else None, []).append(one)
     name = "csv" if files[0].options.input_format == "csv" else "concept-list"
-    return [fields_of(label, name, alike) for alike in layouts if alike]
+    return [fields_of(label, name, alike) for alike in layouts.values() if alike]
 
 
 FORMAT = Format(

@@ -30,7 +30,7 @@ class FileToRead:
         return self.text or self.stem
 
     def grid(self) -> Grid:
-        return read_grid(self.file, self.options, offers_all_sheets=self.text is None)
+        return read_grid(self.file, self.options, offers_all_sheets=True)
 
     def collector(self) -> Collector:
         return Collector(self.file.label)

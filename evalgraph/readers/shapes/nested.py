@@ -17,7 +17,7 @@ from evalgraph.errors import located
 from evalgraph.feedback import shorten
 from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
 from evalgraph.readers.fields import names
-from evalgraph.readers.fields.model import Field, Fields, Nesting, owners_of
+from evalgraph.readers.fields.model import FILE, JOINER, Field, Fields, Nesting, owners_of
 from evalgraph.readers.rows import storable
 from evalgraph.readers.tables.grid import MAX_COLUMNS
 from evalgraph.readers.tables.header import fold
@@ -143,7 +143,8 @@ class Flattener:
         } - {""}
 
         def parts(*choices: str | None) -> set[str]:
-            return {fold(part) for choice in choices if choice for part in choice.split(".") if not part.isdecimal()}
+            written = (part for choice in choices if choice for part in choice.replace(JOINER, ".").split("."))
+            return {fold(part) for part in written if not (part.isdecimal() or part == FILE)}
 
         self._text_names = parts(options.text_column)
         self._concept_names = parts(*options.concept_column)
@@ -365,6 +366,18 @@ def _as_records(rows: list[list[Any]]) -> list[Any]:
     return [{f"item{number}": cell for number, cell in enumerate(row, 1)} for row in rows]
 
 
+def _are_mappings(values: list[Any]) -> bool:
+    """Return whether several objects each map texts to their concepts. Records would share keys that are names."""
+    some = values[:_LOOKED_AT]
+    if len(some) < 2 or not all(isinstance(one, dict) for one in some):
+        return False
+    keys = Counter(str(key) for one in some for key in one)
+    if not keys or any(names.is_known(fold(key)) for key in keys):
+        return False
+    are_lists = all(isinstance(inner, list | dict) for one in some for inner in one.values())
+    return len(keys) == keys.total() or (are_lists and all(re.search(r"\d", key) for key in keys))
+
+
 def flatten(
     label: str,
     format_name: str,
@@ -385,6 +398,11 @@ def flatten(
         by_text = all(verdicts)
     if len(values) == 1 and "text" not in origin.columns and _is_rows(values[0]):
         values, origin = _as_records(values[0]), origin[[0] * len(values[0])]
+    if "text" not in origin.columns and not by_text:
+        is_one_list = len(values) == 1 and isinstance(values[0], list)
+        if is_one_list and _are_mappings(values[0]):
+            values, origin = values[0], origin[[0] * len(values[0])]
+        by_text = _are_mappings(values)
     if by_text:
         flattener.by_text(values, top)
     elif "text" not in origin.columns and all(isinstance(one, dict) for one in values):

@@ -10,7 +10,8 @@ import polars as pl
 from evalgraph.feedback import shorten
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.fields import names
-from evalgraph.readers.fields.model import FILE, HEADER, PART, ROW, Field, Fields, Nesting, owners_of
+from evalgraph.readers.fields.model import BLOCK, FILE, HEADER, JOINER, ROW, Field, Fields, Nesting, owners_of
+from evalgraph.readers.shapes.wide import are_marks
 from evalgraph.readers.tables.grid import Grid
 from evalgraph.readers.tables.header import (
     HeadedGrid,
@@ -52,6 +53,7 @@ def _beside(folded: Sequence[str], numbers: list[int]) -> dict[str, dict[int, in
 
 
 def _named_by(choice: str | None) -> str | None:
+    choice = choice and choice.rpartition(JOINER)[2]
     return fold(choice) if choice and not (choice.isdecimal() or choice in (ROW, FILE, HEADER)) else None
 
 
@@ -85,15 +87,23 @@ def _is_header(options: ReadingOptions) -> Callable[[list[str]], bool]:
     return fits
 
 
+def _stands_above_marks(rows: pl.DataFrame) -> bool:
+    """Return whether the first row is the header of a matrix: most of its cells are ids, above ones and zeros."""
+    columns = [column for column in rows.drop("line").head(200).get_columns()[1:50] if column[1:].count()]
+    return 2 * sum(are_marks(column[1:]) and not are_marks(column[:1]) for column in columns) > max(2, len(columns))
+
+
 def table_of_rows(grid: Grid, options: ReadingOptions) -> HeadedGrid:
     """Find the header of a table of several texts. Without usual names, the first row may be a header or data."""
+    if options.text_column == HEADER:
+        return below_header(grid, first_full_row(grid))
     if table := find_header(grid, _is_header(options)):
         return table
     if grid.row(0)[0] is None and all(grid.row(0)[1:]) and grid.cells["0"].null_count() == 1 < grid.cells.height:
         return below_header(grid, 0)  # pandas and R leave the index's column without a name.
     first = first_full_row(grid)
     is_named = _has_usual_names(grid.row(first)) or _named_by(options.text_column) or _first_concept(options)
-    if is_named or looks_like_names(grid.cells[first:]):
+    if is_named or looks_like_names(grid.cells[first:]) or _stands_above_marks(grid.cells[first:]):
         return below_header(grid, first)
     if grid.width < 2:
         raise grid.error(
@@ -119,6 +129,14 @@ def table_of_one_text(grid: Grid, options: ReadingOptions) -> HeadedGrid:
         return below_header(grid, 0)
     below_title = find_header(grid, lambda cells: has_concepts(cells) and sum(map(names.is_known, cells)) > 1)
     return below_title or HeadedGrid(grid, [], grid.cells)
+
+
+def usual_names(table: HeadedGrid, options: ReadingOptions) -> tuple[str, ...]:
+    """Return the names of the text and the concept, if both are usual. Files with other such names are read apart."""
+    folded = list(map(fold, table.names))
+    text = next((name for name in names.TEXT_NAMES if name in folded), None)
+    concepts = [(rank, name) for name in folded if name != text and (rank := names.concept_rank(name))]
+    return (text, min(concepts)[1]) if text and concepts and not (options.text_column or options.concept_column) else ()
 
 
 def with_common_header(tables: list[HeadedGrid]) -> list[HeadedGrid]:
@@ -181,8 +199,8 @@ def fields_of(label: str, format_name: str, tables: Sequence[tuple[HeadedGrid, s
     origin = {"file": pl.Series([table.grid.label for table, _ in tables]).gather(of_file), "line": cells["#line"]}
     if is_per_text:
         origin["text"] = pl.Series([text for _, text in tables], dtype=pl.String).gather(of_file)
-    elif (blocks := first.blocks()) is not None:
-        origin[PART] = blocks
+    if any(table.titles for table, _ in tables):
+        origin[BLOCK] = pl.concat(table.blocks() for table, _ in tables)
     top = Nesting()
     found = [
         Field(name or str(number), top, cells[key], (fold(name),) if fold(name) else ())

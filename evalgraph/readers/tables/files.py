@@ -17,6 +17,8 @@ def table_format(file: InputFile, options: ReadingOptions) -> str:
         return options.input_format
     if file.suffix in ("xls", "ods"):
         raise file.error("this kind of workbook is not read; save it as .xlsx or .csv.")
+    if file.name.lower().endswith(".zip"):
+        raise file.error("it is an archive among other files; unpack it, or give it by itself.")
     if file.suffix in ("xlsx", "xlsm") or file.head.startswith("PK\x03\x04"):
         return "xlsx"
     return "parquet" if file.suffix == "parquet" or file.head.startswith("PAR1\x15") else "csv"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -25,6 +25,7 @@ class HeadedGrid:
     grid: Grid
     names: Sequence[str | None]
     rows: pl.DataFrame
+    titles: dict[int, str] = field(default_factory=dict)  # by the line of each header, if it comes again
 
     def find(self, candidates: Iterable[str], taken: Iterable[str | None] = ()) -> str | None:
         """The column with the first of these folded names."""
@@ -52,12 +53,10 @@ class HeadedGrid:
     def option_name(self, column: str) -> str:
         return (self.names[int(column)] if self.names else None) or str(int(column) + 1)
 
-    def blocks(self) -> pl.Series | None:
-        """Return for each row how often the header has come again above it, or None if it never does."""
-        lines, own = self.grid.cells["line"], self.rows["line"]
-        if own.is_empty() or (lines >= own[0]).sum() == own.len():
-            return None
-        return lines.filter(~lines.is_in(own.implode())).search_sorted(own).cast(pl.Int64)
+    def blocks(self) -> pl.Series:
+        """Return for each row the title of the header above it."""
+        lines, titles = zip(*(self.titles or {0: "1"}).items(), strict=True)
+        return pl.Series(titles).gather(pl.Series(lines).search_sorted(self.rows["line"], "right") - 1)
 
     def describe(self) -> str:
         return listing((shorten(cell, 30) for cell in self.names or self.grid.row(0) if cell), 12)
@@ -67,13 +66,21 @@ def below_header(grid: Grid, index: int) -> HeadedGrid:
     names = grid.row(index)
     if index:
         note(f"{grid.label}: {plural(index, 'row')} above the header taken as a title.")
-    rows = grid.cells[index + 1 :]
-    repeats = pl.all_horizontal(
+    is_header = pl.all_horizontal(
         pl.col(str(position)).eq_missing(pl.lit(name, pl.String)) for position, name in enumerate(names)
     )
-    table = HeadedGrid(grid, names, rows.filter(~repeats))
-    if table.rows.height < rows.height:
-        note(f"{grid.label}: {plural(rows.height - table.rows.height, 'repeat')} of the header passed over.")
+    table = HeadedGrid(grid, names, grid.cells[index + 1 :].filter(~is_header))
+    if count := grid.cells.height - index - 1 - table.rows.height:
+        note(f"{grid.label}: {plural(count, 'repeat')} of the header passed over.")
+        # Where the first header has a title, a lone cell above a later one is a title too.
+        cells = pl.exclude("line")
+        title = pl.when((pl.sum_horizontal(cells.is_not_null()) == 1) & (index > 0)).then(pl.coalesce(cells))
+        headers = grid.cells.select("line", above=pl.col("line").shift(), title=title.shift())
+        headers = headers.filter(grid.cells.select(is_header).to_series())
+        rows = table.rows.filter(~pl.col("line").is_in(headers.drop_nulls()["above"].implode()))
+        are_names = headers["title"].drop_nulls().n_unique() == headers.height
+        titles = headers["title"] if are_names else map(str, range(1, headers.height + 1))
+        table = HeadedGrid(grid, names, rows, dict(zip(headers["line"], titles, strict=True)))
     _refuse_overflow(table)
     _refuse_other_header(table)
     return table

@@ -1,0 +1,206 @@
+"""The same annotations, turned, stacked or spread over files. The counts that are due come from sets."""
+
+import json
+from itertools import zip_longest
+
+import pytest
+from answering import counts_in, endings
+from samples import workbook
+
+from evalgraph import Workspace
+
+pytestmark = pytest.mark.usefixtures("quick_reports")
+
+
+def picks(written):
+    return {f"doc{n}": [f"C0{digit}" for digit in own] for n, own in enumerate(written.split("/"), 1)}
+
+
+GOLD, BERT, GPT = picks("12/3/45/16/7/"), picks("12/4/4/167//2"), picks("1/3/456/2/78/28")
+CODES, HEADER = [f"C0{n}" for n in range(1, 9)], ("doc_id", "code")
+
+
+def due(*algorithms, gold=GOLD):
+    def pairs(source):
+        return {(text, code) for text in gold for code in source.get(text, ())}
+
+    right = pairs(gold)
+    return sorted((len(own & right), len(own - right), len(right - own)) for own in map(pairs, algorithms))
+
+
+def rows(source, *more):
+    return [(text, code, *more) for text, codes in source.items() for code in codes or [""]]
+
+
+def table(*lines):
+    return "".join(",".join(map(str, line)) + "\n" for line in lines)
+
+
+def long(source):
+    return table(HEADER, *rows(source))
+
+
+def half(source, number):
+    return dict(list(source.items())[3 * number :][:3])
+
+
+def restarted(source):
+    return {f"doc{n}": codes for n, codes in enumerate(half(source, 1).values(), 1)}
+
+
+def turned(source, first="code", yes=1, no=0):
+    return table(
+        (first, *source), *((code, *(yes if code in own else no for own in source.values())) for code in CODES)
+    )
+
+
+def listed(source):
+    return table(source, *zip_longest(*source.values(), fillvalue=""))
+
+
+def inverted(source):
+    return table(("code", "docs"), *((code, ";".join(t for t in source if code in source[t])) for code in CODES))
+
+
+def with_splits(source):
+    return table((*HEADER, "split"), *rows(half(source, 0), "dev"), *rows(restarted(source), "test"))
+
+
+def in_splits(write_one, suffix):
+    sides = {"g": GOLD, "x": BERT}.items()
+    return {f"{side}/dev.{suffix}": write_one(half(own, 0)) for side, own in sides} | {
+        f"{side}/test.{suffix}": write_one(restarted(own)) for side, own in sides
+    }
+
+
+def sheets(**sources):
+    return workbook(**{name: [HEADER, *rows(own)] for name, own in sources.items()})
+
+
+def sheet_for_each(source):
+    return workbook(**{name: [("code",), *zip(codes)] for name, codes in source.items()})
+
+
+# The files, the counts, and a word of the answer that gives them, if it takes one.
+CASES = {
+    "a column for each text": ({"x.csv": turned(BERT)}, due(BERT), "#header"),
+    "the same with scores": ({"x.csv": turned(BERT, "", 0.8)}, due(BERT), "#header"),
+    "the same in the gold": ({"g.csv": turned(GOLD, "thing", "x", "")}, due(BERT), "#header"),
+    "concepts below each text": ({"x.csv": listed(GPT)}, due(GPT), "#cell"),
+    "concepts below each gold text": ({"g.csv": listed(GOLD)}, due(BERT), "#cell"),
+    "texts beside each concept": ({"x.csv": inverted(BERT)}, due(BERT), "SELECT"),
+    "a column for each algorithm": (
+        {"x.csv": table(("doc_id", "bert", "gpt"), *((t, ";".join(BERT[t]), ";".join(GPT[t])) for t in GOLD))},
+        due(BERT, GPT),
+        "source=#header",
+    ),
+    "stacked": ({"x.csv": long(BERT) + table(*rows(GPT))}, due(BERT, GPT), "source=#answer"),
+    "a rerun": ({"x.csv": long(BERT) + table(*rows(GPT))}, due(GPT), "=last"),
+    "a rerun after a crash": ({"x.csv": long(half(BERT, 0)) + table(*rows(GPT))}, due(GPT), "=last"),
+    "a rerun of some texts": ({"x.csv": long(BERT) + table(*rows(half(GPT, 0)))}, due(BERT | half(GPT, 0)), "=last"),
+    "a rerun in a TREC file": (
+        {"x.run": "".join(f"{text} Q0 {code} 1 0.5 x\n" for text, code in rows(BERT) + rows(GPT) if code)},
+        due(GPT),
+        "=last",
+    ),
+    "sorted by rank": (
+        {"x.csv": table(HEADER, *((text, own[n]) for n in range(3) for text, own in GPT.items() if own[n:]))},
+        due(GPT),
+        None,
+    ),
+    "a few rows twice": ({"x.csv": long(GPT) + table(*rows(GPT)[2:4])}, due(GPT), None),
+    "the same run after a crash": ({"x.csv": table(HEADER, *rows(GPT)[:3], *rows(GPT))}, due(GPT), None),
+    "ids that restart in files": (in_splits(long, "csv"), due(BERT), "#file+"),
+    "ids that restart in mappings": (in_splits(json.dumps, "json"), due(BERT), "text_column"),
+    "ids that restart in a column": ({"g.csv": with_splits(GOLD), "x.csv": with_splits(BERT)}, due(BERT), "split+"),
+    "one split of such a gold": (
+        {"g.csv": with_splits(GOLD), "x.csv": long(restarted(BERT) | {"doc4": ["C01"]})},
+        due(BERT, gold=half(GOLD, 1)),
+        "split=test",
+    ),
+    "a column that only sounds like a split": (
+        {"x.csv": table((*HEADER, "lab_test"), *((*row, f"kit {n}") for n, row in enumerate(rows(BERT))))},
+        due(BERT),
+        None,
+    ),
+    "workbooks of texts": (
+        {"x/a.xlsx": sheet_for_each(half(BERT, 0)), "x/b.xlsx": sheet_for_each(half(BERT, 1))},
+        due(BERT),
+        "*",
+    ),
+    "a workbook for each text": (
+        {f"x/{text}.xlsx": sheet_for_each({"dx": own[:1], "px": own[1:]}) for text, own in half(GPT, 0).items()},
+        due(half(GPT, 0)),
+        "*",
+    ),
+    "a workbook for each algorithm": (
+        {"x/bert.xlsx": sheet_for_each(BERT), "x/gpt.xlsx": sheet_for_each(GPT)},
+        due(BERT, GPT),
+        "*",
+    ),
+    "a mapping on each line": (
+        {"x.jsonl": "\n".join(json.dumps({t: own}) for t, own in BERT.items())},
+        due(BERT),
+        None,
+    ),
+    "a list of mappings": ({"x.json": json.dumps([half(BERT, 0), half(BERT, 1)])}, due(BERT), None),
+    "parts with other headers": (
+        {"x/a.csv": long(half(BERT, 0)), "x/b.csv": table(("document", "concept"), *rows(half(BERT, 1)))},
+        due(BERT),
+        None,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_it_gives_the_counts_and_a_study_file_keeps_them(name, write, command):
+    files, counts, word = CASES[name]
+    given = {path[0]: path.partition("/")[0] for path in files}
+    for path, content in ({"g.csv": long(GOLD), "x.csv": long(BERT)} | files).items():
+        write(path, content)
+    line = [
+        "run",
+        "--format",
+        "json",
+        "--write-study",
+        "s.toml",
+        "-e",
+        given.get("g", "g.csv"),
+        given.get("x", "x.csv"),
+    ]
+    done, added = next(endings(line, first=word or ""))
+    assert (counts_in(done), bool(added)) == (counts, bool(word)), done.stderr
+    assert counts_in(command("run", "--study", "s.toml", "--format", "json")) == counts
+
+
+def names_and_hits(source, **options):
+    study = Workspace.memory()
+    study.add_expert(GOLD, name="gold")
+    study.add_algorithm(source, **options)
+    return dict(study.evaluate(top=1).counts().select("algorithm", "tp").rows())
+
+
+def test_stacked_tables_are_named_by_their_titles(write):
+    stacked = write("x.csv", "BERT\n" + long(BERT) + "\nGPT\n" + long(GPT))
+    assert names_and_hits(stacked, field="source=#answer") == {"BERT": 3, "GPT": 4}
+
+
+def test_each_algorithms_column_takes_its_own_scores(write):
+    header = ("doc_id", "bert_code", "bert_score", "gpt_code", "gpt_score")
+    both = write("x.csv", table(header, ("doc2", "C03", 0.9, "C03", 0.2), ("doc2", "C04", 0.1, "C04", 0.7)))
+    options = {"concept_column": ["bert_code", "gpt_code"], "field": "source=#header"}
+    assert names_and_hits(both, **options) == {"bert": 1, "gpt": 0}
+
+
+def test_a_turned_matrix_keeps_its_scores(write):
+    matrix = write("x.csv", "code,label,doc1,doc2\nC05,Fever,0.2,0.9\nC01,Cholera,0.7,0\nC03,Mumps,0,0.4\n")
+    assert names_and_hits(matrix, text_column="#header") == {"x": 1}
+
+
+@pytest.mark.parametrize("option", ["--field=source=#answer", "--field=source=#header", "--text-column=#header"])
+def test_the_option_is_refused_for_a_plain_table(option, write, command):
+    write("g.csv", long(GOLD)), write("x.csv", long(BERT))
+    assert (
+        "x.csv"
+        in command("run", "-e", "g.csv", "x.csv", "--for", "x.csv:" + option[2:].replace("-", "_"), status=1).stderr
+    )
