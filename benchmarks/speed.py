@@ -22,7 +22,7 @@ import evalgraph
 from benchmarks.agreement import PEERS
 from benchmarks.large_thesauri import write_mesh, write_rf2, write_umls
 from benchmarks.local_cluster import local_cluster
-from benchmarks.study import PREDICTIONS_PER_TEXT, Thesaurus, code, write_mention_study, write_study
+from benchmarks.study import PREDICTIONS_PER_TEXT, Thesaurus, code, write_mention_study, write_rolled_up, write_study
 
 EVALGRAPH = (sys.executable, "-m", "evalgraph")
 RUN = ("run", "-t", "thesaurus.tsv", "-e", "expert.tsv", "runs/*.tsv")
@@ -215,9 +215,17 @@ class Benchmark:
         compare(jobs | {"`advise` on the store": self._on_store("advise")}, rounds=5)
         for number, work in enumerate(starts):
             print(f"| {work}: size of the report | | {_size_of(self.folder / f'{number}.html'):.2f} MB | |")
-        # The last counts anew, as any protocol without saved counts must.
-        options = ("", "--roll-up 2", "--roll-up 4", "--roll-up 8", "--unknown error")
-        compare({f"`ranking {one}`": self._on_store("ranking", *one.split()) for one in options})
+
+    def roll_up(self) -> None:
+        """Files that are rolled up beforehand show what counting alone costs. `--unknown error` has no saved counts."""
+        jobs = {"`ranking`": self._on_store("ranking")}
+        for depth in (2, 4, 8):
+            write_rolled_up(self.folder, rolled := self.scratch / f"depth-{depth}", depth)
+            measure(rolled, *EVALGRAPH, *RUN, "--store", "store")
+            counting = partial(measure, rolled, *EVALGRAPH, "ranking", "--unknown", "error", "--store", "store")
+            jobs[f"`ranking --roll-up {depth}`"] = self._on_store("ranking", "--roll-up", str(depth))
+            jobs[f"Counting the rows of depth {depth} alone"] = counting
+        compare(jobs, rounds=5)
 
     def growth(self) -> None:
         """Ten times the size in one direction, from a smaller study."""
@@ -328,6 +336,7 @@ PARTS: dict[str, Callable[[Benchmark], None]] = {
     "shortcuts": Benchmark.shortcuts,
     "options": Benchmark.options,
     "sections": Benchmark.sections,
+    "roll-up": Benchmark.roll_up,
     "growth": Benchmark.growth,
     "owl": Benchmark.owl,
     "mentions": Benchmark.mentions,

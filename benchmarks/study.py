@@ -143,6 +143,25 @@ def write_study(
         _write(_first_distinct(own, GOLD_PER_TEXT), folder / f"experts/expert-{number + 1:02}.tsv")
 
 
+def write_rolled_up(study: Path, folder: Path, depth: int) -> None:
+    """Write a study again as it is at one depth of its thesaurus, in which each parent comes before its children."""
+    thesaurus = pl.read_csv(study / "thesaurus.tsv", separator="\t")
+    depths, targets = dict[str, int](), dict[str, set[str]]()
+    for concept, written in thesaurus.select("id", "parents").iter_rows():
+        parents = written.split("|") if written else []
+        depths[concept] = 1 + min(map(depths.__getitem__, parents), default=0)
+        above = {target for parent in parents for target in targets[parent]}
+        targets[concept] = above | {concept} if depths[concept] == depth else above
+    (folder / "runs").mkdir(parents=True)
+    kept = thesaurus.filter(pl.col("id").is_in([concept for concept, own in depths.items() if own <= depth]))
+    kept.drop("parents").write_csv(folder / "thesaurus.tsv", separator="\t")
+    lists = {concept: sorted(own) if depths[concept] > depth else [concept] for concept, own in targets.items()}
+    for path in (study / "expert.tsv", *study.glob("runs/*.tsv")):
+        rows = pl.read_csv(path, separator="\t").with_columns(pl.col("concept").replace_strict(lists))
+        rows = rows.explode("concept", empty_as_null=True).unique(["text", "concept"], maintain_order=True)
+        rows.write_csv(folder / path.relative_to(study), separator="\t")
+
+
 def write_mention_study(folder: Path, texts: int = 1_000, per_text: int = 100, algorithms: int = 4) -> None:
     """The files of `write_study`, with `per_text` mentions in each text of each source."""
     rng, size = np.random.default_rng(0), texts * per_text

@@ -3,7 +3,7 @@ function explorerParts(study, page) {
   const PAGE = 20;
   const OUTCOMES = ["✓ hit", "✗ false alarm", "○ miss"];
   const JUDGED = { wrong: "judged wrong", partly: "judged partly right", right: "judged right" };
-  const [byMention, hasConcepts] = [study.level !== "text", study.level !== "span"];
+  const [byMention, hasConcepts] = ["spans", "concepts"].map((feature) => !study.lacks.includes(feature));
   const { link, change } = page;
 
   // `kept` are further values to hold on to, which the view had only by default.

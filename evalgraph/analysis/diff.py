@@ -8,13 +8,19 @@ from evalgraph.analysis.frames import chosen_measures, table
 from evalgraph.analysis.metrics import warn_if_no_interval
 from evalgraph.errors import InputError, RegressionError
 from evalgraph.feedback import listing, note
+from evalgraph.levels import Feature
 from evalgraph.measures.arrays import Run
 from evalgraph.measures.repeats import Repeated, resampled, tested
 from evalgraph.options.declaration import require_choice
 from evalgraph.output.tables import readable
 from evalgraph.scoring.scored_study import ScoredStudy
 
-VIEWS = ("measures", "texts", "concepts", "list")
+VIEWS: dict[str, tuple[Feature, ...]] = {
+    "measures": (),
+    "texts": (),
+    "concepts": ("concepts",),
+    "list": (),
+}  # with needs
 _USUAL_MEASURES = ("f1", "precision", "recall")
 
 
@@ -61,8 +67,7 @@ def _changes(scored: ScoredStudy, old: list[Run], new: list[Run]) -> pl.DataFram
 
 
 def _listed(scored: ScoredStudy, rows: pl.DataFrame, show: str) -> pl.DataFrame:
-    if show == "concepts":
-        scored.level.require("--show concepts", "concepts")
+    scored.level.require(f"--show {show}", *VIEWS[show])
     if show == "list":
         rows = scored.places.with_words(rows, scored.arrays.mentions)
     else:

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 import polars as pl
 
 from evalgraph.cores import side_by_side
+from evalgraph.ids.numbering import without_repeats
 from evalgraph.ids.resolve import IDS, OUTSIDE
 from evalgraph.ids.thesaurus import Thesaurus
 from evalgraph.ingest.annotations import merge_and_rank
@@ -119,7 +120,7 @@ def _rolled(roll_up: RollUp, _: Entry, source: _Source) -> _Source:
     was_outside = pl.col("status").is_in(OUTSIDE) & pl.col("target").is_in(roll_up.kept.implode())
     status = pl.when(was_outside).then(pl.lit("known")).otherwise("status")
     ids = roll_up.of_rows(source.ids).select("cell", "written", concept="target", status=status)
-    return _with_ids(source, ids.unique(["cell", "concept"], keep="first", maintain_order=True))
+    return _with_ids(source, without_repeats(ids, "cell", "concept"))
 
 
 def _rewritten_tables(rewrites: list[_Rewrite], study: Study, entry: Entry) -> _Tables:

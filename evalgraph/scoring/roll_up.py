@@ -1,11 +1,13 @@
 """What --roll-up puts in place of each concept, and the thesaurus and judgements that are left after it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from evalgraph.errors import InputError
+from evalgraph.ids.numbering import Numbering
 from evalgraph.measures.arrays import Integers
 from evalgraph.protocol import Protocol
 from evalgraph.scoring.concepts import Concepts
@@ -22,10 +24,18 @@ class RollUp:
     kept: pl.Series  # the concepts that there are afterwards, used or not
     links: pl.DataFrame  # the thesaurus's links before it: `concept` and its parent, `value`
 
+    @cached_property
+    def _index(self) -> tuple[Numbering, pl.Series]:
+        """Return the concepts' numbers and each one's list of targets. A join would hash them anew for each source."""
+        lists = self.targets.group_by("concept", maintain_order=True).agg("target")
+        return Numbering(lists["concept"]), lists["target"]
+
     def of_rows(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Return the rows with each `concept` as its `target`. A row without a concept stays."""
-        joined = rows.join(self.targets, on="concept", how="left", maintain_order="left_right")
-        return joined.filter(pl.col("concept").is_null() | pl.col("target").is_not_null())
+        numbering, targets = self._index
+        numbers = pl.Series(numbering.of(rows["concept"])).replace(-1, None)
+        rolled = rows.with_columns(targets.gather(numbers)).explode("target", empty_as_null=True, keep_nulls=True)
+        return rolled.filter(pl.col("concept").is_null() | pl.col("target").is_not_null())
 
     def _kept_links(self) -> pl.DataFrame:
         """Link each concept that is kept to the first kept ones on each way up."""

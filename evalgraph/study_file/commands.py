@@ -6,9 +6,11 @@ from typing import Any, Protocol
 
 import polars as pl
 
+from evalgraph.analysis import diff
 from evalgraph.analysis.ranking import for_printing
 from evalgraph.evaluation import Evaluation
 from evalgraph.feedback import printable
+from evalgraph.levels import Level
 from evalgraph.options.declaration import as_tuple
 from evalgraph.output.tables import format_table
 
@@ -53,7 +55,8 @@ def _diff(
     text = format_table(evaluation.diff(old, new, *as_tuple(measures), show=show or "measures", **options), style)
     if show or style not in ("table", "markdown"):
         return text
-    views = ["texts"] if evaluation.protocol.get("level") == "span" else ["texts", "concepts"]
+    level = Level(evaluation.protocol.get("level", Level.TEXT))
+    views = (view for view in ("texts", "concepts") if not level.why_not(*diff.VIEWS[view]))
     return text + "".join(_most_changed(evaluation, style, old, new, view) for view in views)
 
 

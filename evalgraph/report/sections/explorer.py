@@ -299,7 +299,7 @@ def explorer_of(report: ReportData) -> Explorer:
         "hasHierarchy": scored.concepts.hierarchy is not None,
         "kinds": KIND.categories.to_list(),
         "shownKinds": scored.level.errors.all_kinds,
-        "level": scored.level,
+        "lacks": list(scored.level.lacks),
         "texts": scored.texts.ids.to_list(),
         "titles": shown["title"].to_list(),
         "bodies": shown["body"].to_list(),
