@@ -11,6 +11,7 @@ from evalgraph.errors import InputError
 from evalgraph.feedback import listing
 from evalgraph.options.inputs import Input
 from evalgraph.options.reading import ReadingOptions
+from evalgraph.readers.fields.model import JOINER
 from evalgraph.readers.inputs import expand, name_of, one_name_each
 from evalgraph.store.catalog import SOURCE_ROLES
 
@@ -51,6 +52,8 @@ def _keywords(settings: Iterable[_Setting], role: str) -> dict[str, Any]:
         )
         if option and option.repeatable:
             keywords.setdefault(key, []).append(value)
+        elif key == "text_column" and written.endswith(f"{JOINER}{keywords.get(key)}"):
+            keywords[key] = value  # An answer may join a further field to the one that an earlier answer named.
         elif keywords.setdefault(key, value) != value:
             raise InputError(f"--for gives one input two values of {key}; give one.")
     return keywords

@@ -80,14 +80,17 @@ class FileRoles:
         if not self._rules:
             return self.all_members
         names = pl.Series([self._names[member.file.label] for member in self.all_members])
+        # Among several workbooks, a rule may name one of them or a sheet of each.
+        sheets = pl.Series([stem(member.file.name) for member in self.all_members])
+        labels = pl.Series([member.file.label for member in self.all_members])
         wanted, unwanted = set[str](), set[str]()
         for written, rule in self._rules.items():
-            if (matching := names.filter(holding(names, rule.value))).is_empty():
-                raise self._unfit("keep", written, f"its files are {listing(names, 12)}")
+            if (matching := labels.filter(holding(names, rule.value) | holding(sheets, rule.value))).is_empty():
+                raise self._unfit("keep", written, f"its files are {listing(dict.fromkeys(names), 12)}")
             (wanted if rule.wants_equal else unwanted).update(matching)
-        if not (kept := (wanted or set(names)) - unwanted):
+        if not (kept := (wanted or set(labels)) - unwanted):
             raise self._unfit("keep", list(self._rules)[-1], "it would leave no file")
-        return [member for member, name in zip(self.all_members, names, strict=True) if name in kept]
+        return [member for member in self.all_members if member.file.label in kept]
 
     @property
     def options_for_contents(self) -> ReadingOptions:

@@ -69,11 +69,11 @@ class FolderReader:
     is_one_text: bool = False  # a path pattern says which text each file is about
     left_out: set[str] = field(default_factory=set)
 
-    def _leave_out(self, files: list[str], why: str) -> None:
+    def _leave_out(self, files: list[str], why: str, has_texts: bool = False) -> None:
         """Skip the files with a note. Raise instead if one of them may be a text of the study."""
         for file in files:
             name = stem(PurePath(file).name)
-            if (is_text := self.evidence.texts(pl.Series([name]))) or (
+            if (is_text := has_texts or self.evidence.texts(pl.Series([name]))) or (
                 is_text is None and not _NO_TEXT.fullmatch(name)
             ):
                 raise InputError(f"{file} cannot be read with the others, for {why}; write it as they are, or move it.")
@@ -168,7 +168,8 @@ class FolderReader:
                 return [found]
         except InputError:
             pass  # the message of `_leave_out` is more useful than this error
-        self._leave_out(labels, f"not fitting the other {plural(main.rows['file'].n_unique(), 'file')}")
+        why = f"not fitting the other {plural(main.rows['file'].n_unique(), 'file')}"
+        self._leave_out(labels, why, has_texts=fields.is_table and bool(self.evidence.texts(fields.all[0].sample)))
         return []
 
     def read(self, files: list[FileToRead]) -> tuple[Annotations, set[str]]:

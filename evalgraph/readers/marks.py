@@ -22,6 +22,7 @@ from evalgraph.readers.mappings import as_mappings
 from evalgraph.readers.row_filters import cells_of
 from evalgraph.readers.rows import Annotations
 from evalgraph.readers.slots import ask_for_slot
+from evalgraph.readers.splits import holds_splits
 from evalgraph.readers.tables.header import fold
 from evalgraph.readers.tables.numbers import NOT_A_NUMBER, as_numbers
 from evalgraph.reading import Reading, Use
@@ -172,6 +173,8 @@ def _may_name_sources(name: str, cells: pl.Series, rows: pl.DataFrame, role: str
     """Return whether the field may name several sources, going by its name and by how its values share texts."""
     texts, last = rows["text"], fold(name.rpartition(".")[2])
     is_named = last in (*names.MAY_NAME_SOURCES, *names.SOURCE_NAMES[role], "annotator", "creator")
+    if holds_splits(cells.alias(name)):
+        return False
     if not values.varies_within(texts, cells):
         return role == "algorithm" and last in ("model", "modelname")
     picks = rows.select("text", "concept", "start", mark=cells).unique()

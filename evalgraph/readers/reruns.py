@@ -13,7 +13,7 @@ import polars as pl
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing, plural, shorten
 from evalgraph.options.reading import ReadingOptions, Rule
-from evalgraph.questions import Answer, ask
+from evalgraph.questions import Answer, ask, offered
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.model import BLOCK, FILE, PART, UnfitOptionError
 from evalgraph.readers.file_roles import names_of, roles_of, without_field
@@ -133,12 +133,15 @@ class Reruns:
         kept = found.rows.with_columns(answers).select((answer == best).fill_null(True)).to_series()
         return replace(found.only(kept), reading=reading)
 
-    def _is_explained(self, found: Annotations) -> bool:
-        """Return whether a field tells a text's records apart as its pieces, or as what the user said to pool."""
-        pooled = set(map(fold, self.options.unused))
-        fields = found.more.drop(PART, BLOCK, strict=False).get_columns()
-        fields = [cells for cells in fields if names.is_piece(cells.name) or fold(cells.name) in pooled]
-        return any(values.varies_within(found.rows["text"], cells) for cells in fields)
+    def _is_explained(self, found: Annotations, answers: pl.Series) -> bool:
+        """Return whether a field tells a text's answers apart as its pieces, or was set aside or is in question."""
+        pooled, texts = {fold(name) for name in self.options.unused if not names.is_aside(name)}, found.rows["text"]
+        each = pl.select(pl.struct(pl.lit(texts), pl.lit(answers))).to_series()
+        return any(
+            values.varies_within(texts, cells) and (names.is_piece(cells.name) or not values.varies_within(each, cells))
+            for cells in found.more.drop(PART, BLOCK, strict=False)
+            if names.is_piece(cells.name) or fold(cells.name) in pooled or cells.name in offered()
+        )
 
     def _answers_about_files(self, file_names: list[str]) -> list[Answer]:
         others = [name for name in file_names if names.side_of_file(name) not in (None, self.role)]
@@ -180,12 +183,19 @@ class Reruns:
         if (given := _differing_answers(found, answers)).is_empty():
             return
         name_of = names_of(_in_natural_order(found.rows["file"]))
+        rows, file_names = (
+            found.rows.with_columns(pl.col("file").replace(name_of)),
+            list(dict.fromkeys(name_of.values())),
+        )
         across = given.filter(pl.col("file").replace(name_of).n_unique().over(_TEXT) > 1)
-        file_names = list(dict.fromkeys(name_of.values()))
-        if across.height and not _are_pieces(found.rows.with_columns(pl.col("file").replace(name_of)), file_names):
+        # The sheets of a workbook about one text are its parts.
+        place = pl.col("file").replace(name_of if rows["text"].n_unique() > len(file_names) else {})
+        if across.height and not _are_pieces(rows, file_names):
             sharing = dict.fromkeys(name_of[label] for label in _in_natural_order(across["file"]))
             self._ask_about_files(found, list(sharing), file_names)
-        elif (within := given.filter(pl.len().over(*_TEXT, "file") > 1)).height and not self._is_explained(found):
+        elif (within := given.filter(pl.len().over(*_TEXT, place) > 1)).height and not self._is_explained(
+            found, answers
+        ):
             meanings = ("the last one", "the first one", "all together")
             choices = [
                 Answer.of(meaning, keep=f"{ANSWER}={one}") for meaning, one in zip(meanings, _CHOICES, strict=True)

@@ -1,7 +1,7 @@
 """The rounds of a file that goes through its texts more than once, as when a rerun or another algorithm is appended."""
 
+from collections import Counter, defaultdict
 from itertools import groupby
-from operator import itemgetter
 
 import polars as pl
 
@@ -12,18 +12,23 @@ MOST_ROUNDS = 30  # With more, the rows are only in another order than by text.
 _GROUP = ("file", "source", "repeat")
 
 
-def _first_rows_of_rounds(stretches: pl.DataFrame) -> list[int] | None:
-    """Return where a text comes back, as the first row of its unit. Return None if that happens too often."""
-    firsts, seen = list[int](), set[str]()
-    for first_row, unit in groupby(stretches.select("unit", "text").iter_rows(), itemgetter(0)):
-        texts = {text for _, text in unit}
-        if not seen.isdisjoint(texts):
-            firsts.append(first_row)
-            seen = set()
-        if len(firsts) >= MOST_ROUNDS:
+def _numbered(stretches: pl.DataFrame) -> list[int] | None:
+    """Return the round of each stretch of one text's rows. A round begins with the unit in which a text comes back."""
+    rounds, seen, found = Counter[object](), defaultdict[object, set[str]](set), list[int]()
+    for (_, *names), unit in groupby(stretches.select("unit", *_GROUP, "text").iter_rows(), lambda row: row[:-1]):
+        group, texts = tuple(names), [row[-1] for row in unit]
+        if not seen[group].isdisjoint(texts):
+            rounds[group] += 1
+            seen[group].clear()
+        if rounds[group] == MOST_ROUNDS:
             return None
-        seen |= texts
-    return firsts
+        seen[group].update(texts)
+        found += [rounds[group]] * len(texts)
+    return found
+
+
+def _changes(*columns: str) -> pl.Expr:
+    return pl.any_horizontal(pl.col(columns).ne_missing(pl.col(columns).shift()))
 
 
 def rounds_of(found: Annotations) -> pl.Series | None:
@@ -31,21 +36,21 @@ def rounds_of(found: Annotations) -> pl.Series | None:
 
     A round is made of whole units: the tables under each header, or else the lines.
     """
-    if found.rows["text"].rle().len() == found.rows["text"].n_unique():
-        return None
     unit = found.more[BLOCK] if BLOCK in found.more.columns else found.rows["line"]
     part = found.more[PART] if PART in found.more.columns else None
     rows = found.rows.select(*_GROUP, "text", "line", unit=unit, part=part).with_row_index("place")
-    rows = rows.sort("line", "part", maintain_order=True).with_row_index("row")
-    unit_number = pl.when(pl.col("unit").is_null()).then(pl.col("text").rle_id()).otherwise(pl.col("unit").rle_id())
-    is_new_text = pl.col("text").ne_missing(pl.col("text").shift())
-    rounds = pl.zeros(rows.height, pl.UInt32, eager=True)
-    for group in rows.filter((is_new_text.sum() > pl.col("text").n_unique()).over(_GROUP)).partition_by(_GROUP):
-        stretches = group.with_columns(unit=pl.col("row").min().over(unit_number)).filter(is_new_text)
-        if (firsts := _first_rows_of_rounds(stretches)) is None:
-            return None
-        rounds.scatter(group["place"], pl.Series(firsts, dtype=pl.UInt32).search_sorted(group["row"], "right"))
-    return rounds if rounds.max() else None
+    if found.reading.field("rank") or rows.select((~_changes("file") & (pl.col("line").diff() < 0)).any()).item():
+        rows = rows.sort("file", "line", "part", maintain_order=True)
+    rows = rows.with_columns(
+        is_first=_changes(*_GROUP, "text"), unit=(_changes("unit") | pl.col("unit").is_null()).cum_sum()
+    )
+    texts = (stretches := rows.filter("is_first"))["text"]
+    # Where no text comes back, as is usual, the slow loop is not needed. It ends early where many do.
+    if (texts.head(10_000).is_unique().all() and texts.is_unique().all()) or not any(
+        rounds := _numbered(stretches) or ()
+    ):
+        return None
+    return pl.Series(rounds).gather(rows["is_first"].cum_sum() - 1).gather(rows["place"].arg_sort())
 
 
 def look_like_reruns(rows: pl.DataFrame, rounds: pl.Series) -> bool:

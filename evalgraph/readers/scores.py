@@ -14,13 +14,13 @@ _RISES_BEYOND_CHANCE = 10
 
 def _ask_for_direction(found: Annotations, field: str) -> None:
     rows = found.rows.drop_nulls(["concept", "score"])
+    # A shift over groups is one pass, whereas diff() is run once for each text.
+    step = pl.col("score") - pl.col("score").shift().over("text", "source", "repeat")
     # A sample usually shows that the scores fall, which saves a pass over all rows.
-    first = rows.head(50).select(pl.col("score").diff().over("text", "source", "repeat")).to_series()
+    first = rows.head(2_000).select(step).to_series()
     is_ranked = found.reading.field("rank") is not None
     if rows.is_empty() or rows["start"].count() or ((first < 0).any() and not is_ranked):
         return
-    # A shift over groups is one pass, whereas diff() is run once for each text.
-    step = pl.col("score") - pl.col("score").shift().over("text", "source", "repeat")
     place = pl.int_range(pl.len()).over("text", "source", "repeat")
     steps = rows.select(step).to_series()
     rises, falls = (steps > 0).sum(), (steps < 0).sum()

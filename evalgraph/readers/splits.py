@@ -18,7 +18,7 @@ _SPLIT = r"(?i)^(train(ing)?|dev(el(opment)?)?|val(id(ation)?)?|test(ing)?|eval)
 
 def holds_splits(cells: pl.Series) -> bool:
     """Return whether the field's name or values are those of splits. One called `lab_test` has neither."""
-    is_named = names.words_of(cells.name)[-1:] in (["split"], ["fold"], ["partition"])
+    is_named = names.words_of(cells.name)[-1:] in (["split"], ["fold"], ["partition"], ["dataset"], ["corpus"])
     return is_named or (cells.head(1).str.contains(_SPLIT).any() and cells.unique().str.contains(_SPLIT).all())
 
 

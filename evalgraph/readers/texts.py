@@ -9,6 +9,7 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.options.reading import ReadingOptions
+from evalgraph.readers.fields.model import JOINER
 from evalgraph.readers.fields.names import TEXT_ID_NAMES, TEXT_NAMES
 from evalgraph.readers.files import InputFile, encoding_of, files_in, paths_of, without_oversized
 from evalgraph.readers.inputs import Checksums, checksums, expand, name_of, one_name_each
@@ -53,6 +54,7 @@ def _field_names(table: HeadedGrid, id_column: str) -> dict[str, str]:
 
 def _of_table(grid: Grid, options: ReadingOptions, format_name: str) -> tuple[pl.DataFrame, Reading]:
     choice = options.text_column
+    *outer, choice = [choice] if not choice or choice in grid.row(0) else choice.split(JOINER)
     named = [fold(choice)] if choice and not choice.isdecimal() else []
     table = table_of(grid, {*named, *_ID_NAMES, *_BODY_NAMES, "title"}, bool(named))
     id_column = table.chosen(choice, "--text-column") if choice else table.find(_ID_NAMES)
@@ -61,6 +63,8 @@ def _of_table(grid: Grid, options: ReadingOptions, format_name: str) -> tuple[pl
     id_column = id_column or "0"
     rows = without_remarks(grid, table.rows, id_column)
     ids = read_ids(grid, rows, id_column)
+    for name in reversed(outer):
+        ids = rows[table.chosen(name or "", "--text-column")] + JOINER + ids
     if ids.has_nulls():
         raise grid.error("the text has no id; fill it in on every row.", rows["line"].filter(ids.is_null())[0])
     fields = _field_names(table, id_column)
@@ -69,7 +73,7 @@ def _of_table(grid: Grid, options: ReadingOptions, format_name: str) -> tuple[pl
     found = pl.concat(
         pl.DataFrame({"text": ids, "field": field, "value": rows[column]}) for column, field in fields.items()
     ).drop_nulls("value")
-    uses = [Use("text", table.option_name(id_column), ids[0])]
+    uses = [Use("text", options.text_column if outer else table.option_name(id_column), ids[0])]
     uses += (
         Use(role if role in ("title", "body") else "group", table.option_name(column), None, False)
         for column, role in fields.items()

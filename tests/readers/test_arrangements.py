@@ -58,8 +58,12 @@ def listed(source):
     return table(source, *zip_longest(*source.values(), fillvalue=""))
 
 
+def by_concept(source):
+    return {code: [text for text in source if code in source[text]] for code in CODES}
+
+
 def inverted(source):
-    return table(("code", "docs"), *((code, ";".join(t for t in source if code in source[t])) for code in CODES))
+    return table(("code", "docs"), *((code, ";".join(texts)) for code, texts in by_concept(source).items()))
 
 
 def with_splits(source):
@@ -88,7 +92,24 @@ CASES = {
     "the same in the gold": ({"g.csv": turned(GOLD, "thing", "x", "")}, due(BERT), "#header"),
     "concepts below each text": ({"x.csv": listed(GPT)}, due(GPT), "#cell"),
     "concepts below each gold text": ({"g.csv": listed(GOLD)}, due(BERT), "#cell"),
-    "texts beside each concept": ({"x.csv": inverted(BERT)}, due(BERT), "SELECT"),
+    "texts beside each concept": ({"x.csv": inverted(BERT)}, due(BERT), "docs[]"),
+    "a mapping from concepts to texts": ({"x.json": json.dumps(by_concept(BERT))}, due(BERT), "value[]"),
+    "gold records of concepts": (
+        {"g.json": json.dumps([{"code": code, "docs": texts} for code, texts in by_concept(GPT).items()])},
+        due(BERT, gold=GPT),
+        "docs[]",
+    ),
+    "a mapping for each algorithm": ({"x.json": json.dumps({"bert": BERT, "gpt": GPT})}, due(BERT, GPT), "source="),
+    "a part without the header": (
+        {"x/xaa.csv": long(half(GPT, 0)), "x/xab.csv": table(*rows(half(GPT, 1)))},
+        due(GPT),
+        None,
+    ),
+    "titles and then abstracts": (
+        {"x.csv": table((*HEADER, "section"), *rows(BERT, "title"), *rows(GPT, "abstract"))},
+        due({text: BERT[text] + GPT[text] for text in GOLD}),
+        None,
+    ),
     "a column for each algorithm": (
         {"x.csv": table(("doc_id", "bert", "gpt"), *((t, ";".join(BERT[t]), ";".join(GPT[t])) for t in GOLD))},
         due(BERT, GPT),
@@ -204,3 +225,17 @@ def test_the_option_is_refused_for_a_plain_table(option, write, command):
         "x.csv"
         in command("run", "-e", "g.csv", "x.csv", "--for", "x.csv:" + option[2:].replace("-", "_"), status=1).stderr
     )
+
+
+def test_joined_ids_can_be_chosen_by_their_split(write, command):
+    write("g.csv", with_splits(GOLD)), write("x.csv", with_splits(BERT))
+    joined = ["--text-column", "split+doc_id", "--for", "texts:text_column=split+doc_id"]
+    line = ["run", "--format", "json", "-e", "g.csv", "x.csv", "--texts", "g.csv", "--where", "split=test", *joined]
+    assert counts_in(command(*line)) == due(BERT, gold=half(GOLD, 1))
+
+
+def test_an_answer_may_join_the_file_to_an_earlier_answers_column(write, command):
+    for path, content in in_splits(lambda own: table(*rows(own)), "csv").items():
+        write(path, content)
+    answers = [f"--for={who}:text_column={one}" for one in ("1", "#file+1") for who in "gx"]
+    assert counts_in(command("run", "--format", "json", "-e", "g", "x", "--concept-column", "2", *answers)) == due(BERT)

@@ -1,11 +1,21 @@
 """The questions about which fields hold the text and the concept."""
 
+from dataclasses import replace
+
 from evalgraph.questions import Answer, ask
 from evalgraph.readers.fields import values
 from evalgraph.readers.fields.decision import Choice, Decision
 from evalgraph.readers.fields.model import FILE, HEADER, ROW, Field
 
 _MOST_PAIRS = 8  # the most (text, concept) pairs that one question offers as answers
+
+
+def _are_alike(first: Field, second: Field) -> bool:
+    ours, theirs = (
+        set(one.sample.str.extract_all(r"[^;|,\s][^;|,]*").explode(empty_as_null=False)) for one in (first, second)
+    )
+    are_words = not (values.is_numbers(first.sample) or values.is_numbers(second.sample))
+    return values.are_one_vocabulary(first.sample, second.sample) or (are_words and 5 * len(ours & theirs) > len(ours))
 
 
 def ask_for_roles(decision: Decision, texts_of: dict[Field, Choice], is_concept_plain: bool) -> None:
@@ -24,19 +34,20 @@ def ask_for_roles(decision: Decision, texts_of: dict[Field, Choice], is_concept_
     pairs = [(text, one) for one in concepts for text in texts_of[one].fields]
     pairs = [(text, one) for text, one in pairs if one is not likeliest or text.name not in meanings]
     is_text_plain = all(texts.is_plain for texts in texts_of.values())
-    alike = [one.name for one in concepts if values.are_one_vocabulary(concepts[0].sample, one.sample)]
+    alike = [one.name for one in concepts if not is_concept_plain and _are_alike(concepts[0], one)]
+    is_open = len(alike) > 1 and "source" not in decision.given
+    as_sources = [Answer.of(f"each is an {decision.role}", concept_column=alike, field=f"source={HEADER}")] * is_open
     if not (is_text_plain or is_concept_plain) and len(pairs) <= _MOST_PAIRS:
         answers = [answer(text_column=text, concept_column=one) for text, one in pairs]
         if len(alike) > 1 and any(text.name == ROW for text in texts_of[concepts[0]].fields):
             answers.append(Answer.of(f"{meanings[ROW]}; all of these count", text_column=ROW, concept_column=alike))
+        answers += (replace(one, settings=(("text_column", likeliest.name), *one.settings)) for one in as_sources)
         return ask(f"which {noun}s are the text and the concept?", answers, is_about_ids=True)
     if not is_concept_plain:
         alike = [one.name for one in concepts] if len(concepts) == 2 and any(one.is_key for one in concepts) else alike
         together = [Answer.of("all of these count", concept_column=alike)] * (len(alike) > 1)
-        if len(alike) > 1 and "source" not in decision.given:
-            together.append(Answer.of(f"each is an {decision.role}", concept_column=alike, field=f"source={HEADER}"))
         answers = [answer(concept_column=one) for one in concepts]
-        ask(f"which {noun} is the concept?", answers + together, is_about_ids=True)
+        ask(f"which {noun} is the concept?", answers + together + as_sources, is_about_ids=True)
     if not is_text_plain:
         texts = {
             text.name: text

@@ -163,7 +163,10 @@ class _Extractor:
                 )
                 raise UnfitOptionError(message, option, written)
             found[max(usable, key=lambda one: (one.name == name, len(view.joint_level(one).chain)))] = name
-        for one in decision.free:
+        # A field that --unused names in full may still tell a text's pieces apart.
+        for one in (
+            one for one in decision.without_role if one not in decision.set_aside or one.name in decision.options.unused
+        ):
             # A mapping's keys may only number its records, or else sort them, as `present` and `absent` do.
             is_numbering = self.fields.has_fields_below(one) and values.is_numbers(one.sample)
             if one.sample.len() and not is_numbering and reaches(one):

@@ -17,6 +17,7 @@ SAMPLE_SIZE = 5_000
 # Options use these names for virtual fields: the row number, the file name and, in a table with a column per
 # concept, the headers and the cells.
 ROW, FILE, HEADER, CELL = ROW_NUMBER, "#file", "#header", "#cell"
+EACH = "[]"  # after the name of a field that lists several texts
 JOINER = "+"  # between the fields that make a text's id together
 # These are no fields of the input. They number the records that each list a text's concepts, and name the tables
 # under a header that comes again, by their titles or numbers.

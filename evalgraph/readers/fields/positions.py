@@ -84,7 +84,15 @@ def _concepts(decision: Decision, columns: list[Field]) -> list[Field]:
     usable = sorted(
         fits, key=lambda one: (one in decision.roles.values(), -fits[one], not values.is_like_ids(one.sample))
     )
-    ask_for_roles(decision, dict.fromkeys(usable, Choice([decision.roles["text"]])), False)
+    # A folder's files may also be parts of one long table.
+    text, first = decision.roles["text"], decision.fields.all[0]
+    may_be_long = text.name == FILE and not (
+        "text" in decision.given or decision.is_one_text or decision.evidence.texts(text.sample)
+    )
+    texts = {
+        one: Choice([text, first], False) if may_be_long and one is not first else Choice([text]) for one in usable
+    }
+    ask_for_roles(decision, texts, False)
     return usable[:1]
 
 

@@ -7,7 +7,13 @@ from evalgraph.feedback import note, plural, shorten
 from evalgraph.options.reading import COLUMN_OPTIONS
 from evalgraph.readers.fields.model import Fields
 from evalgraph.readers.formats.declaration import FileToRead, Format
-from evalgraph.readers.shapes.tabular import fields_of, table_of_one_text, usual_names, with_common_header
+from evalgraph.readers.shapes.tabular import (
+    fields_of,
+    table_of_one_text,
+    under_first_header,
+    usual_names,
+    with_common_header,
+)
 from evalgraph.readers.tables.files import table_format
 from evalgraph.readers.tables.grid import Grid, read_delimited
 from evalgraph.readers.tables.header import TOTAL, HeadedGrid
@@ -60,6 +66,7 @@ def _without_remarks(table: HeadedGrid) -> HeadedGrid:
 
 def fields(label: str, files: list[FileToRead]) -> list[Fields]:
     found = with_common_header([table_of_one_text(_grid(given), given.options) for given in files])
+    found = under_first_header(found, files[0].options)
     tables = [(_without_remarks(table), given.own_text) for table, given in zip(found, files, strict=True)]
     usual = [usual_names(table, files[0].options) for table in found]
     # A header without usual names, such as a summary's, has to fit the first one that has them.

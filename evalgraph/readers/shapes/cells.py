@@ -13,8 +13,8 @@ from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.fields.model import Field, Fields
-from evalgraph.readers.shapes.joined_ids import with_joined_id
 from evalgraph.readers.shapes.nested import Flattener
+from evalgraph.readers.shapes.text_ids import with_joined_id, with_listed_texts
 from evalgraph.readers.shapes.turned import ask_whether_turned
 from evalgraph.readers.shapes.wide import with_headers_as_data
 
@@ -73,6 +73,6 @@ def _with_nested_cells(fields: Fields, options: ReadingOptions) -> Fields:
 
 def unpacked(fields: Fields, options: ReadingOptions, evidence: Evidence) -> Fields:
     ask_whether_turned(fields, options, evidence)
-    fields = with_headers_as_data(fields, options)
+    fields = with_listed_texts(with_headers_as_data(fields, options), options)
     fields = fields if options.prose else _with_nested_cells(fields, options)  # Prose is unpacked answer by answer.
     return with_joined_id(fields, options)

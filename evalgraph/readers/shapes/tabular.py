@@ -10,7 +10,7 @@ import polars as pl
 from evalgraph.feedback import shorten
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.fields import names
-from evalgraph.readers.fields.model import BLOCK, FILE, HEADER, JOINER, ROW, Field, Fields, Nesting, owners_of
+from evalgraph.readers.fields.model import BLOCK, EACH, FILE, HEADER, JOINER, ROW, Field, Fields, Nesting, owners_of
 from evalgraph.readers.shapes.wide import are_marks
 from evalgraph.readers.tables.grid import Grid
 from evalgraph.readers.tables.header import (
@@ -53,7 +53,7 @@ def _beside(folded: Sequence[str], numbers: list[int]) -> dict[str, dict[int, in
 
 
 def _named_by(choice: str | None) -> str | None:
-    choice = choice and choice.rpartition(JOINER)[2]
+    choice = choice and choice.rpartition(JOINER)[2].removesuffix(EACH)
     return fold(choice) if choice and not (choice.isdecimal() or choice in (ROW, FILE, HEADER)) else None
 
 
@@ -137,6 +137,25 @@ def usual_names(table: HeadedGrid, options: ReadingOptions) -> tuple[str, ...]:
     text = next((name for name in names.TEXT_NAMES if name in folded), None)
     concepts = [(rank, name) for name in folded if name != text and (rank := names.concept_rank(name))]
     return (text, min(concepts)[1]) if text and concepts and not (options.text_column or options.concept_column) else ()
+
+
+def _form(row: Sequence[str | None]) -> tuple[str, ...]:
+    return tuple(re.sub(r"\d+", "9", cell or "") for cell in row)
+
+
+def under_first_header(tables: list[HeadedGrid], options: ReadingOptions) -> list[HeadedGrid]:
+    """Give a long table's header to the files that go on with such rows and lack it, as `split` leaves them."""
+    first = next((table for table in tables if table.names), None)
+    if (
+        first is None
+        or all(table.names for table in tables)
+        or not (usual_names(first, options) or options.text_column)
+    ):
+        return tables
+    forms = {_form(row[1:]) for row in first.rows.head(200).iter_rows()}
+    return [
+        one if one.names or _form(one.grid.row(0)) not in forms else replace(one, names=first.names) for one in tables
+    ]
 
 
 def with_common_header(tables: list[HeadedGrid]) -> list[HeadedGrid]:

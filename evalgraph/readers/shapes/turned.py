@@ -1,4 +1,4 @@
-"""The question about a table that is laid out by concept: its texts are its columns, or are listed in its cells."""
+"""The question about an input that is laid out by concept: its texts are its columns, or are listed in its cells."""
 
 import polars as pl
 
@@ -6,7 +6,8 @@ from evalgraph.options.reading import ReadingOptions
 from evalgraph.questions import Answer, Question, QuestionError
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.evidence import Evidence
-from evalgraph.readers.fields.model import CELL, HEADER, ROW, Fields
+from evalgraph.readers.fields.model import CELL, EACH, HEADER, ROW, Field, Fields
+from evalgraph.readers.shapes.text_ids import listed_ids
 from evalgraph.readers.shapes.wide import are_marks
 
 
@@ -20,11 +21,8 @@ def _by_column(fields: Fields, evidence: Evidence) -> Answer | None:
     headers = pl.Series([one.name if fields.has_names else one.values[0] for one in fields.all], dtype=pl.String)
     first, *others = (one.values.head(200)[int(not fields.has_names) :] for one in fields.all)
     are_texts = evidence.texts(headers[1:].drop_nulls())
-    if (
-        are_texts is False
-        or evidence.texts(first.drop_nulls())
-        or any(one.last.bare in names.TEXT_NAMES for one in fields.all)
-    ):
+    is_named = any(one.last.bare in names.TEXT_NAMES for one in fields.all)
+    if are_texts is False or (is_named and (not are_texts or evidence.texts(first.drop_nulls()))):
         return None
     marked = headers[1:].filter(list(map(are_marks, others)))
     if 2 * marked.len() > max(2, len(others)) and not are_marks(first):
@@ -33,36 +31,40 @@ def _by_column(fields: Fields, evidence: Evidence) -> Answer | None:
         meaning = f"yes: {values.examples(marked)} are texts"
         return Answer.of(meaning, text_column=HEADER, concept_column=fields.all[0].name)
     are_texts = are_texts or _have_a_form_of_their_own(headers, pl.concat([first, *others]))
-    if are_texts and not headers.has_nulls() and headers.is_unique().all():
+    if are_texts and headers.is_unique().all() and not (headers.has_nulls() or evidence.texts(first.drop_nulls())):
         return Answer.of(f"yes: {values.examples(headers)} are texts", text_column=HEADER, concept_column=CELL)
     return None
 
 
+def _lists(field: Field) -> pl.Series:
+    """Return the field's items if it is a list, or else its cells that are lists."""
+    return field.sample if field.is_key else field.sample.filter(field.sample.str.contains(r"^\[|\d['\"]?[;|,] ?\S*\d"))
+
+
 def _by_list(fields: Fields, evidence: Evidence) -> Answer | None:
-    """Return the answer for a table of concepts, each with a list of texts, if the table may be such."""
-    concept, texts = fields.all[:2]
-    lists = texts.sample.filter(texts.sample.str.contains(r"^[^\s;|,]+([;|,] ?[^\s;|,]+)+$"))
-    if len(fields.all) > 2 or not fields.has_names or lists.is_empty() or '"' in concept.name + texts.name:
+    """Return the answer for concepts that each have a list of texts, if the input may be such."""
+    concept, *others = fields.all
+    named = [one for one in fields.all if one.last.bare in names.TEXT_NAMES]
+    if concept.is_key or any(_lists(one).is_empty() for one in named) or evidence.texts(concept.sample):
         return None
-    ids = pl.Series(sorted(values.ids_in(lists)))
-    is_named_so = names.concept_rank(concept.last.bare) and not names.concept_rank(texts.last.bare)
-    are_texts = evidence.texts(ids)
-    if not (is_named_so and values.is_like_ids(ids) if are_texts is None else are_texts):
-        return None
-    if evidence.texts(concept.sample) or evidence.texts(lists):
-        return None
-    items = f"""STRING_TO_ARRAY("{texts.name}", '{lists.str.extract("([;|,])")[0]}')"""
-    query = f'SELECT UNNEST({items}) AS text, "{concept.name}" AS concept FROM input WHERE "{texts.name}" IS NOT NULL'
-    return Answer.of(f"yes: {texts.shown} lists each concept's texts", select=query)
+    # Keys with fields below them are texts with their concepts, and above them is a source's name.
+    for texts in (one for one in others if not (names.concept_rank(one.last.bare) or fields.has_fields_below(one))):
+        ids = listed_ids(lists := _lists(texts)).explode(empty_as_null=False)
+        is_named_so = names.concept_rank(concept.last.bare) and texts.last.bare.removesuffix("s") in names.TEXT_NAMES
+        are_texts = evidence.texts(ids) and (texts.is_key or not evidence.texts(lists))
+        if values.is_like_ids(ids) and (is_named_so if are_texts is None else are_texts):
+            meaning = f"yes: {values.examples(ids)} are texts"
+            return Answer.of(meaning, text_column=texts.name + EACH, concept_column=concept.name)
+    return None
 
 
 def ask_whether_turned(fields: Fields, options: ReadingOptions, evidence: Evidence) -> None:
     """Raise the question at once, since every other one depends on its answer."""
-    is_open = not (options.text_column or options.concept_column or fields.is_per_text or fields.parts)
-    if not (is_open and fields.is_table and fields.all[1:]) or fields.all[0].last.bare in names.TEXT_NAMES:
+    is_open = not (options.text_column or options.concept_column or fields.is_per_text or fields.parts or fields.stated)
+    if not (is_open and fields.all[1:]) or fields.all[0].last.bare in names.TEXT_ID_NAMES:
         return
-    if turned := _by_list(fields, evidence) or _by_column(fields, evidence):
-        columns = fields.all if len(fields.all) == 2 else fields.all[:1]
+    if turned := _by_list(fields, evidence) or (fields.is_table and _by_column(fields, evidence)):
+        columns = fields.all if len(fields.all) == 2 and fields.is_table else fields.all[:1]
         others = [Answer.of(f"no: {values.examples(one.sample)} are texts", text_column=one.name) for one in columns]
         answers = turned, *others, Answer.of("no: each row is a text, numbered from 1", text_column=ROW)
         raise QuestionError([Question("is it laid out by concept, and not by text?", answers, is_about_ids=True)])

@@ -9,7 +9,7 @@ from evalgraph.feedback import shorten
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.model import CELL, HEADER, JOINER, Field, Fields, FlatView, Nesting, UnfitOptionError
-from evalgraph.readers.tables.header import fold
+from evalgraph.readers.tables.header import TOTAL, fold
 from evalgraph.readers.tables.numbers import as_numbers
 
 _AS_NUMBERS = dict.fromkeys((*values.YES, "x", "checked", "present"), "1") | dict.fromkeys(
@@ -89,6 +89,7 @@ def _text_columns(fields: Fields, options: ReadingOptions) -> list[Field]:
     chosen = [name for name in options.concept_column if name != CELL]
     others = {fields.named(name, "concept_column")[0] for name in chosen}
     others |= {one for one in fields.all if one.name in options.unused or not one.path or names.is_known(one.path[0])}
+    others |= {one for one in fields.all if re.search(TOTAL, one.name)}
     if CELL in options.concept_column:
         return [one for one in fields.all if one not in others]
     others |= set() if chosen else {fields.all[0]}

@@ -6,7 +6,7 @@ import pytest
 from field_samples import ANNOTATION_FILES, KNOWTATOR, alignment
 from studies import read_tsv
 
-from evalgraph import EvalgraphWarning, InputError, Workspace
+from evalgraph import InputError, Workspace
 
 pytestmark = pytest.mark.filterwarnings("error::evalgraph.EvalgraphWarning")
 BODIES = "SELECT ?id ?body { ?t <http://purl.org/dc/terms/identifier> ?id ; <urn:evalgraph:vocab#body> ?body }"
@@ -174,9 +174,5 @@ def test_alignments(form, write):
 def test_an_alignment_with_its_sides_swapped_is_not_scored(write):
     study = Workspace.memory()
     study.add_expert(write("e.rdf", alignment((1, "=", 1))))
-    with (
-        pytest.warns(EvalgraphWarning),
-        pytest.raises(InputError, match="Algorithm a: no prediction is on a text with gold"),
-    ):
+    with pytest.raises(InputError, match="is it laid out by concept"):
         study.add_algorithm({"http://b.example/1": ["http://a.example/1"]}, name="a")
-        study.evaluate()

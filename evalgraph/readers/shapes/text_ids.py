@@ -1,0 +1,55 @@
+"""Text ids that are no plain field: several fields joined (`split+doc_id`), or the items of a list (`pmids[]`)."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from evalgraph.options.reading import ReadingOptions
+from evalgraph.readers.fields.model import EACH, FILE, JOINER, Field, Fields, FlatView, Nesting, UnfitOptionError
+
+
+def _file_names(fields: Fields) -> Field:
+    """Return the files' names, or the splits within them, so that `dev_gold` goes with `dev_pred`."""
+    files = fields.file_names
+    splits = files.values.str.extract(r"(?i)(?:^|[^a-z])(train|dev|val|valid|test)(?:$|[^a-z])")
+    return files if splits.has_nulls() or splits.n_unique() < files.values.n_unique() else replace(files, values=splits)
+
+
+def with_joined_id(fields: Fields, options: ReadingOptions) -> Fields:
+    written = options.text_column or ""
+    if JOINER not in written or any(one.name == written for one in fields.all):
+        return fields
+    parts = [
+        _file_names(fields) if name == FILE else fields.named(name, "text_column", written)[0]
+        for name in written.split(JOINER)
+    ]
+    level = max((one.level for one in parts), key=lambda level: len(level.chain))
+    view = FlatView(fields, level)
+    view = view.only(view.places(level).is_not_null())
+    if not all(map(view.has, parts)):
+        message = f"{fields.label}: --text-column {written!r} joins fields of different lists."
+        raise UnfitOptionError(message, "text_column", written)
+    ids = pl.select(pl.concat_str([pl.lit(view[one]) for one in parts], separator=JOINER)).to_series()
+    joined = Field(written, level, ids, ("textid",))
+    return replace(fields, all=[*fields.all, joined], parts={**fields.parts, joined: parts})
+
+
+def listed_ids(cells: pl.Series) -> pl.Series:
+    """Split cells such as `17; 18` or `['17', '18']`."""
+    return cells.str.extract_all(r"""[^\s;|,\[\]'"]([^;|,\[\]'"]*[^\s;|,\[\]'"])?""")
+
+
+def with_listed_texts(fields: Fields, options: ReadingOptions) -> Fields:
+    """Return a row for each text that a concept's list names."""
+    written = options.text_column or ""
+    if not written.endswith(EACH) or any(one.name == written for one in fields.all):
+        return fields
+    column = fields.named(written.removesuffix(EACH), "text_column", written)[0]
+    view, top = FlatView(fields, column.level), Nesting()
+    items = view[column].to_frame("id").with_row_index()
+    items = items if column.is_key else items.with_columns(listed_ids(items["id"])).explode("id", empty_as_null=True)
+    view = view.only((items := items.drop_nulls())["index"])
+    others = [replace(one, level=top, values=view[one]) for one in fields.all if view.has(one) and one is not column]
+    found = [*others, Field(written, top, items["id"], ("textid",))]
+    origin = fields.origin[view.places(fields.top)]
+    return replace(fields, top=top, origin=origin, all=found, parts={}, margins=pl.DataFrame())
