@@ -203,7 +203,7 @@ class FolderReader:
         empty = [
             (one.file.label, one.text) for one in files if one.text and one.file.label not in read and named_by_file
         ]
-        whole = combine([*parts, _covering(empty)])
+        whole = combine([*parts, _covering(empty)] if empty or not parts else parts)
         encoding = encoding_of(given.file for given in files)
         reading = replace(whole.reading, format=_format_of_all(parts), encoding=encoding)
         return replace(whole, reading=reading), {name for known in by_format for name in known.options}

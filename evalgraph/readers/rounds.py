@@ -36,6 +36,9 @@ def rounds_of(found: Annotations) -> pl.Series | None:
 
     A round is made of whole units: the tables under each header, or else the lines.
     """
+    texts = found.rows["text"]
+    if all(some.filter(some != some.shift(fill_value="")).is_unique().all() for some in (texts.head(10_000), texts)):
+        return None  # No text comes back, as is usual. In a shuffled table, the first rows already show that one does.
     unit = found.more[BLOCK] if BLOCK in found.more.columns else found.rows["line"]
     part = found.more[PART] if PART in found.more.columns else None
     rows = found.rows.select(*_GROUP, "text", "line", unit=unit, part=part).with_row_index("place")
@@ -44,11 +47,7 @@ def rounds_of(found: Annotations) -> pl.Series | None:
     rows = rows.with_columns(
         is_first=_changes(*_GROUP, "text"), unit=(_changes("unit") | pl.col("unit").is_null()).cum_sum()
     )
-    texts = (stretches := rows.filter("is_first"))["text"]
-    # Where no text comes back, as is usual, the slow loop is not needed. It ends early where many do.
-    if (texts.head(10_000).is_unique().all() and texts.is_unique().all()) or not any(
-        rounds := _numbered(stretches) or ()
-    ):
+    if not any(rounds := _numbered(rows.filter("is_first")) or ()):
         return None
     return pl.Series(rounds).gather(rows["is_first"].cum_sum() - 1).gather(rows["place"].arg_sort())
 

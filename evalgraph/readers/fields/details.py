@@ -162,7 +162,7 @@ class _Details:
         named += (one for one in others if names.is_score(one.name))
         every_name = [one.name for one in named]
         named = [one for one in named if one.side.is_firm] or named
-        named = list(filter(self._could_be_scores, named)) or named[:1]
+        named = (named[1:] and list(filter(self._could_be_scores, named))) or named[:1]
         if len(named) == 1 and self.concept.is_key and _is_zeros_and_ones(named[0]):
             self.roles["grade"] = named[0]  # {"C1": 1, "C2": 0} says yes and no.
             return

@@ -136,7 +136,12 @@ def texts_for(decision: Decision, concept: Field) -> Choice:
         return Choice([*inner_keys, fields.file_names], False)
     if fields.is_per_text:
         return _in_files_of_one_text(decision, view, concept, ranks)
-    if len(ranks) == 1 and min(ranks.values()) != _ANY_ID and known(view[next(iter(ranks))]):
+    is_clear = len(ranks) == 1 and min(ranks.values()) != _ANY_ID
+    if (
+        is_clear
+        and (is_known := known(view[next(iter(ranks))])) is not False
+        and (is_known or _WORDS not in ranks.values())
+    ):
         return Choice(list(ranks))
     others = [one for one in reached if one in decision.unread and (_could_be(one) or one in inner_keys)]
     others.sort(key=lambda one: (values.is_numbers(one.sample), not values.is_like_ids(one.sample)))

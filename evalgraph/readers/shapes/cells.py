@@ -43,8 +43,9 @@ def _parsed(cell: str | None) -> Any:
 
 def _parallel_lists(fields: Fields) -> dict[Field, pl.Series]:
     """Split cells such as `C01;C02` where another column has a score or a flag for each, such as `False;True`."""
-    for separator in ";|" if fields.is_table else "":
-        found = [one for one in fields.all if one.path and one.sample.str.contains(separator, literal=True).any()]
+    listing = [one for one in fields.all if fields.is_table and one.path and one.sample.str.contains("[;|]").any()]
+    for separator in ";|":
+        found = [one for one in listing if one.sample.str.contains(separator, literal=True).any()]
         if len(found) < 2:
             continue
         lists = {one: one.values.str.split(separator).list.eval(pl.element().str.strip_chars()) for one in found}

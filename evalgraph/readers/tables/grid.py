@@ -47,11 +47,10 @@ class Grid:
 
 
 def _trimmed(column: pl.Series) -> pl.Series:
-    if column.str.contains(f"^['={_PADDING}]").any() or column.str.contains(f"[{_PADDING}]$").any():
+    column = column.str.strip_chars(_PADDING)
+    if column.str.starts_with("'").any() or column.str.starts_with("=").any():
         # The apostrophe and ="…" keep a spreadsheet from reading a cell as a formula or number.
-        column = (
-            column.str.strip_chars(_PADDING).str.replace(r"^'('*[=+@-])", "${1}").str.replace(r'^="([^"]*)"$', "${1}")
-        )
+        column = column.str.replace(r"^'('*[=+@-])", "${1}").str.replace(r'^="([^"]*)"$', "${1}")
     return column
 
 
@@ -163,14 +162,15 @@ def _split(text: str, delimiter: str, quoted: bool) -> tuple[list[list[str]], li
 
 
 def _cells_of_unquoted(label: str, text: str, delimiter: str) -> pl.DataFrame:
-    """Split text without quotes. Each row is then one line, so the split can be vectorised."""
-    lines = pl.Series([text.replace("\r\n", "\n").replace("\r", "\n")]).str.split("\n")[0]
-    skipped = int(lines[0].partition(delimiter)[0].lstrip(" ").lower() == "sep=")
-    rows = lines[skipped:].str.split(delimiter)
-    width = int(rows.list.len().to_numpy().max(initial=0))
-    refuse_too_wide(label, width)
-    columns = (rows.list.get(position, null_on_oob=True) for position in range(width))
-    return _tidy(label, range(1 + skipped, 1 + lines.len()), columns)
+    """Split text without quotes. Each row is then one line, so polars can split it."""
+    hint = re.match(rf"(?i) *sep=([{delimiter}][^\r\n]*|(?=[\r\n]|$))", text)  # Excel's first line, which is no row
+    data = text[hint.end() if hint else 0 :].replace("\r\n", "\n").replace("\r", "\n").encode()
+    most = pl.scan_lines(data).select(pl.first().str.count_matches(delimiter, literal=True).max()).collect().item()
+    refuse_too_wide(label, width := 1 + (most or 0))
+    # Under a header of the full width, polars keeps every line, however short or blank.
+    header = delimiter.join(map(str, range(width))).encode() + b"\n"
+    rows = pl.read_csv(header + data, separator=delimiter, quote_char=None, infer_schema=False)
+    return _tidy(label, range(1, 1 + rows.height), rows.get_columns())
 
 
 def read_delimited(file: InputFile, delimiter: str | None = None) -> Grid:

@@ -25,8 +25,7 @@ def checked_numbers(cells: pl.Series, what: str, delimiter: str | None, at: Loca
     bad = cells.is_not_null() & ~numbers.is_finite().fill_null(False)
     if bad.any():
         raise at(f"the {what} {shorten(cells.filter(bad)[0])} is no finite number; correct it or leave it empty.", bad)
-    thousands = cells.str.contains(_THOUSANDS)
-    if thousands.any():
+    if cells.str.contains(",", literal=True).any() and (thousands := cells.str.contains(_THOUSANDS)).any():
         # A comma is decimal if another cell shows it to be, or in the semicolon files of locales that use it.
         shown = (cells.str.contains(_WITH_COMMA) & ~thousands).any() or delimiter == ";"
         if not shown or cells.str.contains(".", literal=True).any():
