@@ -165,11 +165,15 @@ def _cells_of_unquoted(label: str, text: str, delimiter: str) -> pl.DataFrame:
     """Split text without quotes. Each row is then one line, so polars can split it."""
     hint = re.match(rf"(?i) *sep=([{delimiter}][^\r\n]*|(?=[\r\n]|$))", text)  # Excel's first line, which is no row
     data = text[hint.end() if hint else 0 :].replace("\r\n", "\n").replace("\r", "\n").encode()
-    most = pl.scan_lines(data).select(pl.first().str.count_matches(delimiter, literal=True).max()).collect().item()
+
+    def split(separator: str, width: int) -> pl.LazyFrame:
+        """Under a header of the full width, polars keeps every line, however short or blank."""
+        header = separator.join(map(str, range(width))).encode() + b"\n"
+        return pl.scan_csv(header + data, separator=separator, quote_char=None, infer_schema=False)
+
+    most = split("\0", 1).select(pl.first().str.count_matches(delimiter, literal=True).max()).collect().item()
     refuse_too_wide(label, width := 1 + (most or 0))
-    # Under a header of the full width, polars keeps every line, however short or blank.
-    header = delimiter.join(map(str, range(width))).encode() + b"\n"
-    rows = pl.read_csv(header + data, separator=delimiter, quote_char=None, infer_schema=False)
+    rows = split(delimiter, width).collect()
     return _tidy(label, range(1, 1 + rows.height), rows.get_columns())
 
 
