@@ -37,7 +37,7 @@ LONG_LINE = f"a line is over {MAX_LINE_BYTES // MIB} MiB, which is the limit; ch
 
 # Latin-1 takes any bytes, such as those of a file's head that is binary or ends within a character.
 _ENCODINGS = ("utf-8", "windows-1252", "latin-1")
-logging.getLogger("bs4.dammit").disabled = True  # It would then complain only of empty files.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # It would then complain only of empty files.
 _GZIP_START = b"\x1f\x8b"
 _ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 COMPRESSION_SUFFIX = re.compile(r"\.(gz|zip)$", re.IGNORECASE)

@@ -29,6 +29,11 @@ def as_served(
             raise InputError("`serve` does not look for a study file; give --study FILE with --dataset.")
         return backend, Settings.among(given), Protocol.among(flags), ReportOptions.among(flags)
     job = plan_of(study, dataset, flags).only_job()
+    if job.report.get("words") is False:
+        raise InputError(
+            f"{job.file} says words = false, but the server's pages and endpoint show the texts' words; "
+            "share the report, or take that key out."
+        )
     chosen = Settings.among({**job.defaults.get("serve", {}), **given})
     with strictly(job.strict):
         contents = beside_store(backend, read_inputs(backend, job)).contents
@@ -36,4 +41,5 @@ def as_served(
         note(f"{job.file} says token = false, so anyone who reaches the server is let in.")
     memory = MemoryBackend()
     memory.commit(lambda _: contents)
-    return memory, chosen, Protocol(**job.protocol), ReportOptions(**picked(job.report, RANKING_KEYS))
+    page = picked(job.report, (*RANKING_KEYS, "title", "settings", "pattern"))
+    return memory, chosen, Protocol(**job.protocol), ReportOptions(**page)

@@ -5,9 +5,11 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from starlette.testclient import TestClient
 
 from evalgraph import InputError, Overview, Workspace
 from evalgraph.cli import cli
+from evalgraph.server.app import application
 from evalgraph.study_file.command_keys import ONLY_DEFAULTS, WRITTEN, keys_of
 from evalgraph.study_file.job import PARTS
 from evalgraph.study_file.plan import plan_of
@@ -189,3 +191,13 @@ def test_only_a_named_file_switches_the_token_off(study, command, monkeypatch):
     backend, _, protocol, _ = served[-1]
     assert protocol.top.general == 1
     assert sorted(Workspace(backend).list()["name"]) == ["gold", "one", "two", "voc"]
+
+
+def test_the_served_report_has_the_files_title_and_words_false_is_refused(study, command, monkeypatch):
+    served = []
+    monkeypatch.setattr("evalgraph.server.app.serve", lambda *arguments: served.append(arguments))
+    assert "words = false" in command("serve", "--study", study("report.words = false\n"), status=1).stderr
+    assert not served
+    command("serve", "--study", study('title = "Ward notes"\n'))
+    with TestClient(application(*served[0]), base_url="http://localhost") as client:
+        assert "Ward notes" in client.get("/").text
