@@ -219,11 +219,16 @@ class Benchmark:
     def roll_up(self) -> None:
         """Files that are rolled up beforehand show what counting alone costs. `--unknown error` has no saved counts."""
         jobs = {"`ranking`": self._on_store("ranking")}
+        jobs["`ranking` without saved counts"] = self._on_store("ranking", "--unknown", "error")
+        copy = shutil.copytree(self.folder / "store", self.scratch / "saved", ignore=shutil.ignore_patterns("index"))
         for depth in (2, 4, 8):
+            with_saved = "--roll-up", depth, "--store", copy
+            measure(self.folder, *EVALGRAPH, "evaluate", *with_saved)
             write_rolled_up(self.folder, rolled := self.scratch / f"depth-{depth}", depth)
             measure(rolled, *EVALGRAPH, *RUN, "--store", "store")
             counting = partial(measure, rolled, *EVALGRAPH, "ranking", "--unknown", "error", "--store", "store")
             jobs[f"`ranking --roll-up {depth}`"] = self._on_store("ranking", "--roll-up", str(depth))
+            jobs[f"Depth {depth} with saved counts"] = self._job(*EVALGRAPH, "ranking", *with_saved)
             jobs[f"Counting the rows of depth {depth} alone"] = counting
         compare(jobs, rounds=5)
 

@@ -26,14 +26,14 @@ _THRESHOLDS_TRIED, _TOPS_TRIED = 20, (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25
 _EVERY_RANK = 2**31 - 1
 
 
-class Choice(NamedTuple):
+class Candidate(NamedTuple):
     recipe: Recipe
     merit: float  # the measure on the texts that it is chosen on, so that higher is better
 
 
-def _best(choices: Iterable[Choice]) -> Choice:
+def _best(candidates: Iterable[Candidate]) -> Candidate:
     """The first wins a tie, and rounding errors break none."""
-    return max(choices, key=lambda one: round(one.merit, 12))
+    return max(candidates, key=lambda one: round(one.merit, 12))
 
 
 class Search:
@@ -54,8 +54,8 @@ class Search:
         by_fold = np.stack([np.bincount(self._fold, row, self._taught_by.shape[1]) for row in found.statistics])
         return np.nan_to_num(self._measure.sign * found.combine(by_fold @ self._taught_by.T), nan=-np.inf)
 
-    def _choice(self, recipe: Recipe, lesson: int) -> Choice:
-        return Choice(recipe, float(self._merits(recipe, self._algorithm)[lesson]))
+    def _candidate(self, recipe: Recipe, lesson: int) -> Candidate:
+        return Candidate(recipe, float(self._merits(recipe, self._algorithm)[lesson]))
 
     def _runs(self, recipe: Recipe) -> list[Run]:
         return self._material.runs(self._algorithm, recipe)
@@ -65,29 +65,29 @@ class Search:
         runs = (run.first(self._measure.k) for run in self._runs(recipe))
         return [best_thresholds(run, self._measure.beta, self._fold, self._taught_by) for run in runs]
 
-    def _with_threshold(self, recipe: Recipe, lesson: int) -> Choice:
+    def _with_threshold(self, recipe: Recipe, lesson: int) -> Candidate:
         loose = replace(recipe, threshold=-math.inf)
         if not self._is_micro_f:
             scores = np.concatenate([run.score for run in self._runs(loose)])
             scores, shares = scores[~np.isnan(scores)], np.linspace(0, 1, _THRESHOLDS_TRIED, endpoint=False)
             tried = np.unique(np.quantile(scores, shares, method="lower")).tolist() if len(scores) else []
         elif len(cuts := [own[lesson] for own in self._thresholds(loose)]) == 1 and math.isfinite(cuts[0].at):
-            return Choice(replace(recipe, threshold=cuts[0].at), np.nan_to_num(cuts[0].value, nan=-np.inf))
+            return Candidate(replace(recipe, threshold=cuts[0].at), np.nan_to_num(cuts[0].value, nan=-np.inf))
         else:
             tried = [cut.at for cut in cuts if math.isfinite(cut.at)]
-        return _best(self._choice(replace(recipe, threshold=at), lesson) for at in tried or [recipe.threshold])
+        return _best(self._candidate(replace(recipe, threshold=at), lesson) for at in tried or [recipe.threshold])
 
-    def _with_top(self, recipe: Recipe, lesson: int) -> Choice:
+    def _with_top(self, recipe: Recipe, lesson: int) -> Candidate:
         longest = max(run.rank.max(initial=1) for run in self._runs(replace(recipe, top=_EVERY_RANK)))
         tried = [*(top for top in _TOPS_TRIED if top < longest), int(longest)]
-        return _best(self._choice(replace(recipe, top=top), lesson) for top in tried)
+        return _best(self._candidate(replace(recipe, top=top), lesson) for top in tried)
 
-    def _with_cut(self, kind: str, recipe: Recipe, lesson: int) -> Choice:
+    def _with_cut(self, kind: str, recipe: Recipe, lesson: int) -> Candidate:
         """A cut that gains nothing is left out, unless the protocol would otherwise tune one."""
         cut = (self._with_threshold if kind == "threshold" else self._with_top)(recipe, lesson)
-        return cut if kind == self._material.tuned_cut else _best([self._choice(recipe, lesson), cut])
+        return cut if kind == self._material.tuned_cut else _best([self._candidate(recipe, lesson), cut])
 
-    def _one_cut(self, kind: str, lesson: int) -> Choice:
+    def _one_cut(self, kind: str, lesson: int) -> Candidate:
         """A cut of the other kind that the protocol tunes would be tuned anew, so the recipe states that too."""
         choice, tuned = self._with_cut(kind, Recipe(), lesson), self._material.tuned_cut
         is_tuned_anew = tuned and tuned != kind and choice.recipe != Recipe()
@@ -121,7 +121,7 @@ class Search:
         chosen = {name: [material.picks(run, Recipe()) for run in material.repeats[name]] for name in voters}
         return {name: np.searchsorted(items, by_majority(each)) for name, each in chosen.items()}, fold, is_hit
 
-    def _best_vote(self, lesson: int) -> Choice:
+    def _best_vote(self, lesson: int) -> Candidate:
         """Let the others join, best first. Each moves only its own items up by a vote, and no other subset is tried."""
         (ballots, fold, is_hit), voters = self._ballots, [self._algorithm, *self._others(lesson)[: MOST_VOTERS - 1]]
         taught, votes = self._taught_by[lesson], np.zeros(len(fold), np.int8)
@@ -135,7 +135,7 @@ class Search:
         count, needed = map(int, np.unravel_index(values[2:].argmax(), values[2:].shape))
         members = tuple(sorted(voters[: count + 2]))
         tried = [needed] if self._is_micro_f and not self._measure.k else range(len(members), 0, -1)
-        return _best(self._choice(Recipe(members=members, threshold=least), lesson) for least in tried)
+        return _best(self._candidate(Recipe(members=members, threshold=least), lesson) for least in tried)
 
     @cached_property
     def _scales(self) -> dict[str, float]:
@@ -147,9 +147,9 @@ class Search:
                 scales[name] = float(scores.mean())
         return scales
 
-    def _best_sum(self, lesson: int) -> Choice:
+    def _best_sum(self, lesson: int) -> Candidate:
         """Add the best few others in turn, each at the weight that does most, if that does anything."""
-        best = Choice(Recipe(members=(self._algorithm,), weights=(1.0,)), -math.inf)
+        best = Candidate(Recipe(members=(self._algorithm,), weights=(1.0,)), -math.inf)
         for other in [name for name in self._others(lesson) if name in self._scales][:MOST_ADDED]:
             scale, (members, weights) = (
                 self._scales[self._algorithm] / self._scales[other],
@@ -162,26 +162,26 @@ class Search:
             best = _best([best, found]) if len(members) > 1 else found
         return best
 
-    def _without_wrong(self, recipe: Recipe, lesson: int) -> Choice:
+    def _without_wrong(self, recipe: Recipe, lesson: int) -> Candidate:
         recipe, tuned = replace(recipe, excluded=self._excluded(lesson)), self._material.tuned_cut
         if recipe.weights or (tuned and recipe.excluded):
             return self._with_cut("threshold" if recipe.weights else str(tuned), recipe, lesson)
-        return self._choice(recipe, lesson)
+        return self._candidate(recipe, lesson)
 
-    def _specific(self, recipe: Recipe, lesson: int) -> Choice:
+    def _specific(self, recipe: Recipe, lesson: int) -> Candidate:
         alone = recipe if recipe.members else replace(recipe, members=(self._algorithm,), weights=(1.0,))
-        return self._choice(replace(alone, is_specific=True), lesson)
+        return self._candidate(replace(alone, is_specific=True), lesson)
 
-    def _with_both_cuts(self, recipe: Recipe, lesson: int) -> Choice:
-        choice = self._choice(recipe, lesson)
+    def _with_both_cuts(self, recipe: Recipe, lesson: int) -> Candidate:
+        choice = self._candidate(recipe, lesson)
         for kind in (kind for kind in ("threshold", "top") if kind in self.changes):
             choice = self._with_cut(kind, choice.recipe, lesson)
         return choice
 
-    def _together(self, lesson: int) -> Choice:
+    def _together(self, lesson: int) -> Candidate:
         """Take the best of the algorithm, its vote and its sum, each with those further changes that add to it."""
         single = {name: make(lesson) for name, make in self.changes.items() if name != "together"}
-        found = [self._choice(Recipe(), lesson), *single.values(), self._with_both_cuts(Recipe(), lesson)]
+        found = [self._candidate(Recipe(), lesson), *single.values(), self._with_both_cuts(Recipe(), lesson)]
         # Where the protocol tunes cuts, it would tune those of the members anew once concepts are excluded.
         can_combine = not self._material.tuned_cut
         if "exclude" in single:
@@ -198,12 +198,12 @@ class Search:
         return best
 
     @cached_property
-    def changes(self) -> dict[str, Callable[[int], Choice]]:
+    def changes(self) -> dict[str, Callable[[int], Candidate]]:
         """Return each change that the study allows, as a function from a lesson to its choice."""
         material, own = self._material, self._runs(Recipe())
         others = len(material.repeats) - 1
         is_ranked = any((run.rank > 1).any() for run in self._runs(Recipe(top=_EVERY_RANK)))
-        possible: dict[str, tuple[object, Callable[[int], Choice]]] = {
+        possible: dict[str, tuple[object, Callable[[int], Candidate]]] = {
             "threshold": (any(run.is_scored for run in own), lambda n: self._one_cut("threshold", n)),
             "top": (is_ranked, lambda n: self._one_cut("top", n)),
             "exclude": (material.has_picks, lambda n: self._without_wrong(Recipe(), n)),
