@@ -116,6 +116,21 @@ CASES = {
         "source=#header",
     ),
     "stacked": ({"x.csv": long(BERT) + table(*rows(GPT))}, due(BERT, GPT), "source=#answer"),
+    "stacked under a header of another spelling": (
+        {"x.csv": table(("Doc ID", "Code", "Remark"), *rows(BERT, "ok")) + long(GPT)},
+        due(BERT, GPT),
+        "source=#answer",
+    ),
+    "gold parts joined with headers of two spellings": (
+        {"g.csv": long(half(GOLD, 0)) + table(("Doc ID", "Code"), *rows(half(GOLD, 1)))},
+        due(BERT),
+        None,
+    ),
+    "scores and an empty column without a header": (
+        {"x.csv": table(*((text, code, 0.5, "") for text, code in rows(GPT)))},
+        due(GPT),
+        None,
+    ),
     "a rerun": ({"x.csv": long(BERT) + table(*rows(GPT))}, due(GPT), "=last"),
     "a rerun after a crash": ({"x.csv": long(half(BERT, 0)) + table(*rows(GPT))}, due(GPT), "=last"),
     "a rerun of some texts": ({"x.csv": long(BERT) + table(*rows(half(GPT, 0)))}, due(BERT | half(GPT, 0)), "=last"),
@@ -216,6 +231,12 @@ def test_each_algorithms_column_takes_its_own_scores(write):
 def test_a_turned_matrix_keeps_its_scores(write):
     matrix = write("x.csv", "code,label,doc1,doc2\nC05,Fever,0.2,0.9\nC01,Cholera,0.7,0\nC03,Mumps,0,0.4\n")
     assert names_and_hits(matrix, text_column="#header") == {"x": 1}
+
+
+def test_a_turned_matrix_may_have_its_concepts_and_remarks_anywhere(write):
+    matrix = write("x.csv", "note_1,code,note_2,Remarks\n1,C05,0,checked\n0,C01,1,checked\n")
+    (found,) = Workspace.memory().inspect(matrix, role="expert", text_column="#header")
+    assert found.rows.select("text", "concept").rows() == [("note_1", "C05"), ("note_2", "C01")]
 
 
 @pytest.mark.parametrize("option", ["--field=source=#answer", "--field=source=#header", "--text-column=#header"])

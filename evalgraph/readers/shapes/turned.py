@@ -24,9 +24,9 @@ def _by_column(fields: Fields, evidence: Evidence) -> Answer | None:
     is_named = any(one.last.bare in names.TEXT_NAMES for one in fields.all)
     if are_texts is False or (is_named and (not are_texts or evidence.texts(first.drop_nulls()))):
         return None
-    marked = headers[1:].filter(list(map(are_marks, others)))
-    if 2 * marked.len() > max(2, len(others)) and not are_marks(first):
-        if not are_texts and evidence.concepts(marked.drop_nulls()):
+    marked = headers[1:].filter(list(map(are_marks, others))).drop_nulls()
+    if 2 * marked.len() > max(2, len(others)) and not (are_marks(first) or are_marks(marked)):
+        if not are_texts and evidence.concepts(marked):
             return None
         meaning = f"yes: {values.examples(marked)} are texts"
         return Answer.of(meaning, text_column=HEADER, concept_column=fields.all[0].name)

@@ -84,15 +84,21 @@ def _with_headers_as_concepts(fields: Fields, options: ReadingOptions) -> Fields
     return replace(fields, all=[*fields.all, *added], parts={**fields.parts, headers: marked})
 
 
+def _is_remark(header: str) -> bool:
+    """A header of more than one word, such as `note_1` or `testB`, is a text's id."""
+    return names.is_aside(header) and names.words_of(header) == [header.lower()]
+
+
 def _text_columns(fields: Fields, options: ReadingOptions) -> list[Field]:
     """Return the columns that are texts. The others, such as a label, describe the row's concept."""
     chosen = [name for name in options.concept_column if name != CELL]
     others = {fields.named(name, "concept_column")[0] for name in chosen}
     others |= {one for one in fields.all if one.name in options.unused or not one.path or names.is_known(one.path[0])}
-    others |= {one for one in fields.all if re.search(TOTAL, one.name)}
+    others |= {one for one in fields.all if re.search(TOTAL, one.name) or _is_remark(one.name)}
     if CELL in options.concept_column:
         return [one for one in fields.all if one not in others]
-    others |= set() if chosen else {fields.all[0]}
+    if not (chosen or any(one.path and names.concept_rank(one.path[0]) for one in fields.all)):
+        others.add(fields.all[0])
     columns = [
         one for one in fields.all if one not in others and not (one.sample.len() and _marks(one.sample).count() == 0)
     ]

@@ -62,13 +62,27 @@ class HeadedGrid:
         return listing((shorten(cell, 30) for cell in self.names or self.grid.row(0) if cell), 12)
 
 
+def _is_like_first(cells: pl.Expr) -> pl.Expr:
+    folded = cells.str.to_lowercase().str.replace_all(r"[\W_]+", "")
+    return folded.eq_missing(folded.first())
+
+
+def _lines_of_header(rows: pl.DataFrame) -> pl.Series:
+    """Return the lines of the first row and its repeats. In joined files, one may be spelt otherwise or be shorter."""
+    first, cells = pl.col("0"), pl.exclude("line")
+    spellings = rows.select(first.unique(maintain_order=True)).filter(_is_like_first(first))["0"]
+    rows = rows.filter(first.is_in(spellings.implode(), nulls_equal=True))
+    if rows.height == 1:
+        return rows["line"]
+    is_alike = pl.all_horizontal(_is_like_first(cells) | cells.is_null()) & (pl.sum_horizontal(cells.is_not_null()) > 1)
+    return rows.filter(is_alike | pl.all_horizontal(cells.eq_missing(cells.first())))["line"]
+
+
 def below_header(grid: Grid, index: int) -> HeadedGrid:
     names = grid.row(index)
     if index:
         note(f"{grid.label}: {plural(index, 'row')} above the header taken as a title.")
-    is_header = pl.all_horizontal(
-        pl.col(str(position)).eq_missing(pl.lit(name, pl.String)) for position, name in enumerate(names)
-    )
+    is_header = pl.col("line").is_in(_lines_of_header(grid.cells[index:]).implode())
     table = HeadedGrid(grid, names, grid.cells[index + 1 :].filter(~is_header))
     if count := grid.cells.height - index - 1 - table.rows.height:
         note(f"{grid.label}: {plural(count, 'repeat')} of the header passed over.")
