@@ -62,6 +62,8 @@ def bodies_of(tokens: pl.DataFrame) -> pl.DataFrame:
 
 
 FILE_NAME, ROW_NUMBER = "the file's name", "#"
+EVERY_ROW, FILLED_ROW = "#every-row", "#filled-row"  # the row's number, with and without the empty rows
+ROW_NUMBERS = (ROW_NUMBER, EVERY_ROW, FILLED_ROW)
 _COLUMN_OPTIONS = {"text": "text_column", "concept": "concept_column", "score": "score_column"}
 # A text's own words are no example to print: they are long, and a report may have to leave them out.
 _WORDED = ("title", "body", "words")

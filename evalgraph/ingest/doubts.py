@@ -21,6 +21,7 @@ from evalgraph.ingest.token_alignment import differing_text
 from evalgraph.protocol import Protocol
 from evalgraph.questions import Answer
 from evalgraph.rdf.iris import PREFIX, shown_concept
+from evalgraph.reading import FILE_NAME
 from evalgraph.store.catalog import SOURCE_ROLES, Entry
 from evalgraph.store.study import Study
 
@@ -244,7 +245,9 @@ class Doubts:
         predicted = self._study.table(source, "annotations")["text"] if strays.height else strays["text"]
         if predicted.len() and predicted.is_in(strays["text"].implode()).all():
             text = f"it has {shorten(strays['id'][0])}, the experts have {shorten(gold['id'][0])}"
-            yield Doubt(source, f"no prediction is on a text with gold ({text}); check --text-column for both.")
+            is_by_file = source.reading.field("text") == FILE_NAME
+            cure = "give a pattern such as 'runs/{text}_out.csv'" if is_by_file else "check --text-column for both"
+            yield Doubt(source, f"no prediction is on a text with gold ({text}); {cure}.")
         elif strays.height and not source.reading.taken and (near := self._spelling.texts(source)):
             own, theirs = next(iter(near.items()))
             yield Doubt(source, f"it has the text {shorten(own)} where the gold has {shorten(theirs)}; add it again.")

@@ -11,13 +11,13 @@ import polars as pl
 from evalgraph.feedback import shorten
 from evalgraph.ids.resolve import OUTSIDE, IdRules
 from evalgraph.ids.spelling import Mismatch, Spellings, mismatch, own_respellings, respellings, text_respellings
-from evalgraph.reading import ROW_NUMBER
+from evalgraph.reading import ROW_NUMBERS
 from evalgraph.store.catalog import Entry
 from evalgraph.store.study import Study
 
 
 def _is_by_row(source: Entry) -> bool:
-    return source.reading.field("text") == ROW_NUMBER
+    return source.reading.field("text") in ROW_NUMBERS
 
 
 class GoldSpelling:

@@ -89,7 +89,8 @@ def _annotation_files(label: str, files: list[InputFile], role: str) -> list[Inp
     if count > 1:
         twins = listing((file.label for file in chosen if stem(file.name) == name), 3)
         pattern = f"{label}/{{{role}}}/" + (chosen[0].name if count == len(chosen) else f"{{text}}.{chosen[0].suffix}")
-        raise InputError(f"{twins} would be one text of one source; use a pattern such as {pattern!r}.")
+        by_text = f", or {pattern.replace(f'{{{role}}}', '{text}')!r} if each folder is a text" * (count == len(chosen))
+        raise InputError(f"{twins} would be one text of one source; use a pattern such as {pattern!r}{by_text}.")
     return chosen
 
 

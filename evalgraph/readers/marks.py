@@ -89,6 +89,8 @@ def negates(name: str, mark: str) -> bool:
 def _doubtful(name: str, cells: pl.Series, marks: list[str], role: str) -> list[str]:
     """Return the marks that may mean that a row does not count, in a field that is not about negation."""
     is_id = names.words_of(name)[-1:] == ["id"]
+    if fold(name) in ("language", "lang"):  # `no` is Norwegian.
+        return []
     if names.is_tally(name) and (zeros := [mark for mark in marks if mark in ("0", "0.0")]):
         return zeros
     if _is_flag(marks) and not names.is_split(name):
@@ -218,7 +220,9 @@ def _names_vocabularies(name: str, cells: pl.Series, rows: pl.DataFrame, evidenc
     is_label = links["mark"].is_unique().all() and not links["mark"].str.contains("^[A-Z][^a-z]+$").all()
     if is_label:
         return False
-    form = pl.col("concept").str.replace_all(r"[\d.]+", "9").str.replace(r"^[A-Za-z]9", "a9")
+    # After a single letter, only the number of digits tells a CUI from a code of MeSH or of the ICD.
+    digits = pl.col("concept").str.extract(r"^[A-Za-z](\d+)").str.len_chars().cast(pl.String)
+    form = pl.coalesce(digits, pl.col("concept").str.replace_all(r"[\d.]+", "#"))
     forms = [set(some) for some in links.group_by("mark").agg(form.unique())["concept"]]
     if not any(first.isdisjoint(second) for first, second in combinations(forms, 2)):
         return False

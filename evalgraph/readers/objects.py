@@ -15,6 +15,7 @@ from evalgraph.readers.formats import matrix
 from evalgraph.readers.formats.records import fields_of_records
 from evalgraph.readers.rows import Annotations
 from evalgraph.readers.shapes.cells import unpacked
+from evalgraph.readers.shapes.empty_rows import with_every_row_of_frame
 from evalgraph.readers.shapes.tabular import fields_of
 from evalgraph.readers.tables.frames import as_frame
 from evalgraph.readers.tables.grid import MAX_COLUMNS, grid_of_frame
@@ -42,7 +43,8 @@ def _fields(item: object, label: str, options: ReadingOptions) -> Fields:
     if any(dtype.is_nested() for dtype in frame.dtypes):
         records = [(label, number, None, row) for number, row in enumerate(frame.to_dicts(), 1)]
         return fields_of_records(label, "a data frame", records, options, by_text=False)
-    return fields_of(label, "a data frame", [(below_header(grid_of_frame(label, frame), 0), None)])
+    table = with_every_row_of_frame(below_header(grid_of_frame(label, frame), 0), frame.height, options)
+    return fields_of(label, "a data frame", [(table, None)])
 
 
 def read_object(

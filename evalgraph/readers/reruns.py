@@ -28,7 +28,7 @@ ANSWER = "#answer"  # For --keep, its value is one of _CHOICES. For --field, it 
 _CHOICES = ("last", "first", "all")
 _TEXT = ("source", "repeat", "text")
 # A program that writes one result in pieces may scatter a text's rows over all of them.
-_PIECE = re.compile(r"(?i)(.*[^a-z])?(part|page|shard)[-_ =]?\d+(-[-\da-f]+|-of-\d+)?")
+_PIECE = re.compile(r"(?i)(.*[^a-z])?(?:(part|page|shard)[-_ =]?\d+(-[-\da-f]+|-of-\d+)?|\d+-of-\d+)")
 
 
 def _in_natural_order(labels: pl.Series) -> list[str]:
@@ -180,7 +180,9 @@ class Reruns:
     def ask(self, found: Annotations) -> None:
         if self._choice or (answers := _answer_numbers(found)) is None:
             return
-        if (given := _differing_answers(found, answers)).is_empty():
+        types = found.rows["type"]
+        is_split_by_type = types.n_unique() > 1 and not (types.has_nulls() or values.varies_within(types, answers))
+        if is_split_by_type or (given := _differing_answers(found, answers)).is_empty():
             return
         name_of = names_of(_in_natural_order(found.rows["file"]))
         rows, file_names = (

@@ -10,7 +10,7 @@ from evalgraph.readers.fields.decision import ALL_OTHERS
 from evalgraph.readers.fields.model import JOINER
 from evalgraph.readers.rows import Annotations
 from evalgraph.readers.tables.header import fold
-from evalgraph.reading import FILE_NAME, ROW_NUMBER
+from evalgraph.reading import FILE_NAME, ROW_NUMBERS
 
 _MOST_SPLITS = 5  # that are offered one by one
 _SPLIT = r"(?i)^(train(ing)?|dev(el(opment)?)?|val(id(ation)?)?|test(ing)?|eval)[-_ ]?(set|[\dab])?$"
@@ -25,7 +25,7 @@ def holds_splits(cells: pl.Series) -> bool:
 def answers_about_other_texts(found: Annotations, field: str, splits: list[str]) -> list[Answer]:
     """Return the answers that keep apart the texts of one id in several splits, or files."""
     text, answers = found.reading.field("text"), []
-    if text not in (None, FILE_NAME, ROW_NUMBER) and found.reading.keywords().get("text_column"):
+    if text not in (None, FILE_NAME, *ROW_NUMBERS) and found.reading.keywords().get("text_column"):
         answers.append(Answer.of("other texts, whose ids start again", text_column=f"{field}{JOINER}{text}"))
     if len(splits) <= _MOST_SPLITS:
         answers += (Answer.of(f"only {one} counts", keep=f"{field}={one}") for one in splits)

@@ -3,11 +3,12 @@
 import json
 from itertools import zip_longest
 
+import polars as pl
 import pytest
 from answering import counts_in, endings
 from samples import workbook
 
-from evalgraph import Workspace
+from evalgraph import InputError, Workspace
 
 pytestmark = pytest.mark.usefixtures("quick_reports")
 
@@ -129,6 +130,45 @@ CASES = {
     "scores and an empty column without a header": (
         {"x.csv": table(*((text, code, 0.5, "") for text, code in rows(GPT)))},
         due(GPT),
+        None,
+    ),
+    "pandas' numbers for a header": ({"g.csv": table((0, 1), *rows(GOLD))}, due(BERT), None),
+    "R's names for a header": ({"g.csv": table(("V1", "V2"), *rows(GOLD))}, due(BERT), None),
+    "a Series for each text": ({f"x/{t}.csv": table([0], *zip(own)) for t, own in BERT.items()}, due(BERT), None),
+    "a numbered list for each text": (
+        {f"x/{t}.txt": "".join(f"{n} {code}\n" for n, code in enumerate(own, 1)) for t, own in GPT.items()},
+        due(GPT),
+        None,
+    ),
+    "spaces below a header": ({"x.txt": long(GPT).replace(",", " ")}, due(GPT), None),
+    "a main code and a list of further ones": (
+        {"x.csv": table((*HEADER, "other_codes"), *((t, own[0], ";".join(own[1:])) for t, own in GPT.items()))},
+        due(GPT),
+        "column=code --",
+    ),
+    "a file for each entity type": (
+        {f"x/{kind}.csv": table((*HEADER, "type"), *rows(own, kind)) for kind, own in (("a", BERT), ("b", GPT))},
+        due({text: BERT[text] + GPT[text] for text in GOLD}),
+        None,
+    ),
+    "numbered shards": (
+        {f"x/out-0000{n}-of-00002.csv": table(HEADER, *rows(GPT)[n::2]) for n in range(2)},
+        due(GPT),
+        None,
+    ),
+    "a line for each mention": (
+        {
+            "x.jsonl": "\n".join(
+                json.dumps({"doc_id": text, "start": 9 * n, "end": 9 * n + 5, "codes": [code]})
+                for n, (text, code) in enumerate(sorted(rows(GPT), key=lambda row: row[1]))
+            )
+        },
+        due(GPT),
+        None,
+    ),
+    "chunks and languages": (
+        {"x.csv": table((*HEADER, "chunk", "lang"), *rows(BERT, 0, "no"), *rows({"doc5": ["C07"]}, 1, "sv"))},
+        due(BERT | {"doc5": ["C07"]}),
         None,
     ),
     "a rerun": ({"x.csv": long(BERT) + table(*rows(GPT))}, due(GPT), "=last"),
@@ -260,3 +300,72 @@ def test_an_answer_may_join_the_file_to_an_earlier_answers_column(write, command
         write(path, content)
     answers = [f"--for={who}:text_column={one}" for one in ("1", "#file+1") for who in "gx"]
     assert counts_in(command("run", "--format", "json", "-e", "g", "x", "--concept-column", "2", *answers)) == due(BERT)
+
+
+SCORED = {"d1": [("C01", 1), ("GO:0005634", 0.9)], "d2": [("Type 1 diabetes", 1e-05), ("C03", 0.7)], "d3": []}
+
+
+def rows_read(source, role="algorithm", **options):
+    (found,) = Workspace.memory().inspect(source, role=role, **options)
+    return found.rows.drop("means", strict=False).rows()
+
+
+@pytest.mark.parametrize(
+    ("pair", "joint"),
+    [("{} {}", " "), ("{}|{}", ";"), ("{}:{}", " "), ("{},{}", ";"), ("{}: {}", ", "), ("{} ({})", "; ")],
+)
+@pytest.mark.parametrize("header", ["id\tpredictions\n", ""])
+def test_a_score_beside_its_id_in_a_cell_is_no_concept(pair, joint, header, write):
+    lines = (f"{text}\t{joint.join(pair.format(*one) for one in own)}\n" for text, own in SCORED.items())
+    expected = [(text, *one) for text, own in SCORED.items() for one in own or [(None, None)]]
+    assert rows_read(write("x.tsv", header + "".join(lines))) == expected
+
+
+def test_scored_ids_in_columns_in_files_and_from_numpy(write):
+    expected = [("d1", "C01", 0.25), ("d1", "C02", 0.9), ("d2", "C03", 0.7)]
+    assert rows_read(write("a.tsv", "d1\tC01|0.25\tC02|0.9\nd2\tC03|0.7\n")) == expected
+    write("b/d1.txt", "C01 0.25\nC02 0.9\n")
+    assert rows_read(write("b/d2.txt", "C03 0.7\n").parent) == expected
+    cells = "[('C01', np.float32(0.25)), ('C02', np.float32(0.9))]", "[(np.str_('C03'), np.float64(0.7))]"
+    assert rows_read(write("c.tsv", "id\tcodes\nd1\t{}\nd2\t{}\n".format(*cells))) == expected
+
+
+def test_dotted_codes_and_a_models_setting_are_no_scores(write):
+    assert rows_read(write("a.tsv", "id\tcodes\nd1\tV45.81 401.9\n")) == [("d1", "V45.81 401.9")]
+    assert rows_read(write("b.psv", "1|401.9|428.0\n2|486\n"))[:3] == [("1", "401.9"), ("1", "428.0"), ("2", "486")]
+    both = write("c.csv", "doc_id,code,setup\ndoc2,C03,GPT4 0.2\ndoc2,C04,GPT4 0.7\n")
+    assert names_and_hits(both, field="source=setup") == {"GPT4 0.2": 1, "GPT4 0.7": 0}
+
+
+@pytest.mark.parametrize(
+    "content", ["code\nC01\n\nC03\n", 'code\nC01\n""\nC03\n', "C01\n\nC03\n", "code,x\nC01,\n,\nC03,\n"]
+)
+def test_an_empty_row_among_numbered_ones_is_a_question(content, write):
+    path = write("x.csv", content)
+    with pytest.raises(InputError, match="1 empty row"):
+        rows_read(path, text_column="#")
+    assert rows_read(path, text_column="#every-row") == [("1", "C01"), ("2", None), ("3", "C03")]
+    assert rows_read(path, text_column="#filled-row") == [("1", "C01"), ("2", "C03")]
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["code\r\r\nC01\r\r\nC02\r\r\nC03\r\r\n", 'code,note\nC01,"A\n\nB"\nC02,\nC03,\n\n', "code\nC01\nC02\nC03"],
+)
+def test_line_breaks_that_are_no_rows_raise_no_question(content, write):
+    assert rows_read(write("x.csv", content), text_column="#") == [("1", "C01"), ("2", "C02"), ("3", "C03")]
+
+
+def test_numbered_rows_keep_a_frames_empty_ones_and_a_lone_label(write):
+    frame = pl.DataFrame({"code": ["C01", None, "C03", None]})
+    assert rows_read(frame, text_column="#") == [("1", "C01"), ("2", None), ("3", "C03"), ("4", None)]
+    both = write("x.csv", "gold,prediction\nHeart failure,\nFever,Fever\n")
+    assert rows_read(both, "expert", text_column="#") == [("1", "Heart failure"), ("2", "Fever")]
+
+
+@pytest.mark.parametrize("other", ["D005334", "R50.9"])
+def test_links_into_two_vocabularies_of_like_codes_are_a_question(other, write):
+    links = [{"dataSource": "UMLS", "id": "C0015967"}, {"dataSource": "OTHER", "id": other}]
+    records = [{"id": f"d{n}", "entities": [{"offset": 0, "length": 5, "links": links}]} for n in range(3)]
+    with pytest.raises(InputError, match="names several vocabularies"):
+        rows_read(write("x.json", json.dumps(records)))

@@ -15,7 +15,7 @@ def _are_alike(first: Field, second: Field) -> bool:
         set(one.sample.str.extract_all(r"[^;|,\s][^;|,]*").explode(empty_as_null=False)) for one in (first, second)
     )
     are_words = not (values.is_numbers(first.sample) or values.is_numbers(second.sample))
-    return values.are_one_vocabulary(first.sample, second.sample) or (are_words and 5 * len(ours & theirs) > len(ours))
+    return values.may_be_one_list(first.sample, second.sample) or (are_words and 5 * len(ours & theirs) > len(ours))
 
 
 def ask_for_roles(decision: Decision, texts_of: dict[Field, Choice], is_concept_plain: bool) -> None:

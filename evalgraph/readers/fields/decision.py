@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
 from evalgraph.readers.fields.evidence import Evidence
-from evalgraph.readers.fields.model import FILE, HEADER, ROW, Field, Fields
+from evalgraph.readers.fields.model import FILE, HEADER, Field, Fields, Nesting
+from evalgraph.reading import ROW_NUMBERS
 
 ALL_OTHERS = "*"  # as a value of --unused
 
@@ -43,10 +44,18 @@ class Decision:
             return self.fields.named(name, "field", written)
         return self.fields.named(name, f"{role}_column")
 
+    def texts_named(self, below: Nesting) -> list[Field]:
+        """Return the fields that --text-column names, which may be the rows' numbers or the files' names."""
+        if (name := self.given["text"]) in ROW_NUMBERS:
+            return [self.fields.row_numbers(below, name)]
+        return [self.fields.file_names] if name == FILE else self.named_for("text")
+
     @cached_property
     def spoken_for(self) -> set[Field]:
         """The fields that an option gives to a role."""
-        found = (self.named_for(role) for role, name in self.given.items() if name not in ("", ROW, FILE, HEADER))
+        found = (
+            self.named_for(role) for role, name in self.given.items() if name not in ("", *ROW_NUMBERS, FILE, HEADER)
+        )
         return {fields[0] for fields in found if len(fields) == 1}
 
     @cached_property

@@ -19,7 +19,7 @@ from evalgraph.readers.rows import Annotations, combine, complete
 from evalgraph.readers.tables.header import remarks
 from evalgraph.readers.tables.ids import refuse_lost_ids, without_zeros
 from evalgraph.readers.tables.numbers import NOT_A_NUMBER, as_numbers, checked_numbers
-from evalgraph.reading import CALL_COLUMNS, FILE_NAME, TEXT_FIELDS, Reading, Use
+from evalgraph.reading import CALL_COLUMNS, FILE_NAME, ROW_NUMBERS, TEXT_FIELDS, Reading, Use
 
 _ORDER = (
     *("text", "concept", "score", "start", "end", "length", "span", "fragments", "words", "label", "type"),
@@ -35,8 +35,10 @@ class _Extractor:
         self.decision, self.fields, self.roles = decision, decision.fields, decision.roles
         self.view = FlatView(self.fields, lowest_level(decision))
         if self.fields.margins.height and self.roles["text"].name != FILE:
-            margins = (column.gather(self.view.places(self.fields.top)) for column in self.fields.margins)
-            found = remarks(*margins, self.view[self.roles["text"]], self.view.error)  # type: ignore[call-arg,arg-type]
+            first, is_lone, is_last = self.fields.margins[self.view.places(self.fields.top)]
+            # A row needs no second cell if its number is the text.
+            is_lone &= self.roles["text"].name not in ROW_NUMBERS
+            found = remarks(first, is_lone, is_last, self.view[self.roles["text"]], self.view.error)
             self.view = self.view.only(~found) if found.any() else self.view
         is_item = self.view.places(self.roles["text"].level).is_not_null()  # An empty list of records has no text.
         self.view = self.view if is_item.all() else self.view.only(is_item)
@@ -136,11 +138,13 @@ class _Extractor:
 
     def parts(self) -> dict[str, pl.Series]:
         """Return each row's PART and BLOCK, as far as the input has them."""
-        text, concept = self.roles["text"], self.roles["concept"]
+        text = self.roles["text"]
         if text.name == FILE or self.decision.options.select:
             return {}
         found = {BLOCK: self.view.origin(BLOCK)} if BLOCK in self.fields.origin else {}
-        if concept.level is not text.level or self.decision.options.prose or concept.sample.str.contains(_LIST).any():
+        lists = (one.level is not text.level or one.sample.str.contains(_LIST).any() for one in self.decision.concepts)
+        is_one_mention = any(self.roles[role].level is text.level for role in {"start", "span"} & self.roles.keys())
+        if self.decision.options.prose or (any(lists) and not is_one_mention):
             found[PART] = self.view.places(text.level).cast(pl.Int64)
         return found
 

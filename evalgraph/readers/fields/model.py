@@ -108,12 +108,12 @@ class Fields:
         names = paths.str.extract(r"([^/\\]*?)(?:\.[A-Za-z]\w{0,6})*$")
         return Field(FILE, self.top, self.origin["file"].replace_strict(paths, names, return_dtype=pl.String))
 
-    def row_numbers(self, below: Nesting) -> Field:
+    def row_numbers(self, below: Nesting, name: str = ROW) -> Field:
         """Return the virtual field of row numbers. In a single JSON value, it numbers the outermost list's items."""
         is_one_value = self.origin.height == 1 and self.origin["line"].has_nulls()
         level = below.chain[:2][-1] if is_one_value else self.top
         count = self.origin.height if level.owners is None else level.owners.len()
-        return Field(ROW, level, pl.int_range(1, count + 1, eager=True).cast(pl.String))
+        return Field(name, level, pl.int_range(1, count + 1, eager=True).cast(pl.String))
 
     def error(self, message: str) -> InputError:
         return located(self.label, None, message)

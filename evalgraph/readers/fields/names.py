@@ -88,6 +88,7 @@ _ASIDE_WORDS = {
     *("comment", "comments", "note", "notes", "remark", "remarks", "description", "definition", "explanation"),
     *("date", "time", "timestamp", "created", "updated", "modified", "year", "seconds", "elapsed", "duration"),
     *("page", "line", "sentence", "sent", "token", "tokens", "paragraph", "section", "index", "idx", "count"),
+    *("chunk", "passage", "segment", "shard", "gpu"),
     *("version", "hash", "uuid", "language", "lang", "tui", "semtype", "semtypes", "notation", "latency"),
 }
 
@@ -181,8 +182,10 @@ def speaks_of_negation(name: str) -> bool:
 
 
 def is_piece(name: str) -> bool:
-    """Return whether it is named like a piece of a text, or like the kind of concept that a record is about."""
-    return is_kind(name) or not _PIECE_WORDS.isdisjoint(words_of(name))
+    """Return whether it is named like a piece of a text, its start, or the kind of concept that a record is about."""
+    return (
+        is_kind(name) or "".join(words_of(name)) in ROLE_NAMES["start"] or not _PIECE_WORDS.isdisjoint(words_of(name))
+    )
 
 
 def side_of_file(name: str) -> str | None:

@@ -9,7 +9,7 @@ from evalgraph.readers.fields import values
 from evalgraph.readers.fields.asking import ask_for_roles
 from evalgraph.readers.fields.decision import Choice, Decision
 from evalgraph.readers.fields.evidence import Fit
-from evalgraph.readers.fields.model import FILE, ROW, Field, FlatView
+from evalgraph.readers.fields.model import FILE, Field, FlatView
 from evalgraph.readers.tables.numbers import as_numbers
 
 
@@ -19,6 +19,11 @@ def _filled(decision: Decision) -> list[Field]:
 
 def _is_mostly_numbers(cells: pl.Series) -> bool:
     return 0 < cells.count() <= 2 * as_numbers(cells).count()
+
+
+def _stands_for_a_score(column: Field) -> bool:
+    """Return whether it is the third column, or was in one cell with the concept."""
+    return column.name == "3" or column.level.parent is not None
 
 
 def _text_of_long_table(decision: Decision, first: Field) -> Field:
@@ -35,8 +40,8 @@ def _text_of_long_table(decision: Decision, first: Field) -> Field:
 
 def _text(decision: Decision, view: FlatView) -> Field:
     fields, known = decision.fields, decision.evidence.texts
-    if name := decision.given.get("text"):
-        return {ROW: fields.row_numbers(fields.top), FILE: fields.file_names}.get(name) or decision.named_for("text")[0]
+    if decision.given.get("text"):
+        return decision.texts_named(fields.top)[0]
     first, files = next(iter(decision.free), fields.file_names), view[fields.file_names]
     if not fields.is_per_text:
         return _text_of_long_table(decision, first)
@@ -61,7 +66,12 @@ def _is_usual(decision: Decision, usual: Field, others: list[Field]) -> bool:
     if evidence.concepts(usual.sample) == Fit.NONE and any(evidence.concepts(one.sample) for one in worded):
         return False
     if decision.roles["text"].name != FILE:
-        return not others or "score" in decision.given or (not worded and [one.name for one in others] == ["3"])
+        has_score = not worded and len(others) == 1 and _stands_for_a_score(others[0])
+        return (
+            not others
+            or "score" in decision.given
+            or (has_score and not values.are_dotted_codes(usual.sample, others[0].sample))
+        )
     is_annif = usual.sample.str.contains("^<?https?://").all()
     return is_annif or not any(values.is_like_ids(one.sample) for one in worded)
 
@@ -70,8 +80,8 @@ def _concepts(decision: Decision, columns: list[Field]) -> list[Field]:
     if not columns:
         raise decision.fields.error("it has no header, and no column is left for the concept; check the options.")
     usual, *others = (columns[0], *(one for one in columns[1:] if one.sample.len()))
-    is_ragged = others and others[0].values.has_nulls()
-    if is_ragged and all(values.are_one_vocabulary(usual.sample, one.sample) for one in others):
+    is_ragged = others and others[0].values.count() < usual.values.count()
+    if is_ragged and all(values.may_be_one_list(usual.sample, one.sample) for one in others):
         return [usual, *others]
     if _is_usual(decision, usual, others):
         return [usual]
@@ -98,7 +108,7 @@ def _concepts(decision: Decision, columns: list[Field]) -> list[Field]:
 
 def _score(decision: Decision) -> Field | None:
     others, is_table = _filled(decision), decision.roles["text"].name != FILE
-    if is_table and len(others) == 1 and others[0].name == "3" and _is_mostly_numbers(others[0].values):
+    if is_table and len(others) == 1 and _stands_for_a_score(others[0]) and _is_mostly_numbers(others[0].values):
         return others[0]
     if decision.role == "expert":
         is_graded = len(others) == 1 and values.is_whole_numbers(others[0].sample)
@@ -116,7 +126,7 @@ def _score(decision: Decision) -> Field | None:
 def by_position(decision: Decision) -> list[tuple[Field, Field]]:
     """Return the (concept, text) column pairs, and assign the span, score, words and label roles."""
     fields, roles = decision.fields, decision.roles
-    view = FlatView(fields, fields.top).head()
+    view = FlatView(fields, max((one.level for one in fields.all), key=lambda level: len(level.chain))).head()
     text = roles["text"] = _text(decision, view)
     decision.concepts += (fields.named(name, "concept_column")[0] for name in decision.options.concept_column)
     if text in decision.concepts:

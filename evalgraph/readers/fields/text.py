@@ -7,7 +7,7 @@ import polars as pl
 
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import Choice, Decision
-from evalgraph.readers.fields.model import CELL, FILE, ROW, Field, FlatView
+from evalgraph.readers.fields.model import CELL, Field, FlatView
 from evalgraph.readers.tables.numbers import as_numbers
 
 # The ranks of field names as the text's id, the clearest first.
@@ -122,8 +122,8 @@ def texts_for(decision: Decision, concept: Field) -> Choice:
     """Return the fields that could name the texts of `concept`, or none if --text-column names an unusable one."""
     fields, known = decision.fields, decision.evidence.texts
     view, row = FlatView(fields, concept.level).head(), fields.row_numbers(concept.level)
-    if name := decision.given.get("text"):
-        chosen = {ROW: [row], FILE: [fields.file_names]}.get(name) or decision.named_for("text")
+    if decision.given.get("text"):
+        chosen = decision.texts_named(concept.level)
         usable = [one for one in chosen if view.has(one) and one is not concept]
         return Choice(sorted(usable, key=lambda one: len(one.path))[:1])
     reached = [one for one in decision.free if view.has(one) and one is not concept and one.sample.len()]

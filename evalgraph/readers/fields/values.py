@@ -128,8 +128,18 @@ def shapes(ids: set[str]) -> set[str]:
     return {shape for shape in found if re.search("[A-Za-z]", shape)}
 
 
+def are_dotted_codes(first: pl.Series, second: pl.Series) -> bool:
+    """Return whether both look like ICD-9 codes, which could also be taken for scores."""
+    are_codes = all(share(cells.str.contains(r"^[VE]?\d{2,3}(\.\d{1,2})?$")) > 0.9 for cells in (first, second))
+    return are_codes and first.str.contains(".", literal=True).any()
+
+
 def are_one_vocabulary(first: pl.Series, second: pl.Series) -> bool:
     if not (is_like_ids(first) and is_like_ids(second)):
         return False
     ours, theirs = ids_in(first), ids_in(second)
     return 5 * len(ours & theirs) >= min(len(ours), len(theirs)) or not shapes(ours).isdisjoint(shapes(theirs))
+
+
+def may_be_one_list(first: pl.Series, second: pl.Series) -> bool:
+    return are_one_vocabulary(first, second) or are_dotted_codes(first, second)

@@ -20,6 +20,7 @@ from evalgraph.readers.tables.header import TOTAL, HeadedGrid
 
 _REMARK = re.compile(r"```[A-Za-z]*$|# ")
 _ID = re.compile(r"\S*(\d|://)\S*")
+_NUMBERED_ID = re.compile(r"([0-9]{1,4})[.)]? +([A-Za-z]\S*\d\S*)")
 # A comma or semicolon parts columns if it follows a bracketed IRI, or leads to a score. Otherwise it is part of a
 # label, or joins several concepts.
 _IRI_AND_MORE = re.compile(r"<[^<>\s]+> *([,;]) *[^<\s].*")
@@ -64,10 +65,22 @@ def _without_remarks(table: HeadedGrid) -> HeadedGrid:
     return replace(table, rows=table.rows.filter([at not in found for at in range(len(first))]))
 
 
+def _without_numbering(table: HeadedGrid) -> HeadedGrid:
+    """Read `1 C01`, `2. C02` and so on as a numbered list of ids."""
+    if table.rows.is_empty() or not _NUMBERED_ID.fullmatch(table.rows["0"][0] or ""):
+        return table
+    items = table.rows["0"].str.extract_groups(f"^{_NUMBERED_ID.pattern}$").struct.unnest()
+    numbers = items["1"].cast(int)
+    is_numbered = not numbers.has_nulls() and numbers[0] <= 1 and (numbers.diff() == 1).all()
+    return replace(table, rows=table.rows.with_columns(items["2"].alias("0"))) if is_numbered else table
+
+
 def fields(label: str, files: list[FileToRead]) -> list[Fields]:
     found = with_common_header([table_of_one_text(_grid(given), given.options) for given in files])
     found = under_first_header(found, files[0].options)
-    tables = [(_without_remarks(table), given.own_text) for table, given in zip(found, files, strict=True)]
+    tables = [
+        (_without_numbering(_without_remarks(table)), given.own_text) for table, given in zip(found, files, strict=True)
+    ]
     usual = [usual_names(table, files[0].options) for table in found]
     # A header without usual names, such as a summary's, has to fit the first one that has them.
     first = next(filter(None, usual), ())

@@ -1,5 +1,6 @@
 """Tables as fields: finding the header, and putting the files of one source together."""
 
+import csv
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -9,10 +10,20 @@ import polars as pl
 
 from evalgraph.feedback import shorten
 from evalgraph.options.reading import ReadingOptions
-from evalgraph.readers.fields import names
-from evalgraph.readers.fields.model import BLOCK, EACH, FILE, HEADER, JOINER, ROW, Field, Fields, Nesting, owners_of
+from evalgraph.readers.fields import names, values
+from evalgraph.readers.fields.model import (
+    BLOCK,
+    EACH,
+    FILE,
+    HEADER,
+    JOINER,
+    Field,
+    Fields,
+    Nesting,
+    owners_of,
+)
 from evalgraph.readers.shapes.wide import are_marks
-from evalgraph.readers.tables.grid import Grid
+from evalgraph.readers.tables.grid import Grid, grid_of_rows
 from evalgraph.readers.tables.header import (
     HeadedGrid,
     below_header,
@@ -21,6 +32,7 @@ from evalgraph.readers.tables.header import (
     fold,
     looks_like_names,
 )
+from evalgraph.reading import ROW_NUMBERS
 
 _NUMBERED = re.compile(r"(top|rank|prediction|predicted|pred|gold|true|)([a-z]*?)(\d+)([a-z]*)")
 
@@ -54,7 +66,7 @@ def _beside(folded: Sequence[str], numbers: list[int]) -> dict[str, dict[int, in
 
 def _named_by(choice: str | None) -> str | None:
     choice = choice and choice.rpartition(JOINER)[2].removesuffix(EACH)
-    return fold(choice) if choice and not (choice.isdecimal() or choice in (ROW, FILE, HEADER)) else None
+    return fold(choice) if choice and not (choice.isdecimal() or choice in (*ROW_NUMBERS, FILE, HEADER)) else None
 
 
 def _first_concept(options: ReadingOptions) -> str | None:
@@ -93,22 +105,46 @@ def _stands_above_marks(rows: pl.DataFrame) -> bool:
     return 2 * sum(are_marks(column[1:]) and not are_marks(column[:1]) for column in columns) > max(2, len(columns))
 
 
+def _only_numbers_columns(rows: pl.DataFrame) -> bool:
+    """Return whether the first row is what pandas, R or Spark write for columns without names, such as `0,1`."""
+    columns = [column for column in rows.drop("line").head(200) if column[0]]
+    first = [re.fullmatch(r"(V|X|_c|(?i:col(?:umn)?)[ _]?|)(\d+)", column[0]) for column in columns]
+    numbers = [int(match[2]) - (match[1] not in ("", "_c")) for match in first if match]
+    # Above ones and zeros, or small numbers, it may be a matrix's header or a row of class indices.
+    has_ids = any(column[1:].str.contains(r"^\d{5}|^\d*[A-Za-z]\S*\d|\w \w").any() for column in columns)
+    return numbers == list(range(len(columns))) and has_ids
+
+
+def _split_at_spaces(grid: Grid) -> Grid:
+    rows = list(csv.reader(grid.cells["0"], delimiter=" ", skipinitialspace=True))
+    return replace(grid, cells=grid_of_rows(grid.label, rows, grid.cells["line"].to_list()), delimiter=" ")
+
+
 def table_of_rows(grid: Grid, options: ReadingOptions) -> HeadedGrid:
     """Find the header of a table of several texts. Without usual names, the first row may be a header or data."""
     if options.text_column == HEADER:
         return below_header(grid, first_full_row(grid))
     if table := find_header(grid, _is_header(options)):
         return table
+    if (
+        grid.width == 1
+        and " " in grid.cells["0"][0]
+        and _is_header(options)(list(map(fold, grid.cells["0"][0].split())))
+    ):
+        return below_header(_split_at_spaces(grid), 0)
+    if grid.row(0)[0] and _only_numbers_columns(grid.cells):
+        return HeadedGrid(grid, [], grid.cells[1:])
     if grid.row(0)[0] is None and all(grid.row(0)[1:]) and grid.cells["0"].null_count() == 1 < grid.cells.height:
         return below_header(grid, 0)  # pandas and R leave the index's column without a name.
     first = first_full_row(grid)
     is_named = _has_usual_names(grid.row(first)) or _named_by(options.text_column) or _first_concept(options)
     if is_named or looks_like_names(grid.cells[first:]) or _stands_above_marks(grid.cells[first:]):
         return below_header(grid, first)
-    if grid.width < 2:
+    if grid.width < 2 and options.text_column not in ROW_NUMBERS:
         raise grid.error(
             f"{shorten(grid.row(0)[0] or '')} is a single column, but a text and a concept are needed; "
-            "separate them with tabs, commas or semicolons, or name the format with --input-format.",
+            "separate them with tabs, commas or semicolons, name the format with --input-format, or give "
+            "--text-column '#' if each line is a text.",
             grid.cells["line"][0],
         )
     return HeadedGrid(grid, [], grid.cells)
@@ -161,10 +197,13 @@ def under_first_header(tables: list[HeadedGrid], options: ReadingOptions) -> lis
 def with_common_header(tables: list[HeadedGrid]) -> list[HeadedGrid]:
     """Treat a first row as the header if all headerless files share it and it stands above ids."""
     bare = [table for table in tables if not table.names]
-    if len(bare) < 2 or any(table.grid.row(0) != bare[0].grid.row(0) for table in bare):
+    if not bare or any(table.grid.row(0) != bare[0].grid.row(0) for table in bare):
         return tables
     rows = pl.concat([bare[0].rows, *(table.rows[1:] for table in bare[1:200])])
-    return [one if one.names else below_header(one.grid, 0) for one in tables] if looks_like_names(rows) else tables
+    if _only_numbers_columns(rows) and (len(bare) > 1 or not values.is_numbers(rows["0"])):
+        return [one if one.names else replace(one, rows=one.rows[1:]) for one in tables]
+    is_header = len(bare) > 1 and looks_like_names(rows)
+    return [one if one.names else below_header(one.grid, 0) for one in tables] if is_header else tables
 
 
 def _keys(table: HeadedGrid) -> list[str]:

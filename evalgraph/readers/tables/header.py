@@ -67,30 +67,31 @@ def _is_like_first(cells: pl.Expr) -> pl.Expr:
     return folded.eq_missing(folded.first())
 
 
-def _lines_of_header(rows: pl.DataFrame) -> pl.Series:
-    """Return the lines of the first row and its repeats. In joined files, one may be spelt otherwise or be shorter."""
-    first, cells = pl.col("0"), pl.exclude("line")
+def _places_of_header(grid: Grid, index: int) -> pl.Series:
+    """Return the index of the header and of its repeats. In joined files, one may be spelt otherwise or be shorter."""
+    rows = grid.cells.drop("line").with_row_index().cast({"index": pl.Int64})[index:]
+    first, cells = pl.col("0"), pl.exclude("index")
     spellings = rows.select(first.unique(maintain_order=True)).filter(_is_like_first(first))["0"]
     rows = rows.filter(first.is_in(spellings.implode(), nulls_equal=True))
     if rows.height == 1:
-        return rows["line"]
+        return rows["index"]
     is_alike = pl.all_horizontal(_is_like_first(cells) | cells.is_null()) & (pl.sum_horizontal(cells.is_not_null()) > 1)
-    return rows.filter(is_alike | pl.all_horizontal(cells.eq_missing(cells.first())))["line"]
+    return rows.filter(is_alike | pl.all_horizontal(cells.eq_missing(cells.first())))["index"]
 
 
 def below_header(grid: Grid, index: int) -> HeadedGrid:
     names = grid.row(index)
     if index:
         note(f"{grid.label}: {plural(index, 'row')} above the header taken as a title.")
-    is_header = pl.col("line").is_in(_lines_of_header(grid.cells[index:]).implode())
-    table = HeadedGrid(grid, names, grid.cells[index + 1 :].filter(~is_header))
+    is_header = pl.int_range(grid.cells.height, eager=True).is_in(_places_of_header(grid, index).implode())
+    table = HeadedGrid(grid, names, grid.cells[index:].filter(~is_header[index:]))
     if count := grid.cells.height - index - 1 - table.rows.height:
         note(f"{grid.label}: {plural(count, 'repeat')} of the header passed over.")
         # Where the first header has a title, a lone cell above a later one is a title too.
         cells = pl.exclude("line")
         title = pl.when((pl.sum_horizontal(cells.is_not_null()) == 1) & (index > 0)).then(pl.coalesce(cells))
         headers = grid.cells.select("line", above=pl.col("line").shift(), title=title.shift())
-        headers = headers.filter(grid.cells.select(is_header).to_series())
+        headers = headers.filter(is_header)
         rows = table.rows.filter(~pl.col("line").is_in(headers.drop_nulls()["above"].implode()))
         are_names = headers["title"].drop_nulls().n_unique() == headers.height
         titles = headers["title"] if are_names else map(str, range(1, headers.height + 1))
@@ -121,7 +122,9 @@ def _refuse_overflow(table: HeadedGrid) -> None:
             raise table.grid.error(
                 f"the row has more cells than the header's {named}; "
                 f"quote values that hold {table.grid.delimiter!r}, name the further column, "
-                "or add a header if the first row is none.",
+                "or add a header if the first row is none."
+                + " From R, write it with row.names = FALSE."
+                * overflowing["0"].head(2).equals(pl.Series(["1", "2"])),
                 overflowing["line"][0],
             )
 
