@@ -5,6 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+import numpy as np
+import polars as pl
+
+# polars loads NumPy on first use, and fails if two threads do that at once.
+pl.Series(np.zeros(1))
+
 THREADS = min(4, os.cpu_count() or 1)
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")

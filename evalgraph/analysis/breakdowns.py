@@ -65,7 +65,8 @@ def branches(scored: ScoredStudy) -> list[ConceptSet]:
     from evalgraph.measures.branches import top_branches
 
     gold, concepts = scored.gold, scored.concepts
-    found = top_branches(hierarchy_of(scored, "Branches need"), gold)
+    # A listed concept stands for all that was below it, even if none of that is listed.
+    found = top_branches(hierarchy_of(scored, "Branches need"), gold, scored.setup.files.roll_up is not None)
     described = scored.study.describe(concepts.nodes.gather([branch.node for branch in found]))
     label = pl.coalesce("label", "concept")
     names = described.select(pl.when(label.is_duplicated()).then(label + " (" + pl.col("code") + ")").otherwise(label))

@@ -8,13 +8,12 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.exchange.sources import as_written
-from evalgraph.feedback import listing, note, plural, shorten
+from evalgraph.feedback import listing, note, plural
 from evalgraph.measures.combining import Picks, most_specific, votes, weighted_sum
 from evalgraph.options.declaration import ByName, Option, require_count
 from evalgraph.output.files import write_text
 from evalgraph.output.kinds import Kind, is_remembered_table, remember_table
 from evalgraph.output.tables import format_table
-from evalgraph.rdf.iris import shown_concept
 from evalgraph.scoring.cuts import cut
 from evalgraph.scoring.scored_study import ScoredStudy
 from evalgraph.store.calls import failed_texts
@@ -96,11 +95,8 @@ def combined(
     """Combine the predictions that count on every text that the algorithms cover, with gold or without."""
     names = names or list(weights or scored.repeats)
     _check(names, vote, weights, least_score)
-    if (returning := scored.excluded_targets).len():
-        raise InputError(
-            f"Picks roll up to {shorten(shown_concept(returning[0]))}, which --exclude would then drop from the "
-            "combined file; combine without --roll-up."
-        )
+    if why := scored.why_not_combined:
+        raise InputError(why)
     members = _members(scored, names)
     sources = [one for own in members for one in own]
     rows = {one.name: cut(scored.study, one, scored.setup, scored.concepts) for one in sources}

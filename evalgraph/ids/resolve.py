@@ -29,7 +29,7 @@ from evalgraph.rdf.iris import (
 NIL_MARKERS = ("-1", "NIL", "<NIL>", "<NO_MAPPING>", "sssom:NoTermFound")
 # Corpora and tools write these for "no concept". In a source of labels, they may be real labels.
 LIKELY_MARKERS = (
-    r"(?i)^<?(NIL[-_:]\w+|none|null|nan|n/?a|unk|unknown|cui-?less|un(mapped|linked|linkable)|underspecified|-+|\?"
+    r"(?i)^<?(NIL[-_:]\w+|none|null|nan|#?n/?a|unk|unknown|cui-?less|un(mapped|linked|linkable)|underspecified|-+|\?"
     r"|no[-_ ]?(match|code|concept|label|entity|link)|(\w+[-_ ])?not[-_ ]?(found|present|applicable|available))>?$"
 )
 _SURE_MARKERS = r"(?i)^<?(NIL[-_:]?\d+|--nme--|http://aksw\.org/(notInWiki|unknown_entity)/.*)>?$"

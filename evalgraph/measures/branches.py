@@ -16,14 +16,14 @@ class Branch:
     members: Integers
 
 
-def top_branches(hierarchy: Hierarchy, gold: Gold) -> list[Branch]:
+def top_branches(hierarchy: Hierarchy, gold: Gold, tops_may_be_leaves: bool = False) -> list[Branch]:
     """Return the branches under the roots. One that holds nearly all of the gold is replaced by its children.
 
     A concept with several parents may lie in several branches, and one above them all lies in none.
     """
     uses = np.zeros(hierarchy.size)
     uses[: hierarchy.in_use] = gold.frequencies * gold.known
-    pending = list(map(int, np.flatnonzero(hierarchy.is_top & hierarchy.has_children)))
+    pending = list(map(int, np.flatnonzero(hierarchy.is_top & (hierarchy.has_children | tops_may_be_leaves))))
     opened = hierarchy.is_root & ~hierarchy.is_top
     opened[hierarchy.chosen_roots] = True
     seen, branches = set(pending), []

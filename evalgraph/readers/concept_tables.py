@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
@@ -11,19 +12,22 @@ import polars as pl
 from evalgraph.errors import InputError
 from evalgraph.feedback import shorten
 from evalgraph.options.reading import ReadingOptions
+from evalgraph.readers.fields import values
 from evalgraph.readers.fields.names import CONCEPT_NAMES
 from evalgraph.readers.files import InputFile, files_in
 from evalgraph.readers.tables.files import read_grid
 from evalgraph.readers.tables.frames import frame_grid
-from evalgraph.readers.tables.grid import Grid, grid_of_frame
+from evalgraph.readers.tables.grid import Grid, grid_of_frame, grid_of_rows
 from evalgraph.readers.tables.header import HeadedGrid, fold, table_of, without_remarks
 from evalgraph.readers.thesaurus import obo, obo_graphs, read_thesaurus, skos_owl
 
 _SOURCE_NAMES, _TARGET_NAMES = ("from", "source", "child"), ("to", "target", "parent", "category", "group")
-_LABEL_NAME = re.compile(r"(label|name|term|description|title)s?$")
+_LABEL_NAME = re.compile(r"(label|name|term|description|meaning|title)s?$")
 _ASIDE_NAME = re.compile(
     r"(?i)(^|[\W_])(remark|comment|note|definition|reason|count|frequency|score|date|n|tp|fp|fn)s?$"
 )
+_MISSING = ("None", "nan", "<NA>")
+_RULE = re.compile(r"^(-{3,})(  +-+)+$", re.MULTILINE)  # under the header of a table as evalgraph prints it
 
 
 class Knowledge(Protocol):
@@ -47,10 +51,13 @@ def _grid_of_values(given: object, option: str) -> Grid:
         return grid
     if not isinstance(given, Iterable):
         raise InputError(f"{option} must be a path, a list of concepts, a mapping or a data frame.")
-    columns = {"concept": list(map(str, given))}
-    if isinstance(given, Mapping):
-        lists = ((own, [to] if isinstance(to, str | int) else to or []) for own, to in given.items())
-        pairs = [(str(own), str(one)) for own, targets in lists for one in targets]
+    items = list(given.items() if isinstance(given, Mapping) else given)
+    columns: dict[str, Sequence[str]] = {"concept": list(map(str, items))}
+    if any(isinstance(item, tuple | list) for item in items):
+        if not all(isinstance(item, tuple | list) and len(item) == 2 for item in items):
+            raise InputError(f"{option} takes concepts, or pairs of a concept and its target; give only one kind.")
+        lists = ((own, to if isinstance(to, Iterable) and not isinstance(to, str) else [to]) for own, to in items)
+        pairs = [(str(own), str(one)) for own, targets in lists for one in targets if str(one) not in _MISSING]
         columns = {"concept": [own for own, _ in pairs], "target": [one for _, one in pairs]}
     if not columns["concept"]:
         raise InputError(f"{option} lists no concept; give some, or leave it out.")
@@ -91,15 +98,34 @@ def _columns(table: HeadedGrid, known: Knowledge) -> list[pl.Series]:
     return filled
 
 
+def _plain(grid: Grid) -> Grid:
+    """Take off single quotes and the index that pandas and R write, and split two ids that only spaces part."""
+    cells = grid.cells.with_columns(pl.exclude("line").str.replace(r"^'(.+)'$", "${1}"))
+    if grid.width == 1 < cells.height and values.share(cells["0"].str.contains(r"^\S*\d\S* +\S*\d\S*$")) > 0.6:
+        rows = cells["0"].str.extract_all(r"\S+").to_list()
+        return replace(grid, cells=grid_of_rows(grid.label, rows, cells["line"].to_list()))
+    if grid.width > 1 and grid.row(0)[0] is None and values.is_counter(cells["0"]):
+        cells = cells.drop("0").rename({str(n): str(n - 1) for n in range(1, grid.width)})
+        return replace(grid, cells=cells, has_header=True)
+    return replace(grid, cells=cells)
+
+
+def _has_names_with_digits(grid: Grid) -> bool:
+    """Return whether the first row is a header such as `icd10,ccs`: no cell below has the form of the one above it."""
+    forms = grid.cells.select(pl.exclude("line").str.replace_all(r"[A-Za-z]", "a").str.replace_all(r"\d+", "9"))
+    return grid.width > 1 and forms.height > 3 and all(column[0] and column[0] not in column[1:] for column in forms)
+
+
 def _of_grid(grid: Grid, known: Knowledge) -> pl.DataFrame:
     if grid.cells.is_empty():
         raise grid.error("it lists no concept; give some, or leave the option out.")
+    grid = _plain(grid)
     if grid.cells.height == 1 and grid.width > 2:  # All stand in one line.
         return pl.DataFrame({"concept": grid.row(0)}).drop_nulls()
     usual, first = {*CONCEPT_NAMES, *_SOURCE_NAMES, *_TARGET_NAMES}, grid.row(0)[0] or ""
     # A large thesaurus has concepts called Code and Term, so it cannot tell those from a header.
     is_data = first and not grid.has_header and known.is_concept(first, must_be_used=fold(first) in usual)
-    table = HeadedGrid(grid, [], grid.cells) if is_data else table_of(grid, usual)
+    table = HeadedGrid(grid, [], grid.cells) if is_data else table_of(grid, usual, _has_names_with_digits(grid))
     table = HeadedGrid(grid, table.names, without_remarks(grid, table.rows, "0"))
     columns = _columns(table, known)
     found = pl.DataFrame(dict(zip(("concept", "target"), columns, strict=False))).drop_nulls("concept")
@@ -122,4 +148,7 @@ def read_concept_table(given: object, option: str, known: Knowledge) -> pl.DataF
     file.refuse_blank()
     if any(module.recognises(file) for module in (obo, obo_graphs, skos_owl)):
         return _of_ontology(file)
+    if rule := _RULE.search(file.head):
+        lines = _RULE.split(file.text().replace("\r", ""), 1)[-1].split("\n")
+        return _of_grid(_grid_of_values([line[: len(rule[1])] for line in lines if line.strip()], option), known)
     return _of_grid(read_grid(file, ReadingOptions()), known)

@@ -89,6 +89,12 @@ class ConceptFiles:
     roll_up: pl.DataFrame | None = None  # A crosswalk also has `target`.
     exclude: pl.DataFrame | None = None
 
+    @property
+    def moved(self) -> pl.DataFrame | None:
+        """The rows of a crosswalk that map a concept to another."""
+        rows = self.roll_up
+        return rows.filter(pl.col("concept") != pl.col("target")) if rows is not None and rows.width > 1 else None
+
     @classmethod
     def of(cls, study: Study, protocol: Protocol) -> Self:
         has_file = protocol.roll_up is not None and not protocol.depth

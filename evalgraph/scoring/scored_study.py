@@ -17,6 +17,7 @@ from evalgraph.measures.baselines import NOTHING, predict_nothing
 from evalgraph.measures.declaration import Measure
 from evalgraph.measures.error_kinds import errors_of_run
 from evalgraph.protocol import Protocol
+from evalgraph.rdf.iris import shown_concept
 from evalgraph.scoring.checks import Caveats, chosen_sources, doubts_about
 from evalgraph.scoring.concept_files import ConceptFiles
 from evalgraph.scoring.concepts import AnyConcept, Concepts
@@ -185,12 +186,18 @@ class ScoredStudy:
         return f"The roll-up has no place for {concepts}, such as {shorten(lost['written'][0])}, and leaves them out."
 
     @property
-    def excluded_targets(self) -> pl.Series:
-        """Return the excluded concepts that other picks still roll up to."""
-        if (excluded := self.setup.files.exclude) is None:
-            return pl.Series(dtype=pl.String)
+    def why_not_combined(self) -> str | None:
+        """Return why the rolled-up picks, if they were written to a file, would change again under this protocol."""
+        files = self.setup.files
+        if self.protocol.roll_up is None:
+            return None
         picks = pl.concat(self.study.table(one, "ids")["concept"] for one in self.algorithms)
-        return excluded["concept"].filter(excluded["concept"].is_in(picks.implode()))
+        changes = {"--exclude would then drop": files.exclude, "the crosswalk would map again": files.moved}
+        for words, changed in changes.items():
+            if changed is not None and (again := changed.filter(pl.col("concept").is_in(picks.implode()))).height:
+                example = shorten(shown_concept(again["concept"][0]))
+                return f"Picks roll up to {example}, which {words} in the combined file; combine without --roll-up."
+        return None
 
     @property
     def lacks_concept_count(self) -> bool:

@@ -17,6 +17,8 @@ from studies import WORKED_PARENTS, RandomStudy, f1_of, read_tsv, steps_up, stud
 
 from benchmarks.simulated_advice import advised, break_even, independent_errors, lesser_copies, ten_always_wrong
 from evalgraph import InputError, Workspace
+from evalgraph.analysis.advice.recipes import Recipe
+from evalgraph.report.plain_changes import in_words
 
 PARENTS = {"R": []} | {f"g{n}": ["R"] for n in range(5)} | {f"c{n}": [f"g{n % 5}"] for n in range(30)} | {"bad": ["R"]}
 
@@ -310,3 +312,19 @@ def test_the_verdict_and_the_brief_page_name_the_best_change_or_none(made, tmp_p
         assert f"goes from {best['before']:.3f} to {best['after']:.3f}" in page
     exact = study_of({"e": made[0]}, {"x": {text: own[:2] for text, own in made[0].items()}}).evaluate()
     assert "No change that needs no retraining is shown to help x" in exact._repr_html_()
+
+
+def test_a_threshold_on_large_scores_does_not_cut_the_vote(made):
+    gold, runs, _ = made
+    large = {name: {t: {c: 10 * s for c, s in own.items()} for t, own in run.items()} for name, run in runs.items()}
+    row = study_of({"e": gold}, large).evaluate(threshold=4).advise("x").filter(change="vote").row(0, named=True)
+    words = shlex.split(row["how"], comments=True)
+    voters, needed = [large[word] for word in words if word in large], int(dict(pairwise(words))["--vote"])
+    votes = {text: Counter(concept for run in voters for concept in cut(run[text], 4)) for text in gold}
+    due = micro_f1(gold, {text: cut(own, needed) for text, own in votes.items()})
+    assert row["after"] == pytest.approx(due, abs=0.03) and "without --threshold" in row["how"]
+
+
+def test_the_words_for_a_sum_give_its_weights():
+    words = in_words(Recipe(members=("a", "b", "c"), weights=(1, 0.3, 1), threshold=0.2), "a", "text")
+    assert words.startswith("adding 0.3 times the scores of b and the scores of c to its own")

@@ -141,6 +141,14 @@ LISTS = [
     "# from the wiki\nA:1\nB:1\nC:7\n",
     "id,label,Remarks,count\nA:1,Heart parts,new,7\nB:1,Lung parts,,7\n",
     "a1,A:1\nb1,B:1\nb2,B:1\n",
+    "a1 A:1\nb1 B:1\nb2  B:1\n",
+    "'code','group'\n'a1','A:1'\n'b1','B:1'\n'b2','B:1'\n",
+    "icd10,ccs\na1,A:1\nb1,B:1\nb2,B:1\n",
+    "source,target\na1,K1\nb1,K2\nb2,K2\nR,#N/A\n",
+    ",concept\n0,A:1\n1,B:1\n",
+    '"","x"\n"1","A:1"\n"2","B:1"\n',
+    "code,meaning\nA:1,Part 1\nB:1,Part 2\n",
+    "concept  label         tp\n-------  ------------  --\nA:1      Heart, parts   0\nB:1      Lung parts\n",
     "target\tsource\nA:1\ta1\nB:1\tb1\nB:1\tb2\n",
     "code,label,category\na1,Left valve,Of the heart\nb1,Left lobe,Of the lungs\nb2,Apex,Of the lungs\n",
 ]
@@ -179,7 +187,8 @@ def test_a_file_that_may_be_a_list_or_a_crosswalk_is_refused(content, cause, lab
 
 def test_a_list_from_python_or_as_an_ontology(labelled, write):
     frame = {"concept": ["A:1", "B:1"]}
-    for given in ({"A:1", "B:1"}, pl.DataFrame(frame), pd.DataFrame(frame), {"a1": 1, "b1": 2, "b2": 2}):
+    crosswalks = {"a1": 1, "b1": 2, "b2": 2, "R": float("nan")}, [("a1", "K1"), ("b1", "K2"), ("b2", "K2")]
+    for given in ({"A:1", "B:1"}, pl.DataFrame(frame), pd.DataFrame(frame), *crosswalks):
         assert counts(labelled, roll_up=given) == (1, 0, 1, 0)
     terms = "".join(f"[Term]\nid: GO:{n}\n{'is_a: GO:1' * (n > 1)}\n" for n in (1, 2, 3))
     study = study_of({"e": {"t": ["GO:2"]}}, {"x": {"t": ["GO:3"]}}, write("go.obo", terms))
@@ -310,6 +319,20 @@ def test_a_sheet_has_the_concepts_as_they_were_chosen(small, tmp_path):
 def test_nothing_is_combined_that_the_exclusion_would_drop_again(small):
     with pytest.raises(InputError, match="Picks roll up to 'A'"):
         small.evaluate(roll_up=2, exclude=["A"]).combine(vote=1)
+    with pytest.raises(InputError, match="'A', which the crosswalk would map again"):
+        small.evaluate(roll_up={"a1": "A", "a2": "A", "A": "R"}).combine(vote=1)
+
+
+def test_a_listed_concept_with_none_below_it_is_a_branch(labelled):
+    by_branch = labelled.evaluate(roll_up=["A:1", "B:1", "b2"]).counts(breakdown="branch")
+    assert sorted(by_branch.select("group", "fp", "fn").rows()) == [("Heart parts", 0, 1), ("Lung parts", 1, 1)]
+
+
+def test_a_definitions_distant_genus_does_not_shorten_a_depth(write):
+    links = {1: "", 2: "is_a: GO:1", 3: "is_a: GO:2\nintersection_of: GO:1", 4: "intersection_of: GO:2"}
+    terms = "".join(f"[Term]\nid: GO:{n}\n{own}\n" for n, own in links.items())
+    study = study_of({"e": {"t": ["GO:3"]}}, {"x": {"t": ["GO:4"]}}, write("go.obo", terms))
+    assert counts(study, roll_up=2) == (1, 0, 0, 1)
 
 
 def test_a_study_file_keeps_a_list_that_is_called_like_a_depth(command, write, quick_reports):

@@ -43,7 +43,7 @@ def _material(scored: ScoredStudy) -> Material:
         protocol.tuned_cut,
         scored.arrays.with_judgements,
         scored.concepts.are_picks,
-        not scored.excluded_targets.len(),
+        not scored.why_not_combined,
     )
 
 
@@ -84,9 +84,8 @@ class Advice:
         measure, usual = self.measure, measure_named(self.measure.name, None, self._scored.protocol.rules)
         chosen = {"--rank-by": measure.name != "f1" and measure.name, "--average": usual != measure and measure.average}
         context = [*context, *(Argument("measure", (flag, value)) for flag, value in chosen.items() if value)]
-        is_tuned = bool(self._scored.protocol.tuned_cut)
         rows = (
-            (self.algorithm, name, *figures, how(self.algorithm, name, recipe, context, is_tuned))
+            (self.algorithm, name, *figures, how(self.algorithm, name, recipe, context, self._scored.protocol))
             for name, recipe, *figures in self.changes
         )
         floats = dict.fromkeys(("before", "after", "low", "high"), float)

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterable, Sequence
 
 from evalgraph.analysis.advice.recipes import Recipe
-from evalgraph.protocol import PLACE, PREDICTION_OPTIONS, TUNING_OPTIONS, Argument
+from evalgraph.protocol import PLACE, PREDICTION_OPTIONS, TUNING_OPTIONS, Argument, Protocol
 
 
 def _number(value: float) -> str:
@@ -35,7 +35,7 @@ def _words(arguments: Iterable[Argument]) -> list[str]:
     return [word for one in arguments for word in one.words]
 
 
-def how(algorithm: str, change: str, recipe: Recipe, context: Sequence[Argument], is_tuned: bool) -> str | None:
+def how(algorithm: str, change: str, recipe: Recipe, context: Sequence[Argument], protocol: Protocol) -> str | None:
     """Return options for any command that evaluates, or commands that begin by writing what is needed.
 
     `context` is what gives another command the same study, protocol and measure.
@@ -48,8 +48,11 @@ def how(algorithm: str, change: str, recipe: Recipe, context: Sequence[Argument]
         # The saved list also has the concepts of the one in force, and takes its place.
         options, context = ["--exclude", listed], [one for one in context if one.option != "exclude"]
     if recipe.members:
-        flags = _words(one for one in context if one.option in (PLACE, *PREDICTION_OPTIONS, *TUNING_OPTIONS * is_tuned))
-        return " && ".join([*steps, _combining(recipe, _file(algorithm, f"{change}.tsv"), [*options, *flags])])
+        obeyed = (PLACE, *PREDICTION_OPTIONS, *TUNING_OPTIONS * bool(protocol.tuned_cut))
+        flags = _words(one for one in context if one.option in obeyed)
+        commands = " && ".join([*steps, _combining(recipe, _file(algorithm, f"{change}.tsv"), [*options, *flags])])
+        would_lose_votes = not recipe.weights and (protocol.threshold.general or 0) > (recipe.threshold or 1)
+        return commands + "  # Its scores are votes, so score it without --threshold." * would_lose_votes
     cuts = {kind: at for kind, at in (("threshold", recipe.threshold), ("top", recipe.top)) if at is not None}
     options += (word for kind, at in cuts.items() for word in (f"--{kind}", f"{algorithm}={_number(at)}"))
     # An algorithm takes one cut of a kind, so options alone will not do where the command already has one.

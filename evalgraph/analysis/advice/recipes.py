@@ -49,7 +49,7 @@ class Material:
     tuned_cut: str | None = None  # as in the protocol
     with_judgements: Callable[[Run], Run] = lambda run: run
     has_picks: bool = True  # A list excludes the picks themselves, so it cannot be made from what stands in for them.
-    can_be_combined: bool = True  # It is not if the protocol would exclude some of what `combine` writes.
+    can_be_combined: bool = True  # It is not if the protocol would change some of what `combine` writes.
 
     def picks(self, run: str, recipe: Recipe) -> Picks:
         picks = _without(Picks(*self.uncut[run].links, self.uncut[run].score), recipe.excluded)
@@ -79,7 +79,8 @@ class Material:
     def _of_members(self, recipe: Recipe) -> Picks:
         picks = cut_at(self._combination(recipe.members, recipe.weights, recipe.excluded), Cut(recipe.threshold))
         hierarchy = self.gold.hierarchy() if recipe.is_specific else None
-        return cut_at(most_specific(picks, hierarchy) if hierarchy else picks, self.general)
+        general = self.general if recipe.weights else Cut(top=self.general.top)  # A threshold is not about votes.
+        return cut_at(most_specific(picks, hierarchy) if hierarchy else picks, general)
 
     def _as_run(self, picks: Picks) -> Run:
         text, span = self.gold.matching.text_and_span(picks.place)

@@ -1,5 +1,7 @@
 """An ontology's links between concepts: is-a, and the other relations, which the user may take for parent links."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -24,6 +26,14 @@ class Link(NamedTuple):
     is_stated: bool = True  # False if the link is only part of the concept's definition
 
 
+def _is_above(ancestor: str, concept: str, parents: Mapping[str, list[str]]) -> bool:
+    seen, level = set[str](), {concept}
+    while level and ancestor not in seen:
+        level = {parent for one in level for parent in parents.get(one, ())} - seen
+        seen |= level
+    return ancestor in seen
+
+
 @dataclass
 class Relations:
     all: list[Link] = field(default_factory=list)
@@ -44,8 +54,14 @@ class Relations:
         followed = {IS_A, *(relation for relation, spelt in known.items() if spelt & spellings(*chosen))}
         parts = {relation for relation, spelt in known.items() if spelt >= _PART_OF}
         stated = {(link.concept, link.target) for link in self.all if link.relation == IS_A and link.is_stated}
+        parents = defaultdict[str, list[str]](list)
+        for concept, parent in stated:
+            parents[concept].append(parent)
         facts: list[Fact] = []
         for concept, relation, target, is_stated in self.all:
+            # A definition often starts from a distant ancestor. As a parent, that would cut the concept's depth short.
+            if relation == IS_A and not is_stated and _is_above(target, concept, parents):
+                continue
             if relation in followed:
                 facts.append((concept, "parent", target, None))
                 if (concept, target) not in stated:
