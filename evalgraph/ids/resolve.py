@@ -30,7 +30,8 @@ NIL_MARKERS = ("-1", "NIL", "<NIL>", "<NO_MAPPING>", "sssom:NoTermFound")
 # Corpora and tools write these for "no concept". In a source of labels, they may be real labels.
 LIKELY_MARKERS = (
     r"(?i)^<?(NIL[-_:]\w+|none|null|nan|#?n/?a|unk|unknown|cui-?less|un(mapped|linked|linkable)|underspecified|-+|\?"
-    r"|no[-_ ]?(match|code|concept|label|entity|link)|(\w+[-_ ])?not[-_ ]?(found|present|applicable|available))>?$"
+    r"|no[-_ ]?(match|code|dx|pcs|concept|label|entity|link)"
+    r"|(\w+[-_ ])?not[-_ ]?(found|present|applicable|available))>?$"
 )
 _SURE_MARKERS = r"(?i)^<?(NIL[-_:]?\d+|--nme--|http://aksw\.org/(notInWiki|unknown_entity)/.*)>?$"
 # What some taggers add to an id, to say how they found it (CHEBI:15377_SYNONYM), or a MeSH qualifier.

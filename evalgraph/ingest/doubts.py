@@ -30,6 +30,7 @@ _PIECE_OF_A_TEXT = (
     r"(?i)^(.+?)[-_.#:/ ]+(?:chunk|part|p|page|para|paragraph|s|sent|sentence|seg|segment|window)?[-_]?\d+$"
 )
 _FAILURE = r"(?i)^\W*((\w+[-_ ])?error|fail(ed|ure)|time(d[-_ ]?)?out|skipped|refused)\W*$"
+_NUMBER = r"^-?\d*\.?\d+(e-\d+)?[%.)]?$"
 _NUMBERED_ID = r"^\S*\d\S*$"
 
 
@@ -130,6 +131,7 @@ class Doubts:
             yield Doubt(source, f"{text} Are they one concept?", answers, suits_either_side=True)
         elif (own := self._ids(source)).height and (theirs := self._other_side(source)).height:
             yield from self._other_vocabularies(source, own, theirs)
+            yield from self._numbers_beside_ids(source, own, theirs)
             yield from self._words_among_ids(source, own, theirs)
 
     @cached_property
@@ -181,6 +183,16 @@ class Doubts:
             without = _without_words(source, own, is_words, own["concept"].is_in(theirs["concept"].implode()))
             text = f"it also has words, such as {shorten(words[0])}, where the experts have only ids. Do those count?"
             yield Doubt(source, text, [Answer.of("yes, as false alarms", fold="none"), without])
+
+    def _numbers_beside_ids(self, source: Entry, own: pl.DataFrame, theirs: pl.DataFrame) -> Iterator[Doubt]:
+        """Stop where scores or ranks in a form that is not known would count as concepts."""
+        is_number = own["written"].str.contains(_NUMBER) & ~own["concept"].is_in(theirs["concept"].implode())
+        cells = own["cell"].filter(is_number).unique(maintain_order=True)
+        cells = cells.filter(cells.is_in(own["cell"].filter(~own["written"].str.contains(_NUMBER)).implode()))
+        is_meant = "none" in self._spelling.rules(source).folds or theirs["written"].str.contains(_NUMBER).any()
+        if 2 * cells.len() > own["cell"].n_unique() and not is_meant:
+            cure = "write scores as in `C01 (0.9)`, take the ids out with --select, or give --fold none if all are ids"
+            yield Doubt(source, f"it has numbers beside its ids, as in {shorten(cells[0], 60)}; {cure}.")
 
     def _odd_cells(self, source: Entry) -> Iterator[Doubt]:
         outside, rules = self._outside(source), source.rules

@@ -99,9 +99,10 @@ def _columns(table: HeadedGrid, known: Knowledge) -> list[pl.Series]:
 
 
 def _plain(grid: Grid) -> Grid:
-    """Take off single quotes and the index that pandas and R write, and split two ids that only spaces part."""
+    """Take off single quotes, comments and the index that pandas and R write, and split ids that only spaces part."""
     cells = grid.cells.with_columns(pl.exclude("line").str.replace(r"^'(.+)'$", "${1}"))
-    if grid.width == 1 < cells.height and values.share(cells["0"].str.contains(r"^\S*\d\S* +\S*\d\S*$")) > 0.6:
+    cells = cells.with_columns(pl.nth(-1).str.replace(r"(\S)\s+# .*$", "${1}"))
+    if grid.width == 1 < cells.height and values.share(cells["0"].str.contains(r"^\S*\d\S*( +\S*\d\S*){1,2}$")) > 0.6:
         rows = cells["0"].str.extract_all(r"\S+").to_list()
         return replace(grid, cells=grid_of_rows(grid.label, rows, cells["line"].to_list()))
     if grid.width > 1 and grid.row(0)[0] is None and values.is_counter(cells["0"]):
@@ -130,6 +131,8 @@ def _of_grid(grid: Grid, known: Knowledge) -> pl.DataFrame:
     columns = _columns(table, known)
     found = pl.DataFrame(dict(zip(("concept", "target"), columns, strict=False))).drop_nulls("concept")
     targets = found.unique()["target"].drop_nulls() if found.width > 1 else pl.Series(dtype=pl.String)
+    if values.is_yes_or_no(targets) and not values.is_numbers(targets):
+        raise grid.error("its second column says yes or no; list only the concepts that are meant.")
     if targets.len() > 1 and targets.is_unique().all() and targets.str.contains(r"^\D+\s\D+$").any():
         raise grid.error(
             f"its second column, with {shorten(targets[0])}, may hold labels or a crosswalk's targets; call it "

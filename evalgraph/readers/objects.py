@@ -15,11 +15,10 @@ from evalgraph.readers.formats import matrix
 from evalgraph.readers.formats.records import fields_of_records
 from evalgraph.readers.rows import Annotations
 from evalgraph.readers.shapes.cells import unpacked
-from evalgraph.readers.shapes.empty_rows import with_every_row_of_frame
-from evalgraph.readers.shapes.tabular import fields_of
+from evalgraph.readers.shapes.tabular import fields_of, table_of_frame
 from evalgraph.readers.tables.frames import as_frame
-from evalgraph.readers.tables.grid import MAX_COLUMNS, grid_of_frame
-from evalgraph.readers.tables.header import below_header, fold
+from evalgraph.readers.tables.grid import MAX_COLUMNS
+from evalgraph.readers.tables.header import fold
 
 
 def _record(row: Any) -> dict[Any, Any]:
@@ -43,8 +42,7 @@ def _fields(item: object, label: str, options: ReadingOptions) -> Fields:
     if any(dtype.is_nested() for dtype in frame.dtypes):
         records = [(label, number, None, row) for number, row in enumerate(frame.to_dicts(), 1)]
         return fields_of_records(label, "a data frame", records, options, by_text=False)
-    table = with_every_row_of_frame(below_header(grid_of_frame(label, frame), 0), frame.height, options)
-    return fields_of(label, "a data frame", [(table, None)])
+    return fields_of(label, "a data frame", [(table_of_frame(label, frame, options), None)])
 
 
 def read_object(

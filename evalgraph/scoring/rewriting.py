@@ -10,6 +10,7 @@ from urllib.parse import unquote
 import polars as pl
 
 from evalgraph.cores import side_by_side
+from evalgraph.errors import InputError
 from evalgraph.ids.numbering import without_repeats
 from evalgraph.ids.resolve import IDS, OUTSIDE
 from evalgraph.ids.thesaurus import Thesaurus
@@ -189,6 +190,8 @@ def as_scored(
         training = pl.DataFrame(schema={"concept": str, "text": str}) if weights.training is None else weights.training
         roll_up = roll_up_of(study, protocol, files.roll_up, training["concept"])
         study = _rewritten(_on_rolled_thesaurus(study, roll_up), [partial(_rolled, roll_up)])
+        if not any(study.table(one, "annotations").height for one in experts):
+            raise InputError("--roll-up has no place for any of the experts' concepts; check its file.")
         if weights.training is not None:  # A text that loses all its concepts still counts.
             rolled = roll_up.of_rows(training).select(concept="target", text="text")
             weights = replace(weights, training=training.select("text").unique().join(rolled, on="text", how="left"))

@@ -133,6 +133,12 @@ CASES = {
         None,
     ),
     "pandas' numbers for a header": ({"g.csv": table((0, 1), *rows(GOLD))}, due(BERT), None),
+    "DuckDB's names for a header": ({"g.csv": table(("column0", "column1"), *rows(GOLD))}, due(BERT), None),
+    "an index without a header": (
+        {"x.csv": table(*((n, *row) for n, row in enumerate(rows(GPT))))},
+        due(GPT),
+        "text_column=2",
+    ),
     "R's names for a header": ({"g.csv": table(("V1", "V2"), *rows(GOLD))}, due(BERT), None),
     "a Series for each text": ({f"x/{t}.csv": table([0], *zip(own)) for t, own in BERT.items()}, due(BERT), None),
     "a numbered list for each text": (
@@ -356,9 +362,14 @@ def test_line_breaks_that_are_no_rows_raise_no_question(content, write):
     assert rows_read(write("x.csv", content), text_column="#") == [("1", "C01"), ("2", "C02"), ("3", "C03")]
 
 
-def test_numbered_rows_keep_a_frames_empty_ones_and_a_lone_label(write):
-    frame = pl.DataFrame({"code": ["C01", None, "C03", None]})
-    assert rows_read(frame, text_column="#") == [("1", "C01"), ("2", None), ("3", "C03"), ("4", None)]
+def test_numbered_rows_keep_a_frames_empty_ones_and_a_lone_label(write, tmp_path):
+    frame, expected = (
+        pl.DataFrame({"code": ["C01", None, "C03", None]}),
+        [("1", "C01"), ("2", None), ("3", "C03"), ("4", None)],
+    )
+    frame.write_parquet(tmp_path / "x.parquet")
+    assert rows_read(frame, text_column="#") == rows_read(tmp_path / "x.parquet", text_column="#") == expected
+    assert rows_read(write("y.csv", 'code\nC01\n""\nC03\n""\n'), text_column="#every-row") == expected
     both = write("x.csv", "gold,prediction\nHeart failure,\nFever,Fever\n")
     assert rows_read(both, "expert", text_column="#") == [("1", "Heart failure"), ("2", "Fever")]
 
@@ -369,3 +380,48 @@ def test_links_into_two_vocabularies_of_like_codes_are_a_question(other, write):
     records = [{"id": f"d{n}", "entities": [{"offset": 0, "length": 5, "links": links}]} for n in range(3)]
     with pytest.raises(InputError, match="names several vocabularies"):
         rows_read(write("x.json", json.dumps(records)))
+
+
+@pytest.mark.parametrize(
+    ("cells", "scores"),
+    [
+        ("C01|25%;C02|90%;C03|5%", [0.25, 0.9, 0.05]),
+        ("C01 5.75 C02 20.5 C03 -1.25", [5.75, 20.5, -1.25]),
+        ("C01|25;C02|90;C03|5", [25, 90, 5]),
+        ("C01 (confidence: 0.25); C02 (0,9); C03 (-0.02)", [0.25, 0.9, -0.02]),
+        ("['C01', 'C02', 'C03']\t[0.25, 0.9, 0.55]", [0.25, 0.9, 0.55]),
+        ("['C01' 'C02' 'C03']\t[0.25 0.9  0.55]", [0.25, 0.9, 0.55]),
+        ("C01,C02,C03\t0.25,0.9,0.55", [0.25, 0.9, 0.55]),
+    ],
+)
+def test_scores_on_any_scale_and_in_a_list_of_their_own(cells, scores, write):
+    expected = [("d1", code, score) for code, score in zip(CODES, scores, strict=False)]
+    assert rows_read(write("x.tsv", "doc_id\tcodes" + "\tscores" * ("\t" in cells) + f"\nd1\t{cells}\n")) == expected
+    if "\t" in cells:
+        assert rows_read(write("y.tsv", "doc_id\tscores\tcodes\nd1\t{1}\t{0}\n".format(*cells.split("\t")))) == expected
+
+
+@pytest.mark.parametrize(
+    "labels", [("Digoxin 0.125", "Digoxin 0.25"), ("Saline (0.9%)", "Saline (3%)"), ("ICD9:401.9", "ICD9:428.0")]
+)
+def test_a_concept_may_end_in_a_number(labels, write, command):
+    write("g.csv", table(HEADER, ("d1", labels[0]), ("d2", labels[1])))
+    write("x.csv", table(HEADER, ("d1", labels[0]), ("d2", labels[0])))
+    assert counts_in(command("run", "--format", "json", "-e", "g.csv", "x.csv")) == [(1, 1, 1)]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (table(HEADER, *((text, f"0.5 {code}") for text, code in rows(GPT))), "numbers beside its ids"),
+        (
+            long(half(GPT, 0)) + table(("pmid", "mesh"), *rows(half(GPT, 1))),
+            "line 7: this is a header with other names",
+        ),
+        ("doc_id code score\ndoc1 C01 0.5\ndoc2     0.4\n", "line 3: a cell is missing"),
+    ],
+    ids=["scores first", "two headers", "spaces"],
+)
+def test_what_would_be_misread_is_refused(content, cause, write, command):
+    write("g.csv", long(GOLD)), write("x.csv", content)
+    assert cause in command("run", "-e", "g.csv", "x.csv", status=1).stderr

@@ -145,6 +145,7 @@ LISTS = [
     "'code','group'\n'a1','A:1'\n'b1','B:1'\n'b2','B:1'\n",
     "icd10,ccs\na1,A:1\nb1,B:1\nb2,B:1\n",
     "source,target\na1,K1\nb1,K2\nb2,K2\nR,#N/A\n",
+    "A:1  # too broad\nB:1\n",
     ",concept\n0,A:1\n1,B:1\n",
     '"","x"\n"1","A:1"\n"2","B:1"\n',
     "code,meaning\nA:1,Part 1\nB:1,Part 2\n",
@@ -178,6 +179,9 @@ def test_a_first_concept_is_not_taken_for_a_header(first, write):
         ("id,label,namespace\nA:1,Heart parts,body\nB:1,Lung parts,body\n", "called `target`"),
         ("concept,target\na1,\nb1,\n", "'target' is empty"),
         ("concept\n", "no rows"),
+        ("a1  K1  10000\nb1  K2  00000\n", "several columns"),
+        ("code,include\nA:1,yes\nB:1,no\n", "yes or no"),
+        ("A:1,12\nB:1,7\n", "no place for any"),
     ],
 )
 def test_a_file_that_may_be_a_list_or_a_crosswalk_is_refused(content, cause, labelled, write):

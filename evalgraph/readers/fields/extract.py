@@ -8,7 +8,7 @@ import polars as pl
 from evalgraph.errors import InputError
 from evalgraph.feedback import note, plural
 from evalgraph.options.reading import ReadingOptions, Rule
-from evalgraph.readers.fields import values
+from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.concept import concepts_and_texts
 from evalgraph.readers.fields.decision import Decision
 from evalgraph.readers.fields.details import choose_details, lowest_level
@@ -16,7 +16,7 @@ from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.fields.model import BLOCK, FILE, HEADER, PART, Field, Fields, FlatView, UnfitOptionError
 from evalgraph.readers.fields.positions import by_position
 from evalgraph.readers.rows import Annotations, combine, complete
-from evalgraph.readers.tables.header import remarks
+from evalgraph.readers.tables.header import fold, remarks
 from evalgraph.readers.tables.ids import refuse_lost_ids, without_zeros
 from evalgraph.readers.tables.numbers import NOT_A_NUMBER, as_numbers, checked_numbers
 from evalgraph.reading import CALL_COLUMNS, FILE_NAME, ROW_NUMBERS, TEXT_FIELDS, Reading, Use
@@ -82,12 +82,20 @@ class _Extractor:
             raise self.view.error(f"{self.roles[role].shown} is empty; {cure}.", cells.is_null())
         return cells
 
+    def _refuse_further_header(self, texts: pl.Series) -> None:
+        """Files with different headers may have been joined, and their columns may differ too."""
+        distinct = texts.unique()
+        if found := [one for one in distinct.filter(~distinct.str.contains(r"\d")) if fold(one) in names.TEXT_NAMES]:
+            raise self.view.error("this is a header with other names; give all parts the same.", texts.is_in(found))
+
     def texts(self) -> pl.Series:
         if self.roles["text"].name == FILE:
             return self.view[self.roles["text"]]
         written = self.required("text")
         if self.fields.is_table and (is_ditto := written.is_in(_DITTO_MARKS)).any():
             raise self.view.error(f"{self.roles['text'].shown} has a ditto mark; write the text's id out.", is_ditto)
+        if self.fields.is_table and values.is_like_ids(written.head(200)):
+            self._refuse_further_header(written)
         whole = without_zeros(written) if self.fields.is_table or self.roles["text"].holds_floats else written
         return written if whole is written or self.decision.evidence.texts(written) else whole
 

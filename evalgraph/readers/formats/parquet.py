@@ -11,10 +11,8 @@ from evalgraph.readers.fields.model import Fields
 from evalgraph.readers.files import InputFile
 from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.formats.records import fields_of_records
-from evalgraph.readers.shapes.tabular import fields_of
+from evalgraph.readers.shapes.tabular import fields_of, table_of_frame
 from evalgraph.readers.tables.files import read_parquet, table_format
-from evalgraph.readers.tables.grid import grid_of_frame
-from evalgraph.readers.tables.header import below_header
 
 
 def _class_names(feature: Any) -> list[str] | None:
@@ -51,7 +49,7 @@ def fields(label: str, files: list[FileToRead]) -> list[Fields]:
             for number, record in enumerate(frame.to_dicts(), 1)
         ]
         return [fields_of_records(label, "parquet", records, files[0].options, by_text=False)]
-    tables = [(below_header(grid_of_frame(given.file.label, frame), 0), given.text) for given, frame in frames]
+    tables = [(table_of_frame(given.file.label, frame, given.options), given.text) for given, frame in frames]
     return [fields_of(label, "parquet", tables)]
 
 

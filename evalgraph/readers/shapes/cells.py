@@ -41,13 +41,13 @@ def _parsed(cell: str | None) -> Any:
     return cell
 
 
-def _nested(field: Field, options: ReadingOptions) -> list[Any] | None:
+def _nested(field: Field, options: ReadingOptions, evidence: Evidence) -> list[Any] | None:
     """Return what each cell holds, or None if the field is a plain one."""
     if field.sample.head(200).str.contains(_NESTED).any():
         return list(map(_parsed, field.values))
     # In other fields, `GPT4 0.7` may be a model and its setting.
     is_of_concepts = names.concept_rank(field.path[-1]) or fold(field.name) in map(fold, options.concept_column)
-    if (pairs := scored_ids(field, bool(is_of_concepts))) is None:
+    if (pairs := scored_ids(field, evidence, bool(is_of_concepts))) is None:
         return None
     lists = pairs.group_by("row", maintain_order=True).agg(
         pl.concat_list("id", "score").filter(pl.col("id").is_not_null())
@@ -55,43 +55,56 @@ def _nested(field: Field, options: ReadingOptions) -> list[Any] | None:
     return lists["id"].to_list()
 
 
+def _items(cells: pl.Series, separator: str) -> pl.Series:
+    """Split at the separator or, for `[`, take the items of a list as Python and NumPy write it."""
+    if separator != "[":
+        return cells.str.split(separator).list.eval(pl.element().str.strip_chars())
+    items = cells.str.replace_all(_NUMPY_VALUE, "${1}").str.extract_all(r"""'[^']*'|"[^"]*"|[^\s,\[\]]+""")
+    return items.list.eval(pl.element().str.replace(r"""^['"](.*)['"]$""", "${1}"))
+
+
+def _lists_details(field: Field, separator: str) -> bool:
+    items = _items(field.sample.head(200), separator).explode(empty_as_null=False)
+    if field.last.bare not in names.SCORE_NAMES and not names.is_score(field.name):
+        return values.is_yes_or_no(items)
+    return values.is_fractions(items) if separator == "," else values.is_numbers(items)  # 0,9 is one score.
+
+
 def _parallel_lists(fields: Fields) -> dict[Field, pl.Series]:
     """Split cells such as `C01;C02` where another column has a score or a flag for each, such as `False;True`."""
-    listing = [one for one in fields.all if fields.is_table and one.path and one.sample.str.contains("[;|]").any()]
-    for separator in ";|":
+    listing = [one for one in fields.all if fields.is_table and one.path and one.sample.str.contains(r"[;|, \[]").any()]
+    for separator in "[;|, ":
         found = [one for one in listing if one.sample.str.contains(separator, literal=True).any()]
-        if len(found) < 2:
-            continue
-        lists = {one: one.values.str.split(separator).list.eval(pl.element().str.strip_chars()) for one in found}
-        for own, items in ((one, some.explode(empty_as_null=True)) for one, some in lists.items()):
-            is_score = own.last.bare in names.SCORE_NAMES or names.is_score(own.name)
-            is_detail = values.is_numbers(items) if is_score else values.is_yes_or_no(items)
+        for own in found if found[1:] else ():
+            if not _lists_details(own, separator):
+                continue
+            lists = {one: _items(one.values, separator) for one in found}
             alike = {one: some for one, some in lists.items() if some.list.len().equals(lists[own].list.len())}
-            if is_detail and any(names.concept_rank(one.last.bare) for one in alike):
+            if any(names.concept_rank(one.path[-1]) for one in alike):
                 return alike
     return {}
 
 
-def _with_nested_cells(fields: Fields, options: ReadingOptions) -> Fields:
-    flattener, kept, parallel = Flattener(fields.label, options, lambda value: value), [], _parallel_lists(fields)
-    for one in fields.all:
-        is_of_text = one.last.bare in (*names.TEXT_NAMES, "title", "body") or one.last.bare in names.SPAN_NAMES
-        cells = None
-        if one.path and not is_of_text:
-            cells = parallel[one].to_list() if one in parallel else _nested(one, options)
-        if cells is None:
-            kept.append(one)
+def _with_nested_cells(fields: Fields, options: ReadingOptions, evidence: Evidence) -> Fields:
+    flattener, parallel = Flattener(fields.label, options, lambda value: value), _parallel_lists(fields)
+    replaced: dict[Field, list[Field]] = {}
+    # Scores go last, so that the parallel list of concepts already has its level.
+    for one in sorted(fields.all, key=lambda one: one.last.bare in names.SCORE_NAMES):
+        if not one.path or one.last.bare in (*names.TEXT_NAMES, "title", "body", *names.SPAN_NAMES):
             continue
-        before = len(flattener.fields)
-        flattener.add(cells, tuple(one.name.split(".")), one.level)
-        kept += flattener.fields[before : before + 1]  # The columns keep their numbers.
+        if (cells := parallel[one].to_list() if one in parallel else _nested(one, options, evidence)) is not None:
+            before = len(flattener.fields)
+            flattener.add(cells, tuple(one.name.split(".")), one.level)
+            replaced[one] = flattener.fields[before : before + 1]  # The columns keep their numbers.
+    kept = [new for one in fields.all for new in replaced.get(one, [one])]
     added = [one for one in flattener.fields if one not in kept]
     return replace(fields, all=kept + added, taken=(*fields.taken, *flattener.taken)) if flattener.fields else fields
 
 
 def unpacked(fields: Fields, options: ReadingOptions, evidence: Evidence) -> Fields:
-    fields = fields if fields.has_names or options.prose else with_scores_apart(fields)
+    fields = fields if fields.has_names or options.prose else with_scores_apart(fields, evidence)
     ask_whether_turned(fields, options, evidence)
     fields = with_listed_texts(with_headers_as_data(fields, options), options)
-    fields = fields if options.prose else _with_nested_cells(fields, options)  # Prose is unpacked answer by answer.
+    # Prose is unpacked answer by answer.
+    fields = fields if options.prose else _with_nested_cells(fields, options, evidence)
     return with_joined_id(fields, options)

@@ -1,55 +1,71 @@
-"""Cells that hold ids with their scores: `C01 (0.9); C02 (0.4)`, `C01|0.9`, or fastText's `__label__C01 0.9`."""
+"""Cells that hold ids with their scores: `C01 (0.9); C02 (0.4)`, `C01|90%`, or fastText's `__label__C01 0.9`."""
 
 from dataclasses import replace
 
 import polars as pl
 
 from evalgraph.readers.fields import values
+from evalgraph.readers.fields.evidence import Evidence, Fit
 from evalgraph.readers.fields.model import Field, Fields, Nesting
 from evalgraph.readers.tables.numbers import as_numbers
 
-_NUMBER = r"-?\d+\.\d+(?:[eE]-\d+)?|\d[eE]-\d+"
+_FRACTION = r"-?\d*\.\d+(?:[eE]-\d+)?%?|\d[eE]-\d+|\d+%"
 _WHOLE_SCORE = r"([\s:|,=(\[][01])([;)\]]|$|,? [A-Za-z_]+:?\d\d)"  # The 1 in `Type 1 diabetes` is none.
-_IN_BRACKETS = r"([^;|]+?)\s*[(\[]\s*(-?[01]?\.\d+|\d[.\d]*[eE]-\d+)\s*[)\]][;|,\s]*"
-_BARE = rf"([^;|,\s][^;|,]*?)\s*[\s:|,=]\s*({_NUMBER})(?:[;|,\s]+|$)"
+_CODE = r"\S*[A-Za-z]\S*\d[^\s;|,]*"
+_END = r"(?:[;|,\s]+|$)"
+# Each has the id and then the score. A column is read by the first that fits it.
+_IN_BRACKETS = rf"([^;|]+?)\s*[(\[]\s*(?:[A-Za-z]+ ?[:=] ?)?({_FRACTION}|[01],\d+|\d{{1,3}})\s*[)\]][;|,\s]*"
+_BARE = (
+    *(rf"([^;|,\s][^;|,]*?)\s*{mark}\s*({_FRACTION}){_END}" for mark in (r"\|", ",", "=", r":?\s", ":")),
+    rf"([A-Za-z_][^\s;|,]*\d)[|, ](\d{{1,3}}){_END}",
+)
 _MOST_PROBABILITY = 1.0001  # fastText adds a little to each.
 
 
 def _pairs(cells: pl.Series, pattern: str) -> pl.DataFrame:
     """Return the `row`, `id` and `score` of each pair. Any other cell is one id without a score."""
-    cell = pl.col("cell")
-    rows = cells.to_frame("cell").with_row_index("row")
-    plain = cell.str.replace_all(_WHOLE_SCORE, "${1}.0${2}")
-    rows = rows.with_columns(pair=pl.when(plain.str.contains(f"^(?:{pattern})+$")).then(plain.str.extract_all(pattern)))
-    pair = pl.col("pair").str.extract_groups(f"^{pattern}$").struct
-    return rows.explode("pair", empty_as_null=True, keep_nulls=True).select(
-        "row", id=pl.coalesce(pair.field("1"), cell), score=pair.field("2")
-    )
+    cell, pair = pl.col("cell"), pl.col("pair").str.extract_groups(f"^{pattern}$").struct
+    spellings = (cell, cell.str.replace_all(_WHOLE_SCORE, "${1}.0${2}"))
+    found = (pl.when(one.str.contains(f"^(?:{pattern})+$")).then(one.str.extract_all(pattern)) for one in spellings)
+    rows = cells.to_frame("cell").with_row_index("row").with_columns(pair=pl.coalesce(*reversed(list(found))))
+    rows = rows.explode("pair", empty_as_null=True, keep_nulls=True)
+    return rows.select("row", id=pl.coalesce(pair.field("1"), cell), score=pair.field("2"))
 
 
-def _has_bare_pairs(cells: pl.Series) -> bool:
-    """Most cells must be such pairs, since lists of numeric codes, as in `401.9 428.0`, look much the same."""
-    pairs = _pairs(cells, _BARE).drop_nulls()
-    if 2 * pairs["row"].n_unique() <= cells.len():
+def _are_scored(cells: pl.Series, pattern: str, evidence: Evidence) -> bool:
+    """Tell such pairs from `V45.81 401.9`, `ICD9:401.9`, `Hypertension (401.9)` and `Digoxin 0.125`."""
+    pairs = _pairs(cells, pattern).drop_nulls()
+    ids, scores, share = pairs["id"], pairs["score"], pairs["row"].n_unique() / cells.len()
+    if share <= 0.1 or (values.is_fractions(ids) and values.is_scores_or_counts(ids)):
         return False
-    if as_numbers(pairs["score"]).is_between(0, _MOST_PROBABILITY).all():
-        return not values.is_scores_or_counts(pairs["id"])
-    return pairs["id"].n_unique() > 3 and pairs["id"].str.contains(r"^\S*[A-Za-z]\S*\d{3}$").all()
+    is_percent = scores.str.ends_with("%")
+    are_small = (is_percent | as_numbers(scores).abs().le(_MOST_PROBABILITY)).all()
+    if not (are_small and cells.str.contains(r"[.,]\d|\de-|%").any()):
+        are_codes = ids.str.contains(f"^{_CODE}$").all() and not ids.str.contains(r"^[VE]\d\d\d?(\.\d+)?$").all()
+        return share > 0.5 and are_codes and ids.n_unique() > 2
+    if values.is_like_ids(ids) or cells.str.contains(r"^__label__|\|").any():
+        return True
+    if pattern == _IN_BRACKETS and not is_percent.any():
+        return True
+    return (evidence.concepts(cells) or 0) < Fit.LABELS <= (evidence.concepts(ids) or 0)
 
 
-def scored_ids(field: Field, may_be_bare: bool = True) -> pl.DataFrame | None:
+def scored_ids(field: Field, evidence: Evidence, may_be_bare: bool = True) -> pl.DataFrame | None:
     """Return the pairs in the field's cells, or None if it holds other things."""
     first = field.sample.head(200)
-    if not first.str.contains(r"[\s:|,=(\[]-?\d*\.\d").any():
+    if not first.str.contains(r"[\s|,=(\[]-?\.?\d|:-?\d*\.\d").any():
         return None
-    if first.str.contains(f"^(?:{_IN_BRACKETS})+$").any():
-        return _pairs(field.values, _IN_BRACKETS)
-    return _pairs(field.values, _BARE) if may_be_bare and _has_bare_pairs(first) else None
+    patterns = (_IN_BRACKETS, *_BARE * may_be_bare)
+    if (pattern := next((one for one in patterns if _are_scored(first, one, evidence)), None)) is None:
+        return None
+    pairs = _pairs(field.values, pattern)
+    return pairs.with_columns(as_numbers(pairs["score"]).cast(pl.String).alias("score"))
 
 
-def with_scores_apart(fields: Fields) -> Fields:
+def with_scores_apart(fields: Fields, evidence: Evidence) -> Fields:
     """In a table without a header, make a list of each row's pairs. Their ids and scores are its last two columns."""
-    found = {one: pairs for one in fields.all if (pairs := scored_ids(one)) is not None}
+    has_texts = not fields.is_per_text and len(fields.all) > 1
+    found = {one: pairs for one in fields.all[has_texts:] if (pairs := scored_ids(one, evidence)) is not None}
     if not found:
         return fields
     pairs = pl.concat(found.values()).drop_nulls("id").sort("row", maintain_order=True)

@@ -22,8 +22,9 @@ from evalgraph.readers.fields.model import (
     Nesting,
     owners_of,
 )
+from evalgraph.readers.shapes.empty_rows import with_empty_rows
 from evalgraph.readers.shapes.wide import are_marks
-from evalgraph.readers.tables.grid import Grid, grid_of_rows
+from evalgraph.readers.tables.grid import Grid, grid_of_frame, grid_of_rows
 from evalgraph.readers.tables.header import (
     HeadedGrid,
     below_header,
@@ -34,6 +35,7 @@ from evalgraph.readers.tables.header import (
 )
 from evalgraph.reading import ROW_NUMBERS
 
+_DEFAULT_NAME = re.compile(r"(V|v|X|f|_c|\.\.\.|Unnamed: |(?i:col|column|var|field|spalte)[ _]?|)(\d{1,4})")
 _NUMBERED = re.compile(r"(top|rank|prediction|predicted|pred|gold|true|)([a-z]*?)(\d+)([a-z]*)")
 
 
@@ -108,15 +110,22 @@ def _stands_above_marks(rows: pl.DataFrame) -> bool:
 def _only_numbers_columns(rows: pl.DataFrame) -> bool:
     """Return whether the first row is what pandas, R or Spark write for columns without names, such as `0,1`."""
     columns = [column for column in rows.drop("line").head(200) if column[0]]
-    first = [re.fullmatch(r"(V|X|_c|(?i:col(?:umn)?)[ _]?|)(\d+)", column[0]) for column in columns]
-    numbers = [int(match[2]) - (match[1] not in ("", "_c")) for match in first if match]
-    # Above ones and zeros, or small numbers, it may be a matrix's header or a row of class indices.
-    has_ids = any(column[1:].str.contains(r"^\d{5}|^\d*[A-Za-z]\S*\d|\w \w").any() for column in columns)
-    return numbers == list(range(len(columns))) and has_ids
+    first = [_DEFAULT_NAME.fullmatch(column[0]) for column in columns]
+    numbers = [int(match[2]) for match in first if match]
+    prefixes = {match and match[1] for match in first}
+    if len(prefixes) > 1 or not numbers or numbers != list(range(numbers[0], numbers[0] + len(columns))):
+        return False
+    if prefixes != {""}:
+        return numbers[0] <= 1 and not all(are_marks(column[1:]) for column in columns[1:] or columns)
+    # Above small numbers, it may be a matrix's header or a row of class indices.
+    return numbers[0] == 0 and any(values.share(one[1:].str.contains(r"^\d{5}|[A-Za-z]")) > 0.5 for one in columns)
 
 
 def _split_at_spaces(grid: Grid) -> Grid:
     rows = list(csv.reader(grid.cells["0"], delimiter=" ", skipinitialspace=True))
+    for row, line in zip(rows, grid.cells["line"], strict=True):
+        if 1 < len(row) < len(rows[0]):
+            raise grid.error("a cell is missing, and spaces do not show which; part the cells with tabs.", line)
     return replace(grid, cells=grid_of_rows(grid.label, rows, grid.cells["line"].to_list()), delimiter=" ")
 
 
@@ -148,6 +157,10 @@ def table_of_rows(grid: Grid, options: ReadingOptions) -> HeadedGrid:
             grid.cells["line"][0],
         )
     return HeadedGrid(grid, [], grid.cells)
+
+
+def table_of_frame(label: str, frame: pl.DataFrame, options: ReadingOptions) -> HeadedGrid:
+    return with_empty_rows(below_header(grid_of_frame(label, frame), 0), options)
 
 
 def table_of_one_text(grid: Grid, options: ReadingOptions) -> HeadedGrid:

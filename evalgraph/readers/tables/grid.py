@@ -31,6 +31,7 @@ class Grid:
     has_header: bool = False  # known for certain, as in a data frame
     delimiter: str | None = None
     sheet: str | None = None  # where the workbook has several
+    last_line: int = 0  # where it is known. It may be that of a row whose cells are all empty.
 
     @property
     def width(self) -> int:
@@ -100,7 +101,7 @@ def grid_of_frame(label: str, frame: pl.DataFrame) -> Grid:
         raise InputError(
             f"{label}: its columns cannot be read as text ({str(error)[:100]}); give flat ones."
         ) from error
-    return Grid(label, _tidy(label, [0, *numbered["\0line"]], columns), has_header=True)
+    return Grid(label, _tidy(label, [0, *numbered["\0line"]], columns), has_header=True, last_line=frame.height)
 
 
 def _first_rows(text: str) -> list[str]:
@@ -188,8 +189,10 @@ def read_delimited(file: InputFile, delimiter: str | None = None) -> Grid:
     # Check the width on the first rows, to refuse a table that is too wide before splitting all of it.
     first_rows = islice(csv.reader(io.StringIO(text[: 2**18], None), delimiter=delimiter, skipinitialspace=True), 5)
     refuse_too_wide(file.label, max(map(len, first_rows), default=0))
+    last_line = text.rstrip("\r\n").count("\n") + 1
     if '"' not in text:
-        return Grid(file.label, _cells_of_unquoted(file.label, text, delimiter), delimiter=delimiter)
+        cells = _cells_of_unquoted(file.label, text, delimiter)
+        return Grid(file.label, cells, delimiter=delimiter, last_line=last_line)
     rows, lines, fault = _split(text, delimiter, quoted=True)
     if fault:
         # Spaces after a closing quote are padding, which the csv module refuses.
@@ -200,4 +203,4 @@ def read_delimited(file: InputFile, delimiter: str | None = None) -> Grid:
         raise file.error('a quote is not closed; the file may be cut off, or a " needs doubling.', fault)
     if rows and rows[0][:1] and rows[0][0].lower() == "sep=":
         rows, lines = rows[1:], lines[1:]
-    return Grid(file.label, grid_of_rows(file.label, rows, lines), delimiter=delimiter)
+    return Grid(file.label, grid_of_rows(file.label, rows, lines), delimiter=delimiter, last_line=last_line)
