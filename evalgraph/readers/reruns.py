@@ -12,7 +12,7 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing, plural, shorten
-from evalgraph.options.reading import ReadingOptions, Rule
+from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
 from evalgraph.questions import Answer, ask, offered
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.model import BLOCK, FILE, PART, UnfitOptionError
@@ -178,7 +178,8 @@ class Reruns:
         )
 
     def ask(self, found: Annotations) -> None:
-        if self._choice or (answers := _answer_numbers(found)) is None:
+        is_pooled = self.options.fields(SOURCE_FIELDS).get("source") == ""
+        if self._choice or is_pooled or (answers := _answer_numbers(found)) is None:
             return
         types = found.rows["type"]
         is_split_by_type = types.n_unique() > 1 and not (types.has_nulls() or values.varies_within(types, answers))

@@ -111,7 +111,9 @@ class Queries:
         answers, batches = [], list(self._batches(algorithms))
         with progress("Counting", len(batches) if len(batches) > 1 else None) as update:
             for cut, counted in batches:
-                query = self._counting(QueryPlan(self.setup, by, cut, self.concept_count), counted)
-                answers.append(self.study.engine.select(query, self._needed(counted)))
+                plan, engine = QueryPlan(self.setup, by, cut, self.concept_count), self.study.engine
+                if plan.ranks_anew and plan.rows == "link":  # Virtuoso miscounts this query, so no server gets it.
+                    engine = engine.of_tables(self.study.contents)
+                answers.append(engine.select(self._counting(plan, counted), self._needed(counted)))
                 update(len(answers))
         return pl.concat(answers).cast(dict.fromkeys(COUNT_COLUMNS, pl.Int64))

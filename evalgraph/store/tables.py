@@ -101,6 +101,9 @@ def given_labels(catalog: Catalog, table: Callable[[str], pl.DataFrame]) -> pl.D
         if source.sizes["labels"]:
             ids = table(source.key("ids")).filter(pl.col("cell").is_unique()).drop_nulls("concept")
             labels = table(source.key("rows")).select(cell="concept", given_label="label").drop_nulls()
+            if source.sizes.get("contradictedLabels"):  # These are the labels of other concepts.
+                wrong = table(source.key("contradictions")).select(given_label="label", cell="written")
+                labels = labels.join(wrong, on=wrong.columns, how="anti", maintain_order="left")
             parts.append(labels.join(ids, on="cell", maintain_order="left").select("concept", "given_label"))
     return pl.concat(parts).unique("concept", keep="first", maintain_order=True)
 

@@ -178,6 +178,11 @@ CASES = {
         None,
     ),
     "a rerun": ({"x.csv": long(BERT) + table(*rows(GPT))}, due(GPT), "=last"),
+    "three runs on two texts": (
+        {"x.csv": table(HEADER, *(row for own in ("12/3", "1/34", "15/4") for row in rows(picks(own))))},
+        due(picks("15/4")),
+        "=last",
+    ),
     "a rerun after a crash": ({"x.csv": long(half(BERT, 0)) + table(*rows(GPT))}, due(GPT), "=last"),
     "a rerun of some texts": ({"x.csv": long(BERT) + table(*rows(half(GPT, 0)))}, due(BERT | half(GPT, 0)), "=last"),
     "a rerun in a TREC file": (

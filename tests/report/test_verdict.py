@@ -70,6 +70,7 @@ GRID = [
     for kind in ("example", "ties", "one", "no hits", "repeats")
     for protocol in PROTOCOLS + LEVELS * (kind != "example")
     for measure in MEASURES
+    if not ("@" in measure[0] and protocol.get("level") == "span")  # Spans have no first concepts.
 ]
 
 

@@ -109,6 +109,7 @@ def test_real_files(runs, experts, keywords, corpora, tmp_path, monkeypatch):
 def test_real_annotations(path, corpora, write):
     source = {"path": str(corpora / path)} | {
         "fao30/experts.tsv": {"field": "source="},
+        "knowtator": {"field": "source="},
         "brat": {"concept_column": "type"},
     }.get(path, {})
     by_hand = write("by-hand.toml", tomlkit.dumps({role: source | {"name": role} for role in ("expert", "algorithm")}))
