@@ -102,8 +102,7 @@ def _concepts(decision: Decision, columns: list[Field]) -> list[Field]:
     texts = {
         one: Choice([text, first], False) if may_be_long and one is not first else Choice([text]) for one in usable
     }
-    may_be_index = values.is_counter(first.sample) and not values.repeats(first.sample)  # as pandas and R write one
-    if may_be_index and text is first and "text" not in decision.given:
+    if text is first and "text" not in decision.given and values.is_row_index(first.sample):
         second = decision.fields.all[1]
         texts = {one: Choice([text]) if one is second else Choice([second, text], False) for one in usable}
     ask_for_roles(decision, texts, False)

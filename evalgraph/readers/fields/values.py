@@ -82,6 +82,11 @@ def is_counter(cells: pl.Series) -> bool:
     return numbers[0] <= 1 and bool(((numbers.diff() == 1) | (numbers == numbers[0])).all()) and numbers.n_unique() > 1
 
 
+def is_row_index(cells: pl.Series) -> bool:
+    """Return whether the cells number the rows, as pandas and R do in a first column."""
+    return is_numbers(cells) and is_counter(cells) and not repeats(cells)
+
+
 def are_offsets(starts: pl.Series, ends: pl.Series) -> bool:
     """Return whether two unnamed columns look like start and end offsets."""
     if not (is_whole_numbers(starts) and is_whole_numbers(ends)):

@@ -18,7 +18,7 @@ def _have_a_form_of_their_own(headers: pl.Series, cells: pl.Series) -> bool:
 
 def _by_column(fields: Fields, evidence: Evidence) -> Answer | None:
     """Return the answer for a column for each text, with marks or with concepts below it, if the table may be such."""
-    if not fields.has_names and values.is_counter(fields.all[0].sample):
+    if not fields.has_names and values.is_row_index(fields.all[0].sample):
         return None
     headers = pl.Series([one.name if fields.has_names else one.values[0] for one in fields.all], dtype=pl.String)
     first, *others = (one.values.head(200)[int(not fields.has_names) :] for one in fields.all)
