@@ -30,7 +30,7 @@ from evalgraph.readers.texts import read_texts
 from evalgraph.reading import CALL_COLUMNS, Reading
 from evalgraph.store.catalog import Entry
 from evalgraph.store.interface import Backend
-from evalgraph.store.tables import held
+from evalgraph.store.tables import LoadTable, held
 
 
 def with_files_read(options: ReadingOptions) -> ReadingOptions:
@@ -93,6 +93,7 @@ def read_sources(
     known: Known,
     questionnaire: Questionnaire,
     spans_suffice: bool = False,
+    hold: Callable[[pl.DataFrame], LoadTable] = held,
 ) -> Iterator[NewSource]:
     """Read each source, with those `options` that fit it. Earlier sources are evidence for reading later ones."""
     shared = OptionUse(with_files_read(replace(options, for_=())), is_shared=len(inputs) > 1)
@@ -136,7 +137,7 @@ def read_sources(
                 entry = Entry(
                     one.role, content.name, "", content.files, rules=rules, reading=reading, repeat=content.repeat
                 )
-                tables = held(_as_kept(rows)), held(content.annotations.texts), held(content.annotations.tokens)
+                tables = map(hold, (_as_kept(rows), content.annotations.texts, content.annotations.tokens))
                 yield NewSource(entry, content.label, content.paths + _query_files(own), given, *tables)
     shared.settle()
 

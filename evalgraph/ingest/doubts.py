@@ -186,6 +186,8 @@ class Doubts:
 
     def _numbers_beside_ids(self, source: Entry, own: pl.DataFrame, theirs: pl.DataFrame) -> Iterator[Doubt]:
         """Stop where scores or ranks in a form that is not known would count as concepts."""
+        if own["cell"].equals(own["written"]):
+            return
         is_number = own["written"].str.contains(_NUMBER) & ~own["concept"].is_in(theirs["concept"].implode())
         cells = own["cell"].filter(is_number).unique(maintain_order=True)
         cells = cells.filter(cells.is_in(own["cell"].filter(~own["written"].str.contains(_NUMBER)).implode()))

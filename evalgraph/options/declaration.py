@@ -135,6 +135,8 @@ class Option:
         """A keyword's value in the form that the field holds."""
         if self.by_name:
             return self._by_name(value)
+        if value is self.default or (self.repeatable and isinstance(value, tuple) and not value):
+            return () if self.repeatable else value
         words = self.name.replace("_", " ")
         if self.repeatable:
             given = converted(words, value, [str, *[int] * self.by_number, Iterable, NoneType])

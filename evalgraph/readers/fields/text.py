@@ -121,7 +121,7 @@ def _in_files_of_one_text(decision: Decision, view: FlatView, concept: Field, ra
 def texts_for(decision: Decision, concept: Field) -> Choice:
     """Return the fields that could name the texts of `concept`, or none if --text-column names an unusable one."""
     fields, known = decision.fields, decision.evidence.texts
-    view, row = FlatView(fields, concept.level).head(), fields.row_numbers(concept.level)
+    view = FlatView(fields, concept.level).head()
     if decision.given.get("text"):
         chosen = decision.texts_named(concept.level)
         usable = [one for one in chosen if view.has(one) and one is not concept]
@@ -150,7 +150,7 @@ def texts_for(decision: Decision, concept: Field) -> Choice:
     if not ranks:
         matching = [one for one in others if known(view[one]) and not values.is_numbers(one.sample)]
         is_file = fields.origin["file"].str.contains(r"\.\w+$").all()
-        unnamed = [*others, row, *[fields.file_names] * is_file]
+        unnamed = [*others, fields.row_numbers(concept.level), *[fields.file_names] * is_file]
         return Choice(matching if matching and decision.evidence.is_firm else unnamed, False)
     # Row numbers match some texts' ids by chance, so they are no reason to rule another field out.
     matching = [one for one in ranks if known(view[one])]
