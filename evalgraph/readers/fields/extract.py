@@ -84,8 +84,8 @@ class _Extractor:
 
     def _refuse_further_header(self, texts: pl.Series) -> None:
         """Files with different headers may have been joined, and their columns may differ too."""
-        distinct = texts.unique()
-        if found := [one for one in distinct.filter(~distinct.str.contains(r"\d")) if fold(one) in names.TEXT_NAMES]:
+        words = texts.filter(~texts.str.contains("[0-9]")).unique()
+        if found := [one for one in words if fold(one) in names.TEXT_NAMES]:
             raise self.view.error("this is a header with other names; give all parts the same.", texts.is_in(found))
 
     def texts(self) -> pl.Series:

@@ -242,8 +242,10 @@ class Flattener:
             self.taken.append(f"the positions in {'.'.join(path) or 'each list'} are the concepts, from 0")
             lists = vectors
         items = [item for one in lists if one for item in one]
-        if set(map(type, items)) <= _PLAIN:
+        if (kinds := set(map(type, items))) <= _PLAIN:
             return self._plain_list(lists, path, level)
+        if kinds == {dict}:
+            return self.records(items, path, Nesting(level, owners_of([len(one or ()) for one in lists])))
         lists = [one and [*map(_as_json, one)] for one in lists]
 
         def opened(item: Any) -> list[Any]:

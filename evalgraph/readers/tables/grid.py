@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, dropwhile, islice, zip_longest
 
+import numpy as np
 import polars as pl
 
 from evalgraph.errors import InputError, located
@@ -55,8 +56,8 @@ def _trimmed(column: pl.Series) -> pl.Series:
     return column
 
 
-def _tidy(label: str, lines: Sequence[int], columns: Iterable[pl.Series]) -> pl.DataFrame:
-    named = {str(position): _trimmed(column) for position, column in enumerate(columns)}
+def _tidy(label: str, lines: Sequence[int], columns: Iterable[pl.Series], trims: bool = True) -> pl.DataFrame:
+    named = {str(position): _trimmed(column) if trims else column for position, column in enumerate(columns)}
     if not named:
         raise InputError(f"{label}: it is empty; check that the export finished.")
     cells = (
@@ -162,20 +163,23 @@ def _split(text: str, delimiter: str, quoted: bool) -> tuple[list[list[str]], li
     return rows, lines, None
 
 
+def _most_cells(data: bytes, delimiter: str) -> int:
+    """Return how many cells the longest line has."""
+    marks = data.translate(None, bytes(set(range(256)) - {ord(delimiter), ord("\n")}))
+    ends = np.flatnonzero(np.frombuffer(marks + b"\n", np.uint8) == ord("\n"))
+    return int(np.diff(ends, prepend=-1).max())
+
+
 def _cells_of_unquoted(label: str, text: str, delimiter: str) -> pl.DataFrame:
     """Split text without quotes. Each row is then one line, so polars can split it."""
     hint = re.match(rf"(?i) *sep=([{delimiter}][^\r\n]*|(?=[\r\n]|$))", text)  # Excel's first line, which is no row
     data = text[hint.end() if hint else 0 :].replace("\r\n", "\n").replace("\r", "\n").encode()
-
-    def split(separator: str, width: int) -> pl.LazyFrame:
-        """Under a header of the full width, polars keeps every line, however short or blank."""
-        header = separator.join(map(str, range(width))).encode() + b"\n"
-        return pl.scan_csv(header + data, separator=separator, quote_char=None, infer_schema=False)
-
-    most = split("\0", 1).select(pl.first().str.count_matches(delimiter, literal=True).max()).collect().item()
-    refuse_too_wide(label, width := 1 + (most or 0))
-    rows = split(delimiter, width).collect()
-    return _tidy(label, range(1, 1 + rows.height), rows.get_columns())
+    refuse_too_wide(label, width := _most_cells(data, delimiter))
+    # Under a header of the full width, polars keeps every line, however short or blank.
+    header = delimiter.join(map(str, range(width))).encode() + b"\n"
+    rows = pl.read_csv(header + data, separator=delimiter, quote_char=None, infer_schema=False)
+    trims = not text.isascii() or any(mark in text for mark in {*" \t'="} - {delimiter})
+    return _tidy(label, range(1, 1 + rows.height), rows.get_columns(), trims)
 
 
 def read_delimited(file: InputFile, delimiter: str | None = None) -> Grid:

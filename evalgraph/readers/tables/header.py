@@ -71,10 +71,12 @@ def _places_of_header(grid: Grid, index: int) -> pl.Series:
     """Return the index of the header and of its repeats. In joined files, one may be spelt otherwise or be shorter."""
     rows = grid.cells.drop("line").with_row_index().cast({"index": pl.Int64})[index:]
     first, cells = pl.col("0"), pl.exclude("index")
-    spellings = rows.select(first.unique(maintain_order=True)).filter(_is_like_first(first))["0"]
-    rows = rows.filter(first.is_in(spellings.implode(), nulls_equal=True))
+    has_digit = rows["0"].str.contains("[0-9]")  # This spares most rows the dearer comparison.
+    rows = rows.filter(has_digit.eq_missing(has_digit[:1]))
     if rows.height == 1:
         return rows["index"]
+    spellings = rows.select(first.unique(maintain_order=True)).filter(_is_like_first(first))["0"]
+    rows = rows.filter(first.is_in(spellings.implode(), nulls_equal=True))
     is_alike = pl.all_horizontal(_is_like_first(cells) | cells.is_null()) & (pl.sum_horizontal(cells.is_not_null()) > 1)
     return rows.filter(is_alike | pl.all_horizontal(cells.eq_missing(cells.first())))["index"]
 
