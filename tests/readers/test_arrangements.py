@@ -430,3 +430,14 @@ def test_a_concept_may_end_in_a_number(labels, write, command):
 def test_what_would_be_misread_is_refused(content, cause, write, command):
     write("g.csv", long(GOLD)), write("x.csv", content)
     assert cause in command("run", "-e", "g.csv", "x.csv", status=1).stderr
+
+
+@pytest.mark.parametrize("first", ["V01", "X00", "X1"])
+def test_a_first_code_is_not_taken_for_a_default_header(first, write):
+    assert rows_read(write("x/d1.txt", f"{first}\nC02\n").parent) == [("d1", first), ("d1", "C02")]
+
+
+def test_a_default_header_may_still_name_a_column(write):
+    assert rows_read(write("x.csv", "V1,V2\nd1,C01\n"), text_column="V1", concept_column="V2") == [("d1", "C01")]
+    with pytest.raises(InputError, match="text_column='V1'"):
+        rows_read(write("x.csv", "V1,V2\nd1,C01\n"), concept_column="V2")

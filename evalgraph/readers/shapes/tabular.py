@@ -35,7 +35,7 @@ from evalgraph.readers.tables.header import (
 )
 from evalgraph.reading import ROW_NUMBERS
 
-_DEFAULT_NAME = re.compile(r"(V|v|X|f|_c|\.\.\.|Unnamed: |(?i:col|column|var|field|spalte)[ _]?|)(\d{1,4})")
+_DEFAULT_NAME = re.compile(r"(V|v|X|f|_c|\.\.\.|Unnamed: |(?i:col|column|var|field|spalte)[ _]?|)(0|[1-9]\d{0,3})")
 _NUMBERED = re.compile(r"(top|rank|prediction|predicted|pred|gold|true|)([a-z]*?)(\d+)([a-z]*)")
 
 
@@ -116,6 +116,9 @@ def _only_numbers_columns(rows: pl.DataFrame) -> bool:
     if len(prefixes) > 1 or not numbers or numbers != list(range(numbers[0], numbers[0] + len(columns))):
         return False
     if prefixes != {""}:
+        may_be_ids = any(column[1:].str.contains(r"^[VvXf]\d+$").any() for column in columns)
+        if may_be_ids or (len(columns) == 1 and columns[0][0][0] in "vXf"):
+            return False
         return numbers[0] <= 1 and not all(are_marks(column[1:]) for column in columns[1:] or columns)
     # Above small numbers, it may be a matrix's header or a row of class indices.
     return numbers[0] == 0 and any(values.share(one[1:].str.contains(r"^\d{5}|[A-Za-z]")) > 0.5 for one in columns)
@@ -141,12 +144,13 @@ def table_of_rows(grid: Grid, options: ReadingOptions) -> HeadedGrid:
         and _is_header(options)(list(map(fold, grid.cells["0"][0].split())))
     ):
         return below_header(_split_at_spaces(grid), 0)
-    if grid.row(0)[0] and _only_numbers_columns(grid.cells):
+    names_a_column = _named_by(options.text_column) or _first_concept(options)
+    if grid.row(0)[0] and not names_a_column and _only_numbers_columns(grid.cells):
         return HeadedGrid(grid, [], grid.cells[1:])
     if grid.row(0)[0] is None and all(grid.row(0)[1:]) and grid.cells["0"].null_count() == 1 < grid.cells.height:
         return below_header(grid, 0)  # pandas and R leave the index's column without a name.
     first = first_full_row(grid)
-    is_named = _has_usual_names(grid.row(first)) or _named_by(options.text_column) or _first_concept(options)
+    is_named = _has_usual_names(grid.row(first)) or names_a_column
     if is_named or looks_like_names(grid.cells[first:]) or _stands_above_marks(grid.cells[first:]):
         return below_header(grid, first)
     if grid.width < 2 and options.text_column not in ROW_NUMBERS:
