@@ -35,7 +35,7 @@ class _Extractor:
         self.decision, self.fields, self.roles = decision, decision.fields, decision.roles
         self.view = FlatView(self.fields, lowest_level(decision))
         if self.fields.margins.height and self.roles["text"].name != FILE:
-            first, is_lone, is_last = self.fields.margins[self.view.places(self.fields.top)]
+            first, is_lone, is_last = self.view.of_top(self.fields.margins)
             # A row needs no second cell if its number is the text.
             is_lone &= self.roles["text"].name not in ROW_NUMBERS
             found = remarks(first, is_lone, is_last, self.view[self.roles["text"]], self.view.error)
@@ -82,9 +82,9 @@ class _Extractor:
             raise self.view.error(f"{self.roles[role].shown} is empty; {cure}.", cells.is_null())
         return cells
 
-    def _refuse_further_header(self, texts: pl.Series) -> None:
+    def _refuse_further_header(self, texts: pl.Series, distinct: pl.Series) -> None:
         """Files with different headers may have been joined, and their columns may differ too."""
-        words = texts.filter(~texts.str.contains("[0-9]")).unique()
+        words = distinct.filter(~distinct.str.contains("[0-9]"))
         if found := [one for one in words if fold(one) in names.TEXT_NAMES]:
             raise self.view.error("this is a header with other names; give all parts the same.", texts.is_in(found))
 
@@ -92,12 +92,16 @@ class _Extractor:
         if self.roles["text"].name == FILE:
             return self.view[self.roles["text"]]
         written = self.required("text")
-        if self.fields.is_table and (is_ditto := written.is_in(_DITTO_MARKS)).any():
-            raise self.view.error(f"{self.roles['text'].shown} has a ditto mark; write the text's id out.", is_ditto)
+        if not (self.fields.is_table or self.roles["text"].holds_floats):
+            return written
+        distinct = written.unique()
+        if self.fields.is_table and distinct.is_in(_DITTO_MARKS).any():
+            message = f"{self.roles['text'].shown} has a ditto mark; write the text's id out."
+            raise self.view.error(message, written.is_in(_DITTO_MARKS))
         if self.fields.is_table and values.is_like_ids(written.head(200)):
-            self._refuse_further_header(written)
-        whole = without_zeros(written) if self.fields.is_table or self.roles["text"].holds_floats else written
-        return written if whole is written or self.decision.evidence.texts(written) else whole
+            self._refuse_further_header(written, distinct)
+        is_as_meant = without_zeros(distinct) is distinct or self.decision.evidence.texts(written)
+        return written if is_as_meant else without_zeros(written)
 
     def concepts_and_scores(self) -> dict[str, pl.Series]:
         concepts = self.ids("concept")

@@ -211,9 +211,12 @@ class FlatView:
             self.places(shared).to_frame("owner").join(joined, on="owner", how="left", maintain_order="left")["value"]
         )
 
+    def of_top(self, table: pl.DataFrame) -> pl.DataFrame:
+        """Return for each row that of a table about the top level's items."""
+        return table if self._is_whole else table[self._places["0"]]
+
     def origin(self, column: str) -> pl.Series:
-        values = self.fields.origin[column]
-        return values if self._is_whole else values.gather(self._places["0"])
+        return self.of_top(self.fields.origin[column].to_frame()).to_series()
 
     def only(self, rows: pl.Series) -> "FlatView":
         """Return a view of the rows that a boolean mask or a series of indices selects."""

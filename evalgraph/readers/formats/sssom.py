@@ -46,7 +46,8 @@ def recognises(given: FileToRead) -> bool:
     # The metadata may be longer than the beginning that is looked at.
     is_all_metadata = "curie_map:" in head and all(line.startswith("#") for line in head.splitlines())
     lines = [line for line in (given.file.text() if is_all_metadata else head).splitlines() if line[:1] != "#"]
-    return any(_is_header([*map(fold, re.split(r"[\t,;|]", line))]) for line in lines[:30])
+    headers = (line for line in lines[:30] if "predicate" in line.lower())
+    return any(_is_header([*map(fold, re.split(r"[\t,;|]", line))]) for line in headers)
 
 
 def _metadata(given: FileToRead) -> dict[str, str]:

@@ -21,6 +21,7 @@ from evalgraph.readers.shapes.wide import with_headers_as_data
 from evalgraph.readers.tables.header import fold
 
 _VECTOR = r"\[\s*[01](\.\d*)?([eE]-\d+)?([,\s]+[\d.eE-]+){2,}\s*\]$"
+_JOINTS = "[;|, "
 _NUMPY_VALUE = r"""\bnp\.\w+\(('[^']*'|[^()']*)\)"""  # NumPy 2 writes 0.9 as np.float32(0.9).
 # A plain list of ids is left to `ids.resolve`, which is quicker.
 _NESTED = rf"""^\s*(```\w*\s*)?(\[\s*[\[({{]|\{{\s*["'][^"']*["']\s*:|{_VECTOR})"""
@@ -72,8 +73,10 @@ def _lists_details(field: Field, separator: str) -> bool:
 
 def _parallel_lists(fields: Fields) -> dict[Field, pl.Series]:
     """Split cells such as `C01;C02` where another column has a score or a flag for each, such as `False;True`."""
-    listing = [one for one in fields.all if fields.is_table and one.path and one.sample.str.contains(r"[;|, \[]").any()]
-    for separator in "[;|, ":
+    listing = [
+        one for one in fields.all if fields.is_table and one.path and one.sample.str.contains_any([*_JOINTS]).any()
+    ]
+    for separator in _JOINTS:
         found = [one for one in listing if one.sample.str.contains(separator, literal=True).any()]
         for own in found if found[1:] else ():
             if not _lists_details(own, separator):

@@ -106,7 +106,8 @@ def below_header(grid: Grid, index: int) -> HeadedGrid:
 def _refuse_other_header(table: HeadedGrid) -> None:
     """Raise if files were joined whose columns have another order."""
     names = [name for name in table.names if name]
-    rows = table.rows.filter(pl.col("0").is_in(names))
+    if (rows := table.rows.filter(table.rows["0"].is_in(names))).is_empty():
+        return
     for line, *cells in rows.filter(pl.all_horizontal(pl.exclude("line").is_in(names))).iter_rows():
         if len(names) > 1 and set(cells) - {None} == set(names):
             raise table.grid.error(
