@@ -231,7 +231,7 @@ def test_the_texts_needed_follow_from_the_paired_bootstrap_error(made):
         ours, theirs = (np.divide(*counts[name][texts].sum(axis=0)) for name in ("-a b", "y"))
         return ours - theirs
 
-    error = bootstrap([np.arange(60)], lead, n_resamples=3000, method="basic", rng=0).standard_error
+    error = bootstrap([np.arange(60)], lead, n_resamples=3000, method="basic", random_state=0).standard_error
     row = evaluation.advise("y", show="texts-needed", difference=0.01).row(0, named=True)
     assert (row["texts"], row["least"]) == (60, pytest.approx(2.8 * error, rel=0.05))
     assert row["needed"] == pytest.approx(60 * (2.8 * error / 0.01) ** 2, rel=0.1)

@@ -46,7 +46,8 @@ def _turned_into_hits(run: Run, kind: str, alarms: pl.DataFrame, misses: pl.Data
         pairs = _relatives(run, alarms, misses)
     else:
         return 0
-    near = csr_array((np.ones(len(pairs[0]), np.int8), pairs), (alarms.height, max(misses.height, 1)))
+    cells = tuple(one.astype(np.int32) for one in pairs)  # Older SciPy matches only on 32-bit indices.
+    near = csr_array((np.ones(len(pairs[0]), np.int8), cells), (alarms.height, max(misses.height, 1)))
     return int((maximum_bipartite_matching(near) >= 0).sum())
 
 
