@@ -15,12 +15,8 @@ from evalgraph.options.declaration import require_choice
 from evalgraph.output.tables import readable
 from evalgraph.scoring.scored_study import ScoredStudy
 
-VIEWS: dict[str, tuple[Feature, ...]] = {
-    "measures": (),
-    "texts": (),
-    "concepts": ("concepts",),
-    "list": (),
-}  # with needs
+# Each view, with what it needs of the level.
+VIEWS: dict[str, tuple[Feature, ...]] = {"measures": (), "texts": (), "concepts": ("concepts",), "list": ()}
 _USUAL_MEASURES = ("f1", "precision", "recall")
 
 

@@ -23,7 +23,7 @@ from evalgraph.readers.texts import read_texts
 from evalgraph.reading import Reading
 from evalgraph.store.catalog import SOURCE_ROLES
 from evalgraph.store.interface import Backend
-from evalgraph.store.tables import unpacked
+from evalgraph.store.tables import held_as_is
 
 _ROWS_SHOWN = 8
 _QUERIED = ("select", "sql", "jq")
@@ -88,7 +88,7 @@ def _meanings(rows: pl.DataFrame, resolver: Resolver) -> dict[str, str]:
 def _as_source(backend: Backend, item: object, role: str, options: ReadingOptions) -> list[Inspection]:
     name = None if isinstance(item, Path | str) else "input"
     found, known, questionnaire = [], Known(backend.held), Questionnaire()
-    for source in read_sources([Input(role, item, name)], options, known, questionnaire, hold=unpacked):
+    for source in read_sources([Input(role, item, name)], options, known, questionnaire, hold=held_as_is):
         entry, rows = source.entry, source.rows()
         if rows["concept"].count():  # texts without concepts would fill the first rows, and show nothing
             is_bare = pl.all_horizontal(pl.exclude("text", "file", "line").is_null())

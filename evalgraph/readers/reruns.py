@@ -19,14 +19,13 @@ from evalgraph.readers.fields.model import BLOCK, FILE, PART, UnfitOptionError
 from evalgraph.readers.file_roles import names_of, roles_of, without_field
 from evalgraph.readers.names import stem
 from evalgraph.readers.rounds import look_like_reruns, rounds_of
-from evalgraph.readers.rows import Annotations
+from evalgraph.readers.rows import TEXT_OF_A_RUN, Annotations, with_differing_concepts
 from evalgraph.readers.splits import answers_about_other_texts
 from evalgraph.readers.tables.header import fold
 from evalgraph.reading import Use
 
 ANSWER = "#answer"  # For --keep, its value is one of _CHOICES. For --field, it is the round.
 _CHOICES = ("last", "first", "all")
-_TEXT = ("source", "repeat", "text")
 # A program that writes one result in pieces may scatter a text's rows over all of them.
 _PIECE = re.compile(r"(?i)(.*[^a-z])?(?:(part|page|shard)[-_ =]?\d+(-[-\da-f]+|-of-\d+)?|\d+-of-\d+)")
 
@@ -51,17 +50,14 @@ def _answer_numbers(found: Annotations) -> pl.Series | None:
 
 def _differing_answers(found: Annotations, answers: pl.Series) -> pl.DataFrame:
     """Return each answer for a text that comes back after others, with other concepts. One cut in two does not."""
-    rows = found.rows.select(*_TEXT, "concept", "file", "line", "reason", answers)
+    rows = found.rows.select(*TEXT_OF_A_RUN, "concept", "file", "line", "reason", answers)
     rows = rows.filter(pl.col("reason").is_null()).drop_nulls("concept")
-    if rows.n_unique([*_TEXT, "answer"]) == rows.n_unique(_TEXT):
+    if rows.n_unique([*TEXT_OF_A_RUN, "answer"]) == rows.n_unique(TEXT_OF_A_RUN):
         return rows.clear()
     rows = rows.sort("source", "repeat", "answer", "line", maintain_order=True)
-    rows = rows.with_columns(stretch=pl.struct(_TEXT).rle_id())
-    rows = rows.filter(pl.col("stretch").n_unique().over(_TEXT) > 1)
-    given = rows.group_by(*_TEXT, "answer", maintain_order=True).agg(
-        pl.col("concept").unique().sort().str.join("\n"), pl.col("file").first()
-    )
-    return given.filter(pl.col("concept").n_unique().over(_TEXT) > 1)
+    rows = rows.with_columns(stretch=pl.struct(TEXT_OF_A_RUN).rle_id())
+    rows = rows.filter(pl.col("stretch").n_unique().over(TEXT_OF_A_RUN) > 1)
+    return with_differing_concepts(rows, "answer", "file")
 
 
 def _are_pieces(rows: pl.DataFrame, file_names: list[str]) -> bool:
@@ -71,7 +67,7 @@ def _are_pieces(rows: pl.DataFrame, file_names: list[str]) -> bool:
     matches = list(map(_PIECE.fullmatch, file_names))
     if not all(matches) or len({match and (match[1], match[2]) for match in matches}) > 1:
         return False
-    picks = rows.select(*_TEXT, "concept", "start", "file").drop_nulls("concept").unique()
+    picks = rows.select(*TEXT_OF_A_RUN, "concept", "start", "file").drop_nulls("concept").unique()
     return not picks.drop("file").is_duplicated().any()
 
 
@@ -129,7 +125,7 @@ class Reruns:
             raise self._unfit("keep", written)
         is_time = pl.col("seconds").is_not_null() & pl.col("concept").is_null() & pl.col("line").is_null()
         answer = pl.when(pl.col("failure").is_null() & ~is_time).then("answer")
-        best = (answer.max() if self._choice == "last" else answer.min()).over(_TEXT)
+        best = (answer.max() if self._choice == "last" else answer.min()).over(TEXT_OF_A_RUN)
         kept = found.rows.with_columns(answers).select((answer == best).fill_null(True)).to_series()
         return replace(found.only(kept), reading=reading)
 
@@ -190,13 +186,13 @@ class Reruns:
             found.rows.with_columns(pl.col("file").replace(name_of)),
             list(dict.fromkeys(name_of.values())),
         )
-        across = given.filter(pl.col("file").replace(name_of).n_unique().over(_TEXT) > 1)
+        across = given.filter(pl.col("file").replace(name_of).n_unique().over(TEXT_OF_A_RUN) > 1)
         # The sheets of a workbook about one text are its parts.
         place = pl.col("file").replace(name_of if rows["text"].n_unique() > len(file_names) else {})
         if across.height and not _are_pieces(rows, file_names):
             sharing = dict.fromkeys(name_of[label] for label in _in_natural_order(across["file"]))
             self._ask_about_files(found, list(sharing), file_names)
-        elif (within := given.filter(pl.len().over(*_TEXT, place) > 1)).height and not self._is_explained(
+        elif (within := given.filter(pl.len().over(*TEXT_OF_A_RUN, place) > 1)).height and not self._is_explained(
             found, answers
         ):
             meanings = ("the last one", "the first one", "all together")

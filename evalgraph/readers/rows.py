@@ -44,6 +44,17 @@ def storable(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
+TEXT_OF_A_RUN = ("source", "repeat", "text")
+
+
+def with_differing_concepts(rows: pl.DataFrame, part: str, *kept: str) -> pl.DataFrame:
+    """Return a row for each `part` of the texts whose parts do not all have the same concepts."""
+    given = rows.group_by(*TEXT_OF_A_RUN, part, maintain_order=True).agg(
+        pl.col("concept").unique().sort().str.join("\n"), *(pl.col(name).first() for name in kept)
+    )
+    return given.filter(pl.col("concept").n_unique().over(TEXT_OF_A_RUN) > 1)
+
+
 def complete(rows: pl.DataFrame) -> pl.DataFrame:
     """`rows` in the ROWS schema, with nulls for the columns it lacks."""
     return rows.select(

@@ -8,7 +8,7 @@ from evalgraph.questions import Answer, ask
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import ALL_OTHERS
 from evalgraph.readers.fields.model import JOINER
-from evalgraph.readers.rows import Annotations
+from evalgraph.readers.rows import TEXT_OF_A_RUN, Annotations, with_differing_concepts
 from evalgraph.readers.tables.header import fold
 from evalgraph.reading import FILE_NAME, ROW_NUMBERS
 
@@ -34,10 +34,8 @@ def answers_about_other_texts(found: Annotations, field: str, splits: list[str])
 
 def _shared_texts(found: Annotations, splits: pl.Series) -> pl.DataFrame:
     """Return the `text` and `split` of the texts that have other concepts in another split."""
-    text = ["source", "repeat", "text"]
-    rows = found.rows.select(*text, "concept", split=splits).drop_nulls(["concept", "split"])
-    given = rows.group_by(*text, "split", maintain_order=True).agg(pl.col("concept").unique().sort().str.join("\n"))
-    return given.filter(pl.col("concept").n_unique().over(text) > 1)
+    rows = found.rows.select(*TEXT_OF_A_RUN, "concept", split=splits).drop_nulls(["concept", "split"])
+    return with_differing_concepts(rows, "split")
 
 
 def ask_about_splits(found: Annotations, options: ReadingOptions) -> bool:

@@ -64,14 +64,14 @@ def scanned(table: LoadTable) -> pl.LazyFrame:
     return rows if len(parquet) > _MOST_BYTES_READ_WHOLE else rows.collect().lazy()
 
 
-def unpacked(table: pl.DataFrame) -> LoadTable:
+def held_as_is(table: pl.DataFrame) -> LoadTable:
     return lambda: table
 
 
 def held(table: pl.DataFrame) -> LoadTable:
     """Keep a table in memory, compressed as Parquet if it is large."""
     if table.height <= _MOST_ROWS_UNPACKED:
-        return unpacked(table)
+        return held_as_is(table)
     parquet = as_parquet(table)
     return PackedTable(lambda: parquet)
 

@@ -10,7 +10,7 @@ from evalgraph.readers.fields.model import FILE, HEADER, ROW, Field
 _MOST_PAIRS = 8  # the most (text, concept) pairs that one question offers as answers
 
 
-def _are_alike(first: Field, second: Field) -> bool:
+def _share_concepts(first: Field, second: Field) -> bool:
     ours, theirs = (
         set(one.sample.str.extract_all(r"[^;|,\s][^;|,]*").explode(empty_as_null=False)) for one in (first, second)
     )
@@ -34,7 +34,7 @@ def ask_for_roles(decision: Decision, texts_of: dict[Field, Choice], is_concept_
     pairs = [(text, one) for one in concepts for text in texts_of[one].fields]
     pairs = [(text, one) for text, one in pairs if one is not likeliest or text.name not in meanings]
     is_text_plain = all(texts.is_plain for texts in texts_of.values())
-    alike = [one.name for one in concepts if not is_concept_plain and _are_alike(concepts[0], one)]
+    alike = [one.name for one in concepts if not is_concept_plain and _share_concepts(concepts[0], one)]
     is_open = len(alike) > 1 and "source" not in decision.given
     as_sources = [Answer.of(f"each is an {decision.role}", concept_column=alike, field=f"source={HEADER}")] * is_open
     if not (is_text_plain or is_concept_plain) and len(pairs) <= _MOST_PAIRS:

@@ -168,6 +168,10 @@ class Fields:
         return found
 
 
+def deepest_level(fields: list[Field]) -> Nesting:
+    return max((one.level for one in fields), key=lambda level: len(level.chain))
+
+
 class FlatView:
     """A level as flat rows: one for each of its items, and one for each ancestor item that has no children."""
 

@@ -9,7 +9,7 @@ from evalgraph.readers.fields import values
 from evalgraph.readers.fields.asking import ask_for_roles
 from evalgraph.readers.fields.decision import Choice, Decision
 from evalgraph.readers.fields.evidence import Fit
-from evalgraph.readers.fields.model import FILE, Field, FlatView
+from evalgraph.readers.fields.model import FILE, Field, FlatView, deepest_level
 from evalgraph.readers.tables.numbers import as_numbers
 
 
@@ -129,7 +129,7 @@ def _score(decision: Decision) -> Field | None:
 def by_position(decision: Decision) -> list[tuple[Field, Field]]:
     """Return the (concept, text) column pairs, and assign the span, score, words and label roles."""
     fields, roles = decision.fields, decision.roles
-    view = FlatView(fields, max((one.level for one in fields.all), key=lambda level: len(level.chain))).head()
+    view = FlatView(fields, deepest_level(fields.all)).head()
     text = roles["text"] = _text(decision, view)
     decision.concepts += (fields.named(name, "concept_column")[0] for name in decision.options.concept_column)
     if text in decision.concepts:

@@ -25,9 +25,9 @@ _MOST_PROBABILITY = 1.0001  # fastText adds a little to each.
 def _pairs(cells: pl.Series, pattern: str) -> pl.DataFrame:
     """Return the `row`, `id` and `score` of each pair. Any other cell is one id without a score."""
     cell, pair = pl.col("cell"), pl.col("pair").str.extract_groups(f"^{pattern}$").struct
-    spellings = (cell, cell.str.replace_all(_WHOLE_SCORE, "${1}.0${2}"))
+    spellings = (cell.str.replace_all(_WHOLE_SCORE, "${1}.0${2}"), cell)
     found = (pl.when(one.str.contains(f"^(?:{pattern})+$")).then(one.str.extract_all(pattern)) for one in spellings)
-    rows = cells.to_frame("cell").with_row_index("row").with_columns(pair=pl.coalesce(*reversed(list(found))))
+    rows = cells.to_frame("cell").with_row_index("row").with_columns(pair=pl.coalesce(*found))
     rows = rows.explode("pair", empty_as_null=True, keep_nulls=True)
     return rows.select("row", id=pl.coalesce(pair.field("1"), cell), score=pair.field("2"))
 

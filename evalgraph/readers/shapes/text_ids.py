@@ -5,7 +5,17 @@ from dataclasses import replace
 import polars as pl
 
 from evalgraph.options.reading import ReadingOptions
-from evalgraph.readers.fields.model import EACH, FILE, JOINER, Field, Fields, FlatView, Nesting, UnfitOptionError
+from evalgraph.readers.fields.model import (
+    EACH,
+    FILE,
+    JOINER,
+    Field,
+    Fields,
+    FlatView,
+    Nesting,
+    UnfitOptionError,
+    deepest_level,
+)
 
 
 def _file_names(fields: Fields) -> Field:
@@ -23,7 +33,7 @@ def with_joined_id(fields: Fields, options: ReadingOptions) -> Fields:
         _file_names(fields) if name == FILE else fields.named(name, "text_column", written)[0]
         for name in written.split(JOINER)
     ]
-    level = max((one.level for one in parts), key=lambda level: len(level.chain))
+    level = deepest_level(parts)
     view = FlatView(fields, level)
     view = view.only(view.places(level).is_not_null())
     if not all(map(view.has, parts)):
