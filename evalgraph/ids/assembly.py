@@ -81,6 +81,13 @@ def _cleaned(facts: pl.LazyFrame) -> pl.LazyFrame:
     return facts.filter(~is_thing.fill_null(False))
 
 
+def _without_strays(facts: pl.LazyFrame, declared: pl.Series) -> pl.LazyFrame:
+    """Drop the facts about undeclared things. As a join, this runs only on the kind of fact that is asked for."""
+    is_of_concept = ~_KIND.is_in(_OF_NO_CONCEPT)
+    known = facts.filter(is_of_concept).join(declared.to_frame().lazy(), "concept", "semi", maintain_order="left")
+    return pl.concat([known, facts.filter(~is_of_concept)])
+
+
 def _assembled(facts: pl.DataFrame, concepts: Numbering, lookup: Lookup) -> pl.DataFrame:
     is_concept = pl.Series(concepts.of(facts["concept"]) >= 0)
     facts = _with_linked_iris(facts.filter(_KIND.is_in(_OF_NO_CONCEPT) | is_concept), concepts, lookup)
@@ -108,7 +115,7 @@ def assemble(read: Facts, label: str) -> Thesaurus:
     if declared.is_empty():
         raise InputError(f"{label}: it declares no concept (skos:Concept, owl:Class, term or row); check the file.")
     concepts = Numbering(without_repeats(declared.to_frame(), "concept").to_series())
-    lookup = Lookup(pl.concat(shares).filter(pl.col("concept").is_in(declared.implode()) | _KIND.is_in(_OF_NO_CONCEPT)))
+    lookup = Lookup(_without_strays(pl.concat(shares), declared))
     assembled, strays = [], []
     for share in shares:
         facts = _assembled(share.collect(), concepts, lookup)

@@ -373,8 +373,10 @@ class Resolver:
     def _without_markers(self, ids: pl.DataFrame) -> pl.DataFrame:
         """Give unknown cells such as `None` and `N/A` the status nil, unless they may be labels."""
         is_outside = ids["status"].is_in(OUTSIDE if self._thesaurus else ["known"])
+        if "" in self._rules.nil or not is_outside.any():
+            return ids
         is_sure, is_likely = (is_outside & ids["written"].str.contains(one) for one in (_SURE_MARKERS, LIKELY_MARKERS))
-        if "" in self._rules.nil or not (is_marker := is_sure | is_likely).any():
+        if not (is_marker := is_sure | is_likely).any():
             return ids
         others = ids["written"].filter(~is_marker & (ids["status"] != "nil"))
         if not self._thesaurus and 2 * others.str.contains(r"\d|://").sum() <= others.len():

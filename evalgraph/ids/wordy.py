@@ -13,7 +13,7 @@ _MAY_HAVE_LABEL = r"[)\]|]$| [!–-] "
 
 def _holding_terms(ids: pl.DataFrame, resolver: Resolver) -> list[str]:
     is_one_name = pl.col("written").str.contains(f"{_WORD_OR_CODE}|{_PREFIXED_ID}")
-    unknown = ids.filter(~is_one_name, status="unknown")["written"].unique(maintain_order=True)
+    unknown = ids.filter(status="unknown").filter(~is_one_name)["written"].unique(maintain_order=True)
     if unknown.is_empty():
         return []
     answers = resolver.in_prose(unknown)["cell"].unique(maintain_order=True)
@@ -24,7 +24,7 @@ def _holding_terms(ids: pl.DataFrame, resolver: Resolver) -> list[str]:
 
 def _holding_further_ids(ids: pl.DataFrame, resolver: Resolver) -> list[str]:
     """Return cells such as `lung (K30) and liver (K31)`, which are read as one id with a long label."""
-    labelled = ids.filter(pl.col("cell") != pl.col("written"), pl.col("cell").str.contains(_MAY_HAVE_LABEL))
+    labelled = ids.filter(pl.col("cell") != pl.col("written")).filter(pl.col("cell").str.contains(_MAY_HAVE_LABEL))
     found = []
     for cell, concepts in labelled.group_by("cell", maintain_order=True).agg("concept").iter_rows():
         if (both := resolver.label_in(cell)) is None or resolver.ids_in(cell).issubset(concepts):
@@ -37,4 +37,6 @@ def _holding_further_ids(ids: pl.DataFrame, resolver: Resolver) -> list[str]:
 
 def wordy_answers(ids: pl.DataFrame, resolver: Resolver) -> list[str]:
     """Return the answers in an IDS table in which --prose would find more of the thesaurus's concepts."""
+    if (ids["status"] == "known").all() and ids["cell"].equals(ids["written"]):
+        return []
     return _holding_terms(ids, resolver) + _holding_further_ids(ids, resolver)

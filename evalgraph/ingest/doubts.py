@@ -147,6 +147,8 @@ class Doubts:
 
     def _other_vocabularies(self, source: Entry, own: pl.DataFrame, theirs: pl.DataFrame) -> Iterator[Doubt]:
         is_meant, thesaurus = "none" in self._spelling.rules(source).folds, self._study.catalog.thesaurus
+        if thesaurus and not source.sizes["unknownConcepts"]:
+            return
         is_known = own["concept"].is_in(theirs["concept"].implode()) | (~own["status"].is_in(OUTSIDE) & bool(thesaurus))
         if self._protocol.merges_ids and source.sizes.get("spans"):  # A mention's further ids are then no errors.
             is_usual = pl.col("concept").is_in(own["concept"].filter(is_known).implode())

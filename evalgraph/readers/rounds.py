@@ -37,8 +37,8 @@ def rounds_of(found: Annotations) -> pl.Series | None:
     A round is made of whole units: the tables under each header, or else the lines.
     """
     texts = found.rows["text"]
-    if all(some.filter(some != some.shift(fill_value="")).is_unique().all() for some in (texts.head(10_000), texts)):
-        return None  # No text comes back, as is usual. In a shuffled table, the first rows already show that one does.
+    if texts.rle().len() == texts.n_unique():
+        return None  # No text comes back, as is usual.
     unit = found.more[BLOCK] if BLOCK in found.more.columns else found.rows["line"]
     part = found.more[PART] if PART in found.more.columns else None
     rows = found.rows.select(*_GROUP, "text", "line", unit=unit, part=part).with_row_index("place")

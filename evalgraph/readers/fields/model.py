@@ -73,7 +73,7 @@ class Field:
 
     @cached_property
     def sample(self) -> pl.Series:
-        return self.values.drop_nulls().head(SAMPLE_SIZE)
+        return (self.values.drop_nulls() if self.values.has_nulls() else self.values).head(SAMPLE_SIZE)
 
 
 @dataclass(frozen=True)

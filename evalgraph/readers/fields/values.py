@@ -32,7 +32,7 @@ def share(marks: pl.Series) -> float:
 
 def is_yes_or_no(cells: pl.Series) -> bool:
     """Return whether the cells are yes/no flags, in any spelling. A column of only 1s is not, since 1 may be an id."""
-    if not cells.head(20).drop_nulls().str.to_lowercase().is_in(NO + YES).all() or cells.n_unique() > 7:
+    if any(cell and cell.lower() not in NO + YES for cell in cells.head(20).to_list()) or cells.n_unique() > 7:
         return False
     found = set(cells.drop_nulls().unique().str.to_lowercase())
     return found <= {*NO, *YES} and (len(found) > 1 or any(value.isalpha() for value in found))

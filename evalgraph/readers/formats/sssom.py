@@ -3,8 +3,10 @@
 Checked against mapping-commons/sssom (`spec-formats-tsv.md` and its examples), and the test files of sssom-py.
 """
 
+import io
 import re
 from dataclasses import replace
+from itertools import islice
 
 import polars as pl
 
@@ -45,8 +47,8 @@ def recognises(given: FileToRead) -> bool:
         return False
     # The metadata may be longer than the beginning that is looked at.
     is_all_metadata = "curie_map:" in head and all(line.startswith("#") for line in head.splitlines())
-    lines = [line for line in (given.file.text() if is_all_metadata else head).splitlines() if line[:1] != "#"]
-    headers = (line for line in lines[:30] if "predicate" in line.lower())
+    lines = (line for line in io.StringIO(given.file.text() if is_all_metadata else head, None) if line[:1] != "#")
+    headers = (line for line in islice(lines, 30) if "predicate" in line.lower())
     return any(_is_header([*map(fold, re.split(r"[\t,;|]", line))]) for line in headers)
 
 

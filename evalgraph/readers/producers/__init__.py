@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -47,7 +47,7 @@ class Producer:
         """What an annotator answered may hold any sign."""
         return all(re.search(sign, file.head) for sign in self.signs) and not is_answers_file(file)
 
-    @property
+    @cached_property
     def tells_failures(self) -> bool:
         return any(re.search(r"\bfailure:", own.get("select", "")) for own in (self.shared, *self.by_role.values()))
 

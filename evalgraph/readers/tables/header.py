@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 import polars as pl
 
@@ -62,30 +63,33 @@ class HeadedGrid:
         return listing((shorten(cell, 30) for cell in self.names or self.grid.row(0) if cell), 12)
 
 
-def _is_like_first(cells: pl.Expr) -> pl.Expr:
-    folded = cells.str.to_lowercase().str.replace_all(r"[\W_]+", "")
-    return folded.eq_missing(folded.first())
+def _folded(cells: pl.Expr) -> pl.Expr:
+    return cells.str.to_lowercase().str.replace_all(r"[\W_]+", "")
 
 
 def _places_of_header(grid: Grid, index: int) -> pl.Series:
     """Return the index of the header and of its repeats. In joined files, one may be spelt otherwise or be shorter."""
-    rows = grid.cells.drop("line").with_row_index().cast({"index": pl.Int64})[index:]
-    first, cells = pl.col("0"), pl.exclude("index")
-    has_digit = rows["0"].str.contains("[0-9]")  # This spares most rows the dearer comparison.
-    rows = rows.filter(has_digit.eq_missing(has_digit[:1]))
+    rows, first, cells = grid.cells.with_row_index()[index:], pl.col("0"), pl.exclude("index", "line")
+    names = [name for name in grid.row(index) if name]
+    # Only the rows that start with one of the names get the dearer comparison.
+    starts = rows["0"].unique().to_frame().filter(_folded(first).is_in([*map(fold, names)]) | first.is_in(names))
+    rows = rows.filter(first.is_in(starts["0"].implode()) | first.is_null())
     if rows.height == 1:
         return rows["index"]
-    spellings = rows.select(first.unique(maintain_order=True)).filter(_is_like_first(first))["0"]
-    rows = rows.filter(first.is_in(spellings.implode(), nulls_equal=True))
-    is_alike = pl.all_horizontal(_is_like_first(cells) | cells.is_null()) & (pl.sum_horizontal(cells.is_not_null()) > 1)
-    return rows.filter(is_alike | pl.all_horizontal(cells.eq_missing(cells.first())))["index"]
+    is_alike = _folded(cells).eq_missing(_folded(cells).first()) | (cells.is_null() & first.is_not_null())
+    is_repeat = pl.all_horizontal(is_alike) & (pl.sum_horizontal(cells.is_not_null()) > 1)
+    is_repeat |= pl.all_horizontal(cells.eq_missing(cells.first()))
+    for _, line, *others in rows.filter(~is_repeat, pl.all_horizontal(cells.is_in(names))).iter_rows():
+        if len(names) > 1 and set(others) - {None} == set(names):
+            raise grid.error("the header comes again in another order; keep such parts in files of their own.", line)
+    return rows.filter(is_repeat)["index"]
 
 
 def below_header(grid: Grid, index: int) -> HeadedGrid:
     names = grid.row(index)
     if index:
         note(f"{grid.label}: {plural(index, 'row')} above the header taken as a title.")
-    is_header = pl.int_range(grid.cells.height, eager=True).is_in(_places_of_header(grid, index).implode())
+    is_header = pl.repeat(False, grid.cells.height, eager=True).scatter(_places_of_header(grid, index), True)
     table = HeadedGrid(grid, names, grid.cells[index:].filter(~is_header[index:]))
     if count := grid.cells.height - index - 1 - table.rows.height:
         note(f"{grid.label}: {plural(count, 'repeat')} of the header passed over.")
@@ -99,20 +103,7 @@ def below_header(grid: Grid, index: int) -> HeadedGrid:
         titles = headers["title"] if are_names else map(str, range(1, headers.height + 1))
         table = HeadedGrid(grid, names, rows, dict(zip(headers["line"], titles, strict=True)))
     _refuse_overflow(table)
-    _refuse_other_header(table)
     return table
-
-
-def _refuse_other_header(table: HeadedGrid) -> None:
-    """Raise if files were joined whose columns have another order."""
-    names = [name for name in table.names if name]
-    if (rows := table.rows.filter(table.rows["0"].is_in(names))).is_empty():
-        return
-    for line, *cells in rows.filter(pl.all_horizontal(pl.exclude("line").is_in(names))).iter_rows():
-        if len(names) > 1 and set(cells) - {None} == set(names):
-            raise table.grid.error(
-                "the header comes again in another order; keep such parts in files of their own.", line
-            )
 
 
 def _refuse_overflow(table: HeadedGrid) -> None:
@@ -137,7 +128,7 @@ def find_header(grid: Grid, is_header: Callable[[list[str]], bool]) -> HeadedGri
     if grid.has_header:
         return below_header(grid, 0)
     # SSSOM's metadata may run to hundreds of comment lines.
-    comments = int(grid.cells["0"].head(10_000).str.starts_with("#").fill_null(False).cum_min().sum())
+    comments = sum(1 for _ in takewhile(lambda cell: cell and cell[0] == "#", grid.cells["0"].head(10_000)))
     for index in range(max(0, comments - _ROWS_SEARCHED), min(comments + _ROWS_SEARCHED, grid.cells.height)):
         if is_header([fold(cell) for cell in grid.row(index)]):
             return below_header(grid, index)
