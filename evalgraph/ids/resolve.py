@@ -65,6 +65,8 @@ _SET_OR_TUPLE = re.compile(r"""[{(]\s*((?:(?:'[^']*'|"[^"]*")\s*(?:,\s*|(?=[})])
 _OTHER_LIST = re.compile(r"(?:c\(|[\[{])(.*)[)\]}]", re.DOTALL)
 # Markdown's emphasis, MeSH's star for a major topic, a spreadsheet's apostrophe, and the system of a FHIR token.
 _MARKED_ID = re.compile(r"(?:[*`']+|https?://[^\s|]*[A-Za-z]\|(?!http))([^\s*`'|]+)[*`']*")
+_ITEM = re.compile(r"(?:\d{1,2}[.)]|[-•*]) +(?P<id>[A-Za-z]\S*\d|\d{3}\S*\d|\d{3})(?:[\s,;]+|$)")  # `1. C01` or `- C01`
+_ITEMISED = re.compile(f"(?>{_ITEM.pattern})+")
 _SNOMED_TERM = re.compile(r"\d{6,}\s*\|[^|]*[A-Za-z][^|]*\|")
 _CODE_FENCE = re.compile(r"```(?:\w*\n)?(.*)```", re.DOTALL)  # as language models put around an answer
 
@@ -142,6 +144,11 @@ class Resolver:
     def _is_nil(self, written: str) -> bool:
         return any(re.match(self._nil, spelt.casefold()) for spelt in {written, without_brackets(written)})
 
+    def _has_nil_part(self, cell: str) -> bool:
+        """A pattern such as `UMLS:*` also fits the whole of `UMLS:C1;MESH:D1`, but is meant for one of its ids."""
+        parts = self._parts(cell) or []
+        return len(parts) > 1 and any(map(self._is_nil, parts))
+
     def _own_iri(self, written: str) -> str:
         """Make an IRI for an id that the thesaurus lacks, applying the case and dot folds."""
         iri = without_brackets(written) if is_iri(written) else ""
@@ -212,6 +219,8 @@ class Resolver:
             return None
         if (marked := _MARKED_ID.fullmatch(cell)) and _ID_SHAPE.fullmatch(marked[1]):
             return [marked[1]]
+        if _ITEMISED.fullmatch(cell):
+            return [item["id"] for item in _ITEM.finditer(cell)]
         if cell.startswith("__label__"):  # fastText
             return [part.strip() for part in cell.split("__label__") if part.strip()]
         if listed := _PYTHON_LIST.fullmatch(cell) or _SET_OR_TUPLE.fullmatch(cell):
@@ -276,7 +285,7 @@ class Resolver:
         )
         if goes_by_label and (both := self.label_in(cell)) and both[0]:
             return self._by_its_label(*both)
-        if found := self._whole(cell):
+        if (found := self._whole(cell)) and (found[1] or not self._has_nil_part(cell)):
             return [found]
         if CLOSING_TAG.search(cell):  # This is a model's answer in tags, and no IRI in angle brackets.
             return [(cell, CONCEPT_BASE + quote(cell, safe=""), "unknown" if self._thesaurus else "known")]

@@ -13,6 +13,7 @@ import polars as pl
 from evalgraph.feedback import listing, note, plural, shorten, warn
 from evalgraph.ids.prose import SENTENCE
 from evalgraph.ids.resolve import LIKELY_MARKERS, OUTSIDE, SUFFIX
+from evalgraph.ids.vocabularies import alien_starts
 from evalgraph.ingest.audit import Audit
 from evalgraph.ingest.gold_spelling import GoldSpelling
 from evalgraph.ingest.resolution import Resolution
@@ -30,7 +31,7 @@ _PIECE_OF_A_TEXT = (
     r"(?i)^(.+?)[-_.#:/ ]+(?:chunk|part|p|page|para|paragraph|s|sent|sentence|seg|segment|window)?[-_]?\d+$"
 )
 _FAILURE = r"(?i)^\W*((\w+[-_ ])?error|fail(ed|ure)|time(d[-_ ]?)?out|skipped|refused)\W*$"
-_NUMBER = r"^-?\d*\.?\d+(e-\d+)?[%.)]?$"
+_NUMBER = r"^-?(\d{1,3}|\d*\.\d+)(e-\d+)?[%.)]?$"  # A longer whole number is neither a score nor a rank.
 _NUMBERED_ID = r"^\S*\d\S*$"
 
 
@@ -57,7 +58,7 @@ def _shapes(ids: pl.Series) -> set[str]:
 
 
 def _without_words(source: Entry, ids: pl.DataFrame, is_words: pl.Series, is_in_gold: pl.Series) -> Answer:
-    """Return a short answer that leaves out the words. A pattern meets whole cells, so it must spare those with ids."""
+    """Return a short answer that leaves out the words. A --keep rule meets whole cells, so it must spare mixed ones."""
     words = ids["written"].filter(is_words).unique(maintain_order=True)
     prefixes, field = ids["written"].str.extract(PREFIX).set(is_words, None), source.reading.field("concept")
     if words.len() > 5 and field and prefixes.count() and not source.reading.keep:
@@ -66,7 +67,7 @@ def _without_words(source: Entry, ids: pl.DataFrame, is_words: pl.Series, is_in_
         if (is_kept == (prefixes.is_not_null() | is_in_gold)).all():
             return Answer.of(f"no: only {listing(starts)}", keep=[f"{field}={one}*" for one in starts])
     is_phrase = words.str.contains(" ")
-    if is_phrase.any() and not ids["cell"].filter(~is_words).str.contains(" ").any():
+    if is_phrase.any() and not ids["written"].filter(~is_words).str.contains(" ").any():
         return Answer.of("no", nil=["* *", *words.filter(~is_phrase)])
     return Answer.of("no", nil=words.to_list())
 
@@ -130,8 +131,10 @@ class Doubts:
             answers = [Answer.of(f"yes: {plural(found.pairs, 'id')}", **found.keywords), _AS_WRITTEN]
             yield Doubt(source, f"{text} Are they one concept?", answers, suits_either_side=True)
         elif (own := self._ids(source)).height and (theirs := self._other_side(source)).height:
-            yield from self._other_vocabularies(source, own, theirs)
-            yield from self._numbers_beside_ids(source, own, theirs)
+            # Scores would also pass for a vocabulary of numbers.
+            yield from list(self._numbers_beside_ids(source, own, theirs)) or self._other_vocabularies(
+                source, own, theirs
+            )
             yield from self._words_among_ids(source, own, theirs)
 
     @cached_property
@@ -142,8 +145,7 @@ class Doubts:
     def _other_side(self, source: Entry) -> pl.DataFrame:
         if source.role == "algorithm":
             return self._gold_ids
-        has_several = self._outside(source).str.extract(PREFIX).drop_nulls().len() > 1
-        return self._algorithms_ids if has_several else self._gold_ids.clear()
+        return self._algorithms_ids if self._outside(source).len() > 1 else self._gold_ids.clear()
 
     def _other_vocabularies(self, source: Entry, own: pl.DataFrame, theirs: pl.DataFrame) -> Iterator[Doubt]:
         is_meant, thesaurus = "none" in self._spelling.rules(source).folds, self._study.catalog.thesaurus
@@ -160,19 +162,11 @@ class Doubts:
             text = f"it shares no concept with the experts (it has {shorten(ours[0])}, they have {shorten(gold[0])})"
             cure = "; add a thesaurus that has both, name class indices with --classes, or give --fold none" * stops
             yield from [Doubt(source, f"{text}{cure}.", stops=stops)] * (source.role == "algorithm" and not thesaurus)
-        elif not is_meant and 5 * (~is_known).sum() >= own.height:
-            prefixes = own["written"].str.extract(PREFIX)
-            usual = pl.concat([prefixes.filter(is_known), theirs["written"].str.extract(PREFIX)])
-            sizes = Counter(prefixes.filter(~prefixes.is_in(usual.implode())))
-            if alien := [prefix for prefix, size in sizes.items() if size >= max(2, own.height / 5)]:
-                other, errors = ("expert", "false alarms") if source.role == "algorithm" else ("algorithm", "misses")
-                answers = [
-                    Answer.of(f"yes, as {errors}", fold="none"),
-                    Answer.of("no", nil=[f"{one}*" for one in alien]),
-                ]
-                yield Doubt(
-                    source, f"it also links to {listing(alien)}, which no {other} does. Do those count?", answers
-                )
+        elif not is_meant and (alien := alien_starts(own, is_known, theirs["written"])):
+            other, errors = ("expert", "false alarms") if source.role == "algorithm" else ("algorithm", "misses")
+            answers = [Answer.of(f"yes, as {errors}", fold="none"), Answer.of("no", nil=[f"{one}*" for one in alien])]
+            text = f"it also has ids that start with {listing(alien, 4)}, unlike any {other}'s. Do those count?"
+            yield Doubt(source, text, answers)
 
     def _words_among_ids(self, source: Entry, own: pl.DataFrame, theirs: pl.DataFrame) -> Iterator[Doubt]:
         """Ask about the words that a linker leaves where it found no id. Beside a thesaurus, --unknown decides."""
@@ -267,6 +261,9 @@ class Doubts:
         elif strays.height and not source.reading.taken and (near := self._spelling.texts(source)):
             own, theirs = next(iter(near.items()))
             yield Doubt(source, f"it has the text {shorten(own)} where the gold has {shorten(theirs)}; add it again.")
+        elif "none" not in source.rules.folds and (count := self._spelling.further_rows(source)):
+            cure = "write NIL on the gold's last lines if they are blank, or give --fold none if those rows lack gold"
+            yield Doubt(source, f"its rows are the texts, and it has {count:,} more than the gold; {cure}.")
         elif strays.height and "none" not in source.rules.folds:
             wholes = strays.with_columns(whole=pl.col("id").str.extract(_PIECE_OF_A_TEXT))
             skipped = gold.join(texts, on="text", how="anti")["id"]

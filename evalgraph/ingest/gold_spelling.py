@@ -71,6 +71,14 @@ class GoldSpelling:
             return {one: str(int(one) + step) for one in own}
         return text_respellings(own, theirs)
 
+    def further_rows(self, source: Entry) -> int:
+        """Return by how few rows a source outnumbers the gold, where both number their texts. Many more are meant."""
+        if not (_is_by_row(source) and all(map(_is_by_row, self._experts))):
+            return 0
+        count = self._texts(len(self._experts)).len()
+        further = source.sizes["texts"] - count
+        return further if 0 < further <= max(1, count / 20) else 0
+
     def with_their_texts(self, source: Entry) -> tuple[pl.DataFrame, pl.DataFrame, str] | None:
         """The source's rows and its texts' fields with the experts' text ids, and what was done."""
         if not (respelt := self.texts(source)):

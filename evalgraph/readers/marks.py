@@ -32,7 +32,7 @@ _NEGATIONS = ("negated", "negation", "absent", "not", "neg", "not present")
 # These values of a negation field leave the concept counted.
 _AFFIRMATIONS = (
     *("affirmed", "affirmative", "positive", "pos", "present", "n", "f", "none", "null", "na", "nan", "-"),
-    *("possible", "conditional", "hypothetical", "associated_with_someone_else", *values.NO, *values.YES),
+    *("possible", "conditional", *values.NO, *values.YES),
 )
 # These mean the same in a field of any name.
 _REASONS = {"negated": "negated", "negation": "negated", "rejected": "rejected", "reject": "rejected"}
@@ -42,7 +42,10 @@ _DENIAL = (
     r"|irrelevant|spurious|erroneous|error|false.?positive|fp|nein|non|(very.)?unlikely|entered.in.error"
     r"|negad[oa]|negat[oa]|verneint|negiert|niée?|ausente)$"
 )
-_DENIAL_PHRASE = r"^(no|not|non)([ _-]\w+){1,3}$|(\b|_)(negated|rejected|absent|denied|ruled.out)(\b|_)"
+_DENIAL_PHRASE = (
+    r"^(no|not|non)([ _-]\w+){1,3}$|(\b|_)(negated|rejected|absent|denied|ruled.out)(\b|_)"
+    r"|^(hypothetical|family.?(history|member)|(associated.with.)?someone.else)$"
+)
 _DELETING_NAMES = ("denied", "deleted", "rejected", "removed", "excluded")
 _FLAGS = [
     {*values.NO, *values.YES, "-1", "-1.0", "ja", "nein", "oui", "non", "na", "nan"},
@@ -91,6 +94,8 @@ def _doubtful(name: str, cells: pl.Series, marks: list[str], role: str) -> list[
     is_id = names.words_of(name)[-1:] == ["id"]
     if fold(name) in ("language", "lang"):  # `no` is Norwegian.
         return []
+    if "patient" in marks and ("family" in marks or names.words_of(name)[-1:] in (["experiencer"], ["subject"])):
+        return [mark for mark in marks if mark != "patient"]
     if names.is_tally(name) and (zeros := [mark for mark in marks if mark in ("0", "0.0")]):
         return zeros
     if _is_flag(marks) and not names.is_split(name):

@@ -9,6 +9,7 @@ from evalgraph.readers.fields.model import BLOCK, PART
 from evalgraph.readers.rows import Annotations
 
 MOST_ROUNDS = 30  # With more, the rows are only in another order than by text.
+_FEWEST_TEXTS = 5  # Shuffled rows of fewer texts fall into two whole rounds by chance.
 _GROUP = ("file", "source", "repeat")
 
 
@@ -52,8 +53,20 @@ def rounds_of(found: Annotations) -> pl.Series | None:
     return pl.Series(rounds).gather(rows["is_first"].cum_sum() - 1).gather(rows["place"].arg_sort())
 
 
+def _are_lists_of_one_kind(rows: pl.DataFrame) -> bool:
+    """Return whether each round gives a text several concepts, out of one stock, and no round only goes on ranking."""
+    rows = rows.drop_nulls("concept")
+    first, later = rows.filter(round=0), rows.filter(pl.col("round") > 0)
+    are_lists = rows.group_by("round").agg(pl.len() >= 2 * pl.col("text").n_unique())["len"].all()
+    if not are_lists or rows["start"].count() or later["text"].n_unique() < _FEWEST_TEXTS:
+        return False
+    scores = first.group_by("text").agg(lowest=pl.col("score").min()).join(later, on="text")
+    goes_on = scores["score"].count() and (scores["score"] <= scores["lowest"]).all()
+    return not goes_on and 4 * later["concept"].is_in(first["concept"].implode()).sum() >= later.height
+
+
 def look_like_reruns(rows: pl.DataFrame, rounds: pl.Series) -> bool:
-    """Return whether the rounds repeat picks, and differ. Those of a table sorted by rank or by type repeat none."""
+    """Return whether the rounds repeat picks and differ, or are lists of one kind. Ranks and types are neither."""
     text = [*_GROUP, "text"]
     rows = rows.filter(pl.col("reason").is_null()).with_columns(round=rounds.filter(rows["reason"].is_null()))
     picks = rows.select(*text, "round", pick=pl.struct("concept", "start", "end").hash()).unique()
@@ -77,4 +90,5 @@ def look_like_reruns(rows: pl.DataFrame, rounds: pl.Series) -> bool:
     # A few rows that stand twice, or a run that broke off and was repeated, add nothing to the fuller answer.
     has_rivals = (texts["pooled"] > texts["most"]).any()
     most_differ = 2 * (texts["pooled"] > texts["least"]).sum() > max(count, 2)
-    return bool(is_whole and not is_shuffled and repeats_picks and (has_rivals or most_differ))
+    are_rivals = repeats_picks and (has_rivals or most_differ)
+    return bool(is_whole and not is_shuffled and (are_rivals or (has_rivals and _are_lists_of_one_kind(rows))))

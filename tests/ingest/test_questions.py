@@ -293,7 +293,7 @@ ASKED = {
         "doc_id,code,validity\nn1,A10,VALID\nn1,X90,NO_DECISION\nn1,B20,INVALID", "!=INVALID", counts=((1, 1, 3),)
     ),
     "words among ids": Case(picks() + "n1,type 2 fever\nn2,rash\n", "nil=rash"),
-    "words and ids in one cell": Case("id,code\nn1,A10; X90; mild ache\nn2,C30; rash\nn3,Y80", "nil=mild ache"),
+    "words and ids in one cell": Case("id,code\nn1,A10; X90; mild ache\nn2,C30; rash\nn3,Y80", "nil=* *"),
     "many single words among ids": Case(
         picks(row="{text},ICD:{code}") + "".join(f"n1,ache{letter}\n" for letter in "abcdef"), "keep=code=ICD:*"
     ),

@@ -14,7 +14,7 @@ from evalgraph.readers.fields.decision import Decision
 from evalgraph.readers.fields.details import choose_details, lowest_level
 from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.fields.model import BLOCK, FILE, HEADER, PART, Field, Fields, FlatView, UnfitOptionError
-from evalgraph.readers.fields.positions import by_position
+from evalgraph.readers.fields.positions import LAST, NEXT, by_position, scores_in_turn
 from evalgraph.readers.rows import Annotations, combine, complete
 from evalgraph.readers.tables.header import fold, remarks
 from evalgraph.readers.tables.ids import refuse_lost_ids, without_zeros
@@ -220,7 +220,9 @@ def _reading(decision: Decision) -> Reading:
             elif field.name == FILE and fields.is_per_text:
                 uses.append(Use(role, FILE_NAME, example, False))
             else:
-                uses.append(Use(role, field.name, example, role not in _WITHOUT_OPTION and field.name != "last"))
+                uses.append(
+                    Use(role, field.name, example, role not in _WITHOUT_OPTION and field.name not in (LAST, NEXT))
+                )
     unused = tuple(one.name for one in decision.without_role if one.sample.len())
     may_be_floats = fields.is_table or roles["concept"].holds_floats
     return Reading(
@@ -265,7 +267,9 @@ def _for_one(decision: Decision, concept: Field, text: Field) -> Decision:
     """Return the decision for one field of concepts. If each is a source, `gpt_score` is not read with `bert_code`."""
     roles, fields = decision.roles | {"concept": concept, "text": text}, decision.fields
     if decision.given.get("source") != HEADER:
-        return replace(decision, roles=roles)
+        if scores := scores_in_turn(decision, text):
+            roles["score"] = replace(scores[concept], name=NEXT) if decision.concepts[1:] else scores[concept]
+        return replace(decision, roles=roles, others=frozenset(scores.values()))
     if len(decision.concepts) < 2:
         message = f"{fields.label}: --field 'source={HEADER}' needs a --concept-column for each source."
         raise UnfitOptionError(message, "field", f"source={HEADER}")

@@ -95,7 +95,7 @@ _ASIDE_WORDS = {
 # The words that mark a field as one side's: firmly (True), or only as a hint (False) since they have other uses.
 _SIDE_WORDS = {
     ("algorithm", True): "predictions?|predicted|predict|preds?|suggestions?|suggested|ypred|yhat|^results$",
-    ("expert", True): "groundtruth|goldstandard|gold|truth|ytrue|true|gt",
+    ("expert", True): "groundtruth|goldstandard|golden|gold|truth|ytrue|true|gt",
     ("algorithm", False): "outputs?|results?|system|sys|model|auto|machine|hypothesis|hyp|extracted|detected|llm",
     ("expert", False): "references?|ref|actual|expected|targets?|correct|manual|human|curated",
 }

@@ -5,12 +5,14 @@ from itertools import pairwise
 
 import polars as pl
 
-from evalgraph.readers.fields import values
+from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.asking import ask_for_roles
 from evalgraph.readers.fields.decision import Choice, Decision
 from evalgraph.readers.fields.evidence import Fit
 from evalgraph.readers.fields.model import FILE, Field, FlatView, deepest_level
 from evalgraph.readers.tables.numbers import as_numbers
+
+LAST, NEXT = "last", "next"  # the names of scores that come from several columns, and that no option can name
 
 
 def _filled(decision: Decision) -> list[Field]:
@@ -123,7 +125,19 @@ def _score(decision: Decision) -> Field | None:
         return None
     if is_table and not ("start" in decision.roles and values.is_fractions(cells)):
         return None
-    return later[-1] if cells.equals(later[-1].values) else replace(later[-1], name="last", values=cells)
+    return later[-1] if cells.equals(later[-1].values) else replace(later[-1], name=LAST, values=cells)
+
+
+def scores_in_turn(decision: Decision, text: Field) -> dict[Field, Field]:
+    """Return the scores of each column, where concepts and scores alternate. Otherwise return none."""
+    columns = [one for one in decision.fields.all if one is not text and one not in decision.set_aside]
+    if not decision.fields.is_table or len(columns) < 4 or decision.role == "expert" or "score" in decision.given:
+        return {}
+    scores = [one for one in columns if values.is_fractions(one.sample) and (not one.path or names.is_score(one.name))]
+    found = {one: after for one, after in pairwise(columns) if after in scores and values.is_like_ids(one.sample)}
+    are_alike = len({names.is_distance(one.name) for one in scores}) == 1
+    is_turn = are_alike and len(found) == len(scores) > 1 and found.keys().isdisjoint(scores)
+    return found if is_turn and found.keys() >= set(decision.concepts) else {}
 
 
 def by_position(decision: Decision) -> list[tuple[Field, Field]]:

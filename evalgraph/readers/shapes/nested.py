@@ -347,13 +347,24 @@ class Flattener:
         value = self._by_rows(value)
         while isinstance(value, dict) and not self._is_record(value):
             inner = {key: one for key, one in value.items() if self._wraps(key, one)} if len(value) <= 30 else {}
-            if not inner:
+            if not (inner := inner or _records_beside_figures(value)):
                 return value, True
             if len(inner) > 1:
                 return inner, False
             ((key, value),) = inner.items()
             self.wrappers.append(fold(key))
         return value, False
+
+
+def _records_beside_figures(value: dict[Any, Any]) -> dict[Any, Any]:
+    """Return the one list of nested records in an object such as {"queries": […], "acc1": 0.9}, under its key."""
+    nested = {key: one for key, one in islice(value.items(), _LOOKED_AT) if isinstance(one, list | dict)}
+    if len(nested) != 1 or re.search(r"\d", str(key := next(iter(nested)))) or not isinstance(nested[key], list):
+        return {}
+    has_lists = any(
+        isinstance(inner, list) for one in nested[key][:1] if isinstance(one, dict) for inner in one.values()
+    )
+    return nested if has_lists and all(map(_is_number, (one for name, one in value.items() if name != key))) else {}
 
 
 def _is_rows(value: Any) -> bool:

@@ -16,7 +16,7 @@ _END = r"(?:[;|,\s]+|$)"
 # Each has the id and then the score. A column is read by the first that fits it.
 _IN_BRACKETS = rf"([^;|]+?)\s*[(\[]\s*(?:[A-Za-z]+ ?[:=] ?)?({_FRACTION}|[01],\d+|\d{{1,3}})\s*[)\]][;|,\s]*"
 _BARE = (
-    *(rf"([^;|,\s][^;|,]*?)\s*{mark}\s*({_FRACTION}){_END}" for mark in (r"\|", ",", "=", r":?\s", ":")),
+    *(rf"([^;|,\s][^;|,]*?)\s*{mark}\s*({_FRACTION}){_END}" for mark in (r"\|", ",", "=", r"\s[-–]\s", r":?\s", ":")),
     rf"([A-Za-z_][^\s;|,]*\d)[|, ](\d{{1,3}}){_END}",
 )
 _MOST_PROBABILITY = 1.0001  # fastText adds a little to each.

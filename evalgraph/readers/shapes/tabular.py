@@ -22,9 +22,10 @@ from evalgraph.readers.fields.model import (
     Nesting,
     owners_of,
 )
+from evalgraph.readers.shapes.default_header import below_default_header, has_default_header
 from evalgraph.readers.shapes.empty_rows import with_empty_rows
 from evalgraph.readers.shapes.wide import are_marks
-from evalgraph.readers.tables.grid import Grid, grid_of_frame, grid_of_rows
+from evalgraph.readers.tables.grid import Grid, grid_of_frame, grid_of_rows, with_whole_header
 from evalgraph.readers.tables.header import (
     HeadedGrid,
     below_header,
@@ -35,7 +36,6 @@ from evalgraph.readers.tables.header import (
 )
 from evalgraph.reading import ROW_NUMBERS
 
-_DEFAULT_NAME = re.compile(r"(V|v|X|f|_c|\.\.\.|Unnamed: |(?i:col|column|var|field|spalte)[ _]?|)(0|[1-9]\d{0,3})")
 _NUMBERED = re.compile(r"(top|rank|prediction|predicted|pred|gold|true|)([a-z]*?)(\d+)([a-z]*)")
 
 
@@ -107,25 +107,9 @@ def _stands_above_marks(rows: pl.DataFrame) -> bool:
     return 2 * sum(are_marks(column[1:]) and not are_marks(column[:1]) for column in columns) > max(2, len(columns))
 
 
-def _only_numbers_columns(rows: pl.DataFrame) -> bool:
-    """Return whether the first row is what pandas, R or Spark write for columns without names, such as `0,1`."""
-    columns = [column for column in rows.drop("line").head(200) if column[0]]
-    first = [_DEFAULT_NAME.fullmatch(column[0]) for column in columns]
-    numbers = [int(match[2]) for match in first if match]
-    prefixes = {match and match[1] for match in first}
-    if len(prefixes) > 1 or not numbers or numbers != list(range(numbers[0], numbers[0] + len(columns))):
-        return False
-    if prefixes != {""}:
-        may_be_ids = any(column[1:].str.contains(r"^[VvXf]\d+$").any() for column in columns)
-        if may_be_ids or (len(columns) == 1 and columns[0][0][0] in "vXf"):
-            return False
-        return numbers[0] <= 1 and not all(are_marks(column[1:]) for column in columns[1:] or columns)
-    # Above small numbers, it may be a matrix's header or a row of class indices.
-    return numbers[0] == 0 and any(values.share(one[1:].str.contains(r"^\d{5}|[A-Za-z]")) > 0.5 for one in columns)
-
-
 def _split_at_spaces(grid: Grid) -> Grid:
     rows = list(csv.reader(grid.cells["0"], delimiter=" ", skipinitialspace=True))
+    rows = with_whole_header(rows, "\n".join(grid.cells["0"].head(2)))
     for row, line in zip(rows, grid.cells["line"], strict=True):
         if 1 < len(row) < len(rows[0]):
             raise grid.error("a cell is missing, and spaces do not show which; part the cells with tabs.", line)
@@ -145,8 +129,8 @@ def table_of_rows(grid: Grid, options: ReadingOptions) -> HeadedGrid:
     ):
         return below_header(_split_at_spaces(grid), 0)
     names_a_column = _named_by(options.text_column) or _first_concept(options)
-    if grid.row(0)[0] and not names_a_column and _only_numbers_columns(grid.cells):
-        return HeadedGrid(grid, [], grid.cells[1:])
+    if grid.row(0)[0] and not names_a_column and (table := below_default_header(grid, options)):
+        return table
     if grid.row(0)[0] is None and all(grid.row(0)[1:]) and grid.cells["0"].null_count() == 1 < grid.cells.height:
         return below_header(grid, 0)  # pandas and R leave the index's column without a name.
     first = first_full_row(grid)
@@ -217,7 +201,7 @@ def with_common_header(tables: list[HeadedGrid]) -> list[HeadedGrid]:
     if not bare or any(table.grid.row(0) != bare[0].grid.row(0) for table in bare):
         return tables
     rows = pl.concat([bare[0].rows, *(table.rows[1:] for table in bare[1:200])])
-    if _only_numbers_columns(rows) and (len(bare) > 1 or not values.is_numbers(rows["0"])):
+    if has_default_header(rows) and (len(bare) > 1 or not values.is_numbers(rows["0"])):
         return [one if one.names else replace(one, rows=one.rows[1:]) for one in tables]
     is_header = len(bare) > 1 and looks_like_names(rows)
     return [one if one.names else below_header(one.grid, 0) for one in tables] if is_header else tables
@@ -276,9 +260,15 @@ def fields_of(label: str, format_name: str, tables: Sequence[tuple[HeadedGrid, s
         origin["text"] = pl.Series([text for _, text in tables], dtype=pl.String).gather(of_file)
     if any(table.titles for table, _ in tables):
         origin[BLOCK] = pl.concat(table.blocks() for table, _ in tables)
-    top = Nesting()
+    top, written = Nesting(), set(shown.values())
     found = [
-        Field(name or str(number), top, cells[key], (fold(name),) if fold(name) else ())
+        # pandas' header `,0,1` has another column's name where the first one's number would be.
+        Field(
+            name or "column " * (str(number) in written) + str(number),
+            top,
+            cells[key],
+            (fold(name),) * bool(fold(name)),
+        )
         for number, (key, name) in enumerate(shown.items(), 1)
     ]
     margins = cells.select(

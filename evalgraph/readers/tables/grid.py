@@ -182,6 +182,15 @@ def _cells_of_unquoted(label: str, text: str, delimiter: str) -> pl.DataFrame:
     return _tidy(label, range(1, 1 + rows.height), rows.get_columns(), trims)
 
 
+def with_whole_header(rows: list[list[str]], text: str) -> list[list[str]]:
+    """R's `write.table` quotes the rows' numbers, and has no cell for them in the header. Add an empty one."""
+    if not re.match(r'"[^\n]*"\r?\n"\d+"', text):
+        return rows
+    numbers = [row[0] if len(row) == len(rows[0]) + 1 else "" for row in rows[1:] if row]
+    is_short = all(map(str.isdecimal, numbers)) and len(set(numbers)) == len(numbers)
+    return [["", *rows[0]], *rows[1:]] if is_short else rows
+
+
 def read_delimited(file: InputFile, delimiter: str | None = None) -> Grid:
     text = file.text()
     if "\0" in text:
@@ -207,4 +216,5 @@ def read_delimited(file: InputFile, delimiter: str | None = None) -> Grid:
         raise file.error('a quote is not closed; the file may be cut off, or a " needs doubling.', fault)
     if rows and rows[0][:1] and rows[0][0].lower() == "sep=":
         rows, lines = rows[1:], lines[1:]
-    return Grid(file.label, grid_of_rows(file.label, rows, lines), delimiter=delimiter, last_line=last_line)
+    cells = grid_of_rows(file.label, with_whole_header(rows, text), lines)
+    return Grid(file.label, cells, delimiter=delimiter, last_line=last_line)
