@@ -88,7 +88,7 @@ def read_inputs(backend: Backend, job: Job) -> Request:
 def _adds_to_the_file(argument: Argument, job: Job) -> bool:
     """Return whether a command with --study needs this argument too."""
     if argument.option != PLACE:
-        return argument.option in job.flagged_options and not argument.stands_for_data
+        return argument.option in job.flagged_options
     name, value = argument.words[0].removeprefix("--"), argument.words[1]
     return name in job.flagged_options or value != job.place.get(name)
 

@@ -4,6 +4,7 @@ import csv
 import io
 import random
 import shlex
+import shutil
 from collections import Counter
 from itertools import pairwise
 from pathlib import Path
@@ -132,31 +133,29 @@ def test_a_threshold_is_chosen_on_the_other_folds(made):
     assert row["how"] == f"--threshold x={chosen[5]}"
 
 
-@pytest.mark.parametrize("ranked", [{}, {"rank_by": "f1@2", "average": "text"}], ids=str)
-def test_under_tune_on_each_how_gives_the_promised_figure_exactly(made, command, ranked):
-    _, _, store = made
-    given = [
-        "--store",
-        store,
-        "--tune-on",
-        "split=dev",
-        *(w for key, one in ranked.items() for w in (f"--{key.replace('_', '-')}", one)),
-    ]
-    before = {row["algorithm"]: row["value"] for row in rows_of(command("ranking", *given, "--format", "csv"))}
-    for row in (row for row in rows_of(command("advise", "x", *given, "--format", "csv")) if row["how"]):
-        *first, last = (shlex.split(step) for step in row["how"].split(" && "))
+@pytest.mark.parametrize(
+    "options", ["", "--rank-by f1@2 --average text", "--tune top", "--tune top --rank-by recall --threshold 0.2"]
+)
+def test_under_tune_on_each_how_gives_the_promised_figure_exactly(made, command, options):
+    shutil.copytree(made[2], "s")
+    given = ["--store", "s", "--tune-on", "split=dev", *options.split(), "--format", "csv"]
+
+    def figure(name, *line):
+        return next(float(row["value"]) for row in rows_of(command(*line)) if row["algorithm"] == name)
+
+    before = figure("x", "ranking", *given)
+    for row in (row for row in rows_of(command("advise", "x", *given)) if row["how"]):
+        *first, last = (shlex.split(step, comments=True) for step in row["how"].split(" && "))
         for step in first:
             command(*step[1:])
         if "combine" in last:
             command(*last[1:])
-            study = Workspace.memory()
-            study.add_expert({text: own for n, (text, own) in enumerate(made[0].items()) if n % 2 == 0}, name="e")
-            study.add_algorithm(last[last.index("-o") + 1])
-            after = study.evaluate().ranking(**ranked)["value"].item()
+            command("add", "algorithm", last[last.index("-o") + 1], "--name", "new", "--store", "s")
+            after = figure("new", "ranking", *given)
+            command("remove", "new", "--store", "s")
         else:
-            ranking = rows_of(command(*(last[1:] if first else ["ranking", *given, *last]), "--format", "csv"))
-            (after,) = (float(one["value"]) for one in ranking if one["algorithm"] == "x")
-        assert (float(row["before"]), float(row["after"])) == pytest.approx((float(before["x"]), after)), row
+            after = figure("x", *([*last[1:], "--format", "csv"] if first else ["ranking", *given, *last]))
+        assert (float(row["before"]), float(row["after"])) == pytest.approx((before, after)), row
 
 
 def test_a_how_takes_the_place_of_a_cut_that_the_command_has(made, command):

@@ -44,6 +44,8 @@ def _material(scored: ScoredStudy) -> Material:
         scored.arrays.with_judgements,
         scored.concepts.are_picks,
         not scored.why_not_combined,
+        protocol.tune,
+        _material(scored.tuning) if scored.tuning else None,
     )
 
 
@@ -70,8 +72,7 @@ class Advice:
     def changes(self) -> list[Change]:
         if self.obstacle:
             raise InputError(self.obstacle)
-        tuning = _material(self._scored.tuning) if self._scored.tuning else None
-        return changes_of(_material(self._scored), self.algorithm, self.measure, self._comparison.seed, tuning)
+        return changes_of(_material(self._scored), self.algorithm, self.measure, self._comparison.seed)
 
     @property
     def best(self) -> Change | None:

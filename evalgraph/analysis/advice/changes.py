@@ -48,11 +48,9 @@ def _paired(before: list[Estimate], after: list[Estimate]) -> Repeated:
     return Repeated.of(replace(new, value=float(new.value - (old.value - usual))) for old, new in pairs)
 
 
-def changes_of(
-    scored_on: Material, algorithm: str, measure: Measure, seed: int, tuned_on: Material | None = None
-) -> list[Change]:
-    """Choose on the texts of `tuned_on`, or else for each fold on the other folds."""
-    texts = scored_on.gold.text_count
+def changes_of(scored_on: Material, algorithm: str, measure: Measure, seed: int) -> list[Change]:
+    """Choose on the texts of --tune-on, or else for each fold on the other folds."""
+    texts, tuned_on = scored_on.gold.text_count, scored_on.development
     # A measure such as cv_f1 makes a cut of its own, which is scored but cannot be searched through.
     plain = measure.name.removeprefix("cv_").removeprefix("top_") if measure.declared.cut else measure.name
     chosen_by = measure_named(plain, measure.average, scored_on.gold.rules)

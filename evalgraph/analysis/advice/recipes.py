@@ -9,6 +9,7 @@ import numpy as np
 
 from evalgraph.measures.arrays import Gold, Run
 from evalgraph.measures.combining import Picks, most_specific, votes, weighted_sum
+from evalgraph.measures.cutoffs import tuned_cut
 from evalgraph.protocol import Cut
 from evalgraph.scoring.repeats import Repeats
 
@@ -50,6 +51,8 @@ class Material:
     with_judgements: Callable[[Run], Run] = lambda run: run
     has_picks: bool = True  # A list excludes the picks themselves, so it cannot be made from what stands in for them.
     can_be_combined: bool = True  # It is not if the protocol would change some of what `combine` writes.
+    tuned_for_new: str | None = None  # the kind of cut that --tune-on would choose for one more algorithm
+    development: "Material | None" = None  # the same on the texts of --tune-on, unless it is on those itself
 
     def picks(self, run: str, recipe: Recipe) -> Picks:
         picks = _without(Picks(*self.uncut[run].links, self.uncut[run].score), recipe.excluded)
@@ -76,11 +79,21 @@ class Material:
 
         return combined
 
-    def _of_members(self, recipe: Recipe) -> Picks:
+    def _untuned_combination(self, recipe: Recipe) -> Picks:
         picks = cut_at(self._combination(recipe.members, recipe.weights, recipe.excluded), Cut(recipe.threshold))
         hierarchy = self.gold.hierarchy() if recipe.is_specific else None
         general = self.general if recipe.weights else Cut(top=self.general.top)  # A threshold is not about votes.
         return cut_at(most_specific(picks, hierarchy) if hierarchy else picks, general)
+
+    def _of_members(self, recipe: Recipe) -> Picks:
+        """The file of `combine` is one more algorithm, so --tune-on gives it a cut of its own."""
+        picks = self._untuned_combination(recipe)
+        if not self.tuned_for_new:
+            return picks
+        development = self.development or self
+        own = development._untuned_combination(recipe) if self.development else picks
+        at = tuned_cut(development._as_run(own), self.tuned_for_new)
+        return picks if math.isnan(at) else cut_at(picks, Cut(top=int(at)) if self.tuned_for_new == "top" else Cut(at))
 
     def _as_run(self, picks: Picks) -> Run:
         text, span = self.gold.matching.text_and_span(picks.place)
