@@ -14,6 +14,7 @@ from evalgraph.ids.numbering import Numbering
 from evalgraph.ids.prose import possible_ids, terms_in
 from evalgraph.ids.references import without_references
 from evalgraph.ids.thesaurus import Thesaurus
+from evalgraph.markers import LIKELY_MARKERS, NIL_MARKERS, SURE_MARKERS
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.rdf.iris import (
     CONCEPT_BASE,
@@ -26,14 +27,6 @@ from evalgraph.rdf.iris import (
     without_brackets,
 )
 
-NIL_MARKERS = ("-1", "NIL", "<NIL>", "<NO_MAPPING>", "sssom:NoTermFound")
-# Corpora and tools write these for "no concept". In a source of labels, they may be real labels.
-LIKELY_MARKERS = (
-    r"(?i)^<?(NIL[-_:]\w+|none|null|nan|#?n/?a|unk|unknown|cui-?less|un(mapped|linked|linkable)|underspecified|-+|\?"
-    r"|no[-_ ]?(match|code|dx|pcs|concept|label|entity|link)"
-    r"|(\w+[-_ ])?not[-_ ]?(found|present|applicable|available))>?$"
-)
-_SURE_MARKERS = r"(?i)^<?(NIL[-_:]?\d+|--nme--|http://aksw\.org/(notInWiki|unknown_entity)/.*)>?$"
 # What some taggers add to an id, to say how they found it (CHEBI:15377_SYNONYM), or a MeSH qualifier.
 SUFFIX = r"(\d)(?:[ _#@/:-][A-Za-z]{2,}|/Q\d{6,})$"
 # An id after its label and a colon. Alone it looks like any CURIE, so the thesaurus or the gold must confirm it.
@@ -67,6 +60,13 @@ _OTHER_LIST = re.compile(r"(?:c\(|[\[{])(.*)[)\]}]", re.DOTALL)
 _MARKED_ID = re.compile(r"(?:[*`']+|https?://[^\s|]*[A-Za-z]\|(?!http))([^\s*`'|]+)[*`']*")
 _ITEM = re.compile(r"(?:\d{1,2}[.)]|[-•*]) +(?P<id>[A-Za-z]\S*\d|\d{3}\S*\d|\d{3})(?:[\s,;]+|$)")  # `1. C01` or `- C01`
 _ITEMISED = re.compile(f"(?>{_ITEM.pattern})+")
+# A model's `Codes: I10, E11.9.` Other words before the ids, such as `Ruled out:`, may change their meaning.
+_CODE = r"(?:[A-Za-z]+[:_]?\d\d+|\d{3,})(?:\.\w+)?"
+_IDS_IN_A_SENTENCE = re.compile(
+    r"(?i:(?:(?:the|final|assigned|predicted|relevant|diagnosis|icd\S*|hpo|mesh) )*"
+    r"(?:codes?|concepts?|ids?|labels?|terms?|answer|output)(?: are| is)?: +)?"
+    rf"(?P<ids>{_CODE}(?:(?:[,;] *|,? and ){_CODE})*)\.?"
+)
 _SNOMED_TERM = re.compile(r"\d{6,}\s*\|[^|]*[A-Za-z][^|]*\|")
 _CODE_FENCE = re.compile(r"```(?:\w*\n)?(.*)```", re.DOTALL)  # as language models put around an answer
 
@@ -207,7 +207,7 @@ class Resolver:
     def _sure_id(self, written: str) -> bool:
         if self._thesaurus:
             return bool(self._thesaurus.lookup.ids.find(written))
-        return re.fullmatch(r"[A-Z]{0,4}\d{4,}X?", written) is not None
+        return re.fullmatch(r"[A-Z]{0,4}\d{4,}X?|[A-Z]\d\d(\.\d+)?|\d{3}\.\d\d?", written) is not None
 
     def _parts(self, cell: str) -> list[str] | None:
         """The cell split at the first separator that leaves ids, or None if it is one thing."""
@@ -221,6 +221,8 @@ class Resolver:
             return [marked[1]]
         if _ITEMISED.fullmatch(cell):
             return [item["id"] for item in _ITEM.finditer(cell)]
+        if (listed := _IDS_IN_A_SENTENCE.fullmatch(cell)) and listed["ids"] != cell:
+            return [listed["ids"]]
         if cell.startswith("__label__"):  # fastText
             return [part.strip() for part in cell.split("__label__") if part.strip()]
         if listed := _PYTHON_LIST.fullmatch(cell) or _SET_OR_TUPLE.fullmatch(cell):
@@ -228,7 +230,7 @@ class Resolver:
             return [item for item in ("".join(groups).strip() for groups in items) if item]
         if listed := _OTHER_LIST.fullmatch(cell):
             items = [re.sub(r"""^(np\.str_\()?['"]|['"]\)?$""", "", one.strip()) for one in listed[1].split(",")]
-            if all(map(self._is_id, items)):
+            if all(self._is_id(one) or re.match(LIKELY_MARKERS, one) for one in items):
                 return items
         for separator in () if self._rules.separator else _SEPARATORS:
             # A separator inside brackets belongs to a label or an IRI.
@@ -287,7 +289,8 @@ class Resolver:
             return self._by_its_label(*both)
         if (found := self._whole(cell)) and (found[1] or not self._has_nil_part(cell)):
             return [found]
-        if CLOSING_TAG.search(cell):  # This is a model's answer in tags, and no IRI in angle brackets.
+        # Neither a model's answer in tags nor pandas' <NA> is an IRI in angle brackets.
+        if CLOSING_TAG.search(cell) or (cell[:1] == "<" and re.match(LIKELY_MARKERS, cell)):
             return [(cell, CONCEPT_BASE + quote(cell, safe=""), "unknown" if self._thesaurus else "known")]
         if (plain := without_references(cell).strip()) not in ("", cell):  # The `;` of `&amp;` separates nothing.
             cell = plain
@@ -384,7 +387,7 @@ class Resolver:
         is_outside = ids["status"].is_in(OUTSIDE if self._thesaurus else ["known"])
         if "" in self._rules.nil or not is_outside.any():
             return ids
-        is_sure, is_likely = (is_outside & ids["written"].str.contains(one) for one in (_SURE_MARKERS, LIKELY_MARKERS))
+        is_sure, is_likely = (is_outside & ids["written"].str.contains(one) for one in (SURE_MARKERS, LIKELY_MARKERS))
         if not (is_marker := is_sure | is_likely).any():
             return ids
         others = ids["written"].filter(~is_marker & (ids["status"] != "nil"))

@@ -45,7 +45,7 @@ class Spellings:
     def parts(self) -> pl.DataFrame:
         table, written = pl.DataFrame({"iri": self.iris, "id": shown_concepts(self.iris)}), pl.col("id")
         prefix = pl.coalesce(
-            written.str.extract(PREFIX), written.str.extract(r"^([A-Za-z]{2,}_)[A-Z]?\d+$"), pl.lit("")
+            written.str.extract(PREFIX), written.str.extract(r"^([A-Za-z]{2,}[_/])[A-Z]?\d+$"), pl.lit("")
         )
         table = table.with_columns(prefix=prefix)
         return table.with_columns(code=_decoded(table["id"].str.strip_prefix(table["prefix"])))

@@ -12,13 +12,14 @@ import polars as pl
 
 from evalgraph.feedback import listing, note, plural, shorten, warn
 from evalgraph.ids.prose import SENTENCE
-from evalgraph.ids.resolve import LIKELY_MARKERS, OUTSIDE, SUFFIX
+from evalgraph.ids.resolve import OUTSIDE, SUFFIX
 from evalgraph.ids.vocabularies import alien_starts
 from evalgraph.ingest.audit import Audit
 from evalgraph.ingest.gold_spelling import GoldSpelling
 from evalgraph.ingest.resolution import Resolution
 from evalgraph.ingest.shifts import shift_between, shift_from_words
 from evalgraph.ingest.token_alignment import differing_text
+from evalgraph.markers import LIKELY_MARKERS
 from evalgraph.protocol import Protocol
 from evalgraph.questions import Answer
 from evalgraph.rdf.iris import PREFIX, shown_concept
@@ -32,6 +33,7 @@ _PIECE_OF_A_TEXT = (
 )
 _FAILURE = r"(?i)^\W*((\w+[-_ ])?error|fail(ed|ure)|time(d[-_ ]?)?out|skipped|refused)\W*$"
 _NUMBER = r"^-?(\d{1,3}|\d*\.\d+)(e-\d+)?[%.)]?$"  # A longer whole number is neither a score nor a rank.
+_DENYING_REMARK = r"(?i)([(\[]|- )(negated|negative|absent|denied|rejected|excluded|ruled out|not present|no)([)\]]|$)"
 _NUMBERED_ID = r"^\S*\d\S*$"
 
 
@@ -135,7 +137,7 @@ class Doubts:
             yield from list(self._numbers_beside_ids(source, own, theirs)) or self._other_vocabularies(
                 source, own, theirs
             )
-            yield from self._words_among_ids(source, own, theirs)
+            yield from list(self._ids_among_words(source, own, theirs)) or self._words_among_ids(source, own, theirs)
 
     @cached_property
     def _algorithms_ids(self) -> pl.DataFrame:
@@ -180,6 +182,18 @@ class Doubts:
             text = f"it also has words, such as {shorten(words[0])}, where the experts have only ids. Do those count?"
             yield Doubt(source, text, [Answer.of("yes, as false alarms", fold="none"), without])
 
+    def _ids_among_words(self, source: Entry, own: pl.DataFrame, theirs: pl.DataFrame) -> Iterator[Doubt]:
+        """Stop where a cell hides one of the gold's ids. Beside a thesaurus, the question about prose does that."""
+        is_decided = self._study.catalog.thesaurus or "none" in self._spelling.rules(source).folds
+        phrases = own["written"].filter(own["written"].str.contains(r"\d.*\s|\s.*\d"))
+        if is_decided or phrases.is_empty() or not theirs["written"].str.contains(_NUMBERED_ID).all():
+            return
+        ids = theirs["written"].filter(theirs["written"].str.contains(r"\d\d")).implode()
+        hidden = phrases.str.extract_all(r"\w([\w.:-]*\w)?").list.eval(pl.element().is_in(ids)).list.any()
+        if hidden.any():
+            cure = "correct it, add a thesaurus and give --prose, or give --fold none if it is a false alarm"
+            yield Doubt(source, f"{shorten(phrases.filter(hidden)[0], 60)} has an id among other words; {cure}.")
+
     def _numbers_beside_ids(self, source: Entry, own: pl.DataFrame, theirs: pl.DataFrame) -> Iterator[Doubt]:
         """Stop where scores or ranks in a form that is not known would count as concepts."""
         if own["cell"].equals(own["written"]):
@@ -215,6 +229,16 @@ class Doubts:
                     answers = [Answer.of("yes", separator=sign), _AS_WRITTEN]
                     yield Doubt(source, f"is {shorten(cell)} several concepts?", answers)
                     return
+
+    def _denied_ids(self, source: Entry) -> Iterator[Doubt]:
+        """Ask about `R50.9 (negated)`, where the remark would pass for the id's label."""
+        ids = self._ids(source)
+        cells = ids["cell"].filter(ids["cell"] != ids["written"])
+        remarks = cells.str.extract_all(_DENYING_REMARK).explode(empty_as_null=False).unique().sort()
+        patterns = [f"*{one}" for one in remarks if f"*{one}".casefold() not in map(str.casefold, source.rules.nil)]
+        if patterns and not ("none" in source.rules.folds or source.rules.prose):
+            answers = [Answer.of("no", nil=patterns), Answer.of("yes", fold="none")]
+            yield Doubt(source, f"it has ids with {listing(remarks, 3)} after them. Do those count?", answers)
 
     def _prose(self, source: Entry) -> Iterator[Doubt]:
         cure = "add a thesaurus, which may be a plain list of the labels"
@@ -341,9 +365,8 @@ class Doubts:
         """Spans matter only above the text's level, and spans alone can be scored whatever their concepts."""
         found, level = list[Doubt](), self._protocol.level
         for source in sources:
-            checks = [self._against_thesaurus, self._against_gold, self._odd_cells, self._contradicted] * (
-                level.has_concepts
-            )
+            checks = [self._against_thesaurus, self._odd_cells, self._against_gold, self._denied_ids]
+            checks = [*checks, self._contradicted] * level.has_concepts
             checks += [self._other_types, *[self._shifted, self._beside_tokens] * (level.has_spans)]
             # On other texts than the gold's, nothing else is worth asking.
             astray = list(self._other_texts(source)) if self._experts and source.role == "algorithm" else []

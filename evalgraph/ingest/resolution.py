@@ -11,11 +11,12 @@ import polars as pl
 from evalgraph.feedback import listing, shorten
 from evalgraph.ids.decimals import float_like
 from evalgraph.ids.labels import contradictions
-from evalgraph.ids.resolve import LIKELY_MARKERS, NIL_MARKERS, IdRules, Resolver
+from evalgraph.ids.resolve import IdRules, Resolver
 from evalgraph.ids.thesaurus import Thesaurus
 from evalgraph.ids.wordy import wordy_answers
 from evalgraph.ingest.annotations import digest, merge_and_rank
 from evalgraph.ingest.mentions import mention_tables
+from evalgraph.markers import LIKELY_MARKERS, NIL_MARKERS
 from evalgraph.rdf.iris import shown_concept
 from evalgraph.store.calls import CALL_SIZES, calls
 from evalgraph.store.catalog import Entry

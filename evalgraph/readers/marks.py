@@ -40,10 +40,11 @@ _DENIAL = (
     r"^(no|not|false|neg|negative|absent|absence|denie[ds]|denial|declined?|ruled.?out|refuted|exclude[d]?|deleted?"
     r"|removed?|discard(ed)?|dropp?(ed)?|ignored?|dismissed|withdrawn|retracted|cancell?ed|incorrect|wrong|invalid"
     r"|irrelevant|spurious|erroneous|error|false.?positive|fp|nein|non|(very.)?unlikely|entered.in.error"
-    r"|negad[oa]|negat[oa]|verneint|negiert|niée?|ausente)$"
+    r"|un(supported|confirmed|substantiated)|hallucinat(ed|ion)|disagreed?|disputed|false.?negative|fn|missed"
+    r"|negad[oa]|negat[oa]|verneint|negiert|ausgeschlossen|niée?|ausente)[.!]?$"
 )
 _DENIAL_PHRASE = (
-    r"^(no|not|non)([ _-]\w+){1,3}$|(\b|_)(negated|rejected|absent|denied|ruled.out)(\b|_)"
+    r"^(no|not|non)([ _-]\w+){1,3}\.?$|^no[,.:;] |(\b|_)(negated|rejected|absent|denied|ruled.out)(\b|_)"
     r"|^(hypothetical|family.?(history|member)|(associated.with.)?someone.else)$"
 )
 _DELETING_NAMES = ("denied", "deleted", "rejected", "removed", "excluded")
@@ -92,10 +93,12 @@ def negates(name: str, mark: str) -> bool:
 def _doubtful(name: str, cells: pl.Series, marks: list[str], role: str) -> list[str]:
     """Return the marks that may mean that a row does not count, in a field that is not about negation."""
     is_id = names.words_of(name)[-1:] == ["id"]
+    is_of_people = "family" in marks or names.words_of(name)[-1:] in (["experiencer"], ["subject"])
     if fold(name) in ("language", "lang"):  # `no` is Norwegian.
         return []
-    if "patient" in marks and ("family" in marks or names.words_of(name)[-1:] in (["experiencer"], ["subject"])):
-        return [mark for mark in marks if mark != "patient"]
+    # Beside the patient there are other people, and beside the equivalences of an alignment other relations.
+    if usual := "=" if "=" in marks else "patient" * ("patient" in marks and is_of_people):
+        return [mark for mark in marks if mark != usual]
     if names.is_tally(name) and (zeros := [mark for mark in marks if mark in ("0", "0.0")]):
         return zeros
     if _is_flag(marks) and not names.is_split(name):
@@ -108,6 +111,7 @@ def _doubtful(name: str, cells: pl.Series, marks: list[str], role: str) -> list[
     is_scale = len(marks) <= 6 and set(marks) <= set("012345") and not (names.is_aside(name) or is_id)
     is_grade = role == "expert" and (is_scale or fold(name) in names.ROLE_NAMES["grade"])
     pattern = _DENIAL + f"|{_DENIAL_PHRASE}" * (not names.is_aside(name)) + r"|^0(\.0)?$" * is_grade
+    pattern += "|^family$" * (not {"present", "affirmed"}.isdisjoint(marks))
     found = pl.Series(marks, dtype=pl.String)
     return found.filter(found.str.contains(pattern)).to_list()
 
@@ -186,6 +190,11 @@ def _may_name_sources(name: str, cells: pl.Series, rows: pl.DataFrame, role: str
         return role == "algorithm" and last in ("model", "modelname")
     picks = rows.select("text", "concept", "start", mark=cells).unique()
     has_twins = picks.select("text", "concept", "start").is_duplicated().any()
+    is_setting = not (
+        names.is_known(last) or names.is_in_a_text(name) or names.is_attempt(name) or rows["start"].count()
+    )
+    if is_setting and values.sorts_into_runs(cells, texts, rows["concept"]):
+        return True
     if is_named:  # Curators who never mark the same mention have split the work on one gold standard.
         return role == "algorithm" or has_twins or not rows["start"].count()
     are_keys = (reading.field("concept") or "").startswith(f"{name}.")  # They carry the name of their mapping.
@@ -281,6 +290,7 @@ def with_marks(found: Annotations, options: ReadingOptions, role: str, label: st
     reading = replace(reading, unused=tuple(name for name in reading.unused if fold(name) not in said))
     concepts, reasons = found.rows["concept"], []
     is_tagged = (concepts != "[]").fill_null(False) if concepts.count() else found.rows["start"].is_not_null()
+    is_tagged &= found.rows["reason"].is_null()  # The format has already ruled the others out.
     rows = found.rows.filter(is_tagged) if unread or options.field else found.rows
     for name in [*filter(None, [given.get("negation")]), *unread]:
         whole = cells_of(found, label, name, "field", f"negation={name}")

@@ -22,6 +22,7 @@ from evalgraph.readers.rounds import look_like_reruns, rounds_of
 from evalgraph.readers.rows import TEXT_OF_A_RUN, Annotations, with_differing_concepts
 from evalgraph.readers.splits import answers_about_other_texts
 from evalgraph.readers.tables.header import fold
+from evalgraph.readers.tables.numbers import as_numbers
 from evalgraph.reading import Use
 
 ANSWER = "#answer"  # For --keep, its value is one of _CHOICES. For --field, it is the round.
@@ -35,10 +36,20 @@ def _in_natural_order(labels: pl.Series) -> list[str]:
     return sorted(labels.drop_nulls().unique(), key=lambda label: re.sub(r"\d+", lambda n: n[0].zfill(20), label))
 
 
+def _attempts(found: Annotations) -> pl.Series | None:
+    """Return the order of a field such as `attempt`, if a text has several."""
+    for cells in (one for one in found.more if names.is_attempt(one.name) and one.dtype == pl.String):
+        if values.is_numbers(cells) and values.varies_within(found.rows["text"], cells):
+            return as_numbers(cells).rank("dense").fill_null(0).cast(pl.Int64)
+    return None
+
+
 def _answer_numbers(found: Annotations) -> pl.Series | None:
     """Number each row's answer, in the order of the files and of their parts. Return None if all rows are one."""
     files, parts = found.rows["file"], None
-    if PART in found.more.columns:
+    if (attempts := _attempts(found)) is not None:
+        parts = attempts
+    elif PART in found.more.columns:
         parts = found.more[PART].fill_null(0)
     elif (rounds := rounds_of(found)) is not None:
         parts = rounds if BLOCK in found.more.columns or look_like_reruns(found.rows, rounds) else None
@@ -54,9 +65,10 @@ def _differing_answers(found: Annotations, answers: pl.Series) -> pl.DataFrame:
     rows = rows.filter(pl.col("reason").is_null()).drop_nulls("concept")
     if rows.n_unique([*TEXT_OF_A_RUN, "answer"]) == rows.n_unique(TEXT_OF_A_RUN):
         return rows.clear()
-    rows = rows.sort("source", "repeat", "answer", "line", maintain_order=True)
-    rows = rows.with_columns(stretch=pl.struct(TEXT_OF_A_RUN).rle_id())
-    rows = rows.filter(pl.col("stretch").n_unique().over(TEXT_OF_A_RUN) > 1)
+    if _attempts(found) is None:
+        rows = rows.sort("source", "repeat", "answer", "line", maintain_order=True)
+        rows = rows.with_columns(stretch=pl.struct(TEXT_OF_A_RUN).rle_id())
+        rows = rows.filter(pl.col("stretch").n_unique().over(TEXT_OF_A_RUN) > 1)
     return with_differing_concepts(rows, "answer", "file")
 
 

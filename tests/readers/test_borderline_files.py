@@ -61,6 +61,31 @@ def in_stages(*stages):
     return table(HEADER, *((text, code) for cut in stages for text, own in by_text(PICKS).items() for code in own[cut]))
 
 
+def with_empty_text(cell):
+    return table(HEADER, *PICKS[8:], ("doc0", f'"{cell}"'))
+
+
+def in_two_runs(field, first, second):
+    return table((*HEADER, field), *sorted([*((*one, first) for one in PICKS), *((*one, second) for one in RERUN)]))
+
+
+def drawn(rule, bar):
+    header, *rows = (f"{bar} {text} | {code} {bar}\n" for text, code in [HEADER, *GOLD])
+    return rule * rule.startswith("+") + header + rule + "".join(rows) + rule * rule.startswith("+")
+
+
+def padded(filler):
+    """The first column has the fewest runs of equal codes, and the last is mostly padding."""
+    rows = (
+        (text, CODES[0], codes[0], codes[1] if text == "doc3" else filler) for text, codes in by_text(PICKS).items()
+    )
+    return table(("doc_id", "first", "second", "third"), *rows)
+
+
+RERUN = sorted(PICKS[::2] + OTHERS[::2])
+ATTEMPTS = [(text, n, f'"{";".join(by_text(run)[text])}"') for text in TEXTS for n, run in enumerate((RERUN, PICKS), 1)]
+PADDED = [(text, code) for text, own in by_text(PICKS).items() for code in (CODES[0], *own[: 1 + (text == "doc3")])]
+NOTHING = ("set()", "character(0)", r"\N", "{NULL}", "[nan]", "<NA>", "(null)", ".", "No codes found.", "None.")
 LAST_PICKS = [(text, codes[-1]) for text, codes in by_text(PICKS).items()]
 TURNS = [(text, *in_turn(codes[-2:])) for text, codes in by_text(PICKS).items()]
 FHIR = [(text, one) for text, code in PICKS for one in (f"http://e.org/sct|{code[1:]}", f"http://e.org/mesh|{code}")]
@@ -69,7 +94,7 @@ FHIR = [(text, one) for text, code in PICKS for one in (f"http://e.org/sct|{code
 CASES = {
     **{
         f"the header {header}, twice": ({"g": table([header], *GOLD[:48], [header], *GOLD[48:])}, due(PICKS), None)
-        for header in ("0,1", "1,2", "C1,C2", "F1,F2", "Var1,Var2")
+        for header in ("0,1", "1,2", "C1,C2", "F1,F2", "Var1,Var2", "f0_,f1_")
     },
     "0,1 as the header of class indices": (
         {"g": table(HEADER, *as_indices(GOLD)), "x": table((0, 1), *as_indices(PICKS))},
@@ -104,6 +129,34 @@ CASES = {
     "a family's history": ({"x": marked("context", "current", "family history")}, due(PICKS), "keep="),
     "a possible finding": ({"x": marked("assertion", "present", "possible")}, due(PICKS + MISSED), None),
     "a taxon's rank": ({"x": marked("level", "genus", "family")}, due(PICKS + MISSED), None),
+    "a verdict as a sentence": ({"x": marked("verdict", "Yes.", "No.")}, due(PICKS), "keep="),
+    "an unsupported finding": ({"x": marked("verdict", "supported", "unsupported")}, due(PICKS), "keep="),
+    "an alignment's relations": ({"x": marked("relation", "=", "<")}, due(PICKS), "keep="),
+    "a denial after the id": (
+        {"x": table(HEADER, *sorted([*PICKS, *((text, f"{code} (Negated)") for text, code in MISSED)]))},
+        due(PICKS),
+        "nil=",
+    ),
+    **{f"{cell} for no concept": ({"x": with_empty_text(cell)}, due(PICKS[8:]), None) for cell in NOTHING},
+    **{
+        f"runs that differ in {field}": ({"x": in_two_runs(field, *own)}, sorted(due(PICKS) + due(RERUN)), "source=")
+        for field, *own in (("model_version", "v1", "v2"), ("n_shots", 0, 5), ("temperature", 0.0, 0.7))
+    },
+    "picks that come again on a second page": ({"x": in_two_runs("page", 1, 2)}, due(PICKS + RERUN), None),
+    "a second attempt": ({"x": table(("doc_id", "attempt", "codes"), *ATTEMPTS)}, due(PICKS), "#answer=last"),
+    **{
+        f"a table drawn with {rule}": ({"g": drawn(rule + "\n", bar)}, due(PICKS), None)
+        for rule, bar in (("+---+---+", "|"), ("|:--|--:|", "|"), ("-----+-----", ""))
+    },
+    "columns padded with NA": ({"x": padded("NA")}, due(PADDED), "=second --for x.csv:concept_column=third"),
+    "the first of those columns ranks first": (
+        {"x": padded("NULL")},
+        due([(text, CODES[0]) for text in TEXTS]),
+        "=second --for x.csv:concept_column=third",
+        "--top=1",
+    ),
+    "a prefix with a slash": ({"x": table(HEADER, *((t, f"MSH/{code}") for t, code in PICKS))}, due(PICKS), None),
+    "a lead-in and a full stop": ({"x": in_cells(lambda codes: f"Codes: {', '.join(codes)}.")}, due(PICKS), None),
     "numbered ids in a cell": (
         {"x": in_cells(lambda codes: " ".join(f"{place}. {code}" for place, code in enumerate(codes, 1)))},
         due(PICKS),
@@ -166,3 +219,15 @@ def test_blank_last_lines_of_numbered_gold_are_not_passed_over_in_silence(write)
         counts("C1\nC5\n\n")
     assert counts("C1\nC5\nNIL\n") == [(1, 2, 1)]
     assert counts("C1\nC5\n", fold="none") == [(1, 1, 1)]
+
+
+def test_a_short_code_is_read_beside_its_label_but_not_among_other_words():
+    def counts(cell):
+        study = Workspace.memory()
+        study.add_expert({"d1": ["I10", "E11.9"]}, name="gold")
+        study.add_algorithm({"d1": ["I10", cell]}, name="x")
+        return study.evaluate().counts().select("tp", "fp", "fn").rows()
+
+    assert counts("E11.9 (Type 2 diabetes)") == counts("E11.9 - Diabetes") == [(2, 0, 0)]
+    with pytest.raises(InputError, match="an id among other words"), pytest.warns(match="among other words"):
+        counts("Ruled out: E11.9")

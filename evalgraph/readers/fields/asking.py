@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from evalgraph.questions import Answer, ask
-from evalgraph.readers.fields import values
+from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import Choice, Decision
 from evalgraph.readers.fields.model import FILE, HEADER, ROW, Field
 
@@ -15,7 +15,9 @@ def _share_concepts(first: Field, second: Field) -> bool:
         set(one.sample.str.extract_all(r"[^;|,\s][^;|,]*").explode(empty_as_null=False)) for one in (first, second)
     )
     are_words = not (values.is_numbers(first.sample) or values.is_numbers(second.sample))
-    return values.may_be_one_list(first.sample, second.sample) or (are_words and 5 * len(ours & theirs) > len(ours))
+    are_numbered = bool(first.path and second.path) and names.are_numbered_alike(first.name, second.name)
+    are_alike = values.may_be_one_list(first.sample, second.sample)
+    return are_numbered or are_alike or (are_words and 5 * len(ours & theirs) > len(ours))
 
 
 def ask_for_roles(decision: Decision, texts_of: dict[Field, Choice], is_concept_plain: bool) -> None:
@@ -34,7 +36,8 @@ def ask_for_roles(decision: Decision, texts_of: dict[Field, Choice], is_concept_
     pairs = [(text, one) for one in concepts for text in texts_of[one].fields]
     pairs = [(text, one) for text, one in pairs if one is not likeliest or text.name not in meanings]
     is_text_plain = all(texts.is_plain for texts in texts_of.values())
-    alike = [one.name for one in concepts if not is_concept_plain and _share_concepts(concepts[0], one)]
+    in_order = sorted(concepts, key=decision.fields.all.index)  # Their order ranks a row's concepts.
+    alike = [one.name for one in in_order if not is_concept_plain and _share_concepts(concepts[0], one)]
     is_open = len(alike) > 1 and "source" not in decision.given
     as_sources = [Answer.of(f"each is an {decision.role}", concept_column=alike, field=f"source={HEADER}")] * is_open
     if not (is_text_plain or is_concept_plain) and len(pairs) <= _MOST_PAIRS:
@@ -44,7 +47,7 @@ def ask_for_roles(decision: Decision, texts_of: dict[Field, Choice], is_concept_
         answers += (replace(one, settings=(("text_column", likeliest.name), *one.settings)) for one in as_sources)
         return ask(f"which {noun}s are the text and the concept?", answers, is_about_ids=True)
     if not is_concept_plain:
-        alike = [one.name for one in concepts] if len(concepts) == 2 and any(one.is_key for one in concepts) else alike
+        alike = [one.name for one in in_order] if len(concepts) == 2 and any(one.is_key for one in concepts) else alike
         together = [Answer.of("all of these count", concept_column=alike)] * (len(alike) > 1)
         answers = [answer(concept_column=one) for one in concepts]
         ask(f"which {noun} is the concept?", answers + together + as_sources, is_about_ids=True)

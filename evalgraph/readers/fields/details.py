@@ -179,6 +179,8 @@ class _Details:
             rivals = [one for one in others if one in self.decision.unread and values.is_fractions(one.sample)]
             rivals = [one for one in rivals if self._could_be_scores(one) and not names.is_aside(one.name)]
             rivals = [one for one in rivals if not names.is_id(one.name)]  # 428.1 may be a code, and 17,42 two ids.
+            picks = self.view[self.text], self.view[self.concept]
+            rivals = [one for one in rivals if not values.sorts_into_runs(self.view[one], *picks)]  # a temperature
             answers = [Answer.of(values.examples(one.sample), score_column=one.name) for one in rivals]
             answers += (
                 Answer.of("a lower one is better", score_column=one.name, lower_is_better=True) for one in rivals

@@ -90,6 +90,7 @@ _ASIDE_WORDS = {
     *("page", "line", "sentence", "sent", "token", "tokens", "paragraph", "section", "index", "idx", "count"),
     *("chunk", "passage", "segment", "shard", "gpu"),
     *("version", "hash", "uuid", "language", "lang", "tui", "semtype", "semtypes", "notation", "latency"),
+    *("row", "rowid", "length", "attempt", "attempts", "retry", "retries"),
 }
 
 # The words that mark a field as one side's: firmly (True), or only as a hint (False) since they have other uses.
@@ -192,6 +193,23 @@ def side_of_file(name: str) -> str | None:
     """Return `expert` for a file's name such as `gold_test`, and `algorithm` for one such as `predictions`."""
     words = ("gold" if word in ("reference", "expert") else word for word in words_of(name))
     return next((one.side for one in map(parsed, words) if one.is_firm), None)
+
+
+def are_numbered_alike(first: str, second: str) -> bool:
+    """Return whether the names differ only in a last number, as `dx1` and `dx2` do."""
+    stems = {name.rstrip("0123456789") for name in (first, second)}
+    return len(stems) == 1 and stems.isdisjoint(("", first, second)) and not is_vocabulary(first.lower())
+
+
+def is_attempt(name: str) -> bool:
+    return not {"attempt", "try", "retry"}.isdisjoint(words_of(name))
+
+
+def is_in_a_text(name: str) -> bool:
+    """Return whether it is named like a piece of a text or a place in it, where one run may repeat a pick."""
+    return is_piece(name) or not {"line", "token", "tokens", "index", "idx", "count", "mention"}.isdisjoint(
+        words_of(name)
+    )
 
 
 def is_tally(name: str) -> bool:

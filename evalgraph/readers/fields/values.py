@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 
+from evalgraph.markers import ANY_MARKER
 from evalgraph.readers.tables.numbers import as_numbers, spelt_as
 
 NO, YES = ("0", "0.0", "false", "no", "falsch", "faux"), ("1", "1.0", "true", "yes", "wahr", "vrai")
@@ -51,7 +52,9 @@ def is_fractions(cells: pl.Series) -> bool:
 
 
 def is_like_ids(cells: pl.Series) -> bool:
-    return share(cells.str.contains(LIKE_ID)) > 0.5
+    """Return whether most cells look like ids, apart from those that say that there is none."""
+    are_ids = cells.str.contains(LIKE_ID)
+    return share(are_ids) > 0.5 or (are_ids.any() and share(are_ids.filter(~cells.str.contains(ANY_MARKER))) > 0.5)
 
 
 def is_phrases(cells: pl.Series) -> bool:
@@ -114,6 +117,14 @@ def are_synonyms(first: pl.Series, second: pl.Series) -> bool:
 
 def varies_within(groups: pl.Series, cells: pl.Series) -> bool:
     return bool(pl.DataFrame({"group": groups, "cell": cells}).drop_nulls().unique()["group"].is_duplicated().any())
+
+
+def sorts_into_runs(cells: pl.Series, texts: pl.Series, picks: pl.Series) -> bool:
+    """Return whether nearly every text has each of the values, and picks come again under another, as in reruns."""
+    rows = pl.DataFrame({"cell": cells, "text": texts, "pick": picks}).drop_nulls().unique()
+    count, values = rows["text"].n_unique(), rows["cell"].n_unique()
+    is_everywhere = count > 1 and rows.n_unique(["text", "cell"]) >= 0.8 * count * values
+    return is_everywhere and 10 * (rows.height - rows.n_unique(["text", "pick"])) >= rows.height
 
 
 def repeats(cells: pl.Series) -> bool:

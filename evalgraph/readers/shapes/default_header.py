@@ -12,7 +12,7 @@ from evalgraph.readers.shapes.wide import are_marks
 from evalgraph.readers.tables.grid import Grid
 from evalgraph.readers.tables.header import HeadedGrid, below_header
 
-_NAME = re.compile(r"([CFVXfv]|_c|\.\.\.|Unnamed: |(?i:col|column|var|field|spalte)[ _]?|)(0|[1-9]\d{0,3})")
+_NAME = re.compile(r"([CFVXfv]|_c|\.\.\.|Unnamed: |(?i:col|column|var|field|spalte)[ _]?|)(0|[1-9]\d{0,3})(_?)")
 _ROWS_TO_TELL = 5  # So many text ids show that the first row has none.
 
 
@@ -21,7 +21,7 @@ def _numbered_columns(rows: pl.DataFrame) -> tuple[str, list[pl.Series]] | None:
     columns = [column for column in rows.drop("line").head(200) if column[0]]
     if not (columns and (start := _NAME.fullmatch(columns[0][0])) and start[2] in "01"):
         return None
-    if any(column[0] != f"{start[1]}{number}" for number, column in enumerate(columns, int(start[2]))):
+    if any(column[0] != f"{start[1]}{number}{start[3]}" for number, column in enumerate(columns, int(start[2]))):
         return None
     is_again = pl.DataFrame(columns).select(pl.all_horizontal(pl.all().eq_missing(pl.all().first()))).to_series()
     return start[1], [column.filter(~is_again).drop_nulls() for column in columns]

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from evalgraph.markers import SURE_MARKERS
 from evalgraph.readers.fields import values
 from evalgraph.readers.fields.evidence import Evidence, Fit
 from evalgraph.readers.fields.model import Field, Fields, Nesting
@@ -26,7 +27,11 @@ def _pairs(cells: pl.Series, pattern: str) -> pl.DataFrame:
     """Return the `row`, `id` and `score` of each pair. Any other cell is one id without a score."""
     cell, pair = pl.col("cell"), pl.col("pair").str.extract_groups(f"^{pattern}$").struct
     spellings = (cell.str.replace_all(_WHOLE_SCORE, "${1}.0${2}"), cell)
-    found = (pl.when(one.str.contains(f"^(?:{pattern})+$")).then(one.str.extract_all(pattern)) for one in spellings)
+    is_marker = cell.str.contains(SURE_MARKERS)  # R's character(0) has no score.
+    found = (
+        pl.when(one.str.contains(f"^(?:{pattern})+$") & ~is_marker).then(one.str.extract_all(pattern))
+        for one in spellings
+    )
     rows = cells.to_frame("cell").with_row_index("row").with_columns(pair=pl.coalesce(*found))
     rows = rows.explode("pair", empty_as_null=True, keep_nulls=True)
     return rows.select("row", id=pl.coalesce(pair.field("1"), cell), score=pair.field("2"))

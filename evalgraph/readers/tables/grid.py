@@ -19,6 +19,7 @@ MAX_COLUMNS = 2_000
 _SAMPLE_ROWS = 60
 # Trimmed from both ends of a cell. Pasted ids often bring no-break and zero-width spaces along.
 _PADDING = " \t\r\n\u00a0\u2009\u202f\u3000\u200b\ufeff"
+_RULE = re.compile(r"(?m)^[ |+:]*--[- |+:]*(?=\r?$)")
 
 Locator = Callable[[str, pl.Series], InputError]  # builds an error located at the first row of a mask
 
@@ -138,6 +139,13 @@ def _has_double_bars(text: str) -> bool:
     return "\t" not in text and len(doubles) == 1 and 0 not in doubles and len({row.count("|") for row in rows}) > 1
 
 
+def _without_borders(text: str) -> str:
+    """Blank the rules and outer bars of a table as Markdown and SQL shells draw it. Its lines keep their numbers."""
+    if not _RULE.search(text, 0, 2**16):
+        return text
+    return re.sub(r"(?m)^ *\|(.*)\| *(?=\r?$)", r"\1", _RULE.sub("", text))
+
+
 def _split(text: str, delimiter: str, quoted: bool) -> tuple[list[list[str]], list[int], int | None]:
     """Rows, the lines they start on, and the line of a quoting fault if there is one."""
     reader = csv.reader(
@@ -199,6 +207,7 @@ def read_delimited(file: InputFile, delimiter: str | None = None) -> Grid:
     delimiter = delimiter or _delimiter(text, file.suffix)
     if delimiter == "|" and _has_double_bars(text):
         text, delimiter = text.replace("||", "\t"), "\t"
+    text = _without_borders(text) if delimiter == "|" else text
     # Check the width on the first rows, to refuse a table that is too wide before splitting all of it.
     first_rows = islice(csv.reader(io.StringIO(text[: 2**18], None), delimiter=delimiter, skipinitialspace=True), 5)
     refuse_too_wide(file.label, max(map(len, first_rows), default=0))

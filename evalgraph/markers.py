@@ -1,0 +1,16 @@
+"""What corpora, programs and language models write for "no concept"."""
+
+NIL_MARKERS = ("-1", "NIL", "<NIL>", "<NO_MAPPING>", "sssom:NoTermFound")
+_THINGS = "match(es)?|(code|concept|label|link|term|tag|annotation|result)s?|dx|pcs|entit(y|ies)|diagnos[ei]s"
+_FOUND = "found|present|applicable|available|identified|detected|assigned|mentioned"
+# In a source of labels, these may be real labels.
+LIKELY_MARKERS = (
+    r"(?i)^[<(]?(NIL[-_:]\w+|null|nan|#?n/?a|unk|unknown|undefined|cui-?less|un(mapped|linked|linkable)"
+    rf"|underspecified|-+|\?|\.|(\w+[-_ ])?not[-_ ]?({_FOUND})|no[-_ ]?({_THINGS})"
+    rf"|(none|nothing|no ([\w-]+ ){{0,2}}({_THINGS}))( (were |was )?({_FOUND}|apply|applies))?)[>)]?\.?$"
+)
+SURE_MARKERS = (
+    r"(?i)^<?(NIL[-_:]?\d+|--nme--|http://aksw\.org/(notInWiki|unknown_entity)/.*"
+    r"|\\N|(set|list|c)?\(\)|\{\}|(character|integer|numeric|logical)\(0\))>?$"
+)
+ANY_MARKER = f"(?i){LIKELY_MARKERS.removeprefix('(?i)')}|{SURE_MARKERS.removeprefix('(?i)')}"
