@@ -91,6 +91,10 @@ class Doubts:
     def _ids(self, source: Entry) -> pl.DataFrame:
         return self._study.table(source, "ids").drop_nulls("concept")
 
+    def _is_as_meant(self, source: Entry) -> bool:
+        """Return whether either side has given --fold none."""
+        return "none" in self._spelling.rules(source).folds
+
     def _outside(self, source: Entry) -> pl.Series:
         """The ids, as written, that no thesaurus vouches for."""
         if self._study.catalog.thesaurus and not source.sizes["unknownConcepts"]:
@@ -150,7 +154,7 @@ class Doubts:
         return self._algorithms_ids if self._outside(source).len() > 1 else self._gold_ids.clear()
 
     def _other_vocabularies(self, source: Entry, own: pl.DataFrame, theirs: pl.DataFrame) -> Iterator[Doubt]:
-        is_meant, thesaurus = "none" in self._spelling.rules(source).folds, self._study.catalog.thesaurus
+        is_meant, thesaurus = self._is_as_meant(source), self._study.catalog.thesaurus
         if thesaurus and not source.sizes["unknownConcepts"]:
             return
         is_known = own["concept"].is_in(theirs["concept"].implode()) | (~own["status"].is_in(OUTSIDE) & bool(thesaurus))
@@ -172,7 +176,7 @@ class Doubts:
 
     def _words_among_ids(self, source: Entry, own: pl.DataFrame, theirs: pl.DataFrame) -> Iterator[Doubt]:
         """Ask about the words that a linker leaves where it found no id. Beside a thesaurus, --unknown decides."""
-        is_decided = self._study.catalog.thesaurus or "none" in self._spelling.rules(source).folds
+        is_decided = self._study.catalog.thesaurus or self._is_as_meant(source)
         if is_decided or source.role != "algorithm" or not theirs["written"].str.contains(_NUMBERED_ID).all():
             return
         is_words = own["written"].str.contains(r"^\D+$|\s")
@@ -184,7 +188,7 @@ class Doubts:
 
     def _ids_among_words(self, source: Entry, own: pl.DataFrame, theirs: pl.DataFrame) -> Iterator[Doubt]:
         """Stop where a cell hides one of the gold's ids. Beside a thesaurus, the question about prose does that."""
-        is_decided = self._study.catalog.thesaurus or "none" in self._spelling.rules(source).folds
+        is_decided = self._study.catalog.thesaurus or self._is_as_meant(source)
         phrases = own["written"].filter(own["written"].str.contains(r"\d.*\s|\s.*\d"))
         if is_decided or phrases.is_empty() or not theirs["written"].str.contains(_NUMBERED_ID).all():
             return
@@ -201,7 +205,7 @@ class Doubts:
         is_number = own["written"].str.contains(_NUMBER) & ~own["concept"].is_in(theirs["concept"].implode())
         cells = own["cell"].filter(is_number).unique(maintain_order=True)
         cells = cells.filter(cells.is_in(own["cell"].filter(~own["written"].str.contains(_NUMBER)).implode()))
-        is_meant = "none" in self._spelling.rules(source).folds or theirs["written"].str.contains(_NUMBER).any()
+        is_meant = self._is_as_meant(source) or theirs["written"].str.contains(_NUMBER).any()
         if 2 * cells.len() > own["cell"].n_unique() and not is_meant:
             cure = "write scores as in `C01 (0.9)`, take the ids out with --select, or give --fold none if all are ids"
             yield Doubt(source, f"it has numbers beside its ids, as in {shorten(cells[0], 60)}; {cure}.")

@@ -90,7 +90,7 @@ def _as_source(backend: Backend, item: object, role: str, options: ReadingOption
     found, known, questionnaire = [], Known(backend.held), Questionnaire()
     for source in read_sources([Input(role, item, name)], options, known, questionnaire, hold=held_as_is):
         entry, rows = source.entry, source.rows()
-        if rows["concept"].count():  # texts without concepts would fill the first rows, and show nothing
+        if 0 < rows["concept"].count() < rows.height:  # Texts without concepts would fill the first rows.
             is_bare = pl.all_horizontal(pl.exclude("text", "file", "line").is_null())
             rows = rows.filter(~is_bare | is_bare.all().over("text"))
         meanings, rows = _meanings(rows, Resolver(known.thesaurus, entry.rules)), rows.drop("file", "line")

@@ -57,8 +57,9 @@ def with_differing_concepts(rows: pl.DataFrame, part: str, *kept: str) -> pl.Dat
 
 def complete(rows: pl.DataFrame) -> pl.DataFrame:
     """`rows` in the ROWS schema, with nulls for the columns it lacks."""
+    present = set(rows.columns)
     return rows.select(
-        (pl.col(name) if name in rows.columns else pl.lit(None)).cast(dtype).alias(name) for name, dtype in ROWS.items()
+        (pl.col(name) if name in present else pl.lit(None)).cast(dtype).alias(name) for name, dtype in ROWS.items()
     )
 
 

@@ -17,7 +17,7 @@ def _ask_for_direction(found: Annotations, field: str) -> None:
     # A shift over groups is one pass, whereas diff() is run once for each text.
     step = pl.col("score") - pl.col("score").shift().over("text", "source", "repeat")
     # A sample usually shows that the scores fall, which saves a pass over all rows.
-    first = rows.head(2_000).select(step).to_series()
+    first = rows.head(200).select(step).to_series()
     is_ranked = found.reading.field("rank") is not None
     if rows.is_empty() or rows["start"].count() or ((first < 0).any() and not is_ranked):
         return

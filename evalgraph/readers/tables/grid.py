@@ -181,7 +181,8 @@ def _most_cells(data: bytes, delimiter: str) -> int:
 def _cells_of_unquoted(label: str, text: str, delimiter: str) -> pl.DataFrame:
     """Split text without quotes. Each row is then one line, so polars can split it."""
     hint = re.match(rf"(?i) *sep=([{delimiter}][^\r\n]*|(?=[\r\n]|$))", text)  # Excel's first line, which is no row
-    data = text[hint.end() if hint else 0 :].replace("\r\n", "\n").replace("\r", "\n").encode()
+    data = text[hint.end() if hint else 0 :].encode()
+    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
     refuse_too_wide(label, width := _most_cells(data, delimiter))
     # Under a header of the full width, polars keeps every line, however short or blank.
     header = delimiter.join(map(str, range(width))).encode() + b"\n"

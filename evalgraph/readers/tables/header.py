@@ -172,7 +172,7 @@ def without_remarks(grid: Grid, rows: pl.DataFrame, id_column: str) -> pl.DataFr
 def remarks(first: pl.Series, is_lone: pl.Series, is_last: pl.Series, ids: pl.Series, at: Locator) -> pl.Series:
     """Return a mask of remark rows: a last row of totals, and one-cell phrases or comments if no id looks like them."""
     found = pl.repeat(False, first.len(), eager=True)
-    if first.filter(is_last).str.contains(TOTAL).any():
+    if any(cell and re.match(TOTAL, cell) for cell in first.filter(is_last).unique().to_list()):
         found = is_last & first.str.contains(TOTAL).fill_null(False) & first.is_unique()
     if is_lone.any():
         is_remark, ids = first.str.starts_with("```"), ids.filter(~is_lone)

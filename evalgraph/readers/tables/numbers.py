@@ -22,8 +22,8 @@ def as_numbers(cells: pl.Series) -> pl.Series:
 
 def checked_numbers(cells: pl.Series, what: str, delimiter: str | None, at: Locator) -> pl.Series:
     numbers = as_numbers(cells)
-    bad = cells.is_not_null() & ~numbers.is_finite().fill_null(False)
-    if bad.any():
+    if numbers.is_finite().sum() < cells.count():
+        bad = cells.is_not_null() & ~numbers.is_finite().fill_null(False)
         raise at(f"the {what} {shorten(cells.filter(bad)[0])} is no finite number; correct it or leave it empty.", bad)
     if cells.str.contains(",", literal=True).any() and (thousands := cells.str.contains(_THOUSANDS)).any():
         # A comma is decimal if another cell shows it to be, or in the semicolon files of locales that use it.
