@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import polars as pl
 
@@ -15,6 +15,7 @@ from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.fields import values
 from evalgraph.readers.fields.names import CONCEPT_NAMES
 from evalgraph.readers.files import InputFile, files_in
+from evalgraph.readers.syntax.json_file import looks_like_json, read_json
 from evalgraph.readers.tables.files import read_grid
 from evalgraph.readers.tables.frames import frame_grid
 from evalgraph.readers.tables.grid import Grid, grid_of_frame, grid_of_rows
@@ -51,15 +52,21 @@ def _grid_of_values(given: object, option: str) -> Grid:
         return grid
     if not isinstance(given, Iterable):
         raise InputError(f"{option} must be a path, a list of concepts, a mapping or a data frame.")
-    items = list(given.items() if isinstance(given, Mapping) else given)
-    columns: dict[str, Sequence[str]] = {"concept": list(map(str, items))}
-    if any(isinstance(item, tuple | list) for item in items):
-        if not all(isinstance(item, tuple | list) and len(item) == 2 for item in items):
+    items: list[Any] = list(given.items() if isinstance(given, Mapping) else given)
+    columns: dict[str, Sequence[str | None]] = {"concept": list(map(str, items))}
+    if items and all(isinstance(item, Mapping) for item in items):
+        names = dict.fromkeys(name for item in items for name in item)
+        columns = {
+            str(name): [None if (one := item.get(name)) is None else str(one) for item in items] for name in names
+        }
+    elif any(isinstance(item, tuple | list) for item in items):
+        are_pairs = all(isinstance(item, tuple | list) and len(item) == 2 for item in items)
+        if not are_pairs or any(isinstance(to, Mapping) for _, to in items):
             raise InputError(f"{option} takes concepts, or pairs of a concept and its target; give only one kind.")
         lists = ((own, to if isinstance(to, Iterable) and not isinstance(to, str) else [to]) for own, to in items)
         pairs = [(str(own), str(one)) for own, targets in lists for one in targets if str(one) not in _MISSING]
         columns = {"concept": [own for own, _ in pairs], "target": [one for _, one in pairs]}
-    if not columns["concept"]:
+    if not any(columns.values()):
         raise InputError(f"{option} lists no concept; give some, or leave it out.")
     return grid_of_frame(option, pl.DataFrame(columns))
 
@@ -130,6 +137,8 @@ def _of_grid(grid: Grid, known: Knowledge) -> pl.DataFrame:
     table = HeadedGrid(grid, table.names, without_remarks(grid, table.rows, "0"))
     columns = _columns(table, known)
     found = pl.DataFrame(dict(zip(("concept", "target"), columns, strict=False))).drop_nulls("concept")
+    if columns[1:] and fold(table.name(columns[1].name)).endswith("conceptid"):  # In OMOP, 0 is no concept.
+        found = found.with_columns(pl.col("target").replace("0", None))
     targets = found.unique()["target"].drop_nulls() if found.width > 1 else pl.Series(dtype=pl.String)
     if values.is_yes_or_no(targets) and not values.is_numbers(targets):
         raise grid.error("its second column says yes or no; list only the concepts that are meant.")
@@ -151,6 +160,9 @@ def read_concept_table(given: object, option: str, known: Knowledge) -> pl.DataF
     file.refuse_blank()
     if any(module.recognises(file) for module in (obo, obo_graphs, skos_owl)):
         return _of_ontology(file)
+    if looks_like_json(file):
+        found = [value for _, value in read_json(file)]
+        return _of_grid(_grid_of_values(found[0] if len(found) == 1 else found, file.label), known)
     if rule := _RULE.search(file.head):
         lines = _RULE.split(file.text().replace("\r", ""), 1)[-1].split("\n")
         return _of_grid(_grid_of_values([line[: len(rule[1])] for line in lines if line.strip()], option), known)

@@ -52,7 +52,11 @@ def _answer_numbers(found: Annotations) -> pl.Series | None:
     elif PART in found.more.columns:
         parts = found.more[PART].fill_null(0)
     elif (rounds := rounds_of(found)) is not None:
-        parts = rounds if BLOCK in found.more.columns or look_like_reruns(found.rows, rounds) else None
+        # The rows are in the order of their ranks, if they have any, so sorted rounds only go on ranking.
+        are_ranks = found.reading.field("rank") and rounds.is_sorted()
+        parts = (
+            rounds if BLOCK in found.more.columns or (not are_ranks and look_like_reruns(found.rows, rounds)) else None
+        )
     if parts is None and files.n_unique() < 2:
         return None
     places = files.cast(pl.Enum(_in_natural_order(files))).to_physical().cast(pl.Int64).fill_null(0)

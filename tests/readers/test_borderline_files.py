@@ -109,6 +109,16 @@ CASES = {
     **{f"R's row names before {mark!r}": ({"x": by_write_table(mark)}, due(PICKS), None) for mark in "\t ,"},
     "stacked runs without a common pick": ({"x": table(HEADER, *OTHERS, *PICKS)}, due(PICKS), "#answer=last"),
     "a table sorted by rank": ({"x": in_stages(*(slice(n, n + 1) for n in range(8)))}, due(PICKS), None),
+    "the candidates of four mentions, sorted by rank": (
+        {"x": table((*HEADER, "rank"), *((*one, 1) for one in PICKS[::2]), *((*one, 2) for one in RERUN))},
+        due(PICKS[::2] + RERUN),
+        None,
+    ),
+    "two ranked runs": (
+        {"x": table((*HEADER, "rank"), *((*one, n % 2 + 1) for n, one in enumerate(RERUN + PICKS)))},
+        due(PICKS),
+        "#answer=last",
+    ),
     "first codes, and then the others": ({"x": in_stages(slice(1), slice(1, 8))}, due(PICKS), None),
     "diagnoses, and then procedures": (
         {"x": table(HEADER, *sorted(PICKS, key=lambda pair: pair[1] in CODES[:20]))},

@@ -1,5 +1,6 @@
 """--roll-up and --exclude, against a naive evaluator that rewrites the study by hand."""
 
+import json
 import random
 from pathlib import Path
 
@@ -187,6 +188,23 @@ def test_a_first_concept_is_not_taken_for_a_header(first, write):
 def test_a_file_that_may_be_a_list_or_a_crosswalk_is_refused(content, cause, labelled, write):
     with pytest.raises(InputError, match=cause):
         labelled.evaluate(roll_up=write("slim.csv", content))
+
+
+@pytest.mark.parametrize(
+    "given",
+    [["A:1", "B:1"], {"a1": 1, "b1": 2, "b2": [2], "R": None}, [{"id": "A:1"}, {"id": "B:1", "comment": "new"}]],
+)
+def test_a_list_or_a_crosswalk_in_json(given, labelled, write):
+    assert counts(labelled, roll_up=write("slim.json", json.dumps(given))) == (1, 0, 1, 0)
+    with pytest.raises(InputError, match="pairs of a concept and its target"):
+        labelled.evaluate(roll_up=write("deep.json", json.dumps({"a1": {"code": "K1"}})))
+
+
+def test_two_codes_that_omop_maps_to_0_are_not_one_concept(write):
+    study = study_of({"e": {"t": ["A1", "A2"]}}, {"x": {"t": ["A1", "A4"]}})
+    rows = "A1,201826\nA2,0\nA4,0\n"
+    assert counts(study, roll_up=write("omop.csv", "source_code,target_concept_id\n" + rows))[:3] == (1, 0, 0)
+    assert counts(study, roll_up=write("classes.csv", "code,group\n" + rows))[:3] == (2, 0, 0)
 
 
 def test_a_list_from_python_or_as_an_ontology(labelled, write):
