@@ -6,7 +6,7 @@ _FOUND = "found|present|applicable|available|identified|detected|assigned|mentio
 # In a source of labels, these may be real labels.
 LIKELY_MARKERS = (
     r"(?i)^[<(]?(NIL[-_:]\w+|null|nan|#?n/?a|unk|unknown|undefined|cui-?less|un(mapped|linked|linkable)"
-    rf"|underspecified|-+|\?|\.|(\w+[-_ ])?not[-_ ]?({_FOUND})|no[-_ ]?({_THINGS})"
+    rf"|underspecified|-100|-+|\?|\.|(\w+[-_ ])?not[-_ ]?({_FOUND})|no[-_ ]?({_THINGS})"
     rf"|(none|nothing|no ([\w-]+ ){{0,2}}({_THINGS}))( (were |was )?({_FOUND}|apply|applies))?)[>)]?\.?$"
 )
 SURE_MARKERS = (

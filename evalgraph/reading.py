@@ -89,6 +89,7 @@ class Reading:
     misfit: str | None = None  # where its tokens differ from the gold's, so that it cannot be scored
     lower_is_better: bool = False  # The scores are the file's, negated.
     offsets: str | None = None  # as --offsets says
+    piece: str | None = None  # a field such as `sentence`, in each of whose values its offsets seem to start again
     types: tuple[str, ...] = ()  # as --type says
     may_be_floats: bool = False  # its ids have passed through a program that may write 17 as 17.0
     is_complete: bool = False  # as gold, it says of a text that it leaves out that it has no concept

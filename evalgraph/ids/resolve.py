@@ -27,8 +27,8 @@ from evalgraph.rdf.iris import (
     without_brackets,
 )
 
-# What some taggers add to an id, to say how they found it (CHEBI:15377_SYNONYM), or a MeSH qualifier.
-SUFFIX = r"(\d)(?:[ _#@/:-][A-Za-z]{2,}|/Q\d{6,})$"
+# What some taggers add to an id, to say how they found it (CHEBI:15377_SYNONYM), a MeSH qualifier, or a label.
+SUFFIX = r"(\d)(?:[ _#@/:-][A-Za-z]{2,}|/Q\d{6,}| \([A-Za-z].*\)| [-–] [A-Za-z].*)$"
 # An id after its label and a colon. Alone it looks like any CURIE, so the thesaurus or the gold must confirm it.
 ID_AFTER_COLON = r"^[^:]+: ?([A-Za-z]{2,}[_:]\d{4,})$"
 # Between a label and its id, in the cell that --trust label makes of the two.
@@ -41,7 +41,8 @@ LABEL_THEN_ID = "\x1f"
 IDS = pl.Schema({"cell": pl.String, "written": pl.String, "concept": pl.String, "status": pl.String})
 OUTSIDE = ("unknown", "ambiguous")
 
-_SEPARATORS = (r"\|", ";", r"\n", r",\s+", ",", r"\s+(?:/|and|&)\s+", r"\s+", r"\+", "#")
+_LINE_BREAK = r"(?:\n|<br ?/?>)"
+_SEPARATORS = (r"\|", ";", _LINE_BREAK, r",\s+", ",", r"\s+(?:/|and|&)\s+", r"\s+", r"\+", "#")
 _ID_SHAPE = re.compile(
     r"<[^<>\s]+>|(https?://|urn:)[^\s|]+|[A-Za-z][\w.-]*:[A-Za-z_]*\d[\w.-]*|[A-Za-z_]{0,12}\d+([.-]\d+)*X?"
 )
@@ -61,12 +62,13 @@ _MARKED_ID = re.compile(r"(?:[*`']+|https?://[^\s|]*[A-Za-z]\|(?!http))([^\s*`'|
 _ITEM = re.compile(r"(?:\d{1,2}[.)]|[-•*]) +(?P<id>[A-Za-z]\S*\d|\d{3}\S*\d|\d{3})(?:[\s,;]+|$)")  # `1. C01` or `- C01`
 _ITEMISED = re.compile(f"(?>{_ITEM.pattern})+")
 # A model's `Codes: I10, E11.9.` Other words before the ids, such as `Ruled out:`, may change their meaning.
-_CODE = r"(?:[A-Za-z]+[:_]?\d\d+|\d{3,})(?:\.\w+)?"
+_CODE = r"(?:[A-Za-z]+[:_]?\d\d+|\d+)(?:\.\w+)?"
 _IDS_IN_A_SENTENCE = re.compile(
     r"(?i:(?:(?:the|final|assigned|predicted|relevant|diagnosis|icd\S*|hpo|mesh) )*"
     r"(?:codes?|concepts?|ids?|labels?|terms?|answer|output)(?: are| is)?: +)?"
     rf"(?P<ids>{_CODE}(?:(?:[,;] *|,? and ){_CODE})*)\.?"
 )
+_SURE_ID = r"[A-Z]{1,4}\d{4,}X?|\d{5,}X?|([A-Z]\d\d|\d{3})\.\d+"  # Neither `B12 (low)` nor `Dune (1984)` has an id.
 _SNOMED_TERM = re.compile(r"\d{6,}\s*\|[^|]*[A-Za-z][^|]*\|")
 _CODE_FENCE = re.compile(r"```(?:\w*\n)?(.*)```", re.DOTALL)  # as language models put around an answer
 
@@ -207,7 +209,7 @@ class Resolver:
     def _sure_id(self, written: str) -> bool:
         if self._thesaurus:
             return bool(self._thesaurus.lookup.ids.find(written))
-        return re.fullmatch(r"[A-Z]{0,4}\d{4,}X?|[A-Z]\d\d(\.\d+)?|\d{3}\.\d\d?", written) is not None
+        return re.fullmatch(_SURE_ID, written) is not None
 
     def _parts(self, cell: str) -> list[str] | None:
         """The cell split at the first separator that leaves ids, or None if it is one thing."""
@@ -242,9 +244,9 @@ class Resolver:
                 continue
             # Labels seldom hold a bar or a semicolon, often a comma, and nearly always a space.
             if "," in separator:
-                plausible = all(self._is_id(part) or self._undecorated(part) for part in parts)
+                plausible = all(self._is_id(re.sub(SUFFIX, r"\1", part)) or self._undecorated(part) for part in parts)
             else:
-                plausible = separator in (r"\|", ";", r"\n") or all(map(_ID_SHAPE.fullmatch, parts))
+                plausible = separator in (r"\|", ";", _LINE_BREAK) or all(map(_ID_SHAPE.fullmatch, parts))
             if plausible:
                 return parts
         return None

@@ -30,10 +30,11 @@ from evalgraph.store.study import Study
 _AS_WRITTEN = Answer.of("no: they are meant as written", fold="none")
 _PIECE_OF_A_TEXT = (
     r"(?i)^(.+?)[-_.#:/ ]+(?:chunk|part|p|page|para|paragraph|s|sent|sentence|seg|segment|window)?[-_]?\d+$"
+    r"|^(.+?)(?: \(\d+\)|[-_. ]+[a-z]+\d?)$"
 )
 _FAILURE = r"(?i)^\W*((\w+[-_ ])?error|fail(ed|ure)|time(d[-_ ]?)?out|skipped|refused)\W*$"
 _NUMBER = r"^-?(\d{1,3}|\d*\.\d+)(e-\d+)?[%.)]?$"  # A longer whole number is neither a score nor a rank.
-_DENYING_REMARK = r"(?i)([(\[]|- )(negated|negative|absent|denied|rejected|excluded|ruled out|not present|no)([)\]]|$)"
+_DENYING_REMARK = r"(?i)\d ([(\[]|- )(negated|absent|denied|rejected|excluded|ruled out|not present|no)([)\]]|$)"
 _NUMBERED_ID = r"^\S*\d\S*$"
 
 
@@ -137,11 +138,13 @@ class Doubts:
             answers = [Answer.of(f"yes: {plural(found.pairs, 'id')}", **found.keywords), _AS_WRITTEN]
             yield Doubt(source, f"{text} Are they one concept?", answers, suits_either_side=True)
         elif (own := self._ids(source)).height and (theirs := self._other_side(source)).height:
-            # Scores would also pass for a vocabulary of numbers.
-            yield from list(self._numbers_beside_ids(source, own, theirs)) or self._other_vocabularies(
-                source, own, theirs
-            )
-            yield from list(self._ids_among_words(source, own, theirs)) or self._words_among_ids(source, own, theirs)
+            # Each of these may explain what the later ones find: scores would pass for a vocabulary of numbers.
+            checks = (self._numbers_beside_ids, self._ids_among_words)
+            if clearest := next((doubt for check in checks for doubt in check(source, own, theirs)), None):
+                yield clearest
+            else:
+                yield from self._other_vocabularies(source, own, theirs)
+                yield from self._words_among_ids(source, own, theirs)
 
     @cached_property
     def _algorithms_ids(self) -> pl.DataFrame:
@@ -195,7 +198,7 @@ class Doubts:
         ids = theirs["written"].filter(theirs["written"].str.contains(r"\d\d")).implode()
         hidden = phrases.str.extract_all(r"\w([\w.:-]*\w)?").list.eval(pl.element().is_in(ids)).list.any()
         if hidden.any():
-            cure = "correct it, add a thesaurus and give --prose, or give --fold none if it is a false alarm"
+            cure = "correct it, add a thesaurus, or give --fold none if it is one concept"
             yield Doubt(source, f"{shorten(phrases.filter(hidden)[0], 60)} has an id among other words; {cure}.")
 
     def _numbers_beside_ids(self, source: Entry, own: pl.DataFrame, theirs: pl.DataFrame) -> Iterator[Doubt]:
@@ -236,9 +239,8 @@ class Doubts:
 
     def _denied_ids(self, source: Entry) -> Iterator[Doubt]:
         """Ask about `R50.9 (negated)`, where the remark would pass for the id's label."""
-        ids = self._ids(source)
-        cells = ids["cell"].filter(ids["cell"] != ids["written"])
-        remarks = cells.str.extract_all(_DENYING_REMARK).explode(empty_as_null=False).unique().sort()
+        cells = self._ids(source)["cell"]
+        remarks = cells.str.extract_all(_DENYING_REMARK).explode(empty_as_null=False).str.slice(2).unique().sort()
         patterns = [f"*{one}" for one in remarks if f"*{one}".casefold() not in map(str.casefold, source.rules.nil)]
         if patterns and not ("none" in source.rules.folds or source.rules.prose):
             answers = [Answer.of("no", nil=patterns), Answer.of("yes", fold="none")]
@@ -293,14 +295,16 @@ class Doubts:
             cure = "write NIL on the gold's last lines if they are blank, or give --fold none if those rows lack gold"
             yield Doubt(source, f"its rows are the texts, and it has {count:,} more than the gold; {cure}.")
         elif strays.height and "none" not in source.rules.folds:
-            wholes = strays.with_columns(whole=pl.col("id").str.extract(_PIECE_OF_A_TEXT))
+            wholes = strays.with_columns(
+                whole=pl.coalesce(pl.col("id").str.extract(_PIECE_OF_A_TEXT, n) for n in (1, 2))
+            )
             skipped = gold.join(texts, on="text", how="anti")["id"]
             if (pieces := wholes.filter(pl.col("whole").is_in(skipped.implode()))).height:
                 piece, whole = pieces.select("id", "whole").row(0)
                 yield Doubt(
                     source,
-                    f"it has the text {shorten(piece)}, and not the gold's {shorten(whole)}. If that is a piece of it, "
-                    "give its rows the whole text's id, as --select can; if not, give --fold none.",
+                    f"it has the text {shorten(piece)}, and not the gold's {shorten(whole)}. If that is a piece or a "
+                    "copy, give its rows the whole text's id, as --select can; if not, give --fold none.",
                 )
 
     def _shifted(self, source: Entry) -> Iterator[Doubt]:
@@ -313,6 +317,23 @@ class Doubts:
                 answers = [Answer.of("yes", offsets=shift.name or ""), Answer.of("no", offsets="as-written")]
                 cure = " Correct the file, or give --offsets as-written."
                 yield Doubt(shift.source, f"{text} Is that so?", answers) if shift.name else Doubt(source, text + cure)
+
+    def _counted_elsewhere(self, source: Entry) -> Iterator[Doubt]:
+        """Stop at offsets that count in something other than the text, and that no one shift mends."""
+        piece, off = source.reading.piece, self._audit.misplaced(source).height
+        cure = "or --offsets as-written if they are right"
+        if source.reading.offsets or source.has_tokens:
+            return
+        if piece:
+            joined = f"--text-column {source.reading.field('text')}+{piece}"
+            cure = f"add each one's own offset with --select, give {joined} if both sides count so, {cure}"
+            yield Doubt(source, f"its offsets seem to start again in each `{piece}`; {cure}.")
+        elif off >= 5 and 2 * off > source.sizes.get("spans", 0):
+            text = f"{plural(off, 'span')}, most of them, are not on their words"
+            yield Doubt(source, f"{text}; correct them, give the texts that they count in, {cure}.")
+
+    def _offsets(self, source: Entry) -> Iterator[Doubt]:
+        yield from list(self._shifted(source)) or self._counted_elsewhere(source)
 
     def _beside_tokens(self, source: Entry) -> Iterator[Doubt]:
         """A token file does not say where the spaces were, so its offsets fit another file's only through the texts."""
@@ -371,7 +392,7 @@ class Doubts:
         for source in sources:
             checks = [self._against_thesaurus, self._odd_cells, self._against_gold, self._denied_ids]
             checks = [*checks, self._contradicted] * level.has_concepts
-            checks += [self._other_types, *[self._shifted, self._beside_tokens] * (level.has_spans)]
+            checks += [self._other_types, *[self._offsets, self._beside_tokens] * (level.has_spans)]
             # On other texts than the gold's, nothing else is worth asking.
             astray = list(self._other_texts(source)) if self._experts and source.role == "algorithm" else []
             astray = [Doubt(source, source.reading.misfit)] if source.reading.misfit else astray

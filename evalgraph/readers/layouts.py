@@ -19,6 +19,7 @@ from evalgraph.readers.folders import FolderReader
 from evalgraph.readers.formats.declaration import FileToRead
 from evalgraph.readers.names import stem
 from evalgraph.readers.rows import Annotations
+from evalgraph.readers.syntax.json_file import looks_like_json
 from evalgraph.readers.tables.workbooks import ALL_SHEETS, all_sheets
 from evalgraph.reading import TEXT_FIELDS
 
@@ -79,6 +80,9 @@ def _annotation_files(label: str, files: list[InputFile], role: str) -> list[Inp
     if "annif" in suffixes and len(suffixes.keys() - unread) > 1:  # Annif writes its suggestions beside the gold
         unread = suffixes.keys() - {"annif"} if role == "algorithm" else unread | {"annif"}
     chosen = _without_other_kinds(label, [file for file in files if file.suffix in suffixes.keys() - unread])
+    if "json" in suffixes and "txt" in unread:  # A model's answer may have been saved as .txt, and is no text's words.
+        texts = {stem(file.name) for file in chosen}
+        chosen += (one for one in files if one.suffix == "txt" and stem(one.name) not in texts and looks_like_json(one))
     with_ids = {stem(file.name) for file in chosen if file.suffix == "tsv"}
     chosen = [file for file in chosen if not (file.suffix == "key" and stem(file.name) in with_ids)]  # as Annif prefers
     if left := {file.suffix for file in files} - {file.suffix for file in chosen} - {"txt", "", *_SETTINGS_SUFFIXES}:

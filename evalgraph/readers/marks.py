@@ -47,7 +47,7 @@ _DENIAL_PHRASE = (
     r"^(no|not|non)([ _-]\w+){1,3}\.?$|^no[,.:;] |(\b|_)(negated|rejected|absent|denied|ruled.out)(\b|_)"
     r"|^(hypothetical|family.?(history|member)|(associated.with.)?someone.else)$"
 )
-_DELETING_NAMES = ("denied", "deleted", "rejected", "removed", "excluded")
+_DELETING_NAMES = ("denied", "deleted", "rejected", "removed", "excluded", "filtered")
 _FLAGS = [
     {*values.NO, *values.YES, "-1", "-1.0", "ja", "nein", "oui", "non", "na", "nan"},
     *({"y", "n"}, {"t", "f"}, {"+", "-"}, {"x", "-"}, {"✓", "✗", "x"}),

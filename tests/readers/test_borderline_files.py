@@ -1,10 +1,14 @@
 """Files that are one small step from another reading. The counts that are due come from sets."""
 
+import io
 import json
 import random
+from zipfile import ZipFile
 
 import pytest
 from answering import counts_in, endings
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+from samples import workbook
 
 from evalgraph import InputError, Workspace
 
@@ -61,6 +65,10 @@ def in_stages(*stages):
     return table(HEADER, *((text, code) for cut in stages for text, own in by_text(PICKS).items() for code in own[cut]))
 
 
+def in_lines(pairs):
+    return "".join(";".join(codes) + "\n" for codes in by_text(pairs).values())
+
+
 def with_empty_text(cell):
     return table(HEADER, *PICKS[8:], ("doc0", f'"{cell}"'))
 
@@ -85,7 +93,7 @@ def padded(filler):
 RERUN = sorted(PICKS[::2] + OTHERS[::2])
 ATTEMPTS = [(text, n, f'"{";".join(by_text(run)[text])}"') for text in TEXTS for n, run in enumerate((RERUN, PICKS), 1)]
 PADDED = [(text, code) for text, own in by_text(PICKS).items() for code in (CODES[0], *own[: 1 + (text == "doc3")])]
-NOTHING = ("set()", "character(0)", r"\N", "{NULL}", "[nan]", "<NA>", "(null)", ".", "No codes found.", "None.")
+NOTHING = ("set()", "character(0)", r"\N", "{NULL}", "[nan]", "<NA>", "(null)", ".", "No codes found.", "None.", "-100")
 LAST_PICKS = [(text, codes[-1]) for text, codes in by_text(PICKS).items()]
 TURNS = [(text, *in_turn(codes[-2:])) for text, codes in by_text(PICKS).items()]
 FHIR = [(text, one) for text, code in PICKS for one in (f"http://e.org/sct|{code[1:]}", f"http://e.org/mesh|{code}")]
@@ -167,6 +175,41 @@ CASES = {
     ),
     "a prefix with a slash": ({"x": table(HEADER, *((t, f"MSH/{code}") for t, code in PICKS))}, due(PICKS), None),
     "a lead-in and a full stop": ({"x": in_cells(lambda codes: f"Codes: {', '.join(codes)}.")}, due(PICKS), None),
+    "line breaks of HTML in a cell": ({"x": in_cells("<br>".join)}, due(PICKS), None),
+    "labels after short ids": (
+        {
+            "g": table(HEADER, *((text, f"Q{CODES.index(code)}") for text, code in GOLD)),
+            "x": in_cells(lambda codes: ", ".join(f"Q{CODES.index(code)} (a place)" for code in codes)),
+        },
+        due(PICKS),
+        "fold=suffix",
+    ),
+    **{
+        f"{right} and {wrong}": (
+            {"g": table(HEADER, ("d1", right), ("d2", right)), "x": table(HEADER, ("d1", right), ("d2", wrong))},
+            [(1, 1, 1)],
+            None,
+        )
+        for right, wrong in (("B12 (high)", "B12 (low)"), ("1984 (novel)", "1984 (film)"), ("Dune (1984)", "It (1984)"))
+    },
+    "one named column of lists, with rows for texts": (
+        {side: "codes\n" + in_lines(pairs) for side, pairs in (("g", GOLD), ("x", PICKS))},
+        due(PICKS),
+        None,
+        "--text-column=#",
+    ),
+    "pandas' header above one column of numbers": (
+        {"g": "0\n428\n401\n", "x": "0\n428\n250\n"},
+        [(1, 1, 1)],
+        "g.csv:concept_column=0 --for x.csv:concept_column=0",
+        "--text-column=#",
+    ),
+    "lines of class indices": (
+        {"g": "0,1\n2,5,7,9\n3\n2,3,9\n", "x": "0,1\n2,5,7\n4,5,6,8\n2\n"},
+        [(6, 4, 4)],
+        "=3 --for g.csv:concept_column=4 --for x.csv:concept_column=1 --for x.csv:concept_column=2",
+        "--text-column=#",
+    ),
     "numbered ids in a cell": (
         {"x": in_cells(lambda codes: " ".join(f"{place}. {code}" for place, code in enumerate(codes, 1)))},
         due(PICKS),
@@ -241,3 +284,85 @@ def test_a_short_code_is_read_beside_its_label_but_not_among_other_words():
     assert counts("E11.9 (Type 2 diabetes)") == counts("E11.9 - Diabetes") == [(2, 0, 0)]
     with pytest.raises(InputError, match="an id among other words"), pytest.warns(match="among other words"):
         counts("Ruled out: E11.9")
+
+
+def counts_of(gold, picks, **options):
+    return Workspace.memory().run(picks, experts=gold, **options).counts().select("tp", "fp", "fn").rows()
+
+
+def test_scores_in_a_mapping_rank_the_list_beside_it(write):
+    record = {"doc_id": "d1", "codes": ["C01", "C02"], "scores": {"C03": 0.1, "C02": 0.9, "C01": 0.2}}
+    gold = write("g.csv", table(HEADER, ("d1", "C02")))
+    assert counts_of(gold, write("x.jsonl", json.dumps(record)), top=1) == [(1, 0, 0)]
+
+
+def test_a_second_list_of_records_is_not_dropped(write):
+    lists = {"results": [{"doc_id": "d1", "codes": ["I10", "E11"]}], "retries": [{"doc_id": "d2", "codes": ["N18"]}]}
+    gold, picks = write("g.csv", table(HEADER, ("d1", "I10"), ("d2", "N18"))), write("x.json", json.dumps(lists))
+    line = ["run", "--format", "json", "-e", gold, picks]
+    assert {tuple(counts_in(done)): bool(added) for done, added in endings(line)}[((2, 1, 0),)]
+
+
+def test_a_folder_with_marks_for_labels_and_with_an_answer_saved_as_text(write):
+    gold = write("g.csv", table(HEADER, ("d1", "C01"), ("d2", "C03")))
+    write("x/d1.tsv", "C01\taffirmed\nC02\tnegated\n"), write("y/d1.json", '["C01"]')
+    for last in (write("x/d2.tsv", "C03\taffirmed\n"), write("y/d2.txt", '["C03"]')):
+        assert counts_of(gold, last.parent) == [(2, 0, 0)]
+
+
+@pytest.mark.parametrize(
+    "apart", [{"negated_indices": [1]}, {"negations": [{"start": 7, "end": 9}]}, {"marks": [{"type": "Negation"}]}]
+)
+def test_negation_that_stands_apart_from_its_concept_is_refused(apart, write):
+    record = {"doc_id": "d1", "entities": [{"code": "C01"}, {"code": "C02"}]} | apart
+    gold, picks = write("g.csv", table(HEADER, ("d1", "C01"))), write("x.jsonl", json.dumps(record))
+    with pytest.raises(InputError, match=f"negated, apart from them.*--unused {next(iter(apart))} "):
+        counts_of(gold, picks)
+    assert counts_of(gold, picks, unused=list(apart)) == [(1, 1, 0)]
+
+
+def test_offsets_within_sentences_stop_only_the_figures_for_mentions(write):
+    header = ("doc_id", "sentence_id", "start", "end", "code")
+    gold = write("g.csv", table(header, ("d1", 0, 0, 6, "C01"), ("d1", 1, 4, 9, "C02")))
+    picks = write("x.csv", table(header, ("d1", 1, 0, 6, "C01"), ("d1", 1, 4, 9, "C02")))
+    assert counts_of(gold, picks) == [(2, 0, 0)]
+    with pytest.raises(InputError, match="start again in each `sentence_id`"):
+        counts_of(gold, picks, level="mention")
+    assert counts_of(gold, picks, level="mention", text_column="doc_id+sentence_id") == [(1, 1, 1)]
+    sound = write("y.csv", table(header, ("d1", 1, 14, 19, "C02"), ("d1", 0, 0, 6, "C01")))
+    assert counts_of(sound, write("z.csv", sound.read_text()), level="mention") == [(2, 0, 0)]
+
+
+def test_characters_go_before_tokens(write):
+    gold = write("g.csv", table((*HEADER, "start", "end"), ("d1", "C01", 10, 16)))
+    picks = write("x.csv", table((*HEADER, "start", "end", "start_char", "end_char"), ("d1", "C01", 2, 3, 10, 16)))
+    assert counts_of(gold, picks, level="mention") == [(1, 0, 0)]
+
+
+def test_spans_that_are_mostly_off_their_words_give_no_figure(write):
+    words, header = ["fever", "cough", "rash", "pain", "gout", "acne"], (*HEADER, "start", "end", "mention")
+    texts = write("t.csv", table(("doc_id", "body"), ("d1", body := "has " + " and ".join(words))))
+    gold = table(header, *(("d1", "C01", body.index(one), body.index(one) + len(one), one) for one in words))
+    by_token = table(header, *(("d1", "C01", 2 * n + 1, 2 * n + 2, one) for n, one in enumerate(words)))
+    with pytest.raises(InputError, match="6 spans, most of them, are not on their words"):
+        counts_of(write("g.csv", gold), write("x.csv", by_token), level="mention", texts=texts)
+
+
+def test_a_code_that_is_struck_through_within_its_cell_is_refused(write):
+    """Excel keeps such a cell among its shared strings, which openpyxl does not write."""
+    parts = "<r><t>C01;</t></r><r><rPr><strike/></rPr><t>C02</t></r>"
+    strings = f'<sst xmlns="{SHEET_MAIN_NS}"><si>{parts}</si></sst>'
+    declared = f'<Override PartName="/xl/strings.xml" ContentType="{SHARED_STRINGS}"/></Types>'
+
+    def saved(strings):
+        with ZipFile(io.BytesIO(workbook(Run=[HEADER, ("d1", 0)]))) as old, ZipFile(data := io.BytesIO(), "w") as new:
+            for name in old.namelist():
+                content = old.read(name).decode().replace('r="B2" t="n"', 'r="B2" t="s"')
+                new.writestr(name, content.replace("</Types>", declared))
+            new.writestr("xl/strings.xml", strings)
+        return write("x.xlsx", data.getvalue())
+
+    gold = write("g.csv", table(HEADER, ("d1", "C01")))
+    assert counts_of(gold, saved(strings.replace("<strike/>", "<b/>"))) == [(1, 1, 0)]
+    with pytest.raises(InputError, match="struck through"):
+        counts_of(gold, saved(strings))

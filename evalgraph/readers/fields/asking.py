@@ -15,7 +15,10 @@ def _share_concepts(first: Field, second: Field) -> bool:
         set(one.sample.str.extract_all(r"[^;|,\s][^;|,]*").explode(empty_as_null=False)) for one in (first, second)
     )
     are_words = not (values.is_numbers(first.sample) or values.is_numbers(second.sample))
-    are_numbered = bool(first.path and second.path) and names.are_numbered_alike(first.name, second.name)
+    # Columns without names may be one list whatever their values, as long as both are ids or both are words.
+    is_one_kind = values.is_like_ids(first.sample) == values.is_like_ids(second.sample)
+    is_ragged = first.name.isdecimal() and is_one_kind and (first.values.has_nulls() or second.values.has_nulls())
+    are_numbered = is_ragged or names.are_numbered_alike(first.name, second.name)
     are_alike = values.may_be_one_list(first.sample, second.sample)
     return are_numbered or are_alike or (are_words and 5 * len(ours & theirs) > len(ours))
 

@@ -124,6 +124,10 @@ class _Candidate:
         view = FlatView(self.decision.fields, bare.level)
         return 0 < view[bare].count() == view[bare].filter(view[nested].is_null()).count() and nested.sample.len() > 0
 
+    def is_beside(self, other: "_Candidate") -> bool:
+        """Return whether `other` is in the same texts' records, and not in a second list with texts of its own."""
+        return other.texts.fields[0].level in self.field.level.chain
+
     def rules_out(self, other: "_Candidate") -> bool:
         """Return whether `other` can be left unread beside this field, which has a usual name."""
         own, theirs, is_foreign = self.field, other.field, self.decision.is_foreign(other.field)
@@ -131,7 +135,7 @@ class _Candidate:
             return True
         # Beside `predicted_codes`, a plain `codes` is the gold standard.
         is_plain_name = other.is_named and own.side.is_firm and not (theirs.side.is_firm or self.is_doubtful)
-        if is_plain_name or (is_foreign and theirs.side.is_firm):
+        if (is_plain_name and self.is_beside(other)) or (is_foreign and theirs.side.is_firm):
             return True
         if own.sample.is_empty() or (self.fit == Fit.NONE and other.fit) or self.is_mixed_with(other):
             return False
@@ -146,8 +150,9 @@ class _Candidate:
             return self.tier == Tier.WORD or self.is_doubtful
         if other.fit == Fit.IDS and not other.is_counter:
             return True
-        if self.varies and not other.varies and (self.is_like_ids or not other.is_named):
-            return False  # It is about the text as a whole.
+        is_of_the_text = self.varies and not other.varies and self.is_beside(other)
+        if is_of_the_text and (self.is_like_ids or not other.is_named):
+            return False
         if other.tier in (Tier.ID, Tier.WORD):
             return True
         cells = other.field.sample

@@ -43,12 +43,12 @@ PATH_NAMES = ("taxonomy", "path", "paths")  # A nested list here is a path that 
 NEGATION_FLAGS = ("negated", "isnegated", "negation", "negex")
 ROLE_NAMES = {
     "score": SCORE_NAMES,
-    "start": [
-        *("start", "begin", "startoffset", "startspan", "spanstart", "startchar", "charstart", "startpos"),
+    "start": [  # Beside `start_char`, spaCy's `start` counts tokens.
+        *("startchar", "charstart", "start", "begin", "startoffset", "startspan", "spanstart", "startpos"),
         *("beginoffset", "offsetstart", "startindex", "beginindex", "startidx", "off0", "posini"),
     ],
     "end": [
-        *("end", "endoffset", "endspan", "spanend", "endchar", "charend", "endpos", "offsetend", "endindex"),
+        *("endchar", "charend", "end", "endoffset", "endspan", "spanend", "endpos", "offsetend", "endindex"),
         *("endidx", "off1", "posend", "stop"),
     ],
     "fragments": ["fragments"],
@@ -79,8 +79,9 @@ WRAPPER_NAMES = ("annotations", "predictions", "results", "records", "documents"
 # These are looked for among the words of a name, such as `match_score` or `createdOn`.
 _SCORE_WORDS = {"score", "confidence", "probability", "prob", "conf", "similarity", "logit", "logprob"}
 _DISTANCE_WORDS = {"distance", "distances", "dist"}
-_NEGATION_WORDS = {"neg", "negated", "negation", "negex"}
+_NEGATION_WORDS = {"neg", "negated", "negation", "negations", "negex"}
 _PIECE_WORDS = {"sentence", "sent", "section", "paragraph", "passage", "chunk", "segment", "page", "part", "text"}
+_WITHIN_WORDS = {"line", "token", "tokens", "index", "idx", "count", "mention", "window", "frame"}
 _KIND_WORDS = {"category", "class", "group", "kind", "type"}
 _PLACE_WORDS = {"span", "spans", "offset", "offsets", "start", "begin", "end"}
 _SPLIT_WORDS = {"split", "subset", "partition", "fold", "train", "test", "dev"}
@@ -207,9 +208,7 @@ def is_attempt(name: str) -> bool:
 
 def is_in_a_text(name: str) -> bool:
     """Return whether it is named like a piece of a text or a place in it, where one run may repeat a pick."""
-    return is_piece(name) or not {"line", "token", "tokens", "index", "idx", "count", "mention"}.isdisjoint(
-        words_of(name)
-    )
+    return is_piece(name) or not _WITHIN_WORDS.isdisjoint(words_of(name))
 
 
 def is_tally(name: str) -> bool:

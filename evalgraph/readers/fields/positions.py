@@ -13,6 +13,7 @@ from evalgraph.readers.fields.model import FILE, Field, FlatView, deepest_level
 from evalgraph.readers.tables.numbers import as_numbers
 
 LAST, NEXT = "last", "next"  # the names of scores that come from several columns, and that no option can name
+_STATUS = r"(?i)^(affirmed|present|positive|accepted|possible|negated|absent|negative|rejected|not present)$"
 
 
 def _filled(decision: Decision) -> list[Field]:
@@ -56,6 +57,7 @@ def _offsets(decision: Decision, view: FlatView) -> dict[str, Field]:
     if {"start", "end", "length"} & decision.given.keys() or len(view) < 2 - (len(decision.fields.all) > 3):
         return {}
     pairs = (pair for pair in pairwise(_filled(decision)) if int(pair[1].name) == int(pair[0].name) + 1)
+    pairs = (pair for pair in pairs if view[pair[0]].is_null().equals(view[pair[1]].is_null()))
     pair = next((pair for pair in pairs if values.are_offsets(view[pair[0]], view[pair[1]])), ())
     return dict(zip(("start", "end"), pair, strict=False))
 
@@ -87,10 +89,10 @@ def _concepts(decision: Decision, columns: list[Field]) -> list[Field]:
         return [usual, *others]
     if _is_usual(decision, usual, others):
         return [usual]
-    usable = [
-        one
-        for one in (usual, *others)
-        if not (values.is_yes_or_no(one.values) or values.is_scores_or_counts(one.sample))
+    usable = [one for one in (usual, *others) if not values.is_yes_or_no(one.values)]
+    # Small numbers are class indices only if nothing else can be the concept.
+    usable = [one for one in usable if not values.is_scores_or_counts(one.sample)] or [
+        one for one in usable if values.is_whole_numbers(one.sample)
     ]
     fits = {one: decision.evidence.concepts(one.sample) or 0 for one in usable or [usual]}
     usable = sorted(
@@ -134,7 +136,7 @@ def scores_in_turn(decision: Decision, text: Field) -> dict[Field, Field]:
     if not decision.fields.is_table or len(columns) < 4 or decision.role == "expert" or "score" in decision.given:
         return {}
     scores = [one for one in columns if values.is_fractions(one.sample) and (not one.path or names.is_score(one.name))]
-    found = {one: after for one, after in pairwise(columns) if after in scores and values.is_like_ids(one.sample)}
+    found = {one: after for one, after in pairwise(columns) if after in scores}
     are_alike = len({names.is_distance(one.name) for one in scores}) == 1
     is_turn = are_alike and len(found) == len(scores) > 1 and found.keys().isdisjoint(scores)
     return found if is_turn and found.keys() >= set(decision.concepts) else {}
@@ -161,5 +163,5 @@ def by_position(decision: Decision) -> list[tuple[Field, Field]]:
         if words := next((one for one in worded if values.share(view[one].str.len_chars() == lengths) >= 0.8), None):
             roles["words"] = words
     elif decision.concepts[0].name == "1" and worded and worded[0].name == "2" and "label" not in decision.given:
-        roles["label"] = worded[0]
+        roles |= {} if worded[0].sample.str.contains(_STATUS).all() else {"label": worded[0]}
     return [(concept, text) for concept in decision.concepts]

@@ -11,6 +11,7 @@ from evalgraph.readers.fields import values
 from evalgraph.readers.shapes.wide import are_marks
 from evalgraph.readers.tables.grid import Grid
 from evalgraph.readers.tables.header import HeadedGrid, below_header
+from evalgraph.reading import ROW_NUMBERS
 
 _NAME = re.compile(r"([CFVXfv]|_c|\.\.\.|Unnamed: |(?i:col|column|var|field|spalte)[ _]?|)(0|[1-9]\d{0,3})(_?)")
 _ROWS_TO_TELL = 5  # So many text ids show that the first row has none.
@@ -18,8 +19,8 @@ _ROWS_TO_TELL = 5  # So many text ids show that the first row has none.
 
 def _numbered_columns(rows: pl.DataFrame) -> tuple[str, list[pl.Series]] | None:
     """Return the first row's prefix and the other cells of each column, if that row counts up from 0 or 1."""
-    columns = [column for column in rows.drop("line").head(200) if column[0]]
-    if not (columns and (start := _NAME.fullmatch(columns[0][0])) and start[2] in "01"):
+    columns = [column for column in rows.drop("line").head(200) if column.count()]
+    if not (columns and (start := _NAME.fullmatch(columns[0][0] or "")) and start[2] in "01"):
         return None
     if any(column[0] != f"{start[1]}{number}{start[3]}" for number, column in enumerate(columns, int(start[2]))):
         return None
@@ -39,17 +40,25 @@ def has_default_header(rows: pl.DataFrame) -> bool:
 
 
 def below_default_header(grid: Grid, options: ReadingOptions) -> HeadedGrid | None:
-    """Return the table below such a header. No column has the number 0, so --text-column 0 says that it is one."""
-    if options.text_column == "0" and grid.row(0)[0] == "0":
+    """Return the table below such a header. No column has the number 0, so an option with it says that it is one."""
+    if "0" in (options.text_column, *options.concept_column) and grid.row(0)[0] == "0":
         return below_header(grid, 0)
     if has_default_header(grid.cells):
         return replace(below_header(grid, 0), names=[])
     _, columns = _numbered_columns(grid.cells) or ("", [])
-    is_open = grid.row(0)[0] == "0" and not (options.text_column or options.select)
-    if is_open and not all(map(are_marks, columns[1:])):
+    is_by_row = options.text_column in ROW_NUMBERS
+    is_open = grid.row(0)[0] == "0" and not (
+        options.select or (options.concept_column if is_by_row else options.text_column)
+    )
+    if is_open and not all(map(are_marks, columns[not is_by_row :])):
         answers = [
             Answer.of("yes, as pandas writes it", text_column="0", concept_column="1"),
             Answer.of("no: text 0 has the concept 1", text_column="1"),
         ]
+        if is_by_row:
+            answers = [
+                Answer.of(meaning, concept_column=[str(number) for number, _ in enumerate(columns, first)])
+                for first, meaning in enumerate(("yes, as pandas writes it", "no: those are concepts"))
+            ]
         ask("its first row counts up from 0. Is that a header?", answers, is_about_ids=True)
     return None

@@ -130,6 +130,28 @@ def _entries(mappings: list[dict[Any, Any]]) -> Callable[[dict[Any, Any]], list[
     return entries
 
 
+def _in_order_of_a_list(scores: list[Any], records: list[Any]) -> list[Any]:
+    """Turn {"C1": 0.9} into a list of scores, if the records also have a list of such concepts."""
+    if not any(isinstance(one, dict) for one in scores[:_LOOKED_AT]):
+        return scores
+    pairs = [(one, record) for one, record in zip(scores, records, strict=True) if one]
+
+    def lists_them(key: Any) -> bool:
+        lists = [(one, record.get(key) or []) for one, record in pairs]
+        are_lists = all(isinstance(one, dict) and isinstance(own, list) for one, own in lists)
+        return (
+            are_lists and any(own for _, own in lists) and all(str(item) in one for one, own in lists for item in own)
+        )
+
+    key = next(filter(lists_them, dict.fromkeys(name for _, record in pairs[:_LOOKED_AT] for name in record)), None)
+    both = zip(scores, records, strict=True)
+    return (
+        scores
+        if key is None
+        else [[one[str(item)] for item in own.get(key) or ()] if one else None for one, own in both]
+    )
+
+
 class Flattener:
     def __init__(self, label: str, options: ReadingOptions, convert: Callable[[Any], Any]) -> None:
         self.label, self.convert = label, convert
@@ -211,6 +233,8 @@ class Flattener:
         # Scores go last, so that the parallel list of concepts already has its level.
         for key in sorted(keys, key=lambda key: names.parsed(fold(str(key))).bare in names.SCORE_NAMES):
             values = [record.get(key) if record else None for record in records]
+            if names.parsed(fold(str(key))).bare in names.SCORE_NAMES:
+                values = _in_order_of_a_list(values, records)
             if key == _OWN:
                 self._plain([*map(_as_json, values)], path, level, ".".join(path) or "value", is_key=True)
             else:

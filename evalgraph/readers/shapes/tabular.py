@@ -116,12 +116,22 @@ def _split_at_spaces(grid: Grid) -> Grid:
     return replace(grid, cells=grid_of_rows(grid.label, rows, grid.cells["line"].to_list()), delimiter=" ")
 
 
+def _has_one_name(grid: Grid) -> bool:
+    """Return whether the header names a single column, whose lists of concepts were taken for several."""
+    name, *others = grid.row(0)
+    is_title = grid.cells.height > 1 and _has_usual_names(grid.row(1))
+    return bool(grid.delimiter and others and not any(others) and names.concept_rank(fold(name)) and not is_title)
+
+
 def table_of_rows(grid: Grid, options: ReadingOptions) -> HeadedGrid:
     """Find the header of a table of several texts. Without usual names, the first row may be a header or data."""
     if options.text_column == HEADER:
         return below_header(grid, first_full_row(grid))
     if table := find_header(grid, _is_header(options)):
         return table
+    if options.text_column in ROW_NUMBERS and _has_one_name(grid):
+        whole = pl.concat_str(pl.exclude("line"), separator=grid.delimiter or "", ignore_nulls=True)
+        return below_header(replace(grid, cells=grid.cells.select("line", whole.alias("0"))), 0)
     if (
         grid.width == 1
         and " " in grid.cells["0"][0]

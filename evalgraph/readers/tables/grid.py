@@ -143,7 +143,7 @@ def _without_borders(text: str) -> str:
     """Blank the rules and outer bars of a table as Markdown and SQL shells draw it. Its lines keep their numbers."""
     if not _RULE.search(text, 0, 2**16):
         return text
-    return re.sub(r"(?m)^ *\|(.*)\| *(?=\r?$)", r"\1", _RULE.sub("", text))
+    return re.sub(r"(?m)^ *\|(.*)\| *(?=\r?$)", r"\1", _RULE.sub("", text)).replace("\\|", ";")
 
 
 def _split(text: str, delimiter: str, quoted: bool) -> tuple[list[list[str]], list[int], int | None]:

@@ -40,6 +40,12 @@ def _shown(cell: Any) -> str | None:
     return None if value is None else str(value)
 
 
+def _is_struck(cell: Any) -> bool:
+    """Return whether the cell, or a part of its text, is struck through. Rich text is a list of such parts."""
+    parts = [cell, *cell.value] if isinstance(cell.value, list) else [cell]
+    return cell.value is not None and any(part.font.strike for part in parts if not isinstance(part, str))
+
+
 def _first_words(sheet: Any) -> str:
     return ", ".join(str(cell) for cell in next(filter(any, sheet.values)) if cell is not None)
 
@@ -52,7 +58,7 @@ def _workbook(file: InputFile, has_formulas: bool = False) -> Iterator[Any]:
     try:
         check_archive(file.label, zipfile.ZipFile(data), file.stored_size, MAX_BYTES_IN_MEMORY)
         with warnings.catch_warnings(action="ignore"):  # about styles and other things that are not read
-            yield load_workbook(data, read_only=True, data_only=not has_formulas, keep_links=False)
+            yield load_workbook(data, read_only=True, data_only=not has_formulas, keep_links=False, rich_text=True)
     except InputError:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise
@@ -106,7 +112,7 @@ def _grid(file: InputFile, label: str, sheet: Any, title: str | None) -> Grid:
             while cells[-1] is None:  # a format on empty cells makes a row longer than its values
                 cells.pop()
             refuse_too_wide(label, len(cells))
-            if any(cell.value is not None and cell.font.strike for cell in row):
+            if any(map(_is_struck, row)):
                 message = "a cell is struck through; delete it if it does not count, or else unstrike it."
                 raise located(label, number, message)
             rows[number] = cells
