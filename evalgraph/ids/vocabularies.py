@@ -9,6 +9,7 @@ from evalgraph.rdf.iris import PREFIX
 _SYSTEM = r"^(https?://[^\s|]*[A-Za-z]\|)[^\s|]+$"  # FHIR writes `system|code`.
 _BARE = r"^[A-Za-z]*\d[\d.]*$"
 _FEWEST_BARE = 5  # Fewer ids without a prefix may be slips.
+_FEWEST_USUAL = 10  # Fewer do not show which forms a vocabulary has.
 
 
 def alien_starts(own: pl.DataFrame, is_known: pl.Series, theirs: pl.Series) -> list[str]:
@@ -23,6 +24,8 @@ def alien_starts(own: pl.DataFrame, is_known: pl.Series, theirs: pl.Series) -> l
     # Within one vocabulary, either the letters vary (ICD-10) or the number of digits (NCIt). Here both must differ.
     bare = written.filter(prefixes.is_null() & ~is_known & written.str.contains(_BARE))
     usual = pl.concat([written.filter(is_known), theirs]).str.replace(r"^.*[:/#]", "")
+    if _letters(usual.unique()).count() < _FEWEST_USUAL:
+        return starts
     for form in (_letters, _pattern):
         bare = bare.filter(~form(bare).is_in(form(usual).drop_nulls().implode()))
     sizes = Counter(_letters(bare))
