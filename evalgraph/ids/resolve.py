@@ -28,7 +28,7 @@ from evalgraph.rdf.iris import (
 )
 
 # What some taggers add to an id, to say how they found it (CHEBI:15377_SYNONYM), a MeSH qualifier, or a label.
-SUFFIX = r"(\d)(?:[ _#@/:-][A-Za-z]{2,}|/Q\d{6,}| \([A-Za-z].*\)| [-–] [A-Za-z].*)$"
+SUFFIX = r"(\d)(?:[ _#@/:-][A-Za-z]{2,}|/Q\d{6,}| \([A-Za-z].{0,200}\)| [-–] [A-Za-z].{0,200})$"
 # An id after its label and a colon. Alone it looks like any CURIE, so the thesaurus or the gold must confirm it.
 ID_AFTER_COLON = r"^[^:]+: ?([A-Za-z]{2,}[_:]\d{4,})$"
 # Between a label and its id, in the cell that --trust label makes of the two.

@@ -227,7 +227,22 @@ CASES = {
         "--top=1",
     ),
     "ids and scores in turn": ({"x": table(*TURNS)}, due(LAST_PICKS), "=2 --for x.csv:concept_column=4", "--top=1"),
-    "the same with names": (
+    "a second score after another kind of column": (
+        {
+            "x": table(
+                (*HEADER, "ner_score", "mention", "link_score"),
+                *(
+                    (text, code, 1 - n / 10, "some words", n / 10)
+                    for text, own in by_text(PICKS).items()
+                    for n, code in enumerate(own)
+                ),
+            )
+        },
+        due(LAST_PICKS),
+        "link_score",
+        "--top=1",
+    ),
+    "named ids and scores in turn": (
         {"x": table(("doc_id", "main_code", "main_score", "extra_code", "extra_score"), *TURNS)},
         due(LAST_PICKS),
         "main_code --for x.csv:concept_column=extra_code",

@@ -188,20 +188,21 @@ class _Extractor:
             is_numbering = self.fields.has_fields_below(one) and values.is_numbers(one.sample)
             if one.sample.len() and not is_numbering and reaches(one):
                 found.setdefault(one, one.name)
-        for one in (one for one in decision.unread if not reaches(one) and _negates_by_reference(one)):
+        if apart_from_rows := [one for one in decision.unread if not reaches(one) and _negates_by_reference(one)]:
+            first = apart_from_rows[0]
             raise self.fields.error(
-                f"{one.shown} seems to say which concepts are negated, apart from them; leave those out with "
-                f"--select, or give --unused {shlex.quote(one.name.rpartition('.')[0] or one.name)} if all count."
+                f"{first.shown} seems to say which concepts are negated, apart from them; leave those out with "
+                f"--select, or give --unused {shlex.quote(first.name.rpartition('.')[0] or first.name)} if all count."
             )
         return {name: view.joined(one, values.JOINT) for one, name in found.items()}
 
 
 def _negates_by_reference(field: Field) -> bool:
     """Return whether a list holds the places of negated mentions, or records of the kind `Negation`."""
-    are_places = names.speaks_of_negation(field.name) and field.sample.str.contains(r"^T?\d{1,6}(-\d+)?$").all()
+    if names.speaks_of_negation(field.name) and not values.is_yes_or_no(field.values):
+        return field.sample.str.contains(r"^T?\d{1,6}(-\d+)?$").all()
     is_kind = names.is_kind(field.name) or field.path[-1:] in (("pred",), ("name",))
-    are_places = are_places and not values.is_yes_or_no(field.values)
-    return bool(are_places or (is_kind and field.sample.str.contains("(?i)^negat(ion|ed)$").any()))
+    return is_kind and field.sample.str.contains("(?i)^negat(ion|ed)$").any()
 
 
 def _with_valid_spans(rows: pl.DataFrame, label: str) -> pl.DataFrame:

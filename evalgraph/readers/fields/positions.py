@@ -137,9 +137,14 @@ def scores_in_turn(decision: Decision, text: Field) -> dict[Field, Field]:
         return {}
     scores = [one for one in columns if values.is_fractions(one.sample) and (not one.path or names.is_score(one.name))]
     found = {one: after for one, after in pairwise(columns) if after in scores}
-    are_alike = len({names.is_distance(one.name) for one in scores}) == 1
-    is_turn = are_alike and len(found) == len(scores) > 1 and found.keys().isdisjoint(scores)
-    return found if is_turn and found.keys() >= set(decision.concepts) else {}
+    have_one_direction = len({names.is_distance(one.name) for one in scores}) == 1
+    is_turn = have_one_direction and len(found) == len(scores) > 1 and found.keys().isdisjoint(scores)
+    # After a column of other things, such as the mention's words, a score may still be the concept's.
+    others = found.keys() - set(decision.concepts)
+    are_concepts = all(
+        values.may_be_one_list(decision.concepts[0].sample, one.sample) or not one.path for one in others
+    )
+    return found if is_turn and are_concepts and found.keys() >= set(decision.concepts) else {}
 
 
 def by_position(decision: Decision) -> list[tuple[Field, Field]]:
