@@ -34,7 +34,9 @@ _PIECE_OF_A_TEXT = (
 )
 _FAILURE = r"(?i)^\W*((\w+[-_ ])?error|fail(ed|ure)|time(d[-_ ]?)?out|skipped|refused)\W*$"
 _NUMBER = r"^-?(\d{1,3}|\d*\.\d+)(e-\d+)?[%.)]?$"  # A longer whole number is neither a score nor a rank.
-_DENYING_REMARK = r"(?i)\d ([(\[]|- )(negated|absent|denied|rejected|excluded|ruled out|not present|no)([)\]]|$)"
+_DENIAL = "(negated|absent|denied|rejected|excluded|ruled out|not present|no)"
+# Each match has two characters before the remark itself.
+_DENYING_REMARK = rf"(?i)\d ([(\[]|- ){_DENIAL}([)\]]|$)|\w[,;] {_DENIAL}[)\]]"
 _NUMBERED_ID = r"^\S*\d\S*$"
 
 

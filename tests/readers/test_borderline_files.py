@@ -150,11 +150,14 @@ CASES = {
     "a verdict as a sentence": ({"x": marked("verdict", "Yes.", "No.")}, due(PICKS), "keep="),
     "an unsupported finding": ({"x": marked("verdict", "supported", "unsupported")}, due(PICKS), "keep="),
     "an alignment's relations": ({"x": marked("relation", "=", "<")}, due(PICKS), "keep="),
-    "a denial after the id": (
-        {"x": table(HEADER, *sorted([*PICKS, *((text, f"{code} (Negated)") for text, code in MISSED)]))},
-        due(PICKS),
-        "nil=",
-    ),
+    **{
+        f"{remark} after the id": (
+            {"x": table(HEADER, *sorted([*PICKS, *((text, f'"{code} {remark}"') for text, code in MISSED)]))},
+            due(PICKS),
+            "nil=",
+        )
+        for remark in ("(Negated)", "- absent", "(fever, ruled out)")
+    },
     **{f"{cell} for no concept": ({"x": with_empty_text(cell)}, due(PICKS[8:]), None) for cell in NOTHING},
     **{
         f"runs that differ in {field}": ({"x": in_two_runs(field, *own)}, sorted(due(PICKS) + due(RERUN)), "source=")
