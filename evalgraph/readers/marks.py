@@ -232,7 +232,9 @@ def _names_vocabularies(name: str, cells: pl.Series, rows: pl.DataFrame, evidenc
         return False
     links = pl.DataFrame({"mark": cells, "concept": concepts}).drop_nulls().unique()
     is_label = links["mark"].is_unique().all() and not links["mark"].str.contains("^[A-Z][^a-z]+$").all()
-    if is_label:
+    # Many marks with about one id each are codes or symbols themselves.
+    are_codes = 5 < links["mark"].n_unique() > links.height / 2
+    if is_label or are_codes:
         return False
     # After a single letter, only the number of digits tells a CUI from a code of MeSH or of the ICD.
     digits = pl.col("concept").str.extract(r"^[A-Za-z](\d+)").str.len_chars().cast(pl.String)

@@ -384,3 +384,14 @@ def test_a_code_that_is_struck_through_within_its_cell_is_refused(write):
     assert counts_of(gold, saved(strings.replace("<strike/>", "<b/>"))) == [(1, 1, 0)]
     with pytest.raises(InputError, match="struck through"):
         counts_of(gold, saved(strings))
+
+
+def test_a_further_column_of_codes_names_no_vocabularies(write):
+    rows = [(text, "NA" if n % 2 else CODES[n], f"E{n}0.4") for n, text in enumerate(TEXTS)]
+    picks = [row[:2] for row in rows[::2]]
+    found = counts_of(
+        write("g.csv", table(HEADER, *GOLD)),
+        write("x.csv", table(("doc_id", "dx2", "dx1"), *rows)),
+        for_="algorithm:concept_column=dx2",
+    )
+    assert found == due(picks)
