@@ -64,7 +64,7 @@ def _answer_numbers(found: Annotations) -> pl.Series | None:
 
 
 def _differing_answers(found: Annotations, answers: pl.Series) -> pl.DataFrame:
-    """Return each answer for a text that comes back after others, with other concepts. One cut in two does not."""
+    """Return each answer for a text that is answered again, with other concepts. One that is cut in two is not."""
     rows = found.rows.select(*TEXT_OF_A_RUN, "concept", "file", "line", "reason", answers)
     rows = rows.filter(pl.col("reason").is_null()).drop_nulls("concept")
     if rows.n_unique([*TEXT_OF_A_RUN, "answer"]) == rows.n_unique(TEXT_OF_A_RUN):
@@ -72,7 +72,12 @@ def _differing_answers(found: Annotations, answers: pl.Series) -> pl.DataFrame:
     if _attempts(found) is None:
         rows = rows.sort("source", "repeat", "answer", "line", maintain_order=True)
         rows = rows.with_columns(stretch=pl.struct(TEXT_OF_A_RUN).rle_id())
-        rows = rows.filter(pl.col("stretch").n_unique().over(TEXT_OF_A_RUN) > 1)
+        comes_back = pl.col("stretch").n_unique().over(TEXT_OF_A_RUN) > 1
+        # Neighbours are a text's pieces, unless the later ones mostly say again what the first said.
+        is_later = pl.col("answer") > pl.col("answer").min()
+        is_said_again = pl.col("concept").is_in(pl.col("concept").filter(~is_later).implode()).filter(is_later)
+        is_retry = ((is_said_again.sum() > 1) & (is_said_again.mean() > 0.5)).over(TEXT_OF_A_RUN)
+        rows = rows.filter(comes_back | (is_retry & (not found.rows["start"].count())))
     return with_differing_concepts(rows, "answer", "file")
 
 

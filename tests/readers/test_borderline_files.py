@@ -395,3 +395,15 @@ def test_a_further_column_of_codes_names_no_vocabularies(write):
         for_="algorithm:concept_column=dx2",
     )
     assert found == due(picks)
+
+
+def test_neighbouring_records_are_pieces_unless_one_mostly_repeats_the_other(write):
+    def records(*lists):
+        return write("x.jsonl", "\n".join(json.dumps({"doc_id": "d1", "codes": own}) for own in lists))
+
+    gold = write("g.csv", table(HEADER, ("d1", "C01"), ("d1", "C02")))
+    assert counts_of(gold, records(["C01", "C02"], ["C02", "C03", "C04"])) == [(2, 2, 0)]
+    retried = records(["C01", "C02", "C03"], ["C01", "C02", "C04"])
+    with pytest.raises(InputError, match="more than one answer"):
+        counts_of(gold, retried)
+    assert counts_of(gold, retried, for_="algorithm:keep=#answer=last") == [(2, 1, 0)]
