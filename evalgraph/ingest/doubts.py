@@ -193,9 +193,10 @@ class Doubts:
 
     def _ids_among_words(self, source: Entry, own: pl.DataFrame, theirs: pl.DataFrame) -> Iterator[Doubt]:
         """Stop where a cell hides one of the gold's ids. Beside a thesaurus, the question about prose does that."""
-        is_decided = self._study.catalog.thesaurus or self._is_as_meant(source)
+        if self._study.catalog.thesaurus or self._is_as_meant(source):
+            return
         phrases = own["written"].filter(own["written"].str.contains(r"\d.*\s|\s.*\d"))
-        if is_decided or phrases.is_empty() or not theirs["written"].str.contains(_NUMBERED_ID).all():
+        if phrases.is_empty() or not theirs["written"].str.contains(_NUMBERED_ID).all():
             return
         ids = theirs["written"].filter(theirs["written"].str.contains(r"\d\d")).implode()
         hidden = phrases.str.extract_all(r"\w([\w.:-]*\w)?").list.eval(pl.element().is_in(ids)).list.any()

@@ -96,9 +96,10 @@ def _doubtful(name: str, cells: pl.Series, marks: list[str], role: str) -> list[
     is_of_people = "family" in marks or names.words_of(name)[-1:] in (["experiencer"], ["subject"])
     if fold(name) in ("language", "lang"):  # `no` is Norwegian.
         return []
-    # Beside the patient there are other people, and beside the equivalences of an alignment other relations.
-    if usual := "=" if "=" in marks else "patient" * ("patient" in marks and is_of_people):
-        return [mark for mark in marks if mark != usual]
+    if "=" in marks:  # Beside its equivalences, an alignment has weaker relations.
+        return [mark for mark in marks if mark != "="]
+    if "patient" in marks and is_of_people:
+        return [mark for mark in marks if mark != "patient"]
     if names.is_tally(name) and (zeros := [mark for mark in marks if mark in ("0", "0.0")]):
         return zeros
     if _is_flag(marks) and not names.is_split(name):
@@ -188,13 +189,13 @@ def _may_name_sources(name: str, cells: pl.Series, rows: pl.DataFrame, role: str
         return False
     if not values.varies_within(texts, cells):
         return role == "algorithm" and last in ("model", "modelname")
-    picks = rows.select("text", "concept", "start", mark=cells).unique()
-    has_twins = picks.select("text", "concept", "start").is_duplicated().any()
     is_setting = not (
         names.is_known(last) or names.is_in_a_text(name) or names.is_attempt(name) or rows["start"].count()
     )
     if is_setting and values.sorts_into_runs(cells, texts, rows["concept"]):
         return True
+    picks = rows.select("text", "concept", "start", mark=cells).unique()
+    has_twins = picks.select("text", "concept", "start").is_duplicated().any()
     if is_named:  # Curators who never mark the same mention have split the work on one gold standard.
         return role == "algorithm" or has_twins or not rows["start"].count()
     are_keys = (reading.field("concept") or "").startswith(f"{name}.")  # They carry the name of their mapping.

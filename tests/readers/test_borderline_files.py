@@ -31,6 +31,10 @@ def table(*lines):
     return "".join(",".join(map(str, line)) + "\n" for line in lines)
 
 
+def counts_of(gold, picks, **options):
+    return Workspace.memory().run(picks, experts=gold, **options).counts().select("tp", "fp", "fn").rows()
+
+
 def by_text(pairs):
     return {text: [code for own, code in pairs if own == text] for text in TEXTS}
 
@@ -275,16 +279,12 @@ def test_an_index_has_another_name_than_the_column_called_1(write):
 def test_records_beside_their_figures_are_no_text(write):
     queries = [{"mentions": [{"golden_cui": right, "candidates": [{"cui": pick}]}]} for right, pick in ("AB", "CC")]
     file = write("x.json", json.dumps({"queries": queries, "acc1": 0.5}))
-    done = Workspace.memory().run(file, experts=file, text_column="#")
-    assert done.counts().select("tp", "fp", "fn").rows() == [(1, 1, 1)]
+    assert counts_of(file, file, text_column="#") == [(1, 1, 1)]
 
 
 def test_blank_last_lines_of_numbered_gold_are_not_passed_over_in_silence(write):
     def counts(gold, **options):
-        done = Workspace.memory().run(
-            write("x.txt", "C1\nC2\nC3\n"), experts=write("g.txt", gold), text_column="#", **options
-        )
-        return done.counts().select("tp", "fp", "fn").rows()
+        return counts_of(write("g.txt", gold), write("x.txt", "C1\nC2\nC3\n"), text_column="#", **options)
 
     with pytest.raises(InputError, match="1 more than the gold"):
         counts("C1\nC5\n\n")
@@ -302,10 +302,6 @@ def test_a_short_code_is_read_beside_its_label_but_not_among_other_words():
     assert counts("E11.9 (Type 2 diabetes)") == counts("E11.9 - Diabetes") == [(2, 0, 0)]
     with pytest.raises(InputError, match="an id among other words"), pytest.warns(match="among other words"):
         counts("Ruled out: E11.9")
-
-
-def counts_of(gold, picks, **options):
-    return Workspace.memory().run(picks, experts=gold, **options).counts().select("tp", "fp", "fn").rows()
 
 
 def test_scores_in_a_mapping_rank_the_list_beside_it(write):

@@ -168,5 +168,7 @@ def by_position(decision: Decision) -> list[tuple[Field, Field]]:
         if words := next((one for one in worded if values.share(view[one].str.len_chars() == lengths) >= 0.8), None):
             roles["words"] = words
     elif decision.concepts[0].name == "1" and worded and worded[0].name == "2" and "label" not in decision.given:
-        roles |= {} if worded[0].sample.str.contains(_STATUS).all() else {"label": worded[0]}
+        is_status = worded[0].sample.str.contains(_STATUS).all()
+        if not is_status:
+            roles["label"] = worded[0]
     return [(concept, text) for concept in decision.concepts]

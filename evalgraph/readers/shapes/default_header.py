@@ -39,26 +39,30 @@ def has_default_header(rows: pl.DataFrame) -> bool:
     return is_unlike and not (is_matrix or is_one_code)
 
 
+def _answers_about_header(grid: Grid, options: ReadingOptions) -> list[Answer]:
+    """Return the two readings of a first row that counts from 0, unless an option or a matrix below it settles that."""
+    _, columns = _numbered_columns(grid.cells) or ("", [])
+    if options.text_column in ROW_NUMBERS:
+        if options.concept_column or all(map(are_marks, columns)):
+            return []
+        return [
+            Answer.of("yes, as pandas writes it", concept_column=map(str, range(len(columns)))),
+            Answer.of("no: those are concepts", concept_column=map(str, range(1, len(columns) + 1))),
+        ]
+    if options.text_column or all(map(are_marks, columns[1:])):
+        return []
+    return [
+        Answer.of("yes, as pandas writes it", text_column="0", concept_column="1"),
+        Answer.of("no: text 0 has the concept 1", text_column="1"),
+    ]
+
+
 def below_default_header(grid: Grid, options: ReadingOptions) -> HeadedGrid | None:
     """Return the table below such a header. No column has the number 0, so an option with it says that it is one."""
     if "0" in (options.text_column, *options.concept_column) and grid.row(0)[0] == "0":
         return below_header(grid, 0)
     if has_default_header(grid.cells):
         return replace(below_header(grid, 0), names=[])
-    _, columns = _numbered_columns(grid.cells) or ("", [])
-    is_by_row = options.text_column in ROW_NUMBERS
-    is_open = grid.row(0)[0] == "0" and not (
-        options.select or (options.concept_column if is_by_row else options.text_column)
-    )
-    if is_open and not all(map(are_marks, columns[not is_by_row :])):
-        answers = [
-            Answer.of("yes, as pandas writes it", text_column="0", concept_column="1"),
-            Answer.of("no: text 0 has the concept 1", text_column="1"),
-        ]
-        if is_by_row:
-            answers = [
-                Answer.of(meaning, concept_column=[str(number) for number, _ in enumerate(columns, first)])
-                for first, meaning in enumerate(("yes, as pandas writes it", "no: those are concepts"))
-            ]
+    if grid.row(0)[0] == "0" and not options.select and (answers := _answers_about_header(grid, options)):
         ask("its first row counts up from 0. Is that a header?", answers, is_about_ids=True)
     return None
