@@ -37,11 +37,7 @@ PLACE = "place"  # stands for any option that names the store or the study file
 class Argument(NamedTuple):
     option: str  # as a keyword
     words: tuple[str, ...]  # the flag, and its value if it takes one
-
-    @property
-    def stands_for_data(self) -> bool:
-        """Return whether the value was given in no file, and so has only a placeholder."""
-        return self.words[-1] == "DATA"
+    stands_for_data: bool = False  # The value was given in no file, and so has only a placeholder.
 
 
 def is_number(value: object) -> bool:
@@ -265,6 +261,7 @@ class Protocol(Options):
         found: list[Argument] = []
         for one in self.declared():
             value = getattr(self, one.name)
+            is_data = one.kind is object and not isinstance(value, str | os.PathLike | int)
             if one.kind is object:
                 is_path = whole_paths and isinstance(value, str | os.PathLike)
                 values = [os.fspath(value)] if is_path else one.items(value) * one.is_given(value)
@@ -272,7 +269,8 @@ class Protocol(Options):
                 values = []
             else:
                 values = one.items(value)
-            found += (Argument(one.name, (one.on_command_line, *[item] * (one.kind is not bool))) for item in values)
+            words = ((one.on_command_line, *[item] * (one.kind is not bool)) for item in values)
+            found += (Argument(one.name, own, is_data) for own in words)
         return found
 
     def flags(self, but: "Protocol | None" = None) -> list[str]:

@@ -10,6 +10,7 @@ from evalgraph.analysis.advice.advising import USUAL_DIFFERENCE, Advice
 from evalgraph.analysis.comparison import Comparison
 from evalgraph.errors import InputError
 from evalgraph.exchange.combined import write_concept_list
+from evalgraph.exchange.protocol_files import with_files
 from evalgraph.feedback import note
 from evalgraph.measures.registry import measure_named
 from evalgraph.options.declaration import require_choice
@@ -33,7 +34,7 @@ def advise(
             raise InputError(f"{flag} is for --show {own}; give that too, or leave it out.")
     advice = Advice(scored, comparison, algorithm)
     if show == "changes":
-        return advice.table(context)
+        return advice.table(with_files(scored, context))
     if show == "worth":
         if advice.measure != measure_named("f1", "micro", scored.protocol.rules):
             note(f"These figures are micro F1. Ranking by {advice.measure} only chooses the leader and any cut.")

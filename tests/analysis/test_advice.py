@@ -19,6 +19,7 @@ from studies import WORKED_PARENTS, RandomStudy, f1_of, read_tsv, steps_up, stud
 from benchmarks.simulated_advice import advised, break_even, independent_errors, lesser_copies, ten_always_wrong
 from evalgraph import InputError, Workspace
 from evalgraph.analysis.advice.recipes import Recipe
+from evalgraph.exchange.protocol_files import with_files
 from evalgraph.report.plain_changes import in_words
 
 PARENTS = {"R": []} | {f"g{n}": ["R"] for n in range(5)} | {f"c{n}": [f"g{n % 5}"] for n in range(30)} | {"bad": ["R"]}
@@ -156,6 +157,39 @@ def test_under_tune_on_each_how_gives_the_promised_figure_exactly(made, command,
         else:
             after = figure("x", *([*last[1:], "--format", "csv"] if first else ["ranking", *given, *last]))
         assert (float(row["before"]), float(row["after"])) == pytest.approx((before, after)), row
+
+
+@pytest.mark.parametrize(
+    ("values", "measure"),
+    [
+        ({"exclude": ["c1", "g2"]}, "f1"),
+        ({"roll_up": {f"c{n}": f"kind {n % 7}; or so" for n in range(30)}}, "f1"),
+        ({"roll_up": ["g0", "g1", "c2", "bad"], "exclude": {"c3"}}, "f1"),
+        ({"training": {f"old {n}": [f"c{one}" for one in range(n)] for n in range(20)}}, "psp@3"),
+    ],
+)
+def test_a_how_names_files_for_the_values_that_python_gave(made, command, values, measure):
+    advice = Workspace.open(made[2]).evaluate(tune_on="split=dev", threshold={"x": 0.01}, **values)
+    advice = advice.advise("x", rank_by=measure).drop_nulls("how")
+    commands = advice.filter(advice["how"].str.starts_with("evalgraph")).select("how", "after")
+    assert commands["how"].str.contains("evalgraph ranking").any()
+    for how, after in commands.iter_rows():
+        *first, last = (shlex.split(step, comments=True)[1:] for step in how.split(" && "))
+        for step in first:
+            command(*step)
+        if last[0] == "ranking":
+            rows = rows_of(command(*last, "--format", "csv"))
+            assert next(float(row["value"]) for row in rows if row["algorithm"] == "x") == pytest.approx(after)
+        else:
+            command(*last)
+
+
+def test_weights_that_python_gave_are_saved_for_a_command(made, command):
+    weights = {concept: n / 7 for n, concept in enumerate(PARENTS)}
+    evaluation = Workspace.open(made[2]).evaluate(information=weights)
+    words = [word for one in with_files(evaluation._scored, evaluation._arguments) for word in one.words]
+    rows = rows_of(command("ranking", *words, "--rank-by", "smin", "--format", "csv"))
+    assert [float(row["value"]) for row in rows] == pytest.approx(evaluation.ranking(rank_by="smin")["value"].to_list())
 
 
 def test_a_how_takes_the_place_of_a_cut_that_the_command_has(made, command):
