@@ -1,4 +1,4 @@
-"""What corpora, programs and language models write for "no concept"."""
+"""What corpora, programs and language models write for "no concept", or for one that does not apply."""
 
 NIL_MARKERS = ("-1", "NIL", "<NIL>", "<NO_MAPPING>", "sssom:NoTermFound")
 _THINGS = "match(es)?|(code|concept|label|link|term|tag|annotation|result)s?|dx|pcs|entit(y|ies)|diagnos[ei]s"
@@ -14,3 +14,6 @@ SURE_MARKERS = (
     r"|\\N|(set|list|c)?\(\)|\{\}|(character|integer|numeric|logical)\(0\))>?$"
 )
 ANY_MARKER = f"(?i){LIKELY_MARKERS.removeprefix('(?i)')}|{SURE_MARKERS.removeprefix('(?i)')}"
+# Words with which a remark or a lead-in says that the ids beside it do not apply, and that they do.
+DENIAL = "negated|absent|denied|rejected|excluded|ruled out|not present|negative"
+AFFIRMATION = "affirmed|present|positive|accepted|confirmed|possible"

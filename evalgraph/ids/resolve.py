@@ -14,7 +14,7 @@ from evalgraph.ids.numbering import Numbering
 from evalgraph.ids.prose import possible_ids, terms_in
 from evalgraph.ids.references import without_references
 from evalgraph.ids.thesaurus import Thesaurus
-from evalgraph.markers import LIKELY_MARKERS, NIL_MARKERS, SURE_MARKERS
+from evalgraph.markers import AFFIRMATION, DENIAL, LIKELY_MARKERS, NIL_MARKERS, SURE_MARKERS
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.rdf.iris import (
     CONCEPT_BASE,
@@ -61,7 +61,10 @@ _OTHER_LIST = re.compile(r"(?:c\(|[\[{])(.*)[)\]}]", re.DOTALL)
 _MARKED_ID = re.compile(r"(?:[*`']+|https?://[^\s|]*[A-Za-z]\|(?!http))([^\s*`'|]+)[*`']*")
 _ITEM = re.compile(r"(?:\d{1,2}[.)]|[-•*]) +(?P<id>[A-Za-z]\S*\d|\d{3}\S*\d|\d{3})(?:[\s,;]+|$)")  # `1. C01` or `- C01`
 _ITEMISED = re.compile(f"(?>{_ITEM.pattern})+")
-# A model's `Codes: I10, E11.9.` Other words before the ids, such as `Ruled out:`, may change their meaning.
+# `Present: I10. Absent: E11.9`. The ids after a denial raise a question, and --nil can then leave them out.
+_STATUS = rf"(?i:{AFFIRMATION}|{DENIAL}): +"
+_BEFORE_A_STATUS = re.compile(rf"[;|.,\n]\s*(?={_STATUS})")
+# A model's `Codes: I10, E11.9.` Other words before the ids may change their meaning.
 _CODE = r"(?:[A-Za-z]+[:_]?\d\d+|\d+)(?:\.\w+)?"
 _IDS_IN_A_SENTENCE = re.compile(
     r"(?i:(?:(?:the|final|assigned|predicted|relevant|diagnosis|icd\S*|hpo|mesh) )*"
@@ -215,6 +218,10 @@ class Resolver:
         """The cell split at the first separator that leaves ids, or None if it is one thing."""
         if fenced := _CODE_FENCE.fullmatch(cell):
             return [*filter(None, [fenced[1].strip()])]
+        if (statuses := _BEFORE_A_STATUS.split(cell))[1:]:
+            return statuses
+        if status := re.match(_STATUS, cell):
+            return [cell[status.end() :].removesuffix(".")]
         if self._rules.separator and self._rules.separator in cell:
             return [part.strip() for part in cell.split(self._rules.separator) if part.strip()]
         if _VARIANT.match(cell) or _SNOMED_TERM.fullmatch(cell):

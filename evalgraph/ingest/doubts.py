@@ -17,9 +17,9 @@ from evalgraph.ids.vocabularies import alien_starts
 from evalgraph.ingest.audit import Audit
 from evalgraph.ingest.gold_spelling import GoldSpelling
 from evalgraph.ingest.resolution import Resolution
-from evalgraph.ingest.shifts import shift_between, shift_from_words
+from evalgraph.ingest.shifts import counting_tokens, shift_between, shift_from_words
 from evalgraph.ingest.token_alignment import differing_text
-from evalgraph.markers import LIKELY_MARKERS
+from evalgraph.markers import DENIAL, LIKELY_MARKERS
 from evalgraph.protocol import Protocol
 from evalgraph.questions import Answer
 from evalgraph.rdf.iris import PREFIX, shown_concept
@@ -34,9 +34,8 @@ _PIECE_OF_A_TEXT = (
 )
 _FAILURE = r"(?i)^\W*((\w+[-_ ])?error|fail(ed|ure)|time(d[-_ ]?)?out|skipped|refused)\W*$"
 _NUMBER = r"^-?(\d{1,3}|\d*\.\d+)(e-\d+)?[%.)]?$"  # A longer whole number is neither a score nor a rank.
-_DENIAL = "(negated|absent|denied|rejected|excluded|ruled out|not present|no)"
 # Each match has two characters before the remark itself.
-_DENYING_REMARK = rf"(?i)\d ([(\[]|- ){_DENIAL}([)\]]|$)|\w[,;] {_DENIAL}[)\]]"
+_DENYING_REMARK = rf"(?i)\d ([(\[]|- )({DENIAL}|no)([)\]]|$)|\w[,;] ({DENIAL}|no)[)\]]"
 _NUMBERED_ID = r"^\S*\d\S*$"
 
 
@@ -241,13 +240,16 @@ class Doubts:
                     return
 
     def _denied_ids(self, source: Entry) -> Iterator[Doubt]:
-        """Ask about `R50.9 (negated)`, where the remark would pass for the id's label."""
-        cells = self._ids(source)["cell"]
-        remarks = cells.str.extract_all(_DENYING_REMARK).explode(empty_as_null=False).str.slice(2).unique().sort()
-        patterns = [f"*{one}" for one in remarks if f"*{one}".casefold() not in map(str.casefold, source.rules.nil)]
-        if patterns and not ("none" in source.rules.folds or source.rules.prose):
+        """Ask about `R50.9 (negated)`, where the remark would pass for the id's label, and about `Absent: R50.9`."""
+        cells, rules = self._ids(source)["cell"], source.rules
+        after = cells.str.extract_all(_DENYING_REMARK).explode(empty_as_null=False).str.slice(2)
+        before = cells.str.extract_all(rf"(?i)\b({DENIAL}): ").explode(empty_as_null=False).str.strip_chars()
+        patterns = sorted({*("*" + after), *(before + "*")})
+        patterns = [one for one in patterns if one.casefold() not in map(str.casefold, rules.nil)]
+        if patterns and not ("none" in rules.folds or rules.prose):
             answers = [Answer.of("no", nil=patterns), Answer.of("yes", fold="none")]
-            yield Doubt(source, f"it has ids with {listing(remarks, 3)} after them. Do those count?", answers)
+            remarks = listing((one.strip("*") for one in patterns), 3)
+            yield Doubt(source, f"it has ids with {remarks} beside them. Do those count?", answers)
 
     def _prose(self, source: Entry) -> Iterator[Doubt]:
         cure = "add a thesaurus, which may be a plain list of the labels"
@@ -337,6 +339,10 @@ class Doubts:
 
     def _offsets(self, source: Entry) -> Iterator[Doubt]:
         yield from list(self._shifted(source)) or self._counted_elsewhere(source)
+        for short in (counting_tokens(self._study, one, source) for one in self._experts if source.role != "expert"):
+            if short and not (short.reading.offsets or short.has_tokens):
+                cure = "give them in characters, or --offsets as-written if they are"
+                yield Doubt(short, f"its spans are so short that they seem to count tokens; {cure}.")
 
     def _beside_tokens(self, source: Entry) -> Iterator[Doubt]:
         """A token file does not say where the spaces were, so its offsets fit another file's only through the texts."""

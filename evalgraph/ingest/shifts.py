@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from statistics import median
 from typing import NamedTuple
 
 import polars as pl
@@ -215,3 +216,16 @@ def shift_between(study: Study, expert: Entry, algorithm: Entry) -> Shift | None
     gained = _gain(own, _matches_one_of(gold), _by_text(own, gold))
     evidence = f"{gained:,} more of {len(own):,} spans would equal those of {expert.name}"
     return Shift(algorithm, None, evidence) if 2 * gained > len(own) else None
+
+
+def counting_tokens(study: Study, expert: Entry, algorithm: Entry) -> Entry | None:
+    """Return the source whose spans are as short as counts of tokens, while the other's are as long as words."""
+    spans = {one.role: _mentions(study, one)[:_SAMPLE_SIZE] for one in (expert, algorithm)}
+    if min(map(len, spans.values())) < 3:
+        return None
+    lengths = {role: median(one.end - one.start for one in own) for role, own in spans.items()}
+    short, long = sorted((expert, algorithm), key=lambda one: lengths[one.role])
+    is_shared = _matches_one_of(spans[long.role])
+    shared = sum(is_shared(one, (one.start, one.end)) for one in spans[short.role])
+    is_short = lengths[short.role] <= min(3, lengths[long.role] / 3)
+    return short if is_short and 10 * shared < len(spans[short.role]) else None

@@ -20,7 +20,10 @@ from evalgraph.readers.names import stem
 from evalgraph.readers.rows import Annotations
 from evalgraph.reading import FILE_NAME, Use
 
-_COPY = re.compile(r"(?i)(.+?)(?:[-_. ]+(?:copy|kopie|copie|old|new|orig|bak|backup|final|fixed|v\d)\b.*| ?\(\d+\))")
+_COPY = re.compile(
+    r"(?i)(.+?)(?:[-_. ]+(?:copy|kopie|copie|old|new|orig|bak|backup|final|fixed|corrected|retry|rerun|redo|v\d)\d*\b.*"
+    r"| ?\(\d+\))"
+)
 _SHEET = re.compile(r"(?i)(?<=\.xls[xm])/[^/]+$")
 _OVERVIEW = re.compile(
     r"(?i)(^|[-_. ])(labels?|classes|vocab(ulary)?|ids|codes|concepts|metrics|stats|summary|train|dev|test|all)$"
@@ -90,22 +93,34 @@ class FileRoles:
             (wanted if rule.wants_equal else unwanted).update(matching)
         if not (kept := (wanted or set(labels)) - unwanted):
             raise self._unfit("keep", list(self._rules)[-1], "it would leave no file")
-        return [member for member in self.all_members if member.file.label in kept]
+        # A copy stands for its text once the original is left out.
+        gone = {rule.value for rule in self._rules.values() if not rule.wants_equal}
+        return [
+            replace(one, text=copy[1]) if (copy := _COPY.fullmatch(one.text or "")) and copy[1] in gone else one
+            for one in self.all_members
+            if one.file.label in kept
+        ]
 
     @property
     def options_for_contents(self) -> ReadingOptions:
         return without_field(self.options, FILE)
 
-    def ask_about_strays(self, found: Annotations, evidence: Evidence) -> None:
-        """Ask about a copy or an overview among an expert's files for each text, since it would be gold to miss."""
-        if len(self.members) < 3 or self._rules or found.reading.field("text") not in (None, FILE_NAME):
+    def ask_about_strays(self, found: Annotations, evidence: Evidence, role: str) -> None:
+        """Ask about a copy among the files for each text, and about an overview that would be gold to miss."""
+        if self._rules or found.reading.field("text") not in (None, FILE_NAME):
             return
         names = set(self._names.values())
-        strays = {name for name in names if (copy := _COPY.fullmatch(name)) and copy[1] in names}
-        strays |= {name for name in names if _OVERVIEW.search(name) and not re.search(r"\d", name)}
-        strays = {name for name in strays & set(found.rows["text"]) if not evidence.texts(pl.Series([name]))}
-        if strays and 2 * len(strays) < len(names):
-            answers = [Answer.of("no", keep=[f"{FILE}!={name}" for name in sorted(strays)])]
+        originals = {name: copy[1] for name in names if (copy := _COPY.fullmatch(name)) and copy[1] in names}
+        overviews = {name for name in names if _OVERVIEW.search(name) and not re.search(r"\d", name)}
+        strays = {*originals, *(overviews if role == "expert" and 2 * len(overviews) < len(names) else ())}
+        if strays := {name for name in strays if not evidence.texts(pl.Series([name]))}:
+            left_out = {"no": strays}
+            replaced = [originals[name] for name in strays if name in originals]
+            if 0 < len(replaced) == len(set(replaced)):
+                left_out[f"no, it replaces {listing(sorted(replaced), 5)}"] = {*replaced, *strays - {*originals}}
+            answers = [
+                Answer.of(said, keep=[f"{FILE}!={one}" for one in sorted(own)]) for said, own in left_out.items()
+            ]
             answers.append(Answer.of("yes", keep=f"{FILE}=*"))
             ask(f"each file is a text. Is that also true of {listing(sorted(strays), 5)}?", answers)
 

@@ -43,9 +43,11 @@ _DENIAL = (
     r"|un(supported|confirmed|substantiated)|hallucinat(ed|ion)|disagreed?|disputed|false.?negative|fn|missed"
     r"|negad[oa]|negat[oa]|verneint|negiert|ausgeschlossen|niée?|ausente)[.!]?$"
 )
-_DENIAL_PHRASE = (
-    r"^(no|not|non)([ _-]\w+){1,3}\.?$|^no[,.:;] |(\b|_)(negated|rejected|absent|denied|ruled.out)(\b|_)"
-    r"|^(hypothetical|family.?(history|member)|(associated.with.)?someone.else)$"
+_DENIAL_PHRASE = r"^(no|not|non)([ _-]\w+){1,3}\.?$|^no[,.:;] |(\b|_)(negated|rejected|absent|denied|ruled.out)(\b|_)"
+# These may also be the name of a section.
+_NOT_THE_PATIENTS = (
+    r"^(hypothetical|family.?(medical.)?(history|hx|member)|familienanamnese|(associated.with.)?someone.else"
+    r"|(pertinent.)?negatives|negative.findings):?$"
 )
 _DELETING_NAMES = ("denied", "deleted", "rejected", "removed", "excluded", "filtered")
 _FLAGS = [
@@ -111,8 +113,14 @@ def _doubtful(name: str, cells: pl.Series, marks: list[str], role: str) -> list[
         return [] if is_aside or is_certainty else sorted(marks, key=lambda mark: mark not in values.YES)[:1]
     is_scale = len(marks) <= 6 and set(marks) <= set("012345") and not (names.is_aside(name) or is_id)
     is_grade = role == "expert" and (is_scale or fold(name) in names.ROLE_NAMES["grade"])
-    pattern = _DENIAL + f"|{_DENIAL_PHRASE}" * (not names.is_aside(name)) + r"|^0(\.0)?$" * is_grade
+    pattern = (
+        f"{_DENIAL}|{_NOT_THE_PATIENTS}" + f"|{_DENIAL_PHRASE}" * (not names.is_aside(name)) + r"|^0(\.0)?$" * is_grade
+    )
     pattern += "|^family$" * (not {"present", "affirmed"}.isdisjoint(marks))
+    # Letters that do not just count up may be short for absent, negated or excluded.
+    are_initials = 1 < len(marks) <= 5 and all(len(mark) == 1 and mark.isalpha() for mark in marks)
+    is_explained = names.is_aside(name) or names.is_kind(name) or names.is_known(fold(name.rpartition(".")[2]))
+    pattern += "|^[an]$" * (are_initials and "b" not in marks and not is_explained)
     found = pl.Series(marks, dtype=pl.String)
     return found.filter(found.str.contains(pattern)).to_list()
 

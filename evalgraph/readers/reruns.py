@@ -14,11 +14,12 @@ from evalgraph.errors import InputError
 from evalgraph.feedback import listing, plural, shorten
 from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
 from evalgraph.questions import Answer, ask, offered
+from evalgraph.readers.answer_lists import SEVERAL_IDS, is_named_as_answers
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.model import BLOCK, FILE, PART, UnfitOptionError
 from evalgraph.readers.file_roles import names_of, roles_of, without_field
 from evalgraph.readers.names import stem
-from evalgraph.readers.rounds import look_like_reruns, rounds_of
+from evalgraph.readers.rounds import look_like_reruns, rounds_of, rounds_within_texts
 from evalgraph.readers.rows import TEXT_OF_A_RUN, Annotations, with_differing_concepts
 from evalgraph.readers.splits import answers_about_other_texts
 from evalgraph.readers.tables.header import fold
@@ -42,6 +43,23 @@ def _attempts(found: Annotations) -> pl.Series | None:
         if values.is_numbers(cells) and values.varies_within(found.rows["text"], cells):
             return as_numbers(cells).rank("dense").fill_null(0).cast(pl.Int64)
     return None
+
+
+def _are_samples(found: Annotations) -> bool:
+    return PART in found.more.columns and is_named_as_answers(found.reading.field("concept") or "")
+
+
+def _are_mostly_single(rows: pl.DataFrame) -> bool:
+    is_single = (pl.len().over(*TEXT_OF_A_RUN, "answer") == 1) & ~pl.col("concept").str.contains(SEVERAL_IDS)
+    return values.share(rows.select(is_single).to_series()) > 0.5
+
+
+def _neighbours_repeat_picks(rows: pl.DataFrame) -> bool:
+    """Return whether later lists say again a tenth of what a text's first one said. The pieces of a list do not."""
+    is_later = pl.col("answer") > pl.col("answer").min()
+    is_said_again = pl.col("concept").is_in(pl.col("concept").filter(~is_later).implode()) & is_later
+    texts = rows.group_by(TEXT_OF_A_RUN).agg(later=is_later.sum(), again=is_said_again.sum())
+    return 0 < texts["later"].sum() <= 10 * texts["again"].sum()
 
 
 def _answer_numbers(found: Annotations) -> pl.Series | None:
@@ -69,15 +87,13 @@ def _differing_answers(found: Annotations, answers: pl.Series) -> pl.DataFrame:
     rows = rows.filter(pl.col("reason").is_null()).drop_nulls("concept")
     if rows.n_unique([*TEXT_OF_A_RUN, "answer"]) == rows.n_unique(TEXT_OF_A_RUN):
         return rows.clear()
-    if _attempts(found) is None:
+    if _attempts(found) is None and not _are_samples(found):
         rows = rows.sort("source", "repeat", "answer", "line", maintain_order=True)
         rows = rows.with_columns(stretch=pl.struct(TEXT_OF_A_RUN).rle_id())
         comes_back = pl.col("stretch").n_unique().over(TEXT_OF_A_RUN) > 1
-        # Neighbours are a text's pieces, unless the later ones mostly say again what the first said.
-        is_later = pl.col("answer") > pl.col("answer").min()
-        is_said_again = pl.col("concept").is_in(pl.col("concept").filter(~is_later).implode()).filter(is_later)
-        is_retry = ((is_said_again.sum() > 1) & (is_said_again.mean() > 0.5)).over(TEXT_OF_A_RUN)
-        rows = rows.filter(comes_back | (is_retry & (not found.rows["start"].count())))
+        # Mentions repeat their concepts by nature, and most have one concept.
+        are_mentions = found.rows["start"].count() or found.rows["words"].count() or _are_mostly_single(rows)
+        rows = rows if not are_mentions and _neighbours_repeat_picks(rows) else rows.filter(comes_back)
     return with_differing_concepts(rows, "answer", "file")
 
 
@@ -116,7 +132,7 @@ class Reruns:
 
     def _names_of_rounds(self, found: Annotations, role: str) -> pl.Series | None:
         """Name each row's round by the title above it, or else by its number."""
-        if (rounds := rounds_of(found)) is None:
+        if (rounds := rounds_of(found)) is None and (rounds := rounds_within_texts(found)) is None:
             return None
         if BLOCK in found.more.columns and not values.is_numbers(found.more[BLOCK]):
             rows = found.rows.select("file", "line", round=rounds, title=found.more[BLOCK])
@@ -152,6 +168,8 @@ class Reruns:
 
     def _is_explained(self, found: Annotations, answers: pl.Series) -> bool:
         """Return whether a field tells a text's answers apart as its pieces, or was set aside or is in question."""
+        if _are_samples(found):
+            return False
         pooled, texts = {fold(name) for name in self.options.unused if not names.is_aside(name)}, found.rows["text"]
         each = pl.select(pl.struct(pl.lit(texts), pl.lit(answers))).to_series()
         return any(

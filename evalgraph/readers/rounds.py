@@ -53,6 +53,15 @@ def rounds_of(found: Annotations) -> pl.Series | None:
     return pl.Series(rounds).gather(rows["is_first"].cum_sum() - 1).gather(rows["place"].arg_sort())
 
 
+def rounds_within_texts(found: Annotations) -> pl.Series | None:
+    """Number each text's lists of concepts, from 0. Return None if it has only one, or very many."""
+    if PART not in found.more.columns:
+        return None
+    rows = found.rows.select(*_GROUP, "text", part=found.more[PART].fill_null(0))
+    rounds = rows.select(pl.col("part").rank("dense").over(*_GROUP, "text").cast(pl.Int64) - 1).to_series()
+    return rounds if 1 < rounds.n_unique() <= MOST_ROUNDS else None
+
+
 def _are_lists_of_one_kind(rows: pl.DataFrame) -> bool:
     """Return whether each round gives a text several concepts, out of one stock, and no round only goes on ranking."""
     rows = rows.drop_nulls("concept")

@@ -296,8 +296,7 @@ class SourceReader:
             members = with_sheets(source.members, options, self.evidence, source.is_one_text)
             roles = FileRoles(source.label, members, options, source.may_name_sources)
             found, obeyed = self._members(source.label, roles.members, roles.options_for_contents, source.is_one_text)
-            if self.role == "expert":
-                roles.ask_about_strays(found, self.evidence)
+            roles.ask_about_strays(found, self.evidence, self.role)
             return roles.applied(found), obeyed | {"input_format"}
 
         if (found := self._read_or_asked(source.label, read, source.may_name_sources)) is None:

@@ -301,7 +301,7 @@ def test_a_short_code_is_read_beside_its_label_but_not_among_other_words():
 
     assert counts("E11.9 (Type 2 diabetes)") == counts("E11.9 - Diabetes") == [(2, 0, 0)]
     with pytest.raises(InputError, match="an id among other words"), pytest.warns(match="among other words"):
-        counts("Ruled out: E11.9")
+        counts("Rather unlike E11.9")
 
 
 def test_scores_in_a_mapping_rank_the_list_beside_it(write):
@@ -391,15 +391,3 @@ def test_a_further_column_of_codes_names_no_vocabularies(write):
         for_="algorithm:concept_column=dx2",
     )
     assert found == due(picks)
-
-
-def test_neighbouring_records_are_pieces_unless_one_mostly_repeats_the_other(write):
-    def records(*lists):
-        return write("x.jsonl", "\n".join(json.dumps({"doc_id": "d1", "codes": own}) for own in lists))
-
-    gold = write("g.csv", table(HEADER, ("d1", "C01"), ("d1", "C02")))
-    assert counts_of(gold, records(["C01", "C02"], ["C02", "C03", "C04"])) == [(2, 2, 0)]
-    retried = records(["C01", "C02", "C03"], ["C01", "C02", "C04"])
-    with pytest.raises(InputError, match="more than one answer"):
-        counts_of(gold, retried)
-    assert counts_of(gold, retried, for_="algorithm:keep=#answer=last") == [(2, 1, 0)]

@@ -168,7 +168,7 @@ def test_a_stray_file_is_not_gold_in_silence(stray, write):
     for name, code in {"d1": "C01", "d2": "C03", "d3": "C04", stray: "C09"}.items():
         write(f"g/{name}.txt", code)
     ends = endings(["run", "--format", "json", "-e", "g", "gold.csv"])
-    assert [counts_in(done) for done, _ in ends] == [[(2, 0, 1)], [(2, 0, 2)]]
+    assert [counts_in(done) for done, _ in ends] == [[(2, 0, 1)], *[[(1, 1, 2)]] * stray.startswith("d2"), [(2, 0, 2)]]
 
 
 def test_an_empty_file_is_a_text_also_where_the_others_repeat_their_names(write, command):

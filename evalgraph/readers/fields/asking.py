@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from evalgraph.questions import Answer, ask
+from evalgraph.readers.corrections import answers_for_corrections
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import Choice, Decision
 from evalgraph.readers.fields.model import FILE, HEADER, ROW, Field
@@ -53,6 +54,7 @@ def ask_for_roles(decision: Decision, texts_of: dict[Field, Choice], is_concept_
         alike = [one.name for one in in_order] if len(concepts) == 2 and any(one.is_key for one in concepts) else alike
         together = [Answer.of("all of these count", concept_column=alike)] * (len(alike) > 1)
         answers = [answer(concept_column=one) for one in concepts]
+        together += answers_for_corrections(decision, likeliest, concepts) if is_text_plain and alike[1:] else []
         ask(f"which {noun} is the concept?", answers + together + as_sources, is_about_ids=True)
     if not is_text_plain:
         texts = {

@@ -68,12 +68,12 @@ class Decision:
     def without_role(self) -> list[Field]:
         taken = {*self.roles.values(), *self.concepts, *self.spoken_for, *self.others}
         taken |= {part for one, parts in self.fields.parts.items() if one not in self.set_aside for part in parts}
-        return [one for one in self.fields.all if one not in taken]
+        return [one for one in (*self.fields.all, *self.fields.flags) if one not in taken]
 
     @property
     def free(self) -> list[Field]:
         """Return the fields that have no role yet and that --unused does not name."""
-        return [one for one in self.without_role if one not in self.set_aside]
+        return [one for one in self.without_role if one not in self.set_aside and one not in self.fields.flags]
 
     @property
     def unread(self) -> list[Field]:

@@ -9,6 +9,7 @@ import polars as pl
 from evalgraph.errors import InputError
 from evalgraph.feedback import note, plural
 from evalgraph.options.reading import ReadingOptions, Rule
+from evalgraph.readers.answer_lists import level_of_answers
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.concept import concepts_and_texts
 from evalgraph.readers.fields.decision import Decision
@@ -27,7 +28,6 @@ _ORDER = (
     *("grade", "rank", "repeat", "source", "title", "body"),
 )
 _DITTO_MARKS = ['"', "''", "〃", "”", "″", '-"-', "ditto", "Ditto"]
-_LIST = r"^\[|\d\s*[;|,]\s*\S*\d"  # a cell with several ids
 _WITHOUT_OPTION = ("fragments", "title", "body")
 
 
@@ -151,14 +151,10 @@ class _Extractor:
 
     def parts(self) -> dict[str, pl.Series]:
         """Return each row's PART and BLOCK, as far as the input has them."""
-        text = self.roles["text"]
-        if text.name == FILE or self.decision.options.select:
-            return {}
-        found = {BLOCK: self.view.origin(BLOCK)} if BLOCK in self.fields.origin else {}
-        lists = (one.level is not text.level or one.sample.str.contains(_LIST).any() for one in self.decision.concepts)
-        is_one_mention = any(self.roles[role].level is text.level for role in {"start", "span"} & self.roles.keys())
-        if self.decision.options.prose or (any(lists) and not is_one_mention):
-            found[PART] = self.view.places(text.level).cast(pl.Int64)
+        has_blocks = BLOCK in self.fields.origin and self.roles["text"].name != FILE
+        found = {BLOCK: self.view.origin(BLOCK)} if has_blocks else {}
+        if level := level_of_answers(self.decision):
+            found[PART] = self.view.places(level).cast(pl.Int64)
         return found
 
     def further(self) -> dict[str, pl.Series]:

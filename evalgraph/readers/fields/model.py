@@ -17,6 +17,7 @@ SAMPLE_SIZE = 5_000
 # Options use these names for virtual fields: the row number, the file name and, in a table with a column per
 # concept, the headers and the cells.
 ROW, FILE, HEADER, CELL = ROW_NUMBER, "#file", "#header", "#cell"
+HIDDEN = "#hidden"  # whether a workbook hides the row
 EACH = "[]"  # after the name of a field that lists several texts
 JOINER = "+"  # between the fields that make a text's id together
 # These are no fields of the input. They number the records that each list a text's concepts, and name the tables
@@ -81,7 +82,7 @@ class Fields:
     label: str
     format: str
     top: Nesting
-    # For each item of the top level: `file`, `line`, `text` if the file is about one text, BLOCK, and CALL_COLUMNS.
+    # For each top-level item: `file`, `line`, `text` if the file is about one text, BLOCK, HIDDEN and CALL_COLUMNS.
     origin: pl.DataFrame
     all: list[Field]
     is_table: bool = False
@@ -107,6 +108,11 @@ class Fields:
         paths = self.origin["file"].unique()
         names = paths.str.extract(r"([^/\\]*?)(?:\.[A-Za-z]\w{0,6})*$")
         return Field(FILE, self.top, self.origin["file"].replace_strict(paths, names, return_dtype=pl.String))
+
+    @cached_property
+    def flags(self) -> list[Field]:
+        """Return the virtual fields that play no role, but may say which rows count."""
+        return [Field(HIDDEN, self.top, self.origin[HIDDEN], ("hidden",))] if HIDDEN in self.origin else []
 
     def row_numbers(self, below: Nesting, name: str = ROW) -> Field:
         """Return the virtual field of row numbers. In a single JSON value, it numbers the outermost list's items."""
@@ -143,7 +149,7 @@ class Fields:
         parts = tuple(map(fold, choice.split(".")))
 
         def tries() -> Iterator[list[Field]]:
-            exact = [one for one in self.all if one.name == choice]
+            exact = [one for one in (*self.all, *self.flags) if one.name == choice]
             # A mapping's keys carry the mapping's name, but the user may mean the fields below them.
             lower = [one for one in self.all if one.path[:-1] == parts and exact and exact[0].is_key]
             yield exact + lower

@@ -10,6 +10,7 @@ from evalgraph.options.reading import COLUMN_OPTIONS, ReadingOptions
 from evalgraph.readers.fields.model import Fields
 from evalgraph.readers.formats import services
 from evalgraph.readers.formats.declaration import FileToRead, Format
+from evalgraph.readers.shapes.empty_rows import with_blank_lines
 from evalgraph.readers.shapes.nested import flatten
 from evalgraph.readers.syntax.json_file import looks_like_json
 
@@ -33,7 +34,7 @@ def fields(label: str, files: list[FileToRead]) -> list[Fields]:
     records = [
         (given.file.label, number, given.own_text if service else given.text, value)
         for given in files
-        for number, value in given.json
+        for number, value in with_blank_lines(given.json, given.file, options)
     ]
     is_one_value = line is None and not service and files[0].text is None
     return [fields_of_records(label, service or "json", records, options, None if is_one_value else False)]

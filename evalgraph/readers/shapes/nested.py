@@ -16,6 +16,7 @@ import polars as pl
 from evalgraph.errors import located
 from evalgraph.feedback import shorten
 from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
+from evalgraph.readers.answer_lists import is_named_as_answers
 from evalgraph.readers.fields import names
 from evalgraph.readers.fields.model import FILE, JOINER, Field, Fields, Nesting, owners_of
 from evalgraph.readers.rows import storable
@@ -189,7 +190,7 @@ class Flattener:
         if is_scores and usual and 2 * sum(map(names.is_known, usual)) >= len(counts):
             return False
         is_one_name = len(counts) == 1 and not any(character.isdigit() for character in "".join(usual))
-        if path and is_one_name and all(isinstance(one, list) for mapping in mappings for one in mapping.values()):
+        if is_one_name and all(isinstance(one, list) for mapping in mappings for one in mapping.values()):
             return False
         # Under keys that are data, the values are all of one kind.
         kinds = {isinstance(one, list | dict) for mapping in mappings for one in mapping.values() if one is not None}
@@ -280,7 +281,10 @@ class Flattener:
         if name not in names.PATH_NAMES and (positions := _by_position(items)):
             records = [dict(zip(positions, item, strict=True)) for item in items]
             return self.records(records, path, Nesting(level, owners_of([len(one or ()) for one in lists])))
-        if any(isinstance(item, list) and not _positional(item) for item in items):
+        are_lists = [isinstance(item, list) and not _positional(item) for item in items]
+        if path and is_named_as_answers(path[-1]) and all(are_lists):
+            return self._list(items, path, Nesting(level, owners_of([len(one or ()) for one in lists])))
+        if any(are_lists):
             return self._list([one and [part for item in one for part in opened(item)] for one in lists], path, level)
         if not {dict, list} & set(map(type, items)):
             return self._plain_list(lists, path, level)

@@ -16,6 +16,7 @@ from evalgraph.readers.fields.model import (
     EACH,
     FILE,
     HEADER,
+    HIDDEN,
     JOINER,
     Field,
     Fields,
@@ -270,6 +271,8 @@ def fields_of(label: str, format_name: str, tables: Sequence[tuple[HeadedGrid, s
         origin["text"] = pl.Series([text for _, text in tables], dtype=pl.String).gather(of_file)
     if any(table.titles for table, _ in tables):
         origin[BLOCK] = pl.concat(table.blocks() for table, _ in tables)
+    if any(table.grid.hidden for table, _ in tables):
+        origin[HIDDEN] = pl.concat(table.rows["line"].is_in(table.grid.hidden).cast(pl.String) for table, _ in tables)
     top, written = Nesting(), set(shown.values())
     found = [
         # pandas' header `,0,1` has another column's name where the first one's number would be.

@@ -34,6 +34,7 @@ class Grid:
     delimiter: str | None = None
     sheet: str | None = None  # where the workbook has several
     last_line: int = 0  # where it is known. It may be that of a row whose cells are all empty.
+    hidden: tuple[int, ...] = ()  # the lines that a workbook does not show
 
     @property
     def width(self) -> int:

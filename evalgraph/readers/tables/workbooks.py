@@ -32,12 +32,16 @@ def _shown(cell: Any) -> str | None:
     value = cell.value
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ")
-    if isinstance(value, int | float) and not isinstance(value, bool) and float(value).is_integer():
-        if abs(value) >= 1e15:  # Excel keeps fifteen digits, and this form is refused as an id
-            return f"{value:E}"
-        # A format of zeros shows the leading zeros that the number lacks.
-        return str(int(value)).zfill(len(cell.number_format) if set(cell.number_format) == {"0"} else 0)
-    return None if value is None else str(value)
+    if not isinstance(value, int | float) or isinstance(value, bool):
+        return None if value is None else str(value)
+    if abs(value) >= 1e15:  # Excel keeps fifteen digits, and this form is refused as an id
+        return f"{value:E}"
+    written = str(int(value) if float(value).is_integer() else value)
+    if not (zeros := re.fullmatch(r"(0+)(?:\.(0+))?", cell.number_format)) or "e" in written:
+        return written
+    # A format such as 000.00 shows the zeros that the number lacks. It never rounds a digit away here.
+    whole, _, decimals = written.partition(".")
+    return f"{whole.zfill(len(zeros[1]))}.{decimals.ljust(len(zeros[2] or ''), '0')}".removesuffix(".")
 
 
 def _is_struck(cell: Any) -> bool:
@@ -101,6 +105,13 @@ def _refuse_uncalculated(file: InputFile, title: str, blanks: set[str]) -> None:
             )
 
 
+def _hidden_rows(sheet: Any) -> tuple[int, ...]:
+    """openpyxl tells of hidden rows only if it loads the whole workbook, so look for them in the sheet's XML."""
+    with sheet._get_source() as source:
+        tags = re.findall(rb'<(?:\w+:)?row\b[^<>]*\bhidden="(?:1|true)"[^<>]*>', source.read())
+    return tuple(int(number[1]) for tag in tags if (number := re.search(rb' r="(\d+)"', tag)))
+
+
 def _grid(file: InputFile, label: str, sheet: Any, title: str | None) -> Grid:
     rows, blanks = {}, set[str]()
     for number, row in enumerate(sheet.rows, 1):
@@ -118,7 +129,7 @@ def _grid(file: InputFile, label: str, sheet: Any, title: str | None) -> Grid:
             rows[number] = cells
     if blanks:
         _refuse_uncalculated(file, sheet.title, blanks)
-    return Grid(label, grid_of_rows(label, list(rows.values()), list(rows)), sheet=title)
+    return Grid(label, grid_of_rows(label, list(rows.values()), list(rows)), sheet=title, hidden=_hidden_rows(sheet))
 
 
 def read_sheet(file: InputFile, choice: str | None, offers_all: bool) -> Grid:
