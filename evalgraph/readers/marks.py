@@ -102,7 +102,9 @@ def _doubtful(name: str, cells: pl.Series, marks: list[str], role: str) -> list[
         return [mark for mark in marks if mark != "="]
     if "patient" in marks and is_of_people:
         return [mark for mark in marks if mark != "patient"]
-    if names.is_tally(name) and (zeros := [mark for mark in marks if mark in ("0", "0.0")]):
+    if fold(name.rpartition(".")[2]) in names.TALLY_NAMES and (
+        zeros := [mark for mark in marks if mark in ("0", "0.0")]
+    ):
         return zeros
     if _is_flag(marks) and not names.is_split(name):
         # A sentence's number may be 0 or 1, and a note may be an x.
@@ -198,7 +200,11 @@ def _may_name_sources(name: str, cells: pl.Series, rows: pl.DataFrame, role: str
     if not values.varies_within(texts, cells):
         return role == "algorithm" and last in ("model", "modelname")
     is_setting = not (
-        names.is_known(last) or names.is_in_a_text(name) or names.is_attempt(name) or rows["start"].count()
+        names.is_known(last)
+        or names.is_piece(name)
+        or names.is_position(name)
+        or names.is_attempt(name)
+        or rows["start"].count()
     )
     if is_setting and values.sorts_into_runs(cells, texts, rows["concept"]):
         return True

@@ -391,3 +391,29 @@ def test_a_further_column_of_codes_names_no_vocabularies(write):
         for_="algorithm:concept_column=dx2",
     )
     assert found == due(picks)
+
+
+@pytest.mark.parametrize(
+    ("line", "column"),
+    [("fever\t4280{n}", "2"), ("{n}\tC0{n}", "2"), ("0.{n}\t401.{n}", "2"), ("fever\tC0{n}\t0.5", "2")],
+)
+def test_a_first_column_is_not_the_concept_beside_one_that_is_more_like_codes(line, column, write):
+    for text in ("d1", "d2"):
+        file = write(f"x/{text}.tsv", "\n".join(line.format(n=n) for n in range(1, 5)))
+    with pytest.raises(InputError, match=f"concept_column='{column}'"):
+        Workspace.memory().inspect(file.parent, role="algorithm")
+
+
+def test_a_header_that_all_files_share_is_no_label(write):
+    for text in TEXTS:
+        file = write(f"x/{text}.txt", "predicted\nhigh fever\n")
+    assert counts_of(write("g.csv", table(HEADER, *((text, "high fever") for text in TEXTS))), file.parent) == [
+        (12, 0, 0)
+    ]
+
+
+def test_five_columns_with_offsets_are_no_pubtator(write):
+    picks = write("x.tsv", "d1\t3\t8\tC01\tDrug\nd1\t33\t38\tC02\tDisease\n")
+    assert counts_of(write("g.csv", table(HEADER, ("d1", "C01"))), picks, for_="algorithm:concept_column=4") == [
+        (1, 1, 0)
+    ]

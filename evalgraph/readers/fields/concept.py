@@ -82,7 +82,7 @@ class _Candidate:
             return self.is_named
         is_place = names.is_place(field.name) or (names.is_list_name(field.last.bare) and not field.is_key)
         holds_offsets = is_place and cells.str.contains(rf"^\d{{1,6}}$|{values.PAIRS}").all() and self.fit != Fit.IDS
-        return not (holds_offsets or (values.is_fractions(cells) and values.is_scores_or_counts(cells)))
+        return not (holds_offsets or values.is_probabilities(cells))
 
     @cached_property
     def is_possible(self) -> bool:
@@ -186,6 +186,8 @@ def _choice(decision: Decision, fields: list[Field]) -> tuple[list[_Candidate], 
     best = min(named, key=_by_name) if len(named) > 1 else next(iter(named), None)
     likely = [one for one in found if one is not best and not one.is_aside and one.is_possible]
     left = [one for one in likely if best and not best.rules_out(one)]
+    if not decision.fields.has_names and len(listed := [one for one in named if one.tier == Tier.ID]) > 1:
+        return listed, True
     if best and all(best.is_mixed_with(one) and best.shares_vocabulary_with(one) for one in left):
         return [best, *left], True
     left = [best, *left] if best else likely or [one for one in found if one.is_possible]

@@ -1,11 +1,13 @@
 """The roles besides text and concept: score, span, label and the rest."""
 
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
 from evalgraph.feedback import shorten
+from evalgraph.markers import AFFIRMATION, DENIAL
 from evalgraph.questions import Answer, ask
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import Decision
@@ -14,6 +16,7 @@ from evalgraph.readers.tables.header import fold
 from evalgraph.readers.tables.numbers import as_numbers
 
 _FRAGMENTS = r"^\d{1,15}-\d{1,15}(;\d{1,15}-\d{1,15})+$"
+_STATUS = f"(?i)^({AFFIRMATION}|{DENIAL})$"
 _OF_THE_TEXT = ("source", "repeat", "title", "body")
 _JOINED = ("start", "end", "span", "words")  # a list of these below a concept holds one mention's fragments
 
@@ -139,7 +142,8 @@ class _Details:
         # Beside `predicted_code`, a plain `label` may be the gold concept or its label, so the sides must agree.
         is_beside = one.level is self.concept.level and one.last.side == self.concept.last.side
         are_ids = values.are_one_vocabulary(one.sample, self.concept.sample)
-        return is_beside and not (are_ids or values.is_yes_or_no(one.values) or self.is_class(one))
+        are_marks = values.is_yes_or_no(one.values) or one.sample.str.contains(_STATUS).all()
+        return is_beside and not (are_ids or are_marks or self.is_class(one))
 
     def _could_be_scores(self, one: Field) -> bool:
         """Return whether the field holds numbers that vary within a text. A per-text value ranks nothing."""
@@ -236,6 +240,28 @@ def _is_zeros_and_ones(field: Field) -> bool:
 
 def _is_graded(field: Field) -> bool:
     return values.is_numbers(field.sample) or values.is_yes_or_no(field.values)
+
+
+def scores_in_turn(decision: Decision, text: Field) -> dict[Field, Field]:
+    """Return the scores of each column, where concepts and scores alternate. Otherwise return none."""
+    columns = [one for one in decision.fields.all if one is not text and one not in decision.set_aside]
+    if not decision.fields.is_table or len(columns) < 4 or decision.role == "expert" or "score" in decision.given:
+        return {}
+    scores = [
+        one
+        for one in columns
+        if values.is_fractions(one.sample) and (not decision.fields.has_names or names.is_score(one.name))
+    ]
+    found = {one: after for one, after in pairwise(columns) if after in scores}
+    have_one_direction = len({names.is_distance(one.name) for one in scores}) == 1
+    is_turn = have_one_direction and len(found) == len(scores) > 1 and found.keys().isdisjoint(scores)
+    # After a column of other things, such as the mention's words, a score may still be the concept's.
+    others = found.keys() - set(decision.concepts)
+    are_concepts = all(
+        values.may_be_one_list(decision.concepts[0].sample, one.sample) or not decision.fields.has_names
+        for one in others
+    )
+    return found if is_turn and are_concepts and found.keys() >= set(decision.concepts) else {}
 
 
 def choose_details(decision: Decision) -> None:

@@ -13,10 +13,10 @@ from evalgraph.readers.answer_lists import level_of_answers
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.concept import concepts_and_texts
 from evalgraph.readers.fields.decision import Decision
-from evalgraph.readers.fields.details import choose_details, lowest_level
+from evalgraph.readers.fields.details import choose_details, lowest_level, scores_in_turn
 from evalgraph.readers.fields.evidence import Evidence
-from evalgraph.readers.fields.model import BLOCK, FILE, HEADER, PART, Field, Fields, FlatView, UnfitOptionError
-from evalgraph.readers.fields.positions import LAST, NEXT, by_position, scores_in_turn
+from evalgraph.readers.fields.model import BLOCK, FILE, HEADER, PART, SEVERAL, Field, Fields, FlatView, UnfitOptionError
+from evalgraph.readers.fields.positions import with_usual_names
 from evalgraph.readers.rows import Annotations, combine, complete
 from evalgraph.readers.tables.header import fold, remarks
 from evalgraph.readers.tables.ids import refuse_lost_ids, without_zeros
@@ -231,9 +231,7 @@ def _reading(decision: Decision) -> Reading:
             elif field.name == FILE and fields.is_per_text:
                 uses.append(Use(role, FILE_NAME, example, False))
             else:
-                uses.append(
-                    Use(role, field.name, example, role not in _WITHOUT_OPTION and field.name not in (LAST, NEXT))
-                )
+                uses.append(Use(role, field.name, example, role not in _WITHOUT_OPTION and field.name != SEVERAL))
     unused = tuple(one.name for one in decision.without_role if one.sample.len())
     may_be_floats = fields.is_table or roles["concept"].holds_floats
     return Reading(
@@ -279,7 +277,7 @@ def _for_one(decision: Decision, concept: Field, text: Field) -> Decision:
     roles, fields = decision.roles | {"concept": concept, "text": text}, decision.fields
     if decision.given.get("source") != HEADER:
         if scores := scores_in_turn(decision, text):
-            roles["score"] = replace(scores[concept], name=NEXT) if decision.concepts[1:] else scores[concept]
+            roles["score"] = replace(scores[concept], name=SEVERAL) if decision.concepts[1:] else scores[concept]
         return replace(decision, roles=roles, others=frozenset(scores.values()))
     if len(decision.concepts) < 2:
         message = f"{fields.label}: --field 'source={HEADER}' needs a --concept-column for each source."
@@ -298,7 +296,8 @@ def read_fields(
 ) -> Annotations:
     decision = Decision(fields, options, role, evidence, is_one_text)
     _refuse_tokens(fields.all if fields.is_table else [], decision)
-    pairs = concepts_and_texts(decision) if fields.has_names else by_position(decision)
+    decision = decision if fields.has_names else replace(decision, fields=with_usual_names(decision))
+    pairs = concepts_and_texts(decision)
     decision.concepts = [concept for concept, _ in pairs]
     _refuse_tokens(decision.concepts, decision)
     parts = [_annotations(_for_one(decision, concept, text)) for concept, text in pairs]

@@ -19,6 +19,7 @@ SAMPLE_SIZE = 5_000
 ROW, FILE, HEADER, CELL = ROW_NUMBER, "#file", "#header", "#cell"
 HIDDEN = "#hidden"  # whether a workbook hides the row
 EACH = "[]"  # after the name of a field that lists several texts
+SEVERAL = "several columns"  # names the scores that come from more than one, which no option can name
 JOINER = "+"  # between the fields that make a text's id together
 # These are no fields of the input. They number the records that each list a text's concepts, and name the tables
 # under a header that comes again, by their titles or numbers.
@@ -70,7 +71,7 @@ class Field:
 
     @property
     def shown(self) -> str:
-        return f"column {self.name}" if self.name.isdecimal() and not self.path else shorten(self.name, 60)
+        return f"column {self.name}" if self.name.isdecimal() and self.path != (self.name,) else shorten(self.name, 60)
 
     @cached_property
     def sample(self) -> pl.Series:
@@ -125,7 +126,7 @@ class Fields:
         return located(self.label, None, message)
 
     def refuse_namesakes(self, some: list[Field]) -> None:
-        if self.is_table and len({one.path or one.name for one in some}) < len(set(some)):
+        if self.is_table and self.has_names and len({one.path or one.name for one in some}) < len(set(some)):
             raise self.error(f"two columns are called {some[0].shown}; rename one, or give its number.")
 
     def has_fields_below(self, one: Field) -> bool:

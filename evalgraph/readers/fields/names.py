@@ -1,6 +1,7 @@
 """What fields are usually called, without case, spaces and punctuation. In each list, earlier names go first."""
 
 import re
+from collections.abc import Callable
 from enum import IntEnum
 from functools import cache
 from typing import NamedTuple
@@ -74,25 +75,8 @@ SOURCE_NAMES = {
 }
 MAY_NAME_SOURCES = {"model", "modelname", "method", "run", "runid", "tool", "source", "coder", "reviewer", "user"}
 VOCABULARY_NAMES = {"dbname", "vocabulary", "vocabularyid", "ontology", "codingscheme", "codesystem", "sab", "kb"}
+TALLY_NAMES = ("count", "counts", "n", "freq", "frequency", "occurrences", "votes")
 WRAPPER_NAMES = ("annotations", "predictions", "results", "records", "documents", "items", "rows", "data")
-
-# These are looked for among the words of a name, such as `match_score` or `createdOn`.
-_SCORE_WORDS = {"score", "confidence", "probability", "prob", "conf", "similarity", "logit", "logprob"}
-_DISTANCE_WORDS = {"distance", "distances", "dist"}
-_NEGATION_WORDS = {"neg", "negated", "negation", "negations", "negex"}
-_PIECE_WORDS = {"sentence", "sent", "section", "paragraph", "passage", "chunk", "segment", "page", "part", "text"}
-_WITHIN_WORDS = {"line", "token", "tokens", "index", "idx", "count", "mention", "window", "frame"}
-_KIND_WORDS = {"category", "class", "group", "kind", "type"}
-_PLACE_WORDS = {"span", "spans", "offset", "offsets", "start", "begin", "end"}
-_SPLIT_WORDS = {"split", "subset", "partition", "fold", "train", "test", "dev"}
-_ASIDE_WORDS = {
-    *("comment", "comments", "note", "notes", "remark", "remarks", "description", "definition", "explanation"),
-    *("date", "time", "timestamp", "created", "updated", "modified", "year", "seconds", "elapsed", "duration"),
-    *("page", "line", "sentence", "sent", "token", "tokens", "paragraph", "section", "index", "idx", "count"),
-    *("chunk", "passage", "segment", "shard", "gpu"),
-    *("version", "hash", "uuid", "language", "lang", "tui", "semtype", "semtypes", "notation", "latency"),
-    *("row", "rowid", "length", "attempt", "attempts", "retry", "retries"),
-}
 
 # The words that mark a field as one side's: firmly (True), or only as a hint (False) since they have other uses.
 _SIDE_WORDS = {
@@ -175,21 +159,6 @@ def words_of(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name.rpartition(".")[2])]
 
 
-def is_score(name: str) -> bool:
-    return is_distance(name) or not _SCORE_WORDS.isdisjoint(words_of(name)[-1:])
-
-
-def speaks_of_negation(name: str) -> bool:
-    return not _NEGATION_WORDS.isdisjoint(words_of(name.replace(".", " ")))
-
-
-def is_piece(name: str) -> bool:
-    """Return whether it is named like a piece of a text, its start, or the kind of concept that a record is about."""
-    return (
-        is_kind(name) or "".join(words_of(name)) in ROLE_NAMES["start"] or not _PIECE_WORDS.isdisjoint(words_of(name))
-    )
-
-
 def side_of_file(name: str) -> str | None:
     """Return `expert` for a file's name such as `gold_test`, and `algorithm` for one such as `predictions`."""
     words = ("gold" if word in ("reference", "expert") else word for word in words_of(name))
@@ -202,40 +171,39 @@ def are_numbered_alike(first: str, second: str) -> bool:
     return len(stems) == 1 and stems.isdisjoint(("", first, second)) and not is_vocabulary(first.lower())
 
 
-def is_attempt(name: str) -> bool:
-    return not {"attempt", "try", "retry"}.isdisjoint(words_of(name))
+def is_piece(name: str) -> bool:
+    """Return whether it is named like a piece of a text, its start, or the kind of concept that a record is about."""
+    return is_kind(name) or "".join(words_of(name)) in ROLE_NAMES["start"] or _has_piece(name)
 
 
-def is_in_a_text(name: str) -> bool:
-    """Return whether it is named like a piece of a text or a place in it, where one run may repeat a pick."""
-    return is_piece(name) or not _WITHIN_WORDS.isdisjoint(words_of(name))
+def speaks_of_negation(name: str) -> bool:
+    return _has_negation(name.replace(".", " "))
 
 
-def is_tally(name: str) -> bool:
-    """Return whether it is named like how often a concept occurs in a text."""
-    return words_of(name) in ([one] for one in ("count", "counts", "n", "freq", "frequency", "occurrences", "votes"))
+def _by_word(*lines: str, only_last: bool = False) -> Callable[[str], bool]:
+    """Return a test for one of these words in a name such as `match_score` or `createdOn`."""
+    wanted = set(" ".join(lines).split())
+    return lambda name: not wanted.isdisjoint(words_of(name)[-1 if only_last else 0 :])
 
 
-def is_distance(name: str) -> bool:
-    return not _DISTANCE_WORDS.isdisjoint(words_of(name))
+_DISTANCES, _SPLITS = "distance distances dist", "split subset partition fold train test dev"
+_PIECES = "sentence sent section paragraph passage chunk segment page"
+_has_piece, _has_negation = _by_word(_PIECES, "part text"), _by_word("neg negated negation negations negex")
+_ends_in_score = _by_word("score confidence probability prob conf similarity logit logprob", only_last=True)
+is_distance, is_split, is_attempt = _by_word(_DISTANCES), _by_word(_SPLITS), _by_word("attempt try retry")
+is_id, is_kind = _by_word(*_ID_ENDINGS, only_last=True), _by_word("category class group kind type", only_last=True)
+is_place = _by_word("span spans offset offsets start begin end")
+is_position = _by_word("line token tokens index idx count mention window frame")
+# A remark, a date, a split or a place in the text.
+is_aside = _by_word(
+    "comment comments note notes remark remarks description definition explanation",
+    "date time timestamp created updated modified year seconds elapsed duration latency",
+    "line token tokens index idx count row rowid length shard gpu attempt attempts retry retries",
+    "version hash uuid language lang tui semtype semtypes notation",
+    _PIECES,
+    _SPLITS,
+)
 
 
-def is_id(name: str) -> bool:
-    return not set(_ID_ENDINGS).isdisjoint(words_of(name)[-1:])
-
-
-def is_kind(name: str) -> bool:
-    return not _KIND_WORDS.isdisjoint(words_of(name)[-1:])
-
-
-def is_place(name: str) -> bool:
-    return not _PLACE_WORDS.isdisjoint(words_of(name))
-
-
-def is_split(name: str) -> bool:
-    return not _SPLIT_WORDS.isdisjoint(words_of(name))
-
-
-def is_aside(name: str) -> bool:
-    """Whether it is named like a remark, a date, a split or a place in the text."""
-    return is_split(name) or not _ASIDE_WORDS.isdisjoint(words_of(name))
+def is_score(name: str) -> bool:
+    return is_distance(name) or _ends_in_score(name)

@@ -60,7 +60,7 @@ def _could_be(field: Field) -> bool:
         field.fault
         or (is_of_other_role and not names.concept_rank(_name(field)))
         or values.is_yes_or_no(field.values)
-        or (values.is_fractions(cells) and values.is_scores_or_counts(cells))
+        or values.is_probabilities(cells)
         or (field.is_key or _is_of_a_concept(field))
         or names.is_split(field.name)
         or field.name == CELL
@@ -160,7 +160,11 @@ def texts_for(decision: Decision, concept: Field) -> Choice:
     rivals = [one for one in ranks if ranks[one] == ranks[best] and not _are_alike(view, best, one)]
     others = [one for one in others if one is not best and one not in rivals]
     if best not in matching:
-        rivals += (one for one in others if known(view[one]) and not values.is_scores_or_counts(one.sample))
+        rivals += (
+            one
+            for one in (*others, fields.file_names)
+            if known(view[one]) and not values.is_scores_or_counts(one.sample)
+        )
     is_vague = ranks[best] == _ANY_ID or (_name(best) == "sentence" and values.is_numbers(best.sample))
     if is_vague and (best not in matching or values.is_counter(best.sample)):
         rivals += _rivals_of_vague(best, others, concept, view)

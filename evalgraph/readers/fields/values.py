@@ -13,7 +13,6 @@ PAIRS = r"^[\[( ]*\d+\s*[-–:, ]\s*\d+([\]), ;|\[(]+\d+\s*[-–:, ]\s*\d+)*[\])
 NO_SPAN = ("[]", "()", "NA", "N/A", "NaN", "nan", "None", "null", "-")  # what tables write where a row has no span
 LIKE_ID = r"^\S*\d\S*$|^<?(https?://|urn:)|^[^ ]*\d[^ ]*[,;|] | ?:\S*\d"
 _DATE = r"^((19|20)\d\d([-/.]\d\d?[-/.]\d\d?\b.*)?|\d\d?[-/.]\d\d?[-/.](19|20)?\d\d\b.*|\d\d?:\d\d(:\d\d)?)$"
-_LONGEST_MENTION = 2_000
 
 
 def holding(cells: pl.Series, wanted: str) -> pl.Series:
@@ -71,6 +70,10 @@ def is_scores_or_counts(cells: pl.Series) -> bool:
     return is_numbers(cells) and bool((as_numbers(cells).abs() <= limit).all())
 
 
+def is_probabilities(cells: pl.Series) -> bool:
+    return is_fractions(cells) and is_scores_or_counts(cells)
+
+
 def examples(cells: pl.Series) -> str:
     first = cells.drop_nulls().unique(maintain_order=True).head(4).to_list()
     return ", ".join([*(cell if len(cell) <= 40 else cell[:39] + "…" for cell in first[:3]), *["…"] * len(first[3:])])
@@ -88,14 +91,6 @@ def is_counter(cells: pl.Series) -> bool:
 def is_row_index(cells: pl.Series) -> bool:
     """Return whether the cells number the rows, as pandas and R do in a first column."""
     return is_numbers(cells) and is_counter(cells) and not repeats(cells)
-
-
-def are_offsets(starts: pl.Series, ends: pl.Series) -> bool:
-    """Return whether two unnamed columns look like start and end offsets."""
-    if not (is_whole_numbers(starts) and is_whole_numbers(ends)):
-        return False
-    lengths = as_numbers(ends) - as_numbers(starts)
-    return bool((as_numbers(starts) >= 0).all() and lengths.is_between(1, _LONGEST_MENTION).all())
 
 
 def fills_its_span(cells: pl.Series, lengths: pl.Series) -> bool:

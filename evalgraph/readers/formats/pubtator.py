@@ -9,7 +9,7 @@ from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.rows import UNLINKED, Annotations
 
 _PASSAGE = re.compile(r"([^\t|]+)\|([ta])\|(.*)")
-_MENTION = re.compile(r"[^\t]+\t\d+\t\d+\t[^\t]*\t[A-Za-z][^\t]*\t")
+_MENTION = re.compile(r"[^\t\n]+\t\d+\t\d+\t[^\t\n]*\t[A-Za-z][^\t\n]*\t")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|nan|inf", re.IGNORECASE)
 
 

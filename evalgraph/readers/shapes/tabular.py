@@ -207,14 +207,15 @@ def under_first_header(tables: list[HeadedGrid], options: ReadingOptions) -> lis
 
 
 def with_common_header(tables: list[HeadedGrid]) -> list[HeadedGrid]:
-    """Treat a first row as the header if all headerless files share it and it stands above ids."""
+    """Treat a first row as the header if all headerless files share it, and it has a usual name or is above ids."""
     bare = [table for table in tables if not table.names]
     if not bare or any(table.grid.row(0) != bare[0].grid.row(0) for table in bare):
         return tables
     rows = pl.concat([bare[0].rows, *(table.rows[1:] for table in bare[1:200])])
     if has_default_header(rows) and (len(bare) > 1 or not values.is_numbers(rows["0"])):
         return [one if one.names else replace(one, rows=one.rows[1:]) for one in tables]
-    is_header = len(bare) > 1 and looks_like_names(rows)
+    is_named = len(bare) > 2 and any(names.concept_rank(fold(cell)) for cell in bare[0].grid.row(0))
+    is_header = is_named or (len(bare) > 1 and looks_like_names(rows))
     return [one if one.names else below_header(one.grid, 0) for one in tables] if is_header else tables
 
 
