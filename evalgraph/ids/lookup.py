@@ -129,6 +129,13 @@ class IdIndex:
         """Return the concepts that have this id when dots are ignored on both sides."""
         return self._dotless.find(_without_dots(without_brackets(written)))
 
+    def with_other_zeros(self, written: str) -> Matches:
+        """Return the concepts whose code is the same number, with more or fewer zeros at its end."""
+        if not (number := re.fullmatch(r"(\d+)(?:\.(\d*?)0*)?", written)):
+            return ()
+        codes = (f"{number[1]}.{number[2] or ''}{zeros}".removesuffix(".") for zeros in ("", "0", "00"))
+        return tuple(dict.fromkeys(concept for code in codes for concept in self.exact(code)))
+
     def decoded(self, written: str) -> Matches:
         """The concepts whose IRI this is, but for percent-encoding on either side."""
         written_iri = without_brackets(written)

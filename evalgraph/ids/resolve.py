@@ -14,10 +14,11 @@ from evalgraph.ids.numbering import Numbering
 from evalgraph.ids.prose import possible_ids, terms_in
 from evalgraph.ids.references import without_references
 from evalgraph.ids.thesaurus import Thesaurus
-from evalgraph.markers import AFFIRMATION, DENIAL, LIKELY_MARKERS, NIL_MARKERS, SURE_MARKERS
+from evalgraph.markers import LIKELY_MARKERS, NIL_MARKERS, SURE_MARKERS
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.rdf.iris import (
     CONCEPT_BASE,
+    ICD_10,
     ZEROS,
     BrokenIriError,
     is_iri,
@@ -28,7 +29,7 @@ from evalgraph.rdf.iris import (
 )
 
 # What some taggers add to an id, to say how they found it (CHEBI:15377_SYNONYM), a MeSH qualifier, or a label.
-SUFFIX = r"(\d)(?:[ _#@/:-][A-Za-z]{2,}|/Q\d{6,}| \([A-Za-z].{0,200}\)| [-–] [A-Za-z].{0,200})$"
+SUFFIX = r"(\d)(?:[ _#@/:-][A-Za-z]{2,}|/Q\d{6,}| \([A-Za-z].{0,200}\)|(?: [-–]|:) [A-Za-z].{0,200})$"
 # An id after its label and a colon. Alone it looks like any CURIE, so the thesaurus or the gold must confirm it.
 ID_AFTER_COLON = r"^[^:]+: ?([A-Za-z]{2,}[_:]\d{4,})$"
 # Between a label and its id, in the cell that --trust label makes of the two.
@@ -42,7 +43,7 @@ IDS = pl.Schema({"cell": pl.String, "written": pl.String, "concept": pl.String, 
 OUTSIDE = ("unknown", "ambiguous")
 
 _LINE_BREAK = r"(?:\n|<br ?/?>)"
-_SEPARATORS = (r"\|", ";", _LINE_BREAK, r",\s+", ",", r"\s+(?:/|and|&)\s+", r"\s+", r"\+", "#")
+_SEPARATORS = (r"\|", ";", _LINE_BREAK, r",\s+(?:and\s+)?", ",", r"\s+(?:/|and|&)\s+", r"\s+", r"\+", "#")
 _ID_SHAPE = re.compile(
     r"<[^<>\s]+>|(https?://|urn:)[^\s|]+|[A-Za-z][\w.-]*:[A-Za-z_]*\d[\w.-]*|[A-Za-z_]{0,12}\d+([.-]\d+)*X?"
 )
@@ -50,7 +51,7 @@ _ONLY_IDS = rf"^({_ID_SHAPE.pattern})([|;,\s]+({_ID_SHAPE.pattern}))*$"
 _SPACED_PREFIX = re.compile(r"[A-Z]\w*( [A-Z]\w*){1,2}:[A-Za-z_]*\d[\w.-]*")  # NCBI Gene:7157
 # tmVar joins the parts of one variant with bars and semicolons.
 _VARIANT = re.compile(r"(tmVar|HGVS):|[a-z]?\|(SUB|INS|DEL|INDEL|DUP|FS|Allele)\|")
-_ID_WITH_LABEL = re.compile(r"(\S+)\s+(\(.*\)|\[.*\]|! .*|[-–] .*|\|.*\|)", re.DOTALL)
+_ID_WITH_LABEL = re.compile(r"(\S+?)(?:\s+(\(.*\)|\[.*\]|! .*|[-–] .*|\|.*\|)|: [^\W\d]\D*(\d\D+)?)", re.DOTALL)
 _ID_THEN_LABEL = re.compile(r"([A-Za-z][\w.-]*:[A-Z]?\d{4,}|[A-Z]{1,4}\d{6,}):? +[^\W\d](?!.*\d{4}).*", re.DOTALL)
 _LABEL_WITH_ID = re.compile(r".*\S\s*[(\[](?:Code )?([^\s()\[\]]+)[)\]]", re.DOTALL)
 _PYTHON_LIST = re.compile(r"""\[\s*((['"]).*\2|[\d, ]*)\s*\]""", re.DOTALL)
@@ -60,10 +61,8 @@ _OTHER_LIST = re.compile(r"(?:c\(|[\[{])(.*)[)\]}]", re.DOTALL)
 # Markdown's emphasis, MeSH's star for a major topic, a spreadsheet's apostrophe, and the system of a FHIR token.
 _MARKED_ID = re.compile(r"(?:[*`']+|https?://[^\s|]*[A-Za-z]\|(?!http))([^\s*`'|]+)[*`']*")
 _ITEM = re.compile(r"(?:\d{1,2}[.)]|[-•*]) +(?P<id>[A-Za-z]\S*\d|\d{3}\S*\d|\d{3})(?:[\s,;]+|$)")  # `1. C01` or `- C01`
+_ITEM_WITH_LABEL = re.compile(r"(?:(?:\d{1,2}[.)]|[-•*]) +)?(?:\*\*|`)?(\w[\w.:-]*\d)(?:\*\*|`)?((?::| [-–(]).*)")
 _ITEMISED = re.compile(f"(?>{_ITEM.pattern})+")
-# `Present: I10. Absent: E11.9`. The ids after a denial raise a question, and --nil can then leave them out.
-_STATUS = rf"(?i:{AFFIRMATION}|{DENIAL}): +"
-_BEFORE_A_STATUS = re.compile(rf"[;|.,\n]\s*(?={_STATUS})")
 # A model's `Codes: I10, E11.9.` Other words before the ids may change their meaning.
 _CODE = r"(?:[A-Za-z]+[:_]?\d\d+|\d+)(?:\.\w+)?"
 _IDS_IN_A_SENTENCE = re.compile(
@@ -194,6 +193,8 @@ class Resolver:
             return self._settle(written, matches, "label")
         if "dots" in self._rules.folds and (matches := lookup.ids.without_dots(written)):
             return self._settle(written, matches, "respelt")
+        if "decimals" in self._rules.folds and (matches := lookup.ids.with_other_zeros(written)):
+            return self._settle(written, matches, "respelt")
         return None
 
     def _is_id(self, part: str) -> bool:
@@ -202,12 +203,18 @@ class Resolver:
     def _undecorated(self, written: str) -> str | None:
         """The id in `HP:0001903 (Anemia)`, `Anemia (HP:0001903)` or `HP:0001903 Anemia`."""
         for pattern in (_ID_WITH_LABEL, _LABEL_WITH_ID, _ID_THEN_LABEL):
-            match = pattern.fullmatch(written)
+            if not (match := pattern.fullmatch(written)):
+                continue
+            is_sure = self._sure_id(match[1]) or (pattern is _LABEL_WITH_ID and self._is_category(match[1]))
             # Any two of these signs will do, since words can have each one.
-            if match and bool(_ID_SHAPE.fullmatch(match[1])) + (":" in match[1]) + self._sure_id(match[1]) > 1:
+            if bool(_ID_SHAPE.fullmatch(match[1])) + (":" in match[1]) + is_sure > 1:
                 return match[1]
         match = re.match(ID_AFTER_COLON, written) if self._thesaurus else None
         return match[1] if match and self._sure_id(match[1]) else None
+
+    def _is_category(self, written: str) -> bool:
+        """An ICD-10 category is too short to be sure of at a cell's start, but not in brackets after a label."""
+        return not self._thesaurus and re.fullmatch(ICD_10, written) is not None
 
     def _sure_id(self, written: str) -> bool:
         if self._thesaurus:
@@ -218,10 +225,6 @@ class Resolver:
         """The cell split at the first separator that leaves ids, or None if it is one thing."""
         if fenced := _CODE_FENCE.fullmatch(cell):
             return [*filter(None, [fenced[1].strip()])]
-        if (statuses := _BEFORE_A_STATUS.split(cell))[1:]:
-            return statuses
-        if status := re.match(_STATUS, cell):
-            return [cell[status.end() :].removesuffix(".")]
         if self._rules.separator and self._rules.separator in cell:
             return [part.strip() for part in cell.split(self._rules.separator) if part.strip()]
         if _VARIANT.match(cell) or _SNOMED_TERM.fullmatch(cell):
@@ -230,6 +233,8 @@ class Resolver:
             return [marked[1]]
         if _ITEMISED.fullmatch(cell):
             return [item["id"] for item in _ITEM.finditer(cell)]
+        if (item := _ITEM_WITH_LABEL.fullmatch(cell)) and item[1] + item[2] != cell:
+            return [item[1] + item[2]]
         if (listed := _IDS_IN_A_SENTENCE.fullmatch(cell)) and listed["ids"] != cell:
             return [listed["ids"]]
         if cell.startswith("__label__"):  # fastText

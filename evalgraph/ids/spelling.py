@@ -16,6 +16,7 @@ from evalgraph.rdf.iris import CONCEPT_BASE, PREFIX, is_iri, shown_concepts, to_
 _FOLDS = {
     "suffix": lambda code: code.str.replace(SUFFIX, "${1}"),
     "case": lambda code: code.str.to_lowercase(),
+    "decimals": lambda code: code.str.replace(r"^(\d+)\.0+$|^(\d+\.\d*?[1-9])0+$", "${1}${2}"),
     "dots": lambda code: code.str.replace_all(".", "", literal=True),
     "zeros": lambda code: code.str.replace(r"^0+(\d)", "${1}"),
 }
@@ -56,7 +57,7 @@ class Spellings:
 
     def _keyed(self, folds: tuple[str, ...]) -> pl.DataFrame:
         key = pl.col("code").str.replace_all("_", " ", literal=True)
-        for fold in filter(_FOLDS.__contains__, folds):
+        for fold in filter(folds.__contains__, _FOLDS):
             key = _FOLDS[fold](key)
         return self.parts.with_columns(key=key)
 
@@ -147,14 +148,15 @@ def _folds_between(pair: pl.DataFrame) -> list[str]:
     return [fold for fold in _FOLDS if not are_equal([other for other in _FOLDS if other != fold])]
 
 
-def mismatch(own: Spellings, theirs: Spellings, rules: IdRules) -> Mismatch | None:
+def mismatch(own: Spellings, theirs: Spellings, rules: IdRules, is_from_workbook: bool) -> Mismatch | None:
     """Describe the ids that would match theirs after folding case, dots, zeros, prefix or suffix, if any would."""
     if "none" in rules.folds or theirs.iris.is_empty() or own.iris.is_in(theirs.iris.implode()).all():
         return None
     # If both sides write dots or suffixes, those are significant and must not be folded.
     has_dots = [one.parts["code"].str.contains(".", literal=True).any() for one in (own, theirs)]
     has_suffixes = [one.parts["code"].str.contains(SUFFIX).any() for one in (own, theirs)]
-    meant = {"dots": all(has_dots), "suffix": all(has_suffixes)}
+    # 250.1 and 250.10 are two codes, but a workbook holds them as one number.
+    meant = {"dots": all(has_dots), "suffix": all(has_suffixes), "decimals": not (is_from_workbook and all(has_dots))}
     pairs = _pairs(own, theirs, tuple(fold for fold in _FOLDS if not meant.get(fold)))
     pairs = pairs.filter(pl.struct("iri", "prefix_theirs").is_unique())
     same, doubtful = _same_families(pairs, own, theirs, rules), []

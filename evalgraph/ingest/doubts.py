@@ -22,7 +22,7 @@ from evalgraph.ingest.token_alignment import differing_text
 from evalgraph.markers import DENIAL, LIKELY_MARKERS
 from evalgraph.protocol import Protocol
 from evalgraph.questions import Answer
-from evalgraph.rdf.iris import PREFIX, shown_concept
+from evalgraph.rdf.iris import ICD_10, PREFIX, shown_concept
 from evalgraph.reading import FILE_NAME
 from evalgraph.store.catalog import SOURCE_ROLES, Entry
 from evalgraph.store.study import Study
@@ -32,10 +32,12 @@ _PIECE_OF_A_TEXT = (
     r"(?i)^(.+?)[-_.#:/ ]+(?:chunk|part|p|page|para|paragraph|s|sent|sentence|seg|segment|window)?[-_]?\d+$"
     r"|^(.+?)(?: \(\d+\)|[-_. ]+[a-z]+\d?)$"
 )
-_FAILURE = r"(?i)^\W*((\w+[-_ ])?error|fail(ed|ure)|time(d[-_ ]?)?out|skipped|refused)\W*$"
+_FAILURE = r"(?i)^\W*((\w+[-_ ])?error|fail(ed|ure)|time(d[-_ ]?)?out|skipped|refused)\W*$|^\w*(error|exception): "
+# What a model says around its answer. No label has that many words and a full stop.
+_CHATTER = r"^\p{Lu}\S*( \S+){3,}[.!?]$"
 _NUMBER = r"^-?(\d{1,3}|\d*\.\d+)(e-\d+)?[%.)]?$"  # A longer whole number is neither a score nor a rank.
-# Each match has two characters before the remark itself.
-_DENYING_REMARK = rf"(?i)\d ([(\[]|- )({DENIAL}|no)([)\]]|$)|\w[,;] ({DENIAL}|no)[)\]]"
+# Each match has one character before the remark itself.
+_DENYING_REMARK = rf"(?im)\d( [(\[]| - |: )({DENIAL}|no|false)([)\]]|$|\b[;|,])|\w[,;] ({DENIAL}|no)[)\]]"
 _NUMBERED_ID = r"^\S*\d\S*$"
 
 
@@ -58,7 +60,7 @@ class Doubt:
 
 
 def _shapes(ids: pl.Series) -> set[str]:
-    return set(ids.str.replace_all(r"\d+", "9").str.replace_all(r"[^\W\d]+", "a").str.replace(r"^[a _-]+$", "a"))
+    return set(ids.str.replace_all(r"\d+", "9").str.replace_all(r"[^\W\d_]+", "a").str.replace(r"^[a _-]+$", "a"))
 
 
 def _without_words(source: Entry, ids: pl.DataFrame, is_words: pl.Series, is_in_gold: pl.Series) -> Answer:
@@ -116,6 +118,7 @@ class Doubts:
             "suffix": lambda one: re.search(SUFFIX, one) and ids.find(re.sub(SUFFIX, r"\1", one))
         }
         finders |= {"dots": ids.without_dots} if len(has_dots) > 1 else {}
+        finders |= {"decimals": ids.with_other_zeros} if source.reading.format == "xlsx" else {}
         tried = ((fold, one) for fold in finders if not {fold, "none"} & folds for one in outside.head(200))
         if near := next(((fold, one, found[0]) for fold, one in tried if (found := finders[fold](one))), None):
             text = f"it has {shorten(near[1])}, and the thesaurus {shorten(shown_concept(near[2]))}. Are they one?"
@@ -222,7 +225,8 @@ class Doubts:
                 source, f"{shorten(lists[0], 60)} is cut off, or no plain list of ids; correct it, or give it to --nil."
             )
         is_marker = outside.str.contains(LIKELY_MARKERS)
-        if source.role == "algorithm" and (is_failure := outside.str.contains(_FAILURE)).any():
+        is_failure = outside.str.contains(_FAILURE) | (outside.str.contains(_CHATTER) & ("none" not in rules.folds))
+        if source.role == "algorithm" and is_failure.any():
             # Where the gold has words too, "failure" may be a concept.
             is_marker |= is_failure & self._gold_ids["written"].str.contains(_NUMBERED_ID).all()
         markers = outside.filter(is_marker).unique().sort()
@@ -231,25 +235,25 @@ class Doubts:
             yield Doubt(source, f"it has {listing(map(shorten, markers), 3)}. Does that mean no concept?", answers)
         joined = outside.filter(outside.str.contains(r"^[^:]*[#/,&+]"))
         if joined.len() and not (rules.separator or "none" in rules.folds):
-            alone = {*self._ids(source)["written"], *self._gold_ids["written"]}
+            alone, thesaurus = {*self._ids(source)["written"], *self._gold_ids["written"]}, self._study.thesaurus
             splits = ((cell, sign) for cell in joined.head(2_000) for sign in "#/,&+" if sign in cell)
             for cell, sign in splits:
-                if alone.issuperset(part.strip() for part in cell.split(sign)):
+                parts = (one for one in map(str.strip, cell.split(sign)) if not re.fullmatch(ICD_10, one))
+                if all(one in alone or (thesaurus and thesaurus.lookup.ids.exact(one)) for one in parts):
                     answers = [Answer.of("yes", separator=sign), _AS_WRITTEN]
                     yield Doubt(source, f"is {shorten(cell)} several concepts?", answers)
                     return
 
     def _denied_ids(self, source: Entry) -> Iterator[Doubt]:
-        """Ask about `R50.9 (negated)`, where the remark would pass for the id's label, and about `Absent: R50.9`."""
+        """Ask about `R50.9 (negated)`, where the remark would pass for the id's label."""
         cells, rules = self._ids(source)["cell"], source.rules
-        after = cells.str.extract_all(_DENYING_REMARK).explode(empty_as_null=False).str.slice(2)
-        before = cells.str.extract_all(rf"(?i)\b({DENIAL}): ").explode(empty_as_null=False).str.strip_chars()
-        patterns = sorted({*("*" + after), *(before + "*")})
-        patterns = [one for one in patterns if one.casefold() not in map(str.casefold, rules.nil)]
+        remarks = cells.str.extract_all(_DENYING_REMARK).explode(empty_as_null=False).str.slice(1)
+        remarks = remarks.str.strip_chars_end(";|,").unique().sort()
+        patterns = [f"*{one}" for one in remarks if f"*{one}".casefold() not in map(str.casefold, rules.nil)]
         if patterns and not ("none" in rules.folds or rules.prose):
             answers = [Answer.of("no", nil=patterns), Answer.of("yes", fold="none")]
-            remarks = listing((one.strip("*") for one in patterns), 3)
-            yield Doubt(source, f"it has ids with {remarks} beside them. Do those count?", answers)
+            shown = listing(remarks.str.strip_chars(" :;,"), 3)
+            yield Doubt(source, f"it has ids with {shown} after them. Do those count?", answers)
 
     def _prose(self, source: Entry) -> Iterator[Doubt]:
         cure = "add a thesaurus, which may be a plain list of the labels"

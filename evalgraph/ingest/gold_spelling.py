@@ -58,7 +58,10 @@ class GoldSpelling:
 
     def mismatch(self, source: Entry) -> Mismatch | None:
         own = Spellings(self.outside(self._study.table(source, "ids"))["concept"])
-        return mismatch(own, self._concepts(self._before(source)), self.rules(source)) if own.iris.len() else None
+        if own.iris.is_empty():
+            return None
+        is_from_workbook = any(one.reading.format == "xlsx" for one in (source, *self._experts))
+        return mismatch(own, self._concepts(self._before(source)), self.rules(source), is_from_workbook)
 
     def texts(self, source: Entry) -> dict[str, str]:
         if not (count := self._before(source)):

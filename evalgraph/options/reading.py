@@ -100,8 +100,8 @@ class ReadingOptions(Options):
     separator: str | None = option("What separates several concepts in a cell.", metavar="TEXT", roles=_SOURCE)
     strip_prefix: tuple[str, ...] = option("Read MESH:D003866 as D003866, given MESH.", metavar="PREFIX", roles=_SOURCE)
     fold: tuple[str, ...] = option(
-        "Compare ids whatever their letter case, dots, leading zeros or suffix; none means as written.",
-        choices=("case", "dots", "zeros", "suffix", "none"),
+        "Compare ids whatever their case, dots, leading zeros, zeros in the decimals or suffix; none means as written.",
+        choices=("case", "dots", "zeros", "decimals", "suffix", "none"),
         roles=_SOURCE,
     )
     prose: bool = option(

@@ -17,6 +17,7 @@ NCIT_BASE = "http://ncicb.nci.nih.gov/xml/owl/EVS/Thesaurus.owl#"
 OBO_BASE = "http://purl.obolibrary.org/obo/"
 
 # Ids that look like numbers, and those among them that may be whole numbers written as floats.
+ICD_10 = r"[A-Z]\d\d(\.\w{1,4})?"
 NUMBER, ZEROS = r"^-?\d+([.,]\d+)?$", r"^(-?\d+)[.,]0+$"
 # An id's prefix: an IRI's namespace, or what stands before the colon of a CURIE.
 PREFIX = r"^<?(https?://purl\.obolibrary\.org/obo/[A-Za-z]+_|https?://.*[/#]|[A-Za-z][\w.-]*:)\S"

@@ -1,12 +1,11 @@
 """Find the items of an input that each list a text's concepts. A text with several may have been answered twice."""
 
-from evalgraph.readers.fields import names
+from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import Decision
 from evalgraph.readers.fields.model import FILE, Field, Nesting
 
-SEVERAL_IDS = r"^\[|\d\s*[;|,]\s*\S*\d"
 _ANSWER_WORDS = {
-    *("samples", "choices", "generations", "completions", "responses", "replies", "answers"),
+    *("samples", "choices", "generations", "completions", "responses", "replies", "answers", "outputs"),
     *("runs", "attempts", "tries", "trials", "repeats", "beams", "nbest"),
 }
 
@@ -18,8 +17,8 @@ def is_named_as_answers(dotted: str) -> bool:
 
 def _are_bare(decision: Decision, level: Nesting, concept: Field) -> bool:
     """Return whether nothing says what the level's items are: they have no field, nor a name such as `sentences`."""
-    are_pieces = any(names.is_list_name(one) or names.is_piece(one.removesuffix("s")) for one in concept.path[:-1])
-    return not (are_pieces or any(one.level is level for one in decision.fields.all))
+    are_pieces = any(names.is_list_name(one) or names.is_piece(one.removesuffix("s")) for one in concept.path)
+    return not (are_pieces or any(one.level is level and one is not concept for one in decision.fields.all))
 
 
 def level_of_answers(decision: Decision) -> Nesting | None:
@@ -27,11 +26,15 @@ def level_of_answers(decision: Decision) -> Nesting | None:
     roles, text, concept = decision.roles, decision.roles["text"], decision.roles["concept"]
     if decision.options.select:
         return None
-    in_cells = decision.options.prose or any(one.sample.str.contains(SEVERAL_IDS).any() for one in decision.concepts)
+    in_cells = decision.options.prose or any(
+        one.sample.str.contains(values.SEVERAL_IDS).any() for one in decision.concepts
+    )
     below = concept.level.chain[len(text.level.chain) :]
     spans = [roles[role].level for role in ("start", "span") if role in roles]
     has_groups = below and (below[1:] or in_cells) and below[0] not in spans
     if has_groups and (is_named_as_answers(concept.name) or (not spans and _are_bare(decision, below[0], concept))):
         return below[0]
+    if text.name == FILE:  # Each line of JSON may be a record of its own.
+        return text.level if below and not (spans or decision.fields.is_table) else None
     is_one_mention = text.level in spans and not decision.options.prose
-    return text.level if (below or in_cells) and text.name != FILE and not is_one_mention else None
+    return text.level if (below or in_cells) and not is_one_mention else None

@@ -3,17 +3,23 @@
 import json
 
 from evalgraph.questions import Answer
+from evalgraph.readers.fields import values
 from evalgraph.readers.fields.decision import Decision
 from evalgraph.readers.fields.model import Field, FlatView
 
 
+def _filled(field: Field) -> int:
+    """Count the cells that have an id, which `ok` is not, or else all that are not empty."""
+    return int(field.values.str.contains(r"\d").sum()) or field.values.count()
+
+
 def _in_sql(text: Field, first: Field, later: Field) -> list[Answer]:
-    if not later.values.has_nulls():
-        return []
     own, earlier, corrected = ('"' + one.name.replace('"', '""') + '"' for one in (text, first, later))
-    roles = f"{own} AS text, coalesce({corrected}, {earlier}) AS concept"
-    query = f"SELECT * EXCLUDE ({own}, {earlier}, {corrected}), {roles} FROM input"
-    return [Answer.of(f"{later.shown} where it is filled in, and else {first.shown}", select=query)]
+    is_given = "~ '[0-9]'" if values.is_like_ids(first.sample) else "IS NOT NULL"
+    concept = f"CASE WHEN {corrected} {is_given} THEN {corrected} ELSE {earlier} END"
+    query = f"SELECT * EXCLUDE ({own}, {earlier}), {own} AS text, {concept} AS concept FROM input"
+    is_sparse = _filled(later) < later.values.len()
+    return [Answer.of(f"{later.shown} where it has one, and else {first.shown}", select=query)] * is_sparse
 
 
 def _in_jq(decision: Decision, text: Field, first: Field, later: Field) -> list[Answer]:
@@ -32,9 +38,13 @@ def answers_for_corrections(decision: Decision, text: Field, concepts: list[Fiel
     """Return none unless there are two fields of concepts, which stand beside the text in a table or a JSON record."""
     fields, options = decision.fields, decision.options
     has_options = options.select or options.text_column or options.concept_column or options.score_column
-    if has_options or len(concepts) != 2 or any(len(one.path) != 1 or one in fields.parts for one in (text, *concepts)):
+    if (
+        has_options
+        or len(concepts) != 2
+        or any(len(one.path) > 1 or one.name[0] == "#" or one in fields.parts for one in (text, *concepts))
+    ):
         return []
-    later, first = sorted(concepts, key=lambda one: one.values.count())
+    later, first = sorted(concepts, key=_filled)
     if fields.format in ("csv", "tsv", "xlsx") and first.level is later.level is fields.top:
         return _in_sql(text, first, later)
     are_beside = all(text.level in (one.level, one.level.parent) for one in concepts)

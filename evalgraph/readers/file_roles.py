@@ -21,13 +21,17 @@ from evalgraph.readers.rows import Annotations
 from evalgraph.reading import FILE_NAME, Use
 
 _COPY = re.compile(
-    r"(?i)(.+?)(?:[-_. ]+(?:copy|kopie|copie|old|new|orig|bak|backup|final|fixed|corrected|retry|rerun|redo|v\d)\d*\b.*"
-    r"| ?\(\d+\))"
+    r"(?i)^(copy of|kopie von|copie de) | ?\((\d+|.*\bcopy\b.*)\)$|[ _]\d$"
+    r"|[-_. ]+(copy|kopie|copie|old|new|orig|bak|backup|final|fixed|corrected|retry|rerun|redo|v\d)\d*\b.*"
 )
 _SHEET = re.compile(r"(?i)(?<=\.xls[xm])/[^/]+$")
 _OVERVIEW = re.compile(
     r"(?i)(^|[-_. ])(labels?|classes|vocab(ulary)?|ids|codes|concepts|metrics|stats|summary|train|dev|test|all)$"
 )
+
+
+def _original(name: str) -> str:
+    return _COPY.sub("", name)
 
 
 def names_of(labels: Iterable[str]) -> dict[str, str]:
@@ -96,7 +100,7 @@ class FileRoles:
         # A copy stands for its text once the original is left out.
         gone = {rule.value for rule in self._rules.values() if not rule.wants_equal}
         return [
-            replace(one, text=copy[1]) if (copy := _COPY.fullmatch(one.text or "")) and copy[1] in gone else one
+            replace(one, text=_original(one.text)) if one.text and _original(one.text) in gone else one
             for one in self.all_members
             if one.file.label in kept
         ]
@@ -110,14 +114,14 @@ class FileRoles:
         if self._rules or found.reading.field("text") not in (None, FILE_NAME):
             return
         names = set(self._names.values())
-        originals = {name: copy[1] for name in names if (copy := _COPY.fullmatch(name)) and copy[1] in names}
+        originals = {name: _original(name) for name in sorted(names) if name != _original(name) in names}
         overviews = {name for name in names if _OVERVIEW.search(name) and not re.search(r"\d", name)}
         strays = {*originals, *(overviews if role == "expert" and 2 * len(overviews) < len(names) else ())}
         if strays := {name for name in strays if not evidence.texts(pl.Series([name]))}:
             left_out = {"no": strays}
-            replaced = [originals[name] for name in strays if name in originals]
-            if 0 < len(replaced) == len(set(replaced)):
-                left_out[f"no, it replaces {listing(sorted(replaced), 5)}"] = {*replaced, *strays - {*originals}}
+            if last := {original: name for name, original in originals.items() if name in strays}:
+                said = f"no: {listing(last.values(), 3)} in place of {listing(last, 3)}"
+                left_out[said] = {*last, *strays} - {*last.values()}
             answers = [
                 Answer.of(said, keep=[f"{FILE}!={one}" for one in sorted(own)]) for said, own in left_out.items()
             ]

@@ -14,7 +14,7 @@ from evalgraph.errors import InputError
 from evalgraph.feedback import listing, plural, shorten
 from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
 from evalgraph.questions import Answer, ask, offered
-from evalgraph.readers.answer_lists import SEVERAL_IDS, is_named_as_answers
+from evalgraph.readers.answer_lists import is_named_as_answers
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.model import BLOCK, FILE, PART, UnfitOptionError
 from evalgraph.readers.file_roles import names_of, roles_of, without_field
@@ -50,12 +50,13 @@ def _are_samples(found: Annotations) -> bool:
 
 
 def _are_mostly_single(rows: pl.DataFrame) -> bool:
-    is_single = (pl.len().over(*TEXT_OF_A_RUN, "answer") == 1) & ~pl.col("concept").str.contains(SEVERAL_IDS)
+    is_single = (pl.len().over(*TEXT_OF_A_RUN, "answer") == 1) & ~pl.col("concept").str.contains(values.SEVERAL_IDS)
     return values.share(rows.select(is_single).to_series()) > 0.5
 
 
 def _neighbours_repeat_picks(rows: pl.DataFrame) -> bool:
     """Return whether later lists say again a tenth of what a text's first one said. The pieces of a list do not."""
+    rows = values.one_id_a_row(rows, "concept")
     is_later = pl.col("answer") > pl.col("answer").min()
     is_said_again = pl.col("concept").is_in(pl.col("concept").filter(~is_later).implode()) & is_later
     texts = rows.group_by(TEXT_OF_A_RUN).agg(later=is_later.sum(), again=is_said_again.sum())

@@ -17,10 +17,11 @@ from evalgraph.readers.entity_types import of_types
 from evalgraph.readers.failed_texts import with_failed_texts
 from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.fields.model import BLOCK, PART, UnfitOptionError
-from evalgraph.readers.file_roles import FileRoles
+from evalgraph.readers.file_roles import FileRoles, without_field
 from evalgraph.readers.files import InputFile, files_in, in_memory, paths_of, without_oversized
 from evalgraph.readers.folders import FolderReader, described
 from evalgraph.readers.formats.selection import read_endpoint
+from evalgraph.readers.headings import HEADING, with_headings
 from evalgraph.readers.inputs import Checksums, checksums, name_of, refuse_too_many_sources
 from evalgraph.readers.layouts import PLACEHOLDER, Member, members_by_source, members_of, read_members, with_sheets
 from evalgraph.readers.marks import with_marks
@@ -225,16 +226,11 @@ class SourceReader:
         self, label: str, read: Callable[[ReadingOptions], _Read], may_name_sources: bool, options: ReadingOptions
     ) -> _Read:
         reruns = Reruns(label, options, self.role, may_name_sources)
-        found, obeyed = read(reruns.options_for_contents)
-        options = found.options or reruns.options_for_contents
+        found, obeyed = read(for_contents := without_field(reruns.options_for_contents, HEADING))
         _account_for(found, label, self.spans_suffice)
-        found = with_marks(
-            with_classes(reruns.chosen(reruns.split(found)), options.classes, label),
-            options,
-            self.role,
-            label,
-            self.evidence,
-        )
+        found = with_headings(reruns.chosen(reruns.split(found)), options, label)
+        options = found.options or for_contents
+        found = with_marks(with_classes(found, options.classes, label), options, self.role, label, self.evidence)
         found = with_higher_better(without_rejections(found, options, label), options, self.role)
         if self.role == "expert":
             _ask_about_repeats(found)

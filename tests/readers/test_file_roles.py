@@ -163,7 +163,9 @@ def test_the_gold_among_the_runs_can_be_left_out(write):
     assert counts_in(next(endings([*RUN, "runs"]))[0]) == APART
 
 
-@pytest.mark.parametrize("stray", ["labels", "test_ids", "d2 (1)", "d2 copy", "d2_old"])
+@pytest.mark.parametrize(
+    "stray", ["labels", "test_ids", "d2 (1)", "d2 2", "d2 (a conflicted copy)", "d2 copy", "d2_old"]
+)
 def test_a_stray_file_is_not_gold_in_silence(stray, write):
     for name, code in {"d1": "C01", "d2": "C03", "d3": "C04", stray: "C09"}.items():
         write(f"g/{name}.txt", code)

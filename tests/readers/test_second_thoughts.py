@@ -50,12 +50,22 @@ def with_statuses(joint):
     return {text: f"Present: {', '.join(FIRST[text])}{joint}Not present: {'; '.join(APART[text])}" for text in TEXTS}
 
 
-def sheet(rows, hidden=(), number_format="General"):
+def bullets(codes):
+    return "".join(f"- {code}\n" for code in codes)
+
+
+def in_cells(cell_of):
+    return {"x.csv": table("doc_id,codes", *((text, f'"{cell_of(text)}"') for text in TEXTS))}
+
+
+def sheet(rows, hidden=(), number_format="General", merged=0):
     (workbook := Workbook()).active.append(["doc_id", "code"])
     for number, row in enumerate(rows, 2):
         workbook.active.append(row)
         workbook.active.cell(number, 2).number_format = number_format
         workbook.active.row_dimensions[number].hidden = row in hidden
+    for first in range(2, len(rows) + 2, merged) if merged else ():
+        workbook.active.merge_cells(f"A{first}:A{first + merged - 1}")
     workbook.save(data := io.BytesIO())
     return data.getvalue()
 
@@ -105,6 +115,82 @@ CASES = {
         {f"x/{text}.txt": lines for text, lines in with_statuses("\n").items()},
         *(due(FIRST), due(BOTH)),
     ),
+    **{
+        f"{name} over bullets": (
+            {f"x/{text}.txt": f"{yes}\n{bullets(FIRST[text])}\n{no}\n{bullets(APART[text])}" for text in TEXTS},
+            *(due(FIRST), due(BOTH)),
+        )
+        for name, yes, no in (
+            ("statuses", "Present:", "Absent:"),
+            ("titles", "## Present", "## Absent"),
+            ("comments", "# present", "# negated"),
+            ("runs", "Run 1:", "Run 2:"),
+        )
+    },
+    **{
+        f"a cell like {form!r}": (
+            in_cells(lambda text, form=form: form.format(", ".join(FIRST[text]), ", ".join(APART[text]))),
+            *(due(FIRST), due(BOTH)),
+        )
+        for form in ("**Present:** {}\n\n**Absent:** {}", "{} (ruled out: {})", "Keep: {}\nZork: {}", "{}; Denies: {}")
+    },
+    "yes and no after each id": (
+        in_cells(lambda text: "; ".join(f"{code}: {'yes' if code in FIRST[text] else 'no'}" for code in BOTH[text])),
+        *(due(FIRST), due(BOTH)),
+    ),
+    "kinds of diagnosis": (
+        in_cells(lambda text: f"Primary: {FIRST[text][0]}; Secondary: {', '.join(FIRST[text][1:])}. Absent: none"),
+        due(FIRST),
+    ),
+    "a lead-in above the list": (
+        {f"x/{text}.txt": f"Sure, here are the codes:\n\n{bullets(FIRST[text])}" for text in TEXTS},
+        due(FIRST),
+    ),
+    "a sentence below the list": (
+        {f"x/{text}.txt": f"{bullets(FIRST[text])}\nLet me know if you need more." for text in TEXTS},
+        due(FIRST),
+        [(due(FIRST)[0][0], due(FIRST)[0][1] + len(TEXTS), due(FIRST)[0][2])],
+    ),
+    "numbered items with labels": (
+        in_cells(lambda text: "\n".join(f"{n}. **{code}** - Some label" for n, code in enumerate(FIRST[text], 1))),
+        due(FIRST),
+    ),
+    "a comma before the last and": (
+        in_cells(lambda text: f"{', '.join(FIRST[text][1:])}, and {FIRST[text][0]}"),
+        due(FIRST),
+    ),
+    "a prefix with a space": (in_cells(lambda text: "; ".join(f"MESH: {code}" for code in FIRST[text])), due(FIRST)),
+    "lists in lists that share picks": (
+        records(lambda text: {"predictions": [FIRST[text], SECOND[text]]}),
+        *(due(FIRST), due(SECOND), due(BOTH)),
+    ),
+    "lists in lists that are pieces": (records(lambda text: {"predictions": [FIRST[text], APART[text]]}), due(BOTH)),
+    "joined lists that share picks": (
+        records(lambda text: {"predictions": [", ".join(run[text]) for run in (FIRST, SECOND)]}),
+        *(due(FIRST), due(SECOND)),
+    ),
+    "a line for each answer": (
+        {f"x/{t}.jsonl": "\n".join(json.dumps({"codes": run[t]}) for run in (FIRST, SECOND)) for t in TEXTS},
+        *(due(FIRST), due(SECOND)),
+    ),
+    "answers called text": (
+        records(lambda text: {"choices": [{"text": ", ".join(run[text])} for run in (FIRST, APART)]}),
+        *(due(FIRST), due(APART)),
+    ),
+    "ones and zeros without a header": (
+        {"x.csv": table("", *sorted(pairs(FIRST, 1) + pairs(APART, 0)))},
+        due(FIRST),
+        due(BOTH),
+    ),
+    "levels of confidence": (
+        {"x.csv": table("doc_id,code,confidence", *pairs(FIRST, "high"), ("doc7", APART["doc7"][0], "low"))},
+        due(FIRST | {"doc7": FIRST["doc7"] + APART["doc7"][:1]}),
+    ),
+    "a table as pandas splits it": (
+        {"x.json": json.dumps({"columns": ["doc_id", "code"], "data": pairs(FIRST)})},
+        due(FIRST),
+    ),
+    "merged cells": ({"x.xlsx": sheet(pairs(FIRST), merged=6)}, due(FIRST)),
     "hidden rows": ({"x.xlsx": sheet(sorted(pairs(BOTH)), pairs(APART))}, due(FIRST), due(BOTH)),
     "a retry beside its text": (RETRIED, due(FIRST), due(FIRST | {"doc3": APART["doc3"]})),
     "a column of corrections": (
@@ -164,3 +250,28 @@ def test_offsets_in_tokens_beside_offsets_in_characters_give_no_figure(in_tokens
     assert counts_in(command(*line, "--offsets", "as-written")) == [(0, 5, 5)]
     spans("g.csv", 1), spans("x.csv", 1)
     assert counts_in(command(*line)) == [(5, 0, 0)]
+
+
+@pytest.mark.parametrize(
+    ("gold", "counts"),
+    [
+        ("doc_id,code,corrected\nd1,I10,\nd1,E11.9,R05", (1, 1, 1)),
+        ("doc_id,code,review\nd1,I10,ok\nd1,E11.9,R05", (1, 1, 1)),
+        ("doc_id,main,further\nd1,I10,E11.9", (2, 0, 0)),
+        ('doc_id,codes\nd1,"Hypertension (I10), Diabetes (E11.9)"', (2, 0, 0)),
+        ("doc_id,codes\nd1,I10/E11.9", (2, 0, 0)),
+    ],
+)
+def test_icd_codes_of_other_chapters_are_not_lost(gold, counts, write, command):
+    line = ["run", "--format", "json", "-e", write("g.csv", gold), write("x.csv", "doc_id,code\nd1,I10\nd1,E11.9")]
+    assert [counts] in [counts_in(done) for done, _ in endings(line)]
+
+
+@pytest.mark.parametrize("thesaurus", [[], ["-t", "t.csv"]])
+def test_zeros_that_a_workbook_may_have_lost_are_a_question(thesaurus, write, command):
+    codes = ("250.10", "428.0", "401.9")
+    write("t.csv", table("id,label", *zip(codes, "abc", strict=True)))
+    gold = write("g.xlsx", sheet([("d1", float(code)) for code in codes]))
+    picks = write("x.csv", table("doc_id,code", *(("d1", code) for code in codes)))
+    ends = endings(["run", "--format", "json", *thesaurus, "-e", gold, picks])
+    assert [counts_in(done) for done, added in ends if added] == [[(3, 0, 0)], [(1, 2, 2)]]

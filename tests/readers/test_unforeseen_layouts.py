@@ -114,7 +114,7 @@ def test_it_is_read_with_no_question(suffix, content, due, write):
         ("jsonl", marked("certaintyAssessment", {"value": "LIKELY"}, {"value": "UNLIKELY"}), EXACT),
         ("csv", "doc_id,code,phase\nd1,C01,final\nd2,C03,final\nd1,C03,draft\nd2,C02,draft\n", EXACT),
         ("csv", "temperature,doc_id,code\n0.2,d1,C01\n0.2,d2,C04\n0.7,d1,C02\n0.7,d2,C03\n", TWO_SYSTEMS),
-        ("csv", "doc_id,code,confidence\nd1,C01,high\nd2,C03,low\n", EXACT),
+        ("csv", "doc_id,code,score\nd1,C01,high\nd2,C03,low\n", EXACT),
         ("csv", "doc_id,code\nd1,C01/Q000188\nd2,C03\n", EXACT),
         ("csv", "doc_id,code\nd1,C01\nd1,TIMEOUT\nd2,C03\n", EXACT),
         ("csv", "doc_id,code,count\nd1,C01,2\nd1,C02,0\nd2,C03,1\n", EXACT),

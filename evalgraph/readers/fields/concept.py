@@ -48,7 +48,7 @@ class _Candidate:
 
     @cached_property
     def varies(self) -> bool:
-        return values.varies_within(self.view[self.texts.fields[0]], self.view[self.field])
+        return values.varies_within(self.view[self.texts.fields[0]], self.view[self.field].fill_null(""))
 
     @cached_property
     def tier(self) -> Tier | None:
@@ -62,7 +62,11 @@ class _Candidate:
         if own == "id":  # It may be a concept's only within a list of concepts, or within one text's value.
             is_in_text = fields.is_per_text or any(one.name == "key" and not one.path for one in fields.all)
             has_lists = any(field.level in one.level.chain[:-1] and one.is_key for one in fields.all)
-            is_of_concept = any(map(names.concept_rank, outer)) if outer else is_in_text and not has_lists
+            is_of_concept = (
+                any(map(names.concept_rank, outer)) and outer[-1] != "message"
+                if outer
+                else is_in_text and not has_lists
+            )
             return Tier.FAINT if is_of_concept else None
         if not field.path:
             return Tier.ID if field.is_key else None
@@ -92,6 +96,8 @@ class _Candidate:
     def is_aside(self) -> bool:
         """Return whether the field has another role, or is a remark, a date or a row number that no concept fits."""
         field, cells = self.field, self.field.sample
+        if field.last.bare == "text" and len(field.path) > 1 and self.is_like_ids:  # a model's answer
+            return False
         if self.is_named or names.has_other_role(field.last.bare):
             return names.has_other_role(field.last.bare)
         is_remark = (names.is_aside(field.name) or values.is_dates(cells)) and self.fit != Fit.IDS
@@ -149,6 +155,8 @@ class _Candidate:
         if other.tier == Tier.WORD and not other.is_like_ids:
             return self.tier == Tier.WORD or self.is_doubtful
         if other.fit == Fit.IDS and not other.is_counter:
+            return True
+        if other.varies and values.have_icd_codes(self.field.sample, other.field.sample):
             return True
         is_of_the_text = self.varies and not other.varies and self.is_beside(other)
         if is_of_the_text and (self.is_like_ids or not other.is_named):

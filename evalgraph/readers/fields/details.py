@@ -225,7 +225,10 @@ def _holds_pairs(field: Field) -> bool:
 
 
 def _is_meant_as_score(field: Field) -> bool:
-    """Return False for words under a name with a second meaning: an accession, or a certainty such as `negative`."""
+    """Return False for levels in words, and for words under a name with a second meaning, such as an accession."""
+    are_levels = field.sample.len() and field.sample.str.contains(r"(?i)^(very )?(high|medium|moderate|low)$").all()
+    if are_levels and field.last.bare != "score":
+        return False
     return field.last.bare not in ("acc", "certainty") or values.is_numbers(field.sample)
 
 

@@ -77,9 +77,7 @@ class _Extractor:
                     f"{file}: there is no column {column.shown}, as the others have; give all the same header, "
                     "or leave it out with --keep '#file!=NAME'."
                 )
-            cure = (
-                "fill it in on every row, also below merged cells" if self.fields.is_table else "give each record one"
-            )
+            cure = "fill it in on every row" if self.fields.is_table else "give each record one"
             raise self.view.error(f"{self.roles[role].shown} is empty; {cure}.", cells.is_null())
         return cells
 

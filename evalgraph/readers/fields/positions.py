@@ -30,7 +30,7 @@ def _names_texts(decision: Decision, view: FlatView) -> bool:
 def _may_be_codes(column: Field) -> bool:
     """Return whether it holds ids, or numbers of three digits or more, which few scores and ranks have."""
     return (
-        values.is_like_ids(column.sample) and values.share(column.sample.str.contains(r"^-?\d{0,2}([.,]\S+)?$")) < 0.5
+        values.is_like_ids(column.sample) and values.share(column.sample.str.contains(r"^-?\d{0,2}([.,]\S+)?%?$")) < 0.5
     )
 
 
@@ -46,31 +46,32 @@ def _mention(columns: list[Field], view: FlatView) -> dict[Field, str]:
     return dict.fromkeys(words[:1], "mention") | {start: "start", end: "end"}
 
 
-def _concepts(first: Field, others: list[Field], is_long: bool) -> list[Field]:
+def _concepts(first: Field, others: list[Field], is_long: bool, view: FlatView) -> list[Field]:
     """Return the first column if the others are as usual, or all of them if they are a list of varying length."""
     are_alike = [values.may_be_one_list(first.sample, one.sample) for one in others]
     if others and all(are_alike) and others[0].values.count() < first.values.count():
         return [first, *others]
-    is_scored = len(others) == 1 and _is_mostly_numbers(others[0].values) and not are_alike[0]
-    has_rival = any(map(_may_be_codes, others)) and not _may_be_codes(first)
-    return [] if has_rival or (is_long and others and not is_scored) else [first]
+    worded = [one for one in others if not (_is_mostly_numbers(one.sample) or values.is_dates(one.sample))]
+    if _may_be_codes(first):  # A further code is then a rival, and words must be its label.
+        is_usual = not is_long or all(values.determines(view[first], view[one]) for one in worded)
+    else:
+        is_usual = not (any(map(_may_be_codes, others)) or (is_long and (worded or others[1:])))
+    return [first] * (is_usual and not (is_long and any(are_alike)))
 
 
-def _details(others: list[Field], role: str, is_long: bool) -> dict[Field, str]:
-    """Name the columns after the concept."""
-    named = {one: "label" for one in others[:1] if one.name == "2" and not values.is_like_ids(one.sample)}
-    if len(others) == 1 and _is_mostly_numbers(others[0].sample):
-        # In an expert's file for one text, only a small number is a grade. Any other is a notation.
-        is_grade = values.is_whole_numbers(others[0].sample) and (as_numbers(others[0].sample) <= 5).all()
-        return {others[0]: "score"} if is_long or is_grade or role != "expert" else {}
-    # Annif's lines differ in length where only some concepts have a notation, so take each line's last cell.
-    last = pl.select(pl.coalesce(None, *(pl.lit(one.values) for one in reversed(others)))).to_series()
-    if role == "expert" or not others:
-        return named
-    if others[-1].values.equals(last):
-        is_scored = _is_mostly_numbers(last) if len(others) == 2 and named else values.is_scores_or_counts(last)
-        return named | {others[-1]: "score"} if is_scored and not (is_long and values.is_whole_numbers(last)) else named
-    return named | {replace(others[-1], name=SEVERAL, values=last): "score"} if values.is_numbers(last) else named
+def _score(others: list[Field], role: str, is_long: bool) -> Field | None:
+    """Return the last column if it holds scores. In Annif's lines of varying length, that is each one's last cell."""
+    last = pl.select(pl.coalesce(*(pl.lit(one.values) for one in reversed(others)))).to_series()
+    score = others[-1] if last.equals(others[-1].values) else replace(others[-1], name=SEVERAL, values=last)
+    if role == "expert":  # In one text's file, only a small number is a grade. Any other is a notation.
+        is_grade = values.is_whole_numbers(last) and (as_numbers(last) <= 5).all()
+        return score if not others[1:] and _is_mostly_numbers(last) and (is_long or is_grade) else None
+    if values.is_yes_or_no(last) or not (
+        values.is_numbers(last) if score.name == SEVERAL else _is_mostly_numbers(last)
+    ):
+        return None
+    is_unclear = _may_be_codes(score) or (is_long and values.is_whole_numbers(last))
+    return None if others[1:] and is_unclear else score
 
 
 def with_usual_names(decision: Decision) -> Fields:
@@ -90,12 +91,15 @@ def with_usual_names(decision: Decision) -> Fields:
     if given.keys().isdisjoint(("start", "end", "length")) and (len(view) > 1 or fields.all[3:]):
         named |= _mention(columns, view)
     if columns and not concepts and "start" not in named.values():
-        concepts = _concepts(columns[0], columns[1:], is_long and "score" not in given)
+        concepts = _concepts(columns[0], columns[1:], is_long and "score" not in given, view)
         named |= dict.fromkeys(concepts, "concept")
     others = [one for one in columns if one not in named and concepts and int(one.name) > int(concepts[-1].name)]
-    named |= _details(others, decision.role, is_long)
+    named |= {one: "label" for one in others[:1] if one.name == "2" and not values.is_like_ids(one.sample)}
+    named |= {score: "score"} if others and (score := _score(others, decision.role, is_long)) else {}
     # After an IRI and its label, a further code is the same concept's notation, and no rival.
-    is_annif = "label" in named.values() and concepts[0].sample.str.contains("^<?https?://").all()
+    is_annif = {"label", "label" if decision.role == "expert" else "score"} <= {*named.values()} and concepts[
+        0
+    ].sample.str.contains("^<?https?://").all()
     notations = {concepts[0]: [one for one in others[1:2] if one not in named]} if is_annif else {}
     every = [replace(one, path=(named[one],)) if one in named else one for one in dict.fromkeys([*fields.all, *named])]
     return replace(fields, all=every, parts=notations)

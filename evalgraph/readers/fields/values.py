@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from evalgraph.markers import ANY_MARKER
+from evalgraph.rdf.iris import ICD_10
 from evalgraph.readers.tables.numbers import as_numbers, spelt_as
 
 NO, YES = ("0", "0.0", "false", "no", "falsch", "faux"), ("1", "1.0", "true", "yes", "wahr", "vrai")
@@ -12,6 +13,7 @@ JOINT = "\x1f"  # separates the items of a list that is joined into one cell
 PAIRS = r"^[\[( ]*\d+\s*[-–:, ]\s*\d+([\]), ;|\[(]+\d+\s*[-–:, ]\s*\d+)*[\]) ]*$"
 NO_SPAN = ("[]", "()", "NA", "N/A", "NaN", "nan", "None", "null", "-")  # what tables write where a row has no span
 LIKE_ID = r"^\S*\d\S*$|^<?(https?://|urn:)|^[^ ]*\d[^ ]*[,;|] | ?:\S*\d"
+SEVERAL_IDS = r"^\[|\d\s*[;|,]\s*\S*\d"
 _DATE = r"^((19|20)\d\d([-/.]\d\d?[-/.]\d\d?\b.*)?|\d\d?[-/.]\d\d?[-/.](19|20)?\d\d\b.*|\d\d?:\d\d(:\d\d)?)$"
 
 
@@ -114,9 +116,18 @@ def varies_within(groups: pl.Series, cells: pl.Series) -> bool:
     return bool(pl.DataFrame({"group": groups, "cell": cells}).drop_nulls().unique()["group"].is_duplicated().any())
 
 
+def one_id_a_row(rows: pl.DataFrame, column: str) -> pl.DataFrame:
+    """Split the cells that list several ids, roughly."""
+    cell = pl.col(column)
+    if not rows[column].head(200).str.contains(SEVERAL_IDS).any():
+        return rows
+    ids = pl.when(cell.str.contains(SEVERAL_IDS)).then(cell.str.extract_all(r"""[^\s,;|\[\]'"]+"""))
+    return rows.with_columns(ids.otherwise(pl.concat_list(cell))).explode(column, empty_as_null=True)
+
+
 def sorts_into_runs(cells: pl.Series, texts: pl.Series, picks: pl.Series) -> bool:
     """Return whether nearly every text has each of the values, and picks come again under another, as in reruns."""
-    rows = pl.DataFrame({"cell": cells, "text": texts, "pick": picks}).drop_nulls().unique()
+    rows = one_id_a_row(pl.DataFrame({"cell": cells, "text": texts, "pick": picks}), "pick").drop_nulls().unique()
     count, values = rows["text"].n_unique(), rows["cell"].n_unique()
     is_everywhere = count > 1 and rows.n_unique(["text", "cell"]) >= 0.8 * count * values
     return is_everywhere and 10 * (rows.height - rows.n_unique(["text", "pick"])) >= rows.height
@@ -145,6 +156,11 @@ def are_dotted_codes(first: pl.Series, second: pl.Series) -> bool:
     return are_codes and first.str.contains(".", literal=True).any()
 
 
+def have_icd_codes(*fields: pl.Series) -> bool:
+    """Return whether each has a short cell with an ICD-10 code. Their letters differ, so their shapes do not agree."""
+    return all(cells.str.contains(rf"^(\w+ ){{0,2}}{ICD_10}([,;|]|$)").any() for cells in fields)
+
+
 def are_one_vocabulary(first: pl.Series, second: pl.Series) -> bool:
     if not (is_like_ids(first) and is_like_ids(second)):
         return False
@@ -153,4 +169,4 @@ def are_one_vocabulary(first: pl.Series, second: pl.Series) -> bool:
 
 
 def may_be_one_list(first: pl.Series, second: pl.Series) -> bool:
-    return are_one_vocabulary(first, second) or are_dotted_codes(first, second)
+    return are_one_vocabulary(first, second) or are_dotted_codes(first, second) or have_icd_codes(first, second)

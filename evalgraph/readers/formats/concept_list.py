@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from evalgraph.feedback import note, plural, shorten
+from evalgraph.markers import AFFIRMATION, DENIAL
 from evalgraph.options.reading import COLUMN_OPTIONS
 from evalgraph.readers.fields.model import Fields
 from evalgraph.readers.formats.declaration import FileToRead, Format
@@ -18,7 +19,7 @@ from evalgraph.readers.tables.files import table_format
 from evalgraph.readers.tables.grid import Grid, read_delimited
 from evalgraph.readers.tables.header import TOTAL, HeadedGrid
 
-_REMARK = re.compile(r"```[A-Za-z]*$|# ")
+_REMARK = re.compile(rf"(?i)```[a-z]*$|# (?!({AFFIRMATION}|{DENIAL}):?$)")  # Those two are headings.
 _ID = re.compile(r"\S*(\d|://)\S*")
 _NUMBERED_ID = re.compile(r"([0-9]{1,4})[.)]? +([A-Za-z]\S*\d\S*)")
 # A comma or semicolon parts columns if it follows a bracketed IRI, or leads to a score. Otherwise it is part of a

@@ -153,6 +153,12 @@ def _in_order_of_a_list(scores: list[Any], records: list[Any]) -> list[Any]:
     )
 
 
+def _overlap(lists: list[Any] | None) -> bool:
+    """Return whether an id is in more than one of these lists."""
+    own = [{one for one in inner if isinstance(one, str)} for inner in lists or ()]
+    return len(set().union(*own)) < sum(map(len, own))
+
+
 class Flattener:
     def __init__(self, label: str, options: ReadingOptions, convert: Callable[[Any], Any]) -> None:
         self.label, self.convert = label, convert
@@ -174,6 +180,7 @@ class Flattener:
         self._chosen = self._text_names | parts(options.score_column, *given.values())
         self._chosen |= self._concept_names | parts(*(Rule.of(rule).field for rule in options.keep))
         self._plain_lists: dict[Nesting, list[tuple[list[int], Nesting]]] = {}
+        self._levels: dict[object, Nesting] = {}
 
     def _holds_concepts(self, name: str) -> bool:
         return name in self._concept_names or names.concept_rank(name) is not None
@@ -258,6 +265,13 @@ class Flattener:
             siblings.append((lengths, below := Nesting(level, owners_of(lengths))))
         self._plain([item for one in lists for item in one or ()], path, below, ".".join(path) or "value", is_key=True)
 
+    def _groups(self, lists: list[Any], path: tuple[str, ...], level: Nesting) -> Nesting | None:
+        """Return a level for lists in lists that may each be a whole answer, or that run parallel to such lists."""
+        key = level, *(lengths := [len(one or ()) for one in lists])
+        if key not in self._levels and (is_named_as_answers(".".join(path)) or any(map(_overlap, lists[:_LOOKED_AT]))):
+            self._levels[key] = Nesting(level, owners_of(lengths))
+        return self._levels.get(key)
+
     def _list(self, lists: list[Any], path: tuple[str, ...], level: Nesting) -> None:
         name = fold(path[-1]) if path else ""
         may_be_vectors = (
@@ -282,8 +296,8 @@ class Flattener:
             records = [dict(zip(positions, item, strict=True)) for item in items]
             return self.records(records, path, Nesting(level, owners_of([len(one or ()) for one in lists])))
         are_lists = [isinstance(item, list) and not _positional(item) for item in items]
-        if path and is_named_as_answers(path[-1]) and all(are_lists):
-            return self._list(items, path, Nesting(level, owners_of([len(one or ()) for one in lists])))
+        if all(are_lists) and name not in names.PATH_NAMES and (groups := self._groups(lists, path, level)):
+            return self._list(items, path, groups)
         if any(are_lists):
             return self._list([one and [part for item in one for part in opened(item)] for one in lists], path, level)
         if not {dict, list} & set(map(type, items)):
@@ -360,10 +374,15 @@ class Flattener:
         return self._is_record(value[0], names.TEXT_NAMES if has_lists else names.TEXT_ID_NAMES)
 
     def _by_rows(self, value: Any) -> Any:
-        """Turn pandas' column-oriented JSON, {column: {row number: value}}, into records. Leave other values alone."""
+        """Turn a table that is held by columns, or as pandas splits it, into records. Leave other values alone."""
         if not (isinstance(value, dict) and 1 < len(value) <= MAX_COLUMNS):
             return value
+        if value.keys() - {"index"} == {"columns", "data"} and _is_rows(value["data"]):
+            return [dict(zip(value["columns"], row, strict=False)) for row in value["data"]]
         first = next(iter(value.values()))
+        has_texts = any(fold(str(key)).removesuffix("s") in (*names.TEXT_ID_NAMES, "id") for key in value)
+        if has_texts and all(isinstance(one, list) and len(one) == len(first) for one in value.values()):
+            return [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)] or value
         is_table = isinstance(first, dict) and all(str(key).isdecimal() for key in first)
         if is_table and all(isinstance(one, dict) and one.keys() == first.keys() for one in value.values()):
             rows = [{name: column[row] for name, column in value.items()} for row in first]

@@ -209,7 +209,8 @@ def under_first_header(tables: list[HeadedGrid], options: ReadingOptions) -> lis
 def with_common_header(tables: list[HeadedGrid]) -> list[HeadedGrid]:
     """Treat a first row as the header if all headerless files share it, and it has a usual name or is above ids."""
     bare = [table for table in tables if not table.names]
-    if not bare or any(table.grid.row(0) != bare[0].grid.row(0) for table in bare):
+    is_shared = bare and all(table.grid.row(0) == bare[0].grid.row(0) for table in bare)
+    if not is_shared or (bare[0].grid.row(0)[0] or "").endswith(":"):  # `Present:` is a heading.
         return tables
     rows = pl.concat([bare[0].rows, *(table.rows[1:] for table in bare[1:200])])
     if has_default_header(rows) and (len(bare) > 1 or not values.is_numbers(rows["0"])):
@@ -261,6 +262,8 @@ def fields_of(label: str, format_name: str, tables: Sequence[tuple[HeadedGrid, s
     for table, _ in tables:
         if re.search(r"(?i)\.ya?ml(\.gz)?$", table.grid.label):  # As a table, it would get only wrong answers.
             raise table.grid.error("it is YAML, which is not read; convert it to JSON.")
+        if re.match(r"\{'\w+': ", table.grid.row(0)[0] or "") and table.grid.delimiter == ",":
+            raise table.grid.error("its lines are Python's dicts, which are not read; write them with json.dumps.")
         keys = _keys(table)
         for key, name in zip_longest(keys, table.names):
             shown.setdefault(key, name)

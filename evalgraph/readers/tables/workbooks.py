@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 import zipfile
+from bisect import bisect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -105,11 +106,31 @@ def _refuse_uncalculated(file: InputFile, title: str, blanks: set[str]) -> None:
             )
 
 
-def _hidden_rows(sheet: Any) -> tuple[int, ...]:
-    """openpyxl tells of hidden rows only if it loads the whole workbook, so look for them in the sheet's XML."""
+def _layout(sheet: Any) -> tuple[tuple[int, ...], list[tuple[int, ...]]]:
+    """Return the hidden rows, and the column, first and last row of the cells that are merged downwards.
+
+    openpyxl tells of those only if it loads the whole workbook, so look for them in the sheet's XML.
+    """
+    from openpyxl.utils import range_boundaries
+
     with sheet._get_source() as source:
-        tags = re.findall(rb'<(?:\w+:)?row\b[^<>]*\bhidden="(?:1|true)"[^<>]*>', source.read())
-    return tuple(int(number[1]) for tag in tags if (number := re.search(rb' r="(\d+)"', tag)))
+        content = source.read()
+    tags = re.findall(rb'<(?:\w+:)?row\b[^<>]*\bhidden="(?:1|true)"[^<>]*>', content)
+    ranges = (range_boundaries(one.decode()) for one in re.findall(rb'mergeCell ref="(\w+:\w+)"', content))
+    return (
+        tuple(int(number[1]) for tag in tags if (number := re.search(rb' r="(\d+)"', tag))),
+        [(left - 1, top, bottom) for left, top, right, bottom in ranges if left == right],
+    )
+
+
+def _fill_merged(rows: dict[int, list[str | None]], merged: list[tuple[int, ...]]) -> None:
+    """A merged cell's value holds for each of its rows, but only the first one stores it."""
+    numbers = list(rows)
+    for column, top, bottom in merged:
+        value = rows.get(top, [])[column : column + 1]
+        for number in numbers[bisect(numbers, top) : bisect(numbers, bottom)] if value else ():
+            rows[number] += [None] * (column - len(rows[number]))
+            rows[number][column : column + 1] = value
 
 
 def _grid(file: InputFile, label: str, sheet: Any, title: str | None) -> Grid:
@@ -129,7 +150,9 @@ def _grid(file: InputFile, label: str, sheet: Any, title: str | None) -> Grid:
             rows[number] = cells
     if blanks:
         _refuse_uncalculated(file, sheet.title, blanks)
-    return Grid(label, grid_of_rows(label, list(rows.values()), list(rows)), sheet=title, hidden=_hidden_rows(sheet))
+    hidden, merged = _layout(sheet)
+    _fill_merged(rows, merged)
+    return Grid(label, grid_of_rows(label, list(rows.values()), list(rows)), sheet=title, hidden=hidden)
 
 
 def read_sheet(file: InputFile, choice: str | None, offers_all: bool) -> Grid:

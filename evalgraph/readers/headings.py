@@ -1,0 +1,133 @@
+"""Headings among a text's concepts, such as `Present:` and `Absent:`, within a cell or on lines of their own.
+
+A heading is no concept, and it may say that those below it do not count.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+import polars as pl
+
+from evalgraph.feedback import listing, plural, shorten
+from evalgraph.markers import AFFIRMATION, ANY_MARKER, DENIAL
+from evalgraph.options.reading import ReadingOptions, Rule
+from evalgraph.questions import Answer, ask
+from evalgraph.readers.fields import names, values
+from evalgraph.readers.fields.model import UnfitOptionError
+from evalgraph.readers.rows import TEXT_OF_A_RUN, Annotations
+from evalgraph.readers.tables.header import fold
+
+HEADING = "#heading"
+_MOST_OFFERED = 4
+_MAY_HAVE_ONE = r"(?m):(\s|\*|$)|^#+ "
+_WORDS = r"[^\W\d](?:[^\W\d]|[ '/-]|(?<=ICD-)\d+){0,60}?(?: \d{1,2})?"
+# A title in Markdown, a line that ends in a colon, or some words and a colon where an item could start.
+_HEADING = re.compile(
+    rf"(?m)^(?:#+ +|(?=[^\d\n]*,.*:\s*$))(?P<title>[^\W\d][^:\n]{{0,120}}?):? *$"
+    rf"|(?:^ *(?:[-*•] +)?|(?<=[;|,(]) *|(?<=[.\]]) +)[*_]*(?P<words>{_WORDS})[*_]*:[*_]*(?=\s|$)"
+)
+_DENIES = re.compile(rf"(?i)({DENIAL}|denies|exclude|rule out|do not code)( (findings|codes|concepts|terms))?")
+_KINDS = "primary|principal|main|secondary|additional|other|diagnos[ei]s|procedures?|codes?"
+_AFFIRMS = re.compile(rf"(?i)(({AFFIRMATION}|include|{_KINDS}) ?)+")
+
+Stretch = tuple[str | None, str]  # a heading, and what stands under it in the same cell
+
+
+def _stretches(cell: str, headings: set[str] | None = None) -> Iterator[Stretch]:
+    """Cut a cell at these headings, or at all that it may have. One in brackets ends with them."""
+    found = [one for one in _HEADING.finditer(cell) if headings is None or (one["words"] or one["title"]) in headings]
+    ends, outer = [*(one.start() for one in found), len(cell)], None
+    yield None, cell[: ends[0]]
+    for match, end in zip(found, ends[1:], strict=True):
+        heading, rest = match["words"] or match["title"], cell[match.end() : end]
+        if cell[: match.start()].endswith("("):
+            inside, _, after = rest.partition(")")
+            yield from ((heading, inside), (outer, after))
+        else:
+            yield (outer := heading), rest
+
+
+def _trimmed(rest: str) -> str:
+    return rest.strip(" \r\n\t;|,.(")
+
+
+def _true_headings(cells: pl.Series, only_statuses: bool) -> set[str]:
+    """Tell headings from a label before its id, a prefix before its code, and a label that has a colon in it."""
+    below = defaultdict[str, set[str]](set)
+    for heading, rest in (stretch for cell in cells for stretch in _stretches(cell)):
+        if heading:
+            below[heading].add(re.match(r".*", rest)[0].strip())  # type: ignore[index]
+
+    def is_heading(words: str, firsts: set[str]) -> bool:
+        leads_to_ids = len(firsts) > 1 and all(re.match(r"[\['\"]*[A-Za-z]\w*:?\d|\d{3}", one) for one in firsts)
+        is_prefix = words.isupper() or names.is_vocabulary(fold(words))
+        return "" in firsts or (leads_to_ids and not is_prefix)
+
+    statuses = {words for words in below if _DENIES.fullmatch(words) or _AFFIRMS.fullmatch(words)}
+    if only_statuses:
+        return statuses if any(map(_DENIES.fullmatch, statuses)) else set()
+    return statuses | {words for words, firsts in below.items() if is_heading(words, firsts)}
+
+
+def _apart(found: Annotations, cells: pl.Series, headings: set[str]) -> tuple[Annotations, pl.Series]:
+    """Return a row for each stretch, and its heading. One that stands alone goes on over the text's next rows."""
+    cut = {cell: list(_stretches(cell, headings)) for cell in cells}
+    parts = [(cell, heading, _trimmed(rest) or None) for cell, own in cut.items() if own[1:] for heading, rest in own]
+    parts = [part for part in parts if any(part[1:])]
+    parted = pl.DataFrame(parts, dict.fromkeys(("concept", "heading", "rest"), pl.String), orient="row")
+    rows = found.rows.with_row_index().join(
+        parted.with_columns(is_cut=True), "concept", "left", maintain_order="left_right"
+    )
+    heading, is_alone = pl.col("heading"), pl.col("rest").is_null()
+    last = pl.when(heading.is_not_null()).then(pl.when(is_alone).then(heading).otherwise(pl.lit("")))
+    rows = rows.with_columns(
+        concept=pl.when("is_cut").then("rest").otherwise("concept"),
+        heading=pl.coalesce(heading, last.forward_fill().over(*TEXT_OF_A_RUN, "file"), pl.lit("")),
+    )
+    more = found.more[rows["index"]] if found.more.width else found.more
+    return replace(found, rows=rows.select(found.rows.columns), more=more), rows["heading"]
+
+
+def _ask(rows: pl.DataFrame) -> None:
+    """Ask about a heading that denies, and about one of unknown meaning if a text also has concepts outside it."""
+    rows = rows.filter(pl.col("reason").is_null(), ~pl.col("concept").str.contains(ANY_MARKER))
+    denying = [one for one in rows["heading"].unique(maintain_order=True) if _DENIES.fullmatch(one)]
+    rivals = rows.filter(pl.col("heading").n_unique().over(TEXT_OF_A_RUN) > 1)["heading"].unique(maintain_order=True)
+    unknown = [one for one in rivals if one and one not in denying and not _AFFIRMS.fullmatch(one)]
+    if not (doubtful := denying + unknown):
+        return
+    ways = {"no": doubtful} if len(doubtful) < rows["heading"].n_unique() or denying else {}
+    ways |= {f"all but {listing(denying)}": denying} if denying and unknown else {}
+    ways |= {f"all but {one}": [one] for one in doubtful[:_MOST_OFFERED] if doubtful[1:] and [one] not in ways.values()}
+    answers = [Answer.of(said, keep=[f"{HEADING}!={one}" for one in own]) for said, own in ways.items()]
+    answers += (Answer.of(f"only {one}", keep=f"{HEADING}={one}") for one in unknown[:_MOST_OFFERED] if unknown[2:])
+    count = int(rows["heading"].is_in(doubtful).sum())
+    ask(
+        f"it has {plural(count, 'row')} under {listing(map(shorten, doubtful), 4)}. Do they count?",
+        [*answers, Answer.of("yes", keep=f"{HEADING}=*")],
+    )
+
+
+def with_headings(found: Annotations, options: ReadingOptions, label: str) -> Annotations:
+    """Take the headings out of the concepts, and obey the rules of --keep that name them."""
+    rules = {written: rule for written in options.keep if (rule := Rule.of(written)).field == HEADING}
+    cells = found.rows["concept"].filter(found.rows["concept"].str.contains(_MAY_HAVE_ONE)).unique(maintain_order=True)
+    if not (headings := _true_headings(cells.filter(~cells.str.contains(r"^\s*(```|[\[{<])")), options.prose)):
+        for written in rules:
+            raise UnfitOptionError(
+                f"{label}: --keep {written!r} does not apply, since it has no heading.", "keep", written
+            )
+        return found
+    found, under = _apart(found, cells, headings)
+    if not rules:
+        _ask(found.rows.with_columns(heading=under))
+    matches = {rule: values.holding(under, rule.value) for rule in rules.values()}
+    wanted = [own for rule, own in matches.items() if rule.wants_equal]
+    unwanted = (own for rule, own in matches.items() if not rule.wants_equal)
+    is_out = pl.any_horizontal(False, *unwanted, *([~pl.any_horizontal(wanted)] if wanted else []))
+    rows = found.rows.with_columns(reason=pl.coalesce("reason", pl.when(is_out).then(pl.lit("not kept"))))
+    remark = f"headings such as {shorten(under.filter(under != '')[0])} are no concepts"
+    reading = replace(found.reading, keep=(*found.reading.keep, *rules), taken=(*found.reading.taken, remark))
+    return replace(found, rows=rows, reading=reading)
