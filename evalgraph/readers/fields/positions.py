@@ -84,8 +84,9 @@ def with_usual_names(decision: Decision) -> Fields:
         are_alike = (
             values.may_be_one_list(columns[0].sample, one.sample) for one in filter(_may_be_codes, columns[1:])
         )
-        if values.is_row_index(text.sample) and not all(are_alike):  # The next two may be the text and the concept.
-            return fields
+        is_index = values.is_row_index(text.sample) and not all(are_alike)
+        if is_index or (columns[1:] and values.is_dates(text.sample) and not values.is_numbers(text.sample)):
+            return fields  # The text and the concept may both come later.
         named[text] = "textid"
     is_long = bool(named) or given.get("text", FILE if fields.is_per_text else ROW) != FILE
     if given.keys().isdisjoint(("start", "end", "length")) and (len(view) > 1 or fields.all[3:]):
