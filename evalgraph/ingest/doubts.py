@@ -294,7 +294,7 @@ class Doubts:
         predicted = self._study.table(source, "annotations")["text"] if strays.height else strays["text"]
         if predicted.len() and predicted.is_in(strays["text"].implode()).all():
             text = f"it has {shorten(strays['id'][0])}, the experts have {shorten(gold['id'][0])}"
-            is_by_file = source.reading.field("text") == FILE_NAME
+            is_by_file = any(one.reading.field("text") == FILE_NAME for one in (source, *self._experts))
             cure = "give a pattern such as 'runs/{text}_out.csv'" if is_by_file else "check --text-column for both"
             yield Doubt(source, f"no prediction is on a text with gold ({text}); {cure}.")
         elif strays.height and not source.reading.taken and (near := self._spelling.texts(source)):

@@ -25,7 +25,7 @@ _MAY_HAVE_ONE = r"(?m):(\s|\*|$)|^#+ "
 _WORDS = r"[^\W\d](?:[^\W\d]|[ '/-]|(?<=ICD-)\d+){0,60}?(?: \d{1,2})?"
 # A title in Markdown, a line that ends in a colon, or some words and a colon where an item could start.
 _HEADING = re.compile(
-    rf"(?m)^(?:#+ +|(?=[^\d\n]*,.*:\s*$))(?P<title>[^\W\d][^:\n]{{0,120}}?):? *$"
+    rf"(?m)^(?:#+ +|(?=[^\d\n]{{0,120}}: *$)(?=.*,))(?P<title>[^\W\d][^:\n]{{0,120}}?):? *$"
     rf"|(?:^ *(?:[-*•] +)?|(?<=[;|,(]) *|(?<=[.\]]) +)[*_]*(?P<words>{_WORDS})[*_]*:[*_]*(?=\s|$)"
 )
 _DENIES = re.compile(rf"(?i)({DENIAL}|denies|exclude|rule out|do not code)( (findings|codes|concepts|terms))?")
@@ -42,7 +42,7 @@ def _stretches(cell: str, headings: set[str] | None = None) -> Iterator[Stretch]
     yield None, cell[: ends[0]]
     for match, end in zip(found, ends[1:], strict=True):
         heading, rest = match["words"] or match["title"], cell[match.end() : end]
-        if cell[: match.start()].endswith("("):
+        if cell.endswith("(", 0, match.start()):
             inside, _, after = rest.partition(")")
             yield from ((heading, inside), (outer, after))
         else:
@@ -50,7 +50,7 @@ def _stretches(cell: str, headings: set[str] | None = None) -> Iterator[Stretch]
 
 
 def _trimmed(rest: str) -> str:
-    return rest.strip(" \r\n\t;|,.(")
+    return rest.strip(" \r\n\t;|,").rstrip("( ").removesuffix(".")
 
 
 def _true_headings(cells: pl.Series, only_statuses: bool) -> set[str]:
@@ -58,17 +58,19 @@ def _true_headings(cells: pl.Series, only_statuses: bool) -> set[str]:
     below = defaultdict[str, set[str]](set)
     for heading, rest in (stretch for cell in cells for stretch in _stretches(cell)):
         if heading:
-            below[heading].add(re.match(r".*", rest)[0].strip())  # type: ignore[index]
+            below[heading].add(rest.partition("\n")[0].strip())
 
-    def is_heading(words: str, firsts: set[str]) -> bool:
-        leads_to_ids = len(firsts) > 1 and all(re.match(r"[\['\"]*[A-Za-z]\w*:?\d|\d{3}", one) for one in firsts)
-        is_prefix = words.isupper() or names.is_vocabulary(fold(words))
-        return "" in firsts or (leads_to_ids and not is_prefix)
+    def is_heading(words: str, rests: set[str]) -> bool:
+        signs = (
+            all(re.match(r"[\['\"]*[A-Za-z]\w*:?\d|\d{3}", one) for one in rests),
+            len(rests) > 1 and not (words.isupper() or names.is_vocabulary(fold(words))),
+            bool(_AFFIRMS.fullmatch(words)),
+        )
+        return "" in rests or sum(signs) > 1
 
-    statuses = {words for words in below if _DENIES.fullmatch(words) or _AFFIRMS.fullmatch(words)}
-    if only_statuses:
-        return statuses if any(map(_DENIES.fullmatch, statuses)) else set()
-    return statuses | {words for words, firsts in below.items() if is_heading(words, firsts)}
+    denying = set(filter(_DENIES.fullmatch, below))
+    statuses = denying and denying | set(filter(_AFFIRMS.fullmatch, below))
+    return statuses | {words for words, rests in below.items() if not only_statuses and is_heading(words, rests)}
 
 
 def _apart(found: Annotations, cells: pl.Series, headings: set[str]) -> tuple[Annotations, pl.Series]:
@@ -77,9 +79,8 @@ def _apart(found: Annotations, cells: pl.Series, headings: set[str]) -> tuple[An
     parts = [(cell, heading, _trimmed(rest) or None) for cell, own in cut.items() if own[1:] for heading, rest in own]
     parts = [part for part in parts if any(part[1:])]
     parted = pl.DataFrame(parts, dict.fromkeys(("concept", "heading", "rest"), pl.String), orient="row")
-    rows = found.rows.with_row_index().join(
-        parted.with_columns(is_cut=True), "concept", "left", maintain_order="left_right"
-    )
+    parted = parted.with_columns(is_cut=True)
+    rows = found.rows.with_row_index().join(parted, "concept", "left", maintain_order="left_right")
     heading, is_alone = pl.col("heading"), pl.col("rest").is_null()
     last = pl.when(heading.is_not_null()).then(pl.when(is_alone).then(heading).otherwise(pl.lit("")))
     rows = rows.with_columns(
@@ -110,24 +111,28 @@ def _ask(rows: pl.DataFrame) -> None:
     )
 
 
+def _is_left_out(under: pl.Series, rules: dict[str, Rule], label: str) -> pl.Expr:
+    wanted, unwanted = list[pl.Series](), list[pl.Series]()
+    for written, rule in rules.items():
+        if not (matches := values.holding(under, rule.value)).any():
+            held = listing(filter(None, under.unique(maintain_order=True))) or "none"
+            raise UnfitOptionError(f"{label}: --keep {written!r} is not among its headings ({held}).", "keep", written)
+        (wanted if rule.wants_equal else unwanted).append(matches)
+    return pl.any_horizontal(False, *unwanted) | ~pl.any_horizontal(not wanted, *wanted)
+
+
 def with_headings(found: Annotations, options: ReadingOptions, label: str) -> Annotations:
     """Take the headings out of the concepts, and obey the rules of --keep that name them."""
     rules = {written: rule for written in options.keep if (rule := Rule.of(written)).field == HEADING}
     cells = found.rows["concept"].filter(found.rows["concept"].str.contains(_MAY_HAVE_ONE)).unique(maintain_order=True)
-    if not (headings := _true_headings(cells.filter(~cells.str.contains(r"^\s*(```|[\[{<])")), options.prose)):
-        for written in rules:
-            raise UnfitOptionError(
-                f"{label}: --keep {written!r} does not apply, since it has no heading.", "keep", written
-            )
+    cells = cells.filter(~cells.str.contains(r"^\s*(```|[\[{<])"))  # JSON and tags have colons of their own.
+    if not (headings := _true_headings(cells, options.prose)):
+        _is_left_out(cells.clear(), rules, label)  # This refuses any rule.
         return found
     found, under = _apart(found, cells, headings)
     if not rules:
         _ask(found.rows.with_columns(heading=under))
-    matches = {rule: values.holding(under, rule.value) for rule in rules.values()}
-    wanted = [own for rule, own in matches.items() if rule.wants_equal]
-    unwanted = (own for rule, own in matches.items() if not rule.wants_equal)
-    is_out = pl.any_horizontal(False, *unwanted, *([~pl.any_horizontal(wanted)] if wanted else []))
-    rows = found.rows.with_columns(reason=pl.coalesce("reason", pl.when(is_out).then(pl.lit("not kept"))))
+    reason = pl.when(_is_left_out(under, rules, label)).then(pl.lit("not kept"))
     remark = f"headings such as {shorten(under.filter(under != '')[0])} are no concepts"
     reading = replace(found.reading, keep=(*found.reading.keep, *rules), taken=(*found.reading.taken, remark))
-    return replace(found, rows=rows, reading=reading)
+    return replace(found, rows=found.rows.with_columns(reason=pl.coalesce("reason", reason)), reading=reading)

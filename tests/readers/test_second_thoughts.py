@@ -190,6 +190,8 @@ CASES = {
         {"x.json": json.dumps({"columns": ["doc_id", "code"], "data": pairs(FIRST)})},
         due(FIRST),
     ),
+    "a colon after the text": ({"x.txt": "".join(f"{t}: {', '.join(FIRST[t])}\n" for t in TEXTS)}, due(FIRST)),
+    "spaces between ids": ({"x.txt": "".join(f"{text} {code}\n" for text, code in pairs(FIRST))}, due(FIRST)),
     "merged cells": ({"x.xlsx": sheet(pairs(FIRST), merged=6)}, due(FIRST)),
     "hidden rows": ({"x.xlsx": sheet(sorted(pairs(BOTH)), pairs(APART))}, due(FIRST), due(BOTH)),
     "a retry beside its text": (RETRIED, due(FIRST), due(FIRST | {"doc3": APART["doc3"]})),

@@ -29,9 +29,16 @@ def _names_texts(decision: Decision, view: FlatView) -> bool:
 
 def _may_be_codes(column: Field) -> bool:
     """Return whether it holds ids, or numbers of three digits or more, which few scores and ranks have."""
-    return (
-        values.is_like_ids(column.sample) and values.share(column.sample.str.contains(r"^-?\d{0,2}([.,]\S+)?%?$")) < 0.5
-    )
+    are_small = column.sample.str.contains(r"^-?\d{0,2}([.,]\S+)?%?$")
+    return values.is_like_ids(column.sample) and values.share(are_small) < 0.5
+
+
+def _may_be_in_front(first: Field, others: list[Field]) -> bool:
+    """Return whether the first column is a row's number or a date, and the text and the concept may both follow."""
+    further_codes = filter(_may_be_codes, others[1:])
+    if values.is_row_index(first.sample):
+        return not all(values.may_be_one_list(others[0].sample, one.sample) for one in further_codes)
+    return bool(others[1:]) and values.is_dates(first.sample) and not values.is_numbers(first.sample)
 
 
 def _mention(columns: list[Field], view: FlatView) -> dict[Field, str]:
@@ -66,12 +73,18 @@ def _score(others: list[Field], role: str, is_long: bool) -> Field | None:
     if role == "expert":  # In one text's file, only a small number is a grade. Any other is a notation.
         is_grade = values.is_whole_numbers(last) and (as_numbers(last) <= 5).all()
         return score if not others[1:] and _is_mostly_numbers(last) and (is_long or is_grade) else None
-    if values.is_yes_or_no(last) or not (
-        values.is_numbers(last) if score.name == SEVERAL else _is_mostly_numbers(last)
-    ):
+    are_numbers = values.is_numbers(last) if score.name == SEVERAL else _is_mostly_numbers(last)
+    if values.is_yes_or_no(last) or not are_numbers:
         return None
     is_unclear = _may_be_codes(score) or (is_long and values.is_whole_numbers(last))
     return None if others[1:] and is_unclear else score
+
+
+def _notation(others: list[Field], named: dict[Field, str], role: str) -> dict[Field, list[Field]]:
+    """After an IRI and its label, a further code belongs to that concept, unless it may be the score."""
+    iris = [one for one in named if one.name == "1" and one.sample.str.contains("^<?https?://").all()]
+    is_annif = iris and "label" in named.values() and (role == "expert" or "score" in named.values())
+    return {iris[0]: [one for one in others[1:2] if one not in named]} if is_annif else {}
 
 
 def with_usual_names(decision: Decision) -> Fields:
@@ -79,28 +92,18 @@ def with_usual_names(decision: Decision) -> Fields:
     view, named = FlatView(fields, deepest_level(fields.all)).head(), dict[Field, str]()
     concepts = [fields.named(name, "concept_column")[0] for name in decision.options.concept_column]
     columns = [one for one in decision.free if one not in concepts and (one.sample.len() or one.name in ("1", "2"))]
-    if "text" not in given and columns[:1] == fields.all[:1] != fields.all and _names_texts(decision, view):
-        text = columns.pop(0)
-        are_alike = (
-            values.may_be_one_list(columns[0].sample, one.sample) for one in filter(_may_be_codes, columns[1:])
-        )
-        is_index = values.is_row_index(text.sample) and not all(are_alike)
-        if is_index or (columns[1:] and values.is_dates(text.sample) and not values.is_numbers(text.sample)):
-            return fields  # The text and the concept may both come later.
-        named[text] = "textid"
+    if "text" not in given and fields.all[1:] and fields.all[0] in columns and _names_texts(decision, view):
+        named[columns.pop(0)] = "textid"
+        if _may_be_in_front(fields.all[0], columns):
+            return fields
     is_long = bool(named) or given.get("text", FILE if fields.is_per_text else ROW) != FILE
     if given.keys().isdisjoint(("start", "end", "length")) and (len(view) > 1 or fields.all[3:]):
         named |= _mention(columns, view)
     if columns and not concepts and "start" not in named.values():
         concepts = _concepts(columns[0], columns[1:], is_long and "score" not in given, view)
-        named |= dict.fromkeys(concepts, "concept")
+    named |= dict.fromkeys(concepts, "concept")
     others = [one for one in columns if one not in named and concepts and int(one.name) > int(concepts[-1].name)]
     named |= {one: "label" for one in others[:1] if one.name == "2" and not values.is_like_ids(one.sample)}
     named |= {score: "score"} if others and (score := _score(others, decision.role, is_long)) else {}
-    # After an IRI and its label, a further code is the same concept's notation, and no rival.
-    is_annif = {"label", "label" if decision.role == "expert" else "score"} <= {*named.values()} and concepts[
-        0
-    ].sample.str.contains("^<?https?://").all()
-    notations = {concepts[0]: [one for one in others[1:2] if one not in named]} if is_annif else {}
     every = [replace(one, path=(named[one],)) if one in named else one for one in dict.fromkeys([*fields.all, *named])]
-    return replace(fields, all=every, parts=notations)
+    return replace(fields, all=every, parts=_notation(others, named, decision.role))

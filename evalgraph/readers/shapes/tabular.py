@@ -149,6 +149,10 @@ def table_of_rows(grid: Grid, options: ReadingOptions) -> HeadedGrid:
     if is_named or looks_like_names(grid.cells[first:]) or _stands_above_marks(grid.cells[first:]):
         return below_header(grid, first)
     if grid.width < 2 and options.text_column not in ROW_NUMBERS:
+        cells = grid.cells["0"]
+        if cells.str.contains(r"^\S*\d\S*( +\S*\d\S*)*$").all() and cells.str.contains(" ").any():  # only ids
+            rows = grid_of_rows(grid.label, cells.str.extract_all(r"\S+").to_list(), grid.cells["line"].to_list())
+            return HeadedGrid(replace(grid, cells=rows, delimiter=" "), [], rows)
         raise grid.error(
             f"{shorten(grid.row(0)[0] or '')} is a single column, but a text and a concept are needed; "
             "separate them with tabs, commas or semicolons, name the format with --input-format, or give "

@@ -140,6 +140,11 @@ def _has_double_bars(text: str) -> bool:
     return "\t" not in text and len(doubles) == 1 and 0 not in doubles and len({row.count("|") for row in rows}) > 1
 
 
+def _has_colons(text: str) -> bool:
+    """Whether every row is an id, a colon and the rest, as people type `doc1: C01, C02`."""
+    return all(re.match(r"[\w.-]*\d[\w.-]*:( [^\t]*)?$", row) for row in _first_rows(text[: 2**14]))
+
+
 def _without_borders(text: str) -> str:
     """Blank the rules and outer bars of a table as Markdown and SQL shells draw it. Its lines keep their numbers."""
     if not _RULE.search(text, 0, 2**16):
@@ -206,6 +211,8 @@ def read_delimited(file: InputFile, delimiter: str | None = None) -> Grid:
     if "\0" in text:
         raise file.error("it is binary, or UTF-16 without a byte-order mark; save it as UTF-8, or give --encoding.")
     csv.field_size_limit(MAX_LINE_BYTES)
+    if not delimiter and _has_colons(text):
+        text = re.sub(r"(?m)^(\S+):( +|(?=\r?$))", r"\1\t", text)
     delimiter = delimiter or _delimiter(text, file.suffix)
     if delimiter == "|" and _has_double_bars(text):
         text, delimiter = text.replace("||", "\t"), "\t"
