@@ -130,10 +130,11 @@ class IdIndex:
         return self._dotless.find(_without_dots(without_brackets(written)))
 
     def with_other_zeros(self, written: str) -> Matches:
-        """Return the concepts whose code is the same number, with more or fewer zeros at its end."""
+        """Return the concepts whose code is the same number, with more or fewer zeros around it."""
         if not (number := re.fullmatch(r"(\d+)(?:\.(\d*?)0*)?", written)):
             return ()
-        codes = (f"{number[1]}.{number[2] or ''}{zeros}".removesuffix(".") for zeros in ("", "0", "00"))
+        ends = (f".{number[2] or ''}{zeros}".removesuffix(".") for zeros in ("", "0", "00"))
+        codes = (number[1].zfill(width) + end for end in ends for width in (1, 2, 3))
         return tuple(dict.fromkeys(concept for code in codes for concept in self.exact(code)))
 
     def decoded(self, written: str) -> Matches:

@@ -29,7 +29,12 @@ from evalgraph.rdf.iris import (
 )
 
 # What some taggers add to an id, to say how they found it (CHEBI:15377_SYNONYM), a MeSH qualifier, or a label.
-SUFFIX = r"(\d)(?:[ _#@/:-][A-Za-z]{2,}|/Q\d{6,}| \([A-Za-z].{0,200}\)|(?: [-–]|:) [A-Za-z].{0,200})$"
+SUFFIX = (
+    r"(\d)(?:[ _#@/:-][A-Za-z]{2,}|/Q\d{6,}"
+    r"|[ :][A-Za-z]{2}\D{1,200}\d?| \([A-Za-z].{0,200}\)|(?: [-–]|:) [A-Za-z].{0,200})$"
+)
+# A heading as MEDLINE writes it: `*Neoplasms/drug therapy`.
+QUALIFIED = r"^\*?([A-Z][^/:]*)(/\*?[a-z][a-z &,]+)*$"
 # An id after its label and a colon. Alone it looks like any CURIE, so the thesaurus or the gold must confirm it.
 ID_AFTER_COLON = r"^[^:]+: ?([A-Za-z]{2,}[_:]\d{4,})$"
 # Between a label and its id, in the cell that --trust label makes of the two.
@@ -52,7 +57,7 @@ _SPACED_PREFIX = re.compile(r"[A-Z]\w*( [A-Z]\w*){1,2}:[A-Za-z_]*\d[\w.-]*")  # 
 # tmVar joins the parts of one variant with bars and semicolons.
 _VARIANT = re.compile(r"(tmVar|HGVS):|[a-z]?\|(SUB|INS|DEL|INDEL|DUP|FS|Allele)\|")
 _ID_WITH_LABEL = re.compile(r"(\S+?)(?:\s+(\(.*\)|\[.*\]|! .*|[-–] .*|\|.*\|)|: [^\W\d]\D*(\d\D+)?)", re.DOTALL)
-_ID_THEN_LABEL = re.compile(r"([A-Za-z][\w.-]*:[A-Z]?\d{4,}|[A-Z]{1,4}\d{6,}):? +[^\W\d](?!.*\d{4}).*", re.DOTALL)
+_ID_THEN_LABEL = re.compile(r"([A-Za-z][\w.-]*:[A-Z]?\d{4,}|[A-Z]{1,4}\d{6,})(?::? +|:)[^\W\d](?!.*\d{4}).*", re.DOTALL)
 _LABEL_WITH_ID = re.compile(r".*\S\s*[(\[](?:Code )?([^\s()\[\]]+)[)\]]", re.DOTALL)
 _PYTHON_LIST = re.compile(r"""\[\s*((['"]).*\2|[\d, ]*)\s*\]""", re.DOTALL)
 _SET_OR_TUPLE = re.compile(r"""[{(]\s*((?:(?:'[^']*'|"[^"]*")\s*(?:,\s*|(?=[})])))+)[})]""")
@@ -75,6 +80,10 @@ _SNOMED_TERM = re.compile(r"\d{6,}\s*\|[^|]*[A-Za-z][^|]*\|")
 _CODE_FENCE = re.compile(r"```(?:\w*\n)?(.*)```", re.DOTALL)  # as language models put around an answer
 
 _Found = tuple[str, str | None, str]  # written, concept, status
+
+
+def without_suffix(written: str) -> str:
+    return re.sub(QUALIFIED, r"\1", re.sub(SUFFIX, r"\1", written))
 
 
 @dataclass(frozen=True)
@@ -243,7 +252,10 @@ class Resolver:
             items = re.findall(r"""'([^']*)'|"([^"]*)"|(\d+)""", listed[1])
             return [item for item in ("".join(groups).strip() for groups in items) if item]
         if listed := _OTHER_LIST.fullmatch(cell):
-            items = [re.sub(r"""^(np\.str_\()?['"]|['"]\)?$""", "", one.strip()) for one in listed[1].split(",")]
+            items = [
+                re.sub(r"""^np\.\w+\(['"]?|^['"]|['"]\)?$|(?<=\d)\)$""", "", one.strip())
+                for one in listed[1].split(",")
+            ]
             if all(self._is_id(one) or re.match(LIKELY_MARKERS, one) for one in items):
                 return items
         for separator in () if self._rules.separator else _SEPARATORS:
@@ -264,7 +276,7 @@ class Resolver:
         return None
 
     def _stripped(self, written: str) -> str:
-        written = re.sub(SUFFIX, r"\1", written) if "suffix" in self._rules.folds else written
+        written = without_suffix(written) if "suffix" in self._rules.folds else written
         for prefix in self._rules.strip_prefixes:
             for start in (prefix + ":", prefix):
                 if written.lstrip("<").casefold().startswith(start.casefold()) and not start[-1:].isalnum():
@@ -318,8 +330,10 @@ class Resolver:
             status = "unknown" if self._thesaurus else "known"
             return [found if found and found[1] else (cell, to_iri(cell, CONCEPT_BASE), status)]
         written = self._stripped(self._undecorated(cell) or cell)
-        if written != cell and (found := self._whole(written)):
-            return [found]
+        # Catalogues end a heading with a full stop, and MEDLINE puts a star before a major one.
+        for spelt in (written, re.sub(r"^\*(?=\w)|\.$", "", written)):
+            if spelt not in (cell, "") and (found := self._whole(spelt)):
+                return [found]
         if may_split and (respelt := re.sub(r"^([A-Za-z]+) ?: ?(?=\w*\d)", r"\1:", written)) != written:
             return self._cell(respelt, 0)
         return [(written, self._own_iri(written), "unknown" if self._thesaurus else "known")]

@@ -10,11 +10,11 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from evalgraph.ids.resolve import ID_AFTER_COLON, SUFFIX, IdRules
+from evalgraph.ids.resolve import ID_AFTER_COLON, QUALIFIED, SUFFIX, IdRules
 from evalgraph.rdf.iris import CONCEPT_BASE, PREFIX, is_iri, shown_concepts, to_iri
 
 _FOLDS = {
-    "suffix": lambda code: code.str.replace(SUFFIX, "${1}"),
+    "suffix": lambda code: code.str.replace(SUFFIX, "${1}").str.replace(QUALIFIED, "${1}"),
     "case": lambda code: code.str.to_lowercase(),
     "decimals": lambda code: code.str.replace(r"^(\d+)\.0+$|^(\d+\.\d*?[1-9])0+$", "${1}${2}"),
     "dots": lambda code: code.str.replace_all(".", "", literal=True),

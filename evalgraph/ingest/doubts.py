@@ -12,7 +12,7 @@ import polars as pl
 
 from evalgraph.feedback import listing, note, plural, shorten, warn
 from evalgraph.ids.prose import SENTENCE
-from evalgraph.ids.resolve import OUTSIDE, SUFFIX
+from evalgraph.ids.resolve import OUTSIDE, without_suffix
 from evalgraph.ids.vocabularies import alien_starts
 from evalgraph.ingest.audit import Audit
 from evalgraph.ingest.gold_spelling import GoldSpelling
@@ -115,7 +115,9 @@ class Doubts:
         has_dots = {one.str.contains(r"^[^/]*\.").any() for one in (self._ids(source)["written"], codes)}
         ids, folds = thesaurus.lookup.ids, {*source.rules.folds}
         finders: dict[str, Callable[[str], Any]] = {
-            "suffix": lambda one: re.search(SUFFIX, one) and ids.find(re.sub(SUFFIX, r"\1", one))
+            "suffix": lambda one: (
+                (bare := without_suffix(one)) != one and (ids.find(bare) or thesaurus.lookup.by_label(bare))
+            )
         }
         finders |= {"dots": ids.without_dots} if len(has_dots) > 1 else {}
         finders |= {"decimals": ids.with_other_zeros} if source.reading.format == "xlsx" else {}
@@ -195,7 +197,8 @@ class Doubts:
 
     def _ids_among_words(self, source: Entry, own: pl.DataFrame, theirs: pl.DataFrame) -> Iterator[Doubt]:
         """Stop where a cell hides one of the gold's ids. Beside a thesaurus, the question about prose does that."""
-        if self._study.catalog.thesaurus or self._is_as_meant(source):
+        is_answered = source.role == "expert" and any(one.rules.folds for one in self._study.catalog.of("algorithm"))
+        if self._study.catalog.thesaurus or self._is_as_meant(source) or is_answered:
             return
         phrases = own["written"].filter(own["written"].str.contains(r"\d.*\s|\s.*\d"))
         if phrases.is_empty() or not theirs["written"].str.contains(_NUMBERED_ID).all():
@@ -233,16 +236,26 @@ class Doubts:
         if markers.len() and "" not in rules.nil:
             answers = [Answer.of("yes", nil=markers.to_list()), Answer.of("no: it counts like any other", nil="")]
             yield Doubt(source, f"it has {listing(map(shorten, markers), 3)}. Does that mean no concept?", answers)
+
+    def _joined_cells(self, source: Entry) -> Iterator[Doubt]:
+        """Ask about a cell such as `music, art`, whose parts are concepts by themselves."""
+        outside, thesaurus = self._outside(source), self._study.thesaurus
         joined = outside.filter(outside.str.contains(r"^[^:]*[#/,&+]"))
-        if joined.len() and not (rules.separator or "none" in rules.folds):
-            alone, thesaurus = {*self._ids(source)["written"], *self._gold_ids["written"]}, self._study.thesaurus
-            splits = ((cell, sign) for cell in joined.head(2_000) for sign in "#/,&+" if sign in cell)
-            for cell, sign in splits:
-                parts = (one for one in map(str.strip, cell.split(sign)) if not re.fullmatch(ICD_10, one))
-                if all(one in alone or (thesaurus and thesaurus.lookup.ids.exact(one)) for one in parts):
-                    answers = [Answer.of("yes", separator=sign), _AS_WRITTEN]
-                    yield Doubt(source, f"is {shorten(cell)} several concepts?", answers)
-                    return
+        if joined.is_empty() or source.rules.separator or "none" in source.rules.folds:
+            return
+        theirs = self._gold_ids if source.role == "algorithm" else self._algorithms_ids
+        alone = {*self._ids(source)["written"], *self._gold_ids["written"], *theirs["written"]}
+
+        def is_concept(part: str) -> bool:
+            is_in_thesaurus = thesaurus and (thesaurus.lookup.ids.exact(part) or thesaurus.lookup.by_label(part))
+            return part in alone or bool(is_in_thesaurus or re.fullmatch(ICD_10, part))
+
+        splits = ((cell, sign) for cell in joined.head(2_000) for sign in "#/,&+" if sign in cell)
+        for cell, sign in splits:
+            if all(is_concept(part.strip()) for part in cell.split(sign)):
+                answers = [Answer.of("yes", separator=sign), _AS_WRITTEN]
+                yield Doubt(source, f"is {shorten(cell)} several concepts?", answers)
+                return
 
     def _denied_ids(self, source: Entry) -> Iterator[Doubt]:
         """Ask about `R50.9 (negated)`, where the remark would pass for the id's label."""
@@ -403,8 +416,8 @@ class Doubts:
         """Spans matter only above the text's level, and spans alone can be scored whatever their concepts."""
         found, level = list[Doubt](), self._protocol.level
         for source in sources:
-            checks = [self._against_thesaurus, self._odd_cells, self._against_gold, self._denied_ids]
-            checks = [*checks, self._contradicted] * level.has_concepts
+            checks = [self._against_thesaurus, self._odd_cells, self._joined_cells, self._against_gold]
+            checks = [*checks, self._denied_ids, self._contradicted] * level.has_concepts
             checks += [self._other_types, *[self._offsets, self._beside_tokens] * (level.has_spans)]
             # On other texts than the gold's, nothing else is worth asking.
             astray = list(self._other_texts(source)) if self._experts and source.role == "algorithm" else []

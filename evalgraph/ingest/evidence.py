@@ -138,6 +138,9 @@ class StudyEvidence(Evidence):
         known = ids.filter(pl.col("cell").is_unique(), pl.col("status").is_in(["known", "respelt", "remapped"]))
         return cells.replace(known["cell"], known["concept"])
 
+    def is_label(self, cell: str) -> bool:
+        return bool((thesaurus := self._known.thesaurus) and thesaurus.lookup.by_label(cell))
+
     @cached_property
     def _texts(self) -> pl.Series:
         return pl.concat([pl.Series(dtype=pl.String), *(ids for ids, _ in self._known.of("texts", self._other_role))])

@@ -115,6 +115,10 @@ class FileRoles:
             return
         names = set(self._names.values())
         originals = {name: _original(name) for name in sorted(names) if name != _original(name) in names}
+        words = {one.text: one.words for one in self.members if one.words}
+        for name in [name for name, original in originals.items() if name in words and original in words]:
+            if words[name].text() != words[originals[name]].text():  # Other words make it another text.
+                del originals[name]
         overviews = {name for name in names if _OVERVIEW.search(name) and not re.search(r"\d", name)}
         strays = {*originals, *(overviews if role == "expert" and 2 * len(overviews) < len(names) else ())}
         if strays := {name for name in strays if not evidence.texts(pl.Series([name]))}:

@@ -15,6 +15,7 @@ from evalgraph.markers import AFFIRMATION, ANY_MARKER, DENIAL
 from evalgraph.options.reading import ReadingOptions, Rule
 from evalgraph.questions import Answer, ask
 from evalgraph.readers.fields import names, values
+from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.fields.model import UnfitOptionError
 from evalgraph.readers.rows import TEXT_OF_A_RUN, Annotations
 from evalgraph.readers.tables.header import fold
@@ -26,7 +27,7 @@ _WORDS = r"[^\W\d](?:[^\W\d]|[ '/-]|(?<=ICD-)\d+){0,60}?(?: \d{1,2})?"
 # A title in Markdown, a line that ends in a colon, or some words and a colon where an item could start.
 _HEADING = re.compile(
     rf"(?m)^(?:#+ +|(?=[^\d\n]{{0,120}}: *$)(?=.*,))(?P<title>[^\W\d][^:\n]{{0,120}}?):? *$"
-    rf"|(?:^ *(?:[-*•] +)?|(?<=[;|,(]) *|(?<=[.\]]) +)[*_]*(?P<words>{_WORDS})[*_]*:[*_]*(?=\s|$)"
+    rf"|(?:^ *(?:[-*•] +)?|(?<=[;|,(])\s? *|(?<=[.\]])\s *)[*_]*(?P<words>{_WORDS})[*_]*:[*_]*(?=\s|$)"
 )
 _DENIES = re.compile(rf"(?i)({DENIAL}|denies|exclude|rule out|do not code)( (findings|codes|concepts|terms))?")
 _KINDS = "primary|principal|main|secondary|additional|other|diagnos[ei]s|procedures?|codes?"
@@ -50,23 +51,25 @@ def _stretches(cell: str, headings: set[str] | None = None) -> Iterator[Stretch]
 
 
 def _trimmed(rest: str) -> str:
-    return rest.strip(" \r\n\t;|,").rstrip("( ").removesuffix(".")
+    return rest.strip().strip(";|,").rstrip("(").strip().removesuffix(".")
 
 
-def _true_headings(cells: pl.Series, only_statuses: bool) -> set[str]:
+def _true_headings(cells: pl.Series, only_statuses: bool, evidence: Evidence) -> set[str]:
     """Tell headings from a label before its id, a prefix before its code, and a label that has a colon in it."""
-    below = defaultdict[str, set[str]](set)
-    for heading, rest in (stretch for cell in cells for stretch in _stretches(cell)):
-        if heading:
-            below[heading].add(rest.partition("\n")[0].strip())
+    below, in_company = defaultdict[str, set[str]](set), set[str]()
+    for cell in cells:
+        own = [(words, re.split(r"[;|\n]", rest)[0].strip()) for words, rest in _stretches(cell) if words]
+        own = [(words, rest) for words, rest in own if not evidence.is_label(f"{words}: {rest}")]
+        affirming = {words for words, _ in own if _AFFIRMS.fullmatch(words)}
+        in_company |= affirming if len(affirming) > 1 else set()
+        for words, rest in own:
+            below[words].add(rest)
 
     def is_heading(words: str, rests: set[str]) -> bool:
-        signs = (
-            all(re.match(r"[\['\"]*[A-Za-z]\w*:?\d|\d{3}", one) for one in rests),
-            len(rests) > 1 and not (words.isupper() or names.is_vocabulary(fold(words))),
-            bool(_AFFIRMS.fullmatch(words)),
-        )
-        return "" in rests or sum(signs) > 1
+        leads_to_ids = all(re.match(r"[\['\"]*[A-Za-z]\w*:?\d|\d{3}", one) for one in rests)
+        is_prefix = words.isupper() or names.is_vocabulary(fold(words))
+        is_general = _AFFIRMS.fullmatch(words) or (len(rests) > 1 and not is_prefix)
+        return "" in rests or words in in_company or bool(leads_to_ids and is_general)
 
     denying = set(filter(_DENIES.fullmatch, below))
     statuses = denying and denying | set(filter(_AFFIRMS.fullmatch, below))
@@ -121,12 +124,12 @@ def _is_left_out(under: pl.Series, rules: dict[str, Rule], label: str) -> pl.Exp
     return pl.any_horizontal(False, *unwanted) | ~pl.any_horizontal(not wanted, *wanted)
 
 
-def with_headings(found: Annotations, options: ReadingOptions, label: str) -> Annotations:
+def with_headings(found: Annotations, options: ReadingOptions, label: str, evidence: Evidence) -> Annotations:
     """Take the headings out of the concepts, and obey the rules of --keep that name them."""
     rules = {written: rule for written in options.keep if (rule := Rule.of(written)).field == HEADING}
     cells = found.rows["concept"].filter(found.rows["concept"].str.contains(_MAY_HAVE_ONE)).unique(maintain_order=True)
     cells = cells.filter(~cells.str.contains(r"^\s*(```|[\[{<])"))  # JSON and tags have colons of their own.
-    if not (headings := _true_headings(cells, options.prose)):
+    if not (headings := _true_headings(cells, options.prose, evidence)):
         _is_left_out(cells.clear(), rules, label)  # This refuses any rule.
         return found
     found, under = _apart(found, cells, headings)

@@ -228,7 +228,7 @@ class SourceReader:
         reruns = Reruns(label, options, self.role, may_name_sources)
         found, obeyed = read(for_contents := without_field(reruns.options_for_contents, HEADING))
         _account_for(found, label, self.spans_suffice)
-        found = with_headings(reruns.chosen(reruns.split(found)), options, label)
+        found = with_headings(reruns.chosen(reruns.split(found)), options, label, self.evidence)
         options = found.options or for_contents
         found = with_marks(with_classes(found, options.classes, label), options, self.role, label, self.evidence)
         found = with_higher_better(without_rejections(found, options, label), options, self.role)

@@ -75,6 +75,7 @@ RETRIED = {f"x/{text}.json": json.dumps(FIRST[text]) for text in TEXTS} | {
 }
 CORRECTED = [(text, code, APART[text][0] * (code == FIRST[text][0])) for text, code in pairs(FIRST)]
 AS_CORRECTED = {text: APART[text][:1] + FIRST[text][1:] for text in TEXTS}
+BINDINGS = [{"doc": {"value": text}, "concept": {"value": code}} for text, code in pairs(FIRST)]
 SAMPLES = (due(FIRST), due(APART), due(BOTH), due(FIRST, APART))
 
 # The files, and then the counts: one without a question, or several that each follow from some answer.
@@ -192,6 +193,19 @@ CASES = {
     ),
     "a colon after the text": ({"x.txt": "".join(f"{t}: {', '.join(FIRST[t])}\n" for t in TEXTS)}, due(FIRST)),
     "spaces between ids": ({"x.txt": "".join(f"{text} {code}\n" for text, code in pairs(FIRST))}, due(FIRST)),
+    "passages that are no BioC": (records(lambda text: {"passages": [{"codes": FIRST[text]}]}), due(FIRST)),
+    "the results of a SPARQL query": (
+        {"x.json": json.dumps({"head": {"vars": ["doc", "concept"]}, "results": {"bindings": BINDINGS}})},
+        due(FIRST),
+    ),
+    "bars before a semicolon": (
+        {"x.txt": "doc_id|code|kind;origin\n" + "".join(f"{text}|{code}|MM;RC\n" for text, code in pairs(FIRST))},
+        due(FIRST),
+    ),
+    "a label right after the colon": (
+        in_cells(lambda text: "; ".join(f"{code}:Some Label" for code in FIRST[text])),
+        due(FIRST),
+    ),
     "merged cells": ({"x.xlsx": sheet(pairs(FIRST), merged=6)}, due(FIRST)),
     "hidden rows": ({"x.xlsx": sheet(sorted(pairs(BOTH)), pairs(APART))}, due(FIRST), due(BOTH)),
     "a retry beside its text": (RETRIED, due(FIRST), due(FIRST | {"doc3": APART["doc3"]})),
@@ -277,3 +291,50 @@ def test_zeros_that_a_workbook_may_have_lost_are_a_question(thesaurus, write, co
     picks = write("x.csv", table("doc_id,code", *(("d1", code) for code in codes)))
     ends = endings(["run", "--format", "json", *thesaurus, "-e", gold, picks])
     assert [counts_in(done) for done, added in ends if added] == [[(3, 0, 0)], [(1, 2, 2)]]
+
+
+LABELS = "doc_id,subject\nd1,Music\nd1,Fine arts\nd2,Law\n"
+
+
+@pytest.mark.parametrize("thesaurus", [[], ["-t", "t.csv"]])
+@pytest.mark.parametrize(
+    "gold",
+    [
+        "doc_id,subject,further subjects\nd1,Music,Fine arts\nd2,Law,",
+        "id,dc.subject,dc.subject[fi]\nd1,Music,Fine arts\nd2,Law,",
+        "doc_id,subject,651\nd1,Music,Fine arts\nd2,Law,",
+        "doc_id,Topic,Genre\nd1,Music,Fine arts\nd2,Law,",
+        'doc_id,subjects\nd1,"Music, Fine arts"\nd2,Law',
+        "doc_id,subjects\nd1,Music / Fine arts\nd2,Law",
+        "doc_id,subjects\nd1,*Music/history; Fine arts/*economics\nd2,Law",
+    ],
+)
+def test_no_label_of_the_gold_is_lost(gold, thesaurus, write, command):
+    write("t.csv", "id,label\nS1,Music\nS2,Fine arts\nS3,Law")
+    ends = endings(["run", "--format", "json", *thesaurus, "-e", write("g.csv", gold), write("x.csv", LABELS)])
+    assert [(3, 0, 0)] in [counts_in(done) for done, _ in ends]
+
+
+@pytest.mark.parametrize("thesaurus", [[], ["-t", "t.csv"]])
+def test_a_label_with_a_colon_has_no_heading(thesaurus, write, command):
+    write("t.csv", "id,label\nS1,Primary: Music\nS2,Secondary: Music\nS3,Secondary: Law")
+    gold = write("g.csv", "doc_id,subject\nd1,Primary: Music\nd2,Secondary: Law")
+    picks = write("x.csv", "doc_id,subject\nd1,Secondary: Music\nd2,Secondary: Law")
+    assert counts_in(command("run", "--format", "json", *thesaurus, "-e", gold, picks)) == [(1, 1, 1)]
+
+
+def test_a_full_stop_after_a_label_does_not_hide_it(write, command):
+    line = ["-t", write("t.csv", "id,label\nS1,Music\nS2,Fine arts\nS3,Law"), "-e", write("g.csv", LABELS)]
+    picks = write("x.csv", "doc_id,subject\nd1,Music; Fine arts.\nd2,Law.")
+    assert counts_in(command("run", "--format", "json", *line, picks)) == [(3, 0, 0)]
+
+
+def test_lines_of_class_indices_are_a_question(write, command):
+    gold, picks = write("g.txt", "12,40\n7,33,95\n5,61\n"), write("x.txt", "12,41\n7,33,95\n5,61,80\n")
+    ends = endings(["run", "--format", "json", "-e", gold, picks])
+    assert any(added and counts_in(done) == [(6, 2, 1)] for done, added in ends)
+
+
+def test_a_second_header_in_another_language_is_no_text(write, command):
+    gold = write("g.csv", table("doc_id,code", ("Dokument", "Notation"), *pairs(GOLD)))
+    assert "a header with other names" in command("inspect", gold, "--as", "expert", status=1).stderr

@@ -51,10 +51,12 @@ def ask_for_roles(decision: Decision, texts_of: dict[Field, Choice], is_concept_
         answers += (replace(one, settings=(("text_column", likeliest.name), *one.settings)) for one in as_sources)
         return ask(f"which {noun}s are the text and the concept?", answers, is_about_ids=True)
     if not is_concept_plain:
-        alike = [one.name for one in in_order] if len(concepts) == 2 and any(one.is_key for one in concepts) else alike
-        together = [Answer.of("all of these count", concept_column=alike)] * (len(alike) > 1)
+        are_ids = values.is_like_ids(concepts[0].sample)
+        of_one_kind = [one.name for one in in_order if values.is_like_ids(one.sample) == are_ids or one.is_key]
+        groups = (group for group in dict.fromkeys([(*alike,), (*of_one_kind,)]) if group[1:])
+        together = [Answer.of("all of these count", concept_column=group) for group in groups]
         answers = [answer(concept_column=one) for one in concepts]
-        together += answers_for_corrections(decision, likeliest, concepts) if is_text_plain and alike[1:] else []
+        together += answers_for_corrections(decision, likeliest, concepts) if is_text_plain and together else []
         ask(f"which {noun} is the concept?", answers + together + as_sources, is_about_ids=True)
     if not is_text_plain:
         texts = {

@@ -3,6 +3,7 @@
 The input is plain if one field has a usual name and rules out every other. If not, a question offers those that remain.
 """
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -150,8 +151,17 @@ class _Candidate:
             return True
         return self.says_the_same_as(other) or not (self.shares_vocabulary_with(other) or self._rivals(other))
 
+    def _has_more_labels_in(self, other: "_Candidate") -> bool:
+        """Return whether `other` is called like `further subjects`, or holds labels that are known as concepts."""
+        name = other.field.name
+        is_named = not (names.is_kind(name) or {*names.words_of(name)}.isdisjoint(names.WORD_NAMES))
+        is_named = is_named or re.match(r"6\d\d\b", name) is not None  # MARC's fields for subjects
+        return is_named or other.fit == Fit.LABELS or other.field.sample.is_in(self.field.sample.implode()).any()
+
     def _rivals(self, other: "_Candidate") -> bool:
         """Return whether `other`, whose values are of another kind, may still be the concept."""
+        if not (self.is_like_ids or other.is_like_ids or other.is_named) and self._has_more_labels_in(other):
+            return True
         if other.tier == Tier.WORD and not other.is_like_ids:
             return self.tier == Tier.WORD or self.is_doubtful
         if other.fit == Fit.IDS and not other.is_counter:

@@ -28,6 +28,10 @@ class Evidence:
         """Each cell's concept, where the thesaurus has it."""
         return cells
 
+    def is_label(self, cell: str) -> bool:
+        """Return whether the thesaurus has the whole cell as a label or a synonym."""
+        return False
+
     def texts(self, ids: pl.Series) -> bool | None:
         """Whether any of these is a known text's id, or None if no text is known."""
         return None

@@ -8,6 +8,7 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import note, plural
+from evalgraph.markers import ANY_MARKER
 from evalgraph.options.reading import ReadingOptions, Rule
 from evalgraph.readers.answer_lists import level_of_answers
 from evalgraph.readers.fields import names, values
@@ -84,7 +85,13 @@ class _Extractor:
     def _refuse_further_header(self, texts: pl.Series, distinct: pl.Series) -> None:
         """Files with different headers may have been joined, and their columns may differ too."""
         words = distinct.filter(~distinct.str.contains("[0-9]"))
-        if found := [one for one in words if fold(one) in names.TEXT_NAMES]:
+        found = [one for one in words if fold(one) in names.TEXT_NAMES]
+        # Right below the first header, one in another language shows by having no digit where all other rows have.
+        first = pl.DataFrame({"text": texts, "concept": self.view[self.roles["concept"]]}).head(200)
+        has_digits = first.select(pl.all().str.contains(rf"\d|{ANY_MARKER}").fill_null(True))
+        if first.height > 3 and not any(has_digits.row(0)) and all(column[1:].all() for column in has_digits):
+            found.append(texts[0])
+        if found:
             raise self.view.error("this is a header with other names; give all parts the same.", texts.is_in(found))
 
     def texts(self) -> pl.Series:

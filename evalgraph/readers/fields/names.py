@@ -23,12 +23,13 @@ CONCEPT_ID_NAMES = [
     ),
     *("objectid", "uri", "iri", "curie", "code", "cui", "meshid", "concept", "concepts", "uris", "codes"),
 ]
-_WORD_NAMES = [
+WORD_NAMES = [
     *("subject", "term", "label", "tag", "entity", "descriptor", "keyword", "annotation"),
     *("subjects", "terms", "labels", "tags", "keywords", "annotations", "match", "candidate"),
+    *("dcsubject", "dctsubject", "dctermssubject"),
 ]
 _LIST_NAMES = ["entities", "entitymentions", "mentions", "matches", "ents", "resources", "candidates", "spans"]
-CONCEPT_NAMES = [*CONCEPT_ID_NAMES, *_WORD_NAMES, "id"]
+CONCEPT_NAMES = [*CONCEPT_ID_NAMES, *WORD_NAMES, "id"]
 _VOCABULARY_ID = re.compile(
     r"(icd\d*(cm|pcs|o)?|snomed(ct)?|sct|mesh|umls|hp|go|gnd|mondo|chebi|omim|do|wikidata|loinc|rxnorm|cpt|atc|meddra"
     rf"|eurovoc|agrovoc|db|kb|ontology|diagnosis|disease|normalized|linked|corpus)({'|'.join(_ID_ENDINGS)}|cui)|cuis"
@@ -126,7 +127,7 @@ def concept_rank(folded: str) -> tuple[Tier, int] | None:
         return Tier.ID, CONCEPT_ID_NAMES.index(bare)
     if _VOCABULARY_ID.fullmatch(bare) or (side and bare in ("id", "ids")):
         return Tier.ID, len(CONCEPT_ID_NAMES)
-    words = [*_WORD_NAMES, *_LIST_NAMES, *[""] * is_firm]
+    words = [*WORD_NAMES, *_LIST_NAMES, *[""] * is_firm]
     if bare in words:
         return Tier.WORD, words.index(bare)
     return (Tier.FAINT, 0) if bare == "id" else None

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import polars as pl
 
+from evalgraph.questions import Answer, Question, QuestionError
 from evalgraph.readers.fields import values
 from evalgraph.readers.fields.decision import Decision
 from evalgraph.readers.fields.model import FILE, ROW, SEVERAL, Field, Fields, FlatView, deepest_level
@@ -29,7 +30,7 @@ def _names_texts(decision: Decision, view: FlatView) -> bool:
 
 def _may_be_codes(column: Field) -> bool:
     """Return whether it holds ids, or numbers of three digits or more, which few scores and ranks have."""
-    are_small = column.sample.str.contains(r"^-?\d{0,2}([.,]\S+)?%?$")
+    are_small = column.sample.str.contains(r"^-?\d{0,2}([.,eE]\S+)?%?$")
     return values.is_like_ids(column.sample) and values.share(are_small) < 0.5
 
 
@@ -69,12 +70,13 @@ def _concepts(first: Field, others: list[Field], is_long: bool, view: FlatView) 
 def _score(others: list[Field], role: str, is_long: bool) -> Field | None:
     """Return the last column if it holds scores. In Annif's lines of varying length, that is each one's last cell."""
     last = pl.select(pl.coalesce(*(pl.lit(one.values) for one in reversed(others)))).to_series()
-    score = others[-1] if last.equals(others[-1].values) else replace(others[-1], name=SEVERAL, values=last)
+    is_ragged = not last.equals(others[-1].values) and values.is_numbers(last)
+    score = replace(others[-1], name=SEVERAL, values=last) if is_ragged else others[-1]
+    last = score.values
     if role == "expert":  # In one text's file, only a small number is a grade. Any other is a notation.
         is_grade = values.is_whole_numbers(last) and (as_numbers(last) <= 5).all()
         return score if not others[1:] and _is_mostly_numbers(last) and (is_long or is_grade) else None
-    are_numbers = values.is_numbers(last) if score.name == SEVERAL else _is_mostly_numbers(last)
-    if values.is_yes_or_no(last) or not are_numbers:
+    if values.is_yes_or_no(last) or not _is_mostly_numbers(last):
         return None
     is_unclear = _may_be_codes(score) or (is_long and values.is_whole_numbers(last))
     return None if others[1:] and is_unclear else score
@@ -87,8 +89,24 @@ def _notation(others: list[Field], named: dict[Field, str], role: str) -> dict[F
     return {iris[0]: [one for one in others[1:2] if one not in named]} if is_annif else {}
 
 
+def _ask_about_lines_of_numbers(fields: Fields) -> None:
+    """Lines of varying length that hold only whole numbers may list class indices, with a text before them or not."""
+    first, *others = fields.all
+    is_ragged = len({one.values.count() for one in others}) > 1
+    if fields.is_per_text or not (is_ragged and all(values.is_whole_numbers(one.sample) for one in others)):
+        return
+    listed = [one.name for one in others]
+    answers = [Answer.of("a text, and then its concepts", text_column="1", concept_column=listed)]
+    if values.is_whole_numbers(first.sample):
+        answers.append(Answer.of("only concepts", text_column=ROW, concept_column=["1", *listed]))
+    answers.append(Answer.of("a text, one concept and its details", text_column="1", concept_column="2"))
+    raise QuestionError([Question("what does each line hold?", tuple(answers), is_about_ids=True)])
+
+
 def with_usual_names(decision: Decision) -> Fields:
     fields, given = decision.fields, decision.given
+    if not (decision.options.concept_column or given):
+        _ask_about_lines_of_numbers(fields)
     view, named = FlatView(fields, deepest_level(fields.all)).head(), dict[Field, str]()
     concepts = [fields.named(name, "concept_column")[0] for name in decision.options.concept_column]
     columns = [one for one in decision.free if one not in concepts and (one.sample.len() or one.name in ("1", "2"))]

@@ -35,7 +35,9 @@ def _documents_in(value: Any) -> Iterator[dict[str, Any]]:
 
 def _recognises_json(given: FileToRead) -> bool:
     """Return whether the JSON is BioC. BigBio's records have passages too, but also a top-level `entities`."""
-    return any("entities" not in document for document in _documents_in(given.json[0][1]))
+    documents = [one for one in _documents_in(given.json[0][1]) if "entities" not in one]
+    parts = (part for one in documents for part in (one, *objects_in(one["passages"])))
+    return any({"infons", "annotations", "offset"} & part.keys() for part in parts)
 
 
 def _as_json(element: Element) -> dict[str, Any]:

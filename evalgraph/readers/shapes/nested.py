@@ -20,6 +20,7 @@ from evalgraph.readers.answer_lists import is_named_as_answers
 from evalgraph.readers.fields import names
 from evalgraph.readers.fields.model import FILE, JOINER, Field, Fields, Nesting, owners_of
 from evalgraph.readers.rows import storable
+from evalgraph.readers.syntax.json_file import objects_in
 from evalgraph.readers.tables.grid import MAX_COLUMNS
 from evalgraph.readers.tables.header import fold
 
@@ -374,9 +375,12 @@ class Flattener:
         return self._is_record(value[0], names.TEXT_NAMES if has_lists else names.TEXT_ID_NAMES)
 
     def _by_rows(self, value: Any) -> Any:
-        """Turn a table that is held by columns, or as pandas splits it, into records. Leave other values alone."""
+        """Turn a table that is held by columns, or as pandas or SPARQL has it, into records. Leave the rest."""
         if not (isinstance(value, dict) and 1 < len(value) <= MAX_COLUMNS):
             return value
+        if isinstance(results := value.get("results"), dict) and "head" in value and "bindings" in results:  # SPARQL's
+            rows = objects_in(results["bindings"])
+            return [{name: term.get("value") for name, term in row.items() if isinstance(term, dict)} for row in rows]
         if value.keys() - {"index"} == {"columns", "data"} and _is_rows(value["data"]):
             return [dict(zip(value["columns"], row, strict=False)) for row in value["data"]]
         first = next(iter(value.values()))

@@ -120,12 +120,13 @@ def _delimiter(text: str, suffix: str) -> str:
     if sample and sample[0].lower().startswith("sep=") and sample[0][4:5] in DELIMITERS:
         return sample[0][4:5] or ","
 
-    def fit(delimiter: str) -> tuple[float, bool]:
+    def fit(delimiter: str) -> tuple[float, bool, bool]:
         widths = [len(row) for row in csv.reader(sample, delimiter=delimiter, skipinitialspace=True)]
         usual = Counter(width for width in widths if width > 1).most_common(1)
         # Values rarely hold tabs, so any row with a tab counts in favour of tabs, whatever its width.
         agreeing = sum(width > 1 for width in widths) if delimiter == "\t" else usual[0][1] if usual else 0
-        return agreeing / max(len(widths), 1), delimiter == "\t"
+        has_bars_first = delimiter == "|" and all(re.match(r"[^;,]*\|.*\|", row) for row in sample)
+        return agreeing / max(len(widths), 1), delimiter == "\t", has_bars_first
 
     best = max(DELIMITERS, key=fit)
     if suffix in ("tsv", "tab") and fit("\t")[0] >= 0.2:
