@@ -37,7 +37,7 @@ def _recognises_json(given: FileToRead) -> bool:
     """Return whether the JSON is BioC. BigBio's records have passages too, but also a top-level `entities`."""
     documents = [one for one in _documents_in(given.json[0][1]) if "entities" not in one]
     parts = (part for one in documents for part in (one, *objects_in(one["passages"])))
-    return any({"infons", "annotations", "offset"} & part.keys() for part in parts)
+    return any(part.keys() & {"infons", "annotations", "sentences"} for part in parts)
 
 
 def _as_json(element: Element) -> dict[str, Any]:

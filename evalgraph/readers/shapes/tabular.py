@@ -150,7 +150,8 @@ def table_of_rows(grid: Grid, options: ReadingOptions) -> HeadedGrid:
         return below_header(grid, first)
     if grid.width < 2 and options.text_column not in ROW_NUMBERS:
         cells = grid.cells["0"]
-        if cells.str.contains(r"^[\w.-]*\d[\w.-]*( +\S*\d\S*)*$").all() and cells.str.contains(" ").any():  # only ids
+        are_ids = cells.str.contains(r"^[\w.-]*\d[\w.-]*( +\S*\d\S*)*$").all()
+        if are_ids and cells.str.contains(" ").any() and cells.str.contains("[A-Za-z]").any():  # no class indices
             rows = grid_of_rows(grid.label, cells.str.extract_all(r"\S+").to_list(), grid.cells["line"].to_list())
             return HeadedGrid(replace(grid, cells=rows, delimiter=" "), [], rows)
         raise grid.error(

@@ -50,23 +50,20 @@ class Grid:
         return lambda message, marked: self.error(message, rows["line"].filter(marked)[0])
 
 
-def _trimmed(column: pl.Series) -> pl.Series:
-    column = column.str.strip_chars(_PADDING)
-    if column.str.starts_with("'").any() or column.str.starts_with("=").any():
-        # The apostrophe and ="…" keep a spreadsheet from reading a cell as a formula or number.
-        column = column.str.replace(r"^'('*[=+@-])", "${1}").str.replace(r'^="([^"]*)"$', "${1}")
-    return column
-
-
-def _tidy(label: str, lines: Sequence[int], columns: Iterable[pl.Series], trims: bool = True) -> pl.DataFrame:
-    named = {str(position): _trimmed(column) if trims else column for position, column in enumerate(columns)}
+def _tidy(label: str, lines: Sequence[int], columns: Iterable[pl.Series], text: str | None = None) -> pl.DataFrame:
+    """Trim the cells and drop the empty rows. The `text` that they come from shows which steps can be left out."""
+    named = {str(position): column for position, column in enumerate(columns)}
     if not named:
         raise InputError(f"{label}: it is empty; check that the export finished.")
-    cells = (
-        pl.DataFrame({"line": pl.Series(lines, dtype=pl.Int64), **named})
-        .with_columns(pl.when(pl.col(named) != "").then(pl.col(named)).name.keep())
-        .filter(pl.any_horizontal(pl.col(named).is_not_null()))
-    )
+    cell = pl.col(named)
+    if text is None or not text.isascii() or " " in text or "\t" in text:
+        cell = cell.str.strip_chars(_PADDING)
+    if text is None or "'" in text or "=" in text:
+        # The apostrophe and ="…" keep a spreadsheet from reading a cell as a formula or number.
+        cell = cell.str.replace(r"^'('*[=+@-])", "${1}").str.replace(r'^="([^"]*)"$', "${1}")
+    table = pl.LazyFrame({"line": pl.Series(lines, dtype=pl.Int64), **named}).with_columns(cell)
+    table = table.with_columns(pl.when(pl.col(named) != "").then(pl.col(named)).name.keep())
+    cells = table.filter(pl.any_horizontal(pl.col(named).is_not_null())).collect()
     if cells.is_empty():
         raise InputError(f"{label}: it is empty; check that the export finished.")
     return cells
@@ -194,8 +191,7 @@ def _cells_of_unquoted(label: str, text: str, delimiter: str) -> pl.DataFrame:
     # Under a header of the full width, polars keeps every line, however short or blank.
     header = delimiter.join(map(str, range(width))).encode() + b"\n"
     rows = pl.read_csv(header + data, separator=delimiter, quote_char=None, infer_schema=False)
-    trims = not text.isascii() or any(mark in text for mark in {*" \t'="} - {delimiter})
-    return _tidy(label, range(1, 1 + rows.height), rows.get_columns(), trims)
+    return _tidy(label, range(1, 1 + rows.height), rows.get_columns(), text.replace(delimiter, ""))
 
 
 def with_whole_header(rows: list[list[str]], text: str) -> list[list[str]]:
