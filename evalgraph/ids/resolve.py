@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 import polars as pl
 
+from evalgraph.errors import located
 from evalgraph.ids.answer_markup import CLOSING_TAG
 from evalgraph.ids.index import Matches
 from evalgraph.ids.numbering import Numbering
@@ -18,7 +19,6 @@ from evalgraph.markers import LIKELY_MARKERS, NIL_MARKERS, SURE_MARKERS
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.rdf.iris import (
     CONCEPT_BASE,
-    ICD_10,
     ZEROS,
     BrokenIriError,
     is_iri,
@@ -29,12 +29,14 @@ from evalgraph.rdf.iris import (
 )
 
 # What some taggers add to an id, to say how they found it (CHEBI:15377_SYNONYM), a MeSH qualifier, or a label.
-SUFFIX = (
-    r"(\d)(?:[ _#@/:-][A-Za-z]{2,}|/Q\d{6,}"
-    r"|[ :][A-Za-z]{2}\D{1,200}\d?| \([A-Za-z].{0,200}\)|(?: [-–]|:) [A-Za-z].{0,200})$"
+SUFFIX = r"(\d)(?:[ _#@/:-][A-Za-z]{2,}|/Q\d{6,}| \([A-Za-z].{0,200}\)|(?: [-–]|:) [A-Za-z].{0,200})$"
+_QUALIFIER = r"(?:/\*?[a-z][a-z &,]+)"
+# All that --fold suffix takes off: also a label after a long id or before a short one, and MEDLINE's star and
+# qualifiers. Each form has one group, for what stays.
+ANY_SUFFIX = (
+    rf"{SUFFIX}|^(\d{{3}}[\d.]*|[A-Z]{{1,4}}\d{{4,}})[ :][A-Za-z]{{2}}\D{{1,200}}\d?$|^.{{1,200}} \(([A-Z]\d\d)\)$"
+    rf"|^\*([A-Z][^/:]*){_QUALIFIER}*$|^([A-Z][^/:]*){_QUALIFIER}+$"
 )
-# A heading as MEDLINE writes it: `*Neoplasms/drug therapy`.
-QUALIFIED = r"^\*?([A-Z][^/:]*)(/\*?[a-z][a-z &,]+)*$"
 # An id after its label and a colon. Alone it looks like any CURIE, so the thesaurus or the gold must confirm it.
 ID_AFTER_COLON = r"^[^:]+: ?([A-Za-z]{2,}[_:]\d{4,})$"
 # Between a label and its id, in the cell that --trust label makes of the two.
@@ -45,6 +47,7 @@ LABEL_THEN_ID = "\x1f"
 # same, for an answer in prose).
 # `cell` is the whole cell and `written` the part of it that names the concept.
 IDS = pl.Schema({"cell": pl.String, "written": pl.String, "concept": pl.String, "status": pl.String})
+MAX_IDS_IN_A_CELL = 20_000
 OUTSIDE = ("unknown", "ambiguous")
 
 _LINE_BREAK = r"(?:\n|<br ?/?>)"
@@ -83,7 +86,7 @@ _Found = tuple[str, str | None, str]  # written, concept, status
 
 
 def without_suffix(written: str) -> str:
-    return re.sub(QUALIFIED, r"\1", re.sub(SUFFIX, r"\1", written))
+    return re.sub(ANY_SUFFIX, lambda match: "".join(match.groups("")), written)
 
 
 @dataclass(frozen=True)
@@ -212,18 +215,12 @@ class Resolver:
     def _undecorated(self, written: str) -> str | None:
         """The id in `HP:0001903 (Anemia)`, `Anemia (HP:0001903)` or `HP:0001903 Anemia`."""
         for pattern in (_ID_WITH_LABEL, _LABEL_WITH_ID, _ID_THEN_LABEL):
-            if not (match := pattern.fullmatch(written)):
-                continue
-            is_sure = self._sure_id(match[1]) or (pattern is _LABEL_WITH_ID and self._is_category(match[1]))
+            match = pattern.fullmatch(written)
             # Any two of these signs will do, since words can have each one.
-            if bool(_ID_SHAPE.fullmatch(match[1])) + (":" in match[1]) + is_sure > 1:
+            if match and bool(_ID_SHAPE.fullmatch(match[1])) + (":" in match[1]) + self._sure_id(match[1]) > 1:
                 return match[1]
         match = re.match(ID_AFTER_COLON, written) if self._thesaurus else None
         return match[1] if match and self._sure_id(match[1]) else None
-
-    def _is_category(self, written: str) -> bool:
-        """An ICD-10 category is too short to be sure of at a cell's start, but not in brackets after a label."""
-        return not self._thesaurus and re.fullmatch(ICD_10, written) is not None
 
     def _sure_id(self, written: str) -> bool:
         if self._thesaurus:
@@ -268,7 +265,7 @@ class Resolver:
                 continue
             # Labels seldom hold a bar or a semicolon, often a comma, and nearly always a space.
             if "," in separator:
-                plausible = all(self._is_id(re.sub(SUFFIX, r"\1", part)) or self._undecorated(part) for part in parts)
+                plausible = all(self._is_id(without_suffix(part)) or self._undecorated(part) for part in parts)
             else:
                 plausible = separator in (r"\|", ";", _LINE_BREAK) or all(map(_ID_SHAPE.fullmatch, parts))
             if plausible:
@@ -387,6 +384,9 @@ class Resolver:
                 self._memory[cell] = self._cell(cell)
             except BrokenIriError as error:
                 raise error.at(*rows.filter(concept=cell).select("file", "line").row(0)) from error
+            if len(self._memory[cell]) > MAX_IDS_IN_A_CELL:  # Each of them keeps a copy of the whole cell.
+                file, line = rows.filter(concept=cell).select("file", "line").row(0)
+                raise located(file, line, f"a cell lists over {MAX_IDS_IN_A_CELL:,} ids, the limit; give each a row.")
         return pl.DataFrame([(cell, *found) for cell in cells for found in self._memory[cell]], IDS, orient="row")
 
     @cached_property

@@ -10,11 +10,11 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from evalgraph.ids.resolve import ID_AFTER_COLON, QUALIFIED, SUFFIX, IdRules
+from evalgraph.ids.resolve import ANY_SUFFIX, ID_AFTER_COLON, IdRules
 from evalgraph.rdf.iris import CONCEPT_BASE, PREFIX, is_iri, shown_concepts, to_iri
 
 _FOLDS = {
-    "suffix": lambda code: code.str.replace(SUFFIX, "${1}").str.replace(QUALIFIED, "${1}"),
+    "suffix": lambda code: code.str.replace(ANY_SUFFIX, "${1}${2}${3}${4}${5}"),
     "case": lambda code: code.str.to_lowercase(),
     "decimals": lambda code: code.str.replace(r"^(\d+)\.0+$|^(\d+\.\d*?[1-9])0+$", "${1}${2}"),
     "dots": lambda code: code.str.replace_all(".", "", literal=True),
@@ -154,7 +154,7 @@ def mismatch(own: Spellings, theirs: Spellings, rules: IdRules, is_from_workbook
         return None
     # If both sides write dots or suffixes, those are significant and must not be folded.
     has_dots = [one.parts["code"].str.contains(".", literal=True).any() for one in (own, theirs)]
-    has_suffixes = [one.parts["code"].str.contains(SUFFIX).any() for one in (own, theirs)]
+    has_suffixes = [one.parts["code"].str.contains(ANY_SUFFIX).any() for one in (own, theirs)]
     # 250.1 and 250.10 are two codes, but a workbook holds them as one number.
     meant = {"dots": all(has_dots), "suffix": all(has_suffixes), "decimals": not (is_from_workbook and all(has_dots))}
     pairs = _pairs(own, theirs, tuple(fold for fold in _FOLDS if not meant.get(fold)))

@@ -5,7 +5,7 @@ A heading is no concept, and it may say that those below it do not count.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import polars as pl
@@ -23,12 +23,15 @@ from evalgraph.readers.tables.header import fold
 HEADING = "#heading"
 _MOST_OFFERED = 4
 _MAY_HAVE_ONE = r"(?m):(\s|\*|$)|^#+ "
-_WORDS = r"[^\W\d](?:[^\W\d]|[ '/-]|(?<=ICD-)\d+){0,60}?(?: \d{1,2})?"
+_WORDS = r"[^\W\d_](?:[^\W\d_]|[ '/-]|(?<=ICD-)\d{1,2}){0,60}?(?: \d{1,2})?"
+_TITLE_START = rf"##+ +|# (?=(?i:{AFFIRMATION}|{DENIAL}))|(?=[^\d\n]{{0,120}}: *$)(?=.*,)"
+_ITEM_START, _EMPHASIS = r"^ *(?:[-*•] +)?|(?<=[;|,(])\s? *|(?<=[.\]])\s *", "[*_]{0,3}"
 # A title in Markdown, a line that ends in a colon, or some words and a colon where an item could start.
 _HEADING = re.compile(
-    rf"(?m)^(?:#+ +|(?=[^\d\n]{{0,120}}: *$)(?=.*,))(?P<title>[^\W\d][^:\n]{{0,120}}?):? *$"
-    rf"|(?:^ *(?:[-*•] +)?|(?<=[;|,(])\s? *|(?<=[.\]])\s *)[*_]*(?P<words>{_WORDS})[*_]*:[*_]*(?=\s|$)"
+    rf"(?m)^(?:{_TITLE_START})(?P<title>[^\W\d][^:\n]{{0,120}}?):? *$"
+    rf"|(?:{_ITEM_START}){_EMPHASIS}(?P<words>{_WORDS}){_EMPHASIS}:{_EMPHASIS}(?=\s|$)"
 )
+_ID = r"[\['\"]*([A-Za-z][\w:]*\d|\d{3})"
 _DENIES = re.compile(rf"(?i)({DENIAL}|denies|exclude|rule out|do not code)( (findings|codes|concepts|terms))?")
 _KINDS = "primary|principal|main|secondary|additional|other|diagnos[ei]s|procedures?|codes?"
 _AFFIRMS = re.compile(rf"(?i)(({AFFIRMATION}|include|{_KINDS}) ?)+")
@@ -54,7 +57,11 @@ def _trimmed(rest: str) -> str:
     return rest.strip().strip(";|,").rstrip("(").strip().removesuffix(".")
 
 
-def _true_headings(cells: pl.Series, only_statuses: bool, evidence: Evidence) -> set[str]:
+def _are_ids(cells: Iterable[str]) -> bool:
+    return all(re.match(_ID, cell) or re.match(ANY_MARKER, cell) for cell in cells)
+
+
+def _true_headings(cells: pl.Series, options: ReadingOptions, evidence: Evidence) -> set[str]:
     """Tell headings from a label before its id, a prefix before its code, and a label that has a colon in it."""
     below, in_company = defaultdict[str, set[str]](set), set[str]()
     for cell in cells:
@@ -65,25 +72,32 @@ def _true_headings(cells: pl.Series, only_statuses: bool, evidence: Evidence) ->
         for words, rest in own:
             below[words].add(rest)
 
+    if "none" in options.fold:  # Words after a colon are then meant as written.
+        below = defaultdict(set, {words: own for words, own in below.items() if "" in own or _are_ids(own)})
+
     def is_heading(words: str, rests: set[str]) -> bool:
-        leads_to_ids = all(re.match(r"[\['\"]*[A-Za-z]\w*:?\d|\d{3}", one) for one in rests)
+        """Before a single id, unknown words may be its label, and before a number its vocabulary."""
+        has_lists = any(re.match(r"\W*[A-Za-z]\S*, ?\W?[A-Za-z]\S*\d", one) for one in rests)
         is_prefix = words.isupper() or names.is_vocabulary(fold(words))
-        is_general = _AFFIRMS.fullmatch(words) or (len(rests) > 1 and not is_prefix)
-        return "" in rests or words in in_company or bool(leads_to_ids and is_general)
+        is_general = _AFFIRMS.fullmatch(words) or (has_lists and len(rests) > 1 and not is_prefix)
+        return "" in rests or words in in_company or bool(is_general and _are_ids(rests))
 
     denying = set(filter(_DENIES.fullmatch, below))
     statuses = denying and denying | set(filter(_AFFIRMS.fullmatch, below))
-    return statuses | {words for words, rests in below.items() if not only_statuses and is_heading(words, rests)}
+    return statuses | {words for words, rests in below.items() if not options.prose and is_heading(words, rests)}
 
 
 def _apart(found: Annotations, cells: pl.Series, headings: set[str]) -> tuple[Annotations, pl.Series]:
     """Return a row for each stretch, and its heading. One that stands alone goes on over the text's next rows."""
-    cut = {cell: list(_stretches(cell, headings)) for cell in cells}
-    parts = [(cell, heading, _trimmed(rest) or None) for cell, own in cut.items() if own[1:] for heading, rest in own]
-    parts = [part for part in parts if any(part[1:])]
-    parted = pl.DataFrame(parts, dict.fromkeys(("concept", "heading", "rest"), pl.String), orient="row")
-    parted = parted.with_columns(is_cut=True)
-    rows = found.rows.with_row_index().join(parted, "concept", "left", maintain_order="left_right")
+    cut = enumerate(list(_stretches(cell, headings)) for cell in cells)
+    parts = [(number, heading, _trimmed(rest) or None) for number, own in cut if own[1:] for heading, rest in own]
+    parts = [one for one in parts if any(one[1:])]
+    parted = pl.DataFrame(parts, {"cell": int, "heading": str, "rest": str}, orient="row")
+    numbers = found.rows["concept"].replace_strict(
+        cells, pl.int_range(cells.len(), eager=True), default=None, return_dtype=pl.Int64
+    )
+    rows = found.rows.with_row_index().with_columns(cell=numbers)
+    rows = rows.join(parted.with_columns(is_cut=True), "cell", "left", maintain_order="left_right")
     heading, is_alone = pl.col("heading"), pl.col("rest").is_null()
     last = pl.when(heading.is_not_null()).then(pl.when(is_alone).then(heading).otherwise(pl.lit("")))
     rows = rows.with_columns(
@@ -107,11 +121,11 @@ def _ask(rows: pl.DataFrame) -> None:
     ways |= {f"all but {one}": [one] for one in doubtful[:_MOST_OFFERED] if doubtful[1:] and [one] not in ways.values()}
     answers = [Answer.of(said, keep=[f"{HEADING}!={one}" for one in own]) for said, own in ways.items()]
     answers += (Answer.of(f"only {one}", keep=f"{HEADING}={one}") for one in unknown[:_MOST_OFFERED] if unknown[2:])
-    count = int(rows["heading"].is_in(doubtful).sum())
-    ask(
-        f"it has {plural(count, 'row')} under {listing(map(shorten, doubtful), 4)}. Do they count?",
-        [*answers, Answer.of("yes", keep=f"{HEADING}=*")],
-    )
+    answers.append(Answer.of("yes", keep=f"{HEADING}=*"))
+    under = rows.filter(pl.col("heading").is_in(doubtful))["concept"]
+    if not under.str.contains(r"\d").any():
+        answers.append(Answer.of("yes, and those words are part of the labels", fold="none"))
+    ask(f"it has {plural(under.len(), 'row')} under {listing(map(shorten, doubtful), 4)}. Do they count?", answers)
 
 
 def _is_left_out(under: pl.Series, rules: dict[str, Rule], label: str) -> pl.Expr:
@@ -129,7 +143,7 @@ def with_headings(found: Annotations, options: ReadingOptions, label: str, evide
     rules = {written: rule for written in options.keep if (rule := Rule.of(written)).field == HEADING}
     cells = found.rows["concept"].filter(found.rows["concept"].str.contains(_MAY_HAVE_ONE)).unique(maintain_order=True)
     cells = cells.filter(~cells.str.contains(r"^\s*(```|[\[{<])"))  # JSON and tags have colons of their own.
-    if not (headings := _true_headings(cells, options.prose, evidence)):
+    if not (headings := _true_headings(cells, options, evidence)):
         _is_left_out(cells.clear(), rules, label)  # This refuses any rule.
         return found
     found, under = _apart(found, cells, headings)

@@ -103,7 +103,7 @@ def _doubtful(name: str, cells: pl.Series, marks: list[str], role: str) -> list[
     if "patient" in marks and is_of_people:
         return [mark for mark in marks if mark != "patient"]
     if fold(name.rpartition(".")[2]) in names.TALLY_NAMES and (
-        zeros := [mark for mark in marks if mark in ("0", "0.0")]
+        zeros := [mark for mark in marks if mark in values.NO and mark[0] == "0"]
     ):
         return zeros
     if _is_flag(marks) and not names.is_split(name):
@@ -116,7 +116,7 @@ def _doubtful(name: str, cells: pl.Series, marks: list[str], role: str) -> list[
     is_scale = len(marks) <= 6 and set(marks) <= set("012345") and not (names.is_aside(name) or is_id)
     is_grade = role == "expert" and (is_scale or fold(name) in names.ROLE_NAMES["grade"])
     pattern = (
-        f"{_DENIAL}|{_NOT_THE_PATIENTS}" + f"|{_DENIAL_PHRASE}" * (not names.is_aside(name)) + r"|^0(\.0)?$" * is_grade
+        f"{_DENIAL}|{_NOT_THE_PATIENTS}" + f"|{_DENIAL_PHRASE}" * (not names.is_aside(name)) + r"|^0(\.0+)?$" * is_grade
     )
     pattern += "|^family$" * (not {"present", "affirmed"}.isdisjoint(marks))
     # Letters that do not just count up may be short for absent, negated or excluded.

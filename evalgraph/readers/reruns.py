@@ -169,13 +169,15 @@ class Reruns:
 
     def _is_explained(self, found: Annotations, answers: pl.Series) -> bool:
         """Return whether a field tells a text's answers apart as its pieces, or was set aside or is in question."""
-        if _are_samples(found):
-            return False
-        pooled, texts = {fold(name) for name in self.options.unused if not names.is_aside(name)}, found.rows["text"]
+        texts, more = found.rows["text"], found.more.drop(PART, BLOCK, strict=False)
+        if _are_samples(found):  # A sample has a `text` of its own, and a number.
+            pieces = (one for one in more if names.is_piece(one.name) and names.words_of(one.name) != ["text"])
+            return any(values.varies_within(texts, cells) for cells in pieces)
+        pooled = {fold(name) for name in self.options.unused if not names.is_aside(name)}
         each = pl.select(pl.struct(pl.lit(texts), pl.lit(answers))).to_series()
         return any(
             values.varies_within(texts, cells) and (names.is_piece(cells.name) or not values.varies_within(each, cells))
-            for cells in found.more.drop(PART, BLOCK, strict=False)
+            for cells in more
             if names.is_piece(cells.name) or fold(cells.name) in pooled or cells.name in offered()
         )
 

@@ -3,6 +3,7 @@
 import io
 import json
 import random
+import re
 
 import pytest
 from answering import counts_in, endings
@@ -97,6 +98,10 @@ CASES = {
     ),
     "sentences that share picks": (
         records(lambda text: {"sentences": [{"codes": FIRST[text]}, {"codes": SECOND[text]}]}),
+        due(BOTH),
+    ),
+    "outputs that are sentences": (
+        records(lambda t: {"outputs": [{"sentence": n, "codes": run[t]} for n, run in enumerate((FIRST, SECOND))]}),
         due(BOTH),
     ),
     "neighbours that share a pick": (neighbours(FIRST, SECOND), due(FIRST), due(SECOND), due(BOTH), due(FIRST, SECOND)),
@@ -246,6 +251,7 @@ def test_a_blank_line_among_numbered_records_is_a_question(write):
     [
         ("0.00", (250, 428.1, 401.91), ("250.00", "428.10", "401.91")),
         ("000.0", (8, 38.9, 401.91), ("008.0", "038.9", "401.91")),
+        ("0.00", (1, 2), ("1", "2")),
         ("0.00", (22298006, 38341003), ("22298006", "38341003")),
     ],
 )
@@ -338,3 +344,58 @@ def test_lines_of_class_indices_are_a_question(write, command):
 def test_a_second_header_in_another_language_is_no_text(write, command):
     gold = write("g.csv", table("doc_id,code", ("Dokument", "Notation"), *pairs(GOLD)))
     assert "a header with other names" in command("inspect", gold, "--as", "expert", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("gold", "picks"),
+    [
+        (("Gene: 7157", "Gene: 9606", "Species: 9606"), ("Gene: 7157", "Species: 7157", "Species: 9606")),
+        (("Vitamin (B12)", "Rifle (M25)", "music"), ("Vitamin (B12)", "Motorway (M25)", "music")),
+        (("# of patients", "Sports/tennis", "News"), ("# of patients", "Sports/football", "News")),
+        (("R50.9", "R50.2", "R50.81"), ("Fever: R50.9", "Cough: R05", "Fever: R50.81")),
+        (("COVID-19", "Type 2 muscle fibers", "x"), ("COVID-19", "Type 2 diabetes mellitus", "x")),
+    ],
+)
+def test_concepts_that_only_look_decorated_stay_apart(gold, picks, write, command):
+    files = (write(name, table("text,concept", *enumerate(own))) for name, own in (("g.csv", gold), ("x.csv", picks)))
+    assert counts_in(command("run", "--format", "json", "-e", *files)) == [(2, 1, 1)]
+
+
+def test_a_word_of_denial_may_be_part_of_the_labels(write, command):
+    gold = write("g.csv", "text,concept\nd1,positive: price\nd2,negative: food")
+    picks = write("x.csv", "text,concept\nd1,negative: price\nd2,negative: food")
+    assert [(1, 1, 1)] in [counts_in(done) for done, _ in endings(["run", "--format", "json", "-e", gold, picks])]
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("Q1: What hurts,C01,0.9\nQ2: Where,C02,0.8", []),
+        ("1,C01,120.5\n2,C02,340.25", ["--lower-is-better"]),
+        ("0.9,d1,C01\n0.5,d2,C02", ["--score-column", "1"]),
+    ],
+)
+def test_a_table_without_a_header_keeps_its_concepts_and_scores(content, options, write, command):
+    shown = command("inspect", write("x.csv", content), "--as", "algorithm", *options).stdout
+    assert re.search(r"concept = \d \('C01'\), score = ", shown)
+
+
+def test_a_flag_with_decimals_in_a_workbook_still_denies(write, command):
+    (workbook := Workbook()).active.append(["doc_id", "code", "negated"])
+    for number, row in enumerate([("d1", "C01", 0), ("d1", "C02", 1)], 2):
+        workbook.active.append(row)
+        workbook.active.cell(number, 3).number_format = "0.00"
+    workbook.save("g.xlsx")
+    assert counts_in(command("run", "--format", "json", "-e", "g.xlsx", write("x.csv", "d1,C01"))) == [(1, 0, 0)]
+
+
+def test_samples_keep_their_scores(write, command):
+    record = {"doc_id": "d1", "samples": [["C01", "C02"], ["C03", "C04"]], "scores": [[0.9, 0.8], [0.2, 0.7]]}
+    line = ["-e", write("g.csv", "d1,C04"), write("x.jsonl", json.dumps(record)), "--top", "1"]
+    answers = ("--for", "algorithm:concept_column=samples", "--for", "algorithm:keep=#answer=last")
+    assert counts_in(command("run", "--format", "json", *line, *answers)) == [(1, 0, 0)]
+
+
+def test_a_cell_with_more_ids_than_the_limit_is_refused(write, command):
+    picks = write("x.csv", f"doc_id,codes\nd1,{'C01;' * 20_001}")
+    assert "line 2: a cell lists over 20,000 ids" in command("inspect", picks, "--as", "algorithm", status=1).stderr

@@ -90,7 +90,7 @@ class _Extractor:
         first = pl.DataFrame({"text": texts, "concept": self.view[self.roles["concept"]]}).head(200)
         has_digits = first.select(pl.all().str.contains(rf"\d|{ANY_MARKER}").fill_null(True))
         if first.height > 3 and not any(has_digits.row(0)) and all(column[1:].all() for column in has_digits):
-            found.append(texts[0])
+            found += [] if self.decision.evidence.is_label(first["concept"][0]) else [texts[0]]
         if found:
             raise self.view.error("this is a header with other names; give all parts the same.", texts.is_in(found))
 

@@ -20,9 +20,9 @@ def _is_mostly_numbers(cells: pl.Series) -> bool:
     return 0 < cells.count() <= 2 * as_numbers(cells).count()
 
 
-def _names_texts(decision: Decision, view: FlatView) -> bool:
-    """Return whether the first column names the texts. A folder's files may be parts of one long table."""
-    first, files, known = decision.fields.all[0], view[decision.fields.file_names], decision.evidence.texts
+def _names_texts(decision: Decision, first: Field, view: FlatView) -> bool:
+    """Return whether the first free column names the texts. A folder's files may be parts of one long table."""
+    files, known = view[decision.fields.file_names], decision.evidence.texts
     is_long = not decision.is_one_text and known(files) is False and known(first.sample)
     is_usual = not decision.fields.is_per_text or (view[first] == files).all()
     return is_usual or bool(is_long and not values.is_numbers(first.sample))
@@ -110,11 +110,14 @@ def with_usual_names(decision: Decision) -> Fields:
     view, named = FlatView(fields, deepest_level(fields.all)).head(), dict[Field, str]()
     concepts = [fields.named(name, "concept_column")[0] for name in decision.options.concept_column]
     columns = [one for one in decision.free if one not in concepts and (one.sample.len() or one.name in ("1", "2"))]
-    if "text" not in given and fields.all[1:] and fields.all[0] in columns and _names_texts(decision, view):
-        named[columns.pop(0)] = "textid"
-        if _may_be_in_front(fields.all[0], columns):
+    has_distances = decision.options.lower_is_better and "score" not in given
+    if has_distances and len(columns) == 3 and values.is_numbers(columns[-1].sample):
+        named[columns.pop()] = "score"
+    if "text" not in given and columns and fields.all[1:] and _names_texts(decision, columns[0], view):
+        named[text := columns.pop(0)] = "textid"
+        if _may_be_in_front(text, columns):
             return fields
-    is_long = bool(named) or given.get("text", FILE if fields.is_per_text else ROW) != FILE
+    is_long = "textid" in named.values() or given.get("text", FILE if fields.is_per_text else ROW) != FILE
     if given.keys().isdisjoint(("start", "end", "length")) and (len(view) > 1 or fields.all[3:]):
         named |= _mention(columns, view)
     if columns and not concepts and "start" not in named.values():

@@ -8,7 +8,8 @@ from evalgraph.markers import ANY_MARKER
 from evalgraph.rdf.iris import ICD_10
 from evalgraph.readers.tables.numbers import as_numbers, spelt_as
 
-NO, YES = ("0", "0.0", "false", "no", "falsch", "faux"), ("1", "1.0", "true", "yes", "wahr", "vrai")
+NO = ("0", "0.0", "0.00", "0.000", "false", "no", "falsch", "faux")
+YES = ("1", "1.0", "1.00", "1.000", "true", "yes", "wahr", "vrai")
 JOINT = "\x1f"  # separates the items of a list that is joined into one cell
 PAIRS = r"^[\[( ]*\d+\s*[-–:, ]\s*\d+([\]), ;|\[(]+\d+\s*[-–:, ]\s*\d+)*[\]) ]*$"
 NO_SPAN = ("[]", "()", "NA", "N/A", "NaN", "nan", "None", "null", "-")  # what tables write where a row has no span

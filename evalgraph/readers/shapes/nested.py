@@ -20,7 +20,7 @@ from evalgraph.readers.answer_lists import is_named_as_answers
 from evalgraph.readers.fields import names
 from evalgraph.readers.fields.model import FILE, JOINER, Field, Fields, Nesting, owners_of
 from evalgraph.readers.rows import storable
-from evalgraph.readers.syntax.json_file import objects_in
+from evalgraph.readers.syntax.json_file import as_list, objects_in
 from evalgraph.readers.tables.grid import MAX_COLUMNS
 from evalgraph.readers.tables.header import fold
 
@@ -266,12 +266,17 @@ class Flattener:
             siblings.append((lengths, below := Nesting(level, owners_of(lengths))))
         self._plain([item for one in lists for item in one or ()], path, below, ".".join(path) or "value", is_key=True)
 
-    def _groups(self, lists: list[Any], path: tuple[str, ...], level: Nesting) -> Nesting | None:
-        """Return a level for lists in lists that may each be a whole answer, or that run parallel to such lists."""
+    def _groups(self, lists: list[Any], items: list[Any], path: tuple[str, ...], level: Nesting) -> Nesting | None:
+        """Return a level for lists in lists that may each be a whole answer, or that hold the scores of such lists."""
+        if not all(isinstance(item, list) for item in items):
+            return None
         key = level, *(lengths := [len(one or ()) for one in lists])
-        if key not in self._levels and (is_named_as_answers(".".join(path)) or any(map(_overlap, lists[:_LOOKED_AT]))):
-            self._levels[key] = Nesting(level, owners_of(lengths))
-        return self._levels.get(key)
+        if path and names.parsed(fold(path[-1])).bare in names.SCORE_NAMES:
+            return self._levels.get(key)
+        may_be_answers = is_named_as_answers(".".join(path)) or any(map(_overlap, lists[:_LOOKED_AT]))
+        if may_be_answers and not (any(map(_positional, items)) or _by_position(items)):
+            return self._levels.setdefault(key, Nesting(level, owners_of(lengths)))
+        return None
 
     def _list(self, lists: list[Any], path: tuple[str, ...], level: Nesting) -> None:
         name = fold(path[-1]) if path else ""
@@ -293,13 +298,12 @@ class Flattener:
             return (item[-1:] if name in names.PATH_NAMES else item) if is_list else [item]
 
         items = [item for one in lists if one for item in one]
+        if name not in names.PATH_NAMES and (groups := self._groups(lists, items, path, level)):
+            return self._list(items, path, groups)
         if name not in names.PATH_NAMES and (positions := _by_position(items)):
             records = [dict(zip(positions, item, strict=True)) for item in items]
             return self.records(records, path, Nesting(level, owners_of([len(one or ()) for one in lists])))
-        are_lists = [isinstance(item, list) and not _positional(item) for item in items]
-        if all(are_lists) and name not in names.PATH_NAMES and (groups := self._groups(lists, path, level)):
-            return self._list(items, path, groups)
-        if any(are_lists):
+        if any(isinstance(item, list) and not _positional(item) for item in items):
             return self._list([one and [part for item in one for part in opened(item)] for one in lists], path, level)
         if not {dict, list} & set(map(type, items)):
             return self._plain_list(lists, path, level)
@@ -381,8 +385,9 @@ class Flattener:
         if isinstance(results := value.get("results"), dict) and "head" in value and "bindings" in results:  # SPARQL's
             rows = objects_in(results["bindings"])
             return [{name: term.get("value") for name, term in row.items() if isinstance(term, dict)} for row in rows]
-        if value.keys() - {"index"} == {"columns", "data"} and _is_rows(value["data"]):
-            return [dict(zip(value["columns"], row, strict=False)) for row in value["data"]]
+        is_split = value.keys() - {"index"} == {"columns", "data"} and _is_rows(value["data"])
+        if is_split and all(isinstance(name, str) for name in as_list(value["columns"])):
+            return [dict(zip(as_list(value["columns"]), row, strict=False)) for row in value["data"]]
         first = next(iter(value.values()))
         has_texts = any(fold(str(key)).removesuffix("s") in (*names.TEXT_ID_NAMES, "id") for key in value)
         if has_texts and all(isinstance(one, list) and len(one) == len(first) for one in value.values()):

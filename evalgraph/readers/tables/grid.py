@@ -139,8 +139,9 @@ def _has_double_bars(text: str) -> bool:
 
 
 def _has_colons(text: str) -> bool:
-    """Whether every row is an id, a colon and the rest, as people type `doc1: C01, C02`."""
-    return all(re.match(r"[\w.-]*\d[\w.-]*:( [^\t]*)?$", row) for row in _first_rows(text[: 2**14]))
+    """Whether every row is an id, a colon and further ids, as people type `doc1: C01, C02`."""
+    rows = (re.fullmatch(r"[\w.-]*\d[\w.-]*:( [^\t]*|\n?)", row) for row in _first_rows(text[: 2**14]))
+    return all(row and all(re.search(r"\d", one) for one in re.findall(r"[^\s,;|]+", row[1])) for row in rows)
 
 
 def _without_borders(text: str) -> str:

@@ -38,7 +38,8 @@ def _shown(cell: Any) -> str | None:
     if abs(value) >= 1e15:  # Excel keeps fifteen digits, and this form is refused as an id
         return f"{value:E}"
     written = str(int(value) if float(value).is_integer() else value)
-    if not (zeros := re.fullmatch(r"(0+)(?:\.(0*)#*)?", cell.number_format)) or "e" in written:
+    zeros = re.fullmatch(r"(0+)(?:\.(0*)#*)?", cell.number_format)
+    if not zeros or "e" in written:
         return written
     # A format such as 000.00 shows the zeros that the number lacks. It never rounds a digit away here.
     whole, _, decimals = written.partition(".")
