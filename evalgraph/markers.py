@@ -14,6 +14,6 @@ SURE_MARKERS = (
     r"|\\N|(set|list|c)?\(\)|\{\}|(character|integer|numeric|logical)\(0\))>?$"
 )
 ANY_MARKER = f"(?i){LIKELY_MARKERS.removeprefix('(?i)')}|{SURE_MARKERS.removeprefix('(?i)')}"
-# Words with which a remark or a lead-in says that the ids beside it do not apply, and that they do.
+# Words with which a remark or a heading says that the ids beside it do not apply, and that they do.
 DENIAL = "negated|absent|denied|rejected|excluded|ruled out|not present|negative"
 AFFIRMATION = "affirmed|present|positive|accepted|confirmed|possible"

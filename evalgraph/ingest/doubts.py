@@ -33,7 +33,7 @@ _PIECE_OF_A_TEXT = (
     r"|^(.+?)(?: \(\d+\)|[-_. ]+[a-z]+\d?)$"
 )
 _FAILURE = r"(?i)^\W*((\w+[-_ ])?error|fail(ed|ure)|time(d[-_ ]?)?out|skipped|refused)\W*$|^\w*(error|exception): "
-# What a model says around its answer. No label has that many words and a full stop.
+# A sentence, such as a model puts around its answer.
 _CHATTER = r"^\p{Lu}\S*( \S+){3,}[.!?]$"
 _NUMBER = r"^-?(\d{1,3}|\d*\.\d+)(e-\d+)?[%.)]?$"  # A longer whole number is neither a score nor a rank.
 # Each match has one character before the remark itself.
@@ -197,7 +197,8 @@ class Doubts:
 
     def _ids_among_words(self, source: Entry, own: pl.DataFrame, theirs: pl.DataFrame) -> Iterator[Doubt]:
         """Stop where a cell hides one of the gold's ids. Beside a thesaurus, the question about prose does that."""
-        is_answered = source.role == "expert" and any(one.rules.folds for one in self._study.catalog.of("algorithm"))
+        folds = {fold for one in self._study.catalog.of("algorithm") for fold in one.rules.folds}
+        is_answered = source.role == "expert" and folds & {"suffix", "none"}
         if self._study.catalog.thesaurus or self._is_as_meant(source) or is_answered:
             return
         phrases = own["written"].filter(own["written"].str.contains(r"\d.*\s|\s.*\d"))
@@ -259,7 +260,8 @@ class Doubts:
 
     def _denied_ids(self, source: Entry) -> Iterator[Doubt]:
         """Ask about `R50.9 (negated)`, where the remark would pass for the id's label."""
-        cells, rules = self._ids(source)["cell"], source.rules
+        is_label = (pl.col("status") == "label") & (pl.col("cell") == pl.col("written"))
+        cells, rules = self._ids(source).filter(~is_label)["cell"], source.rules
         remarks = cells.str.extract_all(_DENYING_REMARK).explode(empty_as_null=False).str.slice(1)
         remarks = remarks.str.strip_chars_end(";|,").unique().sort()
         patterns = [f"*{one}" for one in remarks if f"*{one}".casefold() not in map(str.casefold, rules.nil)]

@@ -17,8 +17,8 @@ NCIT_BASE = "http://ncicb.nci.nih.gov/xml/owl/EVS/Thesaurus.owl#"
 OBO_BASE = "http://purl.obolibrary.org/obo/"
 
 # Ids that look like numbers, and those among them that may be whole numbers written as floats.
-ICD_10 = r"[A-Z]\d\d(\.\w{1,4})?"
 NUMBER, ZEROS = r"^-?\d+([.,]\d+)?$", r"^(-?\d+)[.,]0+$"
+ICD_10 = r"[A-Z]\d\d(\.\w{1,4})?"
 # An id's prefix: an IRI's namespace, or what stands before the colon of a CURIE.
 PREFIX = r"^<?(https?://purl\.obolibrary\.org/obo/[A-Za-z]+_|https?://.*[/#]|[A-Za-z][\w.-]*:)\S"
 IRI_START = r"(?is)^(<.*>$|https?://|urn:)"

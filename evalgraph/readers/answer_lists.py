@@ -26,9 +26,8 @@ def level_of_answers(decision: Decision) -> Nesting | None:
     roles, text, concept = decision.roles, decision.roles["text"], decision.roles["concept"]
     if decision.options.select:
         return None
-    in_cells = decision.options.prose or any(
-        one.sample.str.contains(values.SEVERAL_IDS).any() for one in decision.concepts
-    )
+    have_lists = (one.sample.str.contains(values.SEVERAL_IDS).any() for one in decision.concepts)
+    in_cells = decision.options.prose or any(have_lists)
     below = concept.level.chain[len(text.level.chain) :]
     spans = [roles[role].level for role in ("start", "span") if role in roles]
     has_groups = below and (below[1:] or in_cells) and below[0] not in spans

@@ -38,11 +38,8 @@ def answers_for_corrections(decision: Decision, text: Field, concepts: list[Fiel
     """Return none unless there are two fields of concepts, which stand beside the text in a table or a JSON record."""
     fields, options = decision.fields, decision.options
     has_options = options.select or options.text_column or options.concept_column or options.score_column
-    if (
-        has_options
-        or len(concepts) != 2
-        or any(len(one.path) > 1 or one.name[0] == "#" or one in fields.parts for one in (text, *concepts))
-    ):
+    are_plain = all(len(one.path) < 2 and one in fields.all and one not in fields.parts for one in (text, *concepts))
+    if has_options or len(concepts) != 2 or not are_plain:
         return []
     later, first = sorted(concepts, key=_filled)
     if fields.format in ("csv", "tsv", "xlsx") and first.level is later.level is fields.top:

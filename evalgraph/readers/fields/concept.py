@@ -63,11 +63,8 @@ class _Candidate:
         if own == "id":  # It may be a concept's only within a list of concepts, or within one text's value.
             is_in_text = fields.is_per_text or any(one.name == "key" and not one.path for one in fields.all)
             has_lists = any(field.level in one.level.chain[:-1] and one.is_key for one in fields.all)
-            is_of_concept = (
-                any(map(names.concept_rank, outer)) and outer[-1] != "message"
-                if outer
-                else is_in_text and not has_lists
-            )
+            is_in_concepts = any(map(names.concept_rank, outer)) and outer[-1] != "message"
+            is_of_concept = is_in_concepts if outer else is_in_text and not has_lists
             return Tier.FAINT if is_of_concept else None
         if not field.path:
             return Tier.ID if field.is_key else None

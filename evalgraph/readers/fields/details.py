@@ -250,21 +250,15 @@ def scores_in_turn(decision: Decision, text: Field) -> dict[Field, Field]:
     columns = [one for one in decision.fields.all if one is not text and one not in decision.set_aside]
     if not decision.fields.is_table or len(columns) < 4 or decision.role == "expert" or "score" in decision.given:
         return {}
-    scores = [
-        one
-        for one in columns
-        if values.is_fractions(one.sample) and (not decision.fields.has_names or names.is_score(one.name))
-    ]
+    has_names = decision.fields.has_names
+    scores = [one for one in columns if values.is_fractions(one.sample) and (names.is_score(one.name) or not has_names)]
     found = {one: after for one, after in pairwise(columns) if after in scores}
     have_one_direction = len({names.is_distance(one.name) for one in scores}) == 1
     is_turn = have_one_direction and len(found) == len(scores) > 1 and found.keys().isdisjoint(scores)
     # After a column of other things, such as the mention's words, a score may still be the concept's.
     others = found.keys() - set(decision.concepts)
-    are_concepts = all(
-        values.may_be_one_list(decision.concepts[0].sample, one.sample) or not decision.fields.has_names
-        for one in others
-    )
-    return found if is_turn and are_concepts and found.keys() >= set(decision.concepts) else {}
+    are_concepts = all(values.may_be_one_list(decision.concepts[0].sample, one.sample) for one in others)
+    return found if is_turn and (are_concepts or not has_names) and found.keys() >= set(decision.concepts) else {}
 
 
 def choose_details(decision: Decision) -> None:
