@@ -102,9 +102,8 @@ def _doubtful(name: str, cells: pl.Series, marks: list[str], role: str) -> list[
         return [mark for mark in marks if mark != "="]
     if "patient" in marks and is_of_people:
         return [mark for mark in marks if mark != "patient"]
-    if fold(name.rpartition(".")[2]) in names.TALLY_NAMES and (
-        zeros := [mark for mark in marks if mark in values.NO and mark[0] == "0"]
-    ):
+    last = fold(name.rpartition(".")[2])
+    if last in names.TALLY_NAMES and (zeros := [mark for mark in marks if mark in values.NO and mark[0] == "0"]):
         return zeros
     if _is_flag(marks) and not names.is_split(name):
         # A sentence's number may be 0 or 1, and a note may be an x.
@@ -115,14 +114,18 @@ def _doubtful(name: str, cells: pl.Series, marks: list[str], role: str) -> list[
         return [] if is_aside or is_certainty else sorted(marks, key=lambda mark: mark not in values.YES)[:1]
     is_scale = len(marks) <= 6 and set(marks) <= set("012345") and not (names.is_aside(name) or is_id)
     is_grade = role == "expert" and (is_scale or fold(name) in names.ROLE_NAMES["grade"])
-    pattern = (
-        f"{_DENIAL}|{_NOT_THE_PATIENTS}" + f"|{_DENIAL_PHRASE}" * (not names.is_aside(name)) + r"|^0(\.0+)?$" * is_grade
-    )
-    pattern += "|^family$" * (not {"present", "affirmed"}.isdisjoint(marks))
     # Letters that do not just count up may be short for absent, negated or excluded.
     are_initials = 1 < len(marks) <= 5 and all(len(mark) == 1 and mark.isalpha() for mark in marks)
-    is_explained = names.is_aside(name) or names.is_kind(name) or names.is_known(fold(name.rpartition(".")[2]))
-    pattern += "|^[an]$" * (are_initials and "b" not in marks and not is_explained)
+    is_explained = names.is_aside(name) or names.is_kind(name) or names.is_known(last)
+    applies = {
+        _DENIAL: True,
+        _NOT_THE_PATIENTS: True,
+        _DENIAL_PHRASE: not names.is_aside(name),
+        r"^0(\.0+)?$": is_grade,
+        "^family$": not {"present", "affirmed"}.isdisjoint(marks),
+        "^[an]$": are_initials and "b" not in marks and not is_explained,
+    }
+    pattern = "|".join(filter(applies.get, applies))
     found = pl.Series(marks, dtype=pl.String)
     return found.filter(found.str.contains(pattern)).to_list()
 

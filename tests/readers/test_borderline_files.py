@@ -417,3 +417,12 @@ def test_five_columns_with_offsets_are_no_pubtator(write):
     assert counts_of(write("g.csv", table(HEADER, ("d1", "C01"))), picks, for_="algorithm:concept_column=4") == [
         (1, 1, 0)
     ]
+
+
+def test_a_neighbouring_record_that_mostly_repeats_the_other_is_a_question(write):
+    lists = (["C01", "C02", "C03"], ["C01", "C02", "C04"])
+    retried = write("x.jsonl", "\n".join(json.dumps({"doc_id": "d1", "codes": own}) for own in lists))
+    gold = write("g.csv", table(HEADER, ("d1", "C01"), ("d1", "C02")))
+    with pytest.raises(InputError, match="more than one answer"):
+        counts_of(gold, retried)
+    assert counts_of(gold, retried, for_="algorithm:keep=#answer=last") == [(2, 1, 0)]

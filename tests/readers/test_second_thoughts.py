@@ -38,8 +38,8 @@ def records(fields_of):
     return {"x.jsonl": "".join(json.dumps({"doc_id": text, **fields_of(text)}) + "\n" for text in TEXTS)}
 
 
-def neighbours(*runs, **fields):
-    lines = (json.dumps({"doc_id": text, "codes": run[text], **fields}) for text in TEXTS for run in runs)
+def neighbours(*runs):
+    lines = (json.dumps({"doc_id": text, "codes": run[text]}) for text in TEXTS for run in runs)
     return {"x.jsonl": "\n".join(lines)}
 
 
@@ -112,7 +112,7 @@ CASES = {
     "letters for kinds": (marked("code_type", "A", "P"), due(BOTH)),
     **{
         f"statuses in a cell, parted by {joint!r}": (
-            {"x.csv": table("doc_id,codes", *((text, f'"{cell}"') for text, cell in with_statuses(joint).items()))},
+            in_cells(with_statuses(joint).get),
             *(due(FIRST), due(BOTH)),
         )
         for joint in (". ", "; ", "\n")

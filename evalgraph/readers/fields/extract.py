@@ -82,15 +82,19 @@ class _Extractor:
             raise self.view.error(f"{self.roles[role].shown} is empty; {cure}.", cells.is_null())
         return cells
 
+    def _starts_with_names(self, texts: pl.Series) -> bool:
+        """Return whether the first row is a header in another language: it has no digit where all other rows have."""
+        first = pl.DataFrame({"text": texts.head(200), "concept": self.view[self.roles["concept"]].head(200)})
+        has_digits = first.select(pl.all().str.contains(rf"\d|{ANY_MARKER}").fill_null(True))
+        stands_out = not any(has_digits.row(0)) and all(column[1:].all() for column in has_digits)
+        return first.height > 3 and stands_out and not self.decision.evidence.is_label(first["concept"][0])
+
     def _refuse_further_header(self, texts: pl.Series, distinct: pl.Series) -> None:
         """Files with different headers may have been joined, and their columns may differ too."""
         words = distinct.filter(~distinct.str.contains("[0-9]"))
         found = [one for one in words if fold(one) in names.TEXT_NAMES]
-        # Right below the first header, one in another language shows by having no digit where all other rows have.
-        first = pl.DataFrame({"text": texts, "concept": self.view[self.roles["concept"]]}).head(200)
-        has_digits = first.select(pl.all().str.contains(rf"\d|{ANY_MARKER}").fill_null(True))
-        if first.height > 3 and not any(has_digits.row(0)) and all(column[1:].all() for column in has_digits):
-            found += [] if self.decision.evidence.is_label(first["concept"][0]) else [texts[0]]
+        if texts[0] in words and self._starts_with_names(texts):
+            found.append(texts[0])
         if found:
             raise self.view.error("this is a header with other names; give all parts the same.", texts.is_in(found))
 

@@ -187,12 +187,16 @@ def _by_word(*lines: str, only_last: bool = False) -> Callable[[str], bool]:
     return lambda name: not wanted.isdisjoint(words_of(name)[-1 if only_last else 0 :])
 
 
-_DISTANCES, _SPLITS = "distance distances dist", "split subset partition fold train test dev"
+_SPLITS = "split subset partition fold train test dev"
 _PIECES = "sentence sent section paragraph passage chunk segment page"
-_has_piece, _has_negation = _by_word(_PIECES, "part text"), _by_word("neg negated negation negations negex")
+_has_piece = _by_word(_PIECES, "part text")
+_has_negation = _by_word("neg negated negation negations negex")
 _ends_in_score = _by_word("score confidence probability prob conf similarity logit logprob", only_last=True)
-is_distance, is_split, is_attempt = _by_word(_DISTANCES), _by_word(_SPLITS), _by_word("attempt try retry")
-is_id, is_kind = _by_word(*_ID_ENDINGS, only_last=True), _by_word("category class group kind type", only_last=True)
+is_distance = _by_word("distance distances dist")
+is_split = _by_word(_SPLITS)
+is_attempt = _by_word("attempt try retry")
+is_id = _by_word(*_ID_ENDINGS, only_last=True)
+is_kind = _by_word("category class group kind type", only_last=True)
 is_place = _by_word("span spans offset offsets start begin end")
 is_position = _by_word("line token tokens index idx count mention window frame")
 # A remark, a date, a split or a place in the text.

@@ -50,15 +50,21 @@ class Grid:
         return lambda message, marked: self.error(message, rows["line"].filter(marked)[0])
 
 
-def _tidy(label: str, lines: Sequence[int], columns: Iterable[pl.Series], text: str | None = None) -> pl.DataFrame:
-    """Trim the cells and drop the empty rows. The `text` that they come from shows which steps can be left out."""
+def _tidy(
+    label: str,
+    lines: Sequence[int],
+    columns: Iterable[pl.Series],
+    may_be_padded: bool = True,
+    may_be_guarded: bool = True,
+) -> pl.DataFrame:
+    """Trim the cells and drop the empty rows. A caller that has seen the text can spare the steps that do nothing."""
     named = {str(position): column for position, column in enumerate(columns)}
     if not named:
         raise InputError(f"{label}: it is empty; check that the export finished.")
     cell = pl.col(named)
-    if text is None or not text.isascii() or " " in text or "\t" in text:
+    if may_be_padded:
         cell = cell.str.strip_chars(_PADDING)
-    if text is None or "'" in text or "=" in text:
+    if may_be_guarded:
         # The apostrophe and ="…" keep a spreadsheet from reading a cell as a formula or number.
         cell = cell.str.replace(r"^'('*[=+@-])", "${1}").str.replace(r'^="([^"]*)"$', "${1}")
     table = pl.LazyFrame({"line": pl.Series(lines, dtype=pl.Int64), **named}).with_columns(cell)
@@ -192,7 +198,8 @@ def _cells_of_unquoted(label: str, text: str, delimiter: str) -> pl.DataFrame:
     # Under a header of the full width, polars keeps every line, however short or blank.
     header = delimiter.join(map(str, range(width))).encode() + b"\n"
     rows = pl.read_csv(header + data, separator=delimiter, quote_char=None, infer_schema=False)
-    return _tidy(label, range(1, 1 + rows.height), rows.get_columns(), text.replace(delimiter, ""))
+    may_be_padded = not text.isascii() or any(mark in text for mark in {" ", "\t"} - {delimiter})
+    return _tidy(label, range(1, 1 + rows.height), rows.get_columns(), may_be_padded, "'" in text or "=" in text)
 
 
 def with_whole_header(rows: list[list[str]], text: str) -> list[list[str]]:
