@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -28,7 +29,7 @@ from evalgraph.options.report import USUAL_OUTPUT, ReportOptions, report_options
 from evalgraph.protocol import PLACE, Argument, Protocol
 from evalgraph.report import report_data, write_report
 from evalgraph.report.paper import PAPER_STYLES, by_measures
-from evalgraph.scoring.scored_study import ScoredStudy
+from evalgraph.scoring.scored_study import ScoredStudy, score
 from evalgraph.store.interface import Backend
 
 if TYPE_CHECKING:
@@ -66,6 +67,12 @@ class Evaluation:
         if given.get("rank_by"):
             inherited.pop("average", None)
         return ReportOptions(**inherited | {name: value for name, value in given.items() if value is not None})
+
+    @takes(*(one for one in Protocol.declared() if one.name in ("threshold", "top", "exclude")))
+    def changed(self, **options: Any) -> "Evaluation":
+        """The same study and protocol with another `threshold`, `top` or `exclude`, as `advise` proposes them."""
+        protocol = replace(self._scored.protocol, **options)
+        return Evaluation(score(self._scored.stored, protocol), self._backend, self._options)
 
     @property
     def protocol(self) -> dict[str, str]:
@@ -212,7 +219,9 @@ class Evaluation:
 
         chosen = self._ranked_as(rank_by=rank_by, average=average, seed=seed)
         comparison = self._rankings.comparison(chosen.rank_by, chosen.average, chosen.seed)
-        return advise(self._scored, comparison, algorithm, show, difference, output, force, self._arguments)
+        has_place = self._backend.path or self._backend.url or any(one.option == PLACE for one in self._arguments)
+        context = self._arguments if has_place else None
+        return advise(self._scored, comparison, algorithm, show, difference, output, force, context)
 
     def combine(
         self,

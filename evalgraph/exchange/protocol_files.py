@@ -9,7 +9,7 @@ import polars as pl
 from evalgraph.output.files import write_text
 from evalgraph.output.kinds import cache_folder
 from evalgraph.output.tables import format_table
-from evalgraph.protocol import PLACE, Argument
+from evalgraph.protocol import Argument
 from evalgraph.scoring.scored_study import ScoredStudy
 from evalgraph.store.turtle import iri
 
@@ -35,6 +35,5 @@ def _saved(scored: ScoredStudy, argument: Argument) -> Argument:
 
 
 def with_files(scored: ScoredStudy, arguments: Sequence[Argument]) -> list[Argument]:
-    """Return the arguments with a file for each that has none. No command reaches a study that is only in memory."""
-    is_reachable = any(one.option == PLACE for one in arguments)
-    return [_saved(scored, one) if one.stands_for_data and is_reachable else one for one in arguments]
+    """Return the arguments with a file for each that has none."""
+    return [_saved(scored, one) if one.stands_for_data else one for one in arguments]

@@ -26,7 +26,7 @@ def advise(
     difference: float | None,
     output: str | os.PathLike[str] | None,
     force: bool,
-    context: Sequence[Argument],
+    context: Sequence[Argument] | None,
 ) -> pl.DataFrame:
     require_choice("show", show, ("changes", "exclude", "worth", "texts-needed"))
     for flag, value, own in (("--difference", difference, "texts-needed"), ("--output", output, "exclude")):
@@ -34,7 +34,7 @@ def advise(
             raise InputError(f"{flag} is for --show {own}; give that too, or leave it out.")
     advice = Advice(scored, comparison, algorithm)
     if show == "changes":
-        return advice.table(with_files(scored, context))
+        return advice.table(context and with_files(scored, context))
     if show == "worth":
         if advice.measure != measure_named("f1", "micro", scored.protocol.rules):
             note(f"These figures are micro F1. Ranking by {advice.measure} only chooses the leader and any cut.")

@@ -26,11 +26,6 @@ class Concepts:
         self._study, self._roots, self._rules = study, protocol.root, protocol.rules
         self._is_rolled_up = protocol.roll_up is not None
 
-    @property
-    def are_picks(self) -> bool:
-        """Whether these are the concepts that the sources chose, and not others that stand in for them."""
-        return not self._is_rolled_up
-
     def compared(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Return a source's rows with the concepts that they are compared by."""
         return rows
@@ -134,7 +129,7 @@ class AnyConcept(Concepts):
 
     _IRI = "urn:evalgraph:any-concept"
     _in_use = pl.DataFrame({"concept": [_IRI], "known": [True]})
-    are_picks, hierarchy = False, None
+    hierarchy = None
 
     def compared(self, rows: pl.DataFrame) -> pl.DataFrame:
         rows = rows.unique("span", keep="first", maintain_order=True)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -147,16 +147,36 @@ def _tables_with_nil(merges_ids: bool, study: Study, entry: Entry) -> _Tables:
     return {"links": links, "ids": pl.concat([source.ids, nil])} if NO_CONCEPT in links["concept"] else {}
 
 
-def _with_sources(study: Study, tables_of: Callable[[Study, Entry], _Tables]) -> Study:
+def _with_sources(study: Study, tables_of: Callable[[Study, Entry], _Tables], only: Entry | None = None) -> Study:
     def kept(entry: Entry) -> dict[str, LoadTable]:
         return {entry.key(name): held(table) for name, table in tables_of(study, entry).items()}
 
-    tables = {key: one for own in side_by_side(kept, study.catalog.of(*SOURCE_ROLES)) for key, one in own.items()}
+    sources = [only] if only else study.catalog.of(*SOURCE_ROLES)
+    tables = {key: one for own in side_by_side(kept, sources) for key, one in own.items()}
     return study.rewritten(study.contents.with_tables(tables)) if tables else study
 
 
-def _rewritten(study: Study, rewrites: list[_Rewrite]) -> Study:
-    return _with_sources(study, partial(_rewritten_tables, rewrites)) if rewrites else study
+def _rewritten(study: Study, rewrites: list[_Rewrite], only: Entry | None = None) -> Study:
+    return _with_sources(study, partial(_rewritten_tables, rewrites), only) if rewrites else study
+
+
+def _with_unlinked(study: Study, protocol: Protocol, only: Entry | None = None) -> Study:
+    tables_of = partial(_tables_with_nil, protocol.merges_ids)
+    return _with_sources(study, tables_of, only) if protocol.counts_unlinked else study
+
+
+@dataclass(frozen=True, eq=False)
+class Unrolled:
+    """A study whose thesaurus is rolled up, and whose sources still have their own concepts."""
+
+    study: Study
+    roll_up: RollUp
+    protocol: Protocol
+
+    def rolled_without(self, algorithm: Entry, excluded: pl.Series) -> Study:
+        """Return a study in which this one source is as the protocol would have it, if it also excluded these."""
+        rewrites: list[_Rewrite] = [partial(_without, excluded), partial(_rolled, self.roll_up)]
+        return _with_unlinked(_rewritten(self.study, rewrites, algorithm), self.protocol, algorithm)
 
 
 def _on_rolled_thesaurus(study: Study, roll_up: RollUp) -> Study:
@@ -182,19 +202,21 @@ def _by_convention(study: Study, protocol: Protocol, experts: tuple[Entry, ...])
 
 def as_scored(
     study: Study, protocol: Protocol, experts: tuple[Entry, ...], files: ConceptFiles, weights: Weights
-) -> tuple[Study, Weights]:
+) -> tuple[Study, Weights, Unrolled | None]:
     """Return the study with the tables that this protocol compares. That is the same object if they are unchanged."""
     excluding: list[_Rewrite] = [] if files.exclude is None else [partial(_without, files.exclude["concept"])]
-    study = _rewritten(study, [*excluding, *_by_convention(study, protocol, experts)])
+    respelling = _by_convention(study, protocol, experts)
+    # A list may name a concept as the algorithm spells it, or as the convention does.
+    study = _rewritten(study, [*excluding, *respelling, *excluding * bool(respelling)])
+    unrolled = None
     if protocol.roll_up is not None:
         training = pl.DataFrame(schema={"concept": str, "text": str}) if weights.training is None else weights.training
         roll_up = roll_up_of(study, protocol, files.roll_up, training["concept"])
-        study = _rewritten(_on_rolled_thesaurus(study, roll_up), [partial(_rolled, roll_up)])
+        unrolled = Unrolled(_on_rolled_thesaurus(study, roll_up), roll_up, protocol)
+        study = _rewritten(unrolled.study, [partial(_rolled, roll_up)])
         if not any(study.table(one, "annotations").height for one in experts):
             raise InputError("--roll-up has no place for any of the experts' concepts; check its file.")
         if weights.training is not None:  # A text that loses all its concepts still counts.
             rolled = roll_up.of_rows(training).select(concept="target", text="text")
             weights = replace(weights, training=training.select("text").unique().join(rolled, on="text", how="left"))
-    if protocol.counts_unlinked:
-        study = _with_sources(study, partial(_tables_with_nil, protocol.merges_ids))
-    return study, weights
+    return _with_unlinked(study, protocol), weights, unrolled

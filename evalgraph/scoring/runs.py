@@ -52,7 +52,7 @@ class Runs:
         sources = *self.setup.sources, *pooled_algorithms(self.study, self.setup.protocol)
         return Mentions(self.study, sources, self.texts)
 
-    def _numbered(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def numbered(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Return the rows on the texts that count, with numbers in place of IRIs."""
         numberings = {"text": self.texts.numbers, "concept": self.concepts.numbers, "span": self.mentions.numbers}
         numbers = {name: numberings[name](rows[name]) for name in rows.columns if name in numberings}
@@ -63,7 +63,7 @@ class Runs:
 
     @cached_property
     def _judged(self) -> pl.DataFrame:
-        return self._numbered(self.study.judged).select("text", "concept", "value")
+        return self.numbered(self.study.judged).select("text", "concept", "value")
 
     def _judgements(self, text: Integers, concept: Integers) -> Floats:
         """Return the judges' mean for each pair, or NaN if nobody judged it."""
@@ -76,7 +76,7 @@ class Runs:
     def _gold_rows(self, protocol: Protocol) -> pl.DataFrame:
         rows = voted(self.study, replace(self.setup, protocol=protocol), self.concepts)
         rows = corrected(rows, self.study, self.setup, self.places.placed) if protocol.judged else rows
-        return self._numbered(rows).sort(protocol.level.place, "concept")
+        return self.numbered(rows).sort(protocol.level.place, "concept")
 
     def _with_every_grade(self) -> Gold:
         rows = self._gold_rows(replace(self.setup.protocol, min_grade=None))
@@ -99,10 +99,10 @@ class Runs:
         )
         return self.places.completed(gold, self.mentions, self._with_every_grade)
 
-    def of_rows(self, source: Entry, at: Cut | None = None) -> Run:
-        """Return a source's run, which is counted on its rows without the store. `at` replaces its cut."""
-        gold, rows = self.gold, cut(self.study, source, self.setup, self.concepts, at)
-        rows = self._numbered(rows).sort(self.setup.protocol.level.place, maintain_order=True)
+    def of_rows(self, source: Entry, at: Cut | None = None, study: Study | None = None) -> Run:
+        """Return a source's run, counted without the store. `at` replaces its cut, and `study` its rows."""
+        gold, rows = self.gold, cut(study or self.study, source, self.setup, self.concepts, at)
+        rows = self.numbered(rows).sort(self.setup.protocol.level.place, maintain_order=True)
         return self.with_judgements(gold.matching.scored_part(Run(gold, **self._arrays(rows, "score", "rank"))))
 
     def count_table(self, name: str, run: Run, by: str) -> pl.DataFrame:

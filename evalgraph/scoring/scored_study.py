@@ -31,7 +31,7 @@ from evalgraph.scoring.places import Places, places_of
 from evalgraph.scoring.queries import Queries
 from evalgraph.scoring.repeats import Repeats
 from evalgraph.scoring.reuse import ResultsKey
-from evalgraph.scoring.rewriting import as_scored
+from evalgraph.scoring.rewriting import Unrolled, as_scored
 from evalgraph.scoring.runs import Runs, checked
 from evalgraph.scoring.selection import Selection, selections
 from evalgraph.scoring.setup import Setup
@@ -57,6 +57,7 @@ class ScoredStudy:
     concepts: Concepts
     weights: Weights
     left_out: pl.Series | None = None  # the experts' texts that --where, --tune-on and --failed keep from being scored
+    unrolled: Unrolled | None = None  # under --roll-up
     tuning: "ScoredStudy | None" = None  # the same on the texts of --tune-on
     is_variant: bool = False
     cut: Measure | None = None  # Each algorithm's run holds only the predictions that this measure counts.
@@ -288,7 +289,7 @@ def _untuned(stored: Study, protocol: Protocol) -> tuple[ScoredStudy, Selection 
     """Also return the texts that --tune-on holds out."""
     experts, algorithms = chosen_sources(stored, protocol)
     files = ConceptFiles.of(stored, protocol)
-    study, weights = as_scored(stored, protocol, experts, files, read_weights(stored, protocol))
+    study, weights, unrolled = as_scored(stored, protocol, experts, files, read_weights(stored, protocol))
     concepts = _concepts_of(study, protocol)
     within = within_of(study, protocol, concepts)
     selection, development, left_out = selections(study, protocol, experts + algorithms)
@@ -296,7 +297,7 @@ def _untuned(stored: Study, protocol: Protocol) -> tuple[ScoredStudy, Selection 
     low = graded_out(study, experts, protocol)
     setup = Setup(protocol, experts, algorithms, within, selection, low, judges=judges, files=files)
     _ = concepts.root_iris  # Raise for a bad --root before any warning is printed.
-    return ScoredStudy(stored, study, setup, concepts, weights, left_out), development
+    return ScoredStudy(stored, study, setup, concepts, weights, left_out, unrolled), development
 
 
 def under_protocol(stored: Study, protocol: Protocol) -> ScoredStudy:

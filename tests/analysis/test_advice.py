@@ -135,7 +135,11 @@ def test_a_threshold_is_chosen_on_the_other_folds(made):
 
 
 @pytest.mark.parametrize(
-    "options", ["", "--rank-by f1@2 --average text", "--tune top", "--tune top --rank-by recall --threshold 0.2"]
+    "options",
+    [
+        *("", "--rank-by f1@2 --average text", "--tune top", "--tune top --rank-by recall --threshold 0.2"),
+        *("--roll-up 2", "--roll-up 2 --tune top"),
+    ],
 )
 def test_under_tune_on_each_how_gives_the_promised_figure_exactly(made, command, options):
     shutil.copytree(made[2], "s")
@@ -190,6 +194,63 @@ def test_weights_that_python_gave_are_saved_for_a_command(made, command):
     words = [word for one in with_files(evaluation._scored, evaluation._arguments) for word in one.words]
     rows = rows_of(command("ranking", *words, "--rank-by", "smin", "--format", "csv"))
     assert [float(row["value"]) for row in rows] == pytest.approx(evaluation.ranking(rank_by="smin")["value"].to_list())
+
+
+def test_under_a_roll_up_the_list_names_picks_and_spares_what_others_still_stand_for(write, command):
+    """`odd` is below two groups that are never gold, and `off` below one that `fine` is right about."""
+    parents = {"R": [], "odd": ["B", "C"], "off": ["A"], "fine": ["A"], "both": ["A", "C"], "rare": ["B"]}
+    parents |= {group: ["R"] for group in "ABCD"} | {"other": ["D"]}
+    gold = {f"t{n}": ["fine" if n % 2 else "other"] for n in range(40)}
+    picks = {text: {"odd": 0.9, "both" if own == ["fine"] else "off": 0.8, own[0]: 0.5} for text, own in gold.items()}
+    picks["t0"]["rare"] = 0.7
+    study_of({"e": gold}, {"x": picks}, write_thesaurus(Path(), parents), Workspace.open("s"))
+    given = ["--store", "s", "--roll-up", "2", "--format", "csv"]
+    listed = rows_of(command("advise", "--show", "exclude", *given))
+    assert [(row["concept"][-3:], row["tp"], row["fp"]) for row in listed] == [("odd", "0", "40"), ("off", "0", "20")]
+    (row,) = (row for row in rows_of(command("advise", *given)) if row["change"] == "exclude")
+    # All 40 groups are found. `both` leaves C as a false alarm on 20 texts, and `rare` leaves B on one.
+    assert float(row["after"]) == pytest.approx(80 / (80 + 21)) and row["helps"] == "true"
+    first, last = (shlex.split(step)[1:] for step in row["how"].split(" && "))
+    command(*first)
+    assert float(rows_of(command(*last, "--format", "csv"))[0]["value"]) == pytest.approx(80 / (80 + 21))
+
+
+@pytest.mark.parametrize("protocol", [{}, {"threshold": ["y=0.1", "x=0.01"], "exclude": ["c1"], "roll_up": 2}])
+def test_for_a_study_in_memory_each_how_is_python_that_gives_the_promised_figure(made, tmp_path, monkeypatch, protocol):
+    monkeypatch.chdir(tmp_path)
+    gold, runs, store = made
+    study = study_of({"e": gold}, runs, write_thesaurus(tmp_path, PARENTS))
+    study.add_texts(store.parent / "texts.csv")
+    evaluation = study.evaluate(tune_on="split=dev", tune="top", **protocol)
+    advice = evaluation.advise("x", rank_by="f1@3").drop_nulls("how")
+    assert {"exclude", "vote", "sum"} <= set(advice["change"])
+    for how, after in advice.select("how", "after").iter_rows():
+        found, name = [eval(step, {"evaluation": evaluation}) for step in how.split("; ")][-1], "x"
+        if ".combine(" in how:
+            study.add_algorithm(found, name=(name := "new"))
+            found = study.evaluate(tune_on="split=dev", tune="top", **protocol).ranking(rank_by="f1@3")
+            study.remove(name)
+        assert found.filter(algorithm=name)["value"].item() == pytest.approx(after), how
+
+
+@pytest.mark.parametrize("protocol", [{"unlinked": "count"}, {"convention": "gerbil"}])
+def test_the_list_removes_just_what_was_promised_where_the_protocol_renames_picks(protocol, tmp_path):
+    """`Bad` is spelt otherwise in the gold, and no list can name the mentions that have no concept."""
+    good, bad = (f"http://dbpedia.org/resource/{name}" for name in ("Good", "Bad"))
+    picks = [(0, good), (10, "https://en.wikipedia.org/wiki/Bad"), (20, "NIL")]
+    texts, columns = [f"t{n}" for n in range(20)], ("text", "start", "end", "concept")
+    gold, found = (
+        [dict(zip(columns, (text, at, at + 5, concept), strict=True)) for text, at, concept in rows]
+        for rows in ([("t0", 30, bad), *((t, 0, good) for t in texts)], [(t, *one) for t in texts for one in picks])
+    )
+    study = Workspace.memory()
+    study.add_expert(gold, name="e")
+    study.add_algorithm(found, name="x", fold="none")
+    evaluation = study.evaluate(level="mention", **protocol)
+    evaluation.advise(show="exclude", output=tmp_path / "list.txt")
+    after = evaluation.advise().filter(change="exclude")["after"].item()
+    assert after == pytest.approx(evaluation.changed(exclude=tmp_path / "list.txt").ranking()["value"].item())
+    assert after > evaluation.ranking()["value"].item()
 
 
 def test_a_how_takes_the_place_of_a_cut_that_the_command_has(made, command):
@@ -321,7 +382,6 @@ def test_combined_mentions_are_read_back_with_their_spans(level, counts, tmp_pat
         ("combine --vote 1 -o mine.tsv", "would be lost"),
         ("advise z", "'z' names no algorithm"),
         ("advise --rank-by ap", "cannot be tested"),
-        ("advise --show exclude --roll-up 2", "the algorithm's own picks"),
         ("advise --difference 0.1", "is for --show texts-needed"),
         ("advise --show texts-needed --difference 0", "above 0"),
         ("advise --show exclude -o mine.tsv", "would be lost"),
@@ -347,10 +407,11 @@ def test_the_verdict_and_the_brief_page_name_the_best_change_or_none(made, tmp_p
     assert "No change that needs no retraining is shown to help x" in exact._repr_html_()
 
 
-def test_a_threshold_on_large_scores_does_not_cut_the_vote(made):
+def test_a_threshold_on_large_scores_does_not_cut_the_vote(made, tmp_path):
     gold, runs, _ = made
     large = {name: {t: {c: 10 * s for c, s in own.items()} for t, own in run.items()} for name, run in runs.items()}
-    row = study_of({"e": gold}, large).evaluate(threshold=4).advise("x").filter(change="vote").row(0, named=True)
+    study = study_of({"e": gold}, large, None, Workspace.open(tmp_path / "s"))
+    row = study.evaluate(threshold=4).advise("x").filter(change="vote").row(0, named=True)
     words = shlex.split(row["how"], comments=True)
     voters, needed = [large[word] for word in words if word in large], int(dict(pairwise(words))["--vote"])
     votes = {text: Counter(concept for run in voters for concept in cut(run[text], 4)) for text in gold}

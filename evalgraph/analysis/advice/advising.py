@@ -3,14 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
 
 from evalgraph.analysis.advice.changes import FOLDS, Change, changes_of
-from evalgraph.analysis.advice.how import how
-from evalgraph.analysis.advice.recipes import Material
+from evalgraph.analysis.advice.exclusion import Exclusion, RolledExclusion
+from evalgraph.analysis.advice.how import Advised, commands, python_calls
+from evalgraph.analysis.advice.recipes import Material, Recipe
 from evalgraph.analysis.advice.worth import worth
 from evalgraph.analysis.comparison import Comparison
 from evalgraph.analysis.frames import table
@@ -42,7 +43,8 @@ def _material(scored: ScoredStudy) -> Material:
         Cut(protocol.threshold.general, protocol.top.general),
         protocol.tuned_cut,
         scored.arrays.with_judgements,
-        scored.concepts.are_picks,
+        RolledExclusion(scored.arrays, scored.unrolled) if scored.unrolled else Exclusion(scored.concepts.iris),
+        scored.level.has_concepts,
         not scored.why_not_combined,
         protocol.tune,
         _material(scored.tuning) if scored.tuning else None,
@@ -80,15 +82,18 @@ class Advice:
         helping = (one for one in self.changes if one.helps)
         return max(helping, key=lambda one: round(self.measure.sign * one.after, 12), default=None)
 
-    def table(self, context: Sequence[Argument]) -> pl.DataFrame:
-        """`context` is what gives another command the same study and protocol."""
-        measure, usual = self.measure, measure_named(self.measure.name, None, self._scored.protocol.rules)
-        chosen = {"--rank-by": measure.name != "f1" and measure.name, "--average": usual != measure and measure.average}
-        context = [*context, *(Argument("measure", (flag, value)) for flag, value in chosen.items() if value)]
-        rows = (
-            (self.algorithm, name, *figures, how(self.algorithm, name, recipe, context, self._scored.protocol))
-            for name, recipe, *figures in self.changes
-        )
+    def table(self, context: Sequence[Argument] | None) -> pl.DataFrame:
+        """`context` gives another command the same study and protocol. Without one, `how` is in Python."""
+        measure, protocol = self.measure, self._scored.protocol
+        usual = measure_named(measure.name, None, protocol.rules)
+        chosen = {"rank_by": measure.name != "f1" and measure.name, "average": usual != measure and measure.average}
+        ranked_by = {name: value for name, value in chosen.items() if value}
+        spelt = python_calls if context is None else partial(commands, context)
+
+        def how(change: str, recipe: Recipe) -> str | None:
+            return None if recipe == Recipe() else spelt(Advised(self.algorithm, change, recipe, protocol, ranked_by))
+
+        rows = ((self.algorithm, name, *figures, how(name, recipe)) for name, recipe, *figures in self.changes)
         floats = dict.fromkeys(("before", "after", "low", "high"), float)
         return table(rows, algorithm=str, change=str, **floats, helps=bool, how=str)
 
@@ -96,18 +101,12 @@ class Advice:
         """Return the advised concepts with their hits and false alarms, after those that are excluded already."""
         scored = self._scored
         scored.level.require("--show exclude", "concepts")
-        if scored.protocol.roll_up is not None:
-            raise InputError(
-                "--show exclude lists the algorithm's own picks, which --roll-up replaces; leave that out."
-            )
         numbers = sorted(next(one for one in self.changes if one.name == "exclude").recipe.excluded)
-        runs = [(scored.tuning or scored).runs()[name] for name in scored.repeats[self.algorithm]]
-        outcomes = [run.outcomes() for run in runs]
-        tp, fp = (
-            np.bincount(np.concatenate([own[n][1] for own in outcomes]), minlength=len(scored.gold.known))
-            for n in (0, 1)
-        )
-        found = scored.concepts.iris.gather(numbers).to_frame().with_columns(tp=tp[numbers], fp=fp[numbers])
+        material = _material(scored.tuning or scored)
+        _, concept, hit, alarm = map(np.concatenate, zip(*material.outcomes(self.algorithm), strict=True))
+        iris = material.exclusion.iris
+        tp, fp = (np.bincount(concept[rows], minlength=iris.len())[numbers] for rows in (hit, alarm))
+        found = iris.gather(numbers).to_frame().with_columns(tp=tp, fp=fp)
         earlier = [] if scored.setup.files.exclude is None else [scored.setup.files.exclude]
         rows = pl.concat([*earlier, found.sort(-pl.col("fp"), "concept")], how="diagonal")
         return scored.stored.describe(rows["concept"]).select("iri", "concept", "label").hstack(rows.select("tp", "fp"))

@@ -5,8 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
-import numpy as np
-
+from evalgraph.analysis.advice.exclusion import Exclusion, Outcomes, without
 from evalgraph.measures.arrays import Gold, Run
 from evalgraph.measures.combining import Picks, most_specific, votes, weighted_sum
 from evalgraph.measures.cutoffs import tuned_cut
@@ -33,10 +32,6 @@ def cut_at(picks: Picks, cut: Cut) -> Picks:
     return picks if cut.threshold is None else picks.of_rows(~(picks.score < cut.threshold))
 
 
-def _without(picks: Picks, excluded: frozenset[int]) -> Picks:
-    return picks.of_rows(~np.isin(picks.concept, list(excluded))) if excluded else picks
-
-
 @dataclass(frozen=True, eq=False)
 class Material:
     """The algorithms on some texts, before any cut. A `Recipe` makes runs of them."""
@@ -49,13 +44,14 @@ class Material:
     general: Cut = Cut()  # what the protocol would do to one more algorithm
     tuned_cut: str | None = None  # as in the protocol
     with_judgements: Callable[[Run], Run] = lambda run: run
-    has_picks: bool = True  # A list excludes the picks themselves, so it cannot be made from what stands in for them.
+    exclusion: Exclusion = field(default_factory=Exclusion)
+    has_concepts: bool = True
     can_be_combined: bool = True  # It is not if the protocol would change some of what `combine` writes.
     tuned_for_new: str | None = None  # the kind of cut that --tune-on would choose for one more algorithm
     development: "Material | None" = None  # the same on the texts of --tune-on, unless it is on those itself
 
     def picks(self, run: str, recipe: Recipe) -> Picks:
-        picks = _without(Picks(*self.uncut[run].links, self.uncut[run].score), recipe.excluded)
+        picks = self.exclusion.remaining(run, self.uncut, recipe.excluded)
         (threshold, top), by_hand = self.cuts.get(run, Cut()), self.by_hand.get(run, Cut())
         if recipe.threshold is not None:
             threshold = max(recipe.threshold, -math.inf if by_hand.threshold is None else by_hand.threshold)
@@ -66,7 +62,7 @@ class Material:
     def _combination(self, members: tuple[str, ...], weights: tuple[float, ...], excluded: frozenset[int]) -> Picks:
         if excluded and not any(cut.top for cut in self.cuts.values()):
             # Only a cut at a rank lets other picks move up, so without one the concepts can go afterwards.
-            return _without(self._combination(members, weights, frozenset()), excluded)
+            return without(self._combination(members, weights, frozenset()), excluded)
         return self._combined(members, weights, excluded)
 
     @cached_property
@@ -107,3 +103,7 @@ class Material:
             else [self.picks(run, recipe) for run in self.repeats[algorithm]]
         )
         return list(map(self._as_run, each))
+
+    def outcomes(self, algorithm: str) -> list[Outcomes]:
+        """Return how the algorithm's own picks fare in each repeat."""
+        return list(map(self.exclusion.outcomes, self.repeats[algorithm], self.runs(algorithm, Recipe())))

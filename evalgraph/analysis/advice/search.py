@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evalgraph.analysis.advice.exclusion import Outcomes
 from evalgraph.analysis.advice.recipes import Material, Recipe
 from evalgraph.measures.arrays import Floats, Integers, Run
 from evalgraph.measures.combining import by_majority
@@ -93,13 +94,15 @@ class Search:
         is_tuned_anew = tuned and tuned != kind and choice.recipe != Recipe()
         return self._with_cut(str(tuned), choice.recipe, lesson) if is_tuned_anew else choice
 
+    @cached_property
+    def _outcomes(self) -> list[Outcomes]:
+        return self._material.outcomes(self._algorithm)
+
     def _nearly_always_wrong(self, lesson: int) -> frozenset[int]:
-        runs, size = self._runs(Recipe()), len(self._material.gold.known)
-        hits, alarms, is_seen = np.zeros(size), np.zeros(size), self._taught_by[lesson, self._fold]
-        for run in runs:
-            hits += np.bincount(run.concept, run.hit * is_seen[run.text], size)
-            alarms += np.bincount(run.concept, run.alarm * is_seen[run.text], size)
-        is_wrong = (hits + alarms >= LEAST_PICKS * len(runs)) & (hits <= MOST_RIGHT * (hits + alarms))
+        text, concept, hit, alarm = map(np.concatenate, zip(*self._outcomes, strict=True))
+        is_seen = self._taught_by[lesson, self._fold][text]
+        hits, alarms = np.bincount(concept, hit * is_seen), np.bincount(concept, alarm * is_seen)
+        is_wrong = (hits + alarms >= LEAST_PICKS * len(self._outcomes)) & (hits <= MOST_RIGHT * (hits + alarms))
         return frozenset(np.flatnonzero(is_wrong).tolist())
 
     def _others(self, lesson: int) -> list[str]:
@@ -183,17 +186,18 @@ class Search:
         single = {name: make(lesson) for name, make in self.changes.items() if name != "together"}
         found = [self._candidate(Recipe(), lesson), *single.values(), self._with_both_cuts(Recipe(), lesson)]
         # Where the protocol tunes cuts, it would tune those of the members anew once concepts are excluded.
-        can_combine = not self._material.tuned_cut
+        can_combine, can_combine_rest = not self._material.tuned_cut, self._material.exclusion.can_be_combined
         if "exclude" in single:
             found.append(self._with_both_cuts(single["exclude"].recipe, lesson))
             found += (
                 self._without_wrong(single[name].recipe, lesson)
                 for name in ("vote", "sum")
-                if name in single and can_combine
+                if name in single and can_combine and can_combine_rest
             )
         best = _best(found)
         # `combine` has no cut at a rank.
-        if "ancestors" in single and best.recipe.top is None and (can_combine or best.recipe.members):
+        suits_combine = best.recipe.top is None and (can_combine_rest or not best.recipe.excluded)
+        if "ancestors" in single and suits_combine and (can_combine or best.recipe.members):
             return _best([best, self._specific(best.recipe, lesson)])
         return best
 
@@ -206,7 +210,7 @@ class Search:
         possible: dict[str, tuple[object, Callable[[int], Candidate]]] = {
             "threshold": (any(run.is_scored for run in own), lambda n: self._one_cut("threshold", n)),
             "top": (is_ranked, lambda n: self._one_cut("top", n)),
-            "exclude": (material.has_picks, lambda n: self._without_wrong(Recipe(), n)),
+            "exclude": (material.has_concepts, lambda n: self._without_wrong(Recipe(), n)),
             "ancestors": (material.gold.hierarchy() and len(own) == 1, lambda n: self._specific(Recipe(), n)),
             "vote": (others, self._vote),
             "sum": (self._algorithm in self._scales and len(self._scales) > 1, self._sum),
