@@ -138,7 +138,7 @@ def test_a_threshold_is_chosen_on_the_other_folds(made):
     "options",
     [
         *("", "--rank-by f1@2 --average text", "--tune top", "--tune top --rank-by recall --threshold 0.2"),
-        *("--roll-up 2", "--roll-up 2 --tune top"),
+        *("--roll-up 2", "--roll-up 2 --tune top", "--convention trec --top 2"),
     ],
 )
 def test_under_tune_on_each_how_gives_the_promised_figure_exactly(made, command, options):

@@ -22,6 +22,7 @@ from evalgraph.measures.arrays import Run
 from evalgraph.measures.power import texts_needed
 from evalgraph.measures.registry import measure_named
 from evalgraph.protocol import Argument, Cut
+from evalgraph.rdf.iris import shown_concepts
 from evalgraph.scoring.scored_study import ScoredStudy
 
 USUAL_DIFFERENCE = 0.02
@@ -48,6 +49,7 @@ def _material(scored: ScoredStudy) -> Material:
         not scored.why_not_combined,
         protocol.tune,
         _material(scored.tuning) if scored.tuning else None,
+        shown_concepts(scored.concepts.iris).rank(descending=True).to_numpy() if protocol.rules.ties_by_id else None,
     )
 
 

@@ -5,8 +5,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
+import numpy as np
+
 from evalgraph.analysis.advice.exclusion import Exclusion, Outcomes, without
-from evalgraph.measures.arrays import Gold, Run
+from evalgraph.measures.arrays import Gold, Integers, Run
 from evalgraph.measures.combining import Picks, most_specific, votes, weighted_sum
 from evalgraph.measures.cutoffs import tuned_cut
 from evalgraph.protocol import Cut
@@ -49,6 +51,7 @@ class Material:
     can_be_combined: bool = True  # It is not if the protocol would change some of what `combine` writes.
     tuned_for_new: str | None = None  # the kind of cut that --tune-on would choose for one more algorithm
     development: "Material | None" = None  # the same on the texts of --tune-on, unless it is on those itself
+    tie_order: Integers | None = None  # each concept's place among equal scores, where the convention goes by ids
 
     def picks(self, run: str, recipe: Recipe) -> Picks:
         picks = self.exclusion.remaining(run, self.uncut, recipe.excluded)
@@ -77,6 +80,8 @@ class Material:
 
     def _untuned_combination(self, recipe: Recipe) -> Picks:
         picks = cut_at(self._combination(recipe.members, recipe.weights, recipe.excluded), Cut(recipe.threshold))
+        if self.tie_order is not None:
+            picks = picks.of_rows(np.lexsort((self.tie_order[picks.concept], -picks.score, picks.place)))
         hierarchy = self.gold.hierarchy() if recipe.is_specific else None
         general = self.general if recipe.weights else Cut(top=self.general.top)  # A threshold is not about votes.
         return cut_at(most_specific(picks, hierarchy) if hierarchy else picks, general)
