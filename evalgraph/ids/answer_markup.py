@@ -12,6 +12,8 @@ CLOSING_TAG = re.compile(r"</[A-Za-z_]\w*>")
 # Some servers leave out the opening tag, and an answer that was cut off lacks the closing one.
 _REASONING = re.compile(r"\A.*</(think|thinking|reasoning)>|<(think|thinking)>.*", re.DOTALL | re.IGNORECASE)
 _TAG = re.compile(r"</?[A-Za-z_]\w*>")
+# Other tags, such as <absent>, may change what the ids in them mean.
+_ANSWER_TAG = re.compile(r"(?i)</?(final_?)?(answer|output|result|response|code|concept|label|id)s?>")
 _LIST_MARK = re.compile(r"(?m)^[ \t]*(\d{1,3}[.)]|[-*•+])[ \t]+")
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")  # A model that ran in a terminal leaves these.
 _FENCE = re.compile(r"```[A-Za-z]*(.*?)(?:```|$)", re.DOTALL)
@@ -102,6 +104,11 @@ def _without_json(words: str) -> str:
         else:
             position, failures = start.start() + 1, failures + 1
     return "\n".join([*pieces, words[done:]])
+
+
+def within_tags(answer: str) -> str:
+    """Return an answer without its reasoning, and without tags such as <codes> that only say where it is."""
+    return _ANSWER_TAG.sub("\n", _REASONING.sub("", answer)).strip()
 
 
 def plain_words(answer: str) -> str:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 import polars as pl
 
 from evalgraph.errors import located
-from evalgraph.ids.answer_markup import CLOSING_TAG
+from evalgraph.ids.answer_markup import CLOSING_TAG, within_tags
 from evalgraph.ids.index import Matches
 from evalgraph.ids.numbering import Numbering
 from evalgraph.ids.prose import possible_ids, terms_in
@@ -312,7 +312,13 @@ class Resolver:
             return self._by_its_label(*both)
         if (found := self._whole(cell)) and (found[1] or not self._has_nil_part(cell)):
             return [found]
-        # Neither a model's answer in tags nor pandas' <NA> is an IRI in angle brackets.
+        if CLOSING_TAG.search(cell) and not CLOSING_TAG.search(inner := within_tags(cell)):
+            if not inner or self._is_nil(inner) or re.match(LIKELY_MARKERS, inner):
+                return [(cell, None, "nil")]
+            cell = inner if re.match(_ONLY_IDS, inner) else cell
+            if found := self._whole(cell):
+                return [found]
+        # Neither any other answer in tags nor pandas' <NA> is an IRI in angle brackets.
         if CLOSING_TAG.search(cell) or (cell[:1] == "<" and re.match(LIKELY_MARKERS, cell)):
             return [(cell, CONCEPT_BASE + quote(cell, safe=""), "unknown" if self._thesaurus else "known")]
         if (plain := without_references(cell).strip()) not in ("", cell):  # The `;` of `&amp;` separates nothing.

@@ -201,7 +201,7 @@ class Doubts:
         is_answered = source.role == "expert" and folds & {"suffix", "none"}
         if self._study.catalog.thesaurus or self._is_as_meant(source) or is_answered:
             return
-        phrases = own["written"].filter(own["written"].str.contains(r"\d.*\s|\s.*\d"))
+        phrases = own["written"].filter(own["written"].str.contains(r"\d.*(\s|</)|\s.*\d"))
         if phrases.is_empty() or not theirs["written"].str.contains(_NUMBERED_ID).all():
             return
         ids = theirs["written"].filter(theirs["written"].str.contains(r"\d\d")).implode()

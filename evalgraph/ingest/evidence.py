@@ -101,6 +101,9 @@ class StudyEvidence(Evidence):
         ]
         return shapes(ids_in(pl.concat(cells.gather_every(cells.len() // 2_000 + 1) for cells in known)))
 
+    def ids(self, cells: pl.Series) -> pl.DataFrame:
+        return self._resolver.resolve(pl.DataFrame({"concept": cells, "file": "", "line": None}))
+
     def concepts(self, cells: pl.Series) -> Fit | None:
         thesaurus = self._known.thesaurus
         tried = (
@@ -113,9 +116,7 @@ class StudyEvidence(Evidence):
             return None
         tried = tried.str.replace(r"^(\d+)\.0+$", "${1}").append(tried.filter(tried.str.ends_with(".0")))
         try:
-            ids = self._resolver.resolve(pl.DataFrame({"concept": tried, "file": "", "line": None})).drop_nulls(
-                "concept"
-            )
+            ids = self.ids(tried).drop_nulls("concept")
         except InputError:  # a broken IRI, which reading the field would name
             ids = None
         if ids is None or ids.is_empty():
@@ -132,7 +133,7 @@ class StudyEvidence(Evidence):
         if self._known.thesaurus is None:
             return cells
         try:
-            ids = self._resolver.resolve(pl.DataFrame({"concept": cells, "file": "", "line": None}))
+            ids = self.ids(cells)
         except InputError:
             return cells
         known = ids.filter(pl.col("cell").is_unique(), pl.col("status").is_in(["known", "respelt", "remapped"]))

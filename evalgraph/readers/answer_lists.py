@@ -6,7 +6,7 @@ from evalgraph.readers.fields.model import FILE, Field, Nesting
 
 _ANSWER_WORDS = {
     *("samples", "choices", "generations", "completions", "responses", "replies", "answers", "outputs"),
-    *("runs", "attempts", "tries", "trials", "repeats", "beams", "nbest"),
+    *("runs", "attempts", "tries", "trials", "repeats", "beams", "nbest", "messages", "conversations"),
 }
 
 

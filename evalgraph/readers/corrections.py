@@ -1,11 +1,16 @@
-"""Answers for two fields of concepts of which one may correct the other. Only a query can read them together."""
+"""Answers for fields of concepts of which one may correct another."""
 
 import json
 
+import polars as pl
+
+from evalgraph.feedback import listing
 from evalgraph.questions import Answer
 from evalgraph.readers.fields import values
 from evalgraph.readers.fields.decision import Decision
 from evalgraph.readers.fields.model import Field, FlatView
+
+_MOST_FIELDS = 4
 
 
 def _filled(field: Field) -> int:
@@ -24,14 +29,30 @@ def _in_sql(text: Field, first: Field, later: Field) -> list[Answer]:
 
 def _in_jq(decision: Decision, text: Field, first: Field, later: Field) -> list[Answer]:
     own, earlier, corrected = (f".[{json.dumps(one.name)}]" for one in (text, first, later))
-    ours, theirs = (set(FlatView(decision.fields, one.level)[one].drop_nulls()) for one in (first, later))
-    ways = {}
-    if first.is_key and later.is_key and theirs <= ours:
-        ways[f"{first.shown} without {later.shown}"] = f"({earlier} // []) - ({corrected} // [])"
-    if FlatView(decision.fields, later.level)[later].has_nulls():
-        ways[f"{later.shown} where it is given, and else {first.shown}"] = f"{corrected} // {earlier}"
     records = f".. | objects | select({own} != null) | del({own}, {earlier}, {corrected})"
-    return [Answer.of(said, select=f"{records} + {{text: {own}, concept: ({way})}}") for said, way in ways.items()]
+    query = f"{records} + {{text: {own}, concept: ({corrected} // {earlier})}}"
+    is_sparse = FlatView(decision.fields, later.level)[later].has_nulls()
+    return [Answer.of(f"{later.shown} where it is given, and else {first.shown}", select=query)] * is_sparse
+
+
+def _pairs(decision: Decision, text: Field, concept: Field) -> set[tuple[str, str]]:
+    view = FlatView(decision.fields, concept.level).head()
+    rows = pl.DataFrame({"text": view[text], "cell": view[concept].str.strip_chars()}).drop_nulls()
+    rows = rows.join(decision.evidence.ids(rows["cell"].unique()).drop_nulls("concept"), on="cell")
+    return set(rows.select("text", "concept").iter_rows())
+
+
+def answers_for_removals(decision: Decision, text: Field, concepts: list[Field]) -> list[Answer]:
+    """Return an answer for each field that only repeats some of the fullest one's concepts, and so may remove them."""
+    if "negation" in decision.given or not 1 < len(concepts) <= _MOST_FIELDS:
+        return []
+    pairs = {one: _pairs(decision, text, one) for one in concepts}
+    fullest, answers = max(pairs.values(), key=len), []
+    for removed in (one for one, own in pairs.items() if len(own) < len(fullest) and 2 * len(own & fullest) > len(own)):
+        kept = [one for one in concepts if one is not removed]
+        meaning = f"{listing(one.shown for one in kept)} without {removed.shown}"
+        answers.append(Answer.of(meaning, concept_column=[one.name for one in kept], field=f"negation={removed.name}"))
+    return answers
 
 
 def answers_for_corrections(decision: Decision, text: Field, concepts: list[Field]) -> list[Answer]:

@@ -19,6 +19,7 @@ from evalgraph.readers.fields.evidence import Evidence, Fit
 from evalgraph.readers.fields.model import SAMPLE_SIZE
 from evalgraph.readers.fields.values import holding
 from evalgraph.readers.mappings import as_mappings
+from evalgraph.readers.removals import with_removals
 from evalgraph.readers.row_filters import cells_of
 from evalgraph.readers.rows import Annotations
 from evalgraph.readers.slots import ask_for_slot
@@ -49,6 +50,7 @@ _NOT_THE_PATIENTS = (
     r"^(hypothetical|family.?(medical.)?(history|hx|member)|familienanamnese|(associated.with.)?someone.else"
     r"|(pertinent.)?negatives|negative.findings):?$"
 )
+_MODELS_TURNS = {"assistant", "model", "gpt"}  # In a chat, the prompts may name concepts too.
 _DELETING_NAMES = ("denied", "deleted", "rejected", "removed", "excluded", "filtered")
 _FLAGS = [
     {*values.NO, *values.YES, "-1", "-1.0", "ja", "nein", "oui", "non", "na", "nan"},
@@ -128,6 +130,15 @@ def _doubtful(name: str, cells: pl.Series, marks: list[str], role: str) -> list[
     pattern = "|".join(filter(applies.get, applies))
     found = pl.Series(marks, dtype=pl.String)
     return found.filter(found.str.contains(pattern)).to_list()
+
+
+def _reasons(name: str, marks: list[str], reading: Reading) -> dict[str, str]:
+    """Return the marks that say by themselves why a row does not count, each with that reason."""
+    turn, _, last = name.rpartition(".")
+    is_chat = last in ("role", "from") and reading.field("concept") in (f"{turn}.content", f"{turn}.value")
+    if is_chat and not _MODELS_TURNS.isdisjoint(marks):
+        return {mark: "not kept" for mark in marks if mark not in _MODELS_TURNS}
+    return {mark: _REASONS[mark] for mark in marks if mark in _REASONS and len(marks) <= 8}
 
 
 def _denies_by_its_name(name: str, cells: pl.Series, marks: list[str], others: list[str]) -> bool:
@@ -302,7 +313,11 @@ def _ask_about_double_links(rows: pl.DataFrame) -> None:
 def with_marks(found: Annotations, options: ReadingOptions, role: str, label: str, evidence: Evidence) -> Annotations:
     found = as_mappings(found, options, evidence)
     ask_for_slot(found, options)
-    reading, given = found.reading, options.fields(SOURCE_FIELDS)
+    given = options.fields(SOURCE_FIELDS)
+    negation = given.get("negation")
+    if negation and (without_listed := with_removals(found, negation, label, evidence)):
+        found, negation = without_listed, None
+    reading = found.reading
     said, unused = {fold(Rule.of(rule).field) for rule in options.keep}, set(map(fold, options.unused))
     unread = [name for name in found.more.columns if name in reading.unused and fold(name) not in unused]
     unread = [name for name in unread if ALL_OTHERS not in options.unused and name != given.get("negation")]
@@ -312,14 +327,14 @@ def with_marks(found: Annotations, options: ReadingOptions, role: str, label: st
     is_tagged = (concepts != "[]").fill_null(False) if concepts.count() else found.rows["start"].is_not_null()
     is_tagged &= found.rows["reason"].is_null()  # The format has already ruled the others out.
     rows = found.rows.filter(is_tagged) if unread or options.field else found.rows
-    for name in [*filter(None, [given.get("negation")]), *unread]:
+    for name in [*filter(None, [negation]), *unread]:
         whole = cells_of(found, label, name, "field", f"negation={name}")
-        cells, is_negation = whole.filter(is_tagged), name == given.get("negation") or is_about_negation(name)
-        if given.get("negation") == "" and (is_negation or names.speaks_of_negation(name)):
+        cells, is_negation = whole.filter(is_tagged), name == negation or is_about_negation(name)
+        if negation == "" and (is_negation or names.speaks_of_negation(name)):
             continue
-        may_negate = name == given.get("negation") or _alone_speaks_of_negation(name, found.more.columns)
+        may_negate = name == negation or _alone_speaks_of_negation(name, found.more.columns)
         if may_negate and (is_likely := _likely_negated(whole)) is not None:
-            if name == given.get("negation"):
+            if name == negation:
                 reasons.append(pl.when(is_likely).then(pl.lit("negated")))
                 reading = reading.using(Use("negation", name), f"rows whose {name} is 0.5 or more are negated")
             elif "negation" not in given:
@@ -335,8 +350,9 @@ def with_marks(found: Annotations, options: ReadingOptions, role: str, label: st
         elif len(marks) > _MOST_VALUES or not marks:
             continue
         else:
-            meant = [mark for mark in marks if mark in _REASONS and len(marks) <= 8 and "negation" not in given]
-            reasons += (pl.when(holding(whole, mark)).then(pl.lit(_REASONS[mark])) for mark in meant)
+            why = {} if negation is not None else _reasons(name, marks, reading)
+            meant = list(why)
+            reasons += (pl.when(holding(whole, mark)).then(pl.lit(why[mark])) for mark in meant)
             remarks = (f"rows whose {name} is {shorten(mark)} do not count" for mark in meant)
             reading = reading.using(Use("", name), *remarks) if meant else reading
             is_denial = not _is_flag(marks) and _denies_by_its_name(name, cells, marks, found.more.columns)

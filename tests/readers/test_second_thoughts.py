@@ -5,6 +5,7 @@ import json
 import random
 import re
 
+import numpy as np
 import pytest
 from answering import counts_in, endings
 from openpyxl import Workbook
@@ -69,6 +70,22 @@ def sheet(rows, hidden=(), number_format="General", merged=0):
         workbook.active.merge_cells(f"A{first}:A{first + merged - 1}")
     workbook.save(data := io.BytesIO())
     return data.getvalue()
+
+
+def merged_sheet(rows, *ranges):
+    workbook = Workbook()
+    for row in rows:
+        workbook.active.append(row)
+    for cells in ranges:
+        workbook.active.merge_cells(cells)
+    workbook.save(data := io.BytesIO())
+    return data.getvalue()
+
+
+def chat(*answers):
+    prompt = {"role": "user", "content": f"{CODES[0]}, {CODES[1]}"}
+    turns = [turn for own in answers for turn in (prompt, {"role": "assistant", "content": ", ".join(own)})]
+    return {"messages": [{"role": "system", "content": "You assign codes."}, *turns]}
 
 
 RETRIED = {f"x/{text}.json": json.dumps(FIRST[text]) for text in TEXTS} | {
@@ -223,6 +240,61 @@ CASES = {
         *(due(FIRST), due(AS_CORRECTED)),
     ),
     "a list of removals": (records(lambda text: {"codes": BOTH[text], "removed": APART[text]}), due(FIRST), due(BOTH)),
+    "lists of removals and additions": (
+        records(lambda text: {"codes": FIRST[text], "removed": FIRST[text][:1], "added": APART[text][:1]}),
+        *(due(FIRST), due(AS_CORRECTED)),
+    ),
+    "columns of removals and additions": (
+        {
+            "x.csv": table(
+                "doc_id,codes,add,remove",
+                *((t, ";".join(FIRST[t] + APART[t][1:2]), APART[t][0], f"{FIRST[t][0]} {APART[t][1]}") for t in TEXTS),
+            )
+        },
+        *(due(AS_CORRECTED), due({text: FIRST[text] + APART[text][1:2] for text in TEXTS})),
+    ),
+    "a chat with an example": (records(lambda text: chat(APART[text], FIRST[text])), due(FIRST), due(BOTH)),
+    "a chat": (records(lambda text: chat(FIRST[text])), due(FIRST), due(FIRST)),
+    "ids in tags": (in_cells(lambda text: f"<codes>{', '.join(FIRST[text])}</codes>"), due(FIRST)),
+    "ids in tags after reasoning": (
+        in_cells(lambda t: f"<think>Not {APART[t][0]}.</think>" + "".join(f"<id>{one}</id>" for one in FIRST[t])),
+        due(FIRST),
+    ),
+    "a list for each part of the text": (
+        {"x.json": json.dumps({text: {"title": APART[text], "abstract": FIRST[text]} for text in TEXTS})},
+        *(due(FIRST), due(BOTH)),
+    ),
+    "a header of two rows": (
+        {
+            "x.xlsx": merged_sheet(
+                [["Document", "Subjects"], [None, *range(1, 7)], *([text, *FIRST[text]] for text in TEXTS)],
+                *("A1:A2", "B1:G1"),
+            )
+        },
+        due(FIRST),
+    ),
+    "groups above columns of one name": (
+        {
+            "x.xlsx": merged_sheet(
+                [[None, "Gold", None, "Predicted"], ["doc_id", "code", "note", "code", "note"]]
+                + [
+                    [text, gold, None, own] for text in TEXTS for gold, own in zip(GOLD[text], FIRST[text], strict=True)
+                ],
+                *("B1:C1", "D1:E1"),
+            )
+        },
+        due(FIRST),
+    ),
+    "labels below a matrix's header": (
+        {
+            "x.csv": table(
+                ",".join(["doc_id", *CODES]),
+                ["", *["Some label"] * len(CODES)],
+                *([text, *("x" * (code in FIRST[text]) for code in CODES)] for text in TEXTS),
+            )
+        },
+        due(FIRST),
+    ),
 }
 
 
@@ -399,3 +471,29 @@ def test_samples_keep_their_scores(write, command):
 def test_a_cell_with_more_ids_than_the_limit_is_refused(write, command):
     picks = write("x.csv", f"doc_id,codes\nd1,{'C01;' * 20_001}")
     assert "line 2: a cell lists over 20,000 ids" in command("inspect", picks, "--as", "algorithm", status=1).stderr
+
+
+def test_ids_in_a_tag_that_may_deny_them_give_no_figure(write, command):
+    picks = write("x.csv", "doc_id,codes\nd1,<codes>C01</codes><absent>C02</absent>")
+    assert "among other words" in command("run", "-e", write("g.csv", "d1,C01\nd1,C02"), picks, status=1).stderr
+
+
+def test_a_query_reads_no_hidden_row_unasked(write, command):
+    line = ["run", "--format", "json", "-e", write("g.csv", table("doc_id,code", *pairs(GOLD)))]
+    line += [write("x.xlsx", sheet(sorted(pairs(BOTH)), pairs(APART))), "--for"]
+    query = "algorithm:select=SELECT doc_id AS text, code AS concept FROM input"
+    assert 'WHERE NOT "#hidden"' in command(*line, query, status=1).stderr
+    assert counts_in(command(*line, f'{query} WHERE NOT "#hidden"')) == due(FIRST)
+
+
+@pytest.mark.parametrize("form", [{}, {"fmt": "%d", "delimiter": ","}, {"fmt": "%.1f", "delimiter": "\t"}])
+def test_a_matrix_that_was_saved_as_text_is_read_as_one(form, write, command):
+    np.savetxt("x.txt", [[code in FIRST[text] for code in CODES] for text in TEXTS], **form)
+    gold = write("g.csv", table("doc_id,code", *((TEXTS.index(text) + 1, code) for text, code in pairs(GOLD))))
+    line = ["run", "--format", "json", "-e", gold, "x.txt", "--classes", write("classes.txt", "\n".join(CODES))]
+    assert counts_in(command(*line)) == due(FIRST)
+
+
+@pytest.mark.parametrize("rows", ["d1,C01,-7,2\nd2,C02,-3,4", "d1,C01,1,5\nd2,C02,,9\nd3,C03,2,8"])
+def test_numbers_below_zero_or_with_other_gaps_are_no_offsets(rows, write, command):
+    assert "start = " not in command("inspect", write("x.csv", rows), "--as", "expert").stdout

@@ -1,9 +1,8 @@
 """The questions about which fields hold the text and the concept."""
 
-from dataclasses import replace
-
+from evalgraph.feedback import listing
 from evalgraph.questions import Answer, ask
-from evalgraph.readers.corrections import answers_for_corrections
+from evalgraph.readers.corrections import answers_for_corrections, answers_for_removals
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import Choice, Decision
 from evalgraph.readers.fields.model import FILE, HEADER, ROW, Field
@@ -24,6 +23,30 @@ def _share_concepts(first: Field, second: Field) -> bool:
     return are_numbered or are_alike or (are_words and 5 * len(ours & theirs) > len(ours))
 
 
+def _answers_for_several(decision: Decision, text: Field, concepts: list[Field], is_text_plain: bool) -> list[Answer]:
+    """Return the ways to read several fields together: all count, one corrects another, or each is a source."""
+    in_order = sorted(concepts, key=decision.fields.all.index)  # Their order ranks a row's concepts.
+    alike, are_ids = (
+        [one for one in in_order if _share_concepts(concepts[0], one)],
+        values.is_like_ids(concepts[0].sample),
+    )
+    of_one_kind = [one for one in in_order if values.is_like_ids(one.sample) == are_ids or one.is_key]
+    groups = [alike, *[of_one_kind] * (is_text_plain and of_one_kind != alike)]
+    named = [[one.name for one in group] for group in groups if group[1:]]
+    answers = [Answer.of(f"all of {listing(group, 4)} count", concept_column=group) for group in named]
+    if answers and is_text_plain:
+        answers += answers_for_removals(decision, text, alike if alike[1:] else of_one_kind)
+        answers += answers_for_corrections(decision, text, concepts)
+    if alike[1:] and "source" not in decision.given:
+        answers.append(Answer.of(f"each is an {decision.role}", concept_column=named[0], field=f"source={HEADER}"))
+    return answers
+
+
+def _on_texts(answer: Answer, text: str, meanings: dict[str, str]) -> Answer:
+    meaning = "; ".join(filter(None, (meanings.get(text), answer.meaning)))
+    return Answer(meaning, (("text_column", text), *answer.settings))
+
+
 def ask_for_roles(decision: Decision, texts_of: dict[Field, Choice], is_concept_plain: bool) -> None:
     """Ask what is open. `texts_of` has each field that could be the concept, with those that could name its texts."""
     noun, concepts = decision.fields.noun, list(texts_of)
@@ -40,24 +63,16 @@ def ask_for_roles(decision: Decision, texts_of: dict[Field, Choice], is_concept_
     pairs = [(text, one) for one in concepts for text in texts_of[one].fields]
     pairs = [(text, one) for text, one in pairs if one is not likeliest or text.name not in meanings]
     is_text_plain = all(texts.is_plain for texts in texts_of.values())
-    in_order = sorted(concepts, key=decision.fields.all.index)  # Their order ranks a row's concepts.
-    alike = [one.name for one in in_order if not is_concept_plain and _share_concepts(concepts[0], one)]
-    is_open = len(alike) > 1 and "source" not in decision.given
-    as_sources = [Answer.of(f"each is an {decision.role}", concept_column=alike, field=f"source={HEADER}")] * is_open
+    together = [] if is_concept_plain else _answers_for_several(decision, likeliest, concepts, is_text_plain)
     if not (is_text_plain or is_concept_plain) and len(pairs) <= _MOST_PAIRS:
         answers = [answer(text_column=text, concept_column=one) for text, one in pairs]
-        if len(alike) > 1 and any(text.name == ROW for text in texts_of[concepts[0]].fields):
-            answers.append(Answer.of(f"{meanings[ROW]}; all of these count", text_column=ROW, concept_column=alike))
-        answers += (replace(one, settings=(("text_column", likeliest.name), *one.settings)) for one in as_sources)
+        answers += (_on_texts(one, likeliest.name, meanings) for one in together)
+        if likeliest.name != ROW and any(text.name == ROW for text in texts_of[concepts[0]].fields):
+            answers += (_on_texts(one, ROW, meanings) for one in together[:1])
         return ask(f"which {noun}s are the text and the concept?", answers, is_about_ids=True)
     if not is_concept_plain:
-        are_ids = values.is_like_ids(concepts[0].sample)
-        of_one_kind = [one.name for one in in_order if values.is_like_ids(one.sample) == are_ids or one.is_key]
-        groups = (group for group in dict.fromkeys([(*alike,), (*of_one_kind,)]) if group[1:])
-        together = [Answer.of("all of these count", concept_column=group) for group in groups]
         answers = [answer(concept_column=one) for one in concepts]
-        together += answers_for_corrections(decision, likeliest, concepts) if is_text_plain and together else []
-        ask(f"which {noun} is the concept?", answers + together + as_sources, is_about_ids=True)
+        ask(f"which {noun} is the concept?", answers + together, is_about_ids=True)
     if not is_text_plain:
         texts = {
             text.name: text

@@ -94,7 +94,8 @@ class _Candidate:
     def is_aside(self) -> bool:
         """Return whether the field has another role, or is a remark, a date or a row number that no concept fits."""
         field, cells = self.field, self.field.sample
-        if field.last.bare == "text" and len(field.path) > 1 and self.is_like_ids:  # a model's answer
+        is_of_words = field.last.bare in (*names.ROLE_NAMES["title"], *names.ROLE_NAMES["body"])
+        if is_of_words and (len(field.path) > 1 or field.is_key) and self.is_like_ids:  # the ids that were found there
             return False
         if self.is_named or names.has_other_role(field.last.bare):
             return names.has_other_role(field.last.bare)
@@ -163,7 +164,7 @@ class _Candidate:
             return self.tier == Tier.WORD or self.is_doubtful
         if other.fit == Fit.IDS and not other.is_counter:
             return True
-        if other.varies and values.have_icd_codes(self.field.sample, other.field.sample):
+        if values.have_icd_codes(self.field.sample, other.field.sample):
             return True
         is_of_the_text = self.varies and not other.varies and self.is_beside(other)
         if is_of_the_text and (self.is_like_ids or not other.is_named):
@@ -189,7 +190,8 @@ def _by_name(one: _Candidate) -> tuple[object, ...]:
 
 def _by_likelihood(one: _Candidate) -> tuple[object, ...]:
     by_values = not one.is_like_ids, -len(one.field.level.chain), -one.field.sample.rle().len()
-    by_names = one.decision.is_foreign(one.field), not one.is_named, one.tier == Tier.FAINT
+    is_texts_name = not one.is_named and one.field.name.lower() in ("id", "key")
+    by_names = one.decision.is_foreign(one.field), not one.is_named, one.tier == Tier.FAINT, is_texts_name
     return one.is_doubtful, -(one.fit or 0), *by_names, *by_values
 
 

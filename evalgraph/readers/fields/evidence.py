@@ -28,6 +28,10 @@ class Evidence:
         """Each cell's concept, where the thesaurus has it."""
         return cells
 
+    def ids(self, cells: pl.Series) -> pl.DataFrame:
+        """Return a row for each id in these distinct cells: its `cell`, how it is `written`, and its `concept`."""
+        return pl.DataFrame({"cell": cells, "written": cells, "concept": cells})
+
     def is_label(self, cell: str) -> bool:
         """Return whether the thesaurus has the whole cell as a label or a synonym."""
         return False

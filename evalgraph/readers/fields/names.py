@@ -89,7 +89,7 @@ _SIDE_WORDS = {
 _KNOWN = {*CONCEPT_NAMES, *_LIST_NAMES, *SPAN_NAMES, *(name for names in ROLE_NAMES.values() for name in names), "ids"}
 _OF_OTHER_ROLES = {
     *(name for role, known in (ROLE_NAMES | SOURCE_NAMES).items() if role != "label" for name in known),
-    *(*TEXT_NAMES, *SPAN_NAMES, *MAY_NAME_SOURCES),
+    *(*TEXT_NAMES, *SPAN_NAMES, *MAY_NAME_SOURCES, "role"),
 } - {"id", "subjectid", "spans"}
 
 

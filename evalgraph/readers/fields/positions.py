@@ -46,7 +46,8 @@ def _mention(columns: list[Field], view: FlatView) -> dict[Field, str]:
     """Name the two neighbours that are most like offsets, and the column whose words are as long as those spans."""
     numbers = {one: as_numbers(view[one]) for one in columns if values.is_whole_numbers(one.sample)}
     lengths = {(a, b): numbers[b] - numbers[a] for a, b in pairwise(columns) if a in numbers and b in numbers}
-    pairs = [pair for pair, own in lengths.items() if own.is_between(1, 2_000).sum() == numbers[pair[0]].count()]
+    fitting = {(a, b): (own.is_between(1, 2_000) & (numbers[a] >= 0)).sum() for (a, b), own in lengths.items()}
+    pairs = [(a, b) for (a, b), count in fitting.items() if count == numbers[a].count() == numbers[b].count()]
     if not pairs:
         return {}
     start, end = min(pairs, key=lambda pair: lengths[pair].sum())

@@ -13,7 +13,7 @@ YES = ("1", "1.0", "1.00", "1.000", "true", "yes", "wahr", "vrai")
 JOINT = "\x1f"  # separates the items of a list that is joined into one cell
 PAIRS = r"^[\[( ]*\d+\s*[-–:, ]\s*\d+([\]), ;|\[(]+\d+\s*[-–:, ]\s*\d+)*[\]) ]*$"
 NO_SPAN = ("[]", "()", "NA", "N/A", "NaN", "nan", "None", "null", "-")  # what tables write where a row has no span
-LIKE_ID = r"^\S*\d\S*$|^<?(https?://|urn:)|^[^ ]*\d[^ ]*[,;|] | ?:\S*\d"
+LIKE_ID = r"^\S*\d\S*$|^([A-Z][\w:]*\d\d[\w.]*( |$))+$|^<?(https?://|urn:)|^[^ ]*\d[^ ]*[,;|] | ?:\S*\d"
 SEVERAL_IDS = r"^\[|\d\s*[;|,]\s*\S*\d"
 _DATE = r"^((19|20)\d\d([-/.]\d\d?[-/.]\d\d?\b.*)?|\d\d?[-/.]\d\d?[-/.](19|20)?\d\d\b.*|\d\d?:\d\d(:\d\d)?)$"
 

@@ -1,6 +1,7 @@
 """A matrix of texts by concepts, as NumPy and SciPy hold it. Rows are numbered from 1, and classes from 0."""
 
 import io
+import re
 import zipfile
 from typing import Any
 
@@ -14,6 +15,7 @@ from evalgraph.readers.rows import Annotations, complete
 from evalgraph.reading import ROW_NUMBER, Reading, Use
 
 _MOST_ROWS = 50_000_000  # A sparse matrix can claim any height.
+_SHARE, _LINES_TRIED = re.compile(r"\d(?:\.\d+)?(?:[eE][-+]\d+)?"), 200
 
 
 def is_matrix(item: object) -> bool:
@@ -49,12 +51,27 @@ def annotations_of(label: str, matrix: Any) -> Annotations:
     )
 
 
+def _text_separator(given: FileToRead) -> str | None:
+    """Return the separator, if the file's lines each have as many numbers from 0 to 1, as numpy.savetxt writes them."""
+    start = re.match(rf"{_SHARE.pattern}([,; \t])", given.file.head)
+    if given.text or given.options.text_column or given.options.concept_column or not start:
+        return None
+    rows = [line.strip().split(start[1]) for line in given.file.head.split("\n", _LINES_TRIED)[:-1] if line.strip()]
+    cells = [cell.strip() for row in rows for cell in row]
+    is_even = len(set(map(len, rows))) == 1 and len(rows[0]) > 2 and len(cells) > 12
+    return start[1] if is_even and all(_SHARE.fullmatch(cell) and float(cell) <= 1 for cell in cells) else None
+
+
 def read(given: FileToRead) -> Annotations:
     from scipy.sparse import load_npz
 
     file = given.file
     data = io.BytesIO(file.data())
     try:
+        if separator := _text_separator(given):
+            return annotations_of(
+                file.label, np.loadtxt(file.text().splitlines(), delimiter=separator.strip() or None, ndmin=2)
+            )
         if file.suffix == "npy":
             return annotations_of(file.label, np.load(data, allow_pickle=False))
         check_archive(file.label, zipfile.ZipFile(data), file.size, MAX_BYTES_IN_MEMORY)
@@ -64,13 +81,16 @@ def read(given: FileToRead) -> Annotations:
             matrix.check_format(full_check=True)
         return annotations_of(file.label, matrix)
     except (ValueError, KeyError, EOFError, MemoryError, zipfile.BadZipFile) as error:
-        raise file.error(f"it is no matrix from numpy.save or scipy.sparse.save_npz ({str(error)[:100]}).") from error
+        raise file.error(
+            f"it is no matrix from numpy.save, numpy.savetxt or scipy.sparse.save_npz ({str(error)[:100]})."
+        ) from error
 
 
 FORMAT = Format(
     ("matrix",),
-    "`.npy` or SciPy's `.npz`: a row for each text, numbered from 1, and a column for each class index",
+    "`.npy`, SciPy's `.npz`, or lines of numbers from 0 to 1 with no header: a row for each text, numbered from 1, "
+    "and a column for each class index",
     read,
-    lambda given: given.file.suffix in ("npz", "npy"),
+    lambda given: given.file.suffix in ("npz", "npy") or bool(_text_separator(given)),
     suffixes=("npz", "npy"),
 )

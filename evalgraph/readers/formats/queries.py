@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from evalgraph.errors import InputError
-from evalgraph.readers.fields.model import Fields, UnfitOptionError
+from evalgraph.readers.fields.model import HIDDEN, Fields, UnfitOptionError
 from evalgraph.readers.fields.names import SCORE_NAMES
 from evalgraph.readers.formats.calls import with_calls
 from evalgraph.readers.formats.declaration import FileToRead, Format
@@ -118,15 +118,23 @@ def _by_sql(given: FileToRead, query: str) -> Iterator[Any]:
     names = [name if not name or name in query else spellings.get(name.lower(), name) for name in names]
     columns = [name or str(number) for number, name in enumerate(names, 1)]
     rows = without_remarks(table.grid, table.rows, "0")
+    is_hidden = rows["line"].is_in(table.grid.hidden).alias(HIDDEN)
     try:
         frame = pl.DataFrame(
             [_column(table.grid, rows, at, name, query).alias(name) for at, name in enumerate(columns)]
+            + [is_hidden] * is_hidden.any()
         )
         _refuse_other_files(query, frame)
         # Only this engine keeps the order of the rows, which ranks ties.
-        yield from pl.SQLContext(input=frame).execute(query).collect(engine="in-memory").to_dicts()
+        found = pl.SQLContext(input=frame).execute(query).collect(engine="in-memory")
     except pl.exceptions.PolarsError as error:
         raise _unfit(given, f"fails ({str(error).splitlines()[0][:300]})") from error
+    if is_hidden.any() and HIDDEN not in (*found.columns, *re.findall(r'"(.*?)"', query)):
+        cure = f'unhide them if they count, or else add WHERE NOT "{HIDDEN}" to the query'
+        raise table.grid.error(
+            f"the workbook hides this and maybe further rows; {cure}.", rows["line"].filter(is_hidden)[0]
+        )
+    yield from found.to_dicts()
 
 
 def recognises(given: FileToRead) -> bool:

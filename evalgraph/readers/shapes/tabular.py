@@ -163,6 +163,13 @@ def table_of_rows(grid: Grid, options: ReadingOptions) -> HeadedGrid:
     return HeadedGrid(grid, [], grid.cells)
 
 
+def without_labels_row(table: HeadedGrid) -> HeadedGrid:
+    """Drop the row below a matrix's header that has no text, and only gives each concept's label."""
+    rows = table.rows
+    is_header = table.names and rows.height > 1 and rows["0"][0] is None and _stands_above_marks(rows)
+    return replace(table, rows=rows[1:]) if is_header else table
+
+
 def table_of_frame(label: str, frame: pl.DataFrame, options: ReadingOptions) -> HeadedGrid:
     return with_empty_rows(below_header(grid_of_frame(label, frame), 0), options)
 

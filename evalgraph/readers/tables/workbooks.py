@@ -9,6 +9,7 @@ from bisect import bisect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from typing import Any
 
 from evalgraph.errors import InputError, located
@@ -108,7 +109,7 @@ def _refuse_uncalculated(file: InputFile, title: str, blanks: set[str]) -> None:
 
 
 def _layout(sheet: Any) -> tuple[tuple[int, ...], list[tuple[int, ...]]]:
-    """Return the hidden rows, and the column, first and last row of the cells that are merged downwards.
+    """Return the hidden rows, and the first column and row and the last column and row of each merged cell.
 
     openpyxl tells of those only if it loads the whole workbook, so look for them in the sheet's XML.
     """
@@ -120,18 +121,34 @@ def _layout(sheet: Any) -> tuple[tuple[int, ...], list[tuple[int, ...]]]:
     ranges = (range_boundaries(one.decode()) for one in re.findall(rb'mergeCell ref="(\w+:\w+)"', content))
     return (
         tuple(int(number[1]) for tag in tags if (number := re.search(rb' r="(\d+)"', tag))),
-        [(left - 1, top, bottom) for left, top, right, bottom in ranges if left == right],
+        [(left - 1, top, right - 1, bottom) for left, top, right, bottom in ranges],
     )
 
 
 def _fill_merged(rows: dict[int, list[str | None]], merged: list[tuple[int, ...]]) -> None:
     """A merged cell's value holds for each of its rows, but only the first one stores it."""
     numbers = list(rows)
-    for column, top, bottom in merged:
+    for column, top, _, bottom in (one for one in merged if one[0] == one[2]):
         value = rows.get(top, [])[column : column + 1]
         for number in numbers[bisect(numbers, top) : bisect(numbers, bottom)] if value else ():
             rows[number] += [None] * (column - len(rows[number]))
             rows[number][column : column + 1] = value
+
+
+def _join_header(rows: dict[int, list[str | None]], merged: list[tuple[int, ...]]) -> None:
+    """Make one header of two, where merged cells group the columns. A name that says too little gets its group's."""
+    top = next((number for number, cells in rows.items() if sum(map(bool, cells)) > 1), 0)
+    upper, lower, starting = rows.get(top, []), rows.get(top + 1, []), [one for one in merged if one[1] == top]
+    wide = (range(left, right + 1) for left, _, right, _ in starting if left < min(right, len(upper)))
+    groups = {at: upper[columns[0]] for columns in wide for at in columns}
+    has_tall_cell = any(bottom == top + 1 for *_, bottom in starting)
+    has_namesakes = any(lower.count(name) > 1 for name in lower if name and not re.search(r"\d", name))
+    if groups and lower and (has_tall_cell or has_namesakes):
+        names = [own or above for above, own in zip_longest(rows.pop(top), lower)]
+        rows[top + 1] = [
+            f"{groups[at]} {name}" if groups.get(at) and name and (name.isdecimal() or names.count(name) > 1) else name
+            for at, name in enumerate(names)
+        ]
 
 
 def _grid(file: InputFile, label: str, sheet: Any, title: str | None) -> Grid:
@@ -152,6 +169,7 @@ def _grid(file: InputFile, label: str, sheet: Any, title: str | None) -> Grid:
     if blanks:
         _refuse_uncalculated(file, sheet.title, blanks)
     hidden, merged = _layout(sheet)
+    _join_header(rows, merged)
     _fill_merged(rows, merged)
     return Grid(label, grid_of_rows(label, list(rows.values()), list(rows)), sheet=title, hidden=hidden)
 
