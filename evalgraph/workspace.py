@@ -15,7 +15,7 @@ from evalgraph.analysis.saved_queries import answer_query
 from evalgraph.errors import InputError, StoreError
 from evalgraph.evaluation import Evaluation
 from evalgraph.feedback import strictly
-from evalgraph.ingest.doubts import check
+from evalgraph.ingest.doubts.study import check
 from evalgraph.options.annotating import ANNOTATE_OPTIONS, AnnotatingOptions
 from evalgraph.options.arguments import checks_arguments
 from evalgraph.options.declaration import takes

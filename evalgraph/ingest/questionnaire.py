@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from evalgraph.feedback import listing
-from evalgraph.ingest.doubts import Doubt
+from evalgraph.ingest.doubts.doubt import Doubt
 from evalgraph.questions import Question, QuestionError
 
 

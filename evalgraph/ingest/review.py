@@ -3,7 +3,7 @@
 from evalgraph.errors import InputError
 from evalgraph.feedback import is_strict, warn
 from evalgraph.ingest.audit import Audit, summary_lines
-from evalgraph.ingest.doubts import Doubts
+from evalgraph.ingest.doubts.study import Doubts
 from evalgraph.ingest.draft import Draft
 from evalgraph.ingest.request import Request
 from evalgraph.store.catalog import SOURCE_ROLES

@@ -10,7 +10,7 @@ from evalgraph.errors import InputError
 from evalgraph.feedback import is_strict, listing, plural, shorten, warn
 from evalgraph.ids.resolve import OUTSIDE
 from evalgraph.ingest.audit import Audit
-from evalgraph.ingest.doubts import Doubts
+from evalgraph.ingest.doubts.study import Doubts
 from evalgraph.protocol import GOLD_RULES, Protocol
 from evalgraph.questions import Question, QuestionError
 from evalgraph.scoring.failures import Failures

@@ -1,37 +1,27 @@
-"""What only the whole study shows about a source. Each doubt is a question, a reason to give no figure, or a remark."""
+"""Doubts about a source's concepts, which the thesaurus or the other side raises."""
 
 import re
-import shlex
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
 import polars as pl
 
-from evalgraph.feedback import listing, note, plural, shorten, warn
+from evalgraph.feedback import listing, plural, shorten
 from evalgraph.ids.prose import SENTENCE
 from evalgraph.ids.resolve import OUTSIDE, without_suffix
 from evalgraph.ids.vocabularies import alien_starts
 from evalgraph.ingest.audit import Audit
+from evalgraph.ingest.doubts.doubt import Doubt
 from evalgraph.ingest.gold_spelling import GoldSpelling
 from evalgraph.ingest.resolution import Resolution
-from evalgraph.ingest.shifts import counting_tokens, shift_between, shift_from_words
-from evalgraph.ingest.token_alignment import differing_text
 from evalgraph.markers import DENIAL, LIKELY_MARKERS
 from evalgraph.protocol import Protocol
 from evalgraph.questions import Answer
 from evalgraph.rdf.iris import ICD_10, PREFIX, shown_concept
-from evalgraph.reading import FILE_NAME
-from evalgraph.store.catalog import SOURCE_ROLES, Entry
-from evalgraph.store.study import Study
+from evalgraph.store.catalog import Entry
 
 _AS_WRITTEN = Answer.of("no: they are meant as written", fold="none")
-_PIECE_OF_A_TEXT = (
-    r"(?i)^(.+?)[-_.#:/ ]+(?:chunk|part|p|page|para|paragraph|s|sent|sentence|seg|segment|window)?[-_]?\d+$"
-    r"|^(.+?)(?: \(\d+\)|[-_. ]+[a-z]+\d?)$"
-)
 _FAILURE = r"(?i)^\W*((\w+[-_ ])?error|fail(ed|ure)|time(d[-_ ]?)?out|skipped|refused)\W*$|^\w*(error|exception): "
 # A sentence, such as a model puts around its answer.
 _CHATTER = r"^\p{Lu}\S*( \S+){3,}[.!?]$"
@@ -39,24 +29,6 @@ _NUMBER = r"^-?(\d{1,3}|\d*\.\d+)(e-\d+)?[%.)]?$"  # A longer whole number is ne
 # Each match has one character before the remark itself.
 _DENYING_REMARK = rf"(?im)\d( [(\[]| - |: )({DENIAL}|no|false)([)\]]|$|\b[;|,])|\w[,;] ({DENIAL}|no)[)\]]"
 _NUMBERED_ID = r"^\S*\d\S*$"
-
-
-@dataclass(frozen=True)
-class Doubt:
-    source: Entry
-    text: str
-    answers: Sequence[Answer] = ()
-    stops: bool = True  # Otherwise it is a remark, and the figures stand.
-    suits_either_side: bool = False  # An expert may take the answer in the source's place.
-
-    @property
-    def message(self) -> str:
-        """For a command that cannot take an answer."""
-        cures = " or ".join(f"`{shlex.join(one.flags)}` ({one.meaning})" for one in self.answers)
-        return (
-            f"{self.source.role.capitalize()} {self.source.name}: {self.text}"
-            + f" Add it again with {cures}." * bool(cures)
-        )
 
 
 def _shapes(ids: pl.Series) -> set[str]:
@@ -78,13 +50,10 @@ def _without_words(source: Entry, ids: pl.DataFrame, is_words: pl.Series, is_in_
     return Answer.of("no", nil=words.to_list())
 
 
-class Doubts:
-    def __init__(self, audit: Audit, protocol: Protocol | None = None) -> None:
-        """Without a protocol, it is not yet known whether spans will matter."""
-        self._protocol = protocol or Protocol()
+class IdDoubts:
+    def __init__(self, audit: Audit, protocol: Protocol, spelling: GoldSpelling) -> None:
         self._audit, self._study, self._experts = audit, audit.study, audit.experts
-        self._types: dict[str, Counter[str]] = {}
-        self._spelling = GoldSpelling(audit.study, audit.study.catalog.of("expert"))
+        self._protocol, self._spelling = protocol, spelling
 
     @cached_property
     def _gold_ids(self) -> pl.DataFrame:
@@ -270,7 +239,7 @@ class Doubts:
             shown = listing(remarks.str.strip_chars(" :;,"), 3)
             yield Doubt(source, f"it has ids with {shown} after them. Do those count?", answers)
 
-    def _prose(self, source: Entry) -> Iterator[Doubt]:
+    def prose(self, source: Entry) -> Iterator[Doubt]:
         cure = "add a thesaurus, which may be a plain list of the labels"
         if source.rules.prose and not self._study.catalog.thesaurus:
             yield Doubt(source, f"--prose finds a thesaurus's terms, and there is none; {cure}.")
@@ -303,136 +272,7 @@ class Doubts:
                 source, f"it has {text}", [Answer.of("the ids", trust="id"), Answer.of("the labels", trust="label")]
             )
 
-    def _other_texts(self, source: Entry) -> Iterator[Doubt]:
-        gold, texts = self._audit.gold_texts, self._study.table(source, "texts")
-        strays = texts.join(gold, on="text", how="anti", maintain_order="left")
-        predicted = self._study.table(source, "annotations")["text"] if strays.height else strays["text"]
-        if predicted.len() and predicted.is_in(strays["text"].implode()).all():
-            text = f"it has {shorten(strays['id'][0])}, the experts have {shorten(gold['id'][0])}"
-            is_by_file = any(one.reading.field("text") == FILE_NAME for one in (source, *self._experts))
-            cure = "give a pattern such as 'runs/{text}_out.csv'" if is_by_file else "check --text-column for both"
-            yield Doubt(source, f"no prediction is on a text with gold ({text}); {cure}.")
-        elif strays.height and not source.reading.taken and (near := self._spelling.texts(source)):
-            own, theirs = next(iter(near.items()))
-            yield Doubt(source, f"it has the text {shorten(own)} where the gold has {shorten(theirs)}; add it again.")
-        elif "none" not in source.rules.folds and (count := self._spelling.further_rows(source)):
-            cure = "write NIL on the gold's last lines if they are blank, or give --fold none if those rows lack gold"
-            yield Doubt(source, f"its rows are the texts, and it has {count:,} more than the gold; {cure}.")
-        elif strays.height and "none" not in source.rules.folds:
-            wholes = strays.with_columns(
-                whole=pl.coalesce(pl.col("id").str.extract(_PIECE_OF_A_TEXT, n) for n in (1, 2))
-            )
-            skipped = gold.join(texts, on="text", how="anti")["id"]
-            if (pieces := wholes.filter(pl.col("whole").is_in(skipped.implode()))).height:
-                piece, whole = pieces.select("id", "whole").row(0)
-                yield Doubt(
-                    source,
-                    f"it has the text {shorten(piece)}, and not the gold's {shorten(whole)}. If that is a piece or a "
-                    "copy, give its rows the whole text's id, as --select can; if not, give --fold none.",
-                )
-
-    def _shifted(self, source: Entry) -> Iterator[Doubt]:
-        experts = self._experts if source.role == "algorithm" else []
-        shifts = [shift_from_words(self._study, source) if self._audit.misplaced(source).height else None]
-        shifts += (None if shifts[0] else shift_between(self._study, expert, source) for expert in experts)
-        for shift in (one for one in shifts if one and (one.name or not self._protocol.pairs_spans)):
-            if not (shift.source.has_tokens or any(one.reading.offsets for one in (shift.source, source))):
-                text = f"its offsets seem to {shift.in_words}: with that undone, {shift.evidence}."
-                answers = [Answer.of("yes", offsets=shift.name or ""), Answer.of("no", offsets="as-written")]
-                cure = " Correct the file, or give --offsets as-written."
-                yield Doubt(shift.source, f"{text} Is that so?", answers) if shift.name else Doubt(source, text + cure)
-
-    def _counted_elsewhere(self, source: Entry) -> Iterator[Doubt]:
-        """Stop at offsets that count in something other than the text, and that no one shift mends."""
-        piece, off = source.reading.piece, self._audit.misplaced(source).height
-        cure = "or --offsets as-written if they are right"
-        if source.reading.offsets or source.has_tokens:
-            return
-        if piece:
-            joined = f"--text-column {source.reading.field('text')}+{piece}"
-            cure = f"add each one's own offset with --select, give {joined} if both sides count so, {cure}"
-            yield Doubt(source, f"its offsets seem to start again in each `{piece}`; {cure}.")
-        elif off >= 5 and 2 * off > source.sizes.get("spans", 0):
-            text = f"{plural(off, 'span')}, most of them, are not on their words"
-            yield Doubt(source, f"{text}; correct them, give the texts that they count in, {cure}.")
-
-    def _offsets(self, source: Entry) -> Iterator[Doubt]:
-        yield from list(self._shifted(source)) or self._counted_elsewhere(source)
-        for short in (counting_tokens(self._study, one, source) for one in self._experts if source.role != "expert"):
-            if short and not (short.reading.offsets or short.has_tokens):
-                cure = "give them in characters, or --offsets as-written if they are"
-                yield Doubt(short, f"its spans are so short that they seem to count tokens; {cure}.")
-
-    def _beside_tokens(self, source: Entry) -> Iterator[Doubt]:
-        """A token file does not say where the spaces were, so its offsets fit another file's only through the texts."""
-        if source.has_tokens or not source.has_offsets:
-            return
-        others = [*self._experts, *self._study.catalog.of("algorithm") * (source.role == "expert")]
-        for other in (one for one in others if one.has_tokens):
-            if not (found := differing_text(self._study, source, other)):
-                continue
-            name, is_known = shorten(found[0]), found[1]
-            if is_known:
-                cure = "give the texts by --texts, with the same ids and characters as the tokens"
-                yield Doubt(
-                    source, f"its offsets count in another text {name} than {other.name}'s tokens make; {cure}."
-                )
-            elif not source.reading.offsets:
-                text = f"no --texts say what its offsets count in. Is it {other.name}'s tokens, joined by spaces?"
-                yield Doubt(source, text, [Answer.of("yes", offsets="as-written")])
-
-    def _types_of(self, source: Entry) -> Counter[str]:
-        if source.name not in self._types:
-            typed = self._study.table(source, "rows").drop_nulls("concept")["type"].drop_nulls()
-            self._types[source.name] = Counter(dict(typed.str.to_lowercase().value_counts().iter_rows()))
-        return self._types[source.name]
-
-    def _other_types(self, source: Entry) -> Iterator[Doubt]:
-        """A corpus often has more entity types than a tagger is made for, or fewer."""
-        gold = {kind for expert in self._experts for kind in self._types_of(expert)}
-        if not gold or not (
-            others := self._study.catalog.of("algorithm") if source.role == "expert" else self._experts
-        ):
-            return
-        if all(one.has_tokens for one in (source, *others)):  # The scorers of token files count every type.
-            return
-        own, theirs = self._types_of(source), [self._types_of(other).keys() for other in others]
-        shared = sorted(kind for kind in own if any(kind in one for one in theirs))
-        alone = [kind for kind, count in own.items() if kind not in shared and count >= max(10, own.total() / 5)]
-        if alone and shared and all(theirs) and not source.reading.types:
-            answers = [Answer.of(f"no: only {listing(shared)}", type=shared), Answer.of("yes", type=sorted(own))]
-            yield Doubt(source, f"no {others[0].role} gives the type {listing(sorted(alone))}. Does it count?", answers)
-
-    def _remarks(self, source: Entry) -> Iterator[str]:
-        size = source.sizes["annotations"]
-        if not (size or source.sizes.get("spans")) and source.files:
-            yield "it gives no annotation."
-        if source.role != "algorithm":
-            return
-        for expert in (one for one in self._experts if one.sizes["annotations"] == size > 1):
-            ours, gold = (self._study.table(one, "annotations").select("text", "concept") for one in (source, expert))
-            if ours.join(gold, on=ours.columns, how="anti").is_empty():
-                yield f"it has just the same concepts as expert {expert.name}."
-
-    def about(self, sources: list[Entry]) -> list[Doubt]:
-        """Spans matter only above the text's level, and spans alone can be scored whatever their concepts."""
-        found, level = list[Doubt](), self._protocol.level
-        for source in sources:
-            checks = [self._against_thesaurus, self._odd_cells, self._joined_cells, self._against_gold]
-            checks = [*checks, self._denied_ids, self._contradicted] * level.has_concepts
-            checks += [self._other_types, *[self._offsets, self._beside_tokens] * (level.has_spans)]
-            # On other texts than the gold's, nothing else is worth asking.
-            astray = list(self._other_texts(source)) if self._experts and source.role == "algorithm" else []
-            astray = [Doubt(source, source.reading.misfit)] if source.reading.misfit else astray
-            # Nor is anything, while the answers may be prose.
-            astray = astray or list(self._prose(source) if level.has_concepts else ())
-            found += astray or [doubt for check in checks for doubt in check(source)]
-            found += (Doubt(source, text, stops=False) for text in self._remarks(source))
-        return found
-
-
-def check(study: Study, details: bool) -> pl.DataFrame:
-    audit = Audit(study)
-    for doubt in Doubts(audit).about(study.catalog.of(*SOURCE_ROLES)):
-        (warn if doubt.stops else note)(doubt.message)
-    return audit.details() if details else audit.summary()
+    def about(self, source: Entry) -> Iterator[Doubt]:
+        checks = self._against_thesaurus, self._odd_cells, self._joined_cells, self._against_gold
+        for check in (*checks, self._denied_ids, self._contradicted):
+            yield from check(source)

@@ -1,0 +1,26 @@
+"""A finding about a source: a question, a reason to give no figure, or a remark."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from evalgraph.questions import Answer
+from evalgraph.store.catalog import Entry
+
+
+@dataclass(frozen=True)
+class Doubt:
+    source: Entry
+    text: str
+    answers: Sequence[Answer] = ()
+    stops: bool = True  # Otherwise it is a remark, and the figures stand.
+    suits_either_side: bool = False  # An expert may take the answer in the source's place.
+
+    @property
+    def message(self) -> str:
+        """For a command that cannot take an answer."""
+        cures = " or ".join(f"`{shlex.join(one.flags)}` ({one.meaning})" for one in self.answers)
+        return (
+            f"{self.source.role.capitalize()} {self.source.name}: {self.text}"
+            + f" Add it again with {cures}." * bool(cures)
+        )

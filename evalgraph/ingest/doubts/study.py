@@ -1,0 +1,91 @@
+"""What only the whole study shows about a source."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import polars as pl
+
+from evalgraph.feedback import listing, note, warn
+from evalgraph.ingest.audit import Audit
+from evalgraph.ingest.doubts.doubt import Doubt
+from evalgraph.ingest.doubts.ids import IdDoubts
+from evalgraph.ingest.doubts.offsets import about_offsets
+from evalgraph.ingest.doubts.texts import other_texts
+from evalgraph.ingest.gold_spelling import GoldSpelling
+from evalgraph.protocol import Protocol
+from evalgraph.questions import Answer
+from evalgraph.store.catalog import SOURCE_ROLES, Entry
+from evalgraph.store.study import Study
+
+
+class Doubts:
+    def __init__(self, audit: Audit, protocol: Protocol | None = None) -> None:
+        """Without a protocol, it is not yet known whether spans will matter."""
+        self._protocol = protocol or Protocol()
+        self._audit, self._study, self._experts = audit, audit.study, audit.experts
+        self._types: dict[str, Counter[str]] = {}
+        self._spelling = GoldSpelling(audit.study, audit.study.catalog.of("expert"))
+        self._ids = IdDoubts(audit, self._protocol, self._spelling)
+
+    def _types_of(self, source: Entry) -> Counter[str]:
+        if source.name not in self._types:
+            typed = self._study.table(source, "rows").drop_nulls("concept")["type"].drop_nulls()
+            self._types[source.name] = Counter(dict(typed.str.to_lowercase().value_counts().iter_rows()))
+        return self._types[source.name]
+
+    def _other_types(self, source: Entry) -> Iterator[Doubt]:
+        """A corpus often has more entity types than a tagger is made for, or fewer."""
+        gold = {kind for expert in self._experts for kind in self._types_of(expert)}
+        if not gold or not (
+            others := self._study.catalog.of("algorithm") if source.role == "expert" else self._experts
+        ):
+            return
+        if all(one.has_tokens for one in (source, *others)):  # The scorers of token files count every type.
+            return
+        own, theirs = self._types_of(source), [self._types_of(other).keys() for other in others]
+        shared = sorted(kind for kind in own if any(kind in one for one in theirs))
+        alone = [kind for kind, count in own.items() if kind not in shared and count >= max(10, own.total() / 5)]
+        if alone and shared and all(theirs) and not source.reading.types:
+            answers = [Answer.of(f"no: only {listing(shared)}", type=shared), Answer.of("yes", type=sorted(own))]
+            yield Doubt(source, f"no {others[0].role} gives the type {listing(sorted(alone))}. Does it count?", answers)
+
+    def _remarks(self, source: Entry) -> Iterator[str]:
+        size = source.sizes["annotations"]
+        if not (size or source.sizes.get("spans")) and source.files:
+            yield "it gives no annotation."
+        if source.role != "algorithm":
+            return
+        for expert in (one for one in self._experts if one.sizes["annotations"] == size > 1):
+            ours, gold = (self._study.table(one, "annotations").select("text", "concept") for one in (source, expert))
+            if ours.join(gold, on=ours.columns, how="anti").is_empty():
+                yield f"it has just the same concepts as expert {expert.name}."
+
+    def _before_all(self, source: Entry) -> list[Doubt]:
+        """Return the doubts beside which nothing else is worth asking, such as that it is about other texts."""
+        if source.reading.misfit:
+            return [Doubt(source, source.reading.misfit)]
+        is_scored = self._experts and source.role == "algorithm"
+        found = list(other_texts(self._audit, self._spelling, source)) if is_scored else []
+        return found or list(self._ids.prose(source) if self._protocol.level.has_concepts else ())
+
+    def _in_detail(self, source: Entry) -> Iterator[Doubt]:
+        """Spans matter only above the text's level, and spans alone can be scored whatever their concepts."""
+        if self._protocol.level.has_concepts:
+            yield from self._ids.about(source)
+        yield from self._other_types(source)
+        if self._protocol.level.has_spans:
+            yield from about_offsets(self._audit, self._protocol, source)
+
+    def about(self, sources: list[Entry]) -> list[Doubt]:
+        found = list[Doubt]()
+        for source in sources:
+            found += self._before_all(source) or self._in_detail(source)
+            found += (Doubt(source, text, stops=False) for text in self._remarks(source))
+        return found
+
+
+def check(study: Study, details: bool) -> pl.DataFrame:
+    audit = Audit(study)
+    for doubt in Doubts(audit).about(study.catalog.of(*SOURCE_ROLES)):
+        (warn if doubt.stops else note)(doubt.message)
+    return audit.details() if details else audit.summary()
