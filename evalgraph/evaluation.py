@@ -56,10 +56,10 @@ class Evaluation:
         self._scored, self._backend, self._rankings = scored, backend, Rankings(scored)
         self._options, self._overview = options or ReportOptions(), overview
         self._review: Mapping[str, Any] = {}  # a study file's [review]
-        # What gives another command this study and protocol. The command line puts in what was typed.
-        places = {"--store": backend.path, "--endpoint": backend.url}.items()
-        self._arguments = scored.protocol.arguments(but=Protocol(), whole_paths=True)
-        self._arguments += (Argument(PLACE, (flag, str(value))) for flag, value in places if value)
+        stores = {"--store": backend.path, "--endpoint": backend.url}.items()
+        place = [Argument(PLACE, (flag, str(value))) for flag, value in stores if value]
+        # What gives a command this study and protocol, if anything can. The command line puts in what was typed.
+        self._arguments = [*scored.protocol.arguments(Protocol(), whole_paths=True), *place] if place else None
 
     def _ranked_as(self, **given: Any) -> ReportOptions:
         """Fill in missing options from the run. A given `rank_by` does not inherit the run's average."""
@@ -215,13 +215,13 @@ class Evaluation:
         `changes` need no retraining, `exclude` has the concepts that are nearly always wrong, which `output` saves,
         `worth` is what mending each kind of error would gain, and `texts-needed` is for showing a `difference`.
         """
-        from evalgraph.report.advising import advise  # SciPy is slow to import
+        from evalgraph.analysis.advice.advising import Advice  # SciPy is slow to import
+        from evalgraph.report.advising import advise
 
         chosen = self._ranked_as(rank_by=rank_by, average=average, seed=seed)
         comparison = self._rankings.comparison(chosen.rank_by, chosen.average, chosen.seed)
-        has_place = self._backend.path or self._backend.url or any(one.option == PLACE for one in self._arguments)
-        context = self._arguments if has_place else None
-        return advise(self._scored, comparison, algorithm, show, difference, output, force, context)
+        advice = Advice(self._scored, comparison, algorithm, self._options)
+        return advise(self._scored, advice, show, difference, output, force, self._arguments)
 
     def combine(
         self,
@@ -302,7 +302,7 @@ class Evaluation:
 
         `force` lets it write over a file that is no earlier report or chart.
         """
-        return write_report(self._rankings, self._ranked_as(output=output, **options), self._overview)
+        return write_report(self._rankings, self._ranked_as(output=output, **options), self._overview, self._arguments)
 
     def charts(
         self, rank_by: str | None = None, *, average: str | None = None, seed: int | None = None

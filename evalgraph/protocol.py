@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from numbers import Number
 from typing import NamedTuple
@@ -271,6 +272,16 @@ class Protocol(Options):
                 values = one.items(value)
             words = ((one.on_command_line, *[item] * (one.kind is not bool)) for item in values)
             found += (Argument(one.name, own, is_data) for own in words)
+        return found
+
+    def arguments_of(self, names: Collection[str]) -> list[Argument]:
+        """The arguments of these options, even at their defaults, since a study file may say otherwise."""
+        unsaid = {"slack": "0", "unlinked": "ignore", "several": self.rules.several}
+        found = [one for one in self.arguments(whole_paths=True) if one.option in names]
+        for one in self.declared():
+            value = getattr(self, one.name) or unsaid.get(one.name)
+            if one.name in names and isinstance(value, str) and all(own.option != one.name for own in found):
+                found.append(Argument(one.name, (one.on_command_line, str(value))))
         return found
 
     def flags(self, but: "Protocol | None" = None) -> list[str]:

@@ -163,6 +163,7 @@ def _from_study_file(
     """Evaluate a study file, and fill in the command's `options` from its [report] or [review]."""
     from evalgraph.overview import Overview
     from evalgraph.study_file.command_keys import inherited
+    from evalgraph.study_file.job import picked
     from evalgraph.study_file.running import evaluated, read_inputs
     from evalgraph.workspace import Workspace
 
@@ -181,15 +182,16 @@ def _from_study_file(
     with strictly(job.strict), Workspace._at(job.place) as workspace:
         request = read_inputs(backend := workspace._backend, job)
         with backend.transaction():
-            yield evaluated(backend, replace(job, report={}), request, bool(keeps(options)))
+            yield evaluated(
+                backend, replace(job, report=picked(job.report, ("rank_by", "average"))), request, bool(keeps(options))
+            )
 
 
 def _as_typed(evaluation: "Evaluation", protocol: dict[str, Any], places: dict[str, Any]) -> list[Argument]:
     """Return what gives another command the same study and protocol, without repeating what a study file says."""
-    chosen, named = evaluation._scored.protocol.arguments(whole_paths=True), typed(protocol)
     values = ((name, one) for name, own in places.items() for one in as_tuple(own))
     return [
-        *(one for one in chosen if one.option in named),
+        *evaluation._scored.protocol.arguments_of(typed(protocol)),
         *(Argument(PLACE, (f"--{name}", one)) for name, one in values),
     ]
 

@@ -29,7 +29,7 @@ from evalgraph.rdf.iris import (
 )
 
 # What some taggers add to an id, to say how they found it (CHEBI:15377_SYNONYM), a MeSH qualifier, or a label.
-SUFFIX = r"(\d)(?:[ _#@/:-][A-Za-z]{2,}|/Q\d{6,}| \([A-Za-z].{0,200}\)|(?: [-–]|:) [A-Za-z].{0,200})$"
+SUFFIX = r"(\d)(?:[ _#@/:-][A-Za-z]{2,}|/Q\d{6,}| ?\([A-Za-z].{0,200}\)|(?: [-–]|:) [A-Za-z].{0,200})$"
 _QUALIFIER = r"(?:/\*?[a-z][a-z &,]+)"
 # All that --fold suffix takes off: also a label after a long id or before a short one, and MEDLINE's star and
 # qualifiers. Each form has one group, for what stays.

@@ -21,7 +21,8 @@ def _filled(field: Field) -> int:
 def _in_sql(text: Field, first: Field, later: Field) -> list[Answer]:
     own, earlier, corrected = ('"' + one.name.replace('"', '""') + '"' for one in (text, first, later))
     is_given = "~ '[0-9]'" if values.is_like_ids(first.sample) else "IS NOT NULL"
-    concept = f"CASE WHEN {corrected} {is_given} THEN {corrected} ELSE {earlier} END"
+    ours, theirs = (f"CAST({name} AS TEXT)" for name in (earlier, corrected))  # Ids may be numbers.
+    concept = f"CASE WHEN {theirs} {is_given} THEN {theirs} ELSE {ours} END"
     query = f"SELECT * EXCLUDE ({own}, {earlier}), {own} AS text, {concept} AS concept FROM input"
     is_sparse = _filled(later) < later.values.len()
     return [Answer.of(f"{later.shown} where it has one, and else {first.shown}", select=query)] * is_sparse

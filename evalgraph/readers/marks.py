@@ -42,16 +42,17 @@ _DENIAL = (
     r"|removed?|discard(ed)?|dropp?(ed)?|ignored?|dismissed|withdrawn|retracted|cancell?ed|incorrect|wrong|invalid"
     r"|irrelevant|spurious|erroneous|error|false.?positive|fp|nein|non|(very.)?unlikely|entered.in.error"
     r"|un(supported|confirmed|substantiated)|hallucinat(ed|ion)|disagreed?|disputed|false.?negative|fn|missed"
-    r"|negad[oa]|negat[oa]|verneint|negiert|ausgeschlossen|niée?|ausente)[.!]?$"
+    r"|negad[oa]|negat[oa]|verneint|negiert|ausgeschlossen|niée?|ausente)([.!]| \(.*\))?$"
 )
-_DENIAL_PHRASE = r"^(no|not|non)([ _-]\w+){1,3}\.?$|^no[,.:;] |(\b|_)(negated|rejected|absent|denied|ruled.out)(\b|_)"
+_DENIAL_PHRASE = r"^(no|not|non)([ _|-]\w+){1,3}\.?$|^no[,.:;] |(\b|_)(negated|rejected|absent|denied|ruled.out)(\b|_)"
 # These may also be the name of a section.
 _NOT_THE_PATIENTS = (
     r"^(hypothetical|family.?(medical.)?(history|hx|member)|familienanamnese|(associated.with.)?someone.else"
     r"|(pertinent.)?negatives|negative.findings):?$"
 )
+_THE_PATIENT, _RELATIVES = {"patient", "proband", "self"}, {"family", "mother", "father", "sibling", "relative"}
 _MODELS_TURNS = {"assistant", "model", "gpt"}  # In a chat, the prompts may name concepts too.
-_DELETING_NAMES = ("denied", "deleted", "rejected", "removed", "excluded", "filtered")
+_DELETING_NAMES = ("denied", "deleted", "rejected", "removed", "excluded", "filtered", "expired", "superseded")
 _FLAGS = [
     {*values.NO, *values.YES, "-1", "-1.0", "ja", "nein", "oui", "non", "na", "nan"},
     *({"y", "n"}, {"t", "f"}, {"+", "-"}, {"x", "-"}, {"✓", "✗", "x"}),
@@ -97,13 +98,13 @@ def negates(name: str, mark: str) -> bool:
 def _doubtful(name: str, cells: pl.Series, marks: list[str], role: str) -> list[str]:
     """Return the marks that may mean that a row does not count, in a field that is not about negation."""
     is_id = names.words_of(name)[-1:] == ["id"]
-    is_of_people = "family" in marks or names.words_of(name)[-1:] in (["experiencer"], ["subject"])
+    is_of_people = not _RELATIVES.isdisjoint(marks) or names.words_of(name)[-1:] in (["experiencer"], ["subject"])
     if fold(name) in ("language", "lang"):  # `no` is Norwegian.
         return []
     if "=" in marks:  # Beside its equivalences, an alignment has weaker relations.
         return [mark for mark in marks if mark != "="]
-    if "patient" in marks and is_of_people:
-        return [mark for mark in marks if mark != "patient"]
+    if is_of_people and not _THE_PATIENT.isdisjoint(marks):
+        return [mark for mark in marks if mark not in _THE_PATIENT]
     last = fold(name.rpartition(".")[2])
     if last in names.TALLY_NAMES and (zeros := [mark for mark in marks if mark in values.NO and mark[0] == "0"]):
         return zeros
@@ -144,6 +145,7 @@ def _reasons(name: str, marks: list[str], reading: Reading) -> dict[str, str]:
 def _denies_by_its_name(name: str, cells: pl.Series, marks: list[str], others: list[str]) -> bool:
     """A field such as `negation_cue` or `deleted_at` denies where it is filled in, unless a flag beside it decides."""
     is_deleting = not set(names.words_of(name.replace(".", " "))).isdisjoint(_DELETING_NAMES)
+    is_deleting = is_deleting or fold(name) in ("validto", "validuntil")
     return (
         (is_deleting or _alone_speaks_of_negation(name, others))
         and cells.has_nulls()

@@ -8,6 +8,7 @@ from evalgraph.options.report import USUAL_OUTPUT, ReportOptions
 from evalgraph.output.files import write_text
 from evalgraph.output.kinds import REPORT, is_workbook, marked
 from evalgraph.progress import progress
+from evalgraph.protocol import Argument
 from evalgraph.report.numbered_texts import without_worded_ids
 from evalgraph.store.protection import refuse_overwriting
 
@@ -33,8 +34,10 @@ def render_report(rankings: Rankings, options: ReportOptions, is_served: bool = 
         return page_of(report)
 
 
-def write_report(rankings: Rankings, options: ReportOptions, overview: "OverviewPlace | None" = None) -> Path:
-    """A dataset's report also brings its column of the `overview` up to date."""
+def write_report(
+    rankings: Rankings, options: ReportOptions, overview: "OverviewPlace | None", arguments: list[Argument] | None
+) -> Path:
+    """A dataset's report also brings its column of the `overview` up to date. `arguments` give a command the study."""
     scored, path, templates = rankings.scored, Path(options.output or USUAL_OUTPUT), options.template_folder
     inputs = [options.settings, *scored.protocol.inputs, *(templates.rglob("*") if templates else ())]
     refuse_overwriting(path, REPORT, options.force, scored.study, inputs)
@@ -44,7 +47,7 @@ def write_report(rankings: Rankings, options: ReportOptions, overview: "Overview
         from evalgraph.report.workbook import write_tables
 
         report = report_data(rankings if options.words else without_worded_ids(rankings), options)
-        report.overview = overview.link_back if overview else None
+        report.overview, report.arguments = overview.link_back if overview else None, arguments
         if is_workbook(path):
             write_tables(report, path)
         else:

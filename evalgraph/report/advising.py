@@ -7,7 +7,6 @@ from pathlib import Path
 import polars as pl
 
 from evalgraph.analysis.advice.advising import USUAL_DIFFERENCE, Advice
-from evalgraph.analysis.comparison import Comparison
 from evalgraph.errors import InputError
 from evalgraph.exchange.combined import write_concept_list
 from evalgraph.exchange.protocol_files import with_files
@@ -20,8 +19,7 @@ from evalgraph.scoring.scored_study import ScoredStudy
 
 def advise(
     scored: ScoredStudy,
-    comparison: Comparison,
-    algorithm: str | None,
+    advice: Advice,
     show: str,
     difference: float | None,
     output: str | os.PathLike[str] | None,
@@ -32,7 +30,6 @@ def advise(
     for flag, value, own in (("--difference", difference, "texts-needed"), ("--output", output, "exclude")):
         if value is not None and show != own:
             raise InputError(f"{flag} is for --show {own}; give that too, or leave it out.")
-    advice = Advice(scored, comparison, algorithm)
     if show == "changes":
         return advice.table(context and with_files(scored, context))
     if show == "worth":

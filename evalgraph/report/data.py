@@ -25,6 +25,7 @@ from evalgraph.measures.curves import Curve
 from evalgraph.measures.declaration import Measure
 from evalgraph.measures.registry import measure_named
 from evalgraph.options.report import ReportOptions
+from evalgraph.protocol import Argument
 from evalgraph.report.breakdowns import GROUPS_SHOWN, Breakdown, breakdowns
 from evalgraph.scoring.repeats import Repeats
 from evalgraph.scoring.scored_study import ScoredStudy
@@ -43,6 +44,7 @@ class ReportData:
     design_choices: pl.DataFrame | None = None
     is_served: bool = False
     overview: str | None = None  # the address of the page that has this dataset beside others
+    arguments: list[Argument] | None = None  # what gives a command this study and protocol
 
     @cached_property
     def scored(self) -> ScoredStudy:
@@ -141,7 +143,7 @@ class ReportData:
 
     @cached_property
     def advice(self) -> Advice:
-        return Advice(self.uncut, self.comparison)
+        return Advice(self.uncut, self.comparison, None, self.options)
 
     @cached_property
     def leaders_f1(self) -> float:

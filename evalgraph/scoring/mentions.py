@@ -28,9 +28,8 @@ def why_no_spans(study: Study, sources: Iterable[Entry]) -> str | None:
         return why
     if lacking:
         names = listing(f"{source.role} {source.name}" for source in lacking)
-        return (
-            f"{names} {'has' if len(lacking) == 1 else 'have'} no spans; see `evalgraph inspect`, or use --level text."
-        )
+        cure = "name them with --field start=NAME --field end=NAME, or use --level text"
+        return f"{names} {'has' if len(lacking) == 1 else 'have'} no spans; {cure}."
     return None
 
 

@@ -70,7 +70,7 @@ class Job:
     dataset: str | None = None
     overview: "OverviewPlace | None" = None  # for a dataset
     flagged_roles: frozenset[str] = frozenset()  # those whose inputs come from flags, and not from the file
-    flagged_options: frozenset[str] = frozenset()  # likewise, of the protocol and the store
+    flagged_options: frozenset[str] = frozenset()  # likewise, of the protocol, the store and reading
 
     def under(self, other: "Job") -> "Job":
         """Merge two jobs. Where both set something, `other` wins."""
@@ -106,7 +106,7 @@ class Job:
         flags = Job(inputs, **{part: picked(keywords, names) for part, names in PARTS.items()})  # type: ignore[arg-type]
         own = tuple(_overruled(one, flags.reading) for one in self.inputs)
         flagged = self.flagged_roles | {one.role for one in inputs}
-        options = self.flagged_options | {*flags.protocol, *flags.place}
+        options = self.flagged_options | {*flags.protocol, *flags.place, *flags.reading}
         return replace(self, inputs=own, flagged_roles=flagged, flagged_options=options).under(flags)
 
     @property

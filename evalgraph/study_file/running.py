@@ -85,12 +85,15 @@ def read_inputs(backend: Backend, job: Job) -> Request:
     return replace(request, check=refuse, later_questions=questions)
 
 
-def _adds_to_the_file(argument: Argument, job: Job) -> bool:
-    """Return whether a command with --study needs this argument too."""
-    if argument.option != PLACE:
-        return argument.option in job.flagged_options
-    name, value = argument.words[0].removeprefix("--"), argument.words[1]
-    return name in job.flagged_options or value != job.place.get(name)
+def _arguments(job: Job, protocol: Protocol, backend: Backend) -> list[Argument] | None:
+    """Return what gives a command this study: the file, and the flags beside it. Return None if flags cannot."""
+    stores = {"store": backend.path, "endpoint": backend.url}
+    moved = {name: at for name, at in stores.items() if name in job.flagged_options or str(at) != job.place.get(name)}
+    found = protocol.arguments_of(job.flagged_options)
+    if job.flagged_roles or job.flagged_options - {*job.place, *(one.option for one in found)}:
+        return None
+    places = {**moved, "study": job.file, "dataset": job.dataset}
+    return [*found, *(Argument(PLACE, (f"--{name}", str(at))) for name, at in places.items() if at)]
 
 
 def evaluated(backend: Backend, job: Job, request: Request, keeps: bool) -> Evaluation:
@@ -102,9 +105,7 @@ def evaluated(backend: Backend, job: Job, request: Request, keeps: bool) -> Eval
     evaluation = Evaluation(score(study, Protocol(**job.protocol)), backend, options, job.overview)
     evaluation._review = job.defaults.get("review", {})
     if job.file:
-        places = {"--study": job.file, "--dataset": job.dataset}.items()
-        evaluation._arguments = [one for one in evaluation._arguments if _adds_to_the_file(one, job)]
-        evaluation._arguments += (Argument(PLACE, (flag, str(value))) for flag, value in places if value)
+        evaluation._arguments = _arguments(job, evaluation._scored.protocol, backend)
     evaluation._note_protocol()
     return evaluation
 

@@ -1,8 +1,10 @@
 """`advise` and `combine`. Each `how` is run as it stands, and compared with a plain calculation."""
 
 import csv
+import html
 import io
 import random
+import re
 import shlex
 import shutil
 from collections import Counter
@@ -258,6 +260,51 @@ def test_a_how_takes_the_place_of_a_cut_that_the_command_has(made, command):
     words = shlex.split(rows_of(command("advise", "x", *given))[0]["how"])
     assert words[:3] == ["evalgraph", "ranking", "--threshold"] and "x=0.01" not in words
     command(*words[1:])
+
+
+@pytest.fixture
+def study_file(write, monkeypatch, tmp_path):
+    """The picks of `bad` are always wrong, and every other mention is a character too long."""
+    monkeypatch.chdir(tmp_path)
+    head, texts = "text,concept,start,end\n", range(30)
+    write("gold.csv", head + "".join(f"t{n},c{k},{10 * k},{10 * k + 4}\n" for n in texts for k in range(1 + n % 3)))
+    write("x.csv", head + "".join(f"t{n},c0,0,{4 + n % 2}\nt{n},bad,50,55\nt{n},d{n},60,65\n" for n in texts))
+    write("texts.csv", "id,split\n" + "".join(f"t{n},{'dev' if n < 15 else 'test'}\n" for n in texts))
+    inputs = 'expert = "gold.csv"\nalgorithm = "x.csv"\ntexts = "texts.csv"\n'
+    return lambda lines: write("s.toml", f'{inputs}[protocol]\ntune_on = "split=dev"\nlevel = "mention"\n{lines}')
+
+
+@pytest.mark.parametrize(
+    ("lines", "flags"),
+    [
+        ("", "--level text"),
+        ('match = "overlap"', "--match exact"),
+        ("slack = 2", "--slack 0"),
+        ('[report]\nrank_by = "f2"', "--rank-by f1"),
+        ('[report]\naverage = "text"', "--level text --average micro"),
+    ],
+)
+def test_a_how_keeps_a_flag_that_puts_a_default_back(study_file, command, lines, flags):
+    advice = rows_of(command("advise", "--study", study_file(lines), *flags.split(), "--format", "csv"))
+    (row,) = (row for row in advice if row["change"] == "exclude")
+    first, last = (shlex.split(step)[1:] for step in row["how"].split(" && "))
+    command(*first)
+    assert float(rows_of(command(*last, "--format", "csv"))[0]["value"]) == pytest.approx(float(row["after"]))
+
+
+def test_a_how_is_python_where_the_study_file_was_given_other_inputs(study_file):
+    study, other = study_file(""), Path("x.csv").rename("y.csv")
+    advice = Workspace.memory().run(other, study=study).advise().filter(change="exclude")
+    assert advice["how"].item().startswith("evaluation.advise('y'")
+
+
+def test_the_reports_commands_name_the_study_file_and_not_its_folder(study_file, command, tmp_path):
+    command("run", "--study", study_file('exclude = ["d1"]'), "-o", "r.html")
+    page = html.unescape(Path("r.html").read_text())
+    steps = re.search(r"<code>(evalgraph advise .*?)</code>", page)[1].split(" && ")
+    assert str(tmp_path) not in page and len(steps) == 2
+    for step in steps:
+        command(*shlex.split(step)[1:])
 
 
 def test_a_top_comes_with_the_threshold_that_was_tuned_for_it(write, command, quick_reports):

@@ -253,6 +253,60 @@ CASES = {
         },
         *(due(AS_CORRECTED), due({text: FIRST[text] + APART[text][1:2] for text in TEXTS})),
     ),
+    "a qualifier that starts with NOT and a bar": (
+        marked("qualifier", "enables", "NOT|enables"),
+        due(FIRST),
+        due(BOTH),
+    ),
+    "a denial with a remark": (marked("frequency", "Frequent (79-30%)", "Excluded (0%)"), due(FIRST), due(BOTH)),
+    "the findings of a relative": (marked("whose", "proband", "mother"), due(FIRST), due(BOTH)),
+    "rows that have expired": (marked("valid_to", "", "2024-05-02"), due(FIRST), due(BOTH)),
+    "ids after NOT": (
+        in_cells(lambda text: "; ".join([*FIRST[text], *(f"NOT {code}" for code in APART[text])])),
+        *(due(FIRST), due(FIRST)),
+    ),
+    **{
+        f"{text} beside {concept}": ({"x.csv": table(f"{text},{concept}", *pairs(FIRST))}, due(FIRST))
+        for text, concept in (("patient_id", "hpo_terms"), ("Protein", "GO term"), ("sample_id", "DescriptorUI"))
+    },
+    "a patient beside the note": (
+        {"x.csv": table("patient_id,note_id,code", *((f"P{int(text[3]) // 2}", text, c) for text, c in pairs(FIRST)))},
+        due(FIRST),
+    ),
+    "columns of one name": (
+        {"x.csv": table("doc_id,Subject,Subject,Subject", *((text, *FIRST[text][:3]) for text in TEXTS))},
+        *(due({text: FIRST[text][:count] for text in TEXTS}) for count in (1, 3)),
+    ),
+    "samples that are numbered": (marked("sample_id", "a", "b"), due(FIRST, APART), due(BOTH)),
+    "numbered columns beside a patient": (
+        {"x.csv": table("patient,HPO1,HPO2,HPO3", *((text, *FIRST[text][:3]) for text in TEXTS))},
+        *(due({text: FIRST[text][:count] for text in TEXTS}) for count in (1, 3)),
+    ),
+    "scores under each aspect": (
+        {
+            "x.json": json.dumps(
+                {t: {"bp": dict.fromkeys(FIRST[t], 0.5), "mf": dict.fromkeys(APART[t], 0.4)} for t in TEXTS}
+            )
+        },
+        *(due(FIRST), due(BOTH)),
+    ),
+    "a table in a box": (
+        {
+            "x.txt": "┌──┬──┐\n│ doc_id │ code │\n├──┼──┤\n"
+            + "".join(f"│ {t} │ {c} │\n" for t, c in pairs(FIRST))
+            + "└──┴──┘"
+        },
+        due(FIRST),
+    ),
+    "a matrix of plus and minus": (
+        {
+            "x.csv": table(
+                ",".join(["doc_id", *CODES]),
+                *([t, *("+" if c in FIRST[t] else "-" if c in APART[t] else "NA" for c in CODES)] for t in TEXTS),
+            )
+        },
+        due(FIRST),
+    ),
     "a chat with an example": (records(lambda text: chat(APART[text], FIRST[text])), due(FIRST), due(BOTH)),
     "a chat": (records(lambda text: chat(FIRST[text])), due(FIRST), due(FIRST)),
     "ids in tags": (in_cells(lambda text: f"<codes>{', '.join(FIRST[text])}</codes>"), due(FIRST)),
@@ -497,3 +551,36 @@ def test_a_matrix_that_was_saved_as_text_is_read_as_one(form, write, command):
 @pytest.mark.parametrize("rows", ["d1,C01,-7,2\nd2,C02,-3,4", "d1,C01,1,5\nd2,C02,,9\nd3,C03,2,8"])
 def test_numbers_below_zero_or_with_other_gaps_are_no_offsets(rows, write, command):
     assert "start = " not in command("inspect", write("x.csv", rows), "--as", "expert").stdout
+
+
+@pytest.mark.parametrize(
+    ("content", "reading"),
+    [
+        ("doc_id,entity,qid\nd1,Merkel,Q567\nd2,Paris,Q90", "text = doc_id ('d1'), concept = qid"),
+        ("qid,text,label\nQ1,Why,fever\nQ2,How,cough", "text = qid ('Q1'), concept = label"),
+        ("doc_id,ent_start,ent_end,code\nd1,4,9,C01\nd2,0,5,C02", "start = ent_start ('4'), end = ent_end"),
+        ("annotation_id,doc_id,concept_id\n500,d1,38341003\n501,d1,73211009", "concept = concept_id"),
+    ],
+)
+def test_usual_names_settle_the_roles(content, reading, write, command):
+    assert reading in command("inspect", write("x.csv", content), "--as", "expert").stdout
+
+
+def test_a_label_is_never_read_for_the_id_beside_it_unasked(write):
+    found = {"d1": ("HP:0001250", "Seizures"), "d2": ("HP:0001252", "Hypotonia")}
+    lines = (json.dumps({"doc_id": t, "features": [{"id": own, "label": label}]}) for t, (own, label) in found.items())
+    line = ["run", "--format", "json", "-e", write("g.jsonl", "\n".join(lines))]
+    done, added = next(endings([*line, write("x.csv", "d1,HP:0001250\nd2,HP:0001252")], first="features.id"))
+    assert added and counts_in(done) == [(2, 0, 0)]
+
+
+def test_a_correction_of_ids_that_are_numbers_works_as_it_is_offered(write):
+    gold = write("g.csv", "doc_id,concept_id,corrected_id\nd1,38341003,73211009\nd2,73211009,\nd3,38341003,")
+    line = ["run", "--format", "json", "-e", gold, write("x.csv", "d1,73211009\nd2,73211009\nd3,38341003")]
+    assert counts_in(next(endings(line, first="CASE WHEN"))[0]) == [(3, 0, 0)]
+
+
+def test_a_patient_with_several_notes_is_not_taken_for_the_text_unasked(write, command):
+    rows = ((f"P{int(text[3]) // 2}", text, code) for text, code in pairs(GOLD))
+    line = ["inspect", write("g.csv", table("patient_id,zork,code", *rows)), "--as", "expert"]
+    assert "--text-column zork" in command(*line, status=1).stderr

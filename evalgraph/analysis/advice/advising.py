@@ -21,6 +21,7 @@ from evalgraph.lazy_mapping import LazyMapping
 from evalgraph.measures.arrays import Run
 from evalgraph.measures.power import texts_needed
 from evalgraph.measures.registry import measure_named
+from evalgraph.options.report import ReportOptions
 from evalgraph.protocol import Argument, Cut
 from evalgraph.rdf.iris import shown_concepts
 from evalgraph.scoring.scored_study import ScoredStudy
@@ -54,7 +55,11 @@ def _material(scored: ScoredStudy) -> Material:
 
 
 class Advice:
-    def __init__(self, scored: ScoredStudy, comparison: Comparison, algorithm: str | None = None) -> None:
+    def __init__(
+        self, scored: ScoredStudy, comparison: Comparison, algorithm: str | None, usual: ReportOptions
+    ) -> None:
+        """`usual` has the measure that a command or call would go by, if it named none."""
+        self._usual = usual
         self._scored, self._comparison, self.measure = scored, comparison, comparison.measure
         self.leader = comparison.standings[0][1]
         if algorithm is not None and algorithm not in scored.repeats:
@@ -87,8 +92,9 @@ class Advice:
     def table(self, context: Sequence[Argument] | None) -> pl.DataFrame:
         """`context` gives another command the same study and protocol. Without one, `how` is in Python."""
         measure, protocol = self.measure, self._scored.protocol
-        usual = measure_named(measure.name, None, protocol.rules)
-        chosen = {"rank_by": measure.name != "f1" and measure.name, "average": usual != measure and measure.average}
+        is_named = measure.name != "f1" or self._usual.rank_by or self._usual.average
+        is_averaged_otherwise = measure != measure_named(measure.name, None, protocol.rules) or self._usual.average
+        chosen = {"rank_by": is_named and measure.name, "average": is_averaged_otherwise and measure.average}
         ranked_by = {name: value for name, value in chosen.items() if value}
         spelt = python_calls if context is None else partial(commands, context)
 

@@ -69,6 +69,5 @@ def worth(scored: ScoredStudy, algorithm: str) -> pl.DataFrame:
     rows = ((algorithm, kind, *map(fmean, zip(*repeats, strict=True))) for kind, repeats in kinds)
     found = table(rows, algorithm=str, kind=str, errors=float, before=float, after=float).filter(pl.col("errors") > 0)
     found = found.with_columns(gain=pl.col("after") - pl.col("before"))
-    return scored.repeats.with_spread(
-        found.sort("gain", descending=True, nulls_last=True, maintain_order=True), ["errors"]
-    )
+    found = found if scored.repeats[algorithm][1:] else found.cast({"errors": pl.Int64})
+    return found.sort("gain", descending=True, nulls_last=True, maintain_order=True)

@@ -28,6 +28,7 @@ _CHATTER = r"^\p{Lu}\S*( \S+){3,}[.!?]$"
 _NUMBER = r"^-?(\d{1,3}|\d*\.\d+)(e-\d+)?[%.)]?$"  # A longer whole number is neither a score nor a rank.
 # Each match has one character before the remark itself.
 _DENYING_REMARK = rf"(?im)\d( [(\[]| - |: )({DENIAL}|no|false)([)\]]|$|\b[;|,])|\w[,;] ({DENIAL}|no)[)\]]"
+_DENYING_START = rf"(?i)^((?:{DENIAL}|not?|without) )[a-z]{{0,8}}[:_]?[a-z]?\d\d[\w.]*( \(.*\))?$"
 _NUMBERED_ID = r"^\S*\d\S*$"
 
 
@@ -239,6 +240,13 @@ class IdDoubts:
             shown = listing(remarks.str.strip_chars(" :;,"), 3)
             yield Doubt(source, f"it has ids with {shown} after them. Do those count?", answers)
 
+    def _ids_after_denial(self, source: Entry) -> Iterator[Doubt]:
+        """Ask about `NOT HP:0001629`, which would pass for an unknown concept."""
+        starts = self._outside(source).str.extract(_DENYING_START).drop_nulls().unique().sort()
+        if starts.len() and "none" not in source.rules.folds and not source.rules.prose:
+            answers = [Answer.of("no", nil=[f"{one}*" for one in starts]), Answer.of("yes, as written", fold="none")]
+            yield Doubt(source, f"it has ids after {listing(starts.str.strip_chars(), 3)}. Do those count?", answers)
+
     def prose(self, source: Entry) -> Iterator[Doubt]:
         cure = "add a thesaurus, which may be a plain list of the labels"
         if source.rules.prose and not self._study.catalog.thesaurus:
@@ -273,6 +281,9 @@ class IdDoubts:
             )
 
     def about(self, source: Entry) -> Iterator[Doubt]:
+        if denied := list(self._ids_after_denial(source)):  # The other checks would take those for words.
+            yield from denied
+            return
         checks = self._against_thesaurus, self._odd_cells, self._joined_cells, self._against_gold
         for check in (*checks, self._denied_ids, self._contradicted):
             yield from check(source)

@@ -23,23 +23,24 @@ def _share_concepts(first: Field, second: Field) -> bool:
     return are_numbered or are_alike or (are_words and 5 * len(ours & theirs) > len(ours))
 
 
-def _answers_for_several(decision: Decision, text: Field, concepts: list[Field], is_text_plain: bool) -> list[Answer]:
+def _answers_for_several(decision: Decision, text: Field, concepts: list[Field], alike: list[Field]) -> list[Answer]:
     """Return the ways to read several fields together: all count, one corrects another, or each is a source."""
-    in_order = sorted(concepts, key=decision.fields.all.index)  # Their order ranks a row's concepts.
-    alike, are_ids = (
-        [one for one in in_order if _share_concepts(concepts[0], one)],
-        values.is_like_ids(concepts[0].sample),
-    )
-    of_one_kind = [one for one in in_order if values.is_like_ids(one.sample) == are_ids or one.is_key]
-    groups = [alike, *[of_one_kind] * (is_text_plain and of_one_kind != alike)]
-    named = [[one.name for one in group] for group in groups if group[1:]]
+    are_ids = values.is_like_ids(alike[0].sample)
+    of_one_kind = [
+        one for one in concepts if one is not text and (values.is_like_ids(one.sample) == are_ids or one.is_key)
+    ]
+    groups = [group for group in (alike, *[of_one_kind] * (of_one_kind != alike)) if group[1:]]
+    named = [[one.name for one in group] for group in groups]
     answers = [Answer.of(f"all of {listing(group, 4)} count", concept_column=group) for group in named]
-    if answers and is_text_plain:
-        answers += answers_for_removals(decision, text, alike if alike[1:] else of_one_kind)
-        answers += answers_for_corrections(decision, text, concepts)
+    answers += answers_for_removals(decision, text, groups[0]) if groups else []
     if alike[1:] and "source" not in decision.given:
         answers.append(Answer.of(f"each is an {decision.role}", concept_column=named[0], field=f"source={HEADER}"))
     return answers
+
+
+def _largest_kin(concepts: list[Field], in_order: list[Field]) -> list[Field]:
+    """Return the most fields that seem to hold one vocabulary. The likeliest field may be the texts' ids."""
+    return max(([one for one in in_order if one is own or _share_concepts(own, one)] for own in concepts[:3]), key=len)
 
 
 def _on_texts(answer: Answer, text: str, meanings: dict[str, str]) -> Answer:
@@ -63,14 +64,19 @@ def ask_for_roles(decision: Decision, texts_of: dict[Field, Choice], is_concept_
     pairs = [(text, one) for one in concepts for text in texts_of[one].fields]
     pairs = [(text, one) for text, one in pairs if one is not likeliest or text.name not in meanings]
     is_text_plain = all(texts.is_plain for texts in texts_of.values())
-    together = [] if is_concept_plain else _answers_for_several(decision, likeliest, concepts, is_text_plain)
+    in_order = sorted(concepts, key=decision.fields.all.index)  # Their order ranks a row's concepts.
+    alike = concepts[:1] if is_concept_plain else _largest_kin(concepts, in_order)
+    their_texts = [text for text in texts_of[alike[0]].fields if text not in alike] or [likeliest]
+    together = [] if is_concept_plain else _answers_for_several(decision, their_texts[0], in_order, alike)
     if not (is_text_plain or is_concept_plain) and len(pairs) <= _MOST_PAIRS:
         answers = [answer(text_column=text, concept_column=one) for text, one in pairs]
-        answers += (_on_texts(one, likeliest.name, meanings) for one in together)
-        if likeliest.name != ROW and any(text.name == ROW for text in texts_of[concepts[0]].fields):
-            answers += (_on_texts(one, ROW, meanings) for one in together[:1])
+        answers += (_on_texts(one, their_texts[0].name, meanings) for one in together)
+        answers += (
+            _on_texts(one, ROW, meanings) for one in together[:1] if ROW in (text.name for text in their_texts[1:])
+        )
         return ask(f"which {noun}s are the text and the concept?", answers, is_about_ids=True)
     if not is_concept_plain:
+        together += answers_for_corrections(decision, likeliest, concepts) if is_text_plain and together else []
         answers = [answer(concept_column=one) for one in concepts]
         ask(f"which {noun} is the concept?", answers + together, is_about_ids=True)
     if not is_text_plain:

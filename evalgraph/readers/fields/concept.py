@@ -51,11 +51,24 @@ class _Candidate:
     def varies(self) -> bool:
         return values.varies_within(self.view[self.texts.fields[0]], self.view[self.field].fill_null(""))
 
+    @property
+    def _is_wikidata(self) -> bool:
+        """Return whether `qid` holds Wikidata's ids beside a text's. Otherwise it numbers queries."""
+        has_texts = any(one.last.bare in names.TEXT_NAMES and one is not self.field for one in self.decision.fields.all)
+        numbers = self.field.sample.str.extract(r"\bQ([1-9]\d*)")
+        return (
+            has_texts
+            and 2 * numbers.count() > numbers.len()
+            and not values.is_counter(numbers.unique(maintain_order=True))
+        )
+
     @cached_property
     def tier(self) -> Tier | None:
         """Return how strongly the name suggests concepts. `id` and mapping keys are weak: they may number items."""
         field, fields = self.field, self.decision.fields
         *outer, own = field.path or ("",)
+        if own == "qid" and self._is_wikidata:
+            return Tier.ID
         if self.decision.is_foreign(field) or names.has_other_role(own):
             return None
         if fields.has_fields_below(field):
@@ -98,7 +111,9 @@ class _Candidate:
         if is_of_words and (len(field.path) > 1 or field.is_key) and self.is_like_ids:  # the ids that were found there
             return False
         if self.is_named or names.has_other_role(field.last.bare):
-            return names.has_other_role(field.last.bare)
+            return not self.is_named
+        if field.last.bare in names.SUBJECT_NAMES and self.decision.evidence.texts(cells):
+            return True
         is_remark = (names.is_aside(field.name) or values.is_dates(cells)) and self.fit != Fit.IDS
         return is_remark or bool(field.fault) or (self.is_counter and not values.repeats(cells))
 
@@ -117,7 +132,8 @@ class _Candidate:
         """Return whether both fields give the same concepts, or map one to one as ids and their labels do."""
         if self.pairs == other.pairs:
             return True
-        if self.field.level is not other.field.level or self.shares_vocabulary_with(other):
+        is_only_label = other.is_like_ids and not (self.is_like_ids or other.is_counter)  # A label may be out of date.
+        if is_only_label or self.field.level is not other.field.level or self.shares_vocabulary_with(other):
             return False
         return values.are_synonyms(self.view[self.field], self.view[other.field])
 
@@ -172,7 +188,8 @@ class _Candidate:
         if other.tier in (Tier.ID, Tier.WORD):
             return True
         cells = other.field.sample
-        is_item_id = other.field.last.bare == "id" and (self.tier == Tier.ID or not values.repeats(cells))
+        may_be_concepts = values.repeats(cells) or cells.str.contains(r"^[A-Z]+(:\d{4,}|\d{6,})$").all()
+        is_item_id = other.field.last.bare in names.ITEM_ID_NAMES and (self.tier == Tier.ID or not may_be_concepts)
         has_mentions = any(one.last.bare in names.ROLE_NAMES["start"] for one in self.view.fields.all)
         is_unsure = self.is_doubtful or (has_mentions and not self.is_like_ids)
         numbers_rows = other.is_doubtful or is_item_id or values.is_scores_or_counts(cells)
@@ -190,7 +207,7 @@ def _by_name(one: _Candidate) -> tuple[object, ...]:
 
 def _by_likelihood(one: _Candidate) -> tuple[object, ...]:
     by_values = not one.is_like_ids, -len(one.field.level.chain), -one.field.sample.rle().len()
-    is_texts_name = not one.is_named and one.field.name.lower() in ("id", "key")
+    is_texts_name = not one.is_named and (one.field.last.bare or one.field.name) in ("key", *names.TEXT_NAMES)
     by_names = one.decision.is_foreign(one.field), not one.is_named, one.tier == Tier.FAINT, is_texts_name
     return one.is_doubtful, -(one.fit or 0), *by_names, *by_values
 
@@ -239,7 +256,6 @@ def concepts_and_texts(decision: Decision) -> list[tuple[Field, Field]]:
                 f"--text-column {decision.given['text']!r} cannot name the texts of {found[0].field.shown}; "
                 "name another field, beside it or above it."
             )
-        fields.refuse_namesakes([one.field for one in found])
         ask_for_roles(decision, {one.field: one.texts for one in found}, is_plain)
         pairs += [(one.field, one.texts.fields[0]) for one in (found if is_plain else found[:1])]
     return pairs

@@ -108,13 +108,13 @@ class _Details:
             roles.pop("end", None)
         if has_pairs or has_none:
             return
-        start_names = [*names.ROLE_NAMES["start"], "offset"]
+        start_names = [*names.ROLE_NAMES["start"], "offset", "position"]
         self.take("start", lambda one: self._is_concepts_own(one) and _holds_offsets(one), start_names)
         self.take("start", _holds_offsets, start_names)
         if "start" in roles and "length" not in roles:
             self.take("end", lambda one: one.level is roles["start"].level and _holds_offsets(one))
         if "start" in roles and "end" not in roles:
-            self.take("length", _holds_offsets, ["length", "len"])
+            self.take("length", _holds_offsets, ["length", "len", "ln"])
         if "start" in roles and {"end", "length"} & roles.keys():
             self.take("fragments", lambda one: one.values.str.contains(_FRAGMENTS).all())
             return

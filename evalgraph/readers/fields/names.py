@@ -12,7 +12,12 @@ TEXT_ID_NAMES = [
     *("hadmid", "admissionid", "encounterid", "subjectid"),
 ]
 FILE_NAMES = ["doc", "document", "file", "filename", "fileid", "docname", "documentname"]
-TEXT_NAMES = [*TEXT_ID_NAMES, "text", *FILE_NAMES, "record", "query", "id", "sentence"]
+# What is tagged where there is no text as such. Beside a text's id, these are only further fields.
+SUBJECT_NAMES = [
+    *(kind + "id" for kind in ("patient", "proband", "individual", "participant", "case", "sample", "protein")),
+    *("patient", "protein"),
+]
+TEXT_NAMES = [*TEXT_ID_NAMES, "text", *FILE_NAMES, "record", "query", "id", *SUBJECT_NAMES, "sentence"]
 
 _ID_ENDINGS = ("id", "uri", "iri", "code", "ids", "uris", "codes")
 CONCEPT_ID_NAMES = [
@@ -28,12 +33,24 @@ WORD_NAMES = [
     *("subjects", "terms", "labels", "tags", "keywords", "annotations", "match", "candidate"),
     *("dcsubject", "dctsubject", "dctermssubject"),
 ]
-_LIST_NAMES = ["entities", "entitymentions", "mentions", "matches", "ents", "resources", "candidates", "spans"]
+_LIST_NAMES = [
+    "entities",
+    "entitymentions",
+    "mentions",
+    "matches",
+    "ents",
+    "resources",
+    "candidates",
+    "spans",
+    "phenotypes",
+]
 CONCEPT_NAMES = [*CONCEPT_ID_NAMES, *WORD_NAMES, "id"]
 _VOCABULARY_ID = re.compile(
     r"(icd\d*(cm|pcs|o)?|snomed(ct)?|sct|mesh|umls|hp|go|gnd|mondo|chebi|omim|do|wikidata|loinc|rxnorm|cpt|atc|meddra"
     rf"|eurovoc|agrovoc|db|kb|ontology|diagnosis|disease|normalized|linked|corpus)({'|'.join(_ID_ENDINGS)}|cui)|cuis"
+    r"|(descriptor|mesh)uis?|wikidata(entityid|url)"
 )
+_VOCABULARY_WORDS = re.compile(r"(hpo|mesh|umls|snomed(ct)?|wikidata)(terms?|headings?)?|goterms?")
 
 SCORE_NAMES = [
     *("score", "confidence", "probability", "prob", "conf", "similarity", "weight", "relevance"),
@@ -43,15 +60,17 @@ SCORE_NAMES = [
 SPAN_NAMES = ["span", "spans", "offsets", "offset", "charspan", "position", "positions", "range", "location"]
 PATH_NAMES = ("taxonomy", "path", "paths")  # A nested list here is a path that ends in the concept.
 NEGATION_FLAGS = ("negated", "isnegated", "negation", "negex")
+_MENTION = ("mention", "entity", "ent", "pos")
 ROLE_NAMES = {
     "score": SCORE_NAMES,
     "start": [  # Beside `start_char`, spaCy's `start` counts tokens.
         *("startchar", "charstart", "start", "begin", "startoffset", "startspan", "spanstart", "startpos"),
-        *("beginoffset", "offsetstart", "startindex", "beginindex", "startidx", "off0", "posini"),
+        *("beginoffset", "offsetstart", "startindex", "beginindex", "startidx", "off0", "posini", "starts"),
+        *(kind + word for kind in _MENTION for word in ("start", "begin")),
     ],
     "end": [
         *("endchar", "charend", "end", "endoffset", "endspan", "spanend", "endpos", "offsetend", "endindex"),
-        *("endidx", "off1", "posend", "stop"),
+        *("endidx", "off1", "stop", "ends", *(kind + "end" for kind in _MENTION)),
     ],
     "fragments": ["fragments"],
     "words": [
@@ -76,6 +95,7 @@ SOURCE_NAMES = {
 }
 MAY_NAME_SOURCES = {"model", "modelname", "method", "run", "runid", "tool", "source", "coder", "reviewer", "user"}
 VOCABULARY_NAMES = {"dbname", "vocabulary", "vocabularyid", "ontology", "codingscheme", "codesystem", "sab", "kb"}
+ITEM_ID_NAMES = ("id", "annotationid", "mentionid", "spanid")
 TALLY_NAMES = ("count", "counts", "n", "freq", "frequency", "occurrences", "votes")
 WRAPPER_NAMES = ("annotations", "predictions", "results", "records", "documents", "items", "rows", "data")
 
@@ -90,7 +110,7 @@ _KNOWN = {*CONCEPT_NAMES, *_LIST_NAMES, *SPAN_NAMES, *(name for names in ROLE_NA
 _OF_OTHER_ROLES = {
     *(name for role, known in (ROLE_NAMES | SOURCE_NAMES).items() if role != "label" for name in known),
     *(*TEXT_NAMES, *SPAN_NAMES, *MAY_NAME_SOURCES, "role"),
-} - {"id", "subjectid", "spans"}
+} - {"id", "subjectid", "spans", *SUBJECT_NAMES}
 
 
 class Name(NamedTuple):
@@ -105,7 +125,12 @@ def parsed(folded: str) -> Name:
     for (side, is_firm), words in _SIDE_WORDS.items():
         for pattern in (f"(?:{words})(.*)", f"(.+?)(?:{words})"):
             match = re.fullmatch(pattern, folded)
-            if match and (not match[1] or match[1] in _KNOWN or _VOCABULARY_ID.fullmatch(match[1])):
+            if match and (
+                not match[1]
+                or match[1] in _KNOWN
+                or is_vocabulary_id(match[1])
+                or _VOCABULARY_WORDS.fullmatch(match[1])
+            ):
                 return Name(match[1], side, is_firm)
     return Name(folded)
 
@@ -130,6 +155,8 @@ def concept_rank(folded: str) -> tuple[Tier, int] | None:
     words = [*WORD_NAMES, *_LIST_NAMES, *[""] * is_firm]
     if bare in words:
         return Tier.WORD, words.index(bare)
+    if _VOCABULARY_WORDS.fullmatch(bare):
+        return Tier.WORD, len(words)
     return (Tier.FAINT, 0) if bare == "id" else None
 
 
@@ -152,7 +179,8 @@ def is_vocabulary(folded: str) -> bool:
 
 
 def is_known(folded: str) -> bool:
-    return folded in _KNOWN or folded in TEXT_NAMES or concept_rank(folded) is not None
+    is_of_text = folded in TEXT_NAMES and folded not in SUBJECT_NAMES
+    return folded in _KNOWN or is_of_text or concept_rank(folded) is not None
 
 
 def words_of(name: str) -> list[str]:

@@ -11,7 +11,7 @@ from evalgraph.readers.fields.model import CELL, Field, FlatView
 from evalgraph.readers.tables.numbers import as_numbers
 
 # The ranks of field names as the text's id, the clearest first.
-_KEY, _ID, _FILE, _TEXT, _ANY_ID, _WORDS = range(6)
+_KEY, _ID, _FILE, _TEXT, _ANY_ID, _SUBJECT, _WORDS = range(7)
 
 
 def _name(field: Field) -> str:
@@ -46,7 +46,7 @@ def _rank(field: Field, concept: Field, view: FlatView) -> int | None:
     if name not in names.TEXT_NAMES or _is_of_a_concept(field):
         return None
     if name not in ("text", "sentence"):
-        return _ANY_ID
+        return _SUBJECT if name in names.SUBJECT_NAMES else _ANY_ID
     if name == "text" and _holds_mentions(field, view):
         return None
     is_id = name == "text" and field.level is concept.level and not values.is_phrases(field.sample)
@@ -89,7 +89,12 @@ def _rivals_of_vague(best: Field, others: list[Field], concept: Field, view: Fla
         and not (values.is_dates(one.sample) or values.are_one_vocabulary(one.sample, concept.sample))
         and (not names.is_aside(one.name) or {"note", "id"} & {*names.words_of(one.name)})
     ]
-    if _name(best) in ("subjectid", "sentence"):  # A patient has several texts, and each text a first sentence.
+    if _name(best) in (
+        "subjectid",
+        *names.SUBJECT_NAMES,
+        "sentence",
+    ):  # A patient has several texts, and each text a first sentence.
+        others = [one for one in others if one.path or not values.is_row_index(one.sample)]
         return [one for one in others if values.varies_within(view[best], view[one])]
     if best.level is not concept.level or values.repeats(view[best]):
         return []
@@ -136,7 +141,7 @@ def texts_for(decision: Decision, concept: Field) -> Choice:
         return Choice([*inner_keys, fields.file_names], False)
     if fields.is_per_text:
         return _in_files_of_one_text(decision, view, concept, ranks)
-    is_clear = len(ranks) == 1 and min(ranks.values()) != _ANY_ID
+    is_clear = len(ranks) == 1 and min(ranks.values()) not in (_ANY_ID, _SUBJECT)
     if (
         is_clear
         and (is_known := known(view[next(iter(ranks))])) is not False
@@ -165,7 +170,7 @@ def texts_for(decision: Decision, concept: Field) -> Choice:
             for one in (*others, fields.file_names)
             if known(view[one]) and not values.is_scores_or_counts(one.sample)
         )
-    is_vague = ranks[best] == _ANY_ID or (_name(best) == "sentence" and values.is_numbers(best.sample))
+    is_vague = ranks[best] in (_ANY_ID, _SUBJECT) or (_name(best) == "sentence" and values.is_numbers(best.sample))
     if is_vague and (best not in matching or values.is_counter(best.sample)):
         rivals += _rivals_of_vague(best, others, concept, view)
     return Choice(sorted(dict.fromkeys([best, *rivals]), key=lambda one: not known(view[one])), not rivals)

@@ -200,6 +200,13 @@ class Flattener:
         is_one_name = len(counts) == 1 and not any(character.isdigit() for character in "".join(usual))
         if is_one_name and all(isinstance(one, list) for mapping in mappings for one in mapping.values()):
             return False
+        inner = [key for mapping in mappings for one in mapping.values() if isinstance(one, dict) for key in one]
+        if (
+            inner
+            and not re.search(r"\d", "".join(usual) or "0")
+            and all(re.search(r"\d{3}", str(key)) for key in inner)
+        ):
+            return False  # Each key names a mapping of ids.
         # Under keys that are data, the values are all of one kind.
         kinds = {isinstance(one, list | dict) for mapping in mappings for one in mapping.values() if one is not None}
         if path and len(kinds) > 1 and not any(character.isdigit() for character in "".join(usual)):

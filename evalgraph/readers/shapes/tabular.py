@@ -289,17 +289,13 @@ def fields_of(label: str, format_name: str, tables: Sequence[tuple[HeadedGrid, s
         origin[BLOCK] = pl.concat(table.blocks() for table, _ in tables)
     if any(table.grid.hidden for table, _ in tables):
         origin[HIDDEN] = pl.concat(table.rows["line"].is_in(table.grid.hidden).cast(pl.String) for table, _ in tables)
-    top, written = Nesting(), set(shown.values())
-    found = [
+    top, written, found = Nesting(), set(shown.values()), list[Field]()
+    for number, (key, name) in enumerate(shown.items(), 1):
+        path = (fold(name),) * bool(fold(name))
+        has_namesake = key.rstrip("#") + "#" in shown and names.concept_rank(fold(name))  # Options need its number.
         # pandas' header `,0,1` has another column's name where the first one's number would be.
-        Field(
-            name or "column " * (str(number) in written) + str(number),
-            top,
-            cells[key],
-            (fold(name),) * bool(fold(name)),
-        )
-        for number, (key, name) in enumerate(shown.items(), 1)
-    ]
+        by_number = "column " * (str(number) in written) + str(number)
+        found.append(Field(name if name and not has_namesake else by_number, top, cells[key], path))
     margins = cells.select(
         first=pl.nth(1),
         is_lone=pl.sum_horizontal(pl.exclude("#line").is_not_null()) == 1,

@@ -12,8 +12,8 @@ from evalgraph.readers.fields.model import CELL, HEADER, JOINER, Field, Fields, 
 from evalgraph.readers.tables.header import TOTAL, fold
 from evalgraph.readers.tables.numbers import as_numbers
 
-_AS_NUMBERS = dict.fromkeys((*values.YES, "x", "checked", "present"), "1") | dict.fromkeys(
-    (*values.NO, "unchecked", "absent", "not mentioned"), "0"
+_AS_NUMBERS = dict.fromkeys((*values.YES, "x", "+", "checked", "present", "observed"), "1") | dict.fromkeys(
+    (*values.NO, "-", "unchecked", "absent", "excluded", "not mentioned", "na", "n/a"), "0"
 )
 
 

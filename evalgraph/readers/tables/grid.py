@@ -20,6 +20,7 @@ _SAMPLE_ROWS = 60
 # Trimmed from both ends of a cell. Pasted ids often bring no-break and zero-width spaces along.
 _PADDING = " \t\r\n\u00a0\u2009\u202f\u3000\u200b\ufeff"
 _RULE = re.compile(r"(?m)^[ |+:]*--[- |+:]*(?=\r?$)")
+_BOX = str.maketrans("│─┌┬┐├┼┤└┴┘", "|-+++++++++")  # as `sqlite3 -box` draws a table
 
 Locator = Callable[[str, pl.Series], InputError]  # builds an error located at the first row of a mask
 
@@ -216,6 +217,7 @@ def read_delimited(file: InputFile, delimiter: str | None = None) -> Grid:
     if "\0" in text:
         raise file.error("it is binary, or UTF-16 without a byte-order mark; save it as UTF-8, or give --encoding.")
     csv.field_size_limit(MAX_LINE_BYTES)
+    text = text.translate(_BOX) if re.match(r"┌.*\n│.*\n├", text) else text
     if not delimiter and _has_colons(text):
         text = re.sub(r"(?m)^(\S+):( +|(?=\r?$))", r"\1\t", text)
     delimiter = delimiter or _delimiter(text, file.suffix)

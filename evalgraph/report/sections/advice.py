@@ -1,12 +1,14 @@
 """What to do next: the changes that help the leader, what its errors are worth, and how many texts it takes."""
 
+from pathlib import Path
+
 import polars as pl
 
 from evalgraph.analysis.advice.advising import USUAL_DIFFERENCE
 from evalgraph.analysis.advice.changes import FOLDS
 from evalgraph.analysis.methods import measure_words
 from evalgraph.output.tables import usual_decimals
-from evalgraph.protocol import Protocol
+from evalgraph.protocol import Argument, Protocol
 from evalgraph.report import tables
 from evalgraph.report.data import ReportData
 from evalgraph.report.plain_changes import in_words
@@ -83,15 +85,27 @@ def _texts_needed(report: ReportData) -> Table | None:
     )
 
 
+def _by_names(arguments: list[Argument] | None) -> list[Argument] | None:
+    """Cut the paths to their names, since a report is passed on. Return None if it takes an address or --for."""
+    if arguments is None or any(one.words[0] in ("--endpoint", "--for") for one in arguments):
+        return None
+    with_paths = {"--store", "--study", *(one.on_command_line for one in Protocol.declared() if one.kind is object)}
+    return [
+        one._replace(words=(one.words[0], Path(one.words[1]).name)) if one.words[0] in with_paths else one
+        for one in arguments
+    ]
+
+
 def _build(report: ReportData) -> Variables:
     advice = report.advice
     shown = {"advice": None, "worth": _worth(report), "texts_needed": _texts_needed(report)}
     if advice.obstacle or not advice.changes:
         return {"tables": shown, "no_advice": advice.obstacle or "No change applies to this algorithm.", "how": []}
-    data = advice.table(arguments := report.scored.protocol.arguments(but=Protocol()))
+    by_names = _by_names(report.arguments)
+    data = advice.table(arguments := report.scored.protocol.arguments(but=Protocol()) if by_names is None else by_names)
     how = [(_NAMES[name], words) for name, words in data.filter("helps").select("change", "how").iter_rows()]
-    has_data = any(one.stands_for_data for one in arguments)
-    return {"tables": shown | {"advice": _changes(report, data)}, "no_advice": None, "how": how, "has_data": has_data}
+    notes = {"has_data": any(one.stands_for_data for one in arguments), "names_study": by_names is not None}
+    return {"tables": shown | {"advice": _changes(report, data)}, "no_advice": None, "how": how, **notes}
 
 
 SECTION = Section("advice", "Next", _build, is_slow=True)

@@ -75,7 +75,7 @@ def test_a_variant_gives_the_clean_result(variant, write):
         ("text,concept\n1.12255E+09,C1\n", "line 2: a spreadsheet has turned an id into"),
         ("text,concept\nhttp://a b,C1\n", "line 2: 'http://a b' is no valid IRI"),
         ("paper,heading\n1,C1\n2,C2\n", "text_column='paper', concept_column='heading'"),
-        ("text,concept,concept\nt1,C1,C2\n", "two columns are called 'concept'"),
+        ("text,concept,score,score\nt1,C1,0.5,0.7\n", "two columns are called 'score'"),
         ("t1,ann,C1\nt2,bob,C2\n", "which column is the concept"),
         ("just some words\n", "a single column"),
         (b"\x89PNG\r\n\x1a\n\0\0", "it is binary"),
