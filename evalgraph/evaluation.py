@@ -72,7 +72,9 @@ class Evaluation:
     def changed(self, **options: Any) -> "Evaluation":
         """The same study and protocol with another `threshold`, `top` or `exclude`, as `advise` proposes them."""
         protocol = replace(self._scored.protocol, **options)
-        return Evaluation(score(self._scored.stored, protocol), self._backend, self._options)
+        changed = Evaluation(score(self._scored.stored, protocol), self._backend, self._options)
+        changed._arguments = None  # The store may hold more than this study, so further advice is in Python too.
+        return changed
 
     @property
     def protocol(self) -> dict[str, str]:

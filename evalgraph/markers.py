@@ -2,11 +2,11 @@
 
 NIL_MARKERS = ("-1", "NIL", "<NIL>", "<NO_MAPPING>", "sssom:NoTermFound")
 _THINGS = "match(es)?|(code|concept|label|link|term|tag|annotation|result)s?|dx|pcs|entit(y|ies)|diagnos[ei]s"
-_FOUND = "found|present|applicable|available|identified|detected|assigned|mentioned"
+_FOUND = "found|present|applicable|available|identified|detected|assigned|mentioned|collected|provided|reported"
 # In a source of labels, these may be real labels.
 LIKELY_MARKERS = (
     r"(?i)^[<(]?(NIL[-_:]\w+|null|nan|#?n/?a|unk|unknown|undefined|cui-?less|un(mapped|linked|linkable)"
-    rf"|underspecified|-100|-+|\?|\.|(\w+[-_ ])?not[-_ ]?({_FOUND})|no[-_ ]?({_THINGS})"
+    rf"|underspecified|missing|-100|-99+|-+|\?|\.|(\w+[-_ ])?not[-_ ]?({_FOUND})|no[-_ ]?({_THINGS})"
     rf"|(none|nothing|no ([\w-]+ ){{0,2}}({_THINGS}))( (were |was )?({_FOUND}|apply|applies))?)[>)]?\.?$"
 )
 SURE_MARKERS = (

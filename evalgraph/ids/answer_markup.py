@@ -9,8 +9,9 @@ from functools import cache
 from typing import Any
 
 CLOSING_TAG = re.compile(r"</[A-Za-z_]\w*>")
+_REASONING = re.compile(r"<(think|thinking|reasoning)>(?:(?!<\1>).)*?</\1>", re.DOTALL | re.IGNORECASE)
 # Some servers leave out the opening tag, and an answer that was cut off lacks the closing one.
-_REASONING = re.compile(r"\A.*</(think|thinking|reasoning)>|<(think|thinking)>.*", re.DOTALL | re.IGNORECASE)
+_OPEN_REASONING = re.compile(r"\A.*</(think|thinking|reasoning)>|<(think|thinking)>.*", re.DOTALL | re.IGNORECASE)
 _TAG = re.compile(r"</?[A-Za-z_]\w*>")
 # Other tags, such as <absent>, may change what the ids in them mean.
 _ANSWER_TAG = re.compile(r"(?i)</?(final_?)?(answer|output|result|response|code|concept|label|id)s?>")
@@ -106,14 +107,18 @@ def _without_json(words: str) -> str:
     return "\n".join([*pieces, words[done:]])
 
 
+def _without_reasoning(answer: str) -> str:
+    return _OPEN_REASONING.sub("", _REASONING.sub("\n", answer))
+
+
 def within_tags(answer: str) -> str:
     """Return an answer without its reasoning, and without tags such as <codes> that only say where it is."""
-    return _ANSWER_TAG.sub("\n", _REASONING.sub("", answer)).strip()
+    return _ANSWER_TAG.sub("\n", _without_reasoning(answer)).strip()
 
 
 def plain_words(answer: str) -> str:
     answer = _COLOUR.sub("", answer)
     if "<" in answer:
-        answer = _REASONING.sub("", answer)
+        answer = _without_reasoning(answer)
         answer = _TAG.sub("\n", answer) if CLOSING_TAG.search(answer) else answer
     return _LIST_MARK.sub("", _without_json(_FENCE.sub(lambda fence: f"\n{fence[1]}\n", answer)))

@@ -24,6 +24,7 @@ _SITES = (
     r"(mesh)b\.nlm\.nih\.gov/record/ui\?ui=(\w+)",
     r"(snomed)\.info/(?:sct/(?:\d+/(?:version/\d+/)?id/)?|id/)([^/#]+)",
     r"(?:uts\.nlm\.nih\.gov/uts|linkedlifedata\.com/resource)/(umls)/(?:concept|id)/([^/#]+)",
+    r"(?:ebi\.ac\.uk/efo|orpha\.net/ORDO)/([A-Za-z]+)_(\d+)",
 )
 _AT_A_SITE = re.compile(rf"https?://(?:www\.)?(?:{'|'.join(_SITES)})", re.IGNORECASE)
 # UMLS and BioPortal name a translation by its language, as in MSHFRE. It has the same codes.

@@ -63,7 +63,7 @@ _ID_WITH_LABEL = re.compile(r"(\S+?)(?:\s+(\(.*\)|\[.*\]|! .*|[-–] .*|\|.*\|)|
 _ID_THEN_LABEL = re.compile(r"([A-Za-z][\w.-]*:[A-Z]?\d{4,}|[A-Z]{1,4}\d{6,})(?::? +|:)[^\W\d](?!.*\d{4}).*", re.DOTALL)
 _LABEL_WITH_ID = re.compile(r".*\S\s*[(\[](?:Code )?([^\s()\[\]]+)[)\]]", re.DOTALL)
 _PYTHON_LIST = re.compile(r"""\[\s*((['"]).*\2|[\d, ]*)\s*\]""", re.DOTALL)
-_SET_OR_TUPLE = re.compile(r"""[{(]\s*((?:(?:'[^']*'|"[^"]*")\s*(?:,\s*|(?=[})])))+)[})]""")
+_SET_OR_TUPLE = re.compile(r"""(?:\{|c?\()\s*((?:(?:'[^']*'|"[^"]*")\s*(?:,\s*|(?=[})])))+)[})]""")
 # Lists as R, PostgreSQL, NumPy and people write them.
 _OTHER_LIST = re.compile(r"(?:c\(|[\[{])(.*)[)\]}]", re.DOTALL)
 # Markdown's emphasis, MeSH's star for a major topic, a spreadsheet's apostrophe, and the system of a FHIR token.
@@ -80,6 +80,7 @@ _IDS_IN_A_SENTENCE = re.compile(
 )
 _SURE_ID = r"[A-Z]{1,4}\d{4,}X?|\d{5,}X?|([A-Z]\d\d|\d{3})\.\d+"  # Neither `B12 (low)` nor `Dune (1984)` has an id.
 _SNOMED_TERM = re.compile(r"\d{6,}\s*\|[^|]*[A-Za-z][^|]*\|")
+_TABLE_RULE = re.compile(r"\n *\|? *:?---[-:| ]*\|")  # as in Markdown
 _CODE_FENCE = re.compile(r"```(?:\w*\n)?(.*)```", re.DOTALL)  # as language models put around an answer
 
 _Found = tuple[str, str | None, str]  # written, concept, status
@@ -313,13 +314,13 @@ class Resolver:
         if (found := self._whole(cell)) and (found[1] or not self._has_nil_part(cell)):
             return [found]
         if CLOSING_TAG.search(cell) and not CLOSING_TAG.search(inner := within_tags(cell)):
-            if not inner or self._is_nil(inner) or re.match(LIKELY_MARKERS, inner):
+            if re.fullmatch(r"<(\w+)>\s*</\1>", cell) or self._is_nil(inner) or re.match(LIKELY_MARKERS, inner):
                 return [(cell, None, "nil")]
             cell = inner if re.match(_ONLY_IDS, inner) else cell
             if found := self._whole(cell):
                 return [found]
-        # Neither any other answer in tags nor pandas' <NA> is an IRI in angle brackets.
-        if CLOSING_TAG.search(cell) or (cell[:1] == "<" and re.match(LIKELY_MARKERS, cell)):
+        # Any other answer in tags or in a table is one unknown whole, and neither it nor pandas' <NA> is an IRI.
+        if CLOSING_TAG.search(cell) or _TABLE_RULE.search(cell) or (cell[:1] == "<" and re.match(LIKELY_MARKERS, cell)):
             return [(cell, CONCEPT_BASE + quote(cell, safe=""), "unknown" if self._thesaurus else "known")]
         if (plain := without_references(cell).strip()) not in ("", cell):  # The `;` of `&amp;` separates nothing.
             cell = plain

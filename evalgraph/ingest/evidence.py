@@ -136,7 +136,9 @@ class StudyEvidence(Evidence):
             ids = self.ids(cells)
         except InputError:
             return cells
-        known = ids.filter(pl.col("cell").is_unique(), pl.col("status").is_in(["known", "respelt", "remapped"]))
+        known = ids.filter(
+            pl.col("cell").is_unique(), pl.col("status").is_in(["known", "respelt", "remapped", "label"])
+        )
         return cells.replace(known["cell"], known["concept"])
 
     def is_label(self, cell: str) -> bool:

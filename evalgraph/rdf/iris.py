@@ -19,8 +19,9 @@ OBO_BASE = "http://purl.obolibrary.org/obo/"
 # Ids that look like numbers, and those among them that may be whole numbers written as floats.
 NUMBER, ZEROS = r"^-?\d+([.,]\d+)?$", r"^(-?\d+)[.,]0+$"
 ICD_10 = r"[A-Z]\d\d(\.\w{1,4})?"
+_AS_IN_OBO = r"purl\.obolibrary\.org/obo|www\.ebi\.ac\.uk/efo|www\.orpha\.net/ORDO"
 # An id's prefix: an IRI's namespace, or what stands before the colon of a CURIE.
-PREFIX = r"^<?(https?://purl\.obolibrary\.org/obo/[A-Za-z]+_|https?://.*[/#]|[A-Za-z][\w.-]*:)\S"
+PREFIX = rf"^<?(https?://(?:{_AS_IN_OBO})/[A-Za-z]+_|https?://.*[/#]|[A-Za-z][\w.-]*:)\S"
 IRI_START = r"(?is)^(<.*>$|https?://|urn:)"
 _IRI = re.compile(IRI_START)
 

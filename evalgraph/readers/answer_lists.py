@@ -6,13 +6,18 @@ from evalgraph.readers.fields.model import FILE, Field, Nesting
 
 _ANSWER_WORDS = {
     *("samples", "choices", "generations", "completions", "responses", "replies", "answers", "outputs"),
-    *("runs", "attempts", "tries", "trials", "repeats", "beams", "nbest", "messages", "conversations"),
+    *("runs", "attempts", "tries", "trials", "repeats", "beams", "nbest"),
 }
+
+
+def is_chat(dotted: str) -> bool:
+    """Return whether a field holds what is said in each turn of a chat with a model."""
+    return dotted.endswith(("messages.content", "conversation.content", "conversations.value"))
 
 
 def is_named_as_answers(dotted: str) -> bool:
     """Return whether a field lies in a list such as `samples`, where a model answers one request several times."""
-    return any(not _ANSWER_WORDS.isdisjoint(names.words_of(part)[-1:]) for part in dotted.split("."))
+    return is_chat(dotted) or any(not _ANSWER_WORDS.isdisjoint(names.words_of(part)[-1:]) for part in dotted.split("."))
 
 
 def _are_bare(decision: Decision, level: Nesting, concept: Field) -> bool:

@@ -42,7 +42,8 @@ _DENIAL = (
     r"|removed?|discard(ed)?|dropp?(ed)?|ignored?|dismissed|withdrawn|retracted|cancell?ed|incorrect|wrong|invalid"
     r"|irrelevant|spurious|erroneous|error|false.?positive|fp|nein|non|(very.)?unlikely|entered.in.error"
     r"|un(supported|confirmed|substantiated)|hallucinat(ed|ion)|disagreed?|disputed|false.?negative|fn|missed"
-    r"|negad[oa]|negat[oa]|verneint|negiert|ausgeschlossen|niée?|ausente)([.!]| \(.*\))?$"
+    r"|negativ[oa]?|falsch|fals[oa]|errat[oa]|sbagliat[oa]|incorrect[oa]|fout|ontkend|阴性|陰性"
+    r"|negad[oa]|negat[oa]|verneint|negiert|ausgeschlossen|niée?|ausente)([.!]| \(.*%\))?$"
 )
 _DENIAL_PHRASE = r"^(no|not|non)([ _|-]\w+){1,3}\.?$|^no[,.:;] |(\b|_)(negated|rejected|absent|denied|ruled.out)(\b|_)"
 # These may also be the name of a section.
@@ -50,12 +51,13 @@ _NOT_THE_PATIENTS = (
     r"^(hypothetical|family.?(medical.)?(history|hx|member)|familienanamnese|(associated.with.)?someone.else"
     r"|(pertinent.)?negatives|negative.findings):?$"
 )
-_THE_PATIENT, _RELATIVES = {"patient", "proband", "self"}, {"family", "mother", "father", "sibling", "relative"}
-_MODELS_TURNS = {"assistant", "model", "gpt"}  # In a chat, the prompts may name concepts too.
+_THE_PATIENT, _RELATIVES = {"patient", "proband"}, {"family", "mother", "father", "sibling", "relative"}
 _DELETING_NAMES = ("denied", "deleted", "rejected", "removed", "excluded", "filtered", "expired", "superseded")
 _FLAGS = [
     {*values.NO, *values.YES, "-1", "-1.0", "ja", "nein", "oui", "non", "na", "nan"},
     *({"y", "n"}, {"t", "f"}, {"+", "-"}, {"x", "-"}, {"✓", "✗", "x"}),
+    *({"ja", "nee"}, {"ja", "nej"}, {"ja", "nei"}, {"sim", "não", "nao"}, {"tak", "nie"}, {"ano", "ne"}, {"да", "нет"}),
+    *({"kyllä", "ei"}, {"evet", "hayır"}, {"是", "否"}, {"はい", "いいえ"}),
 ]
 
 
@@ -133,13 +135,12 @@ def _doubtful(name: str, cells: pl.Series, marks: list[str], role: str) -> list[
     return found.filter(found.str.contains(pattern)).to_list()
 
 
-def _reasons(name: str, marks: list[str], reading: Reading) -> dict[str, str]:
-    """Return the marks that say by themselves why a row does not count, each with that reason."""
-    turn, _, last = name.rpartition(".")
-    is_chat = last in ("role", "from") and reading.field("concept") in (f"{turn}.content", f"{turn}.value")
-    if is_chat and not _MODELS_TURNS.isdisjoint(marks):
-        return {mark: "not kept" for mark in marks if mark not in _MODELS_TURNS}
-    return {mark: _REASONS[mark] for mark in marks if mark in _REASONS and len(marks) <= 8}
+def _rejects_whole_texts(cells: pl.Series, marks: list[str], rows: pl.DataFrame) -> bool:
+    """Return whether `rejected` is said only of whole texts with several concepts. It may then be a patent's fate."""
+    if {_REASONS[mark] for mark in marks} != {"rejected"} or values.varies_within(rows["text"], cells.fill_null("")):
+        return False
+    marked = rows.filter(_having(cells, marks))
+    return cells.n_unique() > 1 and values.repeats(values.one_id_a_row(marked, "concept")["text"])
 
 
 def _denies_by_its_name(name: str, cells: pl.Series, marks: list[str], others: list[str]) -> bool:
@@ -215,12 +216,9 @@ def _may_name_sources(name: str, cells: pl.Series, rows: pl.DataFrame, role: str
         return False
     if not values.varies_within(texts, cells):
         return role == "algorithm" and last in ("model", "modelname")
+    is_known = names.is_known(last) and bool(names.parsed(last).bare)  # A name such as `llm` says only whose it is.
     is_setting = not (
-        names.is_known(last)
-        or names.is_piece(name)
-        or names.is_position(name)
-        or names.is_attempt(name)
-        or rows["start"].count()
+        is_known or names.is_piece(name) or names.is_position(name) or names.is_attempt(name) or rows["start"].count()
     )
     if is_setting and values.sorts_into_runs(cells, texts, rows["concept"]):
         return True
@@ -229,12 +227,7 @@ def _may_name_sources(name: str, cells: pl.Series, rows: pl.DataFrame, role: str
     if is_named:  # Curators who never mark the same mention have split the work on one gold standard.
         return role == "algorithm" or has_twins or not rows["start"].count()
     are_keys = (reading.field("concept") or "").startswith(f"{name}.")  # They carry the name of their mapping.
-    if (
-        cells.has_nulls()
-        or names.is_aside(name)
-        or (names.is_known(last) and not are_keys)
-        or not values.repeats(cells)
-    ):
+    if cells.has_nulls() or names.is_aside(name) or (is_known and not are_keys) or not values.repeats(cells):
         return False
     follows_concept = values.repeats(rows["concept"]) and values.determines(rows["concept"], cells)
     if follows_concept or cells.str.contains(f"{values.JOINT}|{values.PAIRS}").any():
@@ -316,9 +309,9 @@ def with_marks(found: Annotations, options: ReadingOptions, role: str, label: st
     found = as_mappings(found, options, evidence)
     ask_for_slot(found, options)
     given = options.fields(SOURCE_FIELDS)
-    negation = given.get("negation")
+    negation, has_no_negation = given.get("negation"), given.get("negation") == ""
     if negation and (without_listed := with_removals(found, negation, label, evidence)):
-        found, negation = without_listed, None
+        found, negation = without_listed, None  # The field is obeyed, and holds no marks.
     reading = found.reading
     said, unused = {fold(Rule.of(rule).field) for rule in options.keep}, set(map(fold, options.unused))
     unread = [name for name in found.more.columns if name in reading.unused and fold(name) not in unused]
@@ -332,7 +325,7 @@ def with_marks(found: Annotations, options: ReadingOptions, role: str, label: st
     for name in [*filter(None, [negation]), *unread]:
         whole = cells_of(found, label, name, "field", f"negation={name}")
         cells, is_negation = whole.filter(is_tagged), name == negation or is_about_negation(name)
-        if negation == "" and (is_negation or names.speaks_of_negation(name)):
+        if has_no_negation and (is_negation or names.speaks_of_negation(name)):
             continue
         may_negate = name == negation or _alone_speaks_of_negation(name, found.more.columns)
         if may_negate and (is_likely := _likely_negated(whole)) is not None:
@@ -352,9 +345,10 @@ def with_marks(found: Annotations, options: ReadingOptions, role: str, label: st
         elif len(marks) > _MOST_VALUES or not marks:
             continue
         else:
-            why = {} if negation is not None else _reasons(name, marks, reading)
-            meant = list(why)
-            reasons += (pl.when(holding(whole, mark)).then(pl.lit(why[mark])) for mark in meant)
+            is_open = not (negation or has_no_negation) and len(marks) <= 8
+            meant = [mark for mark in marks if mark in _REASONS and is_open]
+            meant = [] if _rejects_whole_texts(cells, meant, rows) else meant
+            reasons += (pl.when(holding(whole, mark)).then(pl.lit(_REASONS[mark])) for mark in meant)
             remarks = (f"rows whose {name} is {shorten(mark)} do not count" for mark in meant)
             reading = reading.using(Use("", name), *remarks) if meant else reading
             is_denial = not _is_flag(marks) and _denies_by_its_name(name, cells, marks, found.more.columns)

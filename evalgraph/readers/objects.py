@@ -9,7 +9,7 @@ from evalgraph.options.reading import COLUMN_OPTIONS, ReadingOptions
 from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.fields.extract import read_fields
 from evalgraph.readers.fields.model import Fields
-from evalgraph.readers.fields.names import TEXT_NAMES
+from evalgraph.readers.fields.names import TEXT_OR_SUBJECT_NAMES
 from evalgraph.readers.folders import described
 from evalgraph.readers.formats import matrix
 from evalgraph.readers.formats.records import fields_of_records
@@ -29,7 +29,7 @@ def _record(row: Any) -> dict[Any, Any]:
 
 def _fields(item: object, label: str, options: ReadingOptions) -> Fields:
     if isinstance(item, Mapping):
-        may_be_columns = any(fold(str(key)) in TEXT_NAMES for key in islice(item, MAX_COLUMNS))
+        may_be_columns = any(fold(str(key)) in TEXT_OR_SUBJECT_NAMES for key in islice(item, MAX_COLUMNS))
         by_text = None if may_be_columns else True
         return fields_of_records(label, "a mapping", [(label, None, None, dict(item))], options, by_text)
     if isinstance(item, list) and all(isinstance(row, list) for row in item):

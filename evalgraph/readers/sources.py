@@ -13,6 +13,7 @@ from evalgraph.errors import InputError
 from evalgraph.feedback import listing, note, plural
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.questions import Answer, Question, QuestionError, ask, ask_again, collecting, offers_sources
+from evalgraph.readers.chats import without_prompts
 from evalgraph.readers.entity_types import of_types
 from evalgraph.readers.failed_texts import with_failed_texts
 from evalgraph.readers.fields.evidence import Evidence
@@ -228,7 +229,9 @@ class SourceReader:
         reruns = Reruns(label, options, self.role, may_name_sources)
         found, obeyed = read(for_contents := without_field(reruns.options_for_contents, HEADING))
         _account_for(found, label, self.spans_suffice)
-        found = with_headings(reruns.chosen(reruns.split(found)), options, label, self.evidence)
+        found = with_headings(
+            reruns.chosen(reruns.split(without_prompts(found, options))), options, label, self.evidence
+        )
         options = found.options or for_contents
         found = with_marks(with_classes(found, options.classes, label), options, self.role, label, self.evidence)
         found = with_higher_better(without_rejections(found, options, label), options, self.role)

@@ -10,7 +10,7 @@ import polars as pl
 from evalgraph.errors import InputError
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.fields.model import JOINER
-from evalgraph.readers.fields.names import TEXT_ID_NAMES, TEXT_NAMES
+from evalgraph.readers.fields.names import TEXT_ID_NAMES, TEXT_OR_SUBJECT_NAMES
 from evalgraph.readers.files import InputFile, encoding_of, files_in, paths_of, without_oversized
 from evalgraph.readers.inputs import Checksums, checksums, expand, name_of, one_name_each
 from evalgraph.readers.names import stem
@@ -25,7 +25,7 @@ from evalgraph.readers.tables.ids import read_ids
 from evalgraph.reading import FILE_NAME, TEXT_FIELDS, Reading, Use
 
 _FORMATS = ("table", "csv", "tsv", "xlsx", "parquet", "json", "jsonl")
-_ID_NAMES = [*TEXT_ID_NAMES, "id", "identifier", "uri", "iri", *TEXT_NAMES]
+_ID_NAMES = [*TEXT_ID_NAMES, "id", "identifier", "uri", "iri", *TEXT_OR_SUBJECT_NAMES]
 _BODY_NAMES = ["body", "text", "fulltext", "content", "abstract", "doctext", "document", "description"]
 
 

@@ -31,7 +31,7 @@ def advise(
         if value is not None and show != own:
             raise InputError(f"{flag} is for --show {own}; give that too, or leave it out.")
     if show == "changes":
-        return advice.table(context and with_files(scored, context))
+        return advice.table(None if context is None else with_files(scored, context))
     if show == "worth":
         if advice.measure != measure_named("f1", "micro", scored.protocol.rules):
             note(f"These figures are micro F1. Ranking by {advice.measure} only chooses the leader and any cut.")

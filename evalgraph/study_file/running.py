@@ -90,7 +90,9 @@ def _arguments(job: Job, protocol: Protocol, backend: Backend) -> list[Argument]
     stores = {"store": backend.path, "endpoint": backend.url}
     moved = {name: at for name, at in stores.items() if name in job.flagged_options or str(at) != job.place.get(name)}
     found = protocol.arguments_of(job.flagged_options)
-    if job.flagged_roles or job.flagged_options - {*job.place, *(one.option for one in found)}:
+    # Only `run` takes inputs and most reading options, and no flag switches an option such as --judged off.
+    without_flag = job.flagged_options - {*job.place, *(one.option for one in found)}
+    if job.flagged_roles or without_flag:
         return None
     places = {**moved, "study": job.file, "dataset": job.dataset}
     return [*found, *(Argument(PLACE, (f"--{name}", str(at))) for name, at in places.items() if at)]

@@ -307,8 +307,54 @@ CASES = {
         },
         due(FIRST),
     ),
-    "a chat with an example": (records(lambda text: chat(APART[text], FIRST[text])), due(FIRST), due(BOTH)),
-    "a chat": (records(lambda text: chat(FIRST[text])), due(FIRST), due(FIRST)),
+    "ids in tags before the reasoning": (
+        in_cells(lambda t: f"<codes>{', '.join(FIRST[t])}</codes><reasoning>Not {APART[t][0]}.</reasoning>"),
+        due(FIRST),
+    ),
+    "yes and no in Dutch": (marked("zork", "nee", "ja"), due(FIRST), due(BOTH)),
+    "yes and no in Russian": (marked("zork", "да", "нет"), due(FIRST), due(BOTH)),
+    "two models under llm": (marked("llm", "one", "other"), due(FIRST, APART), due(BOTH)),
+    "missing values": (
+        {"x.csv": table("doc_id,code", *pairs(FIRST), ("doc1", "-99"), ("doc2", "not collected"))},
+        due(FIRST),
+    ),
+    "named lists under each text": (
+        {"x.json": json.dumps({t: {"inclusion": FIRST[t], "exclusion": APART[t], "sureness": 0.9} for t in TEXTS})},
+        *(due(FIRST), due(BOTH)),
+    ),
+    "a patent that was rejected": (
+        records(lambda text: {"decision": "REJECTED" if text == "doc0" else "ACCEPTED", "codes": FIRST[text]}),
+        *(due(FIRST), due(FIRST | {"doc0": []})),
+    ),
+    "values in lists of one": ({"x.json": json.dumps([{"id": [t], "codes": FIRST[t]} for t in TEXTS])}, due(FIRST)),
+    "a vector as R writes it": (in_cells(lambda text: 'c(""' + '"", ""'.join(FIRST[text]) + '"")'), due(FIRST)),
+    "turns that each have codes": (
+        records(lambda text: {"messages": [{"codes": run[text]} for run in (FIRST, APART)]}),
+        due(BOTH),
+    ),
+    "a first row that only looks like labels": (
+        {
+            "x.csv": table(
+                "comment,doc_id,code,a,b,c",
+                *((["", *one, *"uvw"] if n == 0 else ["so", *one, *"---"]) for n, one in enumerate(pairs(FIRST))),
+            )
+        },
+        due(FIRST),
+    ),
+    "numbered columns that are padded with NA": (
+        {"x.csv": table("doc_id,dx1,dx2,dx3,dx4", *((text, *FIRST[text][:2], "NA", "NA") for text in TEXTS))},
+        *(due({text: FIRST[text][:count] for text in TEXTS}) for count in (1, 2)),
+    ),
+    "gold and predictions as groups of columns": (
+        {
+            "x.xlsx": merged_sheet(
+                [[None, "Gold", None, "Predicted"], ["doc_id", "code", "name", "label", "score"]]
+                + [[t, gold, "So", own, 0.5] for t in TEXTS for gold, own in zip(GOLD[t], FIRST[t], strict=True)],
+                *("B1:C1", "D1:E1"),
+            )
+        },
+        due(FIRST),
+    ),
     "ids in tags": (in_cells(lambda text: f"<codes>{', '.join(FIRST[text])}</codes>"), due(FIRST)),
     "ids in tags after reasoning": (
         in_cells(lambda t: f"<think>Not {APART[t][0]}.</think>" + "".join(f"<id>{one}</id>" for one in FIRST[t])),
@@ -556,8 +602,9 @@ def test_numbers_below_zero_or_with_other_gaps_are_no_offsets(rows, write, comma
 @pytest.mark.parametrize(
     ("content", "reading"),
     [
-        ("doc_id,entity,qid\nd1,Merkel,Q567\nd2,Paris,Q90", "text = doc_id ('d1'), concept = qid"),
+        ("doc_id,entity,qid\nd1,Merkel,Q567\nd1,Paris,Q90", "text = doc_id ('d1'), concept = qid"),
         ("qid,text,label\nQ1,Why,fever\nQ2,How,cough", "text = qid ('Q1'), concept = label"),
+        ("qid,text,labels\nQ101,Why,fever\nQ57,How,cough", "text = qid ('Q101'), concept = labels"),
         ("doc_id,ent_start,ent_end,code\nd1,4,9,C01\nd2,0,5,C02", "start = ent_start ('4'), end = ent_end"),
         ("annotation_id,doc_id,concept_id\n500,d1,38341003\n501,d1,73211009", "concept = concept_id"),
     ],
@@ -580,7 +627,56 @@ def test_a_correction_of_ids_that_are_numbers_works_as_it_is_offered(write):
     assert counts_in(next(endings(line, first="CASE WHEN"))[0]) == [(3, 0, 0)]
 
 
-def test_a_patient_with_several_notes_is_not_taken_for_the_text_unasked(write, command):
-    rows = ((f"P{int(text[3]) // 2}", text, code) for text, code in pairs(GOLD))
-    line = ["inspect", write("g.csv", table("patient_id,zork,code", *rows)), "--as", "expert"]
-    assert "--text-column zork" in command(*line, status=1).stderr
+@pytest.mark.parametrize(("name", "form"), [("zork", "{}"), ("sentence", "This is {}."), ("note_text", "On {} now")])
+def test_a_patient_with_several_notes_is_not_taken_for_the_text_unasked(name, form, write, command):
+    rows = ((f"P{int(text[3]) // 2}", form.format(text), code) for text, code in pairs(GOLD))
+    line = ["inspect", write("g.csv", table(f"patient_id,{name},code", *rows)), "--as", "expert"]
+    assert f"--text-column {name}" in command(*line, status=1).stderr
+
+
+@pytest.mark.parametrize(("examples", "counts"), [([], [due(FIRST)]), ([APART], [due(FIRST), due(APART), due(BOTH)])])
+def test_only_the_models_turns_of_a_chat_count(examples, counts, write):
+    (picks,) = records(lambda text: chat(*(run[text] for run in (*examples, FIRST)))).items()
+    line = ["run", "--format", "json", "-e", write("g.csv", table("doc_id,code", *pairs(GOLD))), write(*picks)]
+    ends = endings([*line, "--for", "algorithm:concept_column=messages.content"])
+    assert [counts_in(done) for done, _ in ends][:3] == counts
+
+
+def test_a_removal_that_fits_no_concept_of_its_text_is_named(write, command):
+    gold = write("g.csv", "doc_id,codes,remove\nd1,38.93;401.1;250.1,401.1;250.1\nd2,38.93;401.1,389.3")
+    line = ["inspect", gold, "--as", "expert", "--concept-column", "codes", "--field", "negation=remove"]
+    assert "line 3: `remove` lists '389.3'" in command(*line, status=1).stderr
+
+
+def test_a_polarity_is_no_list_of_class_indices(write, command):
+    gold = write("g.csv", "doc_id,code,sign\nd1,1,0\nd1,5,1\nd2,1,0\nd2,0,0\nd2,7,1")
+    line = ["run", "--format", "json", "-e", gold, write("x.csv", "d1,1\nd2,1"), "--for", "expert:field=negation=sign"]
+    assert counts_in(command(*line)) == [(2, 0, 1)]
+
+
+@pytest.mark.parametrize(
+    ("content", "answer"),
+    [
+        ("Study,Coder 1,Coder 2\nS01,C01,C02\nS02,C03,C01", "--concept-column 'Coder 1' --concept-column 'Coder 2'"),
+        ("article_id,topic_id,editor\na1,11000000,x\na2,4000000,y", "--concept-column topic_id"),
+        ("object_id,material\n1975.1.10,300033618\n1982.44,300015050", "--text-column object_id"),
+        ('"zork" "term_id"\n"1" "GSM31" "EFO:0000400"\n"2" "GSM32" "EFO:0000270"', "--text-column zork"),
+        ("doc_id,code,grade\nd1,C01,2\nd1,C02,2\nd2,C01,0", "--unused grade"),
+    ],
+)
+def test_the_reading_that_was_meant_is_on_offer(content, answer, write, command):
+    assert answer in command("inspect", write("g.csv", content), "--as", "expert", status=1).stderr
+
+
+@pytest.mark.parametrize("thesaurus", [[], ["-t", "t.csv"]])
+def test_efos_own_iris_match_its_curies(thesaurus, write, command):
+    write("t.csv", "id,label\nEFO:0000400,diabetes\nEFO:0000270,asthma")
+    gold = write("g.csv", "d1,EFO:0000400\nd2,EFO:0000270")
+    picks = write("x.csv", "d1,http://www.ebi.ac.uk/efo/EFO_0000400\nd2,http://www.ebi.ac.uk/efo/EFO_0000400")
+    assert counts_in(command("run", "--format", "json", *thesaurus, "-e", gold, picks)) == [(1, 1, 1)]
+
+
+def test_the_header_of_a_table_in_an_answer_is_no_false_alarm(write):
+    picks = write("x.csv", 'doc_id,codes\nd1,"| Term | Code |\n|---|---|\n| Headache | C01 |"')
+    line = ["run", "--format", "json", "-t", write("t.csv", "id,label\nC01,Headache\nC02,Cough")]
+    assert counts_in(next(endings([*line, "-e", write("g.csv", "d1,C01"), picks]))[0]) == [(1, 0, 0)]

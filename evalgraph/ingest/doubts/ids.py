@@ -211,7 +211,7 @@ class IdDoubts:
     def _joined_cells(self, source: Entry) -> Iterator[Doubt]:
         """Ask about a cell such as `music, art`, whose parts are concepts by themselves."""
         outside, thesaurus = self._outside(source), self._study.thesaurus
-        joined = outside.filter(outside.str.contains(r"^[^:]*[#/,&+]"))
+        joined = outside.filter(outside.str.contains(r"^[^:]*[#/,&+$]"))
         if joined.is_empty() or source.rules.separator or "none" in source.rules.folds:
             return
         theirs = self._gold_ids if source.role == "algorithm" else self._algorithms_ids
@@ -221,7 +221,7 @@ class IdDoubts:
             is_in_thesaurus = thesaurus and (thesaurus.lookup.ids.exact(part) or thesaurus.lookup.by_label(part))
             return part in alone or bool(is_in_thesaurus or re.fullmatch(ICD_10, part))
 
-        splits = ((cell, sign) for cell in joined.head(2_000) for sign in "#/,&+" if sign in cell)
+        splits = ((cell, sign) for cell in joined.head(2_000) for sign in "#/,&+$" if sign in cell)
         for cell, sign in splits:
             if all(is_concept(part.strip()) for part in cell.split(sign)):
                 answers = [Answer.of("yes", separator=sign), _AS_WRITTEN]

@@ -8,6 +8,7 @@ from evalgraph.readers.fields.decision import Choice, Decision
 from evalgraph.readers.fields.model import FILE, HEADER, ROW, Field
 
 _MOST_PAIRS = 8  # the most (text, concept) pairs that one question offers as answers
+_MOST_FAMILIES = 12
 
 
 def _share_concepts(first: Field, second: Field) -> bool:
@@ -18,29 +19,35 @@ def _share_concepts(first: Field, second: Field) -> bool:
     # Columns without names may be one list whatever their values, as long as both are ids or both are words.
     is_one_kind = values.is_like_ids(first.sample) == values.is_like_ids(second.sample)
     is_ragged = first.name.isdecimal() and is_one_kind and (first.values.has_nulls() or second.values.has_nulls())
-    are_numbered = is_ragged or names.are_numbered_alike(first.name, second.name)
+    are_namesakes = first.path[1:] and first.path[-1:] == second.path[-1:]
+    are_numbered = is_ragged or bool(are_namesakes) or names.are_numbered_alike(first.name, second.name)
     are_alike = values.may_be_one_list(first.sample, second.sample)
     return are_numbered or are_alike or (are_words and 5 * len(ours & theirs) > len(ours))
 
 
-def _answers_for_several(decision: Decision, text: Field, concepts: list[Field], alike: list[Field]) -> list[Answer]:
+def _families(concepts: list[Field], in_order: list[Field]) -> list[list[Field]]:
+    """Return the groups of fields that seem to hold one vocabulary, the largest first."""
+    found: list[list[Field]] = []
+    for own in concepts[:_MOST_FAMILIES]:
+        if not any(own in family for family in found):
+            found.append([one for one in in_order if one is own or _share_concepts(own, one)])
+    return sorted(found, key=len, reverse=True)
+
+
+def _answers_for_several(
+    decision: Decision, text: Field, concepts: list[Field], families: list[list[Field]]
+) -> list[Answer]:
     """Return the ways to read several fields together: all count, one corrects another, or each is a source."""
-    are_ids = values.is_like_ids(alike[0].sample)
-    of_one_kind = [
-        one for one in concepts if one is not text and (values.is_like_ids(one.sample) == are_ids or one.is_key)
-    ]
-    groups = [group for group in (alike, *[of_one_kind] * (of_one_kind != alike)) if group[1:]]
+    alike, are_ids = families[0], values.is_like_ids(families[0][0].sample)
+    others = (one for one in concepts if one is not text)
+    of_one_kind = [one for one in others if values.is_like_ids(one.sample) == are_ids or one.is_key]
+    groups = [group for group in dict.fromkeys(map(tuple, [*families, of_one_kind])) if len(group) > 1]
     named = [[one.name for one in group] for group in groups]
     answers = [Answer.of(f"all of {listing(group, 4)} count", concept_column=group) for group in named]
-    answers += answers_for_removals(decision, text, groups[0]) if groups else []
+    answers += answers_for_removals(decision, text, list(groups[0])) if groups else []
     if alike[1:] and "source" not in decision.given:
         answers.append(Answer.of(f"each is an {decision.role}", concept_column=named[0], field=f"source={HEADER}"))
     return answers
-
-
-def _largest_kin(concepts: list[Field], in_order: list[Field]) -> list[Field]:
-    """Return the most fields that seem to hold one vocabulary. The likeliest field may be the texts' ids."""
-    return max(([one for one in in_order if one is own or _share_concepts(own, one)] for own in concepts[:3]), key=len)
 
 
 def _on_texts(answer: Answer, text: str, meanings: dict[str, str]) -> Answer:
@@ -65,15 +72,14 @@ def ask_for_roles(decision: Decision, texts_of: dict[Field, Choice], is_concept_
     pairs = [(text, one) for text, one in pairs if one is not likeliest or text.name not in meanings]
     is_text_plain = all(texts.is_plain for texts in texts_of.values())
     in_order = sorted(concepts, key=decision.fields.all.index)  # Their order ranks a row's concepts.
-    alike = concepts[:1] if is_concept_plain else _largest_kin(concepts, in_order)
-    their_texts = [text for text in texts_of[alike[0]].fields if text not in alike] or [likeliest]
-    together = [] if is_concept_plain else _answers_for_several(decision, their_texts[0], in_order, alike)
+    families = [concepts[:1]] if is_concept_plain else _families(concepts, in_order)
+    their_texts = [text for text in texts_of[families[0][0]].fields if text not in families[0]] or [likeliest]
+    together = [] if is_concept_plain else _answers_for_several(decision, their_texts[0], in_order, families)
     if not (is_text_plain or is_concept_plain) and len(pairs) <= _MOST_PAIRS:
         answers = [answer(text_column=text, concept_column=one) for text, one in pairs]
         answers += (_on_texts(one, their_texts[0].name, meanings) for one in together)
-        answers += (
-            _on_texts(one, ROW, meanings) for one in together[:1] if ROW in (text.name for text in their_texts[1:])
-        )
+        if together and any(text.name == ROW for text in their_texts[1:]):
+            answers.append(_on_texts(together[0], ROW, meanings))
         return ask(f"which {noun}s are the text and the concept?", answers, is_about_ids=True)
     if not is_concept_plain:
         together += answers_for_corrections(decision, likeliest, concepts) if is_text_plain and together else []

@@ -44,8 +44,12 @@ class _Candidate:
 
     @property
     def is_doubtful(self) -> bool:
-        """Return whether the field may be a serial number or a patient's id."""
-        return self.is_counter or self.field.last.bare == "subjectid"
+        """Return whether the field may be a serial number, or the id of what is tagged."""
+        name = self.field.last.bare
+        is_object = (
+            name == "objectid" and not self.texts.is_plain
+        )  # SSSOM has the concept there, and a museum the text.
+        return self.is_counter or name == "subjectid" or is_object or (name == "qid" and not self.varies)
 
     @cached_property
     def varies(self) -> bool:
@@ -53,14 +57,12 @@ class _Candidate:
 
     @property
     def _is_wikidata(self) -> bool:
-        """Return whether `qid` holds Wikidata's ids beside a text's. Otherwise it numbers queries."""
-        has_texts = any(one.last.bare in names.TEXT_NAMES and one is not self.field for one in self.decision.fields.all)
-        numbers = self.field.sample.str.extract(r"\bQ([1-9]\d*)")
-        return (
-            has_texts
-            and 2 * numbers.count() > numbers.len()
-            and not values.is_counter(numbers.unique(maintain_order=True))
-        )
+        """Return whether `qid` holds Wikidata's ids, after a text's id. Otherwise it names queries."""
+        fields, cells = self.decision.fields, self.field.sample
+        before = [one.last.bare or one.name for one in fields.all[: fields.all.index(self.field)]]
+        has_texts = fields.is_per_text or not {*names.TEXT_ID_NAMES, *names.FILE_NAMES, "id", "key"}.isdisjoint(before)
+        are_items = values.share(cells.str.contains(r"\bQ[1-9]")) > 0.5
+        return has_texts and are_items and not self.decision.evidence.texts(cells)
 
     @cached_property
     def tier(self) -> Tier | None:
@@ -108,6 +110,8 @@ class _Candidate:
         """Return whether the field has another role, or is a remark, a date or a row number that no concept fits."""
         field, cells = self.field, self.field.sample
         is_of_words = field.last.bare in (*names.ROLE_NAMES["title"], *names.ROLE_NAMES["body"])
+        if field.last.bare == "topicid":  # It is TREC's query, and a news agency's concept.
+            return False
         if is_of_words and (len(field.path) > 1 or field.is_key) and self.is_like_ids:  # the ids that were found there
             return False
         if self.is_named or names.has_other_role(field.last.bare):
@@ -152,6 +156,8 @@ class _Candidate:
     def rules_out(self, other: "_Candidate") -> bool:
         """Return whether `other` can be left unread beside this field, which has a usual name."""
         own, theirs, is_foreign = self.field, other.field, self.decision.is_foreign(other.field)
+        if self.is_doubtful and not self.texts.is_plain and theirs.sample.len():  # It may itself name the texts.
+            return False
         if theirs.sample.is_empty() or theirs is self.texts.fields[0]:
             return True
         # Beside `predicted_codes`, a plain `codes` is the gold standard.
@@ -207,7 +213,10 @@ def _by_name(one: _Candidate) -> tuple[object, ...]:
 
 def _by_likelihood(one: _Candidate) -> tuple[object, ...]:
     by_values = not one.is_like_ids, -len(one.field.level.chain), -one.field.sample.rle().len()
-    is_texts_name = not one.is_named and (one.field.last.bare or one.field.name) in ("key", *names.TEXT_NAMES)
+    is_texts_name = not one.is_named and (one.field.last.bare or one.field.name) in (
+        "key",
+        *names.TEXT_OR_SUBJECT_NAMES,
+    )
     by_names = one.decision.is_foreign(one.field), not one.is_named, one.tier == Tier.FAINT, is_texts_name
     return one.is_doubtful, -(one.fit or 0), *by_names, *by_values
 

@@ -193,9 +193,15 @@ class _Details:
         if rivals:
             ask(f"which {self.decision.fields.noun} is the score?", answers)
 
+    def is_grade(self, one: Field) -> bool:
+        """Return whether it grades concepts. If each text has just one, a 0 may be its tumour's grade."""
+        texts, cells = self.view[self.text], self.view[one]
+        is_of_the_text = (cells == "0").any() and values.repeats(texts) and not values.varies_within(texts, cells)
+        return (values.is_numbers(one.sample) or values.is_yes_or_no(one.values)) and not is_of_the_text
+
     def experts_grade(self) -> None:
         decision, roles = self.decision, self.roles
-        self.take("grade", _is_graded)
+        self.take("grade", self.is_grade)
         # If the file also holds predictions, its scores belong to them and not to the expert.
         if not any(
             one.side.is_firm and decision.is_foreign(one) and one.level is self.concept.level for one in decision.free
@@ -241,10 +247,6 @@ def _is_zeros_and_ones(field: Field) -> bool:
     return field.sample.n_unique() <= 4 and set(as_numbers(field.values.drop_nulls().unique())) == {0, 1}
 
 
-def _is_graded(field: Field) -> bool:
-    return values.is_numbers(field.sample) or values.is_yes_or_no(field.values)
-
-
 def scores_in_turn(decision: Decision, text: Field) -> dict[Field, Field]:
     """Return the scores of each column, where concepts and scores alternate. Otherwise return none."""
     columns = [one for one in decision.fields.all if one is not text and one not in decision.set_aside]
@@ -279,6 +281,6 @@ def choose_details(decision: Decision) -> None:
         details.algorithms_score()
         if "score" not in decision.roles:
             details.refuse_uneven_scores()
-    details.take("grade", _is_graded, ["grade"])
+    details.take("grade", details.is_grade, ["grade"])
     for role in ("title", "body"):
         details.take(role)

@@ -127,7 +127,8 @@ class Fields:
 
     def refuse_namesakes(self, some: list[Field]) -> None:
         if self.is_table and self.has_names and len({one.path or one.name for one in some}) < len(set(some)):
-            raise self.error(f"two columns are called {some[0].shown}; rename one, or give its number.")
+            name = some[0].path[-1] if some[0].name.isdecimal() else some[0].name
+            raise self.error(f"two columns are called {shorten(name)}; rename one, or give its number.")
 
     def has_fields_below(self, one: Field) -> bool:
         """Return whether the field is the keys of a mapping whose values are records or scores."""

@@ -12,12 +12,14 @@ TEXT_ID_NAMES = [
     *("hadmid", "admissionid", "encounterid", "subjectid"),
 ]
 FILE_NAMES = ["doc", "document", "file", "filename", "fileid", "docname", "documentname"]
-# What is tagged where there is no text as such. Beside a text's id, these are only further fields.
-SUBJECT_NAMES = [
-    *(kind + "id" for kind in ("patient", "proband", "individual", "participant", "case", "sample", "protein")),
-    *("patient", "protein"),
-]
-TEXT_NAMES = [*TEXT_ID_NAMES, "text", *FILE_NAMES, "record", "query", "id", *SUBJECT_NAMES, "sentence"]
+TEXT_NAMES = [*TEXT_ID_NAMES, "text", *FILE_NAMES, "record", "query", "id", "sentence"]
+# What is tagged where there is no text as such. Beside a text's id, these may be anything.
+_SUBJECTS = (
+    *("patient", "proband", "individual", "participant", "case", "sample", "protein", "trial", "nct", "patent"),
+    *("job", "tweet", "post", "image", "abstract", "publication", "product", "book"),
+)
+SUBJECT_NAMES = [*(kind + "id" for kind in _SUBJECTS), "patient", "protein"]
+TEXT_OR_SUBJECT_NAMES = [*TEXT_NAMES, *SUBJECT_NAMES]
 
 _ID_ENDINGS = ("id", "uri", "iri", "code", "ids", "uris", "codes")
 CONCEPT_ID_NAMES = [
@@ -47,10 +49,11 @@ _LIST_NAMES = [
 CONCEPT_NAMES = [*CONCEPT_ID_NAMES, *WORD_NAMES, "id"]
 _VOCABULARY_ID = re.compile(
     r"(icd\d*(cm|pcs|o)?|snomed(ct)?|sct|mesh|umls|hp|go|gnd|mondo|chebi|omim|do|wikidata|loinc|rxnorm|cpt|atc|meddra"
+    r"|radlex|aat|cpc|efo|esco|skill|ontologyterm"
     rf"|eurovoc|agrovoc|db|kb|ontology|diagnosis|disease|normalized|linked|corpus)({'|'.join(_ID_ENDINGS)}|cui)|cuis"
-    r"|(descriptor|mesh)uis?|wikidata(entityid|url)"
+    r"|(descriptor|mesh|rxc)uis?|ptcode|wikidata(entityid|url)"
 )
-_VOCABULARY_WORDS = re.compile(r"(hpo|mesh|umls|snomed(ct)?|wikidata)(terms?|headings?)?|goterms?")
+_VOCABULARY_WORDS = re.compile(r"(hpo|mesh|umls|snomed(ct)?|wikidata|atc|aat)(terms?|headings?)?|goterms?")
 
 SCORE_NAMES = [
     *("score", "confidence", "probability", "prob", "conf", "similarity", "weight", "relevance"),
@@ -109,8 +112,8 @@ _SIDE_WORDS = {
 _KNOWN = {*CONCEPT_NAMES, *_LIST_NAMES, *SPAN_NAMES, *(name for names in ROLE_NAMES.values() for name in names), "ids"}
 _OF_OTHER_ROLES = {
     *(name for role, known in (ROLE_NAMES | SOURCE_NAMES).items() if role != "label" for name in known),
-    *(*TEXT_NAMES, *SPAN_NAMES, *MAY_NAME_SOURCES, "role"),
-} - {"id", "subjectid", "spans", *SUBJECT_NAMES}
+    *(*TEXT_NAMES, *SPAN_NAMES, *MAY_NAME_SOURCES),
+} - {"id", "subjectid", "spans"}
 
 
 class Name(NamedTuple):
@@ -179,8 +182,7 @@ def is_vocabulary(folded: str) -> bool:
 
 
 def is_known(folded: str) -> bool:
-    is_of_text = folded in TEXT_NAMES and folded not in SUBJECT_NAMES
-    return folded in _KNOWN or is_of_text or concept_rank(folded) is not None
+    return folded in _KNOWN or folded in TEXT_NAMES or concept_rank(folded) is not None
 
 
 def words_of(name: str) -> list[str]:
@@ -221,6 +223,7 @@ _has_piece = _by_word(_PIECES, "part text")
 _has_negation = _by_word("neg negated negation negations negex")
 _ends_in_score = _by_word("score confidence probability prob conf similarity logit logprob", only_last=True)
 is_distance = _by_word("distance distances dist")
+speaks_of_texts = _by_word("text sentence note doc document report letter visit encounter")
 is_split = _by_word(_SPLITS)
 is_attempt = _by_word("attempt try retry")
 is_id = _by_word(*_ID_ENDINGS, only_last=True)

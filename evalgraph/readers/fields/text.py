@@ -43,7 +43,7 @@ def _rank(field: Field, concept: Field, view: FlatView) -> int | None:
         return _KEY if _name(concept) == "objectid" else _ANY_ID
     if name in names.TEXT_ID_NAMES or name in names.FILE_NAMES:
         return _ID if name in names.TEXT_ID_NAMES else _FILE
-    if name not in names.TEXT_NAMES or _is_of_a_concept(field):
+    if name not in names.TEXT_OR_SUBJECT_NAMES or _is_of_a_concept(field):
         return None
     if name not in ("text", "sentence"):
         return _SUBJECT if name in names.SUBJECT_NAMES else _ANY_ID
@@ -53,7 +53,7 @@ def _rank(field: Field, concept: Field, view: FlatView) -> int | None:
     return _TEXT if is_id and view.fields.is_table else _WORDS
 
 
-def _could_be(field: Field) -> bool:
+def _could_be(field: Field, concept: Field) -> bool:
     cells = field.sample
     is_of_other_role = names.is_known(field.last.bare) and _name(field) not in (*names.TEXT_NAMES, "title", "body")
     return not (
@@ -61,7 +61,8 @@ def _could_be(field: Field) -> bool:
         or (is_of_other_role and not names.concept_rank(_name(field)))
         or values.is_yes_or_no(field.values)
         or values.is_probabilities(cells)
-        or (field.is_key or _is_of_a_concept(field))
+        or field.is_key
+        or (field.level is concept.level and _is_of_a_concept(field))
         or names.is_split(field.name)
         or field.name == CELL
     )
@@ -82,6 +83,7 @@ def _are_alike(view: FlatView, first: Field, second: Field) -> bool:
 
 def _rivals_of_vague(best: Field, others: list[Field], concept: Field, view: FlatView) -> list[Field]:
     """Return the fields that may name the text instead of one with a vague name: `id` may be a row number."""
+    named = [one for one in others if names.speaks_of_texts(one.name)]
     others = [
         one
         for one in others
@@ -89,12 +91,9 @@ def _rivals_of_vague(best: Field, others: list[Field], concept: Field, view: Fla
         and not (values.is_dates(one.sample) or values.are_one_vocabulary(one.sample, concept.sample))
         and (not names.is_aside(one.name) or {"note", "id"} & {*names.words_of(one.name)})
     ]
-    if _name(best) in (
-        "subjectid",
-        *names.SUBJECT_NAMES,
-        "sentence",
-    ):  # A patient has several texts, and each text a first sentence.
-        others = [one for one in others if one.path or not values.is_row_index(one.sample)]
+    if _name(best) in ("subjectid", "sentence", *names.SUBJECT_NAMES):
+        # A patient has several texts, and each text a first sentence. An index without a name numbers neither.
+        others = [one for one in (*others, *named) if one.path or not values.is_row_index(one.sample)]
         return [one for one in others if values.varies_within(view[best], view[one])]
     if best.level is not concept.level or values.repeats(view[best]):
         return []
@@ -133,12 +132,14 @@ def texts_for(decision: Decision, concept: Field) -> Choice:
         return Choice(sorted(usable, key=lambda one: len(one.path))[:1])
     reached = [one for one in decision.free if view.has(one) and one is not concept and one.sample.len()]
     ranks = {one: rank for one in reached if (rank := _rank(one, concept, view)) is not None}
-    order = {name: place for place, name in enumerate(names.TEXT_NAMES)}
+    order = {name: place for place, name in enumerate(names.TEXT_OR_SUBJECT_NAMES)}
     ranks = dict(sorted(ranks.items(), key=lambda item: (item[1], len(item[0].path), order.get(_name(item[0]), 0))))
     # The texts may be the keys within a system's name, or within each file of a folder.
     inner_keys = [one for one in reached if fields.has_fields_below(one) and _may_be_texts(one, concept, known)]
-    if fields.is_per_text and inner_keys and not (ranks or decision.is_one_text or known(view[fields.file_names])):
-        return Choice([*inner_keys, fields.file_names], False)
+    if fields.is_per_text and not (ranks or decision.is_one_text or known(view[fields.file_names])):
+        known_ids = (one for one in reached if known(view[one]) and not values.is_scores_or_counts(one.sample))
+        if inner := list(dict.fromkeys([*inner_keys, *known_ids])):
+            return Choice([*inner, fields.file_names], False)
     if fields.is_per_text:
         return _in_files_of_one_text(decision, view, concept, ranks)
     is_clear = len(ranks) == 1 and min(ranks.values()) not in (_ANY_ID, _SUBJECT)
@@ -148,7 +149,7 @@ def texts_for(decision: Decision, concept: Field) -> Choice:
         and (is_known or _WORDS not in ranks.values())
     ):
         return Choice(list(ranks))
-    others = [one for one in reached if one in decision.unread and (_could_be(one) or one in inner_keys)]
+    others = [one for one in reached if one in decision.unread and (_could_be(one, concept) or one in inner_keys)]
     others.sort(key=lambda one: (values.is_numbers(one.sample), not values.is_like_ids(one.sample)))
     # Reading stops at a row without a text, so a field with gaps as the first answer would hide further questions.
     others.sort(key=lambda one: (not known(view[one]), one.values.has_nulls()))

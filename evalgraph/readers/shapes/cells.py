@@ -93,7 +93,9 @@ def _with_nested_cells(fields: Fields, options: ReadingOptions, evidence: Eviden
     replaced: dict[Field, list[Field]] = {}
     # Scores go last, so that the parallel list of concepts already has its level.
     for one in sorted(fields.all, key=lambda one: one.last.bare in names.SCORE_NAMES):
-        if not one.path or one.last.bare in (*names.TEXT_NAMES, "title", "body", *names.SPAN_NAMES):
+        has_other_role = one.last.bare in (*names.TEXT_NAMES, "title", "body", *names.SPAN_NAMES)
+        is_answer = one.path[1:][-1:] == ("text",) and one.path[-2] in ("content", "choices", "parts")
+        if not one.path or (has_other_role and not is_answer):
             continue
         if (cells := parallel[one].to_list() if one in parallel else _nested(one, options, evidence)) is not None:
             before = len(flattener.fields)

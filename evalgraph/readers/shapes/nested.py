@@ -57,6 +57,11 @@ def _is_offsets(value: Any) -> bool:
     return isinstance(value, list | tuple) and len(value) == 2 and all(_whole(one).isdecimal() for one in value)
 
 
+def _is_boxed(value: Any) -> bool:
+    """R's jsonlite writes a single value as a list of one."""
+    return isinstance(value, list) and len(value) == 1 and type(value[0]) in _PLAIN
+
+
 def _positional(item: list[Any]) -> dict[str, Any] | None:
     """Turn [concept, score], or spaCy's and doccano's [start, end, concept], into a record. Otherwise return None."""
     if len(item) == 2 and type(_as_json(item[0])) not in (list, dict) and (item[1] is None or _is_number(item[1])):
@@ -160,6 +165,15 @@ def _overlap(lists: list[Any] | None) -> bool:
     return len(set().union(*own)) < sum(map(len, own))
 
 
+def _name_lists_of_ids(mappings: list[dict[Any, Any]]) -> bool:
+    """Return whether a few words, such as `present` and `absent`, lead to lists or mappings of ids."""
+    keys = {str(key) for mapping in mappings for key in mapping}
+    lists = (one for mapping in mappings for one in mapping.values() if isinstance(one, list | dict))
+    items = [item for one in lists for item in one]
+    are_ids = bool(items) and all(isinstance(item, str) and re.search(r"\d\d", item) for item in items)
+    return are_ids and len(keys) <= 2 * max(map(len, mappings)) and not re.search(r"\d", "".join(keys))
+
+
 class Flattener:
     def __init__(self, label: str, options: ReadingOptions, convert: Callable[[Any], Any]) -> None:
         self.label, self.convert = label, convert
@@ -193,20 +207,16 @@ class Flattener:
         usual = [fold(str(key)) for key, count in counts.items() if 2 * count >= len(mappings)]
         is_scores = all(map(_is_number, chain.from_iterable(mapping.values() for mapping in mappings)))
         is_named = [names.is_known(name) or (bool(path) and name in names.WRAPPER_NAMES) for name in usual]
-        if not self._chosen.isdisjoint(usual) or (any(is_named) and not is_scores):
+        named = usual if is_scores or not path else (fold(str(key)) for key in counts)
+        if not self._chosen.isdisjoint(named) or (any(is_named) and not is_scores):
             return False
         if is_scores and usual and 2 * sum(map(names.is_known, usual)) >= len(counts):
             return False
         is_one_name = len(counts) == 1 and not any(character.isdigit() for character in "".join(usual))
         if is_one_name and all(isinstance(one, list) for mapping in mappings for one in mapping.values()):
             return False
-        inner = [key for mapping in mappings for one in mapping.values() if isinstance(one, dict) for key in one]
-        if (
-            inner
-            and not re.search(r"\d", "".join(usual) or "0")
-            and all(re.search(r"\d{3}", str(key)) for key in inner)
-        ):
-            return False  # Each key names a mapping of ids.
+        if len(mappings) > 1 and usual and _name_lists_of_ids(mappings):
+            return False
         # Under keys that are data, the values are all of one kind.
         kinds = {isinstance(one, list | dict) for mapping in mappings for one in mapping.values() if one is not None}
         if path and len(kinds) > 1 and not any(character.isdigit() for character in "".join(usual)):
@@ -337,6 +347,8 @@ class Flattener:
                 values = self._spans(values) or values
             elif path and not self._holds_concepts(fold(path[-1])):
                 values = list(map(_as_mapping, values))
+            if path and fold(path[-1]) in names.TEXT_OR_SUBJECT_NAMES and all(map(_is_boxed, values)):
+                values = [one[0] for one in values]
             kinds = set(map(type, values))
         if dict in kinds:
             mappings = [one for one in values if isinstance(one, dict)]
@@ -358,7 +370,7 @@ class Flattener:
         self._plain([_as_json(key) for mapping in mappings for key in mapping], (), texts, "key", is_key=False)
         self.add([value for mapping in mappings for value in mapping.values()], (), texts)
 
-    def _is_record(self, value: Any, text_names: Iterable[str] = names.TEXT_NAMES) -> bool:
+    def _is_record(self, value: Any, text_names: Iterable[str] = names.TEXT_OR_SUBJECT_NAMES) -> bool:
         if not isinstance(value, dict):
             return False
         keys = {fold(str(key)): one for key, one in islice(value.items(), 200)}
@@ -383,7 +395,7 @@ class Flattener:
         has_lists = any(isinstance(one, list | dict) and not _is_offsets(one) for one in value[0].values())
         if name in names.WRAPPER_NAMES:  # no text has such an id
             return True
-        return self._is_record(value[0], names.TEXT_NAMES if has_lists else names.TEXT_ID_NAMES)
+        return self._is_record(value[0], names.TEXT_OR_SUBJECT_NAMES if has_lists else names.TEXT_ID_NAMES)
 
     def _by_rows(self, value: Any) -> Any:
         """Turn a table that is held by columns, or as pandas or SPARQL has it, into records. Leave the rest."""

@@ -79,7 +79,7 @@ def _first_concept(options: ReadingOptions) -> str | None:
 def _has_usual_names(row: Sequence[str | None]) -> bool:
     """Return whether the row looks like a header. A word such as `label` counts only if the row has no digit."""
     cells = [fold(cell) for cell in row]
-    if any(cell in (*names.TEXT_NAMES, *names.SCORE_NAMES, "concept", "conceptid") for cell in cells):
+    if any(cell in (*names.TEXT_OR_SUBJECT_NAMES, *names.SCORE_NAMES, "concept", "conceptid") for cell in cells):
         return True
     words = (names.words_of(cell)[-1:] for cell in row if cell and re.fullmatch(r"\w+( \w+)?", cell))
     is_named = any(names.is_known(word) for last in words for word in last) and not re.search(r"\d", "".join(cells))
@@ -91,7 +91,7 @@ def _is_header(options: ReadingOptions) -> Callable[[list[str]], bool]:
     text, concept = _named_by(options.text_column), _first_concept(options)
 
     def fits(cells: list[str]) -> bool:
-        texts = {cell for cell in cells if (cell == text if text else cell in names.TEXT_NAMES)}
+        texts = {cell for cell in cells if (cell == text if text else cell in names.TEXT_OR_SUBJECT_NAMES)}
         if not texts:
             return False
         concepts = {
@@ -133,11 +133,8 @@ def table_of_rows(grid: Grid, options: ReadingOptions) -> HeadedGrid:
     if options.text_column in ROW_NUMBERS and _has_one_name(grid):
         whole = pl.concat_str(pl.exclude("line"), separator=grid.delimiter or "", ignore_nulls=True)
         return below_header(replace(grid, cells=grid.cells.select("line", whole.alias("0"))), 0)
-    if (
-        grid.width == 1
-        and " " in grid.cells["0"][0]
-        and _is_header(options)(list(map(fold, grid.cells["0"][0].split())))
-    ):
+    line = grid.cells["0"][0] if grid.width == 1 else ""
+    if " " in line and (re.fullmatch(r'("[^"]+" ?)+', line) or _is_header(options)(list(map(fold, line.split())))):
         return below_header(_split_at_spaces(grid), 0)
     names_a_column = _named_by(options.text_column) or _first_concept(options)
     if grid.row(0)[0] and not names_a_column and (table := below_default_header(grid, options)):
@@ -166,7 +163,8 @@ def table_of_rows(grid: Grid, options: ReadingOptions) -> HeadedGrid:
 def without_labels_row(table: HeadedGrid) -> HeadedGrid:
     """Drop the row below a matrix's header that has no text, and only gives each concept's label."""
     rows = table.rows
-    is_header = table.names and rows.height > 1 and rows["0"][0] is None and _stands_above_marks(rows)
+    starts_with_texts = table.names and fold(table.names[0]) in ("", *names.TEXT_OR_SUBJECT_NAMES)
+    is_header = starts_with_texts and rows.height > 1 and rows["0"][0] is None and _stands_above_marks(rows)
     return replace(table, rows=rows[1:]) if is_header else table
 
 
@@ -194,7 +192,7 @@ def table_of_one_text(grid: Grid, options: ReadingOptions) -> HeadedGrid:
 def usual_names(table: HeadedGrid, options: ReadingOptions) -> tuple[str, ...]:
     """Return the names of the text and the concept, if both are usual. Files with other such names are read apart."""
     folded = list(map(fold, table.names))
-    text = next((name for name in names.TEXT_NAMES if name in folded), None)
+    text = next((name for name in names.TEXT_OR_SUBJECT_NAMES if name in folded), None)
     concepts = [(rank, name) for name in folded if name != text and (rank := names.concept_rank(name))]
     return (text, min(concepts)[1]) if text and concepts and not (options.text_column or options.concept_column) else ()
 

@@ -23,7 +23,7 @@ def _by_column(fields: Fields, evidence: Evidence) -> Answer | None:
     headers = pl.Series([one.name if fields.has_names else one.values[0] for one in fields.all], dtype=pl.String)
     first, *others = (one.values.head(200)[int(not fields.has_names) :] for one in fields.all)
     are_texts = evidence.texts(headers[1:].drop_nulls())
-    is_named = any(one.last.bare in names.TEXT_NAMES for one in fields.all)
+    is_named = any(one.last.bare in names.TEXT_OR_SUBJECT_NAMES for one in fields.all)
     if are_texts is False or (is_named and (not are_texts or evidence.texts(first.drop_nulls()))):
         return None
     marked = headers[1:].filter(list(map(are_marks, others))).drop_nulls()
@@ -46,13 +46,15 @@ def _lists(field: Field) -> pl.Series:
 def _by_list(fields: Fields, evidence: Evidence) -> Answer | None:
     """Return the answer for concepts that each have a list of texts, if the input may be such."""
     concept, *others = fields.all
-    named = [one for one in fields.all if one.last.bare in names.TEXT_NAMES]
+    named = [one for one in fields.all if one.last.bare in names.TEXT_OR_SUBJECT_NAMES]
     if concept.is_key or any(_lists(one).is_empty() for one in named) or evidence.texts(concept.sample):
         return None
     # Keys with fields below them are texts with their concepts, and above them is a source's name.
     for texts in (one for one in others if not (names.concept_rank(one.last.bare) or fields.has_fields_below(one))):
         ids = listed_ids(lists := _lists(texts)).explode(empty_as_null=False)
-        is_named_so = names.concept_rank(concept.last.bare) and texts.last.bare.removesuffix("s") in names.TEXT_NAMES
+        is_named_so = (
+            names.concept_rank(concept.last.bare) and texts.last.bare.removesuffix("s") in names.TEXT_OR_SUBJECT_NAMES
+        )
         are_texts = evidence.texts(ids) and (texts.is_key or not evidence.texts(lists))
         if values.is_like_ids(ids) and (is_named_so if are_texts is None else are_texts):
             meaning = f"yes: {values.examples(ids)} are texts"

@@ -154,9 +154,17 @@ def table_of(grid: Grid, usual: Collection[str], has_header: bool = False) -> He
 
 
 def looks_like_names(rows: pl.DataFrame) -> bool:
-    """Return whether the first row is a header: it has no digit, above a column with a digit in every cell."""
+    """Return whether the first row is a header: it is above a column with a digit in every cell, and has none itself.
+
+    Only numbered names may have one, such as `Coder 1` and `Coder 2`.
+    """
     cells = rows.drop("line").head(200)
-    if cells.height < 2 or any(re.search(r"\d", cell or "") for cell in cells.row(0)):
+    with_digits = [cell for cell in (cells.row(0) if cells.height else ()) if re.search(r"\d", cell or "")]
+    stems = [match[1] for cell in with_digits if (match := re.fullmatch(r"(\D{2,})\d\d?", cell))]
+    is_numbering = 1 < len(stems) == len(with_digits) and not any(
+        column[1:].str.starts_with(stem).any() for column in cells for stem in set(stems[:10])
+    )
+    if cells.height < 2 or (with_digits and not is_numbering):
         return False
     return any(
         column[0] is not None and column[1:].count() and column[1:].str.contains(r"\d").all() for column in cells

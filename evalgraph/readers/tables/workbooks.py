@@ -10,16 +10,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 from evalgraph.errors import InputError, located
 from evalgraph.feedback import listing, shorten
+from evalgraph.markers import DENIAL
 from evalgraph.questions import Answer, Question, QuestionError
 from evalgraph.readers.files import MAX_BYTES_IN_MEMORY, InputFile, check_archive, in_memory
 from evalgraph.readers.tables.grid import Grid, grid_of_rows, refuse_too_wide
 
 ALL_SHEETS = "*"  # as a value of --sheet; Excel allows no such name
 _UNNAMED = re.compile(r"(Sheet|Tabelle|Feuil(le)?|Hoja|Blad|Foglio|Planilha|Folha|Arkusz|Taul|Лист) ?\d*")
+_TELLING_GROUP = re.compile(rf"(?i)\b({DENIAL}|gold|truth|predict)")
+
+
+class _Merged(NamedTuple):
+    columns: range  # from 0
+    top: int
+    bottom: int
 
 
 @dataclass(eq=False)
@@ -108,8 +116,8 @@ def _refuse_uncalculated(file: InputFile, title: str, blanks: set[str]) -> None:
             )
 
 
-def _layout(sheet: Any) -> tuple[tuple[int, ...], list[tuple[int, ...]]]:
-    """Return the hidden rows, and the first column and row and the last column and row of each merged cell.
+def _layout(sheet: Any) -> tuple[tuple[int, ...], list[_Merged]]:
+    """Return the hidden rows, and the merged cells.
 
     openpyxl tells of those only if it loads the whole workbook, so look for them in the sheet's XML.
     """
@@ -121,34 +129,40 @@ def _layout(sheet: Any) -> tuple[tuple[int, ...], list[tuple[int, ...]]]:
     ranges = (range_boundaries(one.decode()) for one in re.findall(rb'mergeCell ref="(\w+:\w+)"', content))
     return (
         tuple(int(number[1]) for tag in tags if (number := re.search(rb' r="(\d+)"', tag))),
-        [(left - 1, top, right - 1, bottom) for left, top, right, bottom in ranges],
+        [_Merged(range(left - 1, right), top, bottom) for left, top, right, bottom in ranges],
     )
 
 
-def _fill_merged(rows: dict[int, list[str | None]], merged: list[tuple[int, ...]]) -> None:
+def _fill_merged(rows: dict[int, list[str | None]], merged: list[_Merged]) -> None:
     """A merged cell's value holds for each of its rows, but only the first one stores it."""
     numbers = list(rows)
-    for column, top, _, bottom in (one for one in merged if one[0] == one[2]):
+    for (column,), top, bottom in (one for one in merged if len(one.columns) == 1):
         value = rows.get(top, [])[column : column + 1]
         for number in numbers[bisect(numbers, top) : bisect(numbers, bottom)] if value else ():
             rows[number] += [None] * (column - len(rows[number]))
             rows[number][column : column + 1] = value
 
 
-def _join_header(rows: dict[int, list[str | None]], merged: list[tuple[int, ...]]) -> None:
-    """Make one header of two, where merged cells group the columns. A name that says too little gets its group's."""
+def _is_header_of_two_rows(groups: set[str], lower: list[str], has_tall_cell: bool) -> bool:
+    """Return whether the upper row is needed. Groups that only describe distinct names may pass for a title."""
+    has_namesakes = len(set(lower)) < len(lower)
+    return has_tall_cell or (len(groups) > 1 and (has_namesakes or any(map(_TELLING_GROUP.search, groups))))
+
+
+def _join_header(rows: dict[int, list[str | None]], merged: list[_Merged]) -> None:
+    """Make one header of two rows, where merged cells group the columns: `Gold` above `code` gives `Gold code`."""
     top = next((number for number, cells in rows.items() if sum(map(bool, cells)) > 1), 0)
-    upper, lower, starting = rows.get(top, []), rows.get(top + 1, []), [one for one in merged if one[1] == top]
-    wide = (range(left, right + 1) for left, _, right, _ in starting if left < min(right, len(upper)))
-    groups = {at: upper[columns[0]] for columns in wide for at in columns}
-    has_tall_cell = any(bottom == top + 1 for *_, bottom in starting)
-    has_namesakes = any(lower.count(name) > 1 for name in lower if name and not re.search(r"\d", name))
-    if groups and lower and (has_tall_cell or has_namesakes):
-        names = [own or above for above, own in zip_longest(rows.pop(top), lower)]
-        rows[top + 1] = [
-            f"{groups[at]} {name}" if groups.get(at) and name and (name.isdecimal() or names.count(name) > 1) else name
-            for at, name in enumerate(names)
-        ]
+    upper, lower = dict(enumerate(rows.get(top, []))), rows.get(top + 1, [])
+    starting = [one for one in merged if one.top == top and upper.get(one.columns[0])]
+    groups = {at: upper[one.columns[0]] or "" for one in starting if len(one.columns) > 1 for at in one.columns}
+    has_ids = any(re.fullmatch(r"\S*\d\S*", cell or "") for cell in upper.values())
+    has_tall_cell = any(one.bottom == top + 1 for one in starting)
+    if has_ids or not (groups and lower):
+        return
+    if _is_header_of_two_rows(set(groups.values()), list(filter(None, lower)), has_tall_cell):
+        above = [groups.get(at) or upper.get(at) for at in range(max(len(upper), len(lower)))]
+        rows[top + 1] = [" ".join(filter(None, names)) or None for names in zip_longest(above, lower)]
+        del rows[top]
 
 
 def _grid(file: InputFile, label: str, sheet: Any, title: str | None) -> Grid:
