@@ -42,7 +42,7 @@ _DENIAL = (
     r"|removed?|discard(ed)?|dropp?(ed)?|ignored?|dismissed|withdrawn|retracted|cancell?ed|incorrect|wrong|invalid"
     r"|irrelevant|spurious|erroneous|error|false.?positive|fp|nein|non|(very.)?unlikely|entered.in.error"
     r"|un(supported|confirmed|substantiated)|hallucinat(ed|ion)|disagreed?|disputed|false.?negative|fn|missed"
-    r"|negativ[oa]?|falsch|fals[oa]|errat[oa]|sbagliat[oa]|incorrect[oa]|fout|ontkend|阴性|陰性"
+    r"|negativ[oa]?|falsch|fals[oa]|errat[oa]|sbagliat[oa]|incorrect[oa]|fout|obs-da|ontkend|阴性|陰性"
     r"|negad[oa]|negat[oa]|verneint|negiert|ausgeschlossen|niée?|ausente)([.!]| \(.*%\))?$"
 )
 _DENIAL_PHRASE = r"^(no|not|non)([ _|-]\w+){1,3}\.?$|^no[,.:;] |(\b|_)(negated|rejected|absent|denied|ruled.out)(\b|_)"

@@ -328,6 +328,24 @@ CASES = {
     ),
     "values in lists of one": ({"x.json": json.dumps([{"id": [t], "codes": FIRST[t]} for t in TEXTS])}, due(FIRST)),
     "a vector as R writes it": (in_cells(lambda text: 'c(""' + '"", ""'.join(FIRST[text]) + '"")'), due(FIRST)),
+    "dollars between cells": (
+        {"x.txt": "doc_id$code$note\n" + "".join(f"{t}${c}$\n" for t, c in pairs(FIRST))},
+        due(FIRST),
+    ),
+    "gene sets": (
+        {"x.gmt": "".join("\t".join([c, "A set", *(t for t in TEXTS if c in FIRST[t])]) + "\n" for c in CODES)},
+        due(FIRST),
+    ),
+    "present and absent as groups of columns": (
+        {
+            "x.xlsx": merged_sheet(
+                [[None, "Present", None, "Absent"], ["doc_id", "code 1", "code 2", "code 3", "code 4"]]
+                + [[text, *FIRST[text][:2], *APART[text][:2]] for text in TEXTS],
+                *("B1:C1", "D1:E1"),
+            )
+        },
+        *(due({text: FIRST[text][:count] for text in TEXTS}) for count in (1, 2)),
+    ),
     "turns that each have codes": (
         records(lambda text: {"messages": [{"codes": run[text]} for run in (FIRST, APART)]}),
         due(BOTH),
@@ -680,3 +698,9 @@ def test_the_header_of_a_table_in_an_answer_is_no_false_alarm(write):
     picks = write("x.csv", 'doc_id,codes\nd1,"| Term | Code |\n|---|---|\n| Headache | C01 |"')
     line = ["run", "--format", "json", "-t", write("t.csv", "id,label\nC01,Headache\nC02,Cough")]
     assert counts_in(next(endings([*line, "-e", write("g.csv", "d1,C01"), picks]))[0]) == [(1, 0, 0)]
+
+
+def test_short_numbers_beside_long_ones_give_no_figure(write, command):
+    gold = write("g.csv", "doc_id,code\nd1,10019211\nd2,10012735\nd3,10047700")
+    picks = write("x.csv", 'doc_id,code\nd1,"10,019,211"\nd2,"10,012,735"')
+    assert "shares no concept" in command("run", "-e", gold, picks, status=1).stderr

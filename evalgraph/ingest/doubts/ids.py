@@ -28,11 +28,12 @@ _CHATTER = r"^\p{Lu}\S*( \S+){3,}[.!?]$"
 _NUMBER = r"^-?(\d{1,3}|\d*\.\d+)(e-\d+)?[%.)]?$"  # A longer whole number is neither a score nor a rank.
 # Each match has one character before the remark itself.
 _DENYING_REMARK = rf"(?im)\d( [(\[]| - |: )({DENIAL}|no|false)([)\]]|$|\b[;|,])|\w[,;] ({DENIAL}|no)[)\]]"
-_DENYING_START = rf"(?i)^((?:{DENIAL}|not?|without) )[a-z]{{0,8}}[:_]?[a-z]?\d\d[\w.]*( \(.*\))?$"
+_DENYING_START = rf"(?i)^((?:{DENIAL}|not?|without) )([a-z]{{1,8}}[:_]?[a-z]?\d\d|\d{{5}}|\d{{3}}\.)[\w.]*( \(.*\))?$"
 _NUMBERED_ID = r"^\S*\d\S*$"
 
 
 def _shapes(ids: pl.Series) -> set[str]:
+    ids = ids.str.replace(r"^\d{6,}$", "9+")  # Class indices are much shorter than numbers such as SNOMED's.
     return set(ids.str.replace_all(r"\d+", "9").str.replace_all(r"[^\W\d_]+", "a").str.replace(r"^[a _-]+$", "a"))
 
 

@@ -1,5 +1,7 @@
 """The questions about which fields hold the text and the concept."""
 
+from itertools import groupby
+
 from evalgraph.feedback import listing
 from evalgraph.questions import Answer, ask
 from evalgraph.readers.corrections import answers_for_corrections, answers_for_removals
@@ -41,7 +43,8 @@ def _answers_for_several(
     alike, are_ids = families[0], values.is_like_ids(families[0][0].sample)
     others = (one for one in concepts if one is not text)
     of_one_kind = [one for one in others if values.is_like_ids(one.sample) == are_ids or one.is_key]
-    groups = [group for group in dict.fromkeys(map(tuple, [*families, of_one_kind])) if len(group) > 1]
+    by_first_word = [list(some) for _, some in groupby(alike, lambda one: names.words_of(one.name)[:1])]
+    groups = [group for group in dict.fromkeys(map(tuple, [*families, *by_first_word, of_one_kind])) if len(group) > 1]
     named = [[one.name for one in group] for group in groups]
     answers = [Answer.of(f"all of {listing(group, 4)} count", concept_column=group) for group in named]
     answers += answers_for_removals(decision, text, list(groups[0])) if groups else []

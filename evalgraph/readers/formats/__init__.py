@@ -10,6 +10,7 @@ _MODULES = (
     "answers",
     "matrix",
     "parquet",
+    "gmt",
     "brat",
     "webanno_tsv",
     "conll",
