@@ -101,8 +101,15 @@ class StudyEvidence(Evidence):
         ]
         return shapes(ids_in(pl.concat(cells.gather_every(cells.len() // 2_000 + 1) for cells in known)))
 
+    def _resolved(self, cells: pl.Series) -> pl.DataFrame | None:
+        """Return None if a cell has a broken IRI, which reading the field would name."""
+        try:
+            return self._resolver.resolve(cells.to_frame("concept").with_columns(file=pl.lit(""), line=None))
+        except InputError:
+            return None
+
     def ids(self, cells: pl.Series) -> pl.DataFrame:
-        return self._resolver.resolve(pl.DataFrame({"concept": cells, "file": "", "line": None}))
+        return super().ids(cells) if (ids := self._resolved(cells)) is None else ids
 
     def concepts(self, cells: pl.Series) -> Fit | None:
         thesaurus = self._known.thesaurus
@@ -115,11 +122,7 @@ class StudyEvidence(Evidence):
         if cells.is_empty() or (thesaurus is None and self._others.is_empty()):
             return None
         tried = tried.str.replace(r"^(\d+)\.0+$", "${1}").append(tried.filter(tried.str.ends_with(".0")))
-        try:
-            ids = self.ids(tried).drop_nulls("concept")
-        except InputError:  # a broken IRI, which reading the field would name
-            ids = None
-        if ids is None or ids.is_empty():
+        if (ids := self._resolved(tried)) is None or (ids := ids.drop_nulls("concept")).is_empty():
             return Fit.ALIKE
         if thesaurus:
             found = ids.filter(~pl.col("status").is_in(OUTSIDE))["status"]
@@ -130,11 +133,7 @@ class StudyEvidence(Evidence):
         return Fit.NONE if self._shapes.isdisjoint(shapes(set(ids["written"]))) else Fit.ALIKE
 
     def meanings(self, cells: pl.Series) -> pl.Series:
-        if self._known.thesaurus is None:
-            return cells
-        try:
-            ids = self.ids(cells)
-        except InputError:
+        if self._known.thesaurus is None or (ids := self._resolved(cells)) is None:
             return cells
         known = ids.filter(
             pl.col("cell").is_unique(), pl.col("status").is_in(["known", "respelt", "remapped", "label"])

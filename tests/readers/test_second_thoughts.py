@@ -704,3 +704,9 @@ def test_short_numbers_beside_long_ones_give_no_figure(write, command):
     gold = write("g.csv", "doc_id,code\nd1,10019211\nd2,10012735\nd3,10047700")
     picks = write("x.csv", 'doc_id,code\nd1,"10,019,211"\nd2,"10,012,735"')
     assert "shares no concept" in command("run", "-e", gold, picks, status=1).stderr
+
+
+@pytest.mark.parametrize("other", ["[]", '["http://a b/C02"]'])
+def test_a_rival_that_is_empty_or_broken_still_leaves_the_question(other, write, command):
+    record = f'{{"doc_id": "d1", "zork": ["C01"], "blarg": ["C03"], "codes": {other}}}'
+    assert "--concept-column zork" in command("inspect", write("g.jsonl", record), "--as", "expert", status=1).stderr
