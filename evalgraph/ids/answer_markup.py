@@ -108,7 +108,11 @@ def _without_json(words: str) -> str:
 
 
 def _without_reasoning(answer: str) -> str:
-    return _OPEN_REASONING.sub("", _REASONING.sub("\n", answer))
+    """Return what follows the last reasoning, which may itself speak of tags, unless the answer comes first."""
+    after, first = _OPEN_REASONING.sub("", answer), _REASONING.search(answer)
+    before = answer[: first.start()] if first else ""
+    comes_first = CLOSING_TAG.search(before) or (before.strip() and not _TAG.sub("", after).strip())
+    return _OPEN_REASONING.sub("", _REASONING.sub("\n", answer)) if comes_first else after
 
 
 def within_tags(answer: str) -> str:

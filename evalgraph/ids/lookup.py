@@ -115,6 +115,8 @@ class IdIndex:
         spellings = [namespace_and_code(written)]
         if not is_iri(written) and (obo := OBO_NAME.fullmatch(written.removeprefix("obo:"))):
             spellings.append((vocabulary(obo[1]), obo[2]))
+        if is_iri(written) and OBO_NAME.fullmatch(name := local_name(written)):  # A thesaurus may have `EFO_0000270`.
+            spellings.append((spellings[0][0], name))
         for namespace, code in spellings:
             entries = self._with_bare_code(code)
             if found := dict.fromkeys(c for own, c in entries if self._same_namespace(namespace, own, code)):

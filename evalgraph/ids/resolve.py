@@ -314,7 +314,7 @@ class Resolver:
         if (found := self._whole(cell)) and (found[1] or not self._has_nil_part(cell)):
             return [found]
         if CLOSING_TAG.search(cell) and not CLOSING_TAG.search(inner := within_tags(cell)):
-            if re.fullmatch(r"<(\w+)>\s*</\1>", cell) or self._is_nil(inner) or re.match(LIKELY_MARKERS, inner):
+            if not inner or self._is_nil(inner) or re.match(LIKELY_MARKERS, inner):
                 return [(cell, None, "nil")]
             cell = inner if re.match(_ONLY_IDS, inner) else cell
             if found := self._whole(cell):

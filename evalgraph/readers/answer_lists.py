@@ -1,5 +1,7 @@
 """Find the items of an input that each list a text's concepts. A text with several may have been answered twice."""
 
+import re
+
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import Decision
 from evalgraph.readers.fields.model import FILE, Field, Nesting
@@ -12,7 +14,7 @@ _ANSWER_WORDS = {
 
 def is_chat(dotted: str) -> bool:
     """Return whether a field holds what is said in each turn of a chat with a model."""
-    return dotted.endswith(("messages.content", "conversation.content", "conversations.value"))
+    return re.search(r"(messages|conversations?|chat|dialog(ue)?)\.(content|value)$", dotted) is not None
 
 
 def is_named_as_answers(dotted: str) -> bool:

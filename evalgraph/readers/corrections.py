@@ -40,7 +40,7 @@ def _pairs(decision: Decision, text: Field, concept: Field) -> set[tuple[str, st
     view = FlatView(decision.fields, concept.level).head()
     rows = pl.DataFrame({"text": view[text], "cell": view[concept].str.strip_chars()}).drop_nulls()
     rows = rows.join(decision.evidence.ids(rows["cell"].unique()).drop_nulls("concept"), on="cell")
-    return set(rows.select("text", "concept").iter_rows())
+    return set(rows.select("text", pl.col("concept").str.to_lowercase()).iter_rows())
 
 
 def answers_for_removals(decision: Decision, text: Field, concepts: list[Field]) -> list[Answer]:
@@ -49,7 +49,7 @@ def answers_for_removals(decision: Decision, text: Field, concepts: list[Field])
         return []
     pairs = {one: _pairs(decision, text, one) for one in concepts}
     fullest, answers = max(pairs.values(), key=len), []
-    for removed in (one for one, own in pairs.items() if len(own) < len(fullest) and 2 * len(own & fullest) > len(own)):
+    for removed in (one for one, own in pairs.items() if own and own < fullest):
         kept = [one for one in concepts if one is not removed]
         meaning = f"{listing(one.shown for one in kept)} without {removed.shown}"
         answers.append(Answer.of(meaning, concept_column=[one.name for one in kept], field=f"negation={removed.name}"))

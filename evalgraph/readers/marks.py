@@ -43,7 +43,7 @@ _DENIAL = (
     r"|irrelevant|spurious|erroneous|error|false.?positive|fp|nein|non|(very.)?unlikely|entered.in.error"
     r"|un(supported|confirmed|substantiated)|hallucinat(ed|ion)|disagreed?|disputed|false.?negative|fn|missed"
     r"|negativ[oa]?|falsch|fals[oa]|errat[oa]|sbagliat[oa]|incorrect[oa]|fout|obs-da|ontkend|阴性|陰性"
-    r"|negad[oa]|negat[oa]|verneint|negiert|ausgeschlossen|niée?|ausente)([.!]| \(.*%\))?$"
+    r"|negad[oa]|negat[oa]|verneint|negiert|ausgeschlossen|niée?|ausente)([.!]| \(.*\))?$"
 )
 _DENIAL_PHRASE = r"^(no|not|non)([ _|-]\w+){1,3}\.?$|^no[,.:;] |(\b|_)(negated|rejected|absent|denied|ruled.out)(\b|_)"
 # These may also be the name of a section.
@@ -51,7 +51,7 @@ _NOT_THE_PATIENTS = (
     r"^(hypothetical|family.?(medical.)?(history|hx|member)|familienanamnese|(associated.with.)?someone.else"
     r"|(pertinent.)?negatives|negative.findings):?$"
 )
-_THE_PATIENT, _RELATIVES = {"patient", "proband"}, {"family", "mother", "father", "sibling", "relative"}
+_THE_PATIENT, _RELATIVES = {"patient", "proband", "self"}, {"family", "mother", "father", "sibling", "relative"}
 _DELETING_NAMES = ("denied", "deleted", "rejected", "removed", "excluded", "filtered", "expired", "superseded")
 _FLAGS = [
     {*values.NO, *values.YES, "-1", "-1.0", "ja", "nein", "oui", "non", "na", "nan"},

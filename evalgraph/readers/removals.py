@@ -18,7 +18,8 @@ _FLAG = r"^(-?[01]|\D)$"  # A class index or a letter may equal one of these by 
 def _each_id(rows: pl.DataFrame, evidence: Evidence) -> pl.DataFrame:
     """Give each id in a `cell` a row, with how it is `written` and its `concept`."""
     ids = evidence.ids(rows["cell"].drop_nulls().unique()).drop_nulls("concept")
-    return rows.join(ids.select("cell", "written", "concept"), on="cell", maintain_order="left_right")
+    ids = ids.select("cell", "written", pl.col("concept").str.to_lowercase())  # A reviewer may type no capitals.
+    return rows.join(ids, on="cell", maintain_order="left_right")
 
 
 def with_removals(found: Annotations, name: str, label: str, evidence: Evidence) -> Annotations | None:

@@ -344,7 +344,33 @@ CASES = {
                 *("B1:C1", "D1:E1"),
             )
         },
-        *(due({text: FIRST[text][:count] for text in TEXTS}) for count in (1, 2)),
+        *(due({text: FIRST[text][:2] + APART[text][:count] for text in TEXTS}) for count in (0, 2)),
+    ),
+    "a denial with its reason": (marked("verdict", "ok", "incorrect (too broad)"), due(FIRST), due(BOTH)),
+    "an empty answer after reasoning": (
+        in_cells(lambda t: f"<think>So.</think><answer>{', '.join(FIRST[t]) * (t != 'doc0')}</answer>"),
+        due(FIRST | {"doc0": []}),
+    ),
+    "reasoning that speaks of its tag": (
+        in_cells(lambda t: f"<think>{APART[t][0]}? I use <think> tags.</think>{', '.join(FIRST[t])}"),
+        due(FIRST),
+    ),
+    "reasoning after each id": (
+        in_cells(lambda t: "".join(f"<code>{one}</code><reasoning>Not {APART[t][0]}.</reasoning>" for one in FIRST[t])),
+        due(FIRST),
+    ),
+    "the id of the run beside its predictions": (
+        {"x.json": json.dumps({"job_id": "j-9", "predictions": FIRST})},
+        due(FIRST),
+    ),
+    "a matrix below a merged cell": (
+        {
+            "x.xlsx": merged_sheet(
+                [["doc_id", "Concepts"], [None, *CODES], *([t, *(int(c in FIRST[t]) for c in CODES)] for t in TEXTS)],
+                *("A1:A2", "B1:BI1"),
+            )
+        },
+        due(FIRST),
     ),
     "turns that each have codes": (
         records(lambda text: {"messages": [{"codes": run[text]} for run in (FIRST, APART)]}),
@@ -623,6 +649,10 @@ def test_numbers_below_zero_or_with_other_gaps_are_no_offsets(rows, write, comma
         ("doc_id,entity,qid\nd1,Merkel,Q567\nd1,Paris,Q90", "text = doc_id ('d1'), concept = qid"),
         ("qid,text,label\nQ1,Why,fever\nQ2,How,cough", "text = qid ('Q1'), concept = label"),
         ("qid,text,labels\nQ101,Why,fever\nQ57,How,cough", "text = qid ('Q101'), concept = labels"),
+        (
+            '{"text": "Hi", "entities": [{"qid": "Q42", "label": "LOC"}, {"qid": "Q7", "label": "PER"}]}',
+            "concept = entities.qid",
+        ),
         ("doc_id,ent_start,ent_end,code\nd1,4,9,C01\nd2,0,5,C02", "start = ent_start ('4'), end = ent_end"),
         ("annotation_id,doc_id,concept_id\n500,d1,38341003\n501,d1,73211009", "concept = concept_id"),
     ],
@@ -645,7 +675,9 @@ def test_a_correction_of_ids_that_are_numbers_works_as_it_is_offered(write):
     assert counts_in(next(endings(line, first="CASE WHEN"))[0]) == [(3, 0, 0)]
 
 
-@pytest.mark.parametrize(("name", "form"), [("zork", "{}"), ("sentence", "This is {}."), ("note_text", "On {} now")])
+@pytest.mark.parametrize(
+    ("name", "form"), [("zork", "{}"), ("sentence", "This is {}."), ("note_text", "On {} now"), ("comment", "It is {}")]
+)
 def test_a_patient_with_several_notes_is_not_taken_for_the_text_unasked(name, form, write, command):
     rows = ((f"P{int(text[3]) // 2}", form.format(text), code) for text, code in pairs(GOLD))
     line = ["inspect", write("g.csv", table(f"patient_id,{name},code", *rows)), "--as", "expert"]
@@ -686,10 +718,11 @@ def test_the_reading_that_was_meant_is_on_offer(content, answer, write, command)
     assert answer in command("inspect", write("g.csv", content), "--as", "expert", status=1).stderr
 
 
-@pytest.mark.parametrize("thesaurus", [[], ["-t", "t.csv"]])
+@pytest.mark.parametrize("thesaurus", [[], ["-t", "t.csv"], ["-t", "names.csv"]])
 def test_efos_own_iris_match_its_curies(thesaurus, write, command):
     write("t.csv", "id,label\nEFO:0000400,diabetes\nEFO:0000270,asthma")
-    gold = write("g.csv", "d1,EFO:0000400\nd2,EFO:0000270")
+    write("names.csv", "id,label\nEFO_0000400,diabetes\nEFO_0000270,asthma")
+    gold = write("g.csv", "d1,EFO:0000400\nd2,EFO:0000270".replace(":", "_" if "names.csv" in thesaurus else ":"))
     picks = write("x.csv", "d1,http://www.ebi.ac.uk/efo/EFO_0000400\nd2,http://www.ebi.ac.uk/efo/EFO_0000400")
     assert counts_in(command("run", "--format", "json", *thesaurus, "-e", gold, picks)) == [(1, 1, 1)]
 

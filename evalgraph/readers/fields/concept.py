@@ -57,10 +57,13 @@ class _Candidate:
 
     @property
     def _is_wikidata(self) -> bool:
-        """Return whether `qid` holds Wikidata's ids, after a text's id. Otherwise it names queries."""
+        """Return whether `qid` holds Wikidata's ids, after or below a text. Otherwise it names queries."""
         fields, cells = self.decision.fields, self.field.sample
-        before = [one.last.bare or one.name for one in fields.all[: fields.all.index(self.field)]]
-        has_texts = fields.is_per_text or not {*names.TEXT_ID_NAMES, *names.FILE_NAMES, "id", "key"}.isdisjoint(before)
+        before = [one for one in fields.all if one.level in self.field.level.chain[:-1]]
+        before += fields.all[: fields.all.index(self.field)]
+        has_texts = fields.is_per_text or any(
+            (one.last.bare or one.name) in ("key", *names.TEXT_NAMES) for one in before
+        )
         are_items = values.share(cells.str.contains(r"\bQ[1-9]")) > 0.5
         return has_texts and are_items and not self.decision.evidence.texts(cells)
 

@@ -196,7 +196,7 @@ class _Details:
     def is_grade(self, one: Field) -> bool:
         """Return whether it grades concepts. If each text has just one, a 0 may be its tumour's grade."""
         texts, cells = self.view[self.text], self.view[one]
-        is_of_the_text = (cells == "0").any() and values.repeats(texts) and not values.varies_within(texts, cells)
+        is_of_the_text = (cells == "0").any() and not values.varies_within(texts, cells)
         return (values.is_numbers(one.sample) or values.is_yes_or_no(one.values)) and not is_of_the_text
 
     def experts_grade(self) -> None:

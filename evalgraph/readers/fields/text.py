@@ -81,9 +81,17 @@ def _are_alike(view: FlatView, first: Field, second: Field) -> bool:
     return pairs["first"].n_unique() == pairs["second"].n_unique() == pairs.height
 
 
+def _may_be_words_of_texts(field: Field, concept: Field, view: FlatView) -> bool:
+    """Return whether every row has a phrase that is not the label of its concept's id."""
+    is_label = values.is_like_ids(concept.sample) and values.determines(view[concept], view[field])
+    return values.is_phrases(field.sample) and not (
+        field.values.has_nulls() or values.is_dates(field.sample) or is_label
+    )
+
+
 def _rivals_of_vague(best: Field, others: list[Field], concept: Field, view: FlatView) -> list[Field]:
     """Return the fields that may name the text instead of one with a vague name: `id` may be a row number."""
-    named = [one for one in others if names.speaks_of_texts(one.name)]
+    worded = [one for one in others if names.speaks_of_texts(one.name) or _may_be_words_of_texts(one, concept, view)]
     others = [
         one
         for one in others
@@ -93,7 +101,7 @@ def _rivals_of_vague(best: Field, others: list[Field], concept: Field, view: Fla
     ]
     if _name(best) in ("subjectid", "sentence", *names.SUBJECT_NAMES):
         # A patient has several texts, and each text a first sentence. An index without a name numbers neither.
-        others = [one for one in (*others, *named) if one.path or not values.is_row_index(one.sample)]
+        others = [one for one in (*others, *worded) if one.path or not values.is_row_index(one.sample)]
         return [one for one in others if values.varies_within(view[best], view[one])]
     if best.level is not concept.level or values.repeats(view[best]):
         return []

@@ -19,6 +19,7 @@ from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
 from evalgraph.readers.answer_lists import is_named_as_answers
 from evalgraph.readers.fields import names
 from evalgraph.readers.fields.model import FILE, JOINER, Field, Fields, Nesting, owners_of
+from evalgraph.readers.fields.values import PAIRS
 from evalgraph.readers.rows import storable
 from evalgraph.readers.syntax.json_file import as_list, objects_in
 from evalgraph.readers.tables.grid import MAX_COLUMNS
@@ -171,6 +172,7 @@ def _name_lists_of_ids(mappings: list[dict[Any, Any]]) -> bool:
     lists = (one for mapping in mappings for one in mapping.values() if isinstance(one, list | dict))
     items = [item for one in lists for item in one]
     are_ids = bool(items) and all(isinstance(item, str) and re.search(r"\d\d", item) for item in items)
+    are_ids = are_ids and not all(re.match(PAIRS, item) for item in items)
     return are_ids and len(keys) <= 2 * max(map(len, mappings)) and not re.search(r"\d", "".join(keys))
 
 
@@ -374,6 +376,8 @@ class Flattener:
         if not isinstance(value, dict):
             return False
         keys = {fold(str(key)): one for key, one in islice(value.items(), 200)}
+        if any(isinstance(keys.get(name), dict) for name in names.WRAPPER_NAMES):  # A `job_id` is then the run's.
+            text_names = [name for name in text_names if name not in names.SUBJECT_NAMES]
         text = next((name for name in self._text_names or text_names if name in keys), None)
         others = [name for name in keys if name != text]
         return (

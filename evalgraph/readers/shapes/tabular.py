@@ -134,7 +134,7 @@ def table_of_rows(grid: Grid, options: ReadingOptions) -> HeadedGrid:
         whole = pl.concat_str(pl.exclude("line"), separator=grid.delimiter or "", ignore_nulls=True)
         return below_header(replace(grid, cells=grid.cells.select("line", whole.alias("0"))), 0)
     line = grid.cells["0"][0] if grid.width == 1 else ""
-    if " " in line and (re.fullmatch(r'("[^"]+" ?)+', line) or _is_header(options)(list(map(fold, line.split())))):
+    if " " in line and (re.fullmatch(r'("[^"\d]+\d?" ?)+', line) or _is_header(options)(list(map(fold, line.split())))):
         return below_header(_split_at_spaces(grid), 0)
     names_a_column = _named_by(options.text_column) or _first_concept(options)
     if grid.row(0)[0] and not names_a_column and (table := below_default_header(grid, options)):

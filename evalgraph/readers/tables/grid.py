@@ -132,7 +132,8 @@ def _delimiter(text: str, suffix: str) -> str:
         has_bars_first = delimiter == "|" and all(re.match(r"[^;,]*\|.*\|", row) for row in sample)
         return agreeing / max(len(widths), 1), delimiter == "\t", has_bars_first
 
-    has_dollars = all(row.count("$") > 1 for row in sample)  # as in the FDA's reports of adverse events
+    # The FDA's reports of adverse events have this delimiter. Only a header shows it, since values may hold it too.
+    has_dollars = re.fullmatch(r"\w+(\$\w*){2,}\s*", "".join(sample[:1])) is not None
     best = max(DELIMITERS + "$" * has_dollars, key=fit)
     if suffix in ("tsv", "tab") and fit("\t")[0] >= 0.2:
         return "\t"

@@ -161,7 +161,7 @@ def looks_like_names(rows: pl.DataFrame) -> bool:
     cells = rows.drop("line").head(200)
     with_digits = [cell for cell in (cells.row(0) if cells.height else ()) if re.search(r"\d", cell or "")]
     stems = [match[1] for cell in with_digits if (match := re.fullmatch(r"(\D{2,})\d\d?", cell))]
-    is_numbering = 1 < len(stems) == len(with_digits) and not any(
+    is_numbering = len(set(stems)) < len(stems) == len(with_digits) and not any(
         column[1:].str.starts_with(stem).any() for column in cells for stem in set(stems[:10])
     )
     if cells.height < 2 or (with_digits and not is_numbering):

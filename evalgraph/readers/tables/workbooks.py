@@ -149,6 +149,13 @@ def _is_header_of_two_rows(groups: set[str], lower: list[str], has_tall_cell: bo
     return has_tall_cell or (len(groups) > 1 and (has_namesakes or any(map(_TELLING_GROUP.search, groups))))
 
 
+def _joined_name(group: str | None, name: str | None, lower: list[str | None]) -> str | None:
+    """A name that is clear by itself, such as a concept's id, stays as it is."""
+    if group and name and (_TELLING_GROUP.search(group) or re.fullmatch(r"\d\d?", name) or lower.count(name) > 1):
+        return name if name == group else f"{group} {name}"
+    return name
+
+
 def _join_header(rows: dict[int, list[str | None]], merged: list[_Merged]) -> None:
     """Make one header of two rows, where merged cells group the columns: `Gold` above `code` gives `Gold code`."""
     top = next((number for number, cells in rows.items() if sum(map(bool, cells)) > 1), 0)
@@ -160,8 +167,10 @@ def _join_header(rows: dict[int, list[str | None]], merged: list[_Merged]) -> No
     if has_ids or not (groups and lower):
         return
     if _is_header_of_two_rows(set(groups.values()), list(filter(None, lower)), has_tall_cell):
-        above = [groups.get(at) or upper.get(at) for at in range(max(len(upper), len(lower)))]
-        rows[top + 1] = [" ".join(filter(None, names)) or None for names in zip_longest(above, lower)]
+        rows[top + 1] = [
+            _joined_name(groups.get(at), own or upper.get(at), lower)
+            for at, own in zip_longest(range(max(len(upper), len(lower))), lower)
+        ]
         del rows[top]
 
 
