@@ -653,6 +653,7 @@ def test_numbers_below_zero_or_with_other_gaps_are_no_offsets(rows, write, comma
             '{"text": "Hi", "entities": [{"qid": "Q42", "label": "LOC"}, {"qid": "Q7", "label": "PER"}]}',
             "concept = entities.qid",
         ),
+        ('{"patient_id": "P1", "codes": ["C01"]}', "text = patient_id ('P1'), concept = codes"),
         ("doc_id,ent_start,ent_end,code\nd1,4,9,C01\nd2,0,5,C02", "start = ent_start ('4'), end = ent_end"),
         ("annotation_id,doc_id,concept_id\n500,d1,38341003\n501,d1,73211009", "concept = concept_id"),
     ],

@@ -173,7 +173,8 @@ def _name_lists_of_ids(mappings: list[dict[Any, Any]]) -> bool:
     items = [item for one in lists for item in one]
     are_ids = bool(items) and all(isinstance(item, str) and re.search(r"\d\d", item) for item in items)
     are_ids = are_ids and not all(re.match(PAIRS, item) for item in items)
-    return are_ids and len(keys) <= 2 * max(map(len, mappings)) and not re.search(r"\d", "".join(keys))
+    are_few = len(keys) <= min(2 * max(map(len, mappings)), max(4, len(mappings)))
+    return are_ids and are_few and not re.search(r"\d", "".join(keys))
 
 
 class Flattener:
@@ -372,12 +373,12 @@ class Flattener:
         self._plain([_as_json(key) for mapping in mappings for key in mapping], (), texts, "key", is_key=False)
         self.add([value for mapping in mappings for value in mapping.values()], (), texts)
 
-    def _is_record(self, value: Any, text_names: Iterable[str] = names.TEXT_OR_SUBJECT_NAMES) -> bool:
+    def _is_record(self, value: Any, text_names: Iterable[str] = names.TEXT_NAMES) -> bool:
         if not isinstance(value, dict):
             return False
         keys = {fold(str(key)): one for key, one in islice(value.items(), 200)}
-        if any(isinstance(keys.get(name), dict) for name in names.WRAPPER_NAMES):  # A `job_id` is then the run's.
-            text_names = [name for name in text_names if name not in names.SUBJECT_NAMES]
+        if any(self._holds_concepts(name) and isinstance(one, list | str) for name, one in keys.items()):
+            text_names = [*text_names, *names.SUBJECT_NAMES]  # Beside a mapping of texts, a `job_id` is the run's.
         text = next((name for name in self._text_names or text_names if name in keys), None)
         others = [name for name in keys if name != text]
         return (
