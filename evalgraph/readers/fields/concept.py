@@ -16,6 +16,11 @@ from evalgraph.readers.fields.names import Tier
 from evalgraph.readers.fields.text import texts_for
 
 
+def _is_called(field: Field, text_names: list[str]) -> bool:
+    """Return whether the field has one of these names, or is the keys of a mapping of texts."""
+    return field.last.bare in text_names or (field.name == "key" and not field.path)
+
+
 @dataclass(frozen=True, eq=False)
 class _Candidate:
     decision: Decision
@@ -46,9 +51,8 @@ class _Candidate:
     def is_doubtful(self) -> bool:
         """Return whether the field may be a serial number, or the id of what is tagged."""
         name = self.field.last.bare
-        is_object = (
-            name == "objectid" and not self.texts.is_plain
-        )  # SSSOM has the concept there, and a museum the text.
+        # SSSOM has the concept under `object_id`, and a museum the text.
+        is_object = name == "objectid" and not self.texts.is_plain
         return self.is_counter or name == "subjectid" or is_object or (name == "qid" and not self.varies)
 
     @cached_property
@@ -61,9 +65,7 @@ class _Candidate:
         fields, cells = self.decision.fields, self.field.sample
         before = [one for one in fields.all if one.level in self.field.level.chain[:-1]]
         before += fields.all[: fields.all.index(self.field)]
-        has_texts = fields.is_per_text or any(
-            (one.last.bare or one.name) in ("key", *names.TEXT_NAMES) for one in before
-        )
+        has_texts = fields.is_per_text or any(_is_called(one, names.TEXT_NAMES) for one in before)
         are_items = values.share(cells.str.contains(r"\bQ[1-9]")) > 0.5
         return has_texts and are_items and not self.decision.evidence.texts(cells)
 
@@ -216,10 +218,7 @@ def _by_name(one: _Candidate) -> tuple[object, ...]:
 
 def _by_likelihood(one: _Candidate) -> tuple[object, ...]:
     by_values = not one.is_like_ids, -len(one.field.level.chain), -one.field.sample.rle().len()
-    is_texts_name = not one.is_named and (one.field.last.bare or one.field.name) in (
-        "key",
-        *names.TEXT_OR_SUBJECT_NAMES,
-    )
+    is_texts_name = not one.is_named and _is_called(one.field, names.TEXT_OR_SUBJECT_NAMES)
     by_names = one.decision.is_foreign(one.field), not one.is_named, one.tier == Tier.FAINT, is_texts_name
     return one.is_doubtful, -(one.fit or 0), *by_names, *by_values
 

@@ -36,15 +36,7 @@ WORD_NAMES = [
     *("dcsubject", "dctsubject", "dctermssubject"),
 ]
 _LIST_NAMES = [
-    "entities",
-    "entitymentions",
-    "mentions",
-    "matches",
-    "ents",
-    "resources",
-    "candidates",
-    "spans",
-    "phenotypes",
+    *("entities", "entitymentions", "mentions", "matches", "ents", "resources", "candidates", "spans", "phenotypes"),
 ]
 CONCEPT_NAMES = [*CONCEPT_ID_NAMES, *WORD_NAMES, "id"]
 _VOCABULARY_ID = re.compile(
@@ -122,18 +114,17 @@ class Name(NamedTuple):
     is_firm: bool = False
 
 
+def _can_have_a_side(bare: str) -> bool:
+    return not bare or bare in _KNOWN or is_vocabulary_id(bare) or _VOCABULARY_WORDS.fullmatch(bare) is not None
+
+
 @cache
 def parsed(folded: str) -> Name:
     """Split a name into its bare part and its side: `predicted_codes` is `codes` on the algorithm's side."""
     for (side, is_firm), words in _SIDE_WORDS.items():
         for pattern in (f"(?:{words})(.*)", f"(.+?)(?:{words})"):
             match = re.fullmatch(pattern, folded)
-            if match and (
-                not match[1]
-                or match[1] in _KNOWN
-                or is_vocabulary_id(match[1])
-                or _VOCABULARY_WORDS.fullmatch(match[1])
-            ):
+            if match and _can_have_a_side(match[1]):
                 return Name(match[1], side, is_firm)
     return Name(folded)
 

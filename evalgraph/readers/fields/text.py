@@ -84,9 +84,8 @@ def _are_alike(view: FlatView, first: Field, second: Field) -> bool:
 def _may_be_words_of_texts(field: Field, concept: Field, view: FlatView) -> bool:
     """Return whether every row has a phrase that is not the label of its concept's id."""
     is_label = values.is_like_ids(concept.sample) and values.determines(view[concept], view[field])
-    return values.is_phrases(field.sample) and not (
-        field.values.has_nulls() or values.is_dates(field.sample) or is_label
-    )
+    is_remark = field.values.has_nulls() or values.is_dates(field.sample)
+    return values.is_phrases(field.sample) and not (is_remark or is_label)
 
 
 def _rivals_of_vague(best: Field, others: list[Field], concept: Field, view: FlatView) -> list[Field]:
