@@ -709,6 +709,10 @@ def test_a_polarity_is_no_list_of_class_indices(write, command):
     ("content", "answer"),
     [
         ("Study,Coder 1,Coder 2\nS01,C01,C02\nS02,C03,C01", "--concept-column 'Coder 1' --concept-column 'Coder 2'"),
+        (
+            "zork,SIGN1,VERSION1,SIGN2,VERSION2,SIGN3,VERSION3\n2310,Cough,26.1,Fever,26.1,,\n2311,Rash,26.1,,,,",
+            "--concept-column SIGN1 --concept-column SIGN2 ",
+        ),
         ("article_id,topic_id,editor\na1,11000000,x\na2,4000000,y", "--concept-column topic_id"),
         ("object_id,material\n1975.1.10,300033618\n1982.44,300015050", "--text-column object_id"),
         ('"zork" "term_id"\n"1" "GSM31" "EFO:0000400"\n"2" "GSM32" "EFO:0000270"', "--text-column zork"),

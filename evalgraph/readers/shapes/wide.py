@@ -72,9 +72,7 @@ def _with_headers_as_concepts(fields: Fields, options: ReadingOptions) -> Fields
     ids = [one for one in marked if re.search(values.LIKE_ID, one.name)]
     are_ids = 2 * len(ids) > len(marked)
     marked = ids if are_ids else [one for one in marked if not names.is_split(one.name)]
-    is_padding = all(one.sample.str.contains(ANY_MARKER).all() for one in marked) and any(
-        one.sample.len() for one in marked
-    )
+    is_padding = all(one.sample.str.contains(ANY_MARKER).all() for one in marked)
     if len(marked) < 2 - is_asked_for or (is_padding and not is_asked_for):
         return fields
     for one in columns if are_ids or is_asked_for else ():
