@@ -14,10 +14,8 @@ _PROMPTS = ("system", "developer", "user", "human", "tool")
 
 def without_prompts(found: Annotations, options: ReadingOptions) -> Annotations:
     """Drop the other turns, unless an option says what the speakers mean."""
-    content, said = (
-        found.reading.field("concept") or "",
-        {*options.unused, *(Rule.of(one).field for one in options.keep)},
-    )
+    content = found.reading.field("concept") or ""
+    said = {*options.unused, *(Rule.of(one).field for one in options.keep)}
     speakers = (f"{content.rpartition('.')[0]}.{last}" for last in ("role", "from"))
     name = next((one for one in speakers if one in found.more.columns and one not in said), None)
     if name is None or not is_chat(content):

@@ -33,10 +33,10 @@ def with_removals(found: Annotations, name: str, label: str, evidence: Evidence)
     strays = listed.join(own, on=pair, how="anti", nulls_equal=True, maintain_order="left")
     if 2 * strays.height >= listed.height:
         return None
-    for file, line, written in strays.select("file", "line", "written").iter_rows():
-        raise located(
-            file, line, f"`{name}` lists {shorten(written)}, which is not among that text's concepts; correct it."
-        )
+    if strays.height:
+        file, line, written = strays.select("file", "line", "written").row(0)
+        fault = f"`{name}` lists {shorten(written)}, which is not among that text's concepts"
+        raise located(file, line, f"{fault}; correct it.")
     removed = listed.select(*pair, is_removed=True).unique()
     own = own.join(removed, on=pair, how="left", nulls_equal=True, maintain_order="left")
     # Only the cells that lose an id are taken apart.

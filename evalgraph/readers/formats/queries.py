@@ -131,9 +131,7 @@ def _by_sql(given: FileToRead, query: str) -> Iterator[Any]:
         raise _unfit(given, f"fails ({str(error).splitlines()[0][:300]})") from error
     if is_hidden.any() and HIDDEN not in (*found.columns, *re.findall(r'"(.*?)"', query)):
         cure = f'unhide them if they count, or else add WHERE NOT "{HIDDEN}" to the query'
-        raise table.grid.error(
-            f"the workbook hides this and maybe further rows; {cure}.", rows["line"].filter(is_hidden)[0]
-        )
+        raise table.grid.locator(rows)(f"the workbook hides this and maybe further rows; {cure}.", is_hidden)
     yield from found.to_dicts()
 
 

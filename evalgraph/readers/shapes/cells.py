@@ -21,6 +21,7 @@ from evalgraph.readers.shapes.wide import with_headers_as_data
 from evalgraph.readers.tables.header import fold
 
 _VECTOR = r"\[\s*[01](\.\d*)?([eE]-\d+)?([,\s]+[\d.eE-]+){2,}\s*\]$"
+_ANSWER_PATHS = (("content", "text"), ("choices", "text"), ("parts", "text"))  # as models' services answer
 _JOINTS = "[;|, "
 _NUMPY_VALUE = r"""\bnp\.\w+\(('[^']*'|[^()']*)\)"""  # NumPy 2 writes 0.9 as np.float32(0.9).
 # A plain list of ids is left to `ids.resolve`, which is quicker.
@@ -94,7 +95,7 @@ def _with_nested_cells(fields: Fields, options: ReadingOptions, evidence: Eviden
     # Scores go last, so that the parallel list of concepts already has its level.
     for one in sorted(fields.all, key=lambda one: one.last.bare in names.SCORE_NAMES):
         has_other_role = one.last.bare in (*names.TEXT_NAMES, "title", "body", *names.SPAN_NAMES)
-        is_answer = one.path[1:][-1:] == ("text",) and one.path[-2] in ("content", "choices", "parts")
+        is_answer = one.path[-2:] in _ANSWER_PATHS
         if not one.path or (has_other_role and not is_answer):
             continue
         if (cells := parallel[one].to_list() if one in parallel else _nested(one, options, evidence)) is not None:
