@@ -39,8 +39,7 @@ def _in_jq(decision: Decision, text: Field, first: Field, later: Field) -> list[
 def _pairs(decision: Decision, text: Field, concept: Field) -> set[tuple[str, str]]:
     view = FlatView(decision.fields, concept.level).head()
     rows = pl.DataFrame({"text": view[text], "cell": view[concept].str.strip_chars()}).drop_nulls()
-    rows = rows.join(decision.evidence.ids(rows["cell"].unique()).drop_nulls("concept"), on="cell")
-    return set(rows.select("text", pl.col("concept").str.to_lowercase()).iter_rows())
+    return set(decision.evidence.each_id(rows).select("text", "concept").iter_rows())
 
 
 def answers_for_removals(decision: Decision, text: Field, concepts: list[Field]) -> list[Answer]:

@@ -15,21 +15,14 @@ from evalgraph.reading import Use
 _FLAG = r"^(-?[01]|\D)$"  # A class index or a letter may equal one of these by chance.
 
 
-def _each_id(rows: pl.DataFrame, evidence: Evidence) -> pl.DataFrame:
-    """Give each id in a `cell` a row, with how it is `written` and its `concept`."""
-    ids = evidence.ids(rows["cell"].drop_nulls().unique()).drop_nulls("concept")
-    ids = ids.select("cell", "written", pl.col("concept").str.to_lowercase())  # A reviewer may type no capitals.
-    return rows.join(ids, on="cell", maintain_order="left_right")
-
-
 def with_removals(found: Annotations, name: str, label: str, evidence: Evidence) -> Annotations | None:
     """Mark the listed concepts as negated. Return None if the field holds marks, and no list of its texts' concepts."""
     cells, pair = cells_of(found, label, name, "field", f"negation={name}"), [*TEXT_OF_A_RUN, "concept"]
     if is_yes_or_no(cells) or is_probabilities(cells) or cells.str.contains(_FLAG).all():
         return None
     places = found.rows.select(*TEXT_OF_A_RUN, "file", "line").with_row_index()
-    listed = _each_id(places.with_columns(cell=cells.str.split(JOINT)).explode("cell", empty_as_null=False), evidence)
-    own = _each_id(places.with_columns(cell=found.rows["concept"]), evidence)
+    listed = evidence.each_id(places.with_columns(cell=cells.str.split(JOINT)).explode("cell", empty_as_null=False))
+    own = evidence.each_id(places.with_columns(cell=found.rows["concept"]))
     strays = listed.join(own, on=pair, how="anti", nulls_equal=True, maintain_order="left")
     if 2 * strays.height >= listed.height:
         return None

@@ -111,7 +111,7 @@ class Advice:
         scored.level.require("--show exclude", "concepts")
         numbers = sorted(next(one for one in self.changes if one.name == "exclude").recipe.excluded)
         material = _material(scored.tuning or scored)
-        _, concept, hit, alarm = map(np.concatenate, zip(*material.outcomes(self.algorithm), strict=True))
+        _, concept, hit, alarm = material.outcomes(self.algorithm)
         iris = material.exclusion.iris
         tp, fp = (np.bincount(concept[rows], minlength=iris.len())[numbers] for rows in (hit, alarm))
         found = iris.gather(numbers).to_frame().with_columns(tp=tp, fp=fp)

@@ -109,6 +109,7 @@ class Material:
         )
         return list(map(self._as_run, each))
 
-    def outcomes(self, algorithm: str) -> list[Outcomes]:
-        """Return how the algorithm's own picks fare in each repeat."""
-        return list(map(self.exclusion.outcomes, self.repeats[algorithm], self.runs(algorithm, Recipe())))
+    def outcomes(self, algorithm: str) -> Outcomes:
+        """Return how the algorithm's own picks fare, in all its repeats together."""
+        each = map(self.exclusion.outcomes, self.repeats[algorithm], self.runs(algorithm, Recipe()))
+        return Outcomes(*map(np.concatenate, zip(*each, strict=True)))

@@ -95,14 +95,15 @@ class Search:
         return self._with_cut(str(tuned), choice.recipe, lesson) if is_tuned_anew else choice
 
     @cached_property
-    def _outcomes(self) -> list[Outcomes]:
+    def _outcomes(self) -> Outcomes:
         return self._material.outcomes(self._algorithm)
 
     def _nearly_always_wrong(self, lesson: int) -> frozenset[int]:
-        text, concept, hit, alarm = map(np.concatenate, zip(*self._outcomes, strict=True))
+        text, concept, hit, alarm = self._outcomes
+        least = LEAST_PICKS * len(self._material.repeats[self._algorithm])
         is_seen = self._taught_by[lesson, self._fold][text]
         hits, alarms = np.bincount(concept, hit * is_seen), np.bincount(concept, alarm * is_seen)
-        is_wrong = (hits + alarms >= LEAST_PICKS * len(self._outcomes)) & (hits <= MOST_RIGHT * (hits + alarms))
+        is_wrong = (hits + alarms >= least) & (hits <= MOST_RIGHT * (hits + alarms))
         return frozenset(np.flatnonzero(is_wrong).tolist())
 
     def _others(self, lesson: int) -> list[str]:

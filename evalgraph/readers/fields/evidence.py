@@ -32,6 +32,12 @@ class Evidence:
         """Return a row for each id in these distinct cells: its `cell`, how it is `written`, and its `concept`."""
         return pl.DataFrame({"cell": cells, "written": cells, "concept": cells})
 
+    def each_id(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Give each id in a row's `cell` a row. Its `concept` is in lower case, as a reviewer may type no capitals."""
+        ids = self.ids(rows["cell"].drop_nulls().unique()).drop_nulls("concept")
+        ids = ids.select("cell", "written", pl.col("concept").str.to_lowercase())
+        return rows.join(ids, on="cell", maintain_order="left_right")
+
     def is_label(self, cell: str) -> bool:
         """Return whether the thesaurus has the whole cell as a label or a synonym."""
         return False
