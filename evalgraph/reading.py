@@ -88,6 +88,7 @@ class Reading:
     respelt: tuple[str, ...] = ()  # likewise for ids, which are resolved anew when the study changes
     misfit: str | None = None  # where its tokens differ from the gold's, so that it cannot be scored
     lower_is_better: bool = False  # The scores are the file's, negated.
+    filled_down: tuple[str, ...] = ()  # as --fill-down says
     offsets: str | None = None  # as --offsets says
     piece: str | None = None  # a field such as `sentence`, in each of whose values its offsets seem to start again
     types: tuple[str, ...] = ()  # as --type says
@@ -126,6 +127,7 @@ class Reading:
             + (f" ({shorten(example, 60)})" if example and role not in _WORDED else "")
             for role, field, example, _ in self.uses
         ]
+        parts += (f"filling down {name}" for name in self.filled_down)
         parts += (f"keeping {rule}" for rule in self.keep)
         parts += (f"following {relation}" for relation in self.parent_relations)
         head = self.format + f" ({'; '.join(details)})" * bool(details)
@@ -147,6 +149,7 @@ class Reading:
             "field": [f"{role}={field}" for role, field in named.items() if role not in _COLUMN_OPTIONS],
             "unused": list(self.unused) if with_unused and not needs_unused else None,
             "lower_is_better": self.lower_is_better,
+            "fill_down": list(self.filled_down),
             "offsets": self.offsets,
             "keep": list(self.keep),
             "parent_relation": list(self.parent_relations),

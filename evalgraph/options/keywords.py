@@ -35,6 +35,7 @@ class SourceKeywords(TypedDict, total=False):
     concept_column: str | Iterable[str] | int | None
     score_column: str | int | None
     lower_is_better: bool
+    fill_down: str | Iterable[str] | int | None
     field: str | Iterable[str] | None
     unused: str | Iterable[str] | None
     keep: str | Iterable[str] | None
@@ -89,6 +90,7 @@ class ReadingKeywords(TypedDict, total=False):
     concept_column: str | Iterable[str] | int | None
     score_column: str | int | None
     lower_is_better: bool
+    fill_down: str | Iterable[str] | int | None
     field: str | Iterable[str] | None
     unused: str | Iterable[str] | None
     keep: str | Iterable[str] | None

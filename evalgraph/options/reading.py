@@ -15,7 +15,7 @@ _THESAURUS, _TEXTS, _SOURCE, _JUDGEMENTS = ("thesaurus",), ("texts",), ("source"
 _ANY = _THESAURUS + _TEXTS + _SOURCE + _JUDGEMENTS
 
 
-COLUMN_OPTIONS = ("text_column", "concept_column", "score_column")
+COLUMN_OPTIONS = ("text_column", "concept_column", "score_column", "fill_down")
 SOURCE_FIELDS = ("start", "end", "length", "words", "label", "type", "grade", "negation", "rank", "repeat", "source")
 OFFSETS = ("as-written", "inclusive", "from-1", "from-1-inclusive", "bytes", "utf-16", "without-title", "with-title")
 THESAURUS_FIELDS = ("label", "synonyms", "parents", "alt_ids", "code", "retired", "replaced_by")
@@ -67,6 +67,9 @@ class ReadingOptions(Options):
         "The column of scores, by name or number.", metavar="NAME", by_number=True, roles=_SOURCE
     )
     lower_is_better: bool = option("The scores are distances.", default=False, roles=_SOURCE)
+    fill_down: tuple[str, ...] = option(
+        "A column in which an empty cell means the value above it.", metavar="NAME", by_number=True, roles=_SOURCE
+    )
     field: tuple[str, ...] = option(
         "The field for another role, as in start=begin; with no name, none.",
         metavar="ROLE=NAME",

@@ -20,7 +20,7 @@ def with_removals(found: Annotations, name: str, label: str, evidence: Evidence)
     cells, pair = cells_of(found, label, name, "field", f"negation={name}"), [*TEXT_OF_A_RUN, "concept"]
     if is_yes_or_no(cells) or is_probabilities(cells) or cells.str.contains(_FLAG).all():
         return None
-    places = found.rows.select(*TEXT_OF_A_RUN, "file", "line").with_row_index()
+    places = found.rows.select(*TEXT_OF_A_RUN, "start", "end", "file", "line").with_row_index()
     listed = evidence.each_id(places.with_columns(cell=cells.str.split(JOINT)).explode("cell", empty_as_null=False))
     own = evidence.each_id(places.with_columns(cell=found.rows["concept"]))
     strays = listed.join(own, on=pair, how="anti", nulls_equal=True, maintain_order="left")
@@ -30,8 +30,14 @@ def with_removals(found: Annotations, name: str, label: str, evidence: Evidence)
         file, line, written = strays.select("file", "line", "written").row(0)
         fault = f"`{name}` lists {shorten(written)}, which is not among that text's concepts"
         raise located(file, line, f"{fault}; correct it.")
-    removed = listed.select(*pair, is_removed=True).unique()
-    own = own.join(removed, on=pair, how="left", nulls_equal=True, maintain_order="left")
+    # A mention that lists its own concept means itself, and not that concept's other mentions.
+    mention = [*pair, "start", "end"]
+    elsewhere = listed.join(own, on=mention, how="anti", nulls_equal=True)
+    removed = [
+        own.join(some, on=key, how="semi", nulls_equal=True) for some, key in ((listed, mention), (elsewhere, pair))
+    ]
+    marks = pl.concat(removed).select("index", "concept", is_removed=True).unique()
+    own = own.join(marks, on=["index", "concept"], how="left", maintain_order="left")
     # Only the cells that lose an id are taken apart.
     parted = own.filter(pl.col("is_removed").any().over("index")).select("index", "written", "is_removed")
     rows = found.rows.with_row_index().join(parted, on="index", how="left", maintain_order="left_right")

@@ -1,13 +1,16 @@
-"""Decide whether a higher or a lower score is better, and negate distances so that higher always is."""
+"""Settle what orders a text's concepts. Distances are negated, so that a higher score is always better."""
 
 from dataclasses import replace
 
 import polars as pl
 
 from evalgraph.options.reading import ReadingOptions
-from evalgraph.questions import Answer, ask
+from evalgraph.questions import Answer, ask, offered
 from evalgraph.readers.fields import names
-from evalgraph.readers.rows import Annotations
+from evalgraph.readers.fields.decision import ALL_OTHERS
+from evalgraph.readers.fields.values import is_whole_numbers
+from evalgraph.readers.rows import TEXT_OF_A_RUN, Annotations
+from evalgraph.readers.tables.numbers import as_numbers
 
 _RISES_BEYOND_CHANCE = 10
 
@@ -33,9 +36,27 @@ def _ask_for_direction(found: Annotations, field: str) -> None:
         ask(f"`{field}` rises from each text's first concept to its last. Which is better?", [as_distances, as_scores])
 
 
+def _ask_for_rank(found: Annotations, options: ReadingOptions) -> None:
+    """Without scores the rows' order ranks the concepts. Ask if a field numbers each text's rows in another order."""
+    unread = [name for name in found.more.columns if name in found.reading.unused and name not in options.unused]
+    if found.reading.field("rank") or found.rows["start"].count() or ALL_OTHERS in options.unused:
+        return
+    place = pl.col("place")
+    counts_up = (place.sort() == place.min() + pl.int_range(pl.len())).all() & place.min().is_between(0, 1)
+    for name in (name for name in unread if is_whole_numbers(found.more[name].head(200)) and name not in offered()):
+        rows = found.rows.select(*TEXT_OF_A_RUN, place=as_numbers(found.more[name])).drop_nulls("place")
+        texts = rows.group_by(TEXT_OF_A_RUN).agg(counts_up=counts_up, falls=(place.diff() < 0).any())
+        if texts["counts_up"].all() and texts["falls"].any():
+            answers = [Answer.of("yes: the lowest is the best", field=f"rank={name}"), Answer.of("no", unused=name)]
+            ask(f"`{name}` numbers each text's concepts, in another order than the rows'. Is it their rank?", answers)
+
+
 def with_higher_better(found: Annotations, options: ReadingOptions, role: str) -> Annotations:
     field = next((use.field for use in found.reading.uses if use.role == "score" and use.is_option), None)
-    if role != "algorithm" or not found.rows["score"].count():
+    if role != "algorithm":
+        return found
+    if not found.rows["score"].count():
+        _ask_for_rank(found, options)
         return found
     if options.lower_is_better or (field and names.is_distance(field)):
         taken = (*found.reading.taken, "a lower score is better, so the scores are negated")

@@ -738,10 +738,11 @@ def test_the_header_of_a_table_in_an_answer_is_no_false_alarm(write):
     assert counts_in(next(endings([*line, "-e", write("g.csv", "d1,C01"), picks]))[0]) == [(1, 0, 0)]
 
 
-def test_short_numbers_beside_long_ones_give_no_figure(write, command):
+@pytest.mark.parametrize(("options", "cause"), [([], "thousands separators"), (["--separator", ","], "shares no")])
+def test_ids_with_thousands_separators_give_no_figure(options, cause, write, command):
     gold = write("g.csv", "doc_id,code\nd1,10019211\nd2,10012735\nd3,10047700")
     picks = write("x.csv", 'doc_id,code\nd1,"10,019,211"\nd2,"10,012,735"')
-    assert "shares no concept" in command("run", "-e", gold, picks, status=1).stderr
+    assert cause in command("run", "-e", gold, picks, *options, status=1).stderr
 
 
 @pytest.mark.parametrize("other", ["[]", '["http://a b/C02"]'])

@@ -1,5 +1,6 @@
 """Doubts about what a source's offsets count."""
 
+import re
 from collections.abc import Iterator
 
 from evalgraph.feedback import plural, shorten
@@ -56,7 +57,17 @@ def _beside_tokens(audit: Audit, source: Entry) -> Iterator[Doubt]:
             yield Doubt(source, text, [Answer.of("yes", offsets="as-written")])
 
 
+def _under_other_names(source: Entry) -> Iterator[Doubt]:
+    """Offer fields such as `Input.start` and `Input.end` to a source that has no spans."""
+    unused = () if source.sizes.get("spans") else source.reading.unused
+    ends = {start: re.sub("(?i)start|begin", "end", start).lower() for start in unused}
+    pairs = [(start, end) for start in unused for end in unused if end != start and end.lower() == ends[start]]
+    if answers := [Answer.of(f"{start} to {end}", field=[f"start={start}", f"end={end}"]) for start, end in pairs]:
+        yield Doubt(source, "it has no spans under a usual name. Which fields count their characters?", answers)
+
+
 def about_offsets(audit: Audit, protocol: Protocol, source: Entry) -> Iterator[Doubt]:
+    yield from _under_other_names(source)
     yield from list(_shifted(audit, protocol, source)) or _counted_elsewhere(audit, source)
     for short in (counting_tokens(audit.study, one, source) for one in audit.experts if source.role != "expert"):
         if short and not (short.reading.offsets or short.has_tokens):

@@ -10,6 +10,7 @@ from evalgraph.errors import InputError
 from evalgraph.feedback import note, plural
 from evalgraph.markers import ANY_MARKER
 from evalgraph.options.reading import ReadingOptions, Rule
+from evalgraph.questions import Answer, ask
 from evalgraph.readers.answer_lists import level_of_answers
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.concept import concepts_and_texts
@@ -20,7 +21,7 @@ from evalgraph.readers.fields.model import BLOCK, FILE, HEADER, PART, SEVERAL, F
 from evalgraph.readers.fields.positions import with_usual_names
 from evalgraph.readers.rows import Annotations, combine, complete
 from evalgraph.readers.tables.header import fold, remarks
-from evalgraph.readers.tables.ids import refuse_lost_ids, without_zeros
+from evalgraph.readers.tables.ids import refuse_grouped_digits, refuse_lost_ids, without_zeros
 from evalgraph.readers.tables.numbers import NOT_A_NUMBER, as_numbers, checked_numbers
 from evalgraph.reading import CALL_COLUMNS, FILE_NAME, ROW_NUMBERS, TEXT_FIELDS, Reading, Use
 
@@ -67,6 +68,8 @@ class _Extractor:
             raise self.fields.error(field.fault)
         if self.fields.is_table:
             refuse_lost_ids(cells, self.view.error)
+        if self.fields.is_table and role == "concept" and not self.decision.options.separator:
+            refuse_grouped_digits(cells, self.view.error)
         return cells.replace("nan", None) if field.holds_floats else cells
 
     def required(self, role: str) -> pl.Series:
@@ -78,8 +81,13 @@ class _Extractor:
                     f"{file}: there is no column {column.shown}, as the others have; give all the same header, "
                     "or leave it out with --keep '#file!=NAME'."
                 )
+            if self.fields.is_table and column.values[0] and column.name not in self.decision.options.fill_down:
+                line = "".join(f"line {one}: " for one in self.view.origin("line").filter(cells.is_null())[:1] if one)
+                text = f"{line}{column.shown} is empty. Is it the one above? If not, fill it in."
+                ask(text, [Answer.of("yes, in every such row", fill_down=column.name)], is_about_ids=True)
+                return cells.forward_fill().backward_fill()
             cure = "fill it in on every row" if self.fields.is_table else "give each record one"
-            raise self.view.error(f"{self.roles[role].shown} is empty; {cure}.", cells.is_null())
+            raise self.view.error(f"{column.shown} is empty; {cure}.", cells.is_null())
         return cells
 
     def _starts_with_names(self, texts: pl.Series) -> bool:
@@ -243,9 +251,8 @@ def _reading(decision: Decision) -> Reading:
                 uses.append(Use(role, field.name, example, role not in _WITHOUT_OPTION and field.name != SEVERAL))
     unused = tuple(one.name for one in decision.without_role if one.sample.len())
     may_be_floats = fields.is_table or roles["concept"].holds_floats
-    return Reading(
-        fields.format, tuple(uses), unused, sheet=fields.sheet, taken=fields.taken, may_be_floats=may_be_floats
-    )
+    reading = Reading(fields.format, tuple(uses), unused, sheet=fields.sheet, taken=fields.taken)
+    return replace(reading, may_be_floats=may_be_floats, filled_down=decision.options.fill_down)
 
 
 def _annotations(decision: Decision) -> Annotations:

@@ -55,11 +55,12 @@ def _mention(columns: list[Field], view: FlatView) -> dict[Field, str]:
     return dict.fromkeys(words[:1], "mention") | {start: "start", end: "end"}
 
 
-def _concepts(first: Field, others: list[Field], is_long: bool, view: FlatView) -> list[Field]:
+def _concepts(first: Field, others: list[Field], is_long: bool, view: FlatView, texts: pl.Series) -> list[Field]:
     """Return the first column if the others are as usual, or all of them if they are a list of varying length."""
     are_alike = [values.may_be_one_list(first.sample, one.sample) for one in others]
     if others and all(are_alike) and others[0].values.count() < first.values.count():
-        return [first, *others]
+        # Where a text has a row for each concept, a further one in that row may correct the first.
+        return [] if values.repeats(texts) else [first, *others]
     worded = [one for one in others if not (_is_mostly_numbers(one.sample) or values.is_dates(one.sample))]
     if _may_be_codes(first):  # A further code is then a rival, and words must be its label.
         is_usual = not is_long or all(values.determines(view[first], view[one]) for one in worded)
@@ -122,7 +123,8 @@ def with_usual_names(decision: Decision) -> Fields:
     if given.keys().isdisjoint(("start", "end", "length")) and (len(view) > 1 or fields.all[3:]):
         named |= _mention(columns, view)
     if columns and not concepts and "start" not in named.values():
-        concepts = _concepts(columns[0], columns[1:], is_long and "score" not in given, view)
+        texts = next((view[one] for one in named if named[one] == "textid"), pl.Series())
+        concepts = _concepts(columns[0], columns[1:], is_long and "score" not in given, view, texts)
     named |= dict.fromkeys(concepts, "concept")
     others = [one for one in columns if one not in named and concepts and int(one.name) > int(concepts[-1].name)]
     named |= {one: "label" for one in others[:1] if one.name == "2" and not values.is_like_ids(one.sample)}

@@ -15,7 +15,7 @@ from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.fields.model import Field, Fields
 from evalgraph.readers.shapes.nested import Flattener
 from evalgraph.readers.shapes.scored_ids import scored_ids, with_scores_apart
-from evalgraph.readers.shapes.text_ids import with_joined_id, with_listed_texts
+from evalgraph.readers.shapes.text_ids import filled_down, with_joined_id, with_listed_texts
 from evalgraph.readers.shapes.turned import ask_whether_turned
 from evalgraph.readers.shapes.wide import with_headers_as_data
 from evalgraph.readers.tables.header import fold
@@ -108,6 +108,7 @@ def _with_nested_cells(fields: Fields, options: ReadingOptions, evidence: Eviden
 
 
 def unpacked(fields: Fields, options: ReadingOptions, evidence: Evidence) -> Fields:
+    fields = filled_down(fields, options)
     fields = fields if fields.has_names or options.prose else with_scores_apart(fields, evidence)
     ask_whether_turned(fields, options, evidence)
     fields = with_listed_texts(with_headers_as_data(fields, options), options)

@@ -40,6 +40,14 @@ def _refuse_odd(fields: Fields, column: Field, role: str) -> None:
         raise FlatView(fields, fields.top).error(message, odd)
 
 
+def _refuse_lone_denials(fields: Fields, columns: list[Field]) -> None:
+    """Raise if a matrix without any yes has a word beside empty cells, since that word may be its yes."""
+    cells = pl.concat(one.values for one in columns)
+    words = cells.filter(cells.str.contains("(?i)^(excluded|absent)$"))
+    if words.len() and cells.has_nulls():
+        raise fields.error(f"its only mark is {shorten(words[0])}, which says no; write 1 for a concept that counts.")
+
+
 def _melted(columns: dict[Field, pl.Series]) -> pl.DataFrame:
     """Return the `row`, `header` and `cell` of each filled cell, column by column."""
     return pl.concat(
@@ -80,6 +88,8 @@ def _with_headers_as_concepts(fields: Fields, options: ReadingOptions) -> Fields
         if count and (re.search(values.LIKE_ID, one.name) or count > 4 * odd[one]):
             _refuse_odd(fields, one, "concept")
     cells = _melted_marks(marked).sort("row", maintain_order=True)
+    if cells.is_empty() and (are_ids or is_asked_for):
+        _refuse_lone_denials(fields, marked)
     level = Nesting(fields.top, cells["row"])
     headers = Field(HEADER, level, cells["header"], ("concept",) * are_ids)
     added = [headers, *_cell_fields(level, cells["cell"])]
