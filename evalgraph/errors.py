@@ -13,6 +13,10 @@ class InputError(EvalgraphError):
     questions: tuple[Any, ...] = ()  # what must be answered first, where an input can be read in several ways
 
 
+class NoFileError(InputError):
+    """A study file cannot name an input, since that comes from Python or a pipe."""
+
+
 class StoreError(EvalgraphError):
     """The store could not be read or changed. It keeps its earlier state."""
 

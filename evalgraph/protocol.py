@@ -4,9 +4,10 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from numbers import Number
+from pathlib import Path
 from typing import NamedTuple
 
 from evalgraph.conventions import CONVENTIONS, Convention
@@ -39,6 +40,7 @@ class Argument(NamedTuple):
     option: str  # as a keyword
     words: tuple[str, ...]  # the flag, and its value if it takes one
     stands_for_data: bool = False  # The value was given in no file, and so has only a placeholder.
+    text_in: Callable[[Path], str] | None = None  # for a study file that is still to be written: its text at a path
 
 
 def is_number(value: object) -> bool:

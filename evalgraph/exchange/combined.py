@@ -9,6 +9,7 @@ import polars as pl
 from evalgraph.errors import InputError
 from evalgraph.exchange.sources import as_written
 from evalgraph.feedback import listing, note, plural
+from evalgraph.ingest.token_alignment import bodies_in
 from evalgraph.measures.combining import Picks, most_specific, votes, weighted_sum
 from evalgraph.options.declaration import ByName, Option, require_count
 from evalgraph.output.files import write_text
@@ -17,7 +18,7 @@ from evalgraph.output.tables import format_table
 from evalgraph.scoring.cuts import cut
 from evalgraph.scoring.scored_study import ScoredStudy
 from evalgraph.store.calls import failed_texts
-from evalgraph.store.catalog import Entry
+from evalgraph.store.catalog import SOURCE_ROLES, Entry
 from evalgraph.store.protection import refuse_overwriting
 
 _COMBINED = Kind("a combined algorithm", (".tsv", ".csv"), is_remembered_table)
@@ -67,6 +68,17 @@ def _places(scored: ScoredStudy, sources: list[Entry], rows: list[pl.DataFrame])
     return scored.places.with_offsets(places, sources)
 
 
+def _with_words(scored: ScoredStudy, rows: pl.DataFrame) -> pl.DataFrame:
+    """Add each `mention`'s words if the study has token files, since only those show that the offsets fit them."""
+    stored = scored.stored
+    bodies = bodies_in(stored, [one for one in stored.catalog.of(*SOURCE_ROLES) if one.has_tokens])
+    if not (bodies and "start" in rows.columns):
+        return rows
+    spans = rows.select("id", "start", "end").iter_rows()
+    words = [None if start is None or text not in bodies else bodies[text][start:end] for text, start, end in spans]
+    return rows.with_columns(mention=pl.Series(words, dtype=pl.String))
+
+
 def _table(scored: ScoredStudy, sources: list[Entry], places: pl.DataFrame, picks: Picks) -> pl.DataFrame:
     """A text that keeps no concept has an empty row, so that it still counts as covered."""
     written = as_written(scored.stored, scored.concepts.described["iri"].gather(picks.concept))
@@ -79,9 +91,10 @@ def _table(scored: ScoredStudy, sources: list[Entry], places: pl.DataFrame, pick
         found, on="text", how="left", maintain_order="left_right"
     )
     offsets = (name for name in ("start", "end", "fragments") if name in rows.columns and rows[name].count())
+    words = _with_words(scored, rows).select("^mention$")
     # Beside offsets, a column `text` that holds phrases could be the mentions' words.
     name = "text_id" if "start" in rows.columns and rows["id"].str.contains(r"\s").any() else "text"
-    return rows.select(pl.col("id").alias(name), "concept", "score", *offsets)
+    return rows.select(pl.col("id").alias(name), "concept", "score", *offsets, *words)
 
 
 def combined(

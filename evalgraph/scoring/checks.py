@@ -147,7 +147,7 @@ def doubts_about(study: Study, setup: Setup, audit: Audit) -> Caveats:
     sources, places = setup.sources, places_of(study, setup)
     places.require(sources)
     _refuse_unobeyed(study, setup)
-    doubts = Doubts(audit, setup.protocol).about(list(sources))
+    doubts = Doubts(audit, setup.protocol, setup.files.targets).about(list(sources))
     for doubt in doubts:
         if doubt.stops:
             raise InputError(doubt.message)

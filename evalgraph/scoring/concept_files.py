@@ -95,6 +95,10 @@ class ConceptFiles:
         rows = self.roll_up
         return rows.filter(pl.col("concept") != pl.col("target")) if rows is not None and rows.width > 1 else None
 
+    @property
+    def targets(self) -> list[str]:
+        return [] if self.moved is None else self.moved["target"].unique().to_list()
+
     @classmethod
     def of(cls, study: Study, protocol: Protocol) -> Self:
         has_file = protocol.roll_up is not None and not protocol.depth

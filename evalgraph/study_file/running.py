@@ -15,6 +15,7 @@ from evalgraph.ingest.planner import apply
 from evalgraph.ingest.request import Request
 from evalgraph.ingest.whole_study import beside_store, inputs_spelt_out, into_store, read_study
 from evalgraph.measures.registry import asked_measure
+from evalgraph.options.inputs import Input
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.options.report import ReportOptions
 from evalgraph.output.files import write_text
@@ -85,15 +86,16 @@ def read_inputs(backend: Backend, job: Job) -> Request:
     return replace(request, check=refuse, later_questions=questions)
 
 
-def _arguments(job: Job, protocol: Protocol, backend: Backend) -> list[Argument] | None:
-    """Return what gives a command this study: the file, and the flags beside it. Return None if flags cannot."""
+def _arguments(job: Job, protocol: Protocol, backend: Backend, inputs: list[Input]) -> list[Argument]:
+    """Return what gives a command this study: the file, and the flags beside it."""
     stores = {"store": backend.path, "endpoint": backend.url}
     moved = {name: at for name, at in stores.items() if name in job.flagged_options or str(at) != job.place.get(name)}
     found = protocol.arguments_of(job.flagged_options)
     # Only `run` takes inputs and most reading options, and no flag switches an option such as --judged off.
     without_flag = job.flagged_options - {*job.place, *(one.option for one in found)}
     if job.flagged_roles or without_flag:
-        return None
+        bare = replace(job.without_outputs(), place={}, defaults={})
+        return [*found, Argument(PLACE, ("--study", ""), text_in=partial(study_text, job=bare, inputs=inputs))]
     places = {**moved, "study": job.file, "dataset": job.dataset}
     return [*found, *(Argument(PLACE, (f"--{name}", str(at))) for name, at in places.items() if at)]
 
@@ -107,7 +109,7 @@ def evaluated(backend: Backend, job: Job, request: Request, keeps: bool) -> Eval
     evaluation = Evaluation(score(study, Protocol(**job.protocol)), backend, options, job.overview)
     evaluation._review = job.defaults.get("review", {})
     if job.file:
-        evaluation._arguments = _arguments(job, evaluation._scored.protocol, backend)
+        evaluation._arguments = _arguments(job, evaluation._scored.protocol, backend, inputs_spelt_out(request, study))
     evaluation._note_protocol()
     return evaluation
 

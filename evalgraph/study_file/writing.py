@@ -9,7 +9,7 @@ from typing import Any
 import tomlkit
 
 from evalgraph import __version__
-from evalgraph.errors import InputError
+from evalgraph.errors import NoFileError
 from evalgraph.feedback import note
 from evalgraph.options.declaration import ByName
 from evalgraph.options.inputs import Input
@@ -41,7 +41,7 @@ class _Writer:
         if isinstance(given, str) and given.lower().startswith(("http://", "https://")):
             return given
         if not isinstance(given, str | os.PathLike) or str(given) == "-" or Path(given).is_fifo():
-            raise InputError("--write-study needs every input in a file; save what comes from Python or a pipe first.")
+            raise NoFileError("--write-study needs every input in a file; save what comes from Python or a pipe first.")
         path = Path(given).expanduser()
         return unlike_a_depth(Path(os.path.relpath(path.parent.resolve() / path.name, self._folder)).as_posix())
 

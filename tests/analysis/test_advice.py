@@ -165,6 +165,31 @@ def test_under_tune_on_each_how_gives_the_promised_figure_exactly(made, command,
         assert (float(row["before"]), float(row["after"])) == pytest.approx((before, after)), row
 
 
+@pytest.mark.parametrize("options", ["", "--roll-up 2", "--tune top", "--roll-up 2 --tune top"])
+def test_a_vote_and_a_list_go_together_under_any_roll_up_and_tuning(command, options):
+    """Each algorithm has errors of its own, which a vote removes, and all pick `bad`, which only a list does."""
+    chance, groups = random.Random(4), [f"g{n}" for n in range(60)]
+    parents = {"R": [], "junk": ["R"], "bad": ["junk"]} | {g: ["R"] for g in groups} | {f"{g}c": [g] for g in groups}
+    gold = {f"t{n}": [f"{one}c" for one in chance.sample(groups, 3)] for n in range(80)}
+
+    def picks(own):
+        found = [*(one for one in own if chance.random() < 0.9), *(f"{one}c" for one in chance.sample(groups, 2))]
+        return {concept: round(chance.random(), 2) for concept in (*found, "bad")}
+
+    runs = {name: {text: picks(own) for text, own in gold.items()} for name in "xyz"}
+    study = study_of({"e": gold}, runs, write_thesaurus(Path(), parents), Workspace.open("s"))
+    Path("texts.csv").write_text("id,split\n" + "".join(f"t{n},{'dev' if n % 2 else 'test'}\n" for n in range(80)))
+    study.add_texts("texts.csv")
+    given = ["--store", "s", "--tune-on", "split=dev", *options.split(), "--format", "csv"]
+    advice = {row["change"]: row for row in rows_of(command("advise", "x", *given))}
+    first, last = (shlex.split(step)[1:] for step in advice["together"]["how"].split(" && "))
+    assert last[0] == "combine" and "--exclude" in last
+    command(*first), command(*last), command("add", "algorithm", "x-together.tsv", "--store", "s")
+    (value,) = (float(row["value"]) for row in rows_of(command("ranking", *given)) if "together" in row["algorithm"])
+    assert float(advice["together"]["after"]) == pytest.approx(value)
+    assert value > max(float(advice[name]["after"]) for name in ("vote", "exclude"))
+
+
 @pytest.mark.parametrize(
     ("values", "measure"),
     [
@@ -292,10 +317,21 @@ def test_a_how_keeps_a_flag_that_puts_a_default_back(study_file, command, lines,
     assert float(rows_of(command(*last, "--format", "csv"))[0]["value"]) == pytest.approx(float(row["after"]))
 
 
-def test_a_how_is_python_where_the_study_file_was_given_other_inputs(study_file):
-    study, other = study_file(""), Path("x.csv").rename("y.csv")
-    advice = Workspace.memory().run(other, study=study).advise().filter(change="exclude")
-    assert advice["how"].item().startswith("evaluation.advise('y'")
+@pytest.mark.parametrize("further", [["y.csv"], ["--nil", "d3"], ["y.csv", "--level", "text"]])
+def test_a_how_in_a_study_files_table_runs_though_run_was_given_more(study_file, command, quick_reports, further):
+    study = study_file('[[advise]]\noutput = "advice.csv"')
+    Path("y.csv").write_text(Path("x.csv").read_text().replace(",d1", ",c1"))
+    command("run", "--study", study, *further)
+    (row,) = (row for row in csv.DictReader(Path("advice.csv").read_text().splitlines()) if row["change"] == "exclude")
+    first, last = (shlex.split(step)[1:] for step in row["how"].split(" && "))
+    command(*first)
+    assert float(rows_of(command(*last, "--format", "csv"))[0]["value"]) == pytest.approx(float(row["after"]))
+
+
+def test_a_how_is_python_where_the_study_file_was_given_an_input_from_python(study_file):
+    gold = [{"expert": "e", **mention(f"t{n}", (0, 4), "c0")} for n in range(30)]
+    advice = Workspace.memory().run(experts=gold, study=study_file("")).advise().filter(change="exclude")
+    assert advice["how"].item().startswith("evaluation.advise('x'")
 
 
 def test_the_reports_commands_name_the_study_file_and_not_its_folder(study_file, command, tmp_path):
@@ -412,6 +448,20 @@ def test_combined_mentions_are_read_back_with_their_spans(level, counts, tmp_pat
     study.evaluate(level=level).combine(vote=2, output=tmp_path / "both.csv")
     found = study_of({"e": gold}, {"both": tmp_path / "both.csv"}).evaluate(level=level).counts()
     assert found.select("tp", "fp", "fn").row(0) == counts
+
+
+def test_a_combination_of_token_files_is_read_beside_them_with_no_option(write, command, quick_reports):
+    def tagged(name, *tags):
+        tokens = ("@Ann", "met", "Bob", "Lee", "in", "Rome")
+        return write(name, "".join(f"{token}\t{tag}\n" for token, tag in zip(tokens, tags, strict=True)))
+
+    gold = tagged("g.conll", "B-PER", "O", "B-PER", "I-PER", "O", "B-LOC")
+    first = tagged("x.conll", "B-PER", "O", "B-PER", "I-PER", "B-LOC", "O")
+    second = tagged("y.conll", "B-PER", "O", "B-PER", "I-PER", "B-LOC", "B-LOC")
+    command("add", "expert", gold), command("add", "algorithm", first, second)
+    command("combine", "--vote", 2, "--level", "span", "-o", "both.tsv")
+    (row,) = rows_of(command("run", "-e", gold, "both.tsv", "--level", "span", "--format", "csv"))
+    assert (row["tp"], row["fp"], row["fn"]) == ("2", "1", "1")
 
 
 @pytest.mark.parametrize(

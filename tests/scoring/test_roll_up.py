@@ -321,9 +321,8 @@ def test_an_id_without_a_digit_may_have_its_label_behind_it(write):
 def test_an_algorithm_may_give_a_crosswalks_targets(small):
     crosswalk, picks = {"a1": "P", "a2": "P", "b1": "Q"}, {"t1": ["P"], "t2": ["Q"]}
     small.add_algorithm(picks, name="coarse")
-    with pytest.raises(InputError, match="--fold none if they are a crosswalk's targets"):
+    with pytest.raises(InputError, match="--roll-up if they are a crosswalk's targets"):
         small.evaluate()
-    small.add_algorithm(picks, name="coarse", fold="none")
     assert counts(small, roll_up=crosswalk, algorithms="coarse")[:3] == (1, 1, 4)
 
 

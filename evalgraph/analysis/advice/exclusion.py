@@ -36,7 +36,7 @@ def without(picks: Picks, excluded: frozenset[int]) -> Picks:
 class Exclusion:
     """The concepts that are scored are the picks themselves."""
 
-    can_be_combined = True
+    names_scored_concepts = True
 
     def __init__(self, iris: pl.Series | None = None) -> None:
         self.iris = pl.Series("concept", [], pl.String) if iris is None else iris  # in the order of their numbers
@@ -46,6 +46,10 @@ class Exclusion:
         is_linked = ~np.isin(run.concept, (self.iris == NO_CONCEPT).arg_true().to_numpy())
         return Outcomes(run.text, run.concept, run.hit & is_linked, run.alarm & is_linked)
 
+    def can_be_combined(self, excluded: frozenset[int]) -> bool:
+        """Return whether `combine` takes this list."""
+        return True
+
     def remaining(self, name: str, uncut: Mapping[str, Run], excluded: frozenset[int]) -> Picks:
         return without(picks_of(uncut[name]), excluded)
 
@@ -53,7 +57,7 @@ class Exclusion:
 class RolledExclusion(Exclusion):
     """Other concepts stand in for the picks. One may stand for several, so what remains is rolled up anew."""
 
-    can_be_combined = False  # `combine` writes the stand-ins, and the list could name some of those.
+    names_scored_concepts = False
 
     def __init__(self, runs: Runs, unrolled: Unrolled) -> None:
         super().__init__(unrolled.roll_up.targets["concept"].unique().sort())
@@ -71,6 +75,13 @@ class RolledExclusion(Exclusion):
         rows = rows.group_by(*columns, "own").agg(pl.col("hit", "alarm").any())
         hit, alarm = rows["hit"].to_numpy(), rows["alarm"].to_numpy()
         return Outcomes(rows["text"].to_numpy(), Numbering(self.iris).of(rows["own"]), hit, alarm & ~hit)
+
+    def can_be_combined(self, excluded: frozenset[int]) -> bool:
+        """`combine` writes the stand-ins, and refuses a list that names one of those."""
+        listed = self.iris.gather(sorted(excluded)).implode()
+        rows = self._unrolled.roll_up.targets.filter(pl.col("target").is_in(listed), ~pl.col("concept").is_in(listed))
+        picked = (self._unrolled.study.table(one, "ids")["concept"] for one in self._sources.values())
+        return not any(own.is_in(rows["concept"].implode()).any() for own in picked)
 
     def _roll_without(self, name: str, excluded: frozenset[int]) -> Picks:
         source = self._sources[name]

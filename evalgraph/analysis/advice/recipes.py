@@ -14,6 +14,7 @@ from evalgraph.measures.cutoffs import tuned_cut
 from evalgraph.protocol import Cut
 from evalgraph.scoring.repeats import Repeats
 
+EVERY_RANK = 2**31 - 1
 _COMBINATIONS_KEPT = 4  # Each can be as large as all its members together.
 
 
@@ -62,9 +63,25 @@ class Material:
             top = min(recipe.top, by_hand.top or recipe.top)
         return cut_at(picks, Cut(threshold, top))
 
+    def _tuned_cut(self, picks: Picks) -> Cut:
+        at = tuned_cut(self._as_run(picks), str(self.tuned_for_new))
+        return Cut() if math.isnan(at) else Cut(top=int(at)) if self.tuned_for_new == "top" else Cut(at)
+
+    def _tuned_anew(self, run: str, excluded: frozenset[int]) -> Recipe:
+        """Return a member without these concepts, with the cut that --tune-on then gives it."""
+        by_hand, development = self.by_hand.get(run, Cut()), self.development or self
+        if not (excluded and self.tuned_for_new) or getattr(by_hand, self.tuned_for_new) is not None:
+            return Recipe(excluded)
+        cut = development._tuned_cut(cut_at(development.exclusion.remaining(run, development.uncut, excluded), by_hand))
+        loose = (
+            Recipe(excluded, top=EVERY_RANK) if self.tuned_for_new == "top" else Recipe(excluded, threshold=-math.inf)
+        )
+        return loose if cut == Cut() else Recipe(excluded, threshold=cut.threshold, top=cut.top)
+
     def _combination(self, members: tuple[str, ...], weights: tuple[float, ...], excluded: frozenset[int]) -> Picks:
-        if excluded and not any(cut.top for cut in self.cuts.values()):
-            # Only a cut at a rank lets other picks move up, so without one the concepts can go afterwards.
+        # A cut at a rank lets other picks move up, and a tuned one moves itself. Else the concepts can go afterwards.
+        has_fixed_picks = not (self.tuned_cut or any(cut.top for cut in self.cuts.values()))
+        if excluded and has_fixed_picks and self.exclusion.names_scored_concepts:
             return without(self._combination(members, weights, frozenset()), excluded)
         return self._combined(members, weights, excluded)
 
@@ -73,7 +90,7 @@ class Material:
         @lru_cache(_COMBINATIONS_KEPT)
         def combined(members: tuple[str, ...], weights: tuple[float, ...], excluded: frozenset[int]) -> Picks:
             names, weight_of = sorted(members), dict(zip(members, weights, strict=False))
-            each = [[self.picks(run, Recipe(excluded)) for run in self.repeats[name]] for name in names]
+            each = [[self.picks(run, self._tuned_anew(run, excluded)) for run in self.repeats[name]] for name in names]
             return weighted_sum(each, [weight_of[name] for name in names]) if weights else votes(each)
 
         return combined
@@ -93,8 +110,7 @@ class Material:
             return picks
         development = self.development or self
         own = development._untuned_combination(recipe) if self.development else picks
-        at = tuned_cut(development._as_run(own), self.tuned_for_new)
-        return picks if math.isnan(at) else cut_at(picks, Cut(top=int(at)) if self.tuned_for_new == "top" else Cut(at))
+        return cut_at(picks, development._tuned_cut(own))
 
     def _as_run(self, picks: Picks) -> Run:
         text, span = self.gold.matching.text_and_span(picks.place)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evalgraph.analysis.advice.exclusion import Outcomes
-from evalgraph.analysis.advice.recipes import Material, Recipe
+from evalgraph.analysis.advice.recipes import EVERY_RANK, Material, Recipe
 from evalgraph.measures.arrays import Floats, Integers, Run
 from evalgraph.measures.combining import by_majority
 from evalgraph.measures.cutoffs import BestCut, best_thresholds
@@ -24,7 +24,6 @@ LEAST_PICKS, MOST_RIGHT = 5, 0.1
 MOST_VOTERS, MOST_ADDED = 30, 3
 _WEIGHTS = (1 / 3, 1, 3)  # of another algorithm's scores, once they are on the same scale
 _THRESHOLDS_TRIED, _TOPS_TRIED = 20, (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 75, 100, 200, 500)
-_EVERY_RANK = 2**31 - 1
 
 
 class Candidate(NamedTuple):
@@ -79,7 +78,7 @@ class Search:
         return _best(self._candidate(replace(recipe, threshold=at), lesson) for at in tried or [recipe.threshold])
 
     def _with_top(self, recipe: Recipe, lesson: int) -> Candidate:
-        longest = max(run.rank.max(initial=1) for run in self._runs(replace(recipe, top=_EVERY_RANK)))
+        longest = max(run.rank.max(initial=1) for run in self._runs(replace(recipe, top=EVERY_RANK)))
         tried = [*(top for top in _TOPS_TRIED if top < longest), int(longest)]
         return _best(self._candidate(replace(recipe, top=top), lesson) for top in tried)
 
@@ -168,7 +167,7 @@ class Search:
 
     def _without_wrong(self, recipe: Recipe, lesson: int) -> Candidate:
         recipe, tuned = replace(recipe, excluded=self._excluded(lesson)), self._material.tuned_cut
-        if recipe.weights or (tuned and recipe.excluded):
+        if recipe.weights or (tuned and recipe.excluded and not recipe.members):
             return self._with_cut("threshold" if recipe.weights else str(tuned), recipe, lesson)
         return self._candidate(recipe, lesson)
 
@@ -186,28 +185,29 @@ class Search:
         """Take the best of the algorithm, its vote and its sum, each with those further changes that add to it."""
         single = {name: make(lesson) for name, make in self.changes.items() if name != "together"}
         found = [self._candidate(Recipe(), lesson), *single.values(), self._with_both_cuts(Recipe(), lesson)]
-        # Where the protocol tunes cuts, it would tune those of the members anew once concepts are excluded.
-        can_combine, can_combine_rest = not self._material.tuned_cut, self._material.exclusion.can_be_combined
+        material = self._material
         if "exclude" in single:
             found.append(self._with_both_cuts(single["exclude"].recipe, lesson))
-            found += (
-                self._without_wrong(single[name].recipe, lesson)
-                for name in ("vote", "sum")
-                if name in single and can_combine and can_combine_rest
-            )
+            combined = (single[name].recipe for name in ("vote", "sum") if name in single)
+            found += (self._without_wrong(one, lesson) for one in combined if self._combines(self._excluded(lesson)))
         best = _best(found)
-        # `combine` has no cut at a rank.
-        suits_combine = best.recipe.top is None and (can_combine_rest or not best.recipe.excluded)
-        if "ancestors" in single and suits_combine and (can_combine or best.recipe.members):
+        # `combine` has no cut at a rank, and its members have the protocol's tuned cuts, not the recipe's.
+        suits_combine = best.recipe.top is None and (best.recipe.members or not material.tuned_cut)
+        if "ancestors" in single and suits_combine and self._combines(best.recipe.excluded):
             return _best([best, self._specific(best.recipe, lesson)])
         return best
+
+    def _combines(self, excluded: frozenset[int]) -> bool:
+        """A convention that tunes thresholds would choose others once concepts are excluded, which is not foreseen."""
+        is_foreseen = self._material.tuned_cut == self._material.tuned_for_new
+        return not excluded or (is_foreseen and self._material.exclusion.can_be_combined(excluded))
 
     @cached_property
     def changes(self) -> dict[str, Callable[[int], Candidate]]:
         """Return each change that the study allows, as a function from a lesson to its choice."""
         material, own = self._material, self._runs(Recipe())
         others = len(material.repeats) - 1
-        is_ranked = any((run.rank > 1).any() for run in self._runs(Recipe(top=_EVERY_RANK)))
+        is_ranked = any((run.rank > 1).any() for run in self._runs(Recipe(top=EVERY_RANK)))
         possible: dict[str, tuple[object, Callable[[int], Candidate]]] = {
             "threshold": (any(run.is_scored for run in own), lambda n: self._one_cut("threshold", n)),
             "top": (is_ranked, lambda n: self._one_cut("top", n)),

@@ -1,7 +1,7 @@
 """Doubts about a source's concepts, which the thesaurus or the other side raises."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -53,9 +53,9 @@ def _without_words(source: Entry, ids: pl.DataFrame, is_words: pl.Series, is_in_
 
 
 class IdDoubts:
-    def __init__(self, audit: Audit, protocol: Protocol, spelling: GoldSpelling) -> None:
+    def __init__(self, audit: Audit, protocol: Protocol, spelling: GoldSpelling, targets: Collection[str]) -> None:
         self._audit, self._study, self._experts = audit, audit.study, audit.experts
-        self._protocol, self._spelling = protocol, spelling
+        self._protocol, self._spelling, self._targets = protocol, spelling, set(targets)
 
     @cached_property
     def _gold_ids(self) -> pl.DataFrame:
@@ -67,8 +67,9 @@ class IdDoubts:
         return self._study.table(source, "ids").drop_nulls("concept")
 
     def _is_as_meant(self, source: Entry) -> bool:
-        """Return whether either side has given --fold none."""
-        return "none" in self._spelling.rules(source).folds
+        """Return whether either side has given --fold none, or the source has only a crosswalk's targets."""
+        is_mapped = bool(self._targets) and self._targets.issuperset(self._ids(source)["concept"])
+        return is_mapped or "none" in self._spelling.rules(source).folds
 
     def _outside(self, source: Entry) -> pl.Series:
         """The ids, as written, that no thesaurus vouches for."""
@@ -98,12 +99,12 @@ class IdDoubts:
             yield Doubt(source, text, [Answer.of("yes", fold=near[0]), _AS_WRITTEN])
         elif self._resolves_nothing(source):
             is_alone = source.role == "algorithm" or all(map(self._resolves_nothing, self._experts))
-            stops = is_alone and "none" not in folds
+            stops = is_alone and "none" not in folds and self._targets.isdisjoint(self._ids(source)["concept"])
             text = (
                 f"none of its concepts is in the thesaurus (it has {shorten(outside[0])}, the thesaurus has "
                 f"{shorten(shown_concept(thesaurus.concepts[0]))})"
             )
-            cure = "; check --concept-column and the thesaurus, or give --fold none if they are a crosswalk's targets"
+            cure = "; check --concept-column and the thesaurus, or give --roll-up if they are a crosswalk's targets"
             yield Doubt(source, f"{text}{cure * stops}.", stops=stops)
 
     def _against_gold(self, source: Entry) -> Iterator[Doubt]:

@@ -1,7 +1,7 @@
 """What only the whole study shows about a source."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import polars as pl
 
@@ -19,13 +19,13 @@ from evalgraph.store.study import Study
 
 
 class Doubts:
-    def __init__(self, audit: Audit, protocol: Protocol | None = None) -> None:
-        """Without a protocol, it is not yet known whether spans will matter."""
+    def __init__(self, audit: Audit, protocol: Protocol | None = None, targets: Collection[str] = ()) -> None:
+        """Without a protocol, it is not yet known whether spans will matter. `targets` are its crosswalk's."""
         self._protocol = protocol or Protocol()
         self._audit, self._study, self._experts = audit, audit.study, audit.experts
         self._types: dict[str, Counter[str]] = {}
         self._spelling = GoldSpelling(audit.study, audit.study.catalog.of("expert"))
-        self._ids = IdDoubts(audit, self._protocol, self._spelling)
+        self._ids = IdDoubts(audit, self._protocol, self._spelling, targets)
 
     def _types_of(self, source: Entry) -> Counter[str]:
         if source.name not in self._types:

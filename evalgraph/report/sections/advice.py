@@ -86,8 +86,8 @@ def _texts_needed(report: ReportData) -> Table | None:
 
 
 def _by_names(arguments: list[Argument] | None) -> list[Argument] | None:
-    """Cut the paths to their names, since a report is passed on. Return None if it takes an address or --for."""
-    if arguments is None or any(one.words[0] in ("--endpoint", "--for") for one in arguments):
+    """Cut the paths to their names, since a report is passed on. Return None if names alone cannot give the study."""
+    if arguments is None or any(one.text_in or one.words[0] in ("--endpoint", "--for") for one in arguments):
         return None
     with_paths = {"--store", "--study", *(one.on_command_line for one in Protocol.declared() if one.kind is object)}
     return [
