@@ -1,6 +1,8 @@
 """What corpora, programs and language models write for "no concept", or for one that does not apply."""
 
 NIL_MARKERS = ("-1", "NIL", "<NIL>", "<NO_MAPPING>", "sssom:NoTermFound")
+# What R, pandas and databases write in an empty cell.
+MISSING = ("NA", "N/A", "<NA>", "NaN", "nan", "NaT", "None", "NULL", "null", "\\N")
 _THINGS = "match(es)?|(code|concept|label|link|term|tag|annotation|result)s?|dx|pcs|entit(y|ies)|diagnos[ei]s"
 _FOUND = "found|present|applicable|available|identified|detected|assigned|mentioned|collected|provided|reported"
 # In a source of labels, these may be real labels.

@@ -55,6 +55,7 @@ _SEPARATORS = (r"\|", ";", _LINE_BREAK, r",\s+(?:and\s+)?", ",", r"\s+(?:/|and|&
 _ID_SHAPE = re.compile(
     r"<[^<>\s]+>|(https?://|urn:)[^\s|]+|[A-Za-z][\w.-]*:[A-Za-z_]*\d[\w.-]*|[A-Za-z_]{0,12}\d+([.-]\d+)*X?"
 )
+_CODE_SHAPE = re.compile(rf"{_ID_SHAPE.pattern}|(?=.*\d)[A-Z\d][A-Z\d.]{{3,}}")  # also S72.001A and A10BA02
 _ONLY_IDS = rf"^({_ID_SHAPE.pattern})([|;,\s]+({_ID_SHAPE.pattern}))*$"
 _SPACED_PREFIX = re.compile(r"[A-Z]\w*( [A-Z]\w*){1,2}:[A-Za-z_]*\d[\w.-]*")  # NCBI Gene:7157
 # tmVar joins the parts of one variant with bars and semicolons.
@@ -218,7 +219,7 @@ class Resolver:
         for pattern in (_ID_WITH_LABEL, _LABEL_WITH_ID, _ID_THEN_LABEL):
             match = pattern.fullmatch(written)
             # Any two of these signs will do, since words can have each one.
-            if match and bool(_ID_SHAPE.fullmatch(match[1])) + (":" in match[1]) + self._sure_id(match[1]) > 1:
+            if match and bool(_CODE_SHAPE.fullmatch(match[1])) + (":" in match[1]) + self._sure_id(match[1]) > 1:
                 return match[1]
         match = re.match(ID_AFTER_COLON, written) if self._thesaurus else None
         return match[1] if match and self._sure_id(match[1]) else None

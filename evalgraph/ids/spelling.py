@@ -45,9 +45,11 @@ class Spellings:
     @cached_property
     def parts(self) -> pl.DataFrame:
         table, written = pl.DataFrame({"iri": self.iris, "id": shown_concepts(self.iris)}), pl.col("id")
-        prefix = pl.coalesce(
-            written.str.extract(PREFIX), written.str.extract(r"^([A-Za-z]{2,}[_/])[A-Z]?\d+$"), pl.lit("")
-        )
+        before_code = written.str.extract(r"^([A-Za-z]{2,}(?:_+|[/.]))[A-Za-z]?\d[\d.]*$")
+        # pandas puts a column's name before each of its values, when it makes a column for each.
+        word = written.str.extract(r"^([a-z]+_+)[^_]")
+        before_all = pl.when(word.n_unique() == 1, pl.len() > 2).then(word)
+        prefix = pl.coalesce(written.str.extract(PREFIX), before_all, before_code, pl.lit(""))
         table = table.with_columns(prefix=prefix)
         return table.with_columns(code=_decoded(table["id"].str.strip_prefix(table["prefix"])))
 

@@ -111,7 +111,7 @@ def _plain(grid: Grid) -> Grid:
     cells = cells.with_columns(pl.nth(-1).str.replace(r"(\S)\s+# .*$", "${1}"))
     if grid.width == 1 < cells.height and values.share(cells["0"].str.contains(r"^\S*\d\S*( +\S*\d\S*){1,2}$")) > 0.6:
         rows = cells["0"].str.extract_all(r"\S+").to_list()
-        return replace(grid, cells=grid_of_rows(grid.label, rows, cells["line"].to_list()))
+        return replace(grid, cells=grid_of_rows(grid.label, rows, cells["line"].to_list()).cells)
     if grid.width > 1 and grid.row(0)[0] is None and values.is_row_index(cells["0"]):
         cells = cells.drop("0").rename({str(n): str(n - 1) for n in range(1, grid.width)})
         return replace(grid, cells=cells, has_header=True)

@@ -10,6 +10,7 @@ from itertools import combinations
 import polars as pl
 
 from evalgraph.feedback import listing, plural, shorten
+from evalgraph.markers import MISSING
 from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
 from evalgraph.questions import Answer, ask, offered
 from evalgraph.rdf.iris import PREFIX
@@ -41,7 +42,7 @@ _DENIAL = (
     r"^(no|not|false|neg|negative|absent|absence|denie[ds]|denial|declined?|ruled.?out|refuted|exclude[d]?|deleted?"
     r"|removed?|discard(ed)?|dropp?(ed)?|ignored?|dismissed|withdrawn|retracted|cancell?ed|incorrect|wrong|invalid"
     r"|irrelevant|spurious|erroneous|error|false.?positive|fp|nein|non|(very.)?unlikely|entered.in.error"
-    r"|un(supported|confirmed|substantiated)|hallucinat(ed|ion)|disagreed?|disputed|false.?negative|fn|missed"
+    r"|un(supported|confirmed|substantiated)|(left|right)_only|hallucinat(ed|ion)|disagreed?|disputed|false.?negative|fn|missed"
     r"|negativ[oa]?|falsch|fals[oa]|errat[oa]|sbagliat[oa]|incorrect[oa]|fout|obs-da|ontkend|阴性|陰性"
     r"|negad[oa]|negat[oa]|verneint|negiert|ausgeschlossen|niée?|ausente)([.!]| \(.*\))?$"
 )
@@ -143,14 +144,28 @@ def _rejects_whole_texts(cells: pl.Series, marks: list[str], rows: pl.DataFrame)
     return cells.n_unique() > 1 and values.repeats(values.one_id_a_row(marked, "concept")["text"])
 
 
-def _denies_by_its_name(name: str, cells: pl.Series, marks: list[str], others: list[str]) -> bool:
-    """A field such as `negation_cue` or `deleted_at` denies where it is filled in, unless a flag beside it decides."""
+def _blanks_of_a_denial(name: str, cells: pl.Series, others: list[str]) -> list[str]:
+    """A field such as `negation_cue` or `deleted_at` denies where it is filled in, unless a flag beside it decides.
+
+    Return how such a field's other cells are written, and nothing for any other field.
+    """
     is_deleting = not set(names.words_of(name.replace(".", " "))).isdisjoint(_DELETING_NAMES)
-    is_deleting = is_deleting or fold(name) in ("validto", "validuntil")
-    return (
-        (is_deleting or _alone_speaks_of_negation(name, others))
-        and cells.has_nulls()
-        and not values.is_numbers(pl.Series(marks))
+    if not (is_deleting or fold(name) in ("validto", "validuntil") or _alone_speaks_of_negation(name, others)):
+        return []
+    is_blank = cells.is_null() | cells.is_in(MISSING) | cells.str.contains("^(9999|0000)-")
+    filled = cells.filter(~is_blank)
+    if filled.is_empty() or _is_flag(list(_as_written(filled))) or values.is_scores_or_counts(filled):
+        return []
+    return cells.filter(is_blank).fill_null("").unique(maintain_order=True).to_list()
+
+
+def _ask_whether_filled_rows_count(name: str, cells: pl.Series, blanks: list[str]) -> None:
+    filled = cells.filter(~cells.fill_null("").is_in(blanks))
+    answers = [Answer.of(f"yes: {plural(cells.len(), 'row')}", unused=name)]
+    answers += [Answer.of(f"no: {plural(cells.len() - filled.len(), 'row')}", keep=[f"{name}={one}" for one in blanks])]
+    ask(
+        f"{filled.len():,} of {plural(cells.len(), 'row')} have `{name}` {values.examples(filled)}. Do they count?",
+        answers,
     )
 
 
@@ -335,6 +350,9 @@ def with_marks(found: Annotations, options: ReadingOptions, role: str, label: st
             elif "negation" not in given:
                 _ask_whether_negated(name, is_likely.filter(is_tagged))
             continue
+        if not is_negation and (blanks := _blanks_of_a_denial(name, cells, found.more.columns)):
+            _ask_whether_filled_rows_count(name, cells, blanks)
+            continue
         if not is_negation and cells.n_unique() > 4 * _MOST_VALUES:
             continue
         marks = list(_as_written(cells))
@@ -351,10 +369,7 @@ def with_marks(found: Annotations, options: ReadingOptions, role: str, label: st
             reasons += (pl.when(holding(whole, mark)).then(pl.lit(_REASONS[mark])) for mark in meant)
             remarks = (f"rows whose {name} is {shorten(mark)} do not count" for mark in meant)
             reading = reading.using(Use("", name), *remarks) if meant else reading
-            is_denial = not _is_flag(marks) and _denies_by_its_name(name, cells, marks, found.more.columns)
-            doubtful = [
-                one for one in (marks if is_denial else _doubtful(name, cells, marks, role)) if one not in meant
-            ]
+            doubtful = [one for one in _doubtful(name, cells, marks, role) if one not in meant]
         if doubtful and fold(name) not in said and _tells_rows_apart(marks, cells, whole):
             _ask_whether_they_count(name, cells, marks, meant * (not is_negation) + doubtful[:_MOST_VALUES], rows)
         elif is_negation or meant or len(marks) < 2 or name in offered():

@@ -5,50 +5,78 @@ from dataclasses import replace
 import polars as pl
 
 from evalgraph.options.reading import ReadingOptions
-from evalgraph.questions import Answer, ask, offered
-from evalgraph.readers.fields import names
+from evalgraph.questions import Answer, ask, offered, offers_sources
+from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import ALL_OTHERS
-from evalgraph.readers.fields.values import is_whole_numbers
 from evalgraph.readers.rows import TEXT_OF_A_RUN, Annotations
-from evalgraph.readers.tables.numbers import as_numbers
+from evalgraph.readers.tables.header import fold
+from evalgraph.readers.tables.numbers import as_numbers, as_places
 
 _RISES_BEYOND_CHANCE = 10
 
 
-def _ask_for_direction(found: Annotations, field: str) -> None:
-    rows = found.rows.drop_nulls(["concept", "score"])
+def _counts_up(rows: pl.DataFrame, column: str) -> bool:
+    """Return whether the column numbers each text's rows, from 0 or 1 and in any order."""
+    place = pl.col(column)
+    in_turn = (place.sort() == place.min() + pl.int_range(pl.len())).all() & place.min().is_between(0, 1)
+    return bool(rows.group_by(TEXT_OF_A_RUN).agg(in_turn)[column].all())
+
+
+def _steps(rows: pl.DataFrame, column: str) -> tuple[int, int]:
+    """Count how often the column rises, and falls, from one of a text's rows to the next."""
     # A shift over groups is one pass, whereas diff() is run once for each text.
-    step = pl.col("score") - pl.col("score").shift().over("text", "source", "repeat")
-    # A sample usually shows that the scores fall, which saves a pass over all rows.
-    first = rows.head(200).select(step).to_series()
-    is_ranked = found.reading.field("rank") is not None
-    if rows.is_empty() or rows["start"].count() or ((first < 0).any() and not is_ranked):
+    steps = rows.select(pl.col(column) - pl.col(column).shift().over(TEXT_OF_A_RUN)).to_series()
+    return int((steps > 0).sum()), int((steps < 0).sum())
+
+
+def _ask_for_direction(found: Annotations, field: str) -> None:
+    rows, is_ranked = found.rows.drop_nulls(["concept", "score"]), found.reading.field("rank") is not None
+    # A sample usually shows that the scores fall and are no ranks, which saves a pass over all rows.
+    first = rows.head(200)
+    are_scores = _steps(first, "score")[1] and (first["score"] % 1).sum() and not is_ranked
+    if rows.is_empty() or rows["start"].count() or are_scores:
         return
-    place = pl.int_range(pl.len()).over("text", "source", "repeat")
-    steps = rows.select(step).to_series()
-    rises, falls = (steps > 0).sum(), (steps < 0).sum()
+    rises, falls = _steps(rows, "score")
     as_scores = Answer.of("a higher one is better", score_column=field)
-    if rises and rows["score"][0] in (0, 1) and rows.select((pl.col("score") - place).n_unique()).item() == 1:
-        as_ranks = Answer.of("they are ranks: the first is the best", field=f"rank={field}")
+    if rises and _counts_up(rows, "score"):
+        as_ranks = Answer.of("they are ranks: the lowest is the best", field=f"rank={field}")
         ask(f"`{field}` counts up in every text. Is it a score?", [as_ranks, as_scores])
     elif rises > falls if is_ranked else rises >= _RISES_BEYOND_CHANCE and not falls:
         as_distances = Answer.of("a lower one is better", lower_is_better=True)
         ask(f"`{field}` rises from each text's first concept to its last. Which is better?", [as_distances, as_scores])
 
 
-def _ask_for_rank(found: Annotations, options: ReadingOptions) -> None:
-    """Without scores the rows' order ranks the concepts. Ask if a field numbers each text's rows in another order."""
-    unread = [name for name in found.more.columns if name in found.reading.unused and name not in options.unused]
-    if found.reading.field("rank") or found.rows["start"].count() or ALL_OTHERS in options.unused:
+def _may_order(name: str, cells: pl.Series, rows: pl.DataFrame) -> bool:
+    """Return whether a field with numbers or levels may rank the concepts, in another order than the rows'."""
+    rises, falls = _steps(rows, "place")
+    if not falls:
+        return False
+    if _counts_up(rows, "place"):
+        return True
+    if not values.is_numbers(cells):
+        return not cells.str.contains(r"\d").any()
+    is_aside = names.is_id(name) or (names.is_aside(name) and fold(name) not in names.TALLY_NAMES)
+    is_of_the_concept = values.repeats(rows["concept"]) and values.determines(rows["concept"], cells)
+    return bool(rises) and values.is_scores_or_counts(cells) and not (is_aside or is_of_the_concept)
+
+
+def _ask_for_order(found: Annotations, options: ReadingOptions) -> None:
+    """Without scores the rows' order ranks the concepts, unless a field says otherwise."""
+    has_order = found.reading.field("rank") or found.rows["start"].count()
+    if has_order or ALL_OTHERS in options.unused or offers_sources():
         return
-    place = pl.col("place")
-    counts_up = (place.sort() == place.min() + pl.int_range(pl.len())).all() & place.min().is_between(0, 1)
-    for name in (name for name in unread if is_whole_numbers(found.more[name].head(200)) and name not in offered()):
-        rows = found.rows.select(*TEXT_OF_A_RUN, place=as_numbers(found.more[name])).drop_nulls("place")
-        texts = rows.group_by(TEXT_OF_A_RUN).agg(counts_up=counts_up, falls=(place.diff() < 0).any())
-        if texts["counts_up"].all() and texts["falls"].any():
-            answers = [Answer.of("yes: the lowest is the best", field=f"rank={name}"), Answer.of("no", unused=name)]
-            ask(f"`{name}` numbers each text's concepts, in another order than the rows'. Is it their rank?", answers)
+    is_tagged = found.rows["concept"].is_not_null()
+    for name in (name for name in found.reading.unused if name in found.more.columns and name not in options.unused):
+        cells = found.more[name].filter(is_tagged)
+        if name in offered() or not values.is_whole_numbers(as_places(cells.head(200))) or values.is_yes_or_no(cells):
+            continue
+        rows = found.rows.filter(is_tagged).select(*TEXT_OF_A_RUN, "concept", place=as_numbers(as_places(cells)))
+        if _may_order(name, cells.filter(rows["place"].is_not_null()), rows.drop_nulls("place")):
+            best = cells[int(rows["place"].arg_min() or 0)]
+            answers = [Answer.of(f"yes: {best} is the best", field=f"rank={name}")]
+            answers += [Answer.of("yes: a higher one is better", score_column=name)] * values.is_numbers(cells)
+            text = f"`{name}` is {values.examples(cells)}, in another order than the rows. Does it rank the concepts?"
+            return ask(text, [*answers, Answer.of("no", unused=name)])
 
 
 def with_higher_better(found: Annotations, options: ReadingOptions, role: str) -> Annotations:
@@ -56,7 +84,7 @@ def with_higher_better(found: Annotations, options: ReadingOptions, role: str) -
     if role != "algorithm":
         return found
     if not found.rows["score"].count():
-        _ask_for_rank(found, options)
+        _ask_for_order(found, options)
         return found
     if options.lower_is_better or (field and names.is_distance(field)):
         taken = (*found.reading.taken, "a lower score is better, so the scores are negated")

@@ -70,6 +70,7 @@ def _of_table(grid: Grid, options: ReadingOptions, format_name: str) -> tuple[pl
     fields = _field_names(table, id_column)
     if not fields or rows.is_empty():
         raise grid.error("it says nothing about any text; give an id and a title, body or group in each row.")
+    rows = rows.with_columns(grid.with_indents(column, rows[column]) for column in fields if fields[column] == "body")
     found = pl.concat(
         pl.DataFrame({"text": ids, "field": field, "value": rows[column]}) for column, field in fields.items()
     ).drop_nulls("value")
@@ -109,7 +110,7 @@ def _of_records(file: InputFile) -> Grid:
         return storable(str(value).removesuffix(".0") if isinstance(value, float) else str(value))
 
     rows = [list(map(cell, names)), *([cell(record.get(name)) for name in names] for _, record in values)]
-    return Grid(file.label, grid_of_rows(file.label, rows, [0, *(line or 0 for line, _ in values)]), has_header=True)
+    return replace(grid_of_rows(file.label, rows, [0, *(line or 0 for line, _ in values)]), has_header=True)
 
 
 def _of_file(file: InputFile, options: ReadingOptions) -> tuple[pl.DataFrame, Reading]:

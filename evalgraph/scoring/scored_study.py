@@ -9,6 +9,7 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import note, plural, shorten, warn
+from evalgraph.ids.resolve import resolve_written
 from evalgraph.ingest.audit import Audit
 from evalgraph.lazy_mapping import LazyMapping
 from evalgraph.levels import Level
@@ -198,6 +199,13 @@ class ScoredStudy:
             if changed is not None and (again := changed.filter(pl.col("concept").is_in(picks.implode()))).height:
                 example = shorten(shown_concept(again["concept"][0]))
                 return f"Picks roll up to {example}, which {words} in the combined file; combine without --roll-up."
+        targets = picks.filter(picks.is_in(files.targets)).unique().sort()
+        read_back = resolve_written(self.stored.thesaurus, "<" + targets + ">", "The crosswalk")
+        if (misread := read_back.filter(pl.col("cell") != "<" + pl.col("concept") + ">")).height:
+            own, other = (shorten(shown_concept(misread[0, name].strip("<>"))) for name in ("cell", "concept"))
+            return (
+                f"Picks roll up to {own}, which the thesaurus takes for {other}; rename that target in the crosswalk."
+            )
         return None
 
     @property

@@ -94,7 +94,7 @@ def _arguments(job: Job, protocol: Protocol, backend: Backend, inputs: list[Inpu
     # Only `run` takes inputs and most reading options, and no flag switches an option such as --judged off.
     without_flag = job.flagged_options - {*job.place, *(one.option for one in found)}
     if job.flagged_roles or without_flag:
-        bare = replace(job.without_outputs(), place={}, defaults={})
+        bare = replace(job.without_outputs(), inputs=(), place={}, defaults={})  # An annotator's options may be secret.
         return [*found, Argument(PLACE, ("--study", ""), text_in=partial(study_text, job=bare, inputs=inputs))]
     places = {**moved, "study": job.file, "dataset": job.dataset}
     return [*found, *(Argument(PLACE, (f"--{name}", str(at))) for name, at in places.items() if at)]

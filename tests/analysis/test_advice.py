@@ -328,6 +328,15 @@ def test_a_how_in_a_study_files_table_runs_though_run_was_given_more(study_file,
     assert float(rows_of(command(*last, "--format", "csv"))[0]["value"]) == pytest.approx(float(row["after"]))
 
 
+def test_the_study_file_that_is_saved_for_a_how_leaves_out_the_annotator(study_file, command, quick_reports, write):
+    annotator = '[[algorithm]]\npath = "x.csv"\nannotator = "annif:http://localhost/v1?key=hidden"\n'
+    study = study_file(f'{annotator}[[advise]]\noutput = "advice.csv"')
+    write("s.toml", Path(study).read_text().replace('algorithm = "x.csv"\n', ""))
+    command("run", "--study", study, "--nil", "d3")
+    saved = re.search(r"--study (\S+)", Path("advice.csv").read_text())[1]
+    assert "x.csv" in Path(saved).read_text() and "hidden" not in Path(saved).read_text()
+
+
 def test_a_how_is_python_where_the_study_file_was_given_an_input_from_python(study_file):
     gold = [{"expert": "e", **mention(f"t{n}", (0, 4), "c0")} for n in range(30)]
     advice = Workspace.memory().run(experts=gold, study=study_file("")).advise().filter(change="exclude")

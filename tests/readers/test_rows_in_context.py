@@ -51,6 +51,7 @@ def test_a_field_that_orders_the_concepts_otherwise_than_the_rows_is_a_question(
     picks = write("x.csv", f"doc_id,code,{name}\nd1,C09,2\nd1,C01,1\nd2,C08,3\nd2,C07,2\nd2,C03,1")
     assert counts_by_answer("-e", write("g.csv", GOLD), picks, "--top", "1") == {
         f"field=rank={name}": [(2, 0, 1)],
+        f"score_column={name}": [(0, 2, 3)],
         f"unused={name}": [(0, 2, 3)],
     }
 
@@ -86,3 +87,106 @@ def test_offsets_under_other_names_are_offered_where_spans_are_needed(write):
     picks = write("x.csv", "doc_id,code,start,end\nd1,C01,0,5\nd1,C02,30,35")
     assert list(counts_by_answer("-e", gold, picks, "--level", "mention").values()) == [[(1, 1, 1)]]
     assert counts_by_answer("-e", gold, picks) == {"": [(2, 0, 0)]}
+
+
+@pytest.mark.parametrize("gap", ["NA", "NULL", "〃"])
+def test_a_word_for_an_empty_cell_is_a_gap_too(gap, write):
+    gold = write("g.csv", f"doc_id,code\nd1,C01\n{gap},C02\nd2,C03\n{gap},C04")
+    as_a_name = {} if gap == "〃" else {"fold=none": [(2, 1, 2)]}
+    assert counts_by_answer("-e", gold, write("x.csv", GOLD)) == {"fill_down=doc_id": [(3, 0, 1)], **as_a_name}
+
+
+def test_a_concept_that_is_named_only_above_its_texts_is_a_question(write):
+    gold = write("g.csv", "code,doc_id\nC01,d1\n,d2\nC02,d1\nC03,d2")
+    found = counts_by_answer("-e", gold, write("x.csv", GOLD))
+    assert found == {"fill_down=code": [(3, 0, 1)], "fold=none": [(3, 0, 0)]}
+
+
+@pytest.mark.parametrize(
+    ("name", "marks", "answer"),
+    [
+        ("choice", ("1st", "2nd", "3rd"), "field=rank=choice"),
+        ("slot", ("pred_1", "pred_2", "pred_3"), "field=rank=slot"),
+        ("confidence", ("High", "Medium", "Low"), "field=rank=confidence"),
+        ("dx_type", ("Primary", "Secondary", "Secondary"), "field=rank=dx_type"),
+        ("votes", (9, 4, 2), "score_column=votes"),
+    ],
+)
+def test_any_field_that_may_rank_the_concepts_is_offered(name, marks, answer, write):
+    best, second, third = marks
+    rows = f"d1,C09,{second}\nd1,C01,{best}\nd2,C07,{second}\nd2,C08,{third}\nd2,C03,{best}"
+    found = counts_by_answer("-e", write("g.csv", GOLD), write("x.csv", f"doc_id,code,{name}\n{rows}"), "--top", "1")
+    assert (found[answer], found[f"unused={name}"]) == ([(2, 0, 1)], [(0, 2, 3)])
+
+
+def test_ranks_in_a_mapping_are_no_scores_unasked(write):
+    picks = write("x.json", '{"d1": {"C09": 2, "C01": 1}, "d2": {"C07": 2, "C08": 3, "C03": 1}}')
+    found = counts_by_answer("-e", write("g.csv", GOLD), picks, "--top", "1")
+    assert found == {"field=rank=score": [(2, 0, 1)], "score_column=score": [(0, 2, 3)]}
+
+
+@pytest.mark.parametrize(("name", "blank"), [("deleted_at", ""), ("deleted_at", "NULL"), ("valid_to", "9999-12-31")])
+def test_rows_that_have_ended_are_a_question_however_many_they_are(name, blank, write):
+    ended = "".join(f"d1,X{n:03},2024-01-01 10:{n // 60:02}:{n % 60:02}\n" for n in range(600))
+    gold = write("g.csv", f"doc_id,code,{name}\nd1,C01,{blank}\nd1,C02,{blank}\nd2,C03,{blank}\n{ended}")
+    found = counts_by_answer("-e", gold, write("x.csv", GOLD))
+    assert found == {f"unused={name}": [(3, 0, 600)], f"keep={name}={blank}": [(3, 0, 0)]}
+
+
+def test_the_rows_that_an_outer_join_took_from_the_gold_are_a_question(write):
+    picks = write("x.csv", "doc_id,code,_merge\nd1,C01,both\nd1,C02,right_only\nd2,C03,both\nd2,C09,left_only")
+    assert counts_by_answer("-e", write("g.csv", GOLD), picks)["keep=_merge!=right_only"] == [(2, 1, 1)]
+
+
+@pytest.mark.parametrize(
+    ("headers", "concepts"),
+    [
+        ("code_E11.9,code_I10,code_J18.9", ("E11.9", "I10", "J18.9")),
+        ("topic_sports,topic_law,topic_art", ("sports", "law", "art")),
+        ("NCBITaxon.9606,NCBITaxon.562,NCBITaxon.7227", ("NCBITaxon:9606", "NCBITaxon:562", "NCBITaxon:7227")),
+        ("Dx (choice=E11.9),Dx (choice=I10),Dx (choice=J18.9)", ("E11.9", "I10", "J18.9")),
+    ],
+)
+def test_a_programs_prefix_on_a_column_for_each_concept_does_not_matter(headers, concepts, write):
+    gold = write("g.csv", f"doc_id,{headers}\nd1,1,1,0\nd2,0,0,1")
+    picks = write("x.csv", "doc_id,code\nd1,{0}\nd1,{2}\nd2,{2}".format(*concepts))
+    assert list(counts_by_answer("-e", gold, picks, "--for", "g.csv:concept_column=#header").values()) == [[(2, 1, 1)]]
+
+
+@pytest.mark.parametrize("footer", ["", "\n(3 rows affected)\n\nCompletion time: 2024-03-04T10:12:44\n"])
+def test_a_table_under_a_ruler_is_cut_where_that_is(footer, write):
+    rows = "d1      C01   Dry cough\nd1      C09   Low back pain\nd2      C03   Rash\n"
+    picks = write("x.txt", f"doc_id  code  label\n------  ----  -------------\n{rows}{footer}")
+    assert counts_by_answer("-e", write("g.csv", GOLD), picks) == {"": [(2, 1, 1)]}
+
+
+def test_a_pivot_tables_caption_and_totals_are_no_data(write):
+    rows = "Row Labels,C01,C02,C03,Grand Total\nd1,1,1,,2\nd2,1,,1,2\nGrand Total,2,1,1,4"
+    gold = write("g.csv", f"Count of code,Column Labels,,,\n{rows}")
+    assert [(3, 0, 1)] in [counts_in(done) for done, _ in endings([*RUN, "-e", gold, write("x.csv", GOLD)])]
+
+
+def test_a_header_with_digits_is_no_text(write, command):
+    gold = write("g.csv", "001,650$0\n" + "".join(f"b{n}04,sh85{n}\n" for n in range(5)))
+    line = ["inspect", gold, "--as", "expert", "--text-column", "1"]
+    assert "line 1: this is a header" in command(*line, status=1).stderr
+
+
+def test_a_code_that_ends_in_letters_is_found_beside_its_label(write):
+    thesaurus = write("t.csv", "id,label\nS72.001A,Fracture\nA10BA02,Metformin")
+    gold = write("g.csv", 'doc_id,code\nd1,"Fracture of femur (S72.001A), Metformin (A10BA02)"')
+    assert counts_by_answer("-t", thesaurus, "-e", gold, write("x.csv", "d1,A10BA02")) == {"": [(1, 0, 1)]}
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("t.jsonl", '{"id": "d1", "text": " \\nAnn met Bob"}'),
+        ("t.csv", 'id,text\nd1," \nAnn met Bob"'),
+        ("t.tsv", "id\ttext\nd1\t  Ann met Bob"),
+    ],
+)
+def test_offsets_count_the_spaces_that_a_text_begins_with(texts, write):
+    gold = write("g.conll", "# newdoc id = d1\nAnn\tB-PER\nmet\tO\nBob\tB-PER")
+    picks = write("x.csv", "text,concept,start,end\nd1,PER,2,5\nd1,PER,10,13")
+    assert counts_by_answer("-e", gold, picks, "--texts", write(*texts), "--level", "mention") == {"": [(2, 0, 0)]}

@@ -263,7 +263,7 @@ def test_a_data_frame_of_2001_columns(role, frame):
 @pytest.mark.parametrize(
     ("role", "name", "content", "later_step"),
     [
-        ("algorithm", "x.csv", ",".join(WIDE), "tables.grid._cells_of_unquoted"),
+        ("algorithm", "x.csv", ",".join(WIDE), "tables.grid._grid_of_unquoted"),
         ("texts", "x.json", json.dumps([{name: "y"} for name in WIDE]), "texts.grid_of_rows"),
     ],
     ids=["csv", "json"],

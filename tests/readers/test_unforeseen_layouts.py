@@ -135,7 +135,6 @@ def test_it_is_a_question_with_a_right_answer(suffix, content, due, ends):
     ("content", "cause"),
     [
         ("doc_id,code\nd1,C01\ncode,doc_id\nC03,d2\n", "line 3: the header comes again in another order"),
-        ("doc_id,code\nd1,C01\n〃,C02\n", "line 3: 'doc_id' has a ditto mark"),
         ("doc_id,code\nd1_chunk1,C01\nd1_chunk2,C02\nd2,C03\n", "the text 'd1_chunk1', and not the gold's 'd1'"),
     ],
 )

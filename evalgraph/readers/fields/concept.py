@@ -53,7 +53,7 @@ class _Candidate:
         name = self.field.last.bare
         # SSSOM has the concept under `object_id`, and a museum the text.
         is_object = name == "objectid" and not self.texts.is_plain
-        return self.is_counter or name == "subjectid" or is_object or (name == "qid" and not self.varies)
+        return self.is_counter or is_object or (name in ("subjectid", "qid") and not self.varies)
 
     @cached_property
     def varies(self) -> bool:

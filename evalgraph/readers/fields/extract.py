@@ -10,7 +10,6 @@ from evalgraph.errors import InputError
 from evalgraph.feedback import note, plural
 from evalgraph.markers import ANY_MARKER
 from evalgraph.options.reading import ReadingOptions, Rule
-from evalgraph.questions import Answer, ask
 from evalgraph.readers.answer_lists import level_of_answers
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.concept import concepts_and_texts
@@ -19,17 +18,17 @@ from evalgraph.readers.fields.details import choose_details, lowest_level, score
 from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.fields.model import BLOCK, FILE, HEADER, PART, SEVERAL, Field, Fields, FlatView, UnfitOptionError
 from evalgraph.readers.fields.positions import with_usual_names
+from evalgraph.readers.gaps import ask_about_lone_concepts, assuming_filled, with_empty_gaps
 from evalgraph.readers.rows import Annotations, combine, complete
 from evalgraph.readers.tables.header import fold, remarks
 from evalgraph.readers.tables.ids import refuse_grouped_digits, refuse_lost_ids, without_zeros
-from evalgraph.readers.tables.numbers import NOT_A_NUMBER, as_numbers, checked_numbers
+from evalgraph.readers.tables.numbers import NOT_A_NUMBER, as_numbers, as_places, checked_numbers
 from evalgraph.reading import CALL_COLUMNS, FILE_NAME, ROW_NUMBERS, TEXT_FIELDS, Reading, Use
 
 _ORDER = (
     *("text", "concept", "score", "start", "end", "length", "span", "fragments", "words", "label", "type"),
     *("grade", "rank", "repeat", "source", "title", "body"),
 )
-_DITTO_MARKS = ['"', "''", "〃", "”", "″", '-"-', "ditto", "Ditto"]
 _WITHOUT_OPTION = ("fragments", "title", "body")
 
 
@@ -47,7 +46,7 @@ class _Extractor:
         self.view = self.view if is_item.all() else self.view.only(is_item)
         if "rank" in self.roles:
             order = (
-                self.numbers("rank")
+                self.numbers("rank", as_places(self.cells("rank")))
                 .to_frame("rank")
                 .with_row_index()
                 .sort("rank", nulls_last=True, maintain_order=True)
@@ -73,7 +72,7 @@ class _Extractor:
         return cells.replace("nan", None) if field.holds_floats else cells
 
     def required(self, role: str) -> pl.Series:
-        cells = self.ids(role)
+        cells = with_empty_gaps(self.ids(role), self.decision.options) if self.fields.is_table else self.ids(role)
         if cells.has_nulls() and (role == "text" or self.fields.is_table):
             file, column = self.view.origin("file").filter(cells.is_null())[0], self.roles[role]
             if column.path and file in self.fields.headers and column.path[0] not in self.fields.headers[file]:
@@ -82,29 +81,35 @@ class _Extractor:
                     "or leave it out with --keep '#file!=NAME'."
                 )
             if self.fields.is_table and column.values[0] and column.name not in self.decision.options.fill_down:
-                line = "".join(f"line {one}: " for one in self.view.origin("line").filter(cells.is_null())[:1] if one)
-                text = f"{line}{column.shown} is empty. Is it the one above? If not, fill it in."
-                ask(text, [Answer.of("yes, in every such row", fill_down=column.name)], is_about_ids=True)
-                return cells.forward_fill().backward_fill()
+                return assuming_filled(self.view, column, cells)
             cure = "fill it in on every row" if self.fields.is_table else "give each record one"
             raise self.view.error(f"{column.shown} is empty; {cure}.", cells.is_null())
         return cells
 
     def _starts_with_names(self, texts: pl.Series) -> bool:
-        """Return whether the first row is a header in another language: it has no digit where all other rows have."""
+        """Return whether the first row is a header of unknown names: neither cell is like those below it."""
         first = pl.DataFrame({"text": texts.head(200), "concept": self.view[self.roles["concept"]].head(200)})
         has_digits = first.select(pl.all().str.contains(rf"\d|{ANY_MARKER}").fill_null(True))
-        stands_out = not any(has_digits.row(0)) and all(column[1:].all() for column in has_digits)
-        return first.height > 3 and stands_out and not self.decision.evidence.is_label(first["concept"][0])
+        lacks_digits = not any(has_digits.row(0)) and all(column[1:].all() for column in has_digits)
+        starts = first.select(pl.all().str.extract(r"^(\D*)"))
+        is_unlike = not self.fields.has_names and all(one.n_unique() == 2 > one[1:].n_unique() for one in starts)
+        return (
+            first.height > 3
+            and (lacks_digits or is_unlike)
+            and not self.decision.evidence.is_label(first["concept"][0])
+        )
 
     def _refuse_further_header(self, texts: pl.Series, distinct: pl.Series) -> None:
         """Files with different headers may have been joined, and their columns may differ too."""
         words = distinct.filter(~distinct.str.contains("[0-9]"))
         found = [one for one in words if fold(one) in names.TEXT_NAMES]
-        if texts[0] in words and self._starts_with_names(texts):
+        if self._starts_with_names(texts):
             found.append(texts[0])
         if found:
-            raise self.view.error("this is a header with other names; give all parts the same.", texts.is_in(found))
+            raise self.view.error(
+                "this is a header with other names; give all parts the same, such as `text` and `concept`.",
+                texts.is_in(found),
+            )
 
     def texts(self) -> pl.Series:
         if self.roles["text"].name == FILE:
@@ -113,9 +118,6 @@ class _Extractor:
         if not (self.fields.is_table or self.roles["text"].holds_floats):
             return written
         distinct = written.unique()
-        if self.fields.is_table and distinct.is_in(_DITTO_MARKS).any():
-            message = f"{self.roles['text'].shown} has a ditto mark; write the text's id out."
-            raise self.view.error(message, written.is_in(_DITTO_MARKS))
         if self.fields.is_table and values.is_like_ids(written.head(200)):
             self._refuse_further_header(written, distinct)
         is_as_meant = without_zeros(distinct) is distinct or self.decision.evidence.texts(written)
@@ -260,6 +262,7 @@ def _annotations(decision: Decision) -> Annotations:
     choose_details(decision)
     extractor, roles = _Extractor(decision), decision.roles
     view, texts = extractor.view, extractor.texts()
+    ask_about_lone_concepts(view, roles["concept"], roles["text"], decision.options)
     columns = {"text": texts, **extractor.concepts_and_scores(), **extractor.offsets()}
     columns |= {name: extractor.cells(name) for name in ("label", "type", "fragments") if name in roles}
     columns |= {name: extractor.required(name) for name in ("source", "repeat") if name in roles}

@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from evalgraph.markers import ANY_MARKER
+from evalgraph.markers import ANY_MARKER, MISSING
 from evalgraph.rdf.iris import ICD_10
 from evalgraph.readers.tables.numbers import as_numbers, spelt_as
 
@@ -15,7 +15,9 @@ PAIRS = r"^[\[( ]*\d+\s*[-–:, ]\s*\d+([\]), ;|\[(]+\d+\s*[-–:, ]\s*\d+)*[\])
 NO_SPAN = ("[]", "()", "NA", "N/A", "NaN", "nan", "None", "null", "-")  # what tables write where a row has no span
 LIKE_ID = r"^\S*\d\S*$|^([A-Z][\w:]*\d\d[\w.]*( |$))+$|^<?(https?://|urn:)|^[^ ]*\d[^ ]*[,;|] | ?:\S*\d"
 SEVERAL_IDS = r"^\[|\d\s*[;|,]\s*\S*\d"
-_DATE = r"^((19|20)\d\d([-/.]\d\d?[-/.]\d\d?\b.*)?|\d\d?[-/.]\d\d?[-/.](19|20)?\d\d\b.*|\d\d?:\d\d(:\d\d)?)$"
+_DATE = (
+    r"^(9999-12-31.*|(19|20)\d\d([-/.]\d\d?[-/.]\d\d?\b.*)?|\d\d?[-/.]\d\d?[-/.](19|20)?\d\d\b.*|\d\d?:\d\d(:\d\d)?)$"
+)
 
 
 def holding(cells: pl.Series, wanted: str) -> pl.Series:
@@ -64,7 +66,7 @@ def is_phrases(cells: pl.Series) -> bool:
 
 
 def is_dates(cells: pl.Series) -> bool:
-    return share(cells.str.contains(_DATE)) > 0.9
+    return share(cells.filter(~cells.is_in(MISSING)).str.contains(_DATE)) > 0.9
 
 
 def is_scores_or_counts(cells: pl.Series) -> bool:

@@ -13,9 +13,10 @@ from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.fields.model import Field, Fields
+from evalgraph.readers.gaps import filled_down
 from evalgraph.readers.shapes.nested import Flattener
 from evalgraph.readers.shapes.scored_ids import scored_ids, with_scores_apart
-from evalgraph.readers.shapes.text_ids import filled_down, with_joined_id, with_listed_texts
+from evalgraph.readers.shapes.text_ids import with_joined_id, with_listed_texts
 from evalgraph.readers.shapes.turned import ask_whether_turned
 from evalgraph.readers.shapes.wide import with_headers_as_data
 from evalgraph.readers.tables.header import fold

@@ -79,7 +79,10 @@ def _first_concept(options: ReadingOptions) -> str | None:
 def _has_usual_names(row: Sequence[str | None]) -> bool:
     """Return whether the row looks like a header. A word such as `label` counts only if the row has no digit."""
     cells = [fold(cell) for cell in row]
-    if any(cell in (*names.TEXT_OR_SUBJECT_NAMES, *names.SCORE_NAMES, "concept", "conceptid") for cell in cells):
+    if any(
+        cell in (*names.TEXT_OR_SUBJECT_NAMES, *names.SCORE_NAMES, "concept", "conceptid", "rowlabels")
+        for cell in cells
+    ):
         return True
     words = (names.words_of(cell)[-1:] for cell in row if cell and re.fullmatch(r"\w+( \w+)?", cell))
     is_named = any(names.is_known(word) for last in words for word in last) and not re.search(r"\d", "".join(cells))
@@ -114,7 +117,7 @@ def _split_at_spaces(grid: Grid) -> Grid:
     for row, line in zip(rows, grid.cells["line"], strict=True):
         if 1 < len(row) < len(rows[0]):
             raise grid.error("a cell is missing, and spaces do not show which; part the cells with tabs.", line)
-    return replace(grid, cells=grid_of_rows(grid.label, rows, grid.cells["line"].to_list()), delimiter=" ")
+    return replace(grid, cells=grid_of_rows(grid.label, rows, grid.cells["line"].to_list()).cells, delimiter=" ")
 
 
 def _has_one_name(grid: Grid) -> bool:
@@ -149,7 +152,7 @@ def table_of_rows(grid: Grid, options: ReadingOptions) -> HeadedGrid:
         cells = grid.cells["0"]
         are_ids = cells.str.contains(r"^[\w.-]*\d[\w.-]*( +\S*\d\S*)*$").all()
         if are_ids and cells.str.contains(" ").any() and cells.str.contains("[A-Za-z]").any():  # no class indices
-            rows = grid_of_rows(grid.label, cells.str.extract_all(r"\S+").to_list(), grid.cells["line"].to_list())
+            rows = grid_of_rows(grid.label, cells.str.extract_all(r"\S+").to_list(), grid.cells["line"].to_list()).cells
             return HeadedGrid(replace(grid, cells=rows, delimiter=" "), [], rows)
         raise grid.error(
             f"{shorten(grid.row(0)[0] or '')} is a single column, but a text and a concept are needed; "
@@ -166,6 +169,15 @@ def without_labels_row(table: HeadedGrid) -> HeadedGrid:
     starts_with_texts = table.names and fold(table.names[0]) in ("", *names.TEXT_OR_SUBJECT_NAMES)
     is_header = starts_with_texts and rows.height > 1 and rows["0"][0] is None and _stands_above_marks(rows)
     return replace(table, rows=rows[1:]) if is_header else table
+
+
+def without_margins(table: HeadedGrid) -> HeadedGrid:
+    """Drop a cross table's totals: a last row and a last column of one name, such as `All` or `Grand Total`."""
+    rows, last = table.rows, table.names[-1] if table.names[2:] else None
+    has_margins = last and rows.height > 1 and rows["0"][-1] == last and not re.search(r"\d", last)
+    if not (has_margins and values.is_numbers(pl.Series(rows.row(-1)[2:], dtype=pl.String))):
+        return table
+    return replace(table, rows=rows[:-1].with_columns(pl.lit(None, pl.String).alias(rows.columns[-1])))
 
 
 def table_of_frame(label: str, frame: pl.DataFrame, options: ReadingOptions) -> HeadedGrid:

@@ -1,4 +1,4 @@
-"""Text ids that are no plain field: joined (`split+doc_id`), listed (`pmids[]`), or only on a group's first row."""
+"""Text ids that are no plain field: several fields joined (`split+doc_id`), or the items of a list (`pmids[]`)."""
 
 from dataclasses import replace
 
@@ -23,18 +23,6 @@ def _file_names(fields: Fields) -> Field:
     files = fields.file_names
     splits = files.values.str.extract(r"(?i)(?:^|[^a-z])(train|dev|val|valid|test)(?:$|[^a-z])")
     return files if splits.has_nulls() or splits.n_unique() < files.values.n_unique() else replace(files, values=splits)
-
-
-def filled_down(fields: Fields, options: ReadingOptions) -> Fields:
-    """Give each empty cell of the columns that --fill-down names the value above it, within its file."""
-    for name in options.fill_down:
-        if (column := fields.named(name, "fill_down")[0]).level is not fields.top:
-            raise UnfitOptionError(f"{fields.label}: --fill-down {name!r} names a field in a list.", "fill_down", name)
-        cells = fields.origin.select("file", cell=column.values).select(pl.col("cell").forward_fill().over("file"))
-        fields = replace(
-            fields, all=[replace(one, values=cells["cell"]) if one is column else one for one in fields.all]
-        )
-    return fields
 
 
 def with_joined_id(fields: Fields, options: ReadingOptions) -> Fields:

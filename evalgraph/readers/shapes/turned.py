@@ -10,6 +10,8 @@ from evalgraph.readers.fields.model import CELL, EACH, HEADER, ROW, Field, Field
 from evalgraph.readers.shapes.text_ids import listed_ids
 from evalgraph.readers.shapes.wide import are_marks
 
+_MOST_OFFERED = 5
+
 
 def _have_a_form_of_their_own(headers: pl.Series, cells: pl.Series) -> bool:
     own = values.shapes(values.ids_in(headers))
@@ -68,7 +70,8 @@ def ask_whether_turned(fields: Fields, options: ReadingOptions, evidence: Eviden
     if not (is_open and fields.all[1:]) or fields.all[0].last.bare in names.TEXT_ID_NAMES:
         return
     if turned := _by_list(fields, evidence) or (fields.is_table and _by_column(fields, evidence)):
-        columns = fields.all if len(fields.all) == 2 and fields.is_table else fields.all[:1]
+        further = [one for one in fields.all[1:_MOST_OFFERED] if fields.is_table and not are_marks(one.sample[1:])]
+        columns = [fields.all[0], *further]
         others = [Answer.of(f"no: {values.examples(one.sample)} are texts", text_column=one.name) for one in columns]
         answers = turned, *others, Answer.of("no: each row is a text, numbered from 1", text_column=ROW)
         raise QuestionError([Question("is it laid out by concept, and not by text?", answers, is_about_ids=True)])

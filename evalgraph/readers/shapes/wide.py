@@ -16,6 +16,7 @@ from evalgraph.readers.tables.numbers import as_numbers
 _AS_NUMBERS = dict.fromkeys((*values.YES, "x", "+", "checked", "present", "observed"), "1") | dict.fromkeys(
     (*values.NO, "-", "unchecked", "absent", "excluded", "not mentioned", "na", "n/a"), "0"
 )
+_REDCAP_CHOICE = r"^.* \(choice=(.+)\)$"
 
 
 def _marks(cells: pl.Series) -> pl.Series:
@@ -91,7 +92,7 @@ def _with_headers_as_concepts(fields: Fields, options: ReadingOptions) -> Fields
     if cells.is_empty() and (are_ids or is_asked_for):
         _refuse_lone_denials(fields, marked)
     level = Nesting(fields.top, cells["row"])
-    headers = Field(HEADER, level, cells["header"], ("concept",) * are_ids)
+    headers = Field(HEADER, level, cells["header"].str.replace(_REDCAP_CHOICE, "${1}"), ("concept",) * are_ids)
     added = [headers, *_cell_fields(level, cells["cell"])]
     return replace(fields, all=[*fields.all, *added], parts={**fields.parts, headers: marked})
 

@@ -5,8 +5,8 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from itertools import chain, dropwhile, islice, zip_longest
+from dataclasses import dataclass, replace
+from itertools import chain, dropwhile, islice, pairwise, zip_longest
 
 import numpy as np
 import polars as pl
@@ -20,6 +20,8 @@ _SAMPLE_ROWS = 60
 # Trimmed from both ends of a cell. Pasted ids often bring no-break and zero-width spaces along.
 _PADDING = " \t\r\n\u00a0\u2009\u202f\u3000\u200b\ufeff"
 _RULE = re.compile(r"(?m)^[ |+:]*--[- |+:]*(?=\r?$)")
+_RULER = re.compile(r"\s*.*\n(--+(?: +--+)+) *\r?\n")
+_SQL_FOOTER = re.compile(r"(?m)^(\(\d+ rows?( affected)?\)|Completion time: .*)")
 _BOX = str.maketrans("│─┌┬┐├┼┤└┴┘", "|-+++++++++")  # as `sqlite3 -box` draws a table
 
 Locator = Callable[[str, pl.Series], InputError]  # builds an error located at the first row of a mask
@@ -36,6 +38,7 @@ class Grid:
     sheet: str | None = None  # where the workbook has several
     last_line: int = 0  # where it is known. It may be that of a row whose cells are all empty.
     hidden: tuple[int, ...] = ()  # the lines that a workbook does not show
+    untrimmed: tuple[pl.Series, ...] = ()  # the columns, where spaces before a cell's words may be part of them
 
     @property
     def width(self) -> int:
@@ -43,6 +46,14 @@ class Grid:
 
     def row(self, index: int) -> list[str | None]:
         return list(self.cells.row(index)[1:])
+
+    def with_indents(self, column: str, cells: pl.Series) -> pl.Series:
+        """Give some of a column's cells their leading spaces back. Offsets into a text count those too."""
+        if not self.untrimmed:
+            return cells
+        written = self.untrimmed[int(column)].drop_nulls()
+        written = written.filter(written.str.strip_chars(_PADDING).is_first_distinct())
+        return cells.replace(written.str.strip_chars(_PADDING), written.str.strip_chars_end(_PADDING))
 
     def error(self, message: str, line: int | None = None) -> InputError:
         return located(self.label, line, message)
@@ -57,7 +68,7 @@ def _tidy(
     columns: Iterable[pl.Series],
     may_be_padded: bool = True,
     may_be_guarded: bool = True,
-) -> pl.DataFrame:
+) -> Grid:
     """Trim the cells and drop the empty rows. A caller that has seen the text can spare the steps that do nothing."""
     named = {str(position): column for position, column in enumerate(columns)}
     if not named:
@@ -73,7 +84,7 @@ def _tidy(
     cells = table.filter(pl.any_horizontal(pl.col(named).is_not_null())).collect()
     if cells.is_empty():
         raise InputError(f"{label}: it is empty; check that the export finished.")
-    return cells
+    return Grid(label, cells, untrimmed=tuple(named.values()) * may_be_padded)
 
 
 def refuse_too_wide(label: str, width: int) -> None:
@@ -81,7 +92,7 @@ def refuse_too_wide(label: str, width: int) -> None:
         raise InputError(f"{label}: it has over {MAX_COLUMNS:,} columns, the limit; give a row per concept.")
 
 
-def grid_of_rows(label: str, rows: Sequence[Sequence[str | None]], lines: Sequence[int]) -> pl.DataFrame:
+def grid_of_rows(label: str, rows: Sequence[Sequence[str | None]], lines: Sequence[int]) -> Grid:
     refuse_too_wide(label, max(map(len, rows), default=0))
     return _tidy(label, lines, (pl.Series(column, dtype=pl.String) for column in zip_longest(*rows)))
 
@@ -108,7 +119,7 @@ def grid_of_frame(label: str, frame: pl.DataFrame) -> Grid:
         raise InputError(
             f"{label}: its columns cannot be read as text ({str(error)[:100]}); give flat ones."
         ) from error
-    return Grid(label, _tidy(label, [0, *numbered["\0line"]], columns), has_header=True, last_line=frame.height)
+    return replace(_tidy(label, [0, *numbered["\0line"]], columns), has_header=True, last_line=frame.height)
 
 
 def _first_rows(text: str) -> list[str]:
@@ -160,6 +171,17 @@ def _without_borders(text: str) -> str:
     return re.sub(r"(?m)^ *\|(.*)\| *(?=\r?$)", r"\1", _RULE.sub("", text)).replace("\\|", ";")
 
 
+def _cut_at_ruler(text: str) -> str:
+    """Put tabs between the columns that a ruler marks below the header, as SQL shells print a result."""
+    if not (found := _RULER.match(text)) or "\t" in text:
+        return text
+    starts = [dashes.start() for dashes in re.finditer("-+", found[1])]
+    lines = _SQL_FOOTER.sub("", text.replace(found[1], "", 1)).split("\n")
+    if any(line[at - 1 : at].strip() for line in lines for at in starts[1:]):
+        return text
+    return "\n".join("\t".join(line[a:b].strip() for a, b in pairwise([*starts, None])) for line in lines)
+
+
 def _split(text: str, delimiter: str, quoted: bool) -> tuple[list[list[str]], list[int], int | None]:
     """Rows, the lines they start on, and the line of a quoting fault if there is one."""
     reader = csv.reader(
@@ -192,7 +214,7 @@ def _most_cells(data: bytes, delimiter: str) -> int:
     return int(np.diff(ends, prepend=-1).max())
 
 
-def _cells_of_unquoted(label: str, text: str, delimiter: str) -> pl.DataFrame:
+def _grid_of_unquoted(label: str, text: str, delimiter: str) -> Grid:
     """Split text without quotes. Each row is then one line, so polars can split it."""
     hint = re.match(rf"(?i) *sep=([{delimiter}][^\r\n]*|(?=[\r\n]|$))", text)  # Excel's first line, which is no row
     data = text[hint.end() if hint else 0 :].encode()
@@ -220,6 +242,7 @@ def read_delimited(file: InputFile, delimiter: str | None = None) -> Grid:
         raise file.error("it is binary, or UTF-16 without a byte-order mark; save it as UTF-8, or give --encoding.")
     csv.field_size_limit(MAX_LINE_BYTES)
     text = text.translate(_BOX) if re.match(r"┌.*\n│.*\n├", text) else text
+    text = text if delimiter else _cut_at_ruler(text)
     if not delimiter and _has_colons(text):
         text = re.sub(r"(?m)^(\S+):( +|(?=\r?$))", r"\1\t", text)
     delimiter = delimiter or _delimiter(text, file.suffix)
@@ -231,8 +254,9 @@ def read_delimited(file: InputFile, delimiter: str | None = None) -> Grid:
     refuse_too_wide(file.label, max(map(len, first_rows), default=0))
     last_line = text.rstrip("\r\n").count("\n") + 1
     if '"' not in text:
-        cells = _cells_of_unquoted(file.label, text, delimiter)
-        return Grid(file.label, cells, delimiter=delimiter, last_line=last_line)
+        grid = _grid_of_unquoted(file.label, text, delimiter)
+        # A space after a comma is no part of the cell.
+        return replace(grid, delimiter=delimiter, last_line=last_line, untrimmed=grid.untrimmed * (delimiter == "\t"))
     rows, lines, fault = _split(text, delimiter, quoted=True)
     if fault:
         # Spaces after a closing quote are padding, which the csv module refuses.
@@ -243,5 +267,5 @@ def read_delimited(file: InputFile, delimiter: str | None = None) -> Grid:
         raise file.error('a quote is not closed; the file may be cut off, or a " needs doubling.', fault)
     if rows and rows[0][:1] and rows[0][0].lower() == "sep=":
         rows, lines = rows[1:], lines[1:]
-    cells = grid_of_rows(file.label, with_whole_header(rows, text), lines)
-    return Grid(file.label, cells, delimiter=delimiter, last_line=last_line)
+    grid = grid_of_rows(file.label, with_whole_header(rows, text), lines)
+    return replace(grid, delimiter=delimiter, last_line=last_line)

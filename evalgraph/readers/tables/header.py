@@ -136,8 +136,9 @@ def find_header(grid: Grid, is_header: Callable[[list[str]], bool]) -> HeadedGri
 
 
 def first_full_row(grid: Grid) -> int:
-    """The first row with more than one cell: those above it are titles."""
-    filled = grid.cells.select(pl.sum_horizontal(pl.exclude("line").is_not_null())).to_series()
+    """The first row with more than one cell: those above it are titles, as is the caption of Excel's pivot table."""
+    is_filled = pl.exclude("line").is_not_null() & (pl.exclude("line") != "Column Labels")
+    filled = grid.cells.select(pl.sum_horizontal(is_filled)).to_series()
     return (filled > 1).arg_max() or 0
 
 

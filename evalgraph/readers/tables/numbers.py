@@ -7,6 +7,13 @@ from evalgraph.readers.tables.grid import Locator
 
 _WITH_COMMA = r"^[+-]?\d*,\d+([eE][+-]?\d+)?%?$"
 _THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+_SCALES = (
+    ("very high", "high", "medium", "low", "very low"),
+    ("highest", "strong", "moderate", "weak", "lowest"),
+    ("primary", "secondary", "tertiary"),
+    ("principal", "additional"),
+    ("first", "second", "third", "fourth", "fifth"),
+)
 
 NOT_A_NUMBER = ["NA", "NaN", "nan"]  # what R and pandas write for a missing one
 
@@ -18,6 +25,12 @@ def as_numbers(cells: pl.Series) -> pl.Series:
         return numbers
     plain = cells.str.replace("−", "-", literal=True).str.replace(r"\s*%$", "e-2").str.strip_prefix("+")
     return plain.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+
+
+def as_places(cells: pl.Series) -> pl.Series:
+    """Spell ranks such as `2nd`, `pred_2`, `secondary` or `high` as numbers, of which the lowest is the best."""
+    places = {word: str(place) for scale in _SCALES for place, word in enumerate(scale, 1)}
+    return cells.str.to_lowercase().replace(places).str.replace(r"^[a-z_#]*[_ ]?(\d+)(?:st|nd|rd|th|\.)?$", "${1}")
 
 
 def checked_numbers(cells: pl.Series, what: str, delimiter: str | None, at: Locator) -> pl.Series:

@@ -194,7 +194,7 @@ def _grid(file: InputFile, label: str, sheet: Any, title: str | None) -> Grid:
     hidden, merged = _layout(sheet)
     _join_header(rows, merged)
     _fill_merged(rows, merged)
-    return Grid(label, grid_of_rows(label, list(rows.values()), list(rows)), sheet=title, hidden=hidden)
+    return replace(grid_of_rows(label, list(rows.values()), list(rows)), sheet=title, hidden=hidden)
 
 
 def read_sheet(file: InputFile, choice: str | None, offers_all: bool) -> Grid:

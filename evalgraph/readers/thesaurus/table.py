@@ -1,6 +1,7 @@
 """A plain table of concepts: an id, and optionally a label, synonyms, parents and so on."""
 
 import re
+from dataclasses import replace
 
 import polars as pl
 
@@ -90,7 +91,7 @@ def _grid(file: InputFile, options: ReadingOptions) -> Grid:
     numbers, rows = zip(
         *((number, line.split(None, 1)) for number, line in file.lines() if line[0] != "#"), strict=True
     )
-    return Grid(file.label, grid_of_rows(file.label, rows, numbers), delimiter=" ")
+    return replace(grid_of_rows(file.label, rows, numbers), delimiter=" ")
 
 
 def _usual_columns(table: HeadedGrid, id_column: str, unused: list[str]) -> list[tuple[str, str, str | None]]:
