@@ -35,6 +35,12 @@ def _decoded(ids: pl.Series) -> pl.Series:
     return ids.clone().scatter(encoded, [unquote(one) for one in ids.gather(encoded)]) if encoded.len() else ids
 
 
+def common_prefix(ids: pl.Series) -> str | None:
+    """Return what a program has put before all ids in making them column names, such as pandas' `topic_`."""
+    starts = ids.str.extract(r"^([a-z]+_+|[A-Za-z]{2,}\.)[^_ ]").unique()
+    return starts[0] if starts.len() == 1 and ids.len() > 2 else None
+
+
 class Spellings:
     """Concepts' IRIs, each taken apart into its `prefix` and its `code`."""
 
@@ -46,9 +52,7 @@ class Spellings:
     def parts(self) -> pl.DataFrame:
         table, written = pl.DataFrame({"iri": self.iris, "id": shown_concepts(self.iris)}), pl.col("id")
         before_code = written.str.extract(r"^([A-Za-z]{2,}(?:_+|[/.]))[A-Za-z]?\d[\d.]*$")
-        # pandas puts a column's name before each of its values, when it makes a column for each.
-        word = written.str.extract(r"^([a-z]+_+)[^_]")
-        before_all = pl.when(word.n_unique() == 1, pl.len() > 2).then(word)
+        before_all = pl.lit(common_prefix(table["id"]), pl.String)
         prefix = pl.coalesce(written.str.extract(PREFIX), before_all, before_code, pl.lit(""))
         table = table.with_columns(prefix=prefix)
         return table.with_columns(code=_decoded(table["id"].str.strip_prefix(table["prefix"])))

@@ -147,10 +147,14 @@ def test_the_rows_that_an_outer_join_took_from_the_gold_are_a_question(write):
         ("Dx (choice=E11.9),Dx (choice=I10),Dx (choice=J18.9)", ("E11.9", "I10", "J18.9")),
     ],
 )
-def test_a_programs_prefix_on_a_column_for_each_concept_does_not_matter(headers, concepts, write):
+@pytest.mark.parametrize("has_thesaurus", [False, True])
+def test_a_programs_prefix_on_a_column_for_each_concept_does_not_matter(headers, concepts, has_thesaurus, write):
+    thesaurus = ["-t", write("t.csv", "\n".join(["id", *concepts]))] * has_thesaurus
     gold = write("g.csv", f"doc_id,{headers}\nd1,1,1,0\nd2,0,0,1")
     picks = write("x.csv", "doc_id,code\nd1,{0}\nd1,{2}\nd2,{2}".format(*concepts))
-    assert list(counts_by_answer("-e", gold, picks, "--for", "g.csv:concept_column=#header").values()) == [[(2, 1, 1)]]
+    found = counts_by_answer(*thesaurus, "-e", gold, picks, "--for", "g.csv:concept_column=#header")
+    assert next(iter(found.values())) == [(2, 1, 1)]
+    assert thesaurus or list(found) == [""]
 
 
 @pytest.mark.parametrize("footer", ["", "\n(3 rows affected)\n\nCompletion time: 2024-03-04T10:12:44\n"])
@@ -160,9 +164,12 @@ def test_a_table_under_a_ruler_is_cut_where_that_is(footer, write):
     assert counts_by_answer("-e", write("g.csv", GOLD), picks) == {"": [(2, 1, 1)]}
 
 
-def test_a_pivot_tables_caption_and_totals_are_no_data(write):
-    rows = "Row Labels,C01,C02,C03,Grand Total\nd1,1,1,,2\nd2,1,,1,2\nGrand Total,2,1,1,4"
-    gold = write("g.csv", f"Count of code,Column Labels,,,\n{rows}")
+@pytest.mark.parametrize(
+    ("caption", "texts", "total"),
+    [("Count of code,Column Labels,,,\n", "Row Labels", "Grand Total"), ("", "doc_id", "All")],
+)
+def test_a_pivot_tables_caption_and_totals_are_no_data(caption, texts, total, write):
+    gold = write("g.csv", f"{caption}{texts},C01,C02,C03,{total}\nd1,1,1,,2\nd2,1,,1,2\n{total},2,1,1,4")
     assert [(3, 0, 1)] in [counts_in(done) for done, _ in endings([*RUN, "-e", gold, write("x.csv", GOLD)])]
 
 
@@ -190,3 +197,20 @@ def test_offsets_count_the_spaces_that_a_text_begins_with(texts, write):
     gold = write("g.conll", "# newdoc id = d1\nAnn\tB-PER\nmet\tO\nBob\tB-PER")
     picks = write("x.csv", "text,concept,start,end\nd1,PER,2,5\nd1,PER,10,13")
     assert counts_by_answer("-e", gold, picks, "--texts", write(*texts), "--level", "mention") == {"": [(2, 0, 0)]}
+
+
+def test_a_mention_may_be_as_long_as_its_words(write):
+    gold = write("g.csv", "doc_id,code,start,end\nd1,C01,0,9\nd1,C02,20,25")
+    picks = write("x.csv", "note_id,offset,lexical_variant,concept_id\nd1,0,dry cough,C01\nd1,20,rash,C02")
+    assert list(counts_by_answer("-e", gold, picks, "--level", "mention").values()) == [[(1, 1, 1)]]
+
+
+def test_a_surveys_further_headers_are_no_texts(write):
+    ids = ",".join(f'"{{""ImportId"":""QID{n}""}}"' for n in (1, 2))
+    gold = write("g.csv", f'Q1,Q2\nNote ID,Select all codes\n{ids}\nd1,"C01,C02"\nd2,C03')
+    assert [(3, 0, 0)] in [counts_in(done) for done, _ in endings([*RUN, "-e", gold, write("x.csv", GOLD)])]
+
+
+def test_a_pivot_table_in_compact_form_is_refused(write, command):
+    gold = write("g.csv", "Row Labels,Count of code\nd1,2\nC01,1\nC02,1")
+    assert "show it in tabular form" in command("inspect", gold, "--as", "expert", status=1).stderr

@@ -344,9 +344,10 @@ def test_nothing_is_combined_that_the_exclusion_would_drop_again(small):
         small.evaluate(roll_up={"a1": "A", "a2": "A", "A": "R"}).combine(vote=1)
 
 
-def test_nothing_is_combined_that_would_be_read_back_as_a_label(labelled):
-    with pytest.raises(InputError, match="'Heart parts', which the thesaurus takes for 'A:1'"):
-        labelled.evaluate(roll_up={"a1": "Heart parts", "a2": "P", "b1": "Q", "b2": "S"}).combine(vote=1)
+def test_nothing_is_combined_that_would_be_read_back_as_a_label(labelled, write):
+    crosswalk = write("to.csv", "concept,target\na1,Cardiac\nb1,Pulmonary\nb2,Apex")
+    with pytest.raises(InputError, match="'Apex', which the thesaurus takes for 'b2'"):
+        labelled.evaluate(roll_up=crosswalk).combine(vote=1)
 
 
 def test_a_listed_concept_with_none_below_it_is_a_branch(labelled):

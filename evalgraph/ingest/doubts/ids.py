@@ -10,6 +10,7 @@ import polars as pl
 from evalgraph.feedback import listing, plural, shorten
 from evalgraph.ids.prose import SENTENCE
 from evalgraph.ids.resolve import OUTSIDE, without_suffix
+from evalgraph.ids.spelling import common_prefix
 from evalgraph.ids.vocabularies import alien_starts
 from evalgraph.ingest.audit import Audit
 from evalgraph.ingest.doubts.doubt import Doubt
@@ -86,17 +87,20 @@ class IdDoubts:
         outside, codes = self._outside(source), thesaurus.of_kind("code")["value"]
         has_dots = {one.str.contains(r"^[^/]*\.").any() for one in (self._ids(source)["written"], codes)}
         ids, folds = thesaurus.lookup.ids, {*source.rules.folds}
-        finders: dict[str, Callable[[str], Any]] = {
-            "suffix": lambda one: (
-                (bare := without_suffix(one)) != one and (ids.find(bare) or thesaurus.lookup.by_label(bare))
-            )
-        }
+
+        def instead(written: str, bare: str) -> Any:
+            return bare != written and (ids.find(bare) or thesaurus.lookup.by_label(bare))
+
+        finders: dict[str, Callable[[str], Any]] = {"suffix": lambda one: instead(one, without_suffix(one))}
         finders |= {"dots": ids.without_dots} if len(has_dots) > 1 else {}
         finders |= {"decimals": ids.with_other_zeros} if source.reading.format == "xlsx" else {}
+        prefix = common_prefix(outside) if self._resolves_nothing(source) else None
+        finders |= {"prefix": lambda one: instead(one, one.removeprefix(prefix))} if prefix else {}
         tried = ((fold, one) for fold in finders if not {fold, "none"} & folds for one in outside.head(200))
         if near := next(((fold, one, found[0]) for fold, one in tried if (found := finders[fold](one))), None):
             text = f"it has {shorten(near[1])}, and the thesaurus {shorten(shown_concept(near[2]))}. Are they one?"
-            yield Doubt(source, text, [Answer.of("yes", fold=near[0]), _AS_WRITTEN])
+            same = {"strip_prefix": str(prefix)} if near[0] == "prefix" else {"fold": near[0]}
+            yield Doubt(source, text, [Answer.of("yes", **same), _AS_WRITTEN])
         elif self._resolves_nothing(source):
             is_alone = source.role == "algorithm" or all(map(self._resolves_nothing, self._experts))
             stops = is_alone and "none" not in folds and self._targets.isdisjoint(self._ids(source)["concept"])

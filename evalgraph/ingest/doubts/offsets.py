@@ -10,6 +10,7 @@ from evalgraph.ingest.shifts import counting_tokens, shift_between, shift_from_w
 from evalgraph.ingest.token_alignment import differing_text
 from evalgraph.protocol import Protocol
 from evalgraph.questions import Answer
+from evalgraph.readers.fields import names
 from evalgraph.store.catalog import Entry
 
 
@@ -62,7 +63,13 @@ def _under_other_names(source: Entry) -> Iterator[Doubt]:
     unused = () if source.sizes.get("spans") else source.reading.unused
     ends = {start: re.sub(r"from\b", "to", re.sub("start|begin", "end", start.lower())) for start in unused}
     pairs = [(start, end) for start in unused for end in unused if end != start and end.lower() == ends[start]]
-    if answers := [Answer.of(f"{start} to {end}", field=[f"start={start}", f"end={end}"]) for start, end in pairs]:
+    answers = [Answer.of(f"{start} to {end}", field=[f"start={start}", f"end={end}"]) for start, end in pairs]
+    if not answers and (words := source.reading.field("words")):
+        starts = (one for one in unused if names.is_place(one))
+        answers = [
+            Answer.of(f"from {one}, as long as {words}", field=[f"start={one}", f"length={words}"]) for one in starts
+        ]
+    if answers:
         yield Doubt(source, "it has no spans under a usual name. Which fields count their characters?", answers)
 
 

@@ -150,10 +150,11 @@ class _Extractor:
         if "start" not in self.roles:
             return {}
         starts = as_numbers(self.cells("start"))
-        return {
-            "start": starts,
-            "end": as_numbers(self.cells("end")) if "end" in self.roles else starts + as_numbers(self.cells("length")),
-        }
+        if "end" in self.roles:
+            return {"start": starts, "end": as_numbers(self.cells("end"))}
+        lengths = self.view[self.roles["length"]]
+        are_words = self.roles["length"].sample.str.contains(r"\p{L}{4}").any()
+        return {"start": starts, "end": starts + (lengths.str.len_chars() if are_words else as_numbers(lengths))}
 
     def descriptions(self, texts: pl.Series) -> pl.DataFrame:
         """Return the titles and bodies of the texts. Skip a field that varies within a text."""

@@ -70,7 +70,7 @@ ROLE_NAMES = {
     "fragments": ["fragments"],
     "words": [
         *("mention", "mentiontext", "words", "surfaceform", "surface", "spantext", "coveredtext", "sourcevalue"),
-        *("matchedtext", "ngram", "text", "span"),
+        *("matchedtext", "lexicalvariant", "ngram", "text", "span"),
     ],
     "label": [
         *("labeltext", "preflabel", "conceptlabel", "conceptname", "objectlabel", "label", "term"),

@@ -4,13 +4,14 @@ from evalgraph.options.reading import COLUMN_OPTIONS
 from evalgraph.readers.fields.model import Fields
 from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.shapes.empty_rows import with_empty_rows
-from evalgraph.readers.shapes.tabular import fields_of, table_of_rows, without_labels_row
+from evalgraph.readers.shapes.tabular import fields_of, table_of_rows
+from evalgraph.readers.shapes.trimmings import only_data
 from evalgraph.readers.tables.files import format_name
 
 
 def _of_file(label: str, given: FileToRead) -> Fields:
     grid, options = given.grid(), given.options
-    table = without_labels_row(with_empty_rows(table_of_rows(grid, options), options))
+    table = with_empty_rows(only_data(table_of_rows(grid, options)), options)
     return fields_of(label, format_name(given.file, grid, options), [(table, None)])
 
 

@@ -105,7 +105,7 @@ def _is_header(options: ReadingOptions) -> Callable[[list[str]], bool]:
     return fits
 
 
-def _stands_above_marks(rows: pl.DataFrame) -> bool:
+def stands_above_marks(rows: pl.DataFrame) -> bool:
     """Return whether the first row is the header of a matrix: most of its cells are ids, above ones and zeros."""
     columns = [column for column in rows.drop("line").head(200).get_columns()[1:50] if column[1:].count()]
     return 2 * sum(are_marks(column[1:]) and not are_marks(column[:1]) for column in columns) > max(2, len(columns))
@@ -146,7 +146,7 @@ def table_of_rows(grid: Grid, options: ReadingOptions) -> HeadedGrid:
         return below_header(grid, 0)  # pandas and R leave the index's column without a name.
     first = first_full_row(grid)
     is_named = _has_usual_names(grid.row(first)) or names_a_column
-    if is_named or looks_like_names(grid.cells[first:]) or _stands_above_marks(grid.cells[first:]):
+    if is_named or looks_like_names(grid.cells[first:]) or stands_above_marks(grid.cells[first:]):
         return below_header(grid, first)
     if grid.width < 2 and options.text_column not in ROW_NUMBERS:
         cells = grid.cells["0"]
@@ -161,23 +161,6 @@ def table_of_rows(grid: Grid, options: ReadingOptions) -> HeadedGrid:
             grid.cells["line"][0],
         )
     return HeadedGrid(grid, [], grid.cells)
-
-
-def without_labels_row(table: HeadedGrid) -> HeadedGrid:
-    """Drop the row below a matrix's header that has no text, and only gives each concept's label."""
-    rows = table.rows
-    starts_with_texts = table.names and fold(table.names[0]) in ("", *names.TEXT_OR_SUBJECT_NAMES)
-    is_header = starts_with_texts and rows.height > 1 and rows["0"][0] is None and _stands_above_marks(rows)
-    return replace(table, rows=rows[1:]) if is_header else table
-
-
-def without_margins(table: HeadedGrid) -> HeadedGrid:
-    """Drop a cross table's totals: a last row and a last column of one name, such as `All` or `Grand Total`."""
-    rows, last = table.rows, table.names[-1] if table.names[2:] else None
-    has_margins = last and rows.height > 1 and rows["0"][-1] == last and not re.search(r"\d", last)
-    if not (has_margins and values.is_numbers(pl.Series(rows.row(-1)[2:], dtype=pl.String))):
-        return table
-    return replace(table, rows=rows[:-1].with_columns(pl.lit(None, pl.String).alias(rows.columns[-1])))
 
 
 def table_of_frame(label: str, frame: pl.DataFrame, options: ReadingOptions) -> HeadedGrid:

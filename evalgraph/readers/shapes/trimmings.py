@@ -1,0 +1,41 @@
+"""Rows that programs put between a table's header and its data, or below the data."""
+
+import re
+from dataclasses import replace
+
+import polars as pl
+
+from evalgraph.readers.fields import names, values
+from evalgraph.readers.shapes.tabular import stands_above_marks
+from evalgraph.readers.tables.header import HeadedGrid, fold
+
+
+def _without_labels_row(table: HeadedGrid) -> HeadedGrid:
+    """Drop the row below a matrix's header that has no text, and only gives each concept's label."""
+    rows = table.rows
+    starts_with_texts = table.names and fold(table.names[0]) in ("", *names.TEXT_OR_SUBJECT_NAMES)
+    is_header = starts_with_texts and rows.height > 1 and rows["0"][0] is None and stands_above_marks(rows)
+    return replace(table, rows=rows[1:]) if is_header else table
+
+
+def _without_questions(table: HeadedGrid) -> HeadedGrid:
+    """Qualtrics writes three rows of headers: its names, the questions, and ids of its own."""
+    is_last_header = table.rows["0"].head(3).str.starts_with('{"ImportId":')
+    if not is_last_header.any():
+        return table
+    return replace(table, names=table.grid.row(0), rows=table.rows[is_last_header.arg_true()[0] + 1 :])
+
+
+def _without_margins(table: HeadedGrid) -> HeadedGrid:
+    """Drop a cross table's totals: a last row and a last column of one name, such as `All` or `Grand Total`."""
+    rows, last = table.rows, table.names[-1] if table.names[2:] else None
+    has_margins = last and rows.height > 1 and rows["0"][-1] == last and not re.search(r"\d", last)
+    if not (has_margins and values.is_numbers(pl.Series(rows.row(-1)[2:], dtype=pl.String))):
+        return table
+    return replace(table, rows=rows[:-1].with_columns(pl.lit(None, pl.String).alias(rows.columns[-1])))
+
+
+def only_data(table: HeadedGrid) -> HeadedGrid:
+    if len(table.names) == 2 and table.names[0] == "Row Labels":
+        raise table.grid.error("this pivot table has its texts and concepts in one column; show it in tabular form.")
+    return _without_labels_row(_without_margins(_without_questions(table)))
