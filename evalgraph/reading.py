@@ -127,7 +127,7 @@ class Reading:
             + (f" ({shorten(example, 60)})" if example and role not in _WORDED else "")
             for role, field, example, _ in self.uses
         ]
-        parts += (f"filling down {name}" for name in self.filled_down)
+        parts += (f"filling down {name}" for name in self.filled_down if name)
         parts += (f"keeping {rule}" for rule in self.keep)
         parts += (f"following {relation}" for relation in self.parent_relations)
         head = self.format + f" ({'; '.join(details)})" * bool(details)

@@ -11,6 +11,7 @@ import polars as pl
 
 from evalgraph.ids.index import HashIndex, Matches
 from evalgraph.ids.namespaces import OBO_NAME, namespace_and_code, ncit_code, vocabulary
+from evalgraph.markers import QUALIFYING_PREFIX
 from evalgraph.measures.arrays import Integers
 from evalgraph.rdf.iris import (
     CONCEPT_BASE,
@@ -113,7 +114,9 @@ class IdIndex:
         """Return the concepts that have this id under another prefix, letter case or scheme, or without a prefix."""
         written = without_brackets(written)
         spellings = [namespace_and_code(written)]
-        if not is_iri(written) and (obo := OBO_NAME.fullmatch(written.removeprefix("obo:"))):
+        obo = None if is_iri(written) else OBO_NAME.fullmatch(written.removeprefix("obo:"))
+        # Neither `heart_failure` nor `no_J18` has a vocabulary's prefix.
+        if obo and (obo[1].isupper() or re.search(r"\d", obo[2])) and not re.match(QUALIFYING_PREFIX, written):
             spellings.append((vocabulary(obo[1]), obo[2]))
         if is_iri(written) and OBO_NAME.fullmatch(name := local_name(written)):  # A thesaurus may have `EFO_0000270`.
             spellings.append((spellings[0][0], name))

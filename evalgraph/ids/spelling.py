@@ -11,6 +11,7 @@ from urllib.parse import unquote
 import polars as pl
 
 from evalgraph.ids.resolve import ANY_SUFFIX, ID_AFTER_COLON, IdRules
+from evalgraph.markers import QUALIFYING_PREFIX
 from evalgraph.rdf.iris import CONCEPT_BASE, PREFIX, is_iri, shown_concepts, to_iri
 
 _FOLDS = {
@@ -51,9 +52,11 @@ class Spellings:
     @cached_property
     def parts(self) -> pl.DataFrame:
         table, written = pl.DataFrame({"iri": self.iris, "id": shown_concepts(self.iris)}), pl.col("id")
-        before_code = written.str.extract(r"^([A-Za-z]{2,}(?:_+|[/.]))[A-Za-z]?\d[\d.]*$")
-        before_all = pl.lit(common_prefix(table["id"]), pl.String)
-        prefix = pl.coalesce(written.str.extract(PREFIX), before_all, before_code, pl.lit(""))
+        before_code = written.str.extract(r"^([A-Za-z]{2,}[_/])[A-Z]?\d+$")
+        are_codes = table["id"].str.contains(r"^[a-z]+_+[A-Za-z]{0,3}\d[A-Za-z\d.]*$|^[A-Za-z]+\.\d{3,}$").all()
+        before_all = pl.lit(common_prefix(table["id"]) if are_codes else None, pl.String)
+        before_code = pl.when(~written.str.contains(QUALIFYING_PREFIX)).then(pl.coalesce(before_all, before_code))
+        prefix = pl.coalesce(written.str.extract(PREFIX), before_code, pl.lit(""))
         table = table.with_columns(prefix=prefix)
         return table.with_columns(code=_decoded(table["id"].str.strip_prefix(table["prefix"])))
 

@@ -68,7 +68,10 @@ class ReadingOptions(Options):
     )
     lower_is_better: bool = option("The scores are distances.", default=False, roles=_SOURCE)
     fill_down: tuple[str, ...] = option(
-        "A column in which an empty cell means the value above it.", metavar="NAME", by_number=True, roles=_SOURCE
+        "A column in which an empty cell means the value above it; with no name, none.",
+        metavar="NAME",
+        by_number=True,
+        roles=_SOURCE,
     )
     field: tuple[str, ...] = option(
         "The field for another role, as in start=begin; with no name, none.",

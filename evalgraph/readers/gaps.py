@@ -10,6 +10,7 @@ from evalgraph.questions import Answer, ask
 from evalgraph.readers.fields import values
 from evalgraph.readers.fields.model import Field, Fields, FlatView, UnfitOptionError
 
+_NONE = ""  # as a value of --fill-down
 _DITTO_MARKS = ('"', "''", "〃", "”", "″", '-"-', "ditto", "Ditto")
 
 
@@ -17,13 +18,13 @@ def with_empty_gaps(cells: pl.Series, options: ReadingOptions) -> pl.Series:
     """Empty the ditto marks, and a word such as `NA` that comes again and again. One block of it may be a name."""
     if not (is_gap := cells.is_in([*MISSING, *_DITTO_MARKS])).any():
         return cells
-    is_name = is_gap.rle().struct.field("value").sum() == 1 or ("none" in options.fold and not options.fill_down)
+    is_name = is_gap[0] or is_gap.rle().struct.field("value").sum() == 1 or options.fill_down == (_NONE,)
     return cells.replace([*_DITTO_MARKS, *MISSING * (not is_name)], None)
 
 
 def filled_down(fields: Fields, options: ReadingOptions) -> Fields:
     """Give each empty cell of the columns that --fill-down names the value above it, within its file."""
-    for name in options.fill_down:
+    for name in filter(None, options.fill_down):
         if (column := fields.named(name, "fill_down")[0]).level is not fields.top:
             raise UnfitOptionError(f"{fields.label}: --fill-down {name!r} names a field in a list.", "fill_down", name)
         cells = fields.origin.select("file", cell=with_empty_gaps(column.values, options))
@@ -33,7 +34,8 @@ def filled_down(fields: Fields, options: ReadingOptions) -> Fields:
 
 
 def _ask(view: FlatView, column: Field, is_empty: pl.Series, rest: str, *others: Answer) -> None:
-    place = "".join(f"line {line}: " for line in view.origin("line").filter(is_empty)[:1] if line)
+    file, line = (view.origin(name).filter(is_empty)[0] for name in ("file", "line"))
+    place = f"{file}, " * (file != view.fields.label) + f"line {line}: " if line else ""
     answers = [Answer.of("yes, in every such row", fill_down=column.name), *others]
     ask(f"{place}{column.shown} is empty. Is it the one above?{rest}", answers, is_about_ids=True)
 
@@ -41,17 +43,17 @@ def _ask(view: FlatView, column: Field, is_empty: pl.Series, rest: str, *others:
 def assuming_filled(view: FlatView, column: Field, cells: pl.Series) -> pl.Series:
     """Ask about the empty cells of a column that may have none. Return it filled, so that reading can go on."""
     words = view[column].filter(cells.is_null() & view[column].is_in(MISSING))
-    as_written = [Answer.of(f"no: {word} is a name", fold="none") for word in words[:1]]
+    as_written = [Answer.of(f"no: {word} is a name", fill_down=_NONE) for word in words[:1]]
     _ask(view, column, cells.is_null(), " If not, fill it in." * (not as_written), *as_written)
     return cells.forward_fill().backward_fill()
 
 
 def ask_about_lone_concepts(view: FlatView, concept: Field, text: Field, options: ReadingOptions) -> None:
     """Ask if a table lists the texts under each concept: that comes first, and is never written twice."""
-    columns, is_answered = view.fields.all, "none" in options.fold or concept.name in options.fill_down
+    columns, is_answered = view.fields.all, not {_NONE, concept.name}.isdisjoint(options.fill_down)
     if is_answered or not (view.fields.is_table and concept in columns and text in columns[columns.index(concept) :]):
         return
     cells, texts = with_empty_gaps(view[concept], options), view[text]
     has_further_rows = (cells.is_null() & texts.is_duplicated()).any()
     if has_further_rows and cells[0] and not values.repeats(cells):
-        _ask(view, concept, cells.is_null(), "", Answer.of("no: such a row has no concept", fold="none"))
+        _ask(view, concept, cells.is_null(), "", Answer.of("no: such a row has no concept", fill_down=_NONE))

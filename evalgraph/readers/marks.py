@@ -3,6 +3,7 @@
 Known marks, such as `negated`, are applied. Any other that could change a figure prompts a question.
 """
 
+import re
 from collections import Counter
 from dataclasses import replace
 from itertools import combinations
@@ -30,6 +31,7 @@ from evalgraph.readers.tables.numbers import NOT_A_NUMBER, as_numbers
 from evalgraph.reading import Reading, Use
 
 _MOST_VALUES = 120  # A field with more holds no marks. UMLS has some hundred vocabularies in English.
+_EARLIEST_UNIX_TIME = 10**9  # in 2001
 _NEGATIONS = ("negated", "negation", "absent", "not", "neg", "not present")
 # These values of a negation field leave the concept counted.
 _AFFIRMATIONS = (
@@ -55,7 +57,7 @@ _NOT_THE_PATIENTS = (
 _THE_PATIENT, _RELATIVES = {"patient", "proband", "self"}, {"family", "mother", "father", "sibling", "relative"}
 _DELETING_NAMES = ("denied", "deleted", "rejected", "removed", "excluded", "filtered", "expired", "superseded")
 _FLAGS = [
-    {*values.NO, *values.YES, "-1", "-1.0", "ja", "nein", "oui", "non", "na", "nan"},
+    {*values.NO, *values.YES, "-1", "-1.0", "ja", "nein", "oui", "non", *map(str.lower, MISSING)},
     *({"y", "n"}, {"t", "f"}, {"+", "-"}, {"x", "-"}, {"✓", "✗", "x"}),
     *({"ja", "nee"}, {"ja", "nej"}, {"ja", "nei"}, {"sim", "não", "nao"}, {"tak", "nie"}, {"ano", "ne"}, {"да", "нет"}),
     *({"kyllä", "ei"}, {"evet", "hayır"}, {"是", "否"}, {"はい", "いいえ"}),
@@ -144,17 +146,19 @@ def _rejects_whole_texts(cells: pl.Series, marks: list[str], rows: pl.DataFrame)
     return cells.n_unique() > 1 and values.repeats(values.one_id_a_row(marked, "concept")["text"])
 
 
-def _blanks_of_a_denial(name: str, cells: pl.Series, others: list[str]) -> list[str]:
-    """A field such as `negation_cue` or `deleted_at` denies where it is filled in, unless a flag beside it decides.
-
-    Return how such a field's other cells are written, and nothing for any other field.
-    """
+def _denies_by_its_name(name: str, others: list[str]) -> bool:
+    """A field such as `negation_cue` or `deleted_at` denies where it is filled in, unless a flag beside it decides."""
     is_deleting = not set(names.words_of(name.replace(".", " "))).isdisjoint(_DELETING_NAMES)
-    if not (is_deleting or fold(name) in ("validto", "validuntil") or _alone_speaks_of_negation(name, others)):
-        return []
+    return is_deleting or fold(name) in ("validto", "validuntil") or _alone_speaks_of_negation(name, others)
+
+
+def _blanks_beside_details(cells: pl.Series) -> list[str]:
+    """Return how the empty cells are written, if the others have a date, a name or the like, and no marks."""
     is_blank = cells.is_null() | cells.is_in(MISSING) | cells.str.contains("^(9999|0000)-")
     filled = cells.filter(~is_blank)
-    if filled.is_empty() or _is_flag(list(_as_written(filled))) or values.is_scores_or_counts(filled):
+    marks = list(_as_written(filled.head(SAMPLE_SIZE)))
+    are_marks = _is_flag(marks) or any(mark in (*_REASONS, *_AFFIRMATIONS) or re.match(_DENIAL, mark) for mark in marks)
+    if are_marks or (values.is_numbers(filled) and not (as_numbers(filled) > _EARLIEST_UNIX_TIME).all()):
         return []
     return cells.filter(is_blank).fill_null("").unique(maintain_order=True).to_list()
 
@@ -350,7 +354,8 @@ def with_marks(found: Annotations, options: ReadingOptions, role: str, label: st
             elif "negation" not in given:
                 _ask_whether_negated(name, is_likely.filter(is_tagged))
             continue
-        if not is_negation and (blanks := _blanks_of_a_denial(name, cells, found.more.columns)):
+        may_deny = not is_negation and _denies_by_its_name(name, found.more.columns)
+        if may_deny and (blanks := _blanks_beside_details(cells)):
             _ask_whether_filled_rows_count(name, cells, blanks)
             continue
         if not is_negation and cells.n_unique() > 4 * _MOST_VALUES:
@@ -369,7 +374,9 @@ def with_marks(found: Annotations, options: ReadingOptions, role: str, label: st
             reasons += (pl.when(holding(whole, mark)).then(pl.lit(_REASONS[mark])) for mark in meant)
             remarks = (f"rows whose {name} is {shorten(mark)} do not count" for mark in meant)
             reading = reading.using(Use("", name), *remarks) if meant else reading
-            doubtful = [one for one in _doubtful(name, cells, marks, role) if one not in meant]
+            is_denial = may_deny and cells.has_nulls() and not (_is_flag(marks) or values.is_numbers(cells))
+            doubtful = marks if is_denial else _doubtful(name, cells, marks, role)
+            doubtful = [one for one in doubtful if one not in meant]
         if doubtful and fold(name) not in said and _tells_rows_apart(marks, cells, whole):
             _ask_whether_they_count(name, cells, marks, meant * (not is_negation) + doubtful[:_MOST_VALUES], rows)
         elif is_negation or meant or len(marks) < 2 or name in offered():

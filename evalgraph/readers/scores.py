@@ -13,6 +13,8 @@ from evalgraph.readers.tables.header import fold
 from evalgraph.readers.tables.numbers import as_numbers, as_places
 
 _RISES_BEYOND_CHANCE = 10
+_WEIGHTS = ("votes", "nvotes", "support", "priority", "importance")  # Whole numbers under other names rank nothing.
+_OF_THE_FINDING = ("severity", "risk", "stage", "intensity")
 
 
 def _counts_up(rows: pl.DataFrame, column: str) -> bool:
@@ -49,15 +51,11 @@ def _ask_for_direction(found: Annotations, field: str) -> None:
 def _may_order(name: str, cells: pl.Series, rows: pl.DataFrame) -> bool:
     """Return whether a field with numbers or levels may rank the concepts, in another order than the rows'."""
     rises, falls = _steps(rows, "place")
-    if not falls:
+    if not falls or names.is_id(name) or names.is_aside(name) or fold(name) in _OF_THE_FINDING:
         return False
-    if _counts_up(rows, "place"):
-        return True
     if not values.is_numbers(cells):
-        return not cells.str.contains(r"\d").any()
-    is_aside = names.is_id(name) or (names.is_aside(name) and fold(name) not in names.TALLY_NAMES)
-    is_of_the_concept = values.repeats(rows["concept"]) and values.determines(rows["concept"], cells)
-    return bool(rises) and values.is_scores_or_counts(cells) and not (is_aside or is_of_the_concept)
+        return _counts_up(rows, "place") or not cells.str.contains(r"\d").any()
+    return _counts_up(rows, "place") or (bool(rises) and fold(name) in _WEIGHTS)
 
 
 def _ask_for_order(found: Annotations, options: ReadingOptions) -> None:

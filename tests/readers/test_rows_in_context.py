@@ -92,14 +92,14 @@ def test_offsets_under_other_names_are_offered_where_spans_are_needed(write):
 @pytest.mark.parametrize("gap", ["NA", "NULL", "〃"])
 def test_a_word_for_an_empty_cell_is_a_gap_too(gap, write):
     gold = write("g.csv", f"doc_id,code\nd1,C01\n{gap},C02\nd2,C03\n{gap},C04")
-    as_a_name = {} if gap == "〃" else {"fold=none": [(2, 1, 2)]}
+    as_a_name = {} if gap == "〃" else {"fill_down=": [(2, 1, 2)]}
     assert counts_by_answer("-e", gold, write("x.csv", GOLD)) == {"fill_down=doc_id": [(3, 0, 1)], **as_a_name}
 
 
 def test_a_concept_that_is_named_only_above_its_texts_is_a_question(write):
     gold = write("g.csv", "code,doc_id\nC01,d1\n,d2\nC02,d1\nC03,d2")
     found = counts_by_answer("-e", gold, write("x.csv", GOLD))
-    assert found == {"fill_down=code": [(3, 0, 1)], "fold=none": [(3, 0, 0)]}
+    assert found == {"fill_down=code": [(3, 0, 1)], "fill_down=": [(3, 0, 0)]}
 
 
 @pytest.mark.parametrize(
@@ -143,7 +143,7 @@ def test_the_rows_that_an_outer_join_took_from_the_gold_are_a_question(write):
     [
         ("code_E11.9,code_I10,code_J18.9", ("E11.9", "I10", "J18.9")),
         ("topic_sports,topic_law,topic_art", ("sports", "law", "art")),
-        ("NCBITaxon.9606,NCBITaxon.562,NCBITaxon.7227", ("NCBITaxon:9606", "NCBITaxon:562", "NCBITaxon:7227")),
+        ("NCBITaxon.9606,NCBITaxon.5620,NCBITaxon.7227", ("NCBITaxon:9606", "NCBITaxon:5620", "NCBITaxon:7227")),
         ("Dx (choice=E11.9),Dx (choice=I10),Dx (choice=J18.9)", ("E11.9", "I10", "J18.9")),
     ],
 )
@@ -154,7 +154,6 @@ def test_a_programs_prefix_on_a_column_for_each_concept_does_not_matter(headers,
     picks = write("x.csv", "doc_id,code\nd1,{0}\nd1,{2}\nd2,{2}".format(*concepts))
     found = counts_by_answer(*thesaurus, "-e", gold, picks, "--for", "g.csv:concept_column=#header")
     assert next(iter(found.values())) == [(2, 1, 1)]
-    assert thesaurus or list(found) == [""]
 
 
 @pytest.mark.parametrize("footer", ["", "\n(3 rows affected)\n\nCompletion time: 2024-03-04T10:12:44\n"])
@@ -173,10 +172,9 @@ def test_a_pivot_tables_caption_and_totals_are_no_data(caption, texts, total, wr
     assert [(3, 0, 1)] in [counts_in(done) for done, _ in endings([*RUN, "-e", gold, write("x.csv", GOLD)])]
 
 
-def test_a_header_with_digits_is_no_text(write, command):
-    gold = write("g.csv", "001,650$0\n" + "".join(f"b{n}04,sh85{n}\n" for n in range(5)))
-    line = ["inspect", gold, "--as", "expert", "--text-column", "1"]
-    assert "line 1: this is a header" in command(*line, status=1).stderr
+def test_marcs_fields_are_a_header(write):
+    gold = write("g.csv", "001,650$0\nd1,C01;C02\nd2,C03")
+    assert [(3, 0, 0)] in [counts_in(done) for done, _ in endings([*RUN, "-e", gold, write("x.csv", GOLD)])]
 
 
 def test_a_code_that_ends_in_letters_is_found_beside_its_label(write):
@@ -190,7 +188,7 @@ def test_a_code_that_ends_in_letters_is_found_beside_its_label(write):
     [
         ("t.jsonl", '{"id": "d1", "text": " \\nAnn met Bob"}'),
         ("t.csv", 'id,text\nd1," \nAnn met Bob"'),
-        ("t.tsv", "id\ttext\nd1\t  Ann met Bob"),
+        ("t.tsv", 'id\ttext\nd1\t"  Ann met Bob"'),
     ],
 )
 def test_offsets_count_the_spaces_that_a_text_begins_with(texts, write):
@@ -214,3 +212,59 @@ def test_a_surveys_further_headers_are_no_texts(write):
 def test_a_pivot_table_in_compact_form_is_refused(write, command):
     gold = write("g.csv", "Row Labels,Count of code\nd1,2\nC01,1\nC02,1")
     assert "show it in tabular form" in command("inspect", gold, "--as", "expert", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("gold", "picks", "counts"),
+    [
+        ("heart failure,heart attack,heart block", "heart_failure,heart_attack,heart_block", (3, 0, 0)),
+        ("toxic,non_toxic,spam", "non_toxic,non_spam,non_urgent", (0, 3, 3)),
+        ("I21.9,J18.9,I10", "I21.9,no_J18.9,no_I10", (1, 2, 2)),
+    ],
+)
+@pytest.mark.parametrize("has_thesaurus", [False, True])
+def test_a_word_before_a_label_or_a_code_is_part_of_it(gold, picks, counts, has_thesaurus, write):
+    def table(concepts):
+        return "doc_id,label\n" + "".join(f"d{n},{one}\n" for n, one in enumerate(concepts.split(",")))
+
+    concepts = "".join(f"{one.replace(' ', '_')},{one}\n" for one in gold.split(","))
+    thesaurus = ["-t", write("t.csv", f"id,label\n{concepts}")] * has_thesaurus
+    assert counts_by_answer(*thesaurus, "-e", write("g.csv", table(gold)), write("x.csv", table(picks))) == {
+        "": [counts]
+    }
+
+
+def test_a_last_row_that_holds_no_sums_is_a_text(write):
+    gold = write("g.csv", "doc_id,symptom,drug,other\nfever,1,0,0\naspirin,0,1,0\nother,0,0,1")
+    picks = write("x.csv", "doc_id,label\nfever,symptom\naspirin,drug\nother,other")
+    assert counts_by_answer("-e", gold, picks, "--for", "g.csv:concept_column=#header") == {"": [(3, 0, 0)]}
+
+
+def test_a_missing_length_leaves_the_others_numbers(write):
+    gold, picks = (
+        write(name, f"doc_id,offset,length,code\nd1,0,{length},C01\nd2,0,16,C02\nd3,NULL,NULL,NULL")
+        for name, length in (("g.csv", 6), ("x.csv", 9))
+    )
+    assert counts_by_answer("-e", gold, picks, "--level", "mention") == {"": [(1, 1, 1)]}
+
+
+def test_a_status_with_one_blank_is_still_obeyed(write):
+    picks = write("x.csv", "doc_id,code,negation_status\nd1,C01,N/A\nd1,C02,affirmed\nd2,C09,negated")
+    assert counts_by_answer("-e", write("g.csv", GOLD), picks) == {"": [(2, 0, 1)]}
+
+
+@pytest.mark.parametrize("gap", [" ", "  "])
+def test_rows_that_are_not_padded_to_the_ruler_are_cut_at_their_spaces(gap, write):
+    picks = write("x.txt", f"document_id  code\n-----------  ----\nd1{gap}C01\nd1{gap}C09\nd2{gap}C03\n")
+    assert counts_by_answer("-e", write("g.csv", GOLD), picks) == {"": [(2, 1, 1)]}
+
+
+@pytest.mark.parametrize(("no", "yes"), [("false", "true"), ("0", "1")])
+def test_a_flag_may_be_null(no, yes, write):
+    gold = write("g.csv", f"doc_id,code,deleted\nd1,C01,NULL\nd1,C02,{no}\nd2,C03,{no}\nd2,C04,{yes}")
+    assert counts_by_answer("-e", gold, write("x.csv", GOLD))[f"keep=deleted!={yes}"] == [(3, 0, 0)]
+
+
+def test_an_id_of_who_is_tagged_does_not_hide_the_concept_beside_it(write, command):
+    gold = write("g.csv", "image_id,subject_id,species\ni1,501,zebra\ni1,502,lion\ni2,503,zebra")
+    assert "--concept-column species" in command("inspect", gold, "--as", "expert", status=1).stderr

@@ -121,7 +121,7 @@ class IdDoubts:
             yield Doubt(source, f"{text} Are they one concept?", answers, suits_either_side=True)
         elif (own := self._ids(source)).height and (theirs := self._other_side(source)).height:
             # Each of these may explain what the later ones find: scores would pass for a vocabulary of numbers.
-            checks = (self._numbers_beside_ids, self._ids_among_words)
+            checks = (self._numbers_beside_ids, self._ids_among_words, self._prefixed_words)
             if clearest := next((doubt for check in checks for doubt in check(source, own, theirs)), None):
                 yield clearest
             else:
@@ -185,6 +185,15 @@ class IdDoubts:
         if hidden.any():
             cure = "correct it, add a thesaurus, or give --fold none if it is one concept"
             yield Doubt(source, f"{shorten(phrases.filter(hidden)[0], 60)} has an id among other words; {cure}.")
+
+    def _prefixed_words(self, source: Entry, own: pl.DataFrame, theirs: pl.DataFrame) -> Iterator[Doubt]:
+        """Ask about `topic_law` beside `law`, where all of a source's ids begin so and none matches as it is."""
+        prefix = None if self._study.catalog.thesaurus or self._is_as_meant(source) else common_prefix(own["written"])
+        if prefix and not own["concept"].is_in(theirs["concept"].implode()).any():
+            bare = own["written"].str.strip_prefix(prefix)
+            for one in bare.filter(bare.is_in(theirs["written"].implode()))[:1]:
+                text = f"it has {shorten(prefix + one)}, and the other side {shorten(one)}. Are they one concept?"
+                yield Doubt(source, text, [Answer.of("yes", strip_prefix=prefix), _AS_WRITTEN])
 
     def _numbers_beside_ids(self, source: Entry, own: pl.DataFrame, theirs: pl.DataFrame) -> Iterator[Doubt]:
         """Stop where scores or ranks in a form that is not known would count as concepts."""

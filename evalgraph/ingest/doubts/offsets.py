@@ -61,6 +61,7 @@ def _beside_tokens(audit: Audit, source: Entry) -> Iterator[Doubt]:
 def _under_other_names(source: Entry) -> Iterator[Doubt]:
     """Offer fields such as `Input.start` and `Input.end` to a source that has no spans."""
     unused = () if source.sizes.get("spans") else source.reading.unused
+    unused = tuple(name for name in unused if not (names.is_aside(name) or "valid" in names.words_of(name)))
     ends = {start: re.sub(r"from\b", "to", re.sub("start|begin", "end", start.lower())) for start in unused}
     pairs = [(start, end) for start in unused for end in unused if end != start and end.lower() == ends[start]]
     answers = [Answer.of(f"{start} to {end}", field=[f"start={start}", f"end={end}"]) for start, end in pairs]

@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from evalgraph.markers import MISSING
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.asking import ask_for_roles
 from evalgraph.readers.fields.decision import Choice, Decision
@@ -53,7 +54,7 @@ class _Candidate:
         name = self.field.last.bare
         # SSSOM has the concept under `object_id`, and a museum the text.
         is_object = name == "objectid" and not self.texts.is_plain
-        return self.is_counter or is_object or (name in ("subjectid", "qid") and not self.varies)
+        return self.is_counter or name == "subjectid" or is_object or (name == "qid" and not self.varies)
 
     @cached_property
     def varies(self) -> bool:
@@ -124,6 +125,7 @@ class _Candidate:
         if field.last.bare in names.SUBJECT_NAMES and self.decision.evidence.texts(cells):
             return True
         is_remark = (names.is_aside(field.name) or values.is_dates(cells)) and self.fit != Fit.IDS
+        is_remark = is_remark or values.is_yes_or_no(cells.filter(~cells.is_in(MISSING)))
         return is_remark or bool(field.fault) or (self.is_counter and not values.repeats(cells))
 
     @cached_property
@@ -189,12 +191,12 @@ class _Candidate:
             return True
         if other.tier == Tier.WORD and not other.is_like_ids:
             return self.tier == Tier.WORD or self.is_doubtful
-        if other.fit == Fit.IDS and not other.is_counter:
+        if (other.fit == Fit.IDS or other.field.last.bare == f"{self.field.last.bare}id") and not other.is_counter:
             return True
         if values.have_icd_codes(self.field.sample, other.field.sample):
             return True
         is_of_the_text = self.varies and not other.varies and self.is_beside(other)
-        if is_of_the_text and (self.is_like_ids or not other.is_named):
+        if is_of_the_text and other.texts.fields[0] is not self.field and (self.is_like_ids or not other.is_named):
             return False
         if other.tier in (Tier.ID, Tier.WORD):
             return True

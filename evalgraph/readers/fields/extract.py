@@ -80,36 +80,29 @@ class _Extractor:
                     f"{file}: there is no column {column.shown}, as the others have; give all the same header, "
                     "or leave it out with --keep '#file!=NAME'."
                 )
-            if self.fields.is_table and column.values[0] and column.name not in self.decision.options.fill_down:
+            # A last row without a text is more likely a total or a note.
+            has_gaps = self.fields.is_table and column.values[0] and cells[:-1].has_nulls()
+            if has_gaps and column.name not in self.decision.options.fill_down:
                 return assuming_filled(self.view, column, cells)
             cure = "fill it in on every row" if self.fields.is_table else "give each record one"
             raise self.view.error(f"{column.shown} is empty; {cure}.", cells.is_null())
         return cells
 
     def _starts_with_names(self, texts: pl.Series) -> bool:
-        """Return whether the first row is a header of unknown names: neither cell is like those below it."""
+        """Return whether the first row is a header in another language: it has no digit where all other rows have."""
         first = pl.DataFrame({"text": texts.head(200), "concept": self.view[self.roles["concept"]].head(200)})
         has_digits = first.select(pl.all().str.contains(rf"\d|{ANY_MARKER}").fill_null(True))
-        lacks_digits = not any(has_digits.row(0)) and all(column[1:].all() for column in has_digits)
-        starts = first.select(pl.all().str.extract(r"^(\D*)"))
-        is_unlike = not self.fields.has_names and all(one.n_unique() == 2 > one[1:].n_unique() for one in starts)
-        return (
-            first.height > 3
-            and (lacks_digits or is_unlike)
-            and not self.decision.evidence.is_label(first["concept"][0])
-        )
+        stands_out = not any(has_digits.row(0)) and all(column[1:].all() for column in has_digits)
+        return first.height > 3 and stands_out and not self.decision.evidence.is_label(first["concept"][0])
 
     def _refuse_further_header(self, texts: pl.Series, distinct: pl.Series) -> None:
         """Files with different headers may have been joined, and their columns may differ too."""
         words = distinct.filter(~distinct.str.contains("[0-9]"))
         found = [one for one in words if fold(one) in names.TEXT_NAMES]
-        if self._starts_with_names(texts):
+        if texts[0] in words and self._starts_with_names(texts):
             found.append(texts[0])
         if found:
-            raise self.view.error(
-                "this is a header with other names; give all parts the same, such as `text` and `concept`.",
-                texts.is_in(found),
-            )
+            raise self.view.error("this is a header with other names; give all parts the same.", texts.is_in(found))
 
     def texts(self) -> pl.Series:
         if self.roles["text"].name == FILE:
@@ -153,7 +146,7 @@ class _Extractor:
         if "end" in self.roles:
             return {"start": starts, "end": as_numbers(self.cells("end"))}
         lengths = self.view[self.roles["length"]]
-        are_words = self.roles["length"].sample.str.contains(r"\p{L}{4}").any()
+        are_words = not as_numbers(self.roles["length"].sample).count() and self.roles["length"].last.bare != "length"
         return {"start": starts, "end": starts + (lengths.str.len_chars() if are_words else as_numbers(lengths))}
 
     def descriptions(self, texts: pl.Series) -> pl.DataFrame:
@@ -263,7 +256,8 @@ def _annotations(decision: Decision) -> Annotations:
     choose_details(decision)
     extractor, roles = _Extractor(decision), decision.roles
     view, texts = extractor.view, extractor.texts()
-    ask_about_lone_concepts(view, roles["concept"], roles["text"], decision.options)
+    if roles.keys().isdisjoint(("words", "start", "span")):  # A mention may be unlinked.
+        ask_about_lone_concepts(view, roles["concept"], roles["text"], decision.options)
     columns = {"text": texts, **extractor.concepts_and_scores(), **extractor.offsets()}
     columns |= {name: extractor.cells(name) for name in ("label", "type", "fragments") if name in roles}
     columns |= {name: extractor.required(name) for name in ("source", "repeat") if name in roles}

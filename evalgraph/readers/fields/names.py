@@ -41,7 +41,7 @@ _LIST_NAMES = [
 CONCEPT_NAMES = [*CONCEPT_ID_NAMES, *WORD_NAMES, "id"]
 _VOCABULARY_ID = re.compile(
     r"(icd\d*(cm|pcs|o)?|snomed(ct)?|sct|mesh|umls|hp|go|gnd|mondo|chebi|omim|do|wikidata|loinc|rxnorm|cpt|atc|meddra"
-    r"|radlex|aat|cpc|efo|esco|skill|taxon|ontologyterm"
+    r"|radlex|aat|cpc|efo|esco|skill|ontologyterm"
     rf"|eurovoc|agrovoc|db|kb|ontology|diagnosis|disease|normalized|linked|corpus)({'|'.join(_ID_ENDINGS)}|cui)|cuis"
     r"|(descriptor|mesh|rxc)uis?|ptcode|wikidata(entityid|url)"
 )

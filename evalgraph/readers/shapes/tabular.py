@@ -84,6 +84,8 @@ def _has_usual_names(row: Sequence[str | None]) -> bool:
         for cell in cells
     ):
         return True
+    if any(re.fullmatch(r"6\d\d\$\w", cell or "") for cell in row):  # a subfield of MARC's subjects
+        return True
     words = (names.words_of(cell)[-1:] for cell in row if cell and re.fullmatch(r"\w+( \w+)?", cell))
     is_named = any(names.is_known(word) for last in words for word in last) and not re.search(r"\d", "".join(cells))
     return is_named or any(map(names.is_vocabulary_id, cells))

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from evalgraph.readers.fields import names, values
+from evalgraph.readers.fields import names
 from evalgraph.readers.shapes.tabular import stands_above_marks
 from evalgraph.readers.tables.header import HeadedGrid, fold
+from evalgraph.readers.tables.numbers import as_numbers
 
 
 def _without_labels_row(table: HeadedGrid) -> HeadedGrid:
@@ -29,13 +30,16 @@ def _without_questions(table: HeadedGrid) -> HeadedGrid:
 def _without_margins(table: HeadedGrid) -> HeadedGrid:
     """Drop a cross table's totals: a last row and a last column of one name, such as `All` or `Grand Total`."""
     rows, last = table.rows, table.names[-1] if table.names[2:] else None
-    has_margins = last and rows.height > 1 and rows["0"][-1] == last and not re.search(r"\d", last)
-    if not (has_margins and values.is_numbers(pl.Series(rows.row(-1)[2:], dtype=pl.String))):
+    if not (last and rows.height > 1 and rows["0"][-1] == last):
+        return table
+    numbers = [as_numbers(column).fill_null(0) for column in rows.get_columns()[2:]]
+    are_sums = all(column[:-1].sum() == column[-1] for column in numbers) and numbers[-1][-1] > 1
+    if not (are_sums and sum(column[-1] for column in numbers[:-1]) == numbers[-1][-1]):
         return table
     return replace(table, rows=rows[:-1].with_columns(pl.lit(None, pl.String).alias(rows.columns[-1])))
 
 
 def only_data(table: HeadedGrid) -> HeadedGrid:
-    if len(table.names) == 2 and table.names[0] == "Row Labels":
+    if re.fullmatch(r"Row Labels\|(Count|Sum) of [^|]*", "|".join(filter(None, table.names))):
         raise table.grid.error("this pivot table has its texts and concepts in one column; show it in tabular form.")
     return _without_labels_row(_without_margins(_without_questions(table)))

@@ -20,7 +20,7 @@ _SAMPLE_ROWS = 60
 # Trimmed from both ends of a cell. Pasted ids often bring no-break and zero-width spaces along.
 _PADDING = " \t\r\n\u00a0\u2009\u202f\u3000\u200b\ufeff"
 _RULE = re.compile(r"(?m)^[ |+:]*--[- |+:]*(?=\r?$)")
-_RULER = re.compile(r"\s*.*\n(--+(?: +--+)+) *\r?\n")
+_RULER = re.compile(r"\s*\S.*\n(--+(?: +--+)+) *\r?\n")
 _SQL_FOOTER = re.compile(r"(?m)^(\(\d+ rows?( affected)?\)|Completion time: .*)")
 _BOX = str.maketrans("│─┌┬┐├┼┤└┴┘", "|-+++++++++")  # as `sqlite3 -box` draws a table
 
@@ -177,9 +177,10 @@ def _cut_at_ruler(text: str) -> str:
         return text
     starts = [dashes.start() for dashes in re.finditer("-+", found[1])]
     lines = _SQL_FOOTER.sub("", text.replace(found[1], "", 1)).split("\n")
-    if any(line[at - 1 : at].strip() for line in lines for at in starts[1:]):
-        return text
-    return "\n".join("\t".join(line[a:b].strip() for a, b in pairwise([*starts, None])) for line in lines)
+    rows = [[line[start:end].strip() for start, end in pairwise([*starts, None])] for line in lines]
+    cuts_words = any(line[at - 1 : at].strip() for line in lines for at in starts[1:])
+    is_aligned = all(next(filter(any, rows), [])[1:]) and not any(" " in row[0] and not any(row[1:]) for row in rows)
+    return "\n".join(map("\t".join, rows)) if is_aligned and not cuts_words else text
 
 
 def _split(text: str, delimiter: str, quoted: bool) -> tuple[list[list[str]], list[int], int | None]:
@@ -255,8 +256,8 @@ def read_delimited(file: InputFile, delimiter: str | None = None) -> Grid:
     last_line = text.rstrip("\r\n").count("\n") + 1
     if '"' not in text:
         grid = _grid_of_unquoted(file.label, text, delimiter)
-        # A space after a comma is no part of the cell.
-        return replace(grid, delimiter=delimiter, last_line=last_line, untrimmed=grid.untrimmed * (delimiter == "\t"))
+        # Without quotes, a space after the delimiter is padding.
+        return replace(grid, delimiter=delimiter, last_line=last_line, untrimmed=())
     rows, lines, fault = _split(text, delimiter, quoted=True)
     if fault:
         # Spaces after a closing quote are padding, which the csv module refuses.

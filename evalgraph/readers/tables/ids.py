@@ -17,7 +17,7 @@ def refuse_grouped_digits(cells: pl.Series, at: Locator) -> None:
     """Raise if every cell is written like 10,019,211. In lists of codes, the first would be as long as the others."""
     first = cells.head(200).drop_nulls().unique()
     is_short = first.str.contains(r"^\d\d?,")
-    if first.len() > 1 and first.str.contains(r"^[1-9]\d{0,2}(,\d{3})+$").all() and 4 * is_short.sum() >= first.len():
+    if first.len() > 1 and first.str.contains(r"^[1-9]\d{0,2}(,\d{3})+$").all() and 2 * is_short.sum() >= first.len():
         cure = "format the column as text and enter them again, or give --separator , if each cell lists several"
         raise at(
             f"its ids seem to have thousands separators, as in {first.filter(is_short).min()!r}; {cure}.",

@@ -30,7 +30,9 @@ def as_numbers(cells: pl.Series) -> pl.Series:
 def as_places(cells: pl.Series) -> pl.Series:
     """Spell ranks such as `2nd`, `pred_2`, `secondary` or `high` as numbers, of which the lowest is the best."""
     places = {word: str(place) for scale in _SCALES for place, word in enumerate(scale, 1)}
-    return cells.str.to_lowercase().replace(places).str.replace(r"^[a-z_#]*[_ ]?(\d+)(?:st|nd|rd|th|\.)?$", "${1}")
+    return (
+        cells.str.to_lowercase().replace(places).str.replace(r"^(?:[a-z]{3,}[_ ]?|#)?(\d+)(?:st|nd|rd|th|\.)?$", "${1}")
+    )
 
 
 def checked_numbers(cells: pl.Series, what: str, delimiter: str | None, at: Locator) -> pl.Series:

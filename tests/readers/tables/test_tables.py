@@ -71,7 +71,7 @@ def test_a_variant_gives_the_clean_result(variant, write):
         ("text\tconcept\tscore\nt1\tC1\t1,234\n", "may mark decimals or thousands"),
         ("text,concept,score\nt1,C1,0,9\nt1,C2,1\n", "line 2: the row has more cells than the header's 3"),
         ('text,concept\nt1,C1\nt2,"C2\nt3,C3\n', "line 3: a quote is not closed"),
-        ("text,concept\nt1,C1\n,C2\n", "line 3: 'text' is empty. Is it the one above"),
+        ("text,concept\nt1,C1\n,C2\n", "line 3: 'text' is empty; fill it in"),
         ("text,concept\n1.12255E+09,C1\n", "line 2: a spreadsheet has turned an id into"),
         ("text,concept\nhttp://a b,C1\n", "line 2: 'http://a b' is no valid IRI"),
         ("paper,heading\n1,C1\n2,C2\n", "text_column='paper', concept_column='heading'"),
