@@ -1,7 +1,7 @@
 """Where an input can be read in several ways, evalgraph asks. Each answer is options that say which way is meant."""
 
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -50,7 +50,7 @@ class Question:
     answers: tuple[Answer, ...]
     subject: str = ""  # the inputs that it is about
     is_about_ids: bool = False  # Until it is answered, the texts or concepts that were read may be the wrong ones.
-    is_about_counting_twice: bool = False  # A protocol that takes a mention's ids for one answers it.
+    matters_under: Callable[[Any], object] | None = None  # tests the protocol, if only some need the answer
 
     def about(self, subject: str) -> "Question":
         return replace(self, subject=subject)
@@ -102,10 +102,13 @@ def collecting() -> Iterator[list[Question]]:
 
 
 def ask(
-    text: str, answers: Iterable[Answer], is_about_ids: bool = False, is_about_counting_twice: bool = False
+    text: str,
+    answers: Iterable[Answer],
+    is_about_ids: bool = False,
+    matters_under: Callable[[Any], object] | None = None,
 ) -> None:
     """Record a question. The reader goes on as if by the first answer, so that all questions come at once."""
-    ask_again([Question(text, tuple(answers), "", is_about_ids, is_about_counting_twice)])
+    ask_again([Question(text, tuple(answers), "", is_about_ids, matters_under)])
 
 
 def offered() -> set[str | bool]:

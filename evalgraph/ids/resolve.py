@@ -79,7 +79,8 @@ _IDS_IN_A_SENTENCE = re.compile(
     r"(?:codes?|concepts?|ids?|labels?|terms?|answer|output)(?: are| is)?: +)?"
     rf"(?P<ids>{_CODE}(?:(?:[,;] *|,? and ){_CODE})*)\.?"
 )
-_SURE_ID = r"[A-Z]{1,4}\d{4,}X?|\d{5,}X?|([A-Z]\d\d|\d{3})\.\d+"  # Neither `B12 (low)` nor `Dune (1984)` has an id.
+# Neither `B12 (low)` nor `Dune (1984)` has an id.
+_SURE_ID = r"[A-Z]{1,4}\d{4,}X?|\d{5,}X?|([A-Z]\d\d|\d{3})\.\d+|[A-Z]\d\d\.[\dX]+[A-Z]"
 _SNOMED_TERM = re.compile(r"\d{6,}\s*\|[^|]*[A-Za-z][^|]*\|")
 _TABLE_RULE = re.compile(r"\n *\|? *:?---[-:| ]*\|")  # as in Markdown
 _CODE_FENCE = re.compile(r"```(?:\w*\n)?(.*)```", re.DOTALL)  # as language models put around an answer

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from evalgraph.feedback import listing
 from evalgraph.ingest.doubts.doubt import Doubt
+from evalgraph.protocol import Protocol
 from evalgraph.questions import Question, QuestionError
 
 
@@ -19,14 +20,14 @@ class Read(NamedTuple):
 
 
 class Questionnaire:
-    def __init__(self, takes_flags: bool = True, merges_ids: bool = False) -> None:
+    def __init__(self, takes_flags: bool = True, protocol: Protocol | None = None) -> None:
         """Without `takes_flags`, every answer uses --for, since a study file's inputs have options of their own."""
-        self._takes_flags, self._merges_ids = takes_flags, merges_ids
+        self._takes_flags, self._protocol = takes_flags, protocol or Protocol()
         self._asked = defaultdict[Read, list[Question]](list)
         self._by_name: dict[str, Read] = {}
 
     def enter(self, read: Read, questions: Sequence[Question] = (), name: str | None = None) -> None:
-        self._asked[read] += (one for one in questions if not (one.is_about_counting_twice and self._merges_ids))
+        self._asked[read] += (one for one in questions if not one.matters_under or one.matters_under(self._protocol))
         self._by_name |= {name: read} if name else {}
 
     def takes(self, doubt: Doubt) -> bool:

@@ -43,7 +43,7 @@ def read_study(
     backend: Backend, inputs: Sequence[Input], options: ReadingOptions, protocol: Protocol, listing: InputList | None
 ) -> Request:
     inputs = with_own_options(inputs, options.for_)
-    questionnaire = Questionnaire(takes_flags=listing is None, merges_ids=protocol.merges_ids)
+    questionnaire = Questionnaire(takes_flags=listing is None, protocol=protocol)
 
     def of_role(role: str) -> list[Input]:
         return [one for one in inputs if one.role == role]

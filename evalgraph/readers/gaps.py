@@ -15,10 +15,12 @@ _DITTO_MARKS = ('"', "''", "〃", "”", "″", '-"-', "ditto", "Ditto")
 
 
 def with_empty_gaps(cells: pl.Series, options: ReadingOptions) -> pl.Series:
-    """Empty the ditto marks, and a word such as `NA` that comes again and again. One block of it may be a name."""
+    """Empty the ditto marks, and a word such as `NA` that comes back or stands among many ids. Else it is a name."""
     if not (is_gap := cells.is_in([*MISSING, *_DITTO_MARKS])).any():
         return cells
-    is_name = is_gap[0] or is_gap.rle().struct.field("value").sum() == 1 or options.fill_down == (_NONE,)
+    others = cells.filter(~is_gap).head(200).unique()
+    stands_out = is_gap.rle().struct.field("value").sum() > 1 or (others.len() > 3 and values.is_like_ids(others))
+    is_name = is_gap[0] or not stands_out or options.fill_down == (_NONE,)
     return cells.replace([*_DITTO_MARKS, *MISSING * (not is_name)], None)
 
 

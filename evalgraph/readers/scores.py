@@ -5,6 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from evalgraph.options.reading import ReadingOptions
+from evalgraph.protocol import Protocol
 from evalgraph.questions import Answer, ask, offered, offers_sources
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import ALL_OTHERS
@@ -13,8 +14,6 @@ from evalgraph.readers.tables.header import fold
 from evalgraph.readers.tables.numbers import as_numbers, as_places
 
 _RISES_BEYOND_CHANCE = 10
-_WEIGHTS = ("votes", "nvotes", "support", "priority", "importance")  # Whole numbers under other names rank nothing.
-_OF_THE_FINDING = ("severity", "risk", "stage", "intensity")
 
 
 def _counts_up(rows: pl.DataFrame, column: str) -> bool:
@@ -48,33 +47,46 @@ def _ask_for_direction(found: Annotations, field: str) -> None:
         ask(f"`{field}` rises from each text's first concept to its last. Which is better?", [as_distances, as_scores])
 
 
-def _may_order(name: str, cells: pl.Series, rows: pl.DataFrame) -> bool:
-    """Return whether a field with numbers or levels may rank the concepts, in another order than the rows'."""
-    rises, falls = _steps(rows, "place")
-    if not falls or names.is_id(name) or names.is_aside(name) or fold(name) in _OF_THE_FINDING:
-        return False
-    if not values.is_numbers(cells):
-        return _counts_up(rows, "place") or not cells.str.contains(r"\d").any()
-    return _counts_up(rows, "place") or (bool(rises) and fold(name) in _WEIGHTS)
+def _cuts_at_a_rank(protocol: Protocol) -> bool:
+    return bool(protocol.top) or protocol.tune == "top"
+
+
+def _is_like_ranks(name: str, cells: pl.Series, rows: pl.DataFrame) -> bool:
+    """Return whether a field numbers each text's concepts, or has levels such as `high`. A mere count does neither."""
+    is_of_the_finding = names.is_id(name) or names.is_aside(name) or fold(name) in ("severity", "risk", "stage")
+    return not is_of_the_finding and (_counts_up(rows, "place") or not cells.str.contains(r"\d").any())
 
 
 def _ask_for_order(found: Annotations, options: ReadingOptions) -> None:
-    """Without scores the rows' order ranks the concepts, unless a field says otherwise."""
+    """Without scores the rows' order ranks the concepts, unless a field with numbers or levels says otherwise."""
     has_order = found.reading.field("rank") or found.rows["start"].count()
     if has_order or ALL_OTHERS in options.unused or offers_sources():
         return
-    is_tagged = found.rows["concept"].is_not_null()
+    is_tagged, likely, possible = found.rows["concept"].is_not_null(), list[pl.Series](), list[pl.Series]()
     for name in (name for name in found.reading.unused if name in found.more.columns and name not in options.unused):
         cells = found.more[name].filter(is_tagged)
         if name in offered() or not values.is_whole_numbers(as_places(cells.head(200))) or values.is_yes_or_no(cells):
             continue
-        rows = found.rows.filter(is_tagged).select(*TEXT_OF_A_RUN, "concept", place=as_numbers(as_places(cells)))
-        if _may_order(name, cells.filter(rows["place"].is_not_null()), rows.drop_nulls("place")):
-            best = cells[int(rows["place"].arg_min() or 0)]
-            answers = [Answer.of(f"yes: {best} is the best", field=f"rank={name}")]
-            answers += [Answer.of("yes: a higher one is better", score_column=name)] * values.is_numbers(cells)
-            text = f"`{name}` is {values.examples(cells)}, in another order than the rows. Does it rank the concepts?"
-            return ask(text, [*answers, Answer.of("no", unused=name)])
+        rows = (
+            found.rows.filter(is_tagged).select(*TEXT_OF_A_RUN, place=as_numbers(as_places(cells))).drop_nulls("place")
+        )
+        rises, falls = _steps(rows, "place")
+        if falls and _is_like_ranks(name, cells, rows):
+            likely.append(cells)
+        elif rises and falls and not names.is_id(name):
+            possible.append(cells)
+    if not (fields := likely or possible):
+        return
+    answers = [
+        Answer.of(f"{one[as_numbers(as_places(one)).arg_min() or 0]} is the best", field=f"rank={one.name}")
+        for one in fields
+    ]
+    answers += (Answer.of("a higher one is better", score_column=one.name) for one in fields if values.is_numbers(one))
+    answers.append(Answer.of("the rows' order does", unused=[one.name for one in likely + possible]))
+    text = (
+        f"`{fields[0].name}` is {values.examples(fields[0])}, in another order than the rows. What ranks the concepts?"
+    )
+    ask(text, answers, matters_under=None if likely else _cuts_at_a_rank)
 
 
 def with_higher_better(found: Annotations, options: ReadingOptions, role: str) -> Annotations:

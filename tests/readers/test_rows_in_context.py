@@ -268,3 +268,34 @@ def test_a_flag_may_be_null(no, yes, write):
 def test_an_id_of_who_is_tagged_does_not_hide_the_concept_beside_it(write, command):
     gold = write("g.csv", "image_id,subject_id,species\ni1,501,zebra\ni1,502,lion\ni2,503,zebra")
     assert "--concept-column species" in command("inspect", gold, "--as", "expert", status=1).stderr
+
+
+def test_a_count_is_a_question_only_where_the_first_concepts_are_kept(write):
+    picks = write("x.csv", "doc_id,code,count\nd1,C09,4\nd1,C01,9\nd2,C07,5\nd2,C08,2\nd2,C03,7")
+    line = ["-e", write("g.csv", GOLD), picks]
+    assert counts_by_answer(*line) == {"": [(2, 3, 1)]}
+    assert counts_by_answer(*line, "--top", "1")["score_column=count"] == [(2, 0, 1)]
+
+
+def test_one_missing_text_among_ids_is_a_question(write):
+    gold = write("g.csv", f"{GOLD}\nd3,C04\nd4,C05\nNA,C06")
+    found = counts_by_answer("-e", gold, write("x.csv", f"{GOLD}\nd4,C06"))
+    assert found == {"fill_down=doc_id": [(4, 0, 2)], "fill_down=": [(3, 1, 3)]}
+
+
+def test_a_printed_frame_with_an_index_is_refused(write, command):
+    picks = write("x.txt", "             score\ndoc_id code\nd1     C01     0.9\n       C02     0.7")
+    assert (
+        "line 3: the row has more cells than the header's 2"
+        in command("inspect", picks, "--as", "algorithm", status=1).stderr
+    )
+
+
+def test_a_code_with_a_seventh_character_needs_no_thesaurus_beside_its_label(write):
+    gold = write("g.csv", "doc_id,code\nd1,S72.001A (Fracture of femur)\nd1,W19.XXXA (Fall)")
+    assert counts_by_answer("-e", gold, write("x.csv", "d1,S72.001A")) == {"": [(1, 0, 1)]}
+
+
+def test_a_title_may_stand_above_a_header_with_spaces(write):
+    picks = write("x.txt", "Second try of May\ndoc_id code\nd1 C01\nd2 C09")
+    assert counts_by_answer("-e", write("g.csv", GOLD), picks) == {"": [(1, 1, 2)]}

@@ -113,11 +113,11 @@ def stands_above_marks(rows: pl.DataFrame) -> bool:
     return 2 * sum(are_marks(column[1:]) and not are_marks(column[:1]) for column in columns) > max(2, len(columns))
 
 
-def _split_at_spaces(grid: Grid) -> Grid:
-    rows = list(csv.reader(grid.cells["0"], delimiter=" ", skipinitialspace=True))
-    rows = with_whole_header(rows, "\n".join(grid.cells["0"].head(2)))
+def _split_at_spaces(grid: Grid, titles: int = 0) -> Grid:
+    rows = list(csv.reader(grid.cells["0"][titles:], delimiter=" ", skipinitialspace=True))
+    rows = [[title] for title in grid.cells["0"][:titles]] + with_whole_header(rows, "\n".join(grid.cells["0"].head(2)))
     for row, line in zip(rows, grid.cells["line"], strict=True):
-        if 1 < len(row) < len(rows[0]):
+        if 1 < len(row) < len(rows[titles]):
             raise grid.error("a cell is missing, and spaces do not show which; part the cells with tabs.", line)
     return replace(grid, cells=grid_of_rows(grid.label, rows, grid.cells["line"].to_list()).cells, delimiter=" ")
 
@@ -141,6 +141,9 @@ def table_of_rows(grid: Grid, options: ReadingOptions) -> HeadedGrid:
     line = grid.cells["0"][0] if grid.width == 1 else ""
     if " " in line and (re.fullmatch(r'("[^"\d]+\d?" ?)+', line) or _is_header(options)(list(map(fold, line.split())))):
         return below_header(_split_at_spaces(grid), 0)
+    below = grid.cells["0"][1].split() if grid.width == 1 < grid.cells.height else []
+    if _is_header(options)(list(map(fold, below))):
+        return below_header(_split_at_spaces(grid, 1), 1)
     names_a_column = _named_by(options.text_column) or _first_concept(options)
     if grid.row(0)[0] and not names_a_column and (table := below_default_header(grid, options)):
         return table
