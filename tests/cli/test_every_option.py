@@ -31,7 +31,7 @@ VALUES = dict(
 --concept-column type;--score-column start;--field type=start;--unused concept;--keep type=P;--type P
 --select SELECT;--nil a:1;--separator 1;--strip-prefix a;--fold case;--trust label;--text-base urn:x:;--language fi
 --parent-relation part_of;--as texts;--thesaurus voc.csv;--expert e1.csv;--texts texts.csv;--judgements judge.csv
---write-study written.toml;--for algorithm:nil=a1;--classes weights.csv;--offsets from-1
+--write-study written.toml;--for algorithm:nil=a1;--classes weights.csv;--offsets from-1;--fill-down type
 --host 127.0.0.2;--port 1;--token secret;--cors https://example.org;--allow-host example.org;--timeout 5
 --max-memory 99;--max-query 9;--max-result 9;--workers 9;--roll-up 2;--exclude not.txt;--depth 3;--difference 0.1
 --vote 2;--weight x-a=2;--least-score 0.5;--param case=upper""".replace("\n", ";").split(";")

@@ -65,7 +65,7 @@ def assert_written_study_reads_alike(file, *runs, **keywords):
 def test_a_release_that_knows_more_names_reads_a_written_study_alike(write, monkeypatch):
     thesaurus = write("terms.csv", "id,label,formerly\nA1,Fever,Z1\nA2,Cough,Z2\n")
     gold = write("gold.csv", "text,concept\nt,A1\nu,A2\n")
-    picks = write("picks.csv", "text,concept,ord\nt,A2,2\nt,A1,1\nu,Z2,1\n")
+    picks = write("picks.csv", "text,concept,ord\nt,A2,20\nt,A1,10\nu,Z2,10\n")
     file, keywords = gold.with_name("written.toml"), {"experts": gold, "thesaurus": thesaurus, "top": 1}
 
     def counts(*runs, **keywords):
