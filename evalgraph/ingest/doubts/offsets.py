@@ -10,8 +10,9 @@ from evalgraph.ingest.shifts import counting_tokens, shift_between, shift_from_w
 from evalgraph.ingest.token_alignment import differing_text
 from evalgraph.protocol import Protocol
 from evalgraph.questions import Answer
-from evalgraph.readers.fields import names
 from evalgraph.store.catalog import Entry
+
+_OTHER_UNIT = re.compile("(?i)date|time|year|valid|page|line|token|sentence")  # than characters
 
 
 def _shifted(audit: Audit, protocol: Protocol, source: Entry) -> Iterator[Doubt]:
@@ -60,16 +61,13 @@ def _beside_tokens(audit: Audit, source: Entry) -> Iterator[Doubt]:
 
 def _under_other_names(source: Entry) -> Iterator[Doubt]:
     """Offer fields such as `Input.start` and `Input.end` to a source that has no spans."""
-    unused = () if source.sizes.get("spans") else source.reading.unused
-    unused = tuple(name for name in unused if not (names.is_aside(name) or "valid" in names.words_of(name)))
+    unused = [name for name in source.reading.unused if not (source.sizes.get("spans") or _OTHER_UNIT.search(name))]
     ends = {start: re.sub(r"from\b", "to", re.sub("start|begin", "end", start.lower())) for start in unused}
     pairs = [(start, end) for start in unused for end in unused if end != start and end.lower() == ends[start]]
     answers = [Answer.of(f"{start} to {end}", field=[f"start={start}", f"end={end}"]) for start, end in pairs]
     if not answers and (words := source.reading.field("words")):
-        starts = (one for one in unused if names.is_place(one))
-        answers = [
-            Answer.of(f"from {one}, as long as {words}", field=[f"start={one}", f"length={words}"]) for one in starts
-        ]
+        for start in (name for name in unused if re.search("(?i)offset|start|begin", name)):
+            answers.append(Answer.of(f"from {start}, as long as {words}", field=[f"start={start}", f"length={words}"]))
     if answers:
         yield Doubt(source, "it has no spans under a usual name. Which fields count their characters?", answers)
 

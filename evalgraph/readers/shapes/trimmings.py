@@ -28,15 +28,18 @@ def _without_questions(table: HeadedGrid) -> HeadedGrid:
 
 
 def _without_margins(table: HeadedGrid) -> HeadedGrid:
-    """Drop a cross table's totals: a last row and a last column of one name, such as `All` or `Grand Total`."""
-    rows, last = table.rows, table.names[-1] if table.names[2:] else None
-    if not (last and rows.height > 1 and rows["0"][-1] == last):
+    """Drop a cross table's totals: a last row of sums, and the column of its name, such as `All` or `Grand Total`."""
+    rows, folded = table.rows, list(map(fold, table.names))
+    last = rows.row(-1)[1:] if rows.height > 1 else ()
+    if not (totals := [str(folded.index(fold(cell))) for cell in last if fold(cell) and fold(cell) in folded]):
         return table
-    numbers = [as_numbers(column).fill_null(0) for column in rows.get_columns()[2:]]
-    are_sums = all(column[:-1].sum() == column[-1] for column in numbers) and numbers[-1][-1] > 1
-    if not (are_sums and sum(column[-1] for column in numbers[:-1]) == numbers[-1][-1]):
+    numbers = [as_numbers(column) for column in rows.get_columns()[1:]]
+    counts = [column for column in numbers if column[-1] is not None]
+    are_sums = all(column[:-1].sum() == column[-1] for column in counts)
+    total = as_numbers(rows[totals[0]])[-1]
+    if not (are_sums and total and total > 1 and 2 * total == sum(column[-1] for column in counts)):
         return table
-    return replace(table, rows=rows[:-1].with_columns(pl.lit(None, pl.String).alias(rows.columns[-1])))
+    return replace(table, rows=rows[:-1].with_columns(pl.lit(None, pl.String).alias(totals[0])))
 
 
 def only_data(table: HeadedGrid) -> HeadedGrid:
