@@ -20,4 +20,4 @@ ANY_MARKER = f"(?i){LIKELY_MARKERS.removeprefix('(?i)')}|{SURE_MARKERS.removepre
 DENIAL = "negated|absent|denied|rejected|excluded|ruled out|not present|negative"
 AFFIRMATION = "affirmed|present|positive|accepted|confirmed|possible"
 # Before a code, these change its meaning, and name no vocabulary.
-QUALIFYING_PREFIX = r"(?i)^(no|not|non|neg|hx|fh|fhx|ro)_"
+QUALIFYING_PREFIX = r"(?i)^(no|not|non|neg|hx|fhx)_"

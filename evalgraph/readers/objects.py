@@ -16,6 +16,7 @@ from evalgraph.readers.formats.records import fields_of_records
 from evalgraph.readers.rows import Annotations
 from evalgraph.readers.shapes.cells import unpacked
 from evalgraph.readers.shapes.tabular import fields_of, table_of_frame
+from evalgraph.readers.shapes.trimmings import only_data
 from evalgraph.readers.tables.frames import as_frame
 from evalgraph.readers.tables.grid import MAX_COLUMNS
 from evalgraph.readers.tables.header import fold
@@ -42,7 +43,7 @@ def _fields(item: object, label: str, options: ReadingOptions) -> Fields:
     if any(dtype.is_nested() for dtype in frame.dtypes):
         records = [(label, number, None, row) for number, row in enumerate(frame.to_dicts(), 1)]
         return fields_of_records(label, "a data frame", records, options, by_text=False)
-    return fields_of(label, "a data frame", [(table_of_frame(label, frame, options), None)])
+    return fields_of(label, "a data frame", [(only_data(table_of_frame(label, frame, options)), None)])
 
 
 def read_object(

@@ -1,7 +1,9 @@
 """Tables in which a row's meaning depends on the rows around it. The counts that are due are worked out by hand."""
 
+import pandas as pd
 import pytest
 from answering import counts_in, endings
+from studies import study_of
 
 pytestmark = pytest.mark.usefixtures("quick_reports")
 
@@ -299,3 +301,9 @@ def test_a_code_with_a_seventh_character_needs_no_thesaurus_beside_its_label(wri
 def test_a_title_may_stand_above_a_header_with_spaces(write):
     picks = write("x.txt", "Second try of May\ndoc_id code\nd1 C01\nd2 C09")
     assert counts_by_answer("-e", write("g.csv", GOLD), picks) == {"": [(1, 1, 2)]}
+
+
+def test_the_margins_of_pandas_own_cross_table_are_no_data():
+    texts, codes = pd.Series(["d1", "d1", "d2", "d2"], name="doc_id"), pd.Series(["C01", "C02", "C01", "C03"])
+    study = study_of({"e": pd.crosstab(texts, codes, margins=True)}, {"x": {"d1": ["C01"], "d2": ["C02"]}})
+    assert study.evaluate().counts().select("tp", "fp", "fn").rows() == [(1, 1, 3)]

@@ -73,10 +73,9 @@ class Material:
         if not (excluded and self.tuned_for_new) or getattr(by_hand, self.tuned_for_new) is not None:
             return Recipe(excluded)
         cut = development._tuned_cut(cut_at(development.exclusion.remaining(run, development.uncut, excluded), by_hand))
-        loose = (
-            Recipe(excluded, top=EVERY_RANK) if self.tuned_for_new == "top" else Recipe(excluded, threshold=-math.inf)
-        )
-        return loose if cut == Cut() else Recipe(excluded, threshold=cut.threshold, top=cut.top)
+        if cut == Cut():  # Nothing is left to tune on, so the earlier tuned cut must go too.
+            cut = Cut(top=EVERY_RANK) if self.tuned_for_new == "top" else Cut(-math.inf)
+        return Recipe(excluded, threshold=cut.threshold, top=cut.top)
 
     def _combination(self, members: tuple[str, ...], weights: tuple[float, ...], excluded: frozenset[int]) -> Picks:
         # A cut at a rank lets other picks move up, and a tuned one moves itself. Else the concepts can go afterwards.

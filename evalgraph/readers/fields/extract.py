@@ -82,12 +82,8 @@ class _Extractor:
                 )
             # A last row without a text is more likely a total or a note.
             has_gaps = cells[:-1].has_nulls() or self.view[column][-1] is not None
-            if (
-                self.fields.is_table
-                and column.values[0]
-                and has_gaps
-                and column.name not in self.decision.options.fill_down
-            ):
+            can_be_filled = self.fields.is_table and column.values[0] is not None
+            if has_gaps and can_be_filled and column.name not in self.decision.options.fill_down:
                 return assuming_filled(self.view, column, cells)
             cure = "fill it in on every row" if self.fields.is_table else "give each record one"
             raise self.view.error(f"{column.shown} is empty; {cure}.", cells.is_null())
