@@ -20,6 +20,7 @@ from evalgraph.scoring.scored_study import ScoredStudy
 from evalgraph.store.calls import failed_texts
 from evalgraph.store.catalog import SOURCE_ROLES, Entry
 from evalgraph.store.protection import refuse_overwriting
+from evalgraph.store.study import Study
 
 _COMBINED = Kind("a combined algorithm", (".tsv", ".csv"), is_remembered_table)
 _CONCEPT_LIST = Kind("a list of concepts", (".txt", ".tsv", ".csv"), is_remembered_table)
@@ -68,15 +69,14 @@ def _places(scored: ScoredStudy, sources: list[Entry], rows: list[pl.DataFrame])
     return scored.places.with_offsets(places, sources)
 
 
-def _with_words(scored: ScoredStudy, rows: pl.DataFrame) -> pl.DataFrame:
-    """Add each `mention`'s words if the study has token files, since only those show that the offsets fit them."""
-    stored = scored.stored
-    bodies = bodies_in(stored, [one for one in stored.catalog.of(*SOURCE_ROLES) if one.has_tokens])
-    if not (bodies and "start" in rows.columns):
-        return rows
+def _words(study: Study, rows: pl.DataFrame) -> list[pl.Series]:
+    """Return a column of each mention's words if the study has token files, since only those show that offsets fit."""
+    with_tokens = [one for one in study.catalog.of(*SOURCE_ROLES) if one.has_tokens]
+    if "start" not in rows.columns or not (bodies := bodies_in(study, with_tokens)):
+        return []
     spans = rows.select("id", "start", "end").iter_rows()
     words = [None if start is None or text not in bodies else bodies[text][start:end] for text, start, end in spans]
-    return rows.with_columns(mention=pl.Series(words, dtype=pl.String))
+    return [pl.Series("mention", words, pl.String)]
 
 
 def _table(scored: ScoredStudy, sources: list[Entry], places: pl.DataFrame, picks: Picks) -> pl.DataFrame:
@@ -91,10 +91,9 @@ def _table(scored: ScoredStudy, sources: list[Entry], places: pl.DataFrame, pick
         found, on="text", how="left", maintain_order="left_right"
     )
     offsets = (name for name in ("start", "end", "fragments") if name in rows.columns and rows[name].count())
-    words = _with_words(scored, rows).select("^mention$")
     # Beside offsets, a column `text` that holds phrases could be the mentions' words.
     name = "text_id" if "start" in rows.columns and rows["id"].str.contains(r"\s").any() else "text"
-    return rows.select(pl.col("id").alias(name), "concept", "score", *offsets, *words)
+    return rows.select(pl.col("id").alias(name), "concept", "score", *offsets, *_words(scored.stored, rows))
 
 
 def combined(

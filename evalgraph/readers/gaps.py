@@ -55,7 +55,7 @@ def ask_about_lone_concepts(view: FlatView, concept: Field, text: Field, options
     columns, is_answered = view.fields.all, not {_NONE, concept.name}.isdisjoint(options.fill_down)
     if is_answered or not (view.fields.is_table and concept in columns and text in columns[columns.index(concept) :]):
         return
-    cells, texts = with_empty_gaps(view[concept], options), view[text]
-    has_further_rows = (cells.is_null() & texts.is_duplicated()).any()
+    cells = with_empty_gaps(view[concept], options)
+    has_further_rows = cells.has_nulls() and (cells.is_null() & view[text].is_duplicated()).any()
     if has_further_rows and cells[0] and not values.repeats(cells):
         _ask(view, concept, cells.is_null(), "", Answer.of("no: such a row has no concept", fill_down=_NONE))

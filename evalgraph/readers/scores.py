@@ -62,14 +62,15 @@ def _ask_for_order(found: Annotations, options: ReadingOptions) -> None:
     has_order = found.reading.field("rank") or found.rows["start"].count()
     if has_order or ALL_OTHERS in options.unused or offers_sources():
         return
-    is_tagged, likely, possible = found.rows["concept"].is_not_null(), list[pl.Series](), list[pl.Series]()
+    is_tagged = found.rows["concept"].is_not_null()
+    likely, possible, best = list[pl.Series](), list[pl.Series](), dict[str, str]()
     for name in (name for name in found.reading.unused if name in found.more.columns and name not in options.unused):
         cells = found.more[name].filter(is_tagged)
         if name in offered() or not values.is_whole_numbers(as_places(cells.head(200))) or values.is_yes_or_no(cells):
             continue
-        rows = (
-            found.rows.filter(is_tagged).select(*TEXT_OF_A_RUN, place=as_numbers(as_places(cells))).drop_nulls("place")
-        )
+        places = as_numbers(as_places(cells))
+        best[name] = cells[places.arg_min() or 0]
+        rows = found.rows.select(TEXT_OF_A_RUN).filter(is_tagged).with_columns(place=places).drop_nulls("place")
         rises, falls = _steps(rows, "place")
         if falls and _is_like_ranks(name, cells, rows):
             likely.append(cells)
@@ -77,10 +78,7 @@ def _ask_for_order(found: Annotations, options: ReadingOptions) -> None:
             possible.append(cells)
     if not (fields := likely or possible):
         return
-    answers = [
-        Answer.of(f"{one[as_numbers(as_places(one)).arg_min() or 0]} is the best", field=f"rank={one.name}")
-        for one in fields
-    ]
+    answers = [Answer.of(f"{best[one.name]} is the best", field=f"rank={one.name}") for one in fields]
     answers += (Answer.of("a higher one is better", score_column=one.name) for one in fields if values.is_numbers(one))
     answers.append(Answer.of("the rows' order does", unused=[one.name for one in likely + possible]))
     text = (

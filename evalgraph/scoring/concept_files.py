@@ -97,7 +97,7 @@ class ConceptFiles:
 
     @property
     def targets(self) -> list[str]:
-        return [] if self.moved is None else self.moved["target"].unique().to_list()
+        return [] if (moved := self.moved) is None else moved["target"].unique().to_list()
 
     @classmethod
     def of(cls, study: Study, protocol: Protocol) -> Self:

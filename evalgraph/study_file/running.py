@@ -15,7 +15,6 @@ from evalgraph.ingest.planner import apply
 from evalgraph.ingest.request import Request
 from evalgraph.ingest.whole_study import beside_store, inputs_spelt_out, into_store, read_study
 from evalgraph.measures.registry import asked_measure
-from evalgraph.options.inputs import Input
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.options.report import ReportOptions
 from evalgraph.output.files import write_text
@@ -28,6 +27,7 @@ from evalgraph.scoring.scored_study import score
 from evalgraph.store.interface import Backend
 from evalgraph.store.protection import refuse_overwriting
 from evalgraph.store.results import still_holding
+from evalgraph.store.study import Study
 from evalgraph.study_file.circles import refuse_circles
 from evalgraph.study_file.command_keys import check_measures, options_of, style_of
 from evalgraph.study_file.commands import HasTable, printed
@@ -86,7 +86,7 @@ def read_inputs(backend: Backend, job: Job) -> Request:
     return replace(request, check=refuse, later_questions=questions)
 
 
-def _arguments(job: Job, protocol: Protocol, backend: Backend, inputs: list[Input]) -> list[Argument]:
+def _arguments(job: Job, protocol: Protocol, backend: Backend, request: Request, study: Study) -> list[Argument]:
     """Return what gives a command this study: the file, and the flags beside it."""
     stores = {"store": backend.path, "endpoint": backend.url}
     moved = {name: at for name, at in stores.items() if name in job.flagged_options or str(at) != job.place.get(name)}
@@ -95,7 +95,8 @@ def _arguments(job: Job, protocol: Protocol, backend: Backend, inputs: list[Inpu
     without_flag = job.flagged_options - {*job.place, *(one.option for one in found)}
     if job.flagged_roles or without_flag:
         bare = replace(job.without_outputs(), inputs=(), place={}, defaults={})  # An annotator's options may be secret.
-        return [*found, Argument(PLACE, ("--study", ""), text_in=partial(study_text, job=bare, inputs=inputs))]
+        text_in = partial(study_text, job=bare, inputs=inputs_spelt_out(request, study))
+        return [*found, Argument(PLACE, ("--study", ""), text_in=text_in)]
     places = {**moved, "study": job.file, "dataset": job.dataset}
     return [*found, *(Argument(PLACE, (f"--{name}", str(at))) for name, at in places.items() if at)]
 
@@ -109,7 +110,7 @@ def evaluated(backend: Backend, job: Job, request: Request, keeps: bool) -> Eval
     evaluation = Evaluation(score(study, Protocol(**job.protocol)), backend, options, job.overview)
     evaluation._review = job.defaults.get("review", {})
     if job.file:
-        evaluation._arguments = _arguments(job, evaluation._scored.protocol, backend, inputs_spelt_out(request, study))
+        evaluation._arguments = _arguments(job, evaluation._scored.protocol, backend, request, study)
     evaluation._note_protocol()
     return evaluation
 

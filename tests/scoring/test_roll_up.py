@@ -324,6 +324,8 @@ def test_an_algorithm_may_give_a_crosswalks_targets(small):
     with pytest.raises(InputError, match="--roll-up if they are a crosswalk's targets"):
         small.evaluate()
     assert counts(small, roll_up=crosswalk, algorithms="coarse")[:3] == (1, 1, 4)
+    small.add_algorithm(picks, name="coarse", fold="none")
+    assert counts(small, roll_up=crosswalk, algorithms="coarse")[:3] == (1, 1, 4)
 
 
 def test_a_sheet_has_the_concepts_as_they_were_chosen(small, tmp_path):

@@ -185,14 +185,14 @@ class Search:
         """Take the best of the algorithm, its vote and its sum, each with those further changes that add to it."""
         single = {name: make(lesson) for name, make in self.changes.items() if name != "together"}
         found = [self._candidate(Recipe(), lesson), *single.values(), self._with_both_cuts(Recipe(), lesson)]
-        material = self._material
         if "exclude" in single:
             found.append(self._with_both_cuts(single["exclude"].recipe, lesson))
-            combined = (single[name].recipe for name in ("vote", "sum") if name in single)
-            found += (self._without_wrong(one, lesson) for one in combined if self._combines(self._excluded(lesson)))
+            combined = [single[name].recipe for name in ("vote", "sum") if name in single]
+            if combined and self._combines(self._excluded(lesson)):
+                found += (self._without_wrong(one, lesson) for one in combined)
         best = _best(found)
         # `combine` has no cut at a rank, and its members have the protocol's tuned cuts, not the recipe's.
-        suits_combine = best.recipe.top is None and (best.recipe.members or not material.tuned_cut)
+        suits_combine = best.recipe.top is None and (best.recipe.members or not self._material.tuned_cut)
         if "ancestors" in single and suits_combine and self._combines(best.recipe.excluded):
             return _best([best, self._specific(best.recipe, lesson)])
         return best

@@ -18,7 +18,7 @@ from evalgraph.ingest.gold_spelling import GoldSpelling
 from evalgraph.ingest.resolution import Resolution
 from evalgraph.markers import DENIAL, LIKELY_MARKERS
 from evalgraph.protocol import Protocol
-from evalgraph.questions import Answer
+from evalgraph.questions import Answer, Setting
 from evalgraph.rdf.iris import ICD_10, PREFIX, shown_concept
 from evalgraph.store.catalog import Entry
 
@@ -91,17 +91,20 @@ class IdDoubts:
         def instead(written: str, bare: str) -> Any:
             return bare != written and (ids.find(bare) or thesaurus.lookup.by_label(bare))
 
-        finders: dict[str, Callable[[str], Any]] = {"suffix": lambda one: instead(one, without_suffix(one))}
-        finders |= {"dots": ids.without_dots} if len(has_dots) > 1 else {}
-        finders |= {"decimals": ids.with_other_zeros} if source.reading.format == "xlsx" else {}
-        prefix = common_prefix(outside) if self._resolves_nothing(source) else None
-        finders |= {"prefix": lambda one: instead(one, one.removeprefix(prefix))} if prefix else {}
-        tried = ((fold, one) for fold in finders if not {fold, "none"} & folds for one in outside.head(200))
-        if near := next(((fold, one, found[0]) for fold, one in tried if (found := finders[fold](one))), None):
+        # Each finds what an id would be under one setting.
+        finders: dict[Setting, Callable[[str], Any]] = {
+            ("fold", "suffix"): lambda one: instead(one, without_suffix(one))
+        }
+        finders |= {("fold", "dots"): ids.without_dots} if len(has_dots) > 1 else {}
+        finders |= {("fold", "decimals"): ids.with_other_zeros} if source.reading.format == "xlsx" else {}
+        resolves_nothing = self._resolves_nothing(source)
+        if resolves_nothing and (prefix := common_prefix(outside)):
+            finders["strip_prefix", prefix] = lambda one: instead(one, one.removeprefix(prefix))
+        tried = ((way, one) for way in finders if folds.isdisjoint((way[1], "none")) for one in outside.head(200))
+        if near := next(((way, one, found[0]) for way, one in tried if (found := finders[way](one))), None):
             text = f"it has {shorten(near[1])}, and the thesaurus {shorten(shown_concept(near[2]))}. Are they one?"
-            same = {"strip_prefix": str(prefix)} if near[0] == "prefix" else {"fold": near[0]}
-            yield Doubt(source, text, [Answer.of("yes", **same), _AS_WRITTEN])
-        elif self._resolves_nothing(source):
+            yield Doubt(source, text, [Answer("yes", (near[0],)), _AS_WRITTEN])
+        elif resolves_nothing:
             is_alone = source.role == "algorithm" or all(map(self._resolves_nothing, self._experts))
             stops = is_alone and "none" not in folds and self._targets.isdisjoint(self._ids(source)["concept"])
             text = (

@@ -7,7 +7,6 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from evalgraph.markers import MISSING
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.asking import ask_for_roles
 from evalgraph.readers.fields.decision import Choice, Decision
@@ -125,7 +124,7 @@ class _Candidate:
         if field.last.bare in names.SUBJECT_NAMES and self.decision.evidence.texts(cells):
             return True
         is_remark = (names.is_aside(field.name) or values.is_dates(cells)) and self.fit != Fit.IDS
-        is_remark = is_remark or values.is_yes_or_no(cells.filter(~cells.is_in(MISSING)))
+        is_remark = is_remark or values.is_yes_or_no(values.filled(cells))
         return is_remark or bool(field.fault) or (self.is_counter and not values.repeats(cells))
 
     @cached_property

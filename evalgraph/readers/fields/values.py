@@ -65,8 +65,13 @@ def is_phrases(cells: pl.Series) -> bool:
     return share(cells.str.contains(" ", literal=True)) >= 0.5
 
 
+def filled(cells: pl.Series) -> pl.Series:
+    """Return the cells without those that a program wrote for nothing, such as `NULL`."""
+    return cells.filter(~cells.is_in(MISSING))
+
+
 def is_dates(cells: pl.Series) -> bool:
-    return share(cells.filter(~cells.is_in(MISSING)).str.contains(_DATE)) > 0.9
+    return share(filled(cells).str.contains(_DATE)) > 0.9
 
 
 def is_scores_or_counts(cells: pl.Series) -> bool:
