@@ -19,5 +19,6 @@ ANY_MARKER = f"(?i){LIKELY_MARKERS.removeprefix('(?i)')}|{SURE_MARKERS.removepre
 # Words with which a remark or a heading says that the ids beside it do not apply, and that they do.
 DENIAL = "negated|absent|denied|rejected|excluded|ruled out|not present|negative"
 AFFIRMATION = "affirmed|present|positive|accepted|confirmed|possible"
+STATUS = f"(?i)^({AFFIRMATION}|{DENIAL})$"
 # Before a code, these change its meaning, and name no vocabulary.
 QUALIFYING_PREFIX = r"(?i)^(no|not|non|neg|hx|fhx)_"

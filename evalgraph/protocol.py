@@ -15,6 +15,7 @@ from evalgraph.errors import InputError
 from evalgraph.levels import Level
 from evalgraph.options.declaration import ByName, Options, option
 from evalgraph.options.reading import Rule
+from evalgraph.questions import Need
 
 GOLD_RULES = ("union", "majority", "all")
 # The options that can change an algorithm's predictions. The others only say how those are scored.
@@ -228,6 +229,16 @@ class Protocol(Options):
     def merges_ids(self) -> bool:
         """Whether a mention is one item, which is right if the two sides share any id."""
         return self.level.has_links and (self.several or self.rules.several) == "any"
+
+    @property
+    def needs(self) -> set[Need]:
+        """Return what its figures rest on, of the things that an input may leave open."""
+        needed: dict[Need, object] = {
+            "order": self.top or self.tune == "top",
+            "spans": self.level.has_spans,
+            "each id": self.level.has_concepts and not self.merges_ids,
+        }
+        return {need for need, is_needed in needed.items() if is_needed}
 
     @property
     def pairs_spans(self) -> bool:

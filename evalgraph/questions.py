@@ -1,16 +1,18 @@
 """Where an input can be read in several ways, evalgraph asks. Each answer is options that say which way is meant."""
 
 import shlex
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import plural, printable
 
 Setting = tuple[str, str | bool]  # a reading option's keyword, and one of its values
+# What only some figures need: the order of a text's concepts, the mentions' spans, or each of a mention's ids.
+Need = Literal["order", "spans", "each id"]
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,12 @@ class Question:
     answers: tuple[Answer, ...]
     subject: str = ""  # the inputs that it is about
     is_about_ids: bool = False  # Until it is answered, the texts or concepts that were read may be the wrong ones.
-    matters_under: Callable[[Any], object] | None = None  # tests the protocol, if only some need the answer
+    only_for: Need | None = None  # Such a question stays open with the source, until a figure has that need.
+
+    @classmethod
+    def of_json(cls, given: dict[str, Any]) -> "Question":
+        answers = (Answer(one["meaning"], tuple(map(tuple, one["settings"]))) for one in given["answers"])
+        return replace(cls(**given), answers=tuple(answers))
 
     def about(self, subject: str) -> "Question":
         return replace(self, subject=subject)
@@ -101,14 +108,9 @@ def collecting() -> Iterator[list[Question]]:
         _ASKED.reset(token)
 
 
-def ask(
-    text: str,
-    answers: Iterable[Answer],
-    is_about_ids: bool = False,
-    matters_under: Callable[[Any], object] | None = None,
-) -> None:
+def ask(text: str, answers: Iterable[Answer], is_about_ids: bool = False, only_for: Need | None = None) -> None:
     """Record a question. The reader goes on as if by the first answer, so that all questions come at once."""
-    ask_again([Question(text, tuple(answers), "", is_about_ids, matters_under)])
+    ask_again([Question(text, tuple(answers), "", is_about_ids, only_for)])
 
 
 def offered() -> set[str | bool]:

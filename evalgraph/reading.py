@@ -2,13 +2,14 @@
 
 import json
 import shlex
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, NamedTuple, Self
 
 import polars as pl
 
 from evalgraph.feedback import shorten
-from evalgraph.questions import Answer
+from evalgraph.questions import Answer, Need, Question
 
 # What is read. A row without a concept says that the source looked at the text, and with a span it is an unlinked
 # mention.
@@ -92,7 +93,7 @@ class Reading:
     filled_down: tuple[str, ...] = ()  # as --fill-down says
     offsets: str | None = None  # as --offsets says
     piece: str | None = None  # a field such as `sentence`, in each of whose values its offsets seem to start again
-    rankers: tuple[str, ...] = ()  # fields such as `count`, which may rank the concepts in place of the rows' order
+    open_questions: tuple[Question, ...] = ()  # those that only some figures need an answer to
     types: tuple[str, ...] = ()  # as --type says
     may_be_floats: bool = False  # its ids have passed through a program that may write 17 as 17.0
     is_complete: bool = False  # as gold, it says of a text that it leaves out that it has no concept
@@ -113,8 +114,10 @@ class Reading:
 
     @property
     def remarks(self) -> tuple[str, ...]:
-        order = (f"the rows' order ranks, and {name} does not" for name in self.rankers)
-        return *self.taken, *self.respelt, *order
+        return *self.taken, *self.respelt
+
+    def questions_for(self, needs: Collection[Need]) -> list[Question]:
+        return [one for one in self.open_questions if one.only_for in needs]
 
     @property
     def layout(self) -> object:
@@ -143,6 +146,9 @@ class Reading:
         # A score in each line's last cell is taken from columns that have no role by themselves.
         needs_unused = any(use.role == "score" and not use.is_option for use in self.uses)
         concepts = [use.field for use in self.uses if use.role == "concept" and use.field and use.is_option]
+        # To call such a field unused would answer an open question.
+        in_doubt = {value for one in self.open_questions for answer in one.answers for _, value in answer.settings}
+        unused = [name for name in self.unused if name not in in_doubt]
         keywords: dict[str, Any] = {
             "input_format": self.format,
             "encoding": None if self.encoding == "utf-8" else self.encoding,
@@ -150,7 +156,7 @@ class Reading:
             **{option: named.get(role) for role, option in _COLUMN_OPTIONS.items()},
             "concept_column": concepts[0] if len(concepts) == 1 else concepts,
             "field": [f"{role}={field}" for role, field in named.items() if role not in _COLUMN_OPTIONS],
-            "unused": list(self.unused) if with_unused and not needs_unused else None,
+            "unused": unused if with_unused and not needs_unused else None,
             "lower_is_better": self.lower_is_better,
             "fill_down": list(self.filled_down),
             "offsets": self.offsets,
@@ -170,6 +176,7 @@ class Reading:
         given = json.loads(written)
         values: dict[str, Any] = {one.name: given[one.name] for one in fields(cls) if one.name in given}
         values["uses"] = [Use(*use) for use in values["uses"]]
+        values["open_questions"] = list(map(Question.of_json, values.get("open_questions", ())))
         return cls(**{name: tuple(one) if isinstance(one, list) else one for name, one in values.items()})  # type: ignore[arg-type]
 
 

@@ -19,7 +19,9 @@ def cutoffs(scored: ScoredStudy, runs: Runs, spelling: str) -> pl.DataFrame:
     for name, run in runs.items():
         for by, measure in zip(("threshold", "top"), validated, strict=True):
             best = best_cut(run, by, uncut.beta)
-            rows.append((name, uncut.name, by, best.at, uncut.of(run).value, best.value, measure.of(run).value))
+            figures = best.at, best.value, measure.of(run).value
+            at, *values = (None,) * 3 if by == "top" and name in scored.setup.in_open_order else figures
+            rows.append((name, uncut.name, by, at, uncut.of(run).value, *values))
     return table(
         rows,
         algorithm=str,

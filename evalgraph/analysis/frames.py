@@ -7,7 +7,7 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import warn
-from evalgraph.ingest.doubts.order import about_order
+from evalgraph.ingest.doubts.doubt import left_open
 from evalgraph.measures.declaration import Measure
 from evalgraph.measures.registry import asked_measure
 from evalgraph.scoring.scored_study import ScoredStudy
@@ -22,7 +22,7 @@ def table(rows: Iterable[Sequence[object]], **columns: Any) -> pl.DataFrame:
 def require_order(scored: ScoredStudy) -> None:
     """Raise if a field may rank an algorithm's concepts otherwise than its rows do."""
     for source in scored.setup.algorithms:
-        for doubt in about_order(source):
+        for doubt in left_open(source, ["order"]):
             raise InputError(doubt.message)
 
 

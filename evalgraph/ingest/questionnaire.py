@@ -1,14 +1,14 @@
 """All the questions of one command, with answers that can be added to it as they stand."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from evalgraph.feedback import listing
 from evalgraph.ingest.doubts.doubt import Doubt
 from evalgraph.protocol import Protocol
-from evalgraph.questions import Question, QuestionError
+from evalgraph.questions import Need, Question, QuestionError
 
 
 class Read(NamedTuple):
@@ -20,14 +20,14 @@ class Read(NamedTuple):
 
 
 class Questionnaire:
-    def __init__(self, takes_flags: bool = True, protocol: Protocol | None = None) -> None:
+    def __init__(self, takes_flags: bool = True, needs: Collection[Need] | None = None) -> None:
         """Without `takes_flags`, every answer uses --for, since a study file's inputs have options of their own."""
-        self._takes_flags, self._protocol = takes_flags, protocol or Protocol()
+        self._takes_flags, self._needs = takes_flags, Protocol().needs if needs is None else needs
         self._asked = defaultdict[Read, list[Question]](list)
         self._by_name: dict[str, Read] = {}
 
     def enter(self, read: Read, questions: Sequence[Question] = (), name: str | None = None) -> None:
-        self._asked[read] += (one for one in questions if not one.matters_under or one.matters_under(self._protocol))
+        self._asked[read] += (one for one in questions if not one.only_for or one.only_for in self._needs)
         self._by_name |= {name: read} if name else {}
 
     def takes(self, doubt: Doubt) -> bool:

@@ -57,7 +57,6 @@ class Request:
     listing: InputList | None = None
     questionnaire: Questionnaire = field(default_factory=Questionnaire)  # with what the readers have asked
     protocol: Protocol | None = None  # how the study will be scored, which decides what is worth asking
-    needs_ranks: bool = False  # whether the measure to rank by does
     text_base: str | None = None
     results: pl.DataFrame | None = None
     check: Check | None = None

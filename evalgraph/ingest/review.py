@@ -3,7 +3,6 @@
 from evalgraph.errors import InputError
 from evalgraph.feedback import is_strict, warn
 from evalgraph.ingest.audit import Audit, summary_lines
-from evalgraph.ingest.doubts.order import about_order
 from evalgraph.ingest.doubts.study import Doubts
 from evalgraph.ingest.draft import Draft
 from evalgraph.ingest.request import Request
@@ -21,8 +20,7 @@ def review(draft: Draft, request: Request) -> None:
     # A new expert changes the gold, and with it every algorithm's standing.
     is_new_gold = any(source.role == "expert" for source in changed) or request.thesaurus
     doubted = [one for one in sources if is_new_gold or one in changed or (changed and one.role == "expert")]
-    of_order = (doubt for source in doubted if request.needs_ranks for doubt in about_order(source))
-    for doubt in (*Doubts(audit, request.protocol).about(doubted), *of_order):
+    for doubt in Doubts(audit, request.protocol).about(doubted):
         if request.questionnaire.takes(doubt):
             continue
         if doubt.stops and not request.is_whole_study:  # `run` scores next, and raises this doubt there.

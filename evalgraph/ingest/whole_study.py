@@ -1,6 +1,6 @@
 """All that `run` reads. Its figures rest on those inputs alone, whatever else its store holds."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -19,6 +19,7 @@ from evalgraph.ingest.request import Request
 from evalgraph.options.inputs import Input, InputList
 from evalgraph.options.reading import THESAURUS_OPTIONS_ON_RUN, ReadingOptions
 from evalgraph.protocol import Protocol
+from evalgraph.questions import Need
 from evalgraph.rdf.iris import TEXT_BASE
 from evalgraph.readers.inputs import expand
 from evalgraph.store.backends.memory import MemoryBackend
@@ -40,10 +41,16 @@ def _thesaurus_of(backend: Backend, inputs: Sequence[Input], options: ReadingOpt
 
 
 def read_study(
-    backend: Backend, inputs: Sequence[Input], options: ReadingOptions, protocol: Protocol, listing: InputList | None
+    backend: Backend,
+    inputs: Sequence[Input],
+    options: ReadingOptions,
+    protocol: Protocol,
+    listing: InputList | None,
+    needs: Collection[Need],
 ) -> Request:
+    """`needs` are those of the figures that the command will give, and so decide which questions it asks."""
     inputs = with_own_options(inputs, options.for_)
-    questionnaire = Questionnaire(takes_flags=listing is None, protocol=protocol)
+    questionnaire = Questionnaire(takes_flags=listing is None, needs=needs)
 
     def of_role(role: str) -> list[Input]:
         return [one for one in inputs if one.role == role]

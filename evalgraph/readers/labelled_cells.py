@@ -24,25 +24,36 @@ def _parts(cells: pl.Series, form: str) -> pl.DataFrame:
     return parts.select(pl.when(~pl.col("label").str.contains(_NO_LABEL)).then(pl.all()).name.keep())
 
 
+def _listed(cells: pl.Series, form: str) -> pl.Series:
+    """Split the cells that list several pairs. A comma may also stand within a label, so it needs an id beside it."""
+    comma, joint = (rf"(\|\s*(?:{_ID})),", "${1};") if form == _FORMS[0] else (rf",\s*((?:{_ID})\s*\|)", ";${1}")
+    pieces = cells.str.replace_all(comma, joint).str.split(";").list.eval(pl.element().str.strip_chars())
+    are_pairs = pieces.list.eval(pl.element().str.contains(form)).list.all()
+    return pl.select(pl.when(are_pairs).then(pieces).otherwise(pl.concat_list(pl.lit(cells)))).to_series()
+
+
 def with_labels_apart(found: Annotations, options: ReadingOptions, evidence: Evidence) -> Annotations:
     first = found.rows["concept"].head(200).drop_nulls()
     if options.separator or options.prose or not first.str.contains("|", literal=True).any():
         return found
     first = first.filter(~first.str.contains(ANY_MARKER))
-    tried = {form: _parts(first, form) for form in _FORMS}
-    form = max(tried, key=lambda form: tried[form]["id"].count())
-    pairs = tried[form].drop_nulls()
+    cells = {form: _listed(first, form).explode(empty_as_null=False) for form in _FORMS}
+    form = max(cells, key=lambda form: _parts(cells[form], form)["id"].count())
+    pairs = _parts(cells[form], form).with_columns(cell=cells[form]).drop_nulls()
     are_words = ~pairs["label"].str.contains(r"^\S*\d\S*$")  # A few labels may look like ids, as U2 does.
-    if 2 * are_words.sum() <= first.len() or not values.determines(pairs["label"], pairs["id"]):
+    if 2 * are_words.sum() <= cells[form].len() or not values.determines(pairs["label"], pairs["id"]):
         return found
-    if "suffix" not in options.fold:
+    if not options.trust:
         if (evidence.meanings(pairs["label"]) != pairs["label"]).all():  # The thesaurus says what each label means.
             return found
-        answers = [Answer.of("yes", fold="suffix"), Answer.of("no: two concepts", separator="|")]
-        example = first.filter(tried[form]["id"].is_not_null())[0]
-        ask(f"is {shorten(example)} one id and its label?", answers)
-    parts = _parts(found.rows["concept"], form)
-    rows = found.rows.with_columns(
-        concept=pl.coalesce(parts["id"], "concept"), label=pl.coalesce("label", parts["label"])
+        cell, label, own_id = (shorten(pairs[name][0]) for name in ("cell", "label", "id"))
+        answers = [Answer.of(f"{own_id}, and the rest is its label", trust="id"), Answer.of(label, trust="label")]
+        ask(f"which concept is {cell}?", [*answers, Answer.of("both: they are two concepts", separator="|")])
+    rows = found.rows.with_row_index().with_columns(concept=_listed(found.rows["concept"], form))
+    rows = rows.explode("concept", empty_as_null=True, keep_nulls=True)
+    parts = _parts(rows["concept"], form)
+    rows = rows.with_columns(
+        concept=pl.coalesce(parts[options.trust or "id"], "concept"), label=pl.coalesce("label", parts["label"])
     )
-    return replace(found, rows=rows)
+    more = found.more[rows["index"]] if found.more.width else found.more
+    return replace(found, rows=rows.drop("index"), more=more)

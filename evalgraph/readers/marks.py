@@ -13,7 +13,6 @@ import polars as pl
 from evalgraph.feedback import listing, plural, shorten
 from evalgraph.markers import MISSING
 from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
-from evalgraph.protocol import Protocol
 from evalgraph.questions import Answer, ask, offered
 from evalgraph.rdf.iris import PREFIX
 from evalgraph.readers.fields import names, values
@@ -307,10 +306,6 @@ def _ask_for_vocabulary(name: str, cells: pl.Series) -> None:
     ask(f"`{name}` names several vocabularies. Which one counts?", [*answers, Answer.of("all", unused=name)])
 
 
-def _counts_each_id(protocol: Protocol) -> bool:
-    return not protocol.merges_ids
-
-
 def _ask_about_double_links(rows: pl.DataFrame) -> None:
     """Ask which vocabulary counts if most mentions link into several, since each would count twice."""
     if not rows["start"].count():
@@ -327,7 +322,7 @@ def _ask_about_double_links(rows: pl.DataFrame) -> None:
         ask(
             "its mentions are linked into several vocabularies. Which one counts?",
             [*answers, Answer.of("all", fold="none")],
-            matters_under=_counts_each_id,
+            only_for="each id",
         )
 
 

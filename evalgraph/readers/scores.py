@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from evalgraph.options.reading import ReadingOptions
-from evalgraph.questions import Answer, ask, offered, offers_sources
+from evalgraph.questions import Answer, Need, ask, offered, offers_sources
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import ALL_OTHERS
 from evalgraph.readers.rows import TEXT_OF_A_RUN, Annotations
@@ -52,19 +52,32 @@ def _is_like_ranks(name: str, cells: pl.Series, rows: pl.DataFrame) -> bool:
     return not is_of_the_finding and (_counts_up(rows, "place") or not cells.str.contains(r"\d").any())
 
 
-def _in_rows_order(found: Annotations, options: ReadingOptions) -> Annotations:
+def _ask_for_order(fields: list[pl.Series], further: list[pl.Series], only_for: Need | None = None) -> None:
+    answers = [
+        Answer.of(f"{one[as_numbers(as_places(one)).arg_min() or 0]} is the best", field=f"rank={one.name}")
+        for one in fields
+    ]
+    answers += (Answer.of("a higher one is better", score_column=one.name) for one in fields if values.is_numbers(one))
+    answers.append(Answer.of("the rows' order does", unused=[one.name for one in fields + further]))
+    text = f"`{fields[0].name}` is {values.examples(fields[0])}, in another order than the rows"
+    ask(f"{text}. What ranks the concepts?", answers, only_for=only_for)
+
+
+def _ask_whether_rows_rank(found: Annotations, options: ReadingOptions) -> None:
     """Without scores the rows' order ranks the concepts, unless a field with numbers or levels says otherwise."""
     has_order = found.reading.field("rank") or found.rows["start"].count()
     if has_order or ALL_OTHERS in options.unused or offers_sources():
-        return found
+        return
     is_tagged = found.rows["concept"].is_not_null()
-    likely, possible, best = list[pl.Series](), list[pl.Series](), dict[str, str]()
+    likely, possible = list[pl.Series](), list[pl.Series]()
     for name in (name for name in found.reading.unused if name in found.more.columns and name not in options.unused):
         cells = found.more[name].filter(is_tagged)
+        if fold(name) in names.ROLE_NAMES["rank"]:  # Its words are on no known scale.
+            text = f"`{name}` is {values.examples(cells)}, and no number. Does the rows' order rank the concepts?"
+            ask(text, [Answer.of("yes", unused=name)], only_for="order")
         if name in offered() or not values.is_whole_numbers(as_places(cells.head(200))) or values.is_yes_or_no(cells):
             continue
         places = as_numbers(as_places(cells))
-        best[name] = cells[places.arg_min() or 0]
         rows = found.rows.select(TEXT_OF_A_RUN).filter(is_tagged).with_columns(place=places).drop_nulls("place")
         rises, falls = _steps(rows, "place")
         if falls and _is_like_ranks(name, cells, rows):
@@ -72,15 +85,9 @@ def _in_rows_order(found: Annotations, options: ReadingOptions) -> Annotations:
         elif rises and falls and not names.is_id(name):
             possible.append(cells)
     if likely:
-        answers = [Answer.of(f"{best[one.name]} is the best", field=f"rank={one.name}") for one in likely]
-        answers += (
-            Answer.of("a higher one is better", score_column=one.name) for one in likely if values.is_numbers(one)
-        )
-        answers.append(Answer.of("the rows' order does", unused=[one.name for one in likely + possible]))
-        text = f"`{likely[0].name}` is {values.examples(likely[0])}, in another order than the rows"
-        ask(f"{text}. What ranks the concepts?", answers)
-    # Most figures need no order, so these are a question only where one does.
-    return replace(found, reading=replace(found.reading, rankers=() if likely else tuple(one.name for one in possible)))
+        _ask_for_order(likely, possible)
+    elif possible:
+        _ask_for_order(possible, [], only_for="order")
 
 
 def with_higher_better(found: Annotations, options: ReadingOptions, role: str) -> Annotations:
@@ -88,7 +95,8 @@ def with_higher_better(found: Annotations, options: ReadingOptions, role: str) -
     if role != "algorithm":
         return found
     if not found.rows["score"].count():
-        return _in_rows_order(found, options)
+        _ask_whether_rows_rank(found, options)
+        return found
     if options.lower_is_better or (field and names.is_distance(field)):
         taken = (*found.reading.taken, "a lower score is better, so the scores are negated")
         reading = replace(found.reading, taken=taken, lower_is_better=True)

@@ -262,7 +262,11 @@ class SourceReader:
             self.on_read(label, error.questions)
             return None
         self.on_read(label, asked)
-        return None if any(one.is_about_ids for one in asked) else found
+        if any(one.is_about_ids for one in asked):
+            return None
+        return replace(
+            found, reading=replace(found.reading, open_questions=tuple(one for one in asked if one.only_for))
+        )
 
     def _sources_of_pattern(self, label: str, name: str | None) -> Iterator[SourceFiles]:
         folder, sources = _name_of_pattern(label), members_by_source(label, self.role, self.option_use.options.encoding)

@@ -31,6 +31,8 @@ def advise(
         if value is not None and show != own:
             raise InputError(f"{flag} is for --show {own}; give that too, or leave it out.")
     if show == "changes":
+        if not scored.setup.in_open_order.isdisjoint(scored.repeats[advice.algorithm]):
+            note(f"No top k is tried for {advice.algorithm}: `cutoffs` asks what ranks its concepts.")
         return advice.table(None if context is None else with_files(scored, context))
     if show == "worth":
         if advice.measure != measure_named("f1", "micro", scored.protocol.rules):

@@ -26,6 +26,11 @@ class Setup:
     def sources(self) -> tuple[Entry, ...]:
         return *self.experts, *self.algorithms
 
+    @property
+    def in_open_order(self) -> set[str]:
+        """Return the algorithms whose order of concepts is an open question, so that no k can be chosen for them."""
+        return {one.name for one in self.algorithms if one.reading.questions_for(["order"])}
+
     def cut_of(self, source: Entry) -> Cut:
         if source.role == "expert":  # Cuts apply only to predictions.
             return Cut()

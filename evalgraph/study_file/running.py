@@ -21,6 +21,7 @@ from evalgraph.output.files import write_text
 from evalgraph.output.kinds import PAPER_TABLE, REPORT, STUDY_FILE, Kind, is_remembered_table, remember_table
 from evalgraph.output.tables import print_table
 from evalgraph.protocol import PLACE, Argument, Protocol
+from evalgraph.questions import Need
 from evalgraph.readers.inputs import expand
 from evalgraph.scoring.checks import questions_of_scoring, refuse_unscorable
 from evalgraph.scoring.scored_study import score
@@ -75,12 +76,13 @@ def _called(command: str, table: Keywords) -> str:
     return f"[[{command}]] for {Path(table['output']).name}"
 
 
-def read_inputs(backend: Backend, job: Job) -> Request:
+def read_inputs(backend: Backend, job: Job, needs_ranks: bool = False) -> Request:
     protocol = Protocol(**job.protocol)
     for path in (path for one in job.inputs if one.annotating for path in expand(one.given)):
         if not Path(str(path)).exists():
             raise InputError(f"{path} is not written yet, and only `annotate` calls an annotator; run that first.")
-    request = read_study(backend, job.inputs, ReadingOptions(**job.reading), protocol, job.listing)
+    needs: set[Need] = {*protocol.needs, "order"} if needs_ranks else protocol.needs
+    request = read_study(backend, job.inputs, ReadingOptions(**job.reading), protocol, job.listing, needs)
     refuse_stale_answers(job, request)
     refuse, questions = partial(refuse_unscorable, protocol=protocol), partial(questions_of_scoring, protocol=protocol)
     return replace(request, check=refuse, later_questions=questions)
@@ -129,7 +131,7 @@ def run(backend: Backend, job: Job, write_study: Path | None, printed_as: str | 
     options = ReportOptions(**job.report)
     measure = asked_measure(options.rank_by, options.average, Protocol(**job.protocol))
     with strictly(job.strict):
-        request = replace(read_inputs(backend, job), needs_ranks=measure.needs_ranks)
+        request = read_inputs(backend, job, measure.needs_ranks)
         with backend.transaction():
             evaluation = evaluated(backend, job, request, keeps=True)
             scored = evaluation._scored

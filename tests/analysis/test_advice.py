@@ -12,6 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 from mention_studies import WORKED_MENTIONS, mention
 from repetitions import times
@@ -528,3 +529,22 @@ def test_a_threshold_on_large_scores_does_not_cut_the_vote(made, tmp_path):
 def test_the_words_for_a_sum_give_its_weights():
     words = in_words(Recipe(members=("a", "b", "c"), weights=(1, 0.3, 1), threshold=0.2), "a", "text")
     assert words.startswith("adding 0.3 times the scores of b and the scores of c to its own")
+
+
+@pytest.mark.parametrize("is_open", [True, False])
+def test_no_k_is_chosen_while_the_order_is_an_open_question(is_open, tmp_path):
+    gold = {f"d{n}": ["C01"] for n in range(40)}
+    picks = pl.DataFrame(
+        [(text, *pick) for text in gold for pick in (("C01", 4), (f"C{text}", 9), (f"X{text}", 7))],
+        ["doc_id", "code", "count"],
+        orient="row",
+    )
+    workspace = Workspace.memory()
+    workspace.add_expert(gold, name="e")
+    workspace.add_algorithm(picks, name="x", unused=[] if is_open else ["count"])
+    evaluation = workspace.evaluate()
+    # By the rows' order the first pick is always right, and by the counts never.
+    after = dict(evaluation.advise().select("change", "after").iter_rows())
+    assert (after.get("top"), max(after.values())) == ((None, 0.5) if is_open else (1, 1))
+    evaluation.report(tmp_path / "r.html")
+    assert ("There is no best k for x" in (tmp_path / "r.html").read_text()) == is_open

@@ -8,6 +8,8 @@ import pytest
 from answering import counts_in, endings
 from studies import study_of
 
+from evalgraph import Workspace
+
 pytestmark = pytest.mark.usefixtures("quick_reports")
 
 GOLD = "doc_id,code\nd1,C01\nd1,C02\nd2,C03"
@@ -381,3 +383,79 @@ def test_a_cross_tables_totals_are_no_data_in_parquet_either(write):
     table = pd.crosstab(pairs["doc_id"], pairs["code"], margins=True).reset_index()
     pl.DataFrame(table.to_dict("list")).write_parquet(picks)
     assert counts_by_answer("-e", gold, picks) == {"": [(2, 1, 1)]}
+
+
+def test_a_written_study_does_not_answer_an_open_question(write, command):
+    command(*RUN, "-e", write("g.csv", GOLD), write("x.csv", COUNTED), "--write-study", "s.toml")
+    assert "What ranks the concepts?" in command(*RUN, "--study", "s.toml", "--top", "1", status=1).stderr
+
+
+SPANS = "doc_id,start,end,code\nd1,0,5,C01\nd1,9,14,C02\nd2,3,9,C03"
+
+
+def test_numbers_without_a_header_are_offsets_only_if_words_fit_them_or_the_user_says_so(write, command):
+    line = ["-e", write("g.csv", SPANS), "x.tsv", "--for", "x:concept_column=2"]
+    write("x.tsv", "d1\tC01\t0\t5\tfever\nd1\tC02\t8\t13\tcough\nd2\tC03\t3\t9\tasthma")
+    assert counts_by_answer(*line, "--level", "mention") == {"": [(2, 1, 1)]}
+    write("x.tsv", "d1\tC01\t0\t5\nd1\tC02\t8\t13\nd2\tC03\t3\t9")
+    assert counts_by_answer(*line) == {"": [(3, 0, 0)]}
+    assert counts_by_answer(*line, "--level", "mention")["field=end=4"] == [(2, 1, 1)]
+    command("add", "expert", "g.csv")
+    command("add", "algorithm", "x.tsv", "--concept-column", "2")
+    assert "x has no spans; name them with --field" in command("counts", "--level", "mention", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("picks", "answer", "counts"),
+    [
+        ("d1\tC01;C09\t0.9;0.4\tpresent;absent\nd2\tC03\t0.8\tpresent", "4=present", (2, 0, 1)),
+        ("d1\tC01;C09\tyes;no\nd2\tC03;C07\tyes;yes\nd3\t\t", "3=yes", (2, 1, 1)),
+        ("doc_id\tcodes\tstatus\nd1\tC01;C09\tpresent;absent\nd2\tC03\tpresent", "status=present", (2, 0, 1)),
+        ("d1\tC01;C09\t401.9;428.0\nd2\tC03\t250.00", "", (2, 1, 1)),
+        ("d1\tC01;C09\t0.9;0.4\tgpt\nd2\tC03\t0.8\tgpt\nd3\t\t\tgpt", "", (2, 1, 1)),
+        ('doc_id,code\nd1,"C01|Fever, high, C09|Gout"\nd2,C03|Asthma', "trust=id", (2, 1, 1)),
+        ("doc_id,code\nd1,Fever|C01;Gout|C09\nd2,Asthma|C03", "trust=id", (2, 1, 1)),
+        ("doc_id,code\nd1,C01\nd1,C02|negated\nd2,C03", "nil=*|negated", (2, 0, 1)),
+        ("doc_id,code\nd1,C01\nd1,C02 (family history)\nd2,C03", "nil=* (family history)", (2, 0, 1)),
+        ("chapter,A,A,B\ncode,C01,C02,C09\ndoc_id,,,\nd1,1,1,0\nd2,0,0,1", "", (2, 1, 1)),
+        (",lung,lung,heart\n,C01,C02,C09\ndoc_id,,,\nd1,1,1,0\nd2,0,0,1", "", (2, 1, 1)),
+        ("subject_id,hadm_id,C01,C09\n77,d1,1,0\n77,d2,0,1", "concept_column=#header", (1, 1, 2)),
+        ("doc_id,code,rank\nd1,C01,species\nd1,C09,genus\nd2,C03,species", "", (2, 1, 1)),
+    ],
+)
+def test_an_offered_answer_gives_the_counts(picks, answer, counts, write):
+    ends = endings([*RUN, "-e", write("g.csv", GOLD), write("x.csv", picks)])
+    assert [counts] in [counts_in(done) for done, added in ends if answer in " ".join(added) and (answer or not added)]
+
+
+def test_the_label_of_a_labelled_cell_can_be_the_concept(write):
+    gold = write("g.csv", "doc_id,code\nd1,Fever\nd1,Cough\nd2,Gout")
+    picks = write("x.csv", "doc_id,code\nd1,Fever|C01\nd2,Asthma|C03")
+    assert counts_by_answer("-e", gold, picks)["trust=label"] == [(1, 1, 2)]
+
+
+def test_two_ids_that_cross_are_offered_together_as_the_text(write):
+    gold = write("g.csv", "doc_id,code\nV1+7,C01\nV1+8,C02\nV2+7,C03")
+    picks = write("x.csv", "visit_id,patient_id,code\nV1,7,C01\nV1,8,C03\nV2,7,C03\nV2,7,C04")
+    assert counts_by_answer("-e", gold, picks)["text_column=visit_id+patient_id"] == [(2, 2, 1)]
+
+
+def test_one_remark_among_an_experts_codes_is_a_question(write):
+    gold, picks = write("g.csv", f"{GOLD}\nd2,unclear"), write("x.csv", "doc_id,code\nd1,C01\nd2,C09")
+    assert counts_by_answer("-e", gold, picks) == {"fold=none": [(1, 1, 3)], "nil=unclear": [(1, 1, 2)]}
+
+
+def test_an_experts_correction_within_a_cell_is_refused_beside_a_thesaurus_too(write, command):
+    gold, picks = write("g.csv", f"{GOLD}\nd2,C02; should be C01"), write("x.csv", "doc_id,code\nd1,C01\nd2,C03")
+    done = command(*RUN, "-t", write("t.csv", "id\nC01\nC02\nC03"), "-e", gold, picks, status=1)
+    assert "'should be C01' has an id among other words; correct it" in done.stderr
+
+
+def test_tables_side_by_side_under_one_header_are_refused(write, command):
+    picks = write("x.csv", ",rank,rank,score,score\ncode,C01,C03,C01,C03\ndoc_id,,,,\nd1,1,,0.9,\nd2,,1,,0.8")
+    assert "a table for each of rank and score" in command(*RUN, "-e", write("g.csv", GOLD), picks, status=1).stderr
+
+
+def test_without_a_header_a_number_of_the_text_is_no_score(write):
+    picks = write("x.tsv", "d1\tC01\t500\nd1\tC02\t500\nd2\tC03\t501")
+    assert Workspace.memory().inspect(picks, role="algorithm")[0].rows.columns == ["text", "concept"]

@@ -51,6 +51,7 @@ def _material(scored: ScoredStudy) -> Material:
         protocol.tune,
         _material(scored.tuning) if scored.tuning else None,
         shown_concepts(scored.concepts.iris).rank(descending=True).to_numpy() if protocol.rules.ties_by_id else None,
+        setup.in_open_order,
     )
 
 

@@ -1,7 +1,7 @@
 """A change to an algorithm's predictions, and the runs that it gives, just as options or `combine` would."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
@@ -53,6 +53,7 @@ class Material:
     tuned_for_new: str | None = None  # the kind of cut that --tune-on would choose for one more algorithm
     development: "Material | None" = None  # the same on the texts of --tune-on, unless it is on those itself
     tie_order: Integers | None = None  # each concept's place among equal scores, where the convention goes by ids
+    in_open_order: Set[str] = frozenset()  # as in `Setup`
 
     def picks(self, run: str, recipe: Recipe) -> Picks:
         picks = self.exclusion.remaining(run, self.uncut, recipe.excluded)

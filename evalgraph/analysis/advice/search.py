@@ -208,6 +208,7 @@ class Search:
         material, own = self._material, self._runs(Recipe())
         others = len(material.repeats) - 1
         is_ranked = any((run.rank > 1).any() for run in self._runs(Recipe(top=EVERY_RANK)))
+        is_ranked = is_ranked and material.in_open_order.isdisjoint(material.repeats[self._algorithm])
         possible: dict[str, tuple[object, Callable[[int], Candidate]]] = {
             "threshold": (any(run.is_scored for run in own), lambda n: self._one_cut("threshold", n)),
             "top": (is_ranked, lambda n: self._one_cut("top", n)),

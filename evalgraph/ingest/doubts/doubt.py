@@ -1,10 +1,10 @@
 """A finding about a source: a question, a reason to give no figure, or a remark."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from evalgraph.questions import Answer
+from evalgraph.questions import Answer, Need
 from evalgraph.store.catalog import Entry
 
 
@@ -24,3 +24,8 @@ class Doubt:
             f"{self.source.role.capitalize()} {self.source.name}: {self.text}"
             + f" Add it again with {cures}." * bool(cures)
         )
+
+
+def left_open(source: Entry, needs: Collection[Need]) -> list[Doubt]:
+    """Return the reader's questions that figures with these needs cannot do without."""
+    return [Doubt(source, one.text, one.answers) for one in source.reading.questions_for(needs)]

@@ -28,11 +28,13 @@ _FAILURE = r"(?i)^\W*((\w+[-_ ])?error|fail(ed|ure)|time(d[-_ ]?)?out|skipped|re
 # A sentence, such as a model puts around its answer.
 _CHATTER = r"^\p{Lu}\S*( \S+){3,}[.!?]$"
 _NUMBER = r"^-?(\d{1,3}|\d*\.\d+)(e-\d+)?[%.)]?$"  # A longer whole number is neither a score nor a rank.
+_DOUBT = f"{DENIAL}|no|false|hypothetical|family history"
 # Each match has one character before the remark itself.
-_DENYING_REMARK = rf"(?im)\d( [(\[]| - |: )({DENIAL}|no|false)([)\]]|$|\b[;|,])|\w[,;] ({DENIAL}|no)[)\]]"
+_DENYING_REMARK = rf"(?im)\d( [(\[]| - |: |\|)({_DOUBT})([)\]]|$|\b[;|,])|\w[,;] ({DENIAL}|no)[)\]]"
 _DENYING_WORD = rf"(?im)\d ({DENIAL})($|[;|,])"
 _DENYING_START = rf"(?i)^((?:{DENIAL}|not?|without) )([a-z]{{1,8}}[:_]?[a-z]?\d\d|\d{{5}}|\d{{3}}\.)[\w.]*( \(.*\))?$"
 _OTHER_SIDE = {"algorithm": ("expert", "false alarms"), "expert": ("algorithm", "misses")}  # and what strays become
+_CODE = r"^([^a-z\s]*|\S+:\S*)\d\d[^a-z\s]*$"  # Unlike `covid19`, it can be no word.
 _NUMBERED_ID = r"^\S*\d\S*$"
 
 
@@ -57,7 +59,9 @@ def _without_words(source: Entry, ids: pl.DataFrame, is_words: pl.Series, is_in_
 
 
 class IdDoubts:
-    def __init__(self, audit: Audit, protocol: Protocol, spelling: GoldSpelling, targets: Collection[str]) -> None:
+    def __init__(
+        self, audit: Audit, protocol: Protocol | None, spelling: GoldSpelling, targets: Collection[str]
+    ) -> None:
         self._audit, self._study, self._experts = audit, audit.study, audit.experts
         self._protocol, self._spelling, self._targets = protocol, spelling, set(targets)
 
@@ -143,14 +147,15 @@ class IdDoubts:
     def _other_side(self, source: Entry) -> pl.DataFrame:
         if source.role == "algorithm":
             return self._gold_ids
-        return self._algorithms_ids if self._outside(source).len() > 1 else self._gold_ids.clear()
+        return self._algorithms_ids if self._outside(source).len() else self._gold_ids.clear()
 
     def _other_vocabularies(self, source: Entry, own: pl.DataFrame, theirs: pl.DataFrame) -> Iterator[Doubt]:
         is_meant, thesaurus = self._is_as_meant(source), self._study.catalog.thesaurus
         if thesaurus and not source.sizes["unknownConcepts"]:
             return
         is_known = own["concept"].is_in(theirs["concept"].implode()) | (~own["status"].is_in(OUTSIDE) & bool(thesaurus))
-        if self._protocol.merges_ids and source.sizes.get("spans"):  # A mention's further ids are then no errors.
+        if self._protocol and self._protocol.merges_ids and source.sizes.get("spans"):
+            # A mention's further ids are then no errors.
             is_usual = pl.col("concept").is_in(own["concept"].filter(is_known).implode())
             beside = self._study.table(source, "links").filter(is_usual.any().over("span"))["concept"]
             is_known |= own["concept"].is_in(beside.implode())
@@ -169,12 +174,16 @@ class IdDoubts:
     def _words_among_ids(self, source: Entry, own: pl.DataFrame, theirs: pl.DataFrame) -> Iterator[Doubt]:
         """Ask about the words that a linker leaves where it found no id. Beside a thesaurus, --unknown decides."""
         is_decided = self._study.catalog.thesaurus or self._is_as_meant(source)
-        is_by_chance = source.role == "expert" and theirs.height < 10  # A baseline may only ever say `covid19`.
-        if is_decided or is_by_chance or not theirs["written"].str.contains(_NUMBERED_ID).all():
+        if is_decided or not theirs["written"].str.contains(_NUMBERED_ID).all():
             return
         is_words = own["written"].str.contains(r"^\D+$|\s")
         words = own["written"].filter(is_words).unique(maintain_order=True)
-        if max(2, own.height / 5) <= words.len() and not is_words.all():
+        # An algorithm may err in words, but among an expert's codes even one word is a remark or a label.
+        # Until the study is scored, a thesaurus may still come that has it.
+        is_remark = source.role == "expert" and self._protocol and words.str.contains("[a-z]").any()
+        is_remark = is_remark and own["written"].filter(~is_words).str.contains(_CODE).all()
+        is_by_chance = source.role == "expert" and theirs.height < 10  # A baseline may only ever say `covid19`.
+        if (is_remark or (max(2, own.height / 5) <= words.len() and not is_by_chance)) and not is_words.all():
             without = _without_words(source, own, is_words, own["concept"].is_in(theirs["concept"].implode()))
             other, errors = _OTHER_SIDE[source.role]
             text = f"it also has words, such as {shorten(words[0])}, where the {other}s have only ids. Do those count?"
@@ -195,18 +204,23 @@ class IdDoubts:
             yield Doubt(source, f"no {other} gives {listing(columns, 4)}. Are those columns concepts?", answers)
 
     def _ids_among_words(self, source: Entry, own: pl.DataFrame, theirs: pl.DataFrame) -> Iterator[Doubt]:
-        """Stop where a cell hides one of the gold's ids. Beside a thesaurus, the question about prose does that."""
+        """Stop where a cell hides a known id. For an algorithm beside a thesaurus, the question about prose does."""
         folds = {fold for one in self._study.catalog.of("algorithm") for fold in one.rules.folds}
-        is_answered = source.role == "expert" and folds & {"suffix", "none"}
-        if self._study.catalog.thesaurus or self._is_as_meant(source) or is_answered:
+        is_answered = folds & {"suffix", "none"} if source.role == "expert" else self._study.catalog.thesaurus
+        outside = self._outside(source)
+        phrases = outside.filter(outside.str.contains(r"\d.*(\s|</)|\s.*\d"))
+        if phrases.is_empty() or is_answered or self._is_as_meant(source):
             return
-        phrases = own["written"].filter(own["written"].str.contains(r"\d.*(\s|</)|\s.*\d"))
-        if phrases.is_empty() or not theirs["written"].str.contains(_NUMBERED_ID).all():
+        if not theirs["written"].str.contains(_NUMBERED_ID).all():
             return
-        ids = theirs["written"].filter(theirs["written"].str.contains(r"\d\d")).implode()
+        ids = theirs["written"].filter(theirs["written"].str.contains(r"\d\d|[A-Za-z]\d")).implode()
         hidden = phrases.str.extract_all(r"\w([\w.:-]*\w)?").list.eval(pl.element().is_in(ids)).list.any()
         if hidden.any():
-            cure = "correct it, add a thesaurus, or give --fold none if it is one concept"
+            cure = (
+                "correct it, "
+                + "add a thesaurus, " * (not self._study.catalog.thesaurus)
+                + "or give --fold none if it is one concept"
+            )
             yield Doubt(source, f"{shorten(phrases.filter(hidden)[0], 60)} has an id among other words; {cure}.")
 
     def _prefixed_words(self, source: Entry, own: pl.DataFrame, theirs: pl.DataFrame) -> Iterator[Doubt]:
@@ -249,7 +263,7 @@ class IdDoubts:
     def _joined_cells(self, source: Entry) -> Iterator[Doubt]:
         """Ask about a cell such as `music, art`, whose parts are concepts by themselves."""
         outside, thesaurus = self._outside(source), self._study.thesaurus
-        joined = outside.filter(outside.str.contains(r"^[^:]*[#/,&+$]"))
+        joined = outside.filter(outside.str.contains(r"^[^:]*[#/,&+$]|\d\d "))
         if joined.is_empty() or source.rules.separator or "none" in source.rules.folds:
             return
         theirs = self._gold_ids if source.role == "algorithm" else self._algorithms_ids
@@ -259,7 +273,7 @@ class IdDoubts:
             is_in_thesaurus = thesaurus and (thesaurus.lookup.ids.exact(part) or thesaurus.lookup.by_label(part))
             return part in alone or bool(is_in_thesaurus or re.fullmatch(ICD_10, part))
 
-        splits = ((cell, sign) for cell in joined.head(2_000) for sign in "#/,&+$" if sign in cell)
+        splits = ((cell, sign) for cell in joined.head(2_000) for sign in "#/,&+$ " if sign in cell)
         for cell, sign in splits:
             if all(is_concept(part.strip()) for part in cell.split(sign)):
                 answers = [Answer.of("yes", separator=sign), _AS_WRITTEN]
@@ -277,7 +291,7 @@ class IdDoubts:
         patterns = [f"*{one}" for one in remarks if f"*{one}".casefold() not in map(str.casefold, rules.nil)]
         if patterns and not ("none" in rules.folds or rules.prose):
             answers = [Answer.of("no", nil=patterns), Answer.of("yes", fold="none")]
-            shown = listing(remarks.str.strip_chars(" :;,"), 3)
+            shown = listing(remarks.str.strip_chars(" :;,|"), 3)
             yield Doubt(source, f"it has ids with {shown} after them. Do those count?", answers)
 
     def _ids_after_denial(self, source: Entry) -> Iterator[Doubt]:

@@ -7,10 +7,9 @@ import polars as pl
 
 from evalgraph.feedback import listing, note, warn
 from evalgraph.ingest.audit import Audit
-from evalgraph.ingest.doubts.doubt import Doubt
+from evalgraph.ingest.doubts.doubt import Doubt, left_open
 from evalgraph.ingest.doubts.ids import IdDoubts
 from evalgraph.ingest.doubts.offsets import about_offsets
-from evalgraph.ingest.doubts.order import about_order
 from evalgraph.ingest.doubts.texts import other_texts
 from evalgraph.ingest.gold_spelling import GoldSpelling
 from evalgraph.protocol import Protocol
@@ -26,7 +25,7 @@ class Doubts:
         self._audit, self._study, self._experts = audit, audit.study, audit.experts
         self._types: dict[str, Counter[str]] = {}
         self._spelling = GoldSpelling(audit.study, audit.study.catalog.of("expert"))
-        self._ids = IdDoubts(audit, self._protocol, self._spelling, targets)
+        self._ids = IdDoubts(audit, protocol, self._spelling, targets)
 
     def _types_of(self, source: Entry) -> Counter[str]:
         if source.name not in self._types:
@@ -74,8 +73,7 @@ class Doubts:
         if self._protocol.level.has_concepts:
             yield from self._ids.about(source)
         yield from self._other_types(source)
-        if self._protocol.top or self._protocol.tune == "top":
-            yield from about_order(source)
+        yield from left_open(source, self._protocol.needs)
         if self._protocol.level.has_spans:
             yield from about_offsets(self._audit, self._protocol, source)
 

@@ -1,6 +1,6 @@
 """The questions about which fields hold the text and the concept."""
 
-from itertools import groupby
+from itertools import combinations, groupby
 
 from evalgraph.feedback import listing
 from evalgraph.questions import Answer, ask
@@ -8,7 +8,7 @@ from evalgraph.readers.corrections import answers_for_corrections, answers_for_r
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import Choice, Decision
 from evalgraph.readers.fields.evidence import Fit
-from evalgraph.readers.fields.model import FILE, HEADER, ROW, Field
+from evalgraph.readers.fields.model import FILE, HEADER, JOINER, ROW, Field, FlatView, deepest_level
 
 _MOST_PAIRS = 8  # the most (text, concept) pairs that one question offers as answers
 _MOST_FAMILIES = 12
@@ -58,6 +58,18 @@ def _answers_for_several(
     return answers
 
 
+def _with_joined(decision: Decision, texts: Choice) -> Choice:
+    """Also offer two ids together if neither follows from the other, as with a patient's and a visit's."""
+    in_order = (one for one in decision.fields.all if one in texts.fields)
+    ids = [one for one in in_order if names.words_of(one.name)[-1:] == ["id"] or names.speaks_of_texts(one.name)]
+    for first, second in combinations(ids, 2):
+        view = FlatView(decision.fields, level := deepest_level([first, second])).head()
+        if values.varies_within(view[first], view[second]) and values.varies_within(view[second], view[first]):
+            joined = Field(first.name + JOINER + second.name, level, view[first] + JOINER + view[second])
+            return Choice([*texts.fields, joined], False)
+    return texts
+
+
 def _on_texts(answer: Answer, text: str, meanings: dict[str, str]) -> Answer:
     meaning = "; ".join(filter(None, (meanings.get(text), answer.meaning)))
     return Answer(meaning, (("text_column", text), *answer.settings))
@@ -66,6 +78,7 @@ def _on_texts(answer: Answer, text: str, meanings: dict[str, str]) -> Answer:
 def ask_for_roles(decision: Decision, texts_of: dict[Field, Choice], is_concept_plain: bool) -> None:
     """Ask what is open. `texts_of` has each field that could be the concept, with those that could name its texts."""
     noun, concepts = decision.fields.noun, list(texts_of)
+    texts_of = {one: _with_joined(decision, texts) for one, texts in texts_of.items()}
     meanings = {ROW: f"each row of this {decision.role} is a text, numbered from 1", FILE: "the whole file is one text"}
 
     def answer(**fields: Field) -> Answer:

@@ -7,16 +7,15 @@ import numpy as np
 import polars as pl
 
 from evalgraph.feedback import shorten
-from evalgraph.markers import AFFIRMATION, DENIAL
+from evalgraph.markers import STATUS
 from evalgraph.questions import Answer, ask
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import Decision
 from evalgraph.readers.fields.model import Field, FlatView, Nesting
 from evalgraph.readers.tables.header import fold
-from evalgraph.readers.tables.numbers import as_numbers
+from evalgraph.readers.tables.numbers import as_numbers, as_places
 
 _FRAGMENTS = r"^\d{1,15}-\d{1,15}(;\d{1,15}-\d{1,15})+$"
-_STATUS = f"(?i)^({AFFIRMATION}|{DENIAL})$"
 _OF_THE_TEXT = ("source", "repeat", "title", "body")
 _JOINED = ("start", "end", "span", "words")  # a list of these below a concept holds one mention's fragments
 
@@ -136,7 +135,7 @@ class _Details:
         # Beside `predicted_code`, a plain `label` may be the gold concept or its label, so the sides must agree.
         is_beside = one.level is self.concept.level and one.last.side == self.concept.last.side
         are_ids = values.are_one_vocabulary(one.sample, self.concept.sample)
-        are_marks = values.is_yes_or_no(one.values) or one.sample.str.contains(_STATUS).all()
+        are_marks = values.is_yes_or_no(one.values) or one.sample.str.contains(STATUS).all()
         return is_beside and not (are_ids or are_marks or self.is_class(one))
 
     def _could_be_scores(self, one: Field) -> bool:
@@ -214,6 +213,11 @@ def _holds_offsets(field: Field) -> bool:
     return values.is_whole_numbers(field.sample.filter(as_numbers(field.sample).is_not_null()))
 
 
+def _holds_places(field: Field) -> bool:
+    """Return False for words that are on no known scale, such as a taxon's `species`."""
+    return field.sample.is_empty() or as_numbers(as_places(field.sample)).count() > 0
+
+
 def _holds_pairs(field: Field) -> bool:
     cells = field.sample.filter(~field.sample.is_in(values.NO_SPAN))
     return bool(cells.len() and cells.str.contains(values.PAIRS).all())
@@ -258,8 +262,9 @@ def choose_details(decision: Decision) -> None:
     details.span()
     # FHIR and its like call a vocabulary a `system`.
     details.take("source", lambda one: not _names_vocabularies(one), names.SOURCE_NAMES[decision.role])
-    for role in ("repeat", "rank", "type"):
-        details.take(role)
+    details.take("repeat")
+    details.take("rank", _holds_places)
+    details.take("type")
     details.take("words", details.are_words)
     details.take("label", details.is_label)
     if decision.options.type:

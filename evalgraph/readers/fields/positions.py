@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import polars as pl
 
-from evalgraph.questions import Answer, Question, QuestionError
+from evalgraph.questions import Answer, Question, QuestionError, ask
 from evalgraph.readers.fields import values
 from evalgraph.readers.fields.decision import Decision
 from evalgraph.readers.fields.model import FILE, ROW, SEVERAL, Field, Fields, FlatView, deepest_level
@@ -17,7 +17,8 @@ from evalgraph.readers.tables.numbers import as_numbers
 
 
 def _is_mostly_numbers(cells: pl.Series) -> bool:
-    return 0 < cells.count() <= 2 * as_numbers(cells).count()
+    """Return whether they are, apart from slips. A list such as `401.9;428.0` is no slip."""
+    return 0 < cells.count() <= 2 * as_numbers(cells).count() and not cells.str.contains(r"\d[;|] ?\d").any()
 
 
 def _names_texts(decision: Decision, first: Field, view: FlatView) -> bool:
@@ -44,16 +45,23 @@ def _may_be_in_front(first: Field, others: list[Field]) -> bool:
 
 
 def _mention(columns: list[Field], view: FlatView) -> dict[Field, str]:
-    """Name the two neighbours that are most like offsets, and the column whose words are as long as those spans."""
+    """Name the offsets if a column's words are as long as their spans. Other such neighbours are a question."""
     numbers = {one: as_numbers(view[one]) for one in columns if values.is_whole_numbers(one.sample)}
     lengths = {(a, b): numbers[b] - numbers[a] for a, b in pairwise(columns) if a in numbers and b in numbers}
     fitting = {(a, b): (own.is_between(1, 2_000) & (numbers[a] >= 0)).sum() for (a, b), own in lengths.items()}
     pairs = [(a, b) for (a, b), count in fitting.items() if count == numbers[a].count() == numbers[b].count()]
-    if not pairs:
-        return {}
-    start, end = min(pairs, key=lambda pair: lengths[pair].sum())
-    words = [one for one in columns if values.fills_its_span(view[one], lengths[start, end])]
-    return dict.fromkeys(words[:1], "mention") | {start: "start", end: "end"}
+    for start, end in pairs:
+        if words := [one for one in columns if values.fills_its_span(view[one], lengths[start, end])]:
+            return {words[0]: "mention", start: "start", end: "end"}
+    pairs.sort(key=lambda pair: lengths[pair].sum())
+    answers = [
+        Answer.of(f"such as {a.sample[0]} to {b.sample[0]}", field=[f"start={a.name}", f"end={b.name}"])
+        for a, b in pairs
+    ]
+    if pairs:
+        answers.append(Answer.of("none", unused=list(dict.fromkeys(one.name for pair in pairs for one in pair))))
+        ask("which columns count the mentions' characters?", answers, only_for="spans")
+    return {one: "location" for pair in pairs[:1] for one in pair}
 
 
 def _concepts(first: Field, others: list[Field], is_long: bool, view: FlatView, texts: pl.Series) -> list[Field]:
@@ -65,12 +73,14 @@ def _concepts(first: Field, others: list[Field], is_long: bool, view: FlatView, 
     worded = [one for one in others if not (_is_mostly_numbers(one.sample) or values.is_dates(one.sample))]
     if _may_be_codes(first):  # A further code is then a rival, and words must be its label.
         is_usual = not is_long or all(values.determines(view[first], view[one]) for one in worded)
+        numbered = (one for one in others[1:] if values.is_whole_numbers(one.sample) and one.sample.n_unique() > 1)
+        is_usual = is_usual and not (is_long and any(map(_may_be_codes, numbered)))
     else:
         is_usual = not (any(map(_may_be_codes, others)) or (is_long and (worded or others[1:])))
     return [first] * (is_usual and not (is_long and any(are_alike)))
 
 
-def _score(others: list[Field], role: str, is_long: bool) -> Field | None:
+def _score(others: list[Field], role: str, is_long: bool, view: FlatView, texts: pl.Series) -> Field | None:
     """Return the last column if it holds scores. In Annif's lines of varying length, that is each one's last cell."""
     last = pl.select(pl.coalesce(*(pl.lit(one.values) for one in reversed(others)))).to_series()
     is_ragged = not last.equals(others[-1].values) and values.is_numbers(last)
@@ -79,7 +89,8 @@ def _score(others: list[Field], role: str, is_long: bool) -> Field | None:
     if role == "expert":  # In one text's file, only a small number is a grade. Any other is a notation.
         is_grade = values.is_whole_numbers(last) and (as_numbers(last) <= 5).all()
         return score if not others[1:] and _is_mostly_numbers(last) and (is_long or is_grade) else None
-    if values.is_yes_or_no(last) or not _is_mostly_numbers(last):
+    is_of_the_text = values.repeats(texts) and last.n_unique() > 1 and not values.varies_within(texts, view[score])
+    if values.is_yes_or_no(last) or not _is_mostly_numbers(last) or (is_of_the_text and values.is_whole_numbers(last)):
         return None
     is_unclear = _may_be_codes(score) or (is_long and values.is_whole_numbers(last))
     return None if others[1:] and is_unclear else score
@@ -123,12 +134,14 @@ def with_usual_names(decision: Decision) -> Fields:
     is_long = "textid" in named.values() or given.get("text", FILE if fields.is_per_text else ROW) != FILE
     if given.keys().isdisjoint(("start", "end", "length")) and (len(view) > 1 or fields.all[3:]):
         named |= _mention(columns, view)
-    if columns and not concepts and "start" not in named.values():
-        texts = next((view[one] for one in named if named[one] == "textid"), pl.Series())
+    texts = next((view[one] for one in named if named[one] == "textid"), pl.Series())
+    texts = texts if is_long else view[fields.file_names]
+    if columns and not concepts and {"start", "location"}.isdisjoint(named.values()):
         concepts = _concepts(columns[0], columns[1:], is_long and "score" not in given, view, texts)
     named |= dict.fromkeys(concepts, "concept")
     others = [one for one in columns if one not in named and concepts and int(one.name) > int(concepts[-1].name)]
     named |= {one: "label" for one in others[:1] if one.name == "2" and not values.is_like_ids(one.sample)}
-    named |= {score: "score"} if others and (score := _score(others, decision.role, is_long)) else {}
+    others = [one for one in others if one.level is concepts[-1].level]
+    named |= {score: "score"} if others and (score := _score(others, decision.role, is_long, view, texts)) else {}
     every = [replace(one, path=(named[one],)) if one in named else one for one in dict.fromkeys([*fields.all, *named])]
     return replace(fields, all=every, parts=_notation(others, named, decision.role))

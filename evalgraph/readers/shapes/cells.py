@@ -10,11 +10,12 @@ from typing import Any
 import polars as pl
 
 from evalgraph.options.reading import ReadingOptions
-from evalgraph.readers.fields import names, values
+from evalgraph.readers.fields import names
 from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.fields.model import Field, Fields
 from evalgraph.readers.gaps import filled_down
 from evalgraph.readers.shapes.nested import Flattener
+from evalgraph.readers.shapes.parallel_lists import NUMPY_VALUE, parallel_lists, with_lists_as_rows
 from evalgraph.readers.shapes.scored_ids import scored_ids, with_scores_apart
 from evalgraph.readers.shapes.text_ids import with_joined_id, with_listed_texts
 from evalgraph.readers.shapes.turned import ask_whether_turned
@@ -23,8 +24,6 @@ from evalgraph.readers.tables.header import fold
 
 _VECTOR = r"\[\s*[01](\.\d*)?([eE]-\d+)?([,\s]+[\d.eE-]+){2,}\s*\]$"
 _ANSWER_PATHS = (("content", "text"), ("choices", "text"), ("parts", "text"))  # as models' services answer
-_JOINTS = "[;|, "
-_NUMPY_VALUE = r"""\bnp\.\w+\(('[^']*'|[^()']*)\)"""  # NumPy 2 writes 0.9 as np.float32(0.9).
 # A plain list of ids is left to `ids.resolve`, which is quicker.
 _NESTED = rf"""^\s*(```\w*\s*)?(\[\s*[\[({{]|\{{\s*["'][^"']*["']\s*:|{_VECTOR})"""
 
@@ -40,7 +39,7 @@ def _parsed(cell: str | None) -> Any:
         with suppress(ValueError, RecursionError):
             return json.loads(code, parse_int=str, parse_float=str)
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return ast.literal_eval(re.sub(_NUMPY_VALUE, r"\1", code))
+            return ast.literal_eval(re.sub(NUMPY_VALUE, r"\1", code))
     return cell
 
 
@@ -58,40 +57,11 @@ def _nested(field: Field, options: ReadingOptions, evidence: Evidence) -> list[A
     return lists["id"].to_list()
 
 
-def _items(cells: pl.Series, separator: str) -> pl.Series:
-    """Split at the separator or, for `[`, take the items of a list as Python and NumPy write it."""
-    if separator != "[":
-        return cells.str.split(separator).list.eval(pl.element().str.strip_chars())
-    items = cells.str.replace_all(_NUMPY_VALUE, "${1}").str.extract_all(r"""'[^']*'|"[^"]*"|[^\s,\[\]]+""")
-    return items.list.eval(pl.element().str.replace(r"""^['"](.*)['"]$""", "${1}"))
-
-
-def _lists_details(field: Field, separator: str) -> bool:
-    items = _items(field.sample.head(200), separator).explode(empty_as_null=False)
-    if field.last.bare not in names.SCORE_NAMES and not names.is_score(field.name):
-        return values.is_yes_or_no(items)
-    return values.is_fractions(items) if separator == "," else values.is_numbers(items)  # 0,9 is one score.
-
-
-def _parallel_lists(fields: Fields) -> dict[Field, pl.Series]:
-    """Split cells such as `C01;C02` where another column has a score or a flag for each, such as `False;True`."""
-    listing = [
-        one for one in fields.all if fields.is_table and one.path and one.sample.str.contains_any([*_JOINTS]).any()
-    ]
-    for separator in _JOINTS:
-        found = [one for one in listing if one.sample.str.contains(separator, literal=True).any()]
-        for own in found if found[1:] else ():
-            if not _lists_details(own, separator):
-                continue
-            lists = {one: _items(one.values, separator) for one in found}
-            alike = {one: some for one, some in lists.items() if some.list.len().equals(lists[own].list.len())}
-            if any(names.concept_rank(one.path[-1]) for one in alike):
-                return alike
-    return {}
-
-
 def _with_nested_cells(fields: Fields, options: ReadingOptions, evidence: Evidence) -> Fields:
-    flattener, parallel = Flattener(fields.label, options, lambda value: value), _parallel_lists(fields)
+    flattener, parallel = (
+        Flattener(fields.label, options, lambda value: value),
+        parallel_lists(fields) if fields.has_names else {},
+    )
     replaced: dict[Field, list[Field]] = {}
     # Scores go last, so that the parallel list of concepts already has its level.
     for one in sorted(fields.all, key=lambda one: one.last.bare in names.SCORE_NAMES):
@@ -110,7 +80,7 @@ def _with_nested_cells(fields: Fields, options: ReadingOptions, evidence: Eviden
 
 def unpacked(fields: Fields, options: ReadingOptions, evidence: Evidence) -> Fields:
     fields = filled_down(fields, options)
-    fields = fields if fields.has_names or options.prose else with_scores_apart(fields, evidence)
+    fields = fields if fields.has_names or options.prose else with_lists_as_rows(with_scores_apart(fields, evidence))
     ask_whether_turned(fields, options, evidence)
     fields = with_listed_texts(with_headers_as_data(fields, options), options)
     # Prose is unpacked answer by answer.

@@ -77,20 +77,6 @@ def scored_ids(field: Field, evidence: Evidence, may_be_bare: bool = True) -> pl
     return _scored(field, pattern) if (pattern := _pattern(field, evidence, may_be_bare)) else None
 
 
-def _in_two_columns(ids: Field, scores: Field) -> pl.DataFrame | None:
-    """Return the pairs where one column lists the ids, as `C01;C02`, and the next their scores."""
-    for separator in (one for one in ";|, " if scores.sample.str.contains(one, literal=True).any()):
-        lists = pl.DataFrame({"id": ids.values, "score": scores.values}).select(
-            pl.all().fill_null("").str.split(separator)
-        )
-        if lists["id"].list.len().equals(lists["score"].list.len()):
-            pairs = lists.with_row_index("row").explode("id", "score", empty_as_null=True, keep_nulls=True)
-            pairs = pairs.with_columns(pl.col("id", "score").str.strip_chars().replace("", None))
-            are_ids = separator != " " or values.is_like_ids(pairs["id"])
-            return pairs if are_ids and values.is_probabilities(values.filled(pairs["score"])) else None
-    return None
-
-
 def with_scores_apart(fields: Fields, evidence: Evidence) -> Fields:
     """In a table without a header, make a list of each row's pairs. Their ids and scores are its last two columns."""
     has_texts = not fields.is_per_text and len(fields.all) > 1
@@ -101,9 +87,6 @@ def with_scores_apart(fields: Fields, evidence: Evidence) -> Fields:
         goes_on = goes_on and one.sample.str.contains(f"^(?:{usual})+$").all()
         if pattern := usual if goes_on else _pattern(one, evidence):
             found[one], usual = _scored(one, pattern), pattern
-    for ids, scores in pairwise(fields.all[has_texts:][:3]) if not found else ():
-        if (pairs := _in_two_columns(ids, scores)) is not None:
-            found = {ids: pairs, scores: pairs.clear()}
     if not found:
         return fields
     pairs = pl.concat(found.values()).drop_nulls("id").sort("row", maintain_order=True)

@@ -8,7 +8,7 @@ from itertools import takewhile, zip_longest
 
 import polars as pl
 
-from evalgraph.feedback import shorten
+from evalgraph.feedback import listing, shorten
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.model import (
@@ -110,7 +110,9 @@ def _is_header(options: ReadingOptions) -> Callable[[list[str]], bool]:
 def stands_above_marks(rows: pl.DataFrame) -> bool:
     """Return whether the first row is the header of a matrix: most of its cells are ids, above ones and zeros."""
     columns = [column for column in rows.drop("line").head(200).get_columns()[1:50] if column[1:].count()]
-    return 2 * sum(are_marks(column[1:]) and not are_marks(column[:1]) for column in columns) > max(2, len(columns))
+    # The first row may list several marks where the others have one.
+    named = [column for column in columns if not are_marks(column[:1].str.extract(r"^([^;|]*)"))]
+    return 2 * sum(are_marks(column[1:]) for column in named) > max(2, len(columns))
 
 
 def _split_at_spaces(grid: Grid, titles: int = 0) -> Grid:
@@ -132,7 +134,7 @@ def _has_one_name(grid: Grid) -> bool:
 def _below_levels(grid: Grid) -> HeadedGrid | None:
     """pandas writes a row for each level of the columns' names, and then one with only the index's names."""
     rows = [row[1:] for row in grid.cells.head(5).rows()]
-    if rows[0][0] or (depth := next((number for number, row in enumerate(rows) if not row[-1]), 0)) < 2:
+    if (depth := next((number for number, row in enumerate(rows) if not row[-1]), 0)) < 2:
         return None
     index = list(takewhile(bool, rows[depth]))
     levels = [row[len(index) :] for row in rows[:depth]]
@@ -140,9 +142,16 @@ def _below_levels(grid: Grid) -> HeadedGrid | None:
     is_named_twice = len(set(levels[0])) < len(levels[0])
     has_levels = all(map(all, levels)) and (not rows[1][0] or (is_named_twice and not re.search(r"\d", rows[1][0])))
     is_only_index = index and not any(rows[depth][len(index) :])
-    if not (has_levels and is_only_index and (_has_usual_names(index) or looks_like_names(grid.cells[depth:]))):
+    are_names = _has_usual_names(index) or (not rows[0][0] and looks_like_names(grid.cells[depth:]))
+    if not (has_levels and is_only_index and are_names):
         return None
     telling = [level for level in levels if len(set(level)) > 1] or levels[:1]
+    of_ids = [level for level in telling if all(re.fullmatch(r"\S*\d\d\S*", name) for name in level)]
+    if len(of_ids) == 1 < len(telling) and len(index) == 1:  # The other levels group the concepts, or repeat them.
+        if len(set(of_ids[0])) < len(of_ids[0]):
+            groups = listing(dict.fromkeys(next(level for level in telling if level is not of_ids[0])), 4)
+            raise grid.error(f"it has a table for each of {groups}, side by side; save each as a file of its own.")
+        telling = of_ids
     return HeadedGrid(grid, [*index, *map(" ".join, zip(*telling, strict=True))], grid.cells[depth + 1 :])
 
 

@@ -17,6 +17,7 @@ _AS_NUMBERS = dict.fromkeys((*values.YES, "x", "+", "checked", "present", "obser
     (*values.NO, "-", "unchecked", "absent", "excluded", "not mentioned", "na", "n/a"), "0"
 )
 _CLEAR_TEXT_NAMES = {*names.TEXT_NAMES} - {"id", "subjectid"}
+_CODE = r"[A-Z]+[:_]?\d\d"
 _REDCAP_CHOICE = r"^.* \(choice=(.+)\)$"
 
 
@@ -73,9 +74,13 @@ def _with_headers_as_concepts(fields: Fields, options: ReadingOptions) -> Fields
     said = {fold(name) for name in (options.text_column, *(options.text_column or "").split(JOINER), *options.unused)}
     has_texts = any(one.last.bare in _CLEAR_TEXT_NAMES for one in fields.all)
     vague = ("id",) if has_texts else ("id", "subjectid")  # These may name the texts.
-    usual = (one for one in fields.all if one.path and names.concept_rank(one.path[0]) and one.last.bare not in vague)
+    usual = [one for one in fields.all if one.path and names.concept_rank(one.path[0]) and one.last.bare not in vague]
+    usual = [one for one in usual if not values.is_yes_or_no(one.values)]
+    # Beside a column for each code, `subject_id` may be the patient, so that a question offers both.
+    has_codes = sum(bool(re.match(_CODE, one.name)) for one in fields.all) > 1
+    is_open = has_codes and [one.last.bare for one in usual] == ["subjectid"]
     is_asked_for = HEADER in options.concept_column
-    if not is_asked_for and (options.concept_column or any(not values.is_yes_or_no(one.values) for one in usual)):
+    if not is_asked_for and (options.concept_column or (usual and not is_open)):
         return fields
     columns = [one for one in fields.all if one.path and one.level is fields.top and one.path[0] not in said]
     columns = [one for one in columns if one.path[0] not in (*names.TEXT_NAMES, *names.SCORE_NAMES)]
@@ -95,7 +100,8 @@ def _with_headers_as_concepts(fields: Fields, options: ReadingOptions) -> Fields
     if cells.is_empty() and (are_ids or is_asked_for):
         _refuse_lone_denials(fields, marked)
     level = Nesting(fields.top, cells["row"])
-    headers = Field(HEADER, level, cells["header"].str.replace(_REDCAP_CHOICE, "${1}"), ("concept",) * are_ids)
+    path = ("concept",) * (are_ids and (is_asked_for or not usual))
+    headers = Field(HEADER, level, cells["header"].str.replace(_REDCAP_CHOICE, "${1}"), path)
     added = [headers, *_cell_fields(level, cells["cell"])]
     return replace(fields, all=[*fields.all, *added], parts={**fields.parts, headers: marked})
 

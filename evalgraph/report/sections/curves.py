@@ -40,6 +40,8 @@ def _cutoffs(report: ReportData) -> Table:
     note = "A cut tuned on the texts that it is scored on flatters the algorithm. Report the cross-validated figure."
     if report.scored.protocol.threshold or report.scored.protocol.top or report.scored.protocol.tuned_cut:
         note += " Uncut means with no further cut than the protocol's."
+    if unranked := sorted(report.scored.setup.in_open_order):
+        note += f" There is no best k for {listing(unranked, 4)}: `cutoffs` asks what ranks the concepts."
     return Table("cutoffs", "Where to cut", headings, rows, data, note)
 
 
