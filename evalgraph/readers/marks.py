@@ -27,7 +27,7 @@ from evalgraph.readers.rows import Annotations
 from evalgraph.readers.slots import ask_for_slot
 from evalgraph.readers.splits import holds_splits
 from evalgraph.readers.tables.header import fold
-from evalgraph.readers.tables.numbers import NOT_A_NUMBER, as_numbers
+from evalgraph.readers.tables.numbers import as_numbers
 from evalgraph.reading import Reading, Use
 
 _MOST_VALUES = 120  # A field with more holds no marks. UMLS has some hundred vocabularies in English.
@@ -180,7 +180,7 @@ def _alone_speaks_of_negation(name: str, others: list[str]) -> bool:
 
 def _likely_negated(cells: pl.Series) -> pl.Series | None:
     """Return which cells are a half or more, if they are probabilities and not only 0 and 1."""
-    cells = cells.replace([*NOT_A_NUMBER, "N/A"], None)
+    cells = cells.replace(MISSING, None)
     numbers = as_numbers(cells)
     are_probabilities = (
         0 < numbers.count() == cells.count() and numbers.is_between(0, 1).all() and (numbers % 1 > 0).any()

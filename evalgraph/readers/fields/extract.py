@@ -8,7 +8,7 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import note, plural
-from evalgraph.markers import ANY_MARKER
+from evalgraph.markers import ANY_MARKER, MISSING
 from evalgraph.options.reading import ReadingOptions, Rule
 from evalgraph.readers.answer_lists import level_of_answers
 from evalgraph.readers.fields import names, values
@@ -22,7 +22,7 @@ from evalgraph.readers.gaps import ask_about_lone_concepts, assuming_filled, wit
 from evalgraph.readers.rows import Annotations, combine, complete
 from evalgraph.readers.tables.header import fold, remarks
 from evalgraph.readers.tables.ids import refuse_grouped_digits, refuse_lost_ids, without_zeros
-from evalgraph.readers.tables.numbers import NOT_A_NUMBER, as_numbers, as_places, checked_numbers
+from evalgraph.readers.tables.numbers import as_numbers, as_places, checked_numbers
 from evalgraph.reading import CALL_COLUMNS, FILE_NAME, ROW_NUMBERS, TEXT_FIELDS, Reading, Use
 
 _ORDER = (
@@ -124,9 +124,9 @@ class _Extractor:
             raise self.view.error("the line starts with no concept; put the id first.", concepts.is_null())
         if "score" not in self.roles:
             return {"concept": concepts}
-        # R and pandas write NA or NaN for the concept and score of a text on which nothing was found.
+        # R, pandas and databases write NA or NULL for the concept and score of a text on which nothing was found.
         both = pl.DataFrame({"concept": concepts, "score": self.cells("score")})
-        is_missing = pl.all_horizontal(pl.all().is_in(NOT_A_NUMBER).fill_null(True))
+        is_missing = pl.all_horizontal(pl.all().is_in(MISSING).fill_null(True))
         both = both.select(pl.when(~is_missing).then(pl.all()).name.keep())
         return {"concept": both["concept"], "score": self.numbers("score", both["score"])}
 

@@ -18,7 +18,7 @@ from evalgraph.readers.shapes.tabular import table_of_rows
 from evalgraph.readers.syntax.json_file import as_list, check_nesting, looks_like_json, parse_json, without_fence
 from evalgraph.readers.tables.grid import Grid
 from evalgraph.readers.tables.header import fold, without_remarks
-from evalgraph.readers.tables.numbers import NOT_A_NUMBER, as_numbers, checked_numbers
+from evalgraph.readers.tables.numbers import as_numbers, checked_numbers
 
 _SPARQL = re.compile(
     r"(?is)(\s|#[^\n]*\n)*(PREFIX\s|BASE\s|SELECT\s+((DISTINCT|REDUCED)\s+)?([?$]\w|\(.*\?\w|\*\s*(WHERE\s*)?\{))"
@@ -97,7 +97,7 @@ def _column(grid: Grid, rows: pl.DataFrame, position: int, name: str, query: str
     after_number = rf"\b\d+\.?\s*(<=?|>=?)\s*({column})"
     aliases = {alias.lower() for alias in re.findall(rf'(?:{column})\s+(?i:AS)\s+"?(\w+)', code)} or {fold(name)}
     is_id = not aliases.isdisjoint(("text", "concept")) or cells.str.contains(r"^0\d|^\d{16}").any()
-    present = cells.replace(NOT_A_NUMBER, None)
+    present = cells.replace(MISSING, None)
     if re.search(f"{before_number}|{after_number}", code):
         if is_id:
             raise grid.error(

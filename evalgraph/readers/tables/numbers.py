@@ -15,8 +15,6 @@ _SCALES = (
     ("first", "second", "third", "fourth", "fifth"),
 )
 
-NOT_A_NUMBER = ["NA", "NaN", "nan"]  # what R and pandas write for a missing one
-
 
 def as_numbers(cells: pl.Series) -> pl.Series:
     """The cells as floats, with null where one is not a number."""
