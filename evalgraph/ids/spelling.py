@@ -15,13 +15,17 @@ from evalgraph.markers import QUALIFYING_PREFIX
 from evalgraph.rdf.iris import CONCEPT_BASE, PREFIX, is_iri, shown_concepts, to_iri
 
 _FOLDS = {
-    "suffix": lambda code: code.str.replace(ANY_SUFFIX, "${1}${2}${3}${4}${5}${6}"),
+    "suffix": lambda code: code.str.replace(ANY_SUFFIX, "${1}${2}${3}${4}${5}${6}${7}"),
     "case": lambda code: code.str.to_lowercase(),
     "decimals": lambda code: code.str.replace(r"^(\d+)\.0+$|^(\d+\.\d*?[1-9])0+$", "${1}${2}"),
     "dots": lambda code: code.str.replace_all(".", "", literal=True),
     "zeros": lambda code: code.str.replace(r"^0+(\d)", "${1}"),
 }
 _FILE_SUFFIXES = r"(?i)(\.(te?xt|pdf|xml|xmi|html?|jsonl?|[ct]sv|docx?|rtf|md|ann|key|out|log|gz|jpe?g|png|tiff?))+$"
+# What programs put around a text's id. The name of a split is no such prefix, since each split has other texts.
+_TEXT_PREFIX = r"^([A-Za-z]{2,}[-_ ]?)(\d+)$"
+_SPLIT = re.compile(r"(?i)train|dev|val|test")
+_TEXT_SUFFIX = r"(?i)([-_.](?:pred(?:ictions?|icted|s)?|out(?:put)?|results?|gold|ann(?:otations?)?|labels|codes))()$"
 
 
 class Mismatch(NamedTuple):
@@ -185,6 +189,22 @@ def mismatch(own: Spellings, theirs: Spellings, rules: IdRules, is_from_workbook
     return Mismatch(pairs["id"][0], pairs["id_theirs"][0], pairs.height, {k: v for k, v in keywords.items() if v})
 
 
+def _without_affixes(ours: pl.Series, others: pl.Series, is_all: bool) -> pl.DataFrame:
+    """Pair ids such as `PMC17` and `17` or, if no id matches as it is, `note1_pred` and `note1`.
+
+    All of one side's must then match, since `doc_0` to `doc_9` are not the rows 1 to 10.
+    """
+
+    def keyed(ids: pl.Series, affix: str) -> pl.DataFrame:
+        found = ids.str.extract(affix).unique()
+        is_shared = found.len() == found.count() == 1 and not _SPLIT.match(found[0])
+        return pl.DataFrame({"id": ids, "key": ids.str.replace(affix, "${2}") if is_shared else ids})
+
+    ways = [(_TEXT_PREFIX, "^$"), ("^$", _TEXT_PREFIX), *[(_TEXT_SUFFIX, _TEXT_SUFFIX)] * is_all]
+    pairs = max((keyed(ours, first).join(keyed(others, second), on="key") for first, second in ways), key=len)
+    return pairs if pairs.height == min(ours.len(), others.len()) else pairs.clear()
+
+
 def text_respellings(own: pl.Series, theirs: pl.Series) -> dict[str, str]:
     """Map our unmatched text ids to theirs, where they differ only in a file suffix, folder, prefix or case."""
     ours = own.filter(~own.is_in(theirs.implode()))
@@ -199,9 +219,6 @@ def text_respellings(own: pl.Series, theirs: pl.Series) -> dict[str, str]:
 
     ways = ((False, False), (True, False), (False, True))
     pairs = max((keyed(ours, first).join(keyed(others, second), on="key") for first, second in ways), key=len)
-    # A few ids may match by chance, so require at least half.
-    return (
-        dict(pairs.select("id", "id_right").sort("id").rows())
-        if 2 * pairs.height >= min(ours.len(), others.len())
-        else {}
-    )
+    if 2 * pairs.height < min(ours.len(), others.len()):  # A few ids may match by chance.
+        pairs = _without_affixes(ours, others, is_all=ours.len() == own.len())
+    return dict(pairs.select("id", "id_right").sort("id").rows())

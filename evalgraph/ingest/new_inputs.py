@@ -18,6 +18,7 @@ from evalgraph.ingest.request import NewSheet, NewSource, NewTexts
 from evalgraph.options.inputs import Input
 from evalgraph.options.reading import ReadingOptions, is_query_file
 from evalgraph.questions import Answer, Question
+from evalgraph.readers.classes import read_classes
 from evalgraph.readers.fields import values
 from evalgraph.readers.files import files_in
 from evalgraph.readers.inputs import expand, name_of, one_name_each
@@ -38,7 +39,7 @@ def with_files_read(options: ReadingOptions) -> ReadingOptions:
     if select and is_query_file(select):
         select = files_in(Path(select))[0].text()
     if isinstance(classes, str | os.PathLike):
-        classes = [line.strip() for _, line in files_in(Path(classes))[0].lines()]
+        classes = read_classes(files_in(Path(classes))[0])
     return replace(options, select=select and str(select), classes=classes)
 
 

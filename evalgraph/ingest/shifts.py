@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from statistics import median
 from typing import NamedTuple
 
@@ -26,6 +26,7 @@ class _Mention(NamedTuple):
 
 
 Offsets = tuple[int, int]
+_Undoing = tuple[str, Callable[[_Mention], Offsets]]  # what a source has done to its offsets, and how to undo it
 
 
 def _moved(start: int, end: int) -> Callable[[_Mention], Offsets]:
@@ -47,8 +48,8 @@ def _from_units(encoding: str, width: int) -> Callable[[_Mention], Offsets]:
     return convert
 
 
-# For each value of --offsets: what the source has done, and how to undo it.
-_SHIFTS = {
+# For each value of --offsets.
+_SHIFTS: dict[str, _Undoing] = {
     "inclusive": ("include the last character in the end", _moved(0, 1)),
     "from-1": ("count from 1", _moved(-1, -1)),
     "from-1-inclusive": ("count from 1, and include the last character in the end", _moved(-1, 0)),
@@ -89,11 +90,21 @@ def _is_on_its_words(one: _Mention, offsets: Offsets) -> bool:
     return re.sub(r"\s", " ", marked).lower() == re.sub(r"\s", " ", one.words or "").lower()
 
 
-def _fitting_all(mentions: list[_Mention]) -> str | None:
+def _fitting_all(mentions: list[_Mention]) -> _Undoing | None:
+    """Return the shift that puts every span on its words: a usual one or, given three spans, the only such step."""
     worded = [one for one in mentions if one.words and one.body]
-    return next(
-        (name for name, (_, undo) in _SHIFTS.items() if all(_is_on_its_words(one, undo(one)) for one in worded)), None
+
+    def fitting(shifts: Iterable[_Undoing]) -> list[_Undoing]:
+        return [(done, undo) for done, undo in shifts if all(_is_on_its_words(one, undo(one)) for one in worded)]
+
+    if not worded or (usual := fitting(_SHIFTS.values())):
+        return usual[0] if worded else None
+    first = worded[0]
+    steps = (match.start() - first.start for match in re.finditer(re.escape(first.words or ""), first.body or "", re.I))
+    found = fitting(
+        (f"are {abs(step):,} too {'low' if step > 0 else 'high'}", _moved(step, step)) for step in steps if step
     )
+    return found[0] if len(found) == 1 and len(set(worded)) > 2 else None
 
 
 def with_usual_offsets(study: Study, source: Entry) -> tuple[pl.DataFrame, pl.DataFrame, str] | None:
@@ -108,13 +119,13 @@ def with_usual_offsets(study: Study, source: Entry) -> tuple[pl.DataFrame, pl.Da
     rows = study.table(source, "rows")
     mentions = _row_mentions(study, source, rows)
     whole = [one for one, fragments in zip(mentions, rows["fragments"], strict=True) if one and not fragments]
-    if not (name := name or (any(one.words and one.body for one in whole) and _fitting_all(whole)) or None):
+    if not (shift := _SHIFTS[name] if name else _fitting_all(whole)):
         return None
-    if name in _NEEDED_FIELD and not any(getattr(one, _NEEDED_FIELD[name]) for one in mentions if one):
+    if name and name in _NEEDED_FIELD and not any(getattr(one, _NEEDED_FIELD[name]) for one in mentions if one):
         raise InputError(
             f"--offsets {name} needs each text's {_NEEDED_FIELD[name]}; add the texts before {source.name}."
         )
-    done, undo = _SHIFTS[name]
+    done, undo = shift
 
     def moved(one: _Mention | None, fragments: str | None) -> tuple[int | None, int | None, str | None]:
         if one is None:

@@ -42,10 +42,10 @@ _GZIP_START = b"\x1f\x8b"
 _ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 COMPRESSION_SUFFIX = re.compile(r"\.(gz|zip)$", re.IGNORECASE)
 # Skip what operating systems and publishers add. `license.tsv` and `license.txt` stay, since a text may be so named.
-_CLUTTER = re.compile(
-    r"(^|/)(\.|~\$|__MACOSX/|(?i:thumbs\.db|readme\.txt|(readme|licen[cs]e|disclaimer)(\.(md|rst|html|pdf))?)$"
-    r"|(L(?i:icen[cs]e)|D(?i:isclaimer))\.txt$)"
-)
+_CLUTTER = re.compile(r"(^|/)(\.|~\$|__MACOSX/|(?i:thumbs\.db|(readme|licen[cs]e|disclaimer)(\.(md|rst|html|pdf))?)$)")
+# These are skipped too, unless each of their lines is an id.
+_NOTICE = re.compile(r"((?i:readme)|L(?i:icen[cs]e)|D(?i:isclaimer))\.(?i:txt)")
+_ID_LINE = re.compile(r"([A-Z]+[:_]?\d\d\S*|<\S+>)(\t.*)?")
 
 
 def _decoded(data: bytes, encoding: str | None) -> UnicodeDammit:
@@ -312,6 +312,12 @@ def _archive_members(path: Path) -> list[InputFile]:
     ]
 
 
+def _is_notice(file: InputFile) -> bool:
+    if not _NOTICE.fullmatch(file.name):
+        return False
+    return not all(_ID_LINE.fullmatch(line.strip()) for line in file.head.strip().split("\n"))
+
+
 def files_in(path: Path, encoding: str | None = None) -> list[InputFile]:
     """The file itself, or the files of a folder or zip archive in the order of their names."""
     try:
@@ -329,8 +335,10 @@ def files_in(path: Path, encoding: str | None = None) -> list[InputFile]:
         raise InputError(f"{path}: it is no whole zip archive ({error}); it may be cut off or damaged.") from error
     except OSError as error:
         raise InputError(f"{path}: it cannot be read ({error.strerror or error}).") from error
-    if not files:
-        raise InputError(f"{path}: it holds no file; check the path.")
     for file in files:
         file.encoding = encoding
+    if path.is_dir() or path.suffix.lower() == ".zip":
+        files = [file for file in files if not _is_notice(file)]
+    if not files:
+        raise InputError(f"{path}: it holds no file; check the path.")
     return files

@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from evalgraph.feedback import shorten
-from evalgraph.markers import AFFIRMATION, ANY_MARKER, DENIAL
+from evalgraph.markers import ANY_MARKER, STATUS
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.questions import Answer, ask
 from evalgraph.readers.fields import values
@@ -13,9 +13,13 @@ from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.rows import Annotations
 
 _ID = r"[A-Za-z][\w.:/#-]*\d[\w.]*|\d{5,}|\d{3}\.\d+"
-_FORMS = (rf"^(?P<label>[^|;]+?)\s*\|\s*(?P<id>{_ID})$", rf"^(?P<id>{_ID})\s*\|\s*(?P<label>[^|;]+)$")
+_FORMS = (
+    rf"^(?P<label>[^|;]+?)\s*\|\s*(?P<id>{_ID}|NIL|-1|None|CUI-less)$",
+    rf"^(?P<id>{_ID})\s*\|\s*(?P<label>[^|;]+)$",
+)
 # These say something of the id, or are further ids.
-_NO_LABEL = rf"(?i)^({AFFIRMATION}|{DENIAL}|true|false|yes|no)$|{ANY_MARKER}|(^|, ?)(\S*\d\d|\w+:\S*\d)\S*$"
+_NO_LABEL = rf"{STATUS}|^(true|false|yes|no)$|{ANY_MARKER}|(^|, ?)([A-Z]?\d\d|\w+:\S*\d|\S*\d{{4}})\S*$"
+_BETWEEN_ITEMS = r"""^\[['"]|['"], ?['"]|['"]\]$|\n"""  # of a Python list, or on lines of their own
 
 
 def _parts(cells: pl.Series, form: str) -> pl.DataFrame:
@@ -27,7 +31,8 @@ def _parts(cells: pl.Series, form: str) -> pl.DataFrame:
 def _listed(cells: pl.Series, form: str) -> pl.Series:
     """Split the cells that list several pairs. A comma may also stand within a label, so it needs an id beside it."""
     comma, joint = (rf"(\|\s*(?:{_ID})),", "${1};") if form == _FORMS[0] else (rf",\s*((?:{_ID})\s*\|)", ";${1}")
-    pieces = cells.str.replace_all(comma, joint).str.split(";").list.eval(pl.element().str.strip_chars())
+    joined = cells.str.replace_all(_BETWEEN_ITEMS, ";").str.replace_all(comma, joint)
+    pieces = joined.str.extract_all(r"[^;\s]([^;]*[^;\s])?")
     are_pairs = pieces.list.eval(pl.element().str.contains(form)).list.all()
     return pl.select(pl.when(are_pairs).then(pieces).otherwise(pl.concat_list(pl.lit(cells)))).to_series()
 
@@ -43,17 +48,20 @@ def with_labels_apart(found: Annotations, options: ReadingOptions, evidence: Evi
     are_words = ~pairs["label"].str.contains(r"^\S*\d\S*$")  # A few labels may look like ids, as U2 does.
     if 2 * are_words.sum() <= cells[form].len() or not values.determines(pairs["label"], pairs["id"]):
         return found
-    if not options.trust:
+    knows_ids = (evidence.meanings(pairs["id"]) != pairs["id"]).any()
+    if not (options.trust or "suffix" in options.fold):
         if (evidence.meanings(pairs["label"]) != pairs["label"]).all():  # The thesaurus says what each label means.
             return found
-        cell, label, own_id = (shorten(pairs[name][0]) for name in ("cell", "label", "id"))
-        answers = [Answer.of(f"{own_id}, and the rest is its label", trust="id"), Answer.of(label, trust="label")]
-        ask(f"which concept is {cell}?", [*answers, Answer.of("both: they are two concepts", separator="|")])
+        answers = [Answer.of("yes", fold="suffix"), Answer.of("no: two concepts", separator="|")]
+        answers += [Answer.of(f"only {shorten(pairs['label'][0])} counts", trust="label")] * (not knows_ids)
+        ask(f"is {shorten(pairs['cell'][0])} one id and its label?", answers)
+    # A thesaurus that has the ids needs them to choose between equal labels.
+    counting = "label" if options.trust == "label" and not knows_ids else "id"
     rows = found.rows.with_row_index().with_columns(concept=_listed(found.rows["concept"], form))
     rows = rows.explode("concept", empty_as_null=True, keep_nulls=True)
     parts = _parts(rows["concept"], form)
     rows = rows.with_columns(
-        concept=pl.coalesce(parts[options.trust or "id"], "concept"), label=pl.coalesce("label", parts["label"])
+        concept=pl.coalesce(parts[counting], "concept"), label=pl.coalesce("label", parts["label"])
     )
     more = found.more[rows["index"]] if found.more.width else found.more
     return replace(found, rows=rows.drop("index"), more=more)

@@ -42,8 +42,8 @@ _AFFIRMATIONS = (
 _REASONS = {"negated": "negated", "negation": "negated", "rejected": "rejected", "reject": "rejected"}
 _DENIAL = (
     r"^(no|not|false|neg|negative|absent|absence|denie[ds]|denial|declined?|ruled.?out|refuted|exclude[d]?|deleted?"
-    r"|removed?|discard(ed)?|dropp?(ed)?|ignored?|dismissed|withdrawn|retracted|cancell?ed|incorrect|wrong|invalid"
-    r"|irrelevant|spurious|erroneous|error|false.?positive|fp|nein|non|(very.)?unlikely|entered.in.error"
+    r"|removed?|discard(ed)?|dropp?(ed)?|ignored?|dismissed|deprecated|withdrawn|retracted|cancell?ed|incorrect|wrong"
+    r"|invalid|irrelevant|spurious|erroneous|error|false.?positive|fp|nein|non|(very.)?unlikely|entered.in.error"
     r"|un(supported|confirmed|substantiated)|hallucinat(ed|ion)|disagreed?|disputed|false.?negative|fn|missed"
     r"|(left|right)_only"
     r"|negativ[oa]?|falsch|fals[oa]|errat[oa]|sbagliat[oa]|incorrect[oa]|fout|obs-da|ontkend|阴性|陰性"

@@ -4,12 +4,16 @@ from collections.abc import Mapping
 from itertools import chain, count, islice
 from typing import Any
 
+import polars as pl
+
 from evalgraph.errors import InputError
 from evalgraph.options.reading import COLUMN_OPTIONS, ReadingOptions
+from evalgraph.questions import Answer, Question, QuestionError
 from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.fields.extract import read_fields
-from evalgraph.readers.fields.model import Fields
+from evalgraph.readers.fields.model import SAMPLE_SIZE, Fields
 from evalgraph.readers.fields.names import TEXT_OR_SUBJECT_NAMES
+from evalgraph.readers.fields.values import begin_with_a_concept
 from evalgraph.readers.folders import described
 from evalgraph.readers.formats import matrix
 from evalgraph.readers.formats.records import fields_of_records
@@ -20,6 +24,7 @@ from evalgraph.readers.shapes.trimmings import only_data
 from evalgraph.readers.tables.frames import as_frame
 from evalgraph.readers.tables.grid import MAX_COLUMNS
 from evalgraph.readers.tables.header import fold
+from evalgraph.reading import ROW_NUMBER, ROW_NUMBERS
 
 
 def _record(row: Any) -> dict[Any, Any]:
@@ -28,13 +33,32 @@ def _record(row: Any) -> dict[Any, Any]:
     return dict(row if isinstance(row, Mapping) else zip(keys, row, strict=False))
 
 
+def _are_lists(rows: list[Any], options: ReadingOptions) -> bool:
+    """Return whether each item lists a text's concepts. Tuples may, as MultiLabelBinarizer returns them."""
+    if all(isinstance(row, list) for row in rows):
+        return True
+    if not all(isinstance(row, tuple | set | frozenset) for row in rows):
+        return False
+    if options.text_column or not all(isinstance(row, tuple) and row for row in rows):
+        return not options.text_column or options.text_column in ROW_NUMBERS
+    some = rows[:SAMPLE_SIZE]
+    first, further = (
+        pl.Series([str(one) for row in some for one in row[part]], dtype=pl.String) for part in (slice(1), slice(1, 2))
+    )
+    if begin_with_a_concept(first, further, len(set(map(len, some))) > 1):
+        answers = Answer.of("only concepts", text_column=ROW_NUMBER), Answer.of("a text first", text_column="text")
+        raise QuestionError([Question("what does each tuple hold?", answers, is_about_ids=True)])
+    return False
+
+
 def _fields(item: object, label: str, options: ReadingOptions) -> Fields:
     if isinstance(item, Mapping):
         may_be_columns = any(fold(str(key)) in TEXT_OR_SUBJECT_NAMES for key in islice(item, MAX_COLUMNS))
         by_text = None if may_be_columns else True
         return fields_of_records(label, "a mapping", [(label, None, None, dict(item))], options, by_text)
-    if isinstance(item, list) and all(isinstance(row, list) for row in item):
-        return fields_of_records(label, "lists", [(label, None, None, item)], options, by_text=False)
+    if isinstance(item, list) and _are_lists(item, options):
+        lists = [sorted(row, key=str) if isinstance(row, set | frozenset) else list(row) for row in item]
+        return fields_of_records(label, "lists", [(label, None, None, lists)], options, by_text=False)
     if isinstance(item, list):
         records = [(label, number, None, _record(row)) for number, row in enumerate(item, 1)]
         return fields_of_records(label, "records", records, options, by_text=False)

@@ -1,6 +1,5 @@
-"""What options do to any format's rows: further roles, class indices, and the rows that are not kept."""
+"""What options do to any format's rows: further roles, and the rows that are not kept."""
 
-import re
 import shlex
 from collections import defaultdict
 from dataclasses import replace
@@ -107,24 +106,6 @@ def _without_other_splits(found: Annotations, options: ReadingOptions, label: st
                 f"to choose texts, give this file by --texts too, and --where {shlex.quote(written)}."
             )
     return found.only(_kept(found, replace(options, keep=tuple(restarting)), label)) if restarting else found
-
-
-def with_classes(found: Annotations, classes: object, label: str) -> Annotations:
-    """Replace class indices, or lists of them, by the names that --classes gives."""
-    if not isinstance(classes, list):
-        return found
-    cells = found.rows["concept"].drop_nulls().unique()
-    if not cells.str.contains(r"^[\d\s\[\],;|]+$").all():
-        raise UnfitOptionError(f"{label}: --classes does not apply, since it has no class indices.", "classes", "")
-    indices = {cell: [int(index) for index in re.findall(r"\d+", cell)] for cell in cells}
-    if (highest := max((index for some in indices.values() for index in some), default=0)) >= len(classes):
-        raise InputError(f"{label}: it has the class {highest}, but --classes names only {len(classes):,}, from 0.")
-    named = {cell: [classes[index] for index in some] for cell, some in indices.items()}
-    concepts = pl.col("concept").replace(
-        {cell: some[0] if len(some) == 1 else str(some) for cell, some in named.items()}
-    )
-    reading = replace(found.reading, taken=(*found.reading.taken, "class indices are named by --classes"))
-    return replace(found, rows=found.rows.with_columns(concepts), reading=reading)
 
 
 def without_rejections(found: Annotations, options: ReadingOptions, label: str) -> Annotations:

@@ -72,9 +72,6 @@ def _ask_whether_rows_rank(found: Annotations, options: ReadingOptions) -> None:
     likely, possible = list[pl.Series](), list[pl.Series]()
     for name in (name for name in found.reading.unused if name in found.more.columns and name not in options.unused):
         cells = found.more[name].filter(is_tagged)
-        if fold(name) in names.ROLE_NAMES["rank"]:  # Its words are on no known scale.
-            text = f"`{name}` is {values.examples(cells)}, and no number. Does the rows' order rank the concepts?"
-            ask(text, [Answer.of("yes", unused=name)], only_for="order")
         if name in offered() or not values.is_whole_numbers(as_places(cells.head(200))) or values.is_yes_or_no(cells):
             continue
         places = as_numbers(as_places(cells))

@@ -14,6 +14,7 @@ from evalgraph.feedback import listing, note, plural
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.questions import Answer, Question, QuestionError, ask, ask_again, collecting, offers_sources
 from evalgraph.readers.chats import without_prompts
+from evalgraph.readers.classes import with_classes
 from evalgraph.readers.entity_types import of_types
 from evalgraph.readers.failed_texts import with_failed_texts
 from evalgraph.readers.fields.evidence import Evidence
@@ -32,7 +33,7 @@ from evalgraph.readers.option_use import OptionUse, has_option, without_option
 from evalgraph.readers.pieces import piece_of_offsets
 from evalgraph.readers.producers import Producer, producer_of
 from evalgraph.readers.reruns import Reruns
-from evalgraph.readers.row_filters import with_classes, without_rejections
+from evalgraph.readers.row_filters import without_rejections
 from evalgraph.readers.rows import UNLINKED, Annotations
 from evalgraph.readers.scores import with_higher_better
 from evalgraph.readers.splits import ask_about_splits

@@ -8,8 +8,6 @@ import pytest
 from answering import counts_in, endings
 from studies import study_of
 
-from evalgraph import Workspace
-
 pytestmark = pytest.mark.usefixtures("quick_reports")
 
 GOLD = "doc_id,code\nd1,C01\nd1,C02\nd2,C03"
@@ -413,9 +411,17 @@ def test_numbers_without_a_header_are_offsets_only_if_words_fit_them_or_the_user
         ("doc_id\tcodes\tstatus\nd1\tC01;C09\tpresent;absent\nd2\tC03\tpresent", "status=present", (2, 0, 1)),
         ("d1\tC01;C09\t401.9;428.0\nd2\tC03\t250.00", "", (2, 1, 1)),
         ("d1\tC01;C09\t0.9;0.4\tgpt\nd2\tC03\t0.8\tgpt\nd3\t\t\tgpt", "", (2, 1, 1)),
-        ('doc_id,code\nd1,"C01|Fever, high, C09|Gout"\nd2,C03|Asthma', "trust=id", (2, 1, 1)),
-        ("doc_id,code\nd1,Fever|C01;Gout|C09\nd2,Asthma|C03", "trust=id", (2, 1, 1)),
-        ("doc_id,code\nd1,C01\nd1,C02|negated\nd2,C03", "nil=*|negated", (2, 0, 1)),
+        ('doc_id,code\nd1,"C01|Fever, high, C09|Gout"\nd2,C03|Asthma', "fold=suffix", (2, 1, 1)),
+        ("doc_id,code\nd1,Fever|C01;Gout|C09\nd2,Asthma|C03", "fold=suffix", (2, 1, 1)),
+        ("doc_id,code\nd1,Fever|C01; COVID-19|C09;\nd2,Asthma|C03\nd2,Pain|NIL", "fold=suffix", (2, 1, 1)),
+        ("doc_id\tcode\nd1\t['Fever|C01', 'Gout|C09']\nd2\t['Asthma|C03']", "fold=suffix", (2, 1, 1)),
+        ('doc_id,code\nd1,"Fever|C01\nGout|C09"\nd2,Asthma|C03', "fold=suffix", (2, 1, 1)),
+        (
+            ",GPT35,GPT35,GPT40,GPT40\n,code,score,code,score\ndoc_id,,,,\nd1,C01,0.9,C07,0.8\nd2,C09,0.7,C08,0.6",
+            "GPT35 code",
+            (1, 1, 2),
+        ),
+        ("d1,C01,Fever,2019\nd1,C09,Gout,2019\nd2,C03,Asthma,2021", "", (2, 1, 1)),
         ("doc_id,code\nd1,C01\nd1,C02 (family history)\nd2,C03", "nil=* (family history)", (2, 0, 1)),
         ("chapter,A,A,B\ncode,C01,C02,C09\ndoc_id,,,\nd1,1,1,0\nd2,0,0,1", "", (2, 1, 1)),
         (",lung,lung,heart\n,C01,C02,C09\ndoc_id,,,\nd1,1,1,0\nd2,0,0,1", "", (2, 1, 1)),
@@ -457,6 +463,30 @@ def test_tables_side_by_side_under_one_header_are_refused(write, command):
     assert "a table for each of rank and score" in command(*RUN, "-e", write("g.csv", GOLD), picks, status=1).stderr
 
 
-def test_without_a_header_a_number_of_the_text_is_no_score(write):
-    picks = write("x.tsv", "d1\tC01\t500\nd1\tC02\t500\nd2\tC03\t501")
-    assert Workspace.memory().inspect(picks, role="algorithm")[0].rows.columns == ["text", "concept"]
+def test_without_a_header_a_number_of_the_text_may_be_no_score(write):
+    gold, picks = write("g.csv", GOLD), write("x.tsv", "d1\tC01\t500\nd1\tC09\t500\nd2\tC03\t501")
+    assert counts_by_answer("-e", gold, picks) == {"score_column=3": [(2, 1, 1)], "unused=3": [(2, 1, 1)]}
+
+
+@pytest.mark.parametrize("cell", ["C01;C02|absent", "C02|negated", "C01|present;C02|absent"])
+def test_a_status_after_a_bar_is_refused(cell, write, command):
+    picks = write("x.csv", f"doc_id,code\nd1,{cell}\nd2,C03")
+    assert "says whether an id applies" in command(*RUN, "-e", write("g.csv", GOLD), picks, status=1).stderr
+
+
+def test_ranks_on_an_unknown_scale_stop_a_cut_however_deep_they_lie(write, command):
+    record = {"doc_id": "d1", "codes": [{"code": "C09", "rank": "ND"}, {"code": "C01", "rank": "HD"}]}
+    line = [*RUN, "-e", write("g.csv", GOLD), write("x.jsonl", json.dumps(record))]
+    assert counts_in(command(*line)) == [(1, 1, 2)]
+    assert "If it ranks, write numbers" in command(*line, "--top", "1", status=1).stderr
+
+
+def test_a_joined_id_with_a_gap_names_its_line(write, command):
+    gold = write("g.csv", "a,b,code\n1,x,C01\n1,,C02\n2,x,C03")
+    assert "line 3: 'a+b' is empty" in command("add", "expert", gold, "--text-column", "a+b", status=1).stderr
+
+
+@pytest.mark.parametrize("labels", [["CD4", "CD8", "CD4 T cell"], ["COVID-19", "Vaccines", "COVID-19 Vaccines"]])
+def test_a_label_may_hold_another(labels):
+    study = study_of({"e": {"d1": labels}}, {"x": {"d1": labels[:2]}})
+    assert study.evaluate().counts().select("tp", "fp", "fn").rows() == [(2, 0, 1)]

@@ -16,7 +16,7 @@ from evalgraph.ingest.audit import Audit
 from evalgraph.ingest.doubts.doubt import Doubt
 from evalgraph.ingest.gold_spelling import GoldSpelling
 from evalgraph.ingest.resolution import Resolution
-from evalgraph.markers import DENIAL, LIKELY_MARKERS
+from evalgraph.markers import AFFIRMATION, DENIAL, LIKELY_MARKERS
 from evalgraph.protocol import Protocol
 from evalgraph.questions import Answer, Setting
 from evalgraph.rdf.iris import ICD_10, PREFIX, shown_concept
@@ -30,9 +30,10 @@ _CHATTER = r"^\p{Lu}\S*( \S+){3,}[.!?]$"
 _NUMBER = r"^-?(\d{1,3}|\d*\.\d+)(e-\d+)?[%.)]?$"  # A longer whole number is neither a score nor a rank.
 _DOUBT = f"{DENIAL}|no|false|hypothetical|family history"
 # Each match has one character before the remark itself.
-_DENYING_REMARK = rf"(?im)\d( [(\[]| - |: |\|)({_DOUBT})([)\]]|$|\b[;|,])|\w[,;] ({DENIAL}|no)[)\]]"
+_DENYING_REMARK = rf"(?im)\d( [(\[]| - |: )({_DOUBT})([)\]]|$|\b[;|,])|\w[,;] ({DENIAL}|no)[)\]]"
 _DENYING_WORD = rf"(?im)\d ({DENIAL})($|[;|,])"
 _DENYING_START = rf"(?i)^((?:{DENIAL}|not?|without) )([a-z]{{1,8}}[:_]?[a-z]?\d\d|\d{{5}}|\d{{3}}\.)[\w.]*( \(.*\))?$"
+_STATUS_AFTER_BAR = rf"(?i)\d ?\| ?({AFFIRMATION}|{DENIAL})($|[;,|])"
 _OTHER_SIDE = {"algorithm": ("expert", "false alarms"), "expert": ("algorithm", "misses")}  # and what strays become
 _CODE = r"^([^a-z\s]*|\S+:\S*)\d\d[^a-z\s]*$"  # Unlike `covid19`, it can be no word.
 _NUMBERED_ID = r"^\S*\d\S*$"
@@ -206,14 +207,18 @@ class IdDoubts:
     def _ids_among_words(self, source: Entry, own: pl.DataFrame, theirs: pl.DataFrame) -> Iterator[Doubt]:
         """Stop where a cell hides a known id. For an algorithm beside a thesaurus, the question about prose does."""
         folds = {fold for one in self._study.catalog.of("algorithm") for fold in one.rules.folds}
-        is_answered = folds & {"suffix", "none"} if source.role == "expert" else self._study.catalog.thesaurus
+        is_expert, is_left_out = source.role == "expert", self._protocol and self._protocol.unknown == "ignore"
+        is_settled = self._study.catalog.thesaurus and (is_left_out or not is_expert)
+        is_answered = is_settled or (is_expert and folds & {"suffix", "none"})
         outside = self._outside(source)
         phrases = outside.filter(outside.str.contains(r"\d.*(\s|</)|\s.*\d"))
         if phrases.is_empty() or is_answered or self._is_as_meant(source):
             return
         if not theirs["written"].str.contains(_NUMBERED_ID).all():
             return
-        ids = theirs["written"].filter(theirs["written"].str.contains(r"\d\d|[A-Za-z]\d")).implode()
+        # Labels hold short ids too, as `CD4 T cell` does, so those count only where nothing else matches.
+        digits = r"\d\d" if own["concept"].is_in(theirs["concept"].implode()).any() else r"\d\d|[A-Za-z]\d"
+        ids = theirs["written"].filter(theirs["written"].str.contains(digits)).implode()
         hidden = phrases.str.extract_all(r"\w([\w.:-]*\w)?").list.eval(pl.element().is_in(ids)).list.any()
         if hidden.any():
             cure = (
@@ -263,7 +268,7 @@ class IdDoubts:
     def _joined_cells(self, source: Entry) -> Iterator[Doubt]:
         """Ask about a cell such as `music, art`, whose parts are concepts by themselves."""
         outside, thesaurus = self._outside(source), self._study.thesaurus
-        joined = outside.filter(outside.str.contains(r"^[^:]*[#/,&+$]|\d\d "))
+        joined = outside.filter(outside.str.contains(r"^[^:]*[#/,&+$]"))
         if joined.is_empty() or source.rules.separator or "none" in source.rules.folds:
             return
         theirs = self._gold_ids if source.role == "algorithm" else self._algorithms_ids
@@ -273,7 +278,7 @@ class IdDoubts:
             is_in_thesaurus = thesaurus and (thesaurus.lookup.ids.exact(part) or thesaurus.lookup.by_label(part))
             return part in alone or bool(is_in_thesaurus or re.fullmatch(ICD_10, part))
 
-        splits = ((cell, sign) for cell in joined.head(2_000) for sign in "#/,&+$ " if sign in cell)
+        splits = ((cell, sign) for cell in joined.head(2_000) for sign in "#/,&+$" if sign in cell)
         for cell, sign in splits:
             if all(is_concept(part.strip()) for part in cell.split(sign)):
                 answers = [Answer.of("yes", separator=sign), _AS_WRITTEN]
@@ -291,15 +296,19 @@ class IdDoubts:
         patterns = [f"*{one}" for one in remarks if f"*{one}".casefold() not in map(str.casefold, rules.nil)]
         if patterns and not ("none" in rules.folds or rules.prose):
             answers = [Answer.of("no", nil=patterns), Answer.of("yes", fold="none")]
-            shown = listing(remarks.str.strip_chars(" :;,|"), 3)
+            shown = listing(remarks.str.strip_chars(" :;,"), 3)
             yield Doubt(source, f"it has ids with {shown} after them. Do those count?", answers)
 
-    def _ids_after_denial(self, source: Entry) -> Iterator[Doubt]:
-        """Ask about `NOT HP:0001629`, which would pass for an unknown concept."""
-        starts = self._outside(source).str.extract(_DENYING_START).drop_nulls().unique().sort()
-        if starts.len() and "none" not in source.rules.folds and not source.rules.prose:
+    def _words_of_status(self, source: Entry) -> Iterator[Doubt]:
+        """In `NOT HP:0001629` and `I10|absent`, the word would pass for an unknown concept or for a part of one."""
+        if "none" in source.rules.folds or source.rules.prose or (outside := self._outside(source)).is_empty():
+            return
+        if (starts := outside.str.extract(_DENYING_START).drop_nulls().unique().sort()).len():
             answers = [Answer.of("no", nil=[f"{one}*" for one in starts]), Answer.of("yes, as written", fold="none")]
             yield Doubt(source, f"it has ids after {listing(starts.str.strip_chars(), 3)}. Do those count?", answers)
+        for cell in self._ids(source).filter(pl.col("cell").str.contains(_STATUS_AFTER_BAR))["cell"][:1]:
+            cure = "give that word a column of its own, as --select can, or give --fold none if it is a concept"
+            yield Doubt(source, f"{shorten(cell, 60)} says whether an id applies; {cure}.")
 
     def prose(self, source: Entry) -> Iterator[Doubt]:
         cure = "add a thesaurus, which may be a plain list of the labels"
@@ -335,7 +344,7 @@ class IdDoubts:
             )
 
     def about(self, source: Entry) -> Iterator[Doubt]:
-        if denied := list(self._ids_after_denial(source)):  # The other checks would take those for words.
+        if denied := list(self._words_of_status(source)):  # The other checks would take those for words.
             yield from denied
             return
         checks = self._against_thesaurus, self._odd_cells, self._joined_cells, self._against_gold

@@ -99,7 +99,8 @@ class _Candidate:
         """Return whether the values could be concepts, as opposed to yes/no flags, offsets or scores."""
         field, cells = self.field, self.field.sample
         if values.is_yes_or_no(field.values):
-            return self.decision.evidence.is_firm and self.fit == Fit.IDS
+            are_two_classes = self.is_named and self.decision.options.classes is not None and values.is_numbers(cells)
+            return are_two_classes or (self.decision.evidence.is_firm and self.fit == Fit.IDS)
         if self.tier == Tier.ID or cells.is_empty():
             return self.is_named
         is_place = names.is_place(field.name) or (names.is_list_name(field.last.bare) and not field.is_key)

@@ -126,6 +126,14 @@ class _Details:
         is_of_text = is_of_text and not values.varies_within(self.view[self.text], self.view[one])
         return bool({"start", "span"} & self.roles.keys()) and not is_of_text
 
+    def ranks(self, one: Field) -> bool:
+        """Return False for words on no known scale. They may be a taxon's `species`, or a scale of the user's own."""
+        are_places = one.sample.is_empty() or as_numbers(as_places(one.sample)).count() > 0
+        if not are_places and self.decision.role == "algorithm":
+            text = f"`{one.name}` is {values.examples(one.sample)}. Can it be left out? If it ranks, write numbers."
+            ask(text, [Answer.of("yes: it does not rank the concepts", unused=one.name)], only_for="order")
+        return are_places
+
     def is_class(self, one: Field) -> bool:
         """Whether a field called `label` sorts the concepts into a few kinds."""
         are_few = 2 * one.sample.n_unique() <= self.concept.sample.n_unique()
@@ -144,29 +152,30 @@ class _Details:
         ranks_something = values.varies_within(texts, self.view[one]) or not values.repeats(texts)
         return values.is_numbers(one.sample) and one.sample.n_unique() > 1 and ranks_something
 
-    def _ask_about_fractions(self, numbers: list[Field]) -> None:
-        """Ask whether a field without a usual name is the score. 428.1 may be a code, and 0.7 a run's temperature."""
-        picks = self.view[self.text], self.view[self.concept]
+    def _fractions(self, numbers: list[Field]) -> list[Field]:
+        """Return the fields without a usual name that may be scores. 428.1 may be a code, and 0.7 a temperature."""
         found = [one for one in numbers if one in self.decision.unread and values.is_fractions(one.sample)]
-        found = [
+        found = [one for one in found if not (names.is_aside(one.name) or names.is_id(one.name))]
+        return [
             one
-            for one in found
-            if self._could_be_scores(one) and not (names.is_aside(one.name) or names.is_id(one.name))
+            for one in filter(self._could_be_scores, found)
+            if not values.sorts_into_runs(self.view[one], self.view[self.text], self.view[self.concept])
         ]
-        if found := [one for one in found if not values.sorts_into_runs(self.view[one], *picks)]:
-            lower = (Answer.of("a lower one is better", score_column=one.name, lower_is_better=True) for one in found)
-            self._ask_for_score(found, *lower, Answer.of("none", unused=[one.name for one in found]))
 
-    def _ask_for_score(self, found: list[Field], *further: Answer) -> None:
+    def _ask_for_score(self, found: list[Field], every: list[Field], *further: Answer) -> None:
         answers = [Answer.of(values.examples(one.sample), score_column=one.name) for one in found]
-        ask(f"which {self.decision.fields.noun} is the score?", [*answers, *further])
+        none = Answer.of("none", unused=[one.name for one in every])
+        ask(f"which {self.decision.fields.noun} is the score?", [*answers, *further, none])
 
     def algorithms_score(self) -> None:
         named = list(filter(_is_meant_as_score, self.named("score")))
         numbers = [one for one in self.usable("score") if one not in named and values.is_numbers(one.sample)]
         numbers = [one for one in numbers if not names.speaks_of_negation(one.name)]
-        if not (named := named + [one for one in numbers if names.is_score(one.name)]):
-            return self._ask_about_fractions(numbers)
+        named += (one for one in numbers if names.is_score(one.name))
+        unnamed = self._fractions([one for one in numbers if one not in named])
+        if not named:
+            lower = [Answer.of("a lower one is better", score_column=one.name, lower_is_better=True) for one in unnamed]
+            return self._ask_for_score(unnamed, unnamed, *lower) if unnamed else None
         own = [one for one in named if one.side.is_firm] or named
         best, *others = (own[1:] and list(filter(self._could_be_scores, own))) or own[:1]
         if not others and self.concept.is_key and _is_zeros_and_ones(best):
@@ -179,8 +188,9 @@ class _Details:
             ask(f"{fault}, nor is any other. Are there no scores?", [Answer.of("there are none", unused=best.name)])
         else:
             self.roles["score"] = best
+            others += (one for one in unnamed if not best.side.is_firm)
             if rivals := [one for one in others if one in self.decision.unread and not one.values.equals(best.values)]:
-                self._ask_for_score([best, *rivals], Answer.of("none", unused=[one.name for one in named]))
+                self._ask_for_score([best, *rivals], named + unnamed)
 
     def is_grade(self, one: Field) -> bool:
         """Return whether it grades concepts. If each text has just one, a 0 may be its tumour's grade."""
@@ -211,11 +221,6 @@ class _Details:
 
 def _holds_offsets(field: Field) -> bool:
     return values.is_whole_numbers(field.sample.filter(as_numbers(field.sample).is_not_null()))
-
-
-def _holds_places(field: Field) -> bool:
-    """Return False for words that are on no known scale, such as a taxon's `species`."""
-    return field.sample.is_empty() or as_numbers(as_places(field.sample)).count() > 0
 
 
 def _holds_pairs(field: Field) -> bool:
@@ -263,7 +268,7 @@ def choose_details(decision: Decision) -> None:
     # FHIR and its like call a vocabulary a `system`.
     details.take("source", lambda one: not _names_vocabularies(one), names.SOURCE_NAMES[decision.role])
     details.take("repeat")
-    details.take("rank", _holds_places)
+    details.take("rank", details.ranks)
     details.take("type")
     details.take("words", details.are_words)
     details.take("label", details.is_label)

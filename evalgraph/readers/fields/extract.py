@@ -75,14 +75,20 @@ class _Extractor:
         cells = with_empty_gaps(self.ids(role), self.decision.options) if self.fields.is_table else self.ids(role)
         if cells.has_nulls() and (role == "text" or self.fields.is_table):
             file, column = self.view.origin("file").filter(cells.is_null())[0], self.roles[role]
-            if column.path and file in self.fields.headers and column.path[0] not in self.fields.headers[file]:
+            is_own = column not in self.fields.parts
+            if (
+                is_own
+                and column.path
+                and file in self.fields.headers
+                and column.path[0] not in self.fields.headers[file]
+            ):
                 raise InputError(
                     f"{file}: there is no column {column.shown}, as the others have; give all the same header, "
                     "or leave it out with --keep '#file!=NAME'."
                 )
             # A last row without a text is more likely a total or a note.
             has_gaps = cells[:-1].has_nulls() or self.view[column][-1] is not None
-            can_be_filled = self.fields.is_table and column.values[0] is not None
+            can_be_filled = self.fields.is_table and is_own and column.values[0] is not None
             if has_gaps and can_be_filled and column.name not in self.decision.options.fill_down:
                 is_open = role == "text" and role not in self.decision.given
                 return assuming_filled(self.view, column, cells, self.decision.unread * is_open)

@@ -12,6 +12,7 @@ import polars as pl
 from evalgraph.questions import Answer, Question, QuestionError, ask
 from evalgraph.readers.fields import values
 from evalgraph.readers.fields.decision import Decision
+from evalgraph.readers.fields.evidence import Fit
 from evalgraph.readers.fields.model import FILE, ROW, SEVERAL, Field, Fields, FlatView, deepest_level
 from evalgraph.readers.tables.numbers import as_numbers
 
@@ -74,13 +75,15 @@ def _concepts(first: Field, others: list[Field], is_long: bool, view: FlatView, 
     if _may_be_codes(first):  # A further code is then a rival, and words must be its label.
         is_usual = not is_long or all(values.determines(view[first], view[one]) for one in worded)
         numbered = (one for one in others[1:] if values.is_whole_numbers(one.sample) and one.sample.n_unique() > 1)
-        is_usual = is_usual and not (is_long and any(map(_may_be_codes, numbered)))
+        is_usual = is_usual and not (
+            is_long and any(_may_be_codes(one) and not values.is_dates(one.sample) for one in numbered)
+        )
     else:
         is_usual = not (any(map(_may_be_codes, others)) or (is_long and (worded or others[1:])))
     return [first] * (is_usual and not (is_long and any(are_alike)))
 
 
-def _score(others: list[Field], role: str, is_long: bool, view: FlatView, texts: pl.Series) -> Field | None:
+def _score(others: list[Field], role: str, is_long: bool) -> Field | None:
     """Return the last column if it holds scores. In Annif's lines of varying length, that is each one's last cell."""
     last = pl.select(pl.coalesce(*(pl.lit(one.values) for one in reversed(others)))).to_series()
     is_ragged = not last.equals(others[-1].values) and values.is_numbers(last)
@@ -89,11 +92,19 @@ def _score(others: list[Field], role: str, is_long: bool, view: FlatView, texts:
     if role == "expert":  # In one text's file, only a small number is a grade. Any other is a notation.
         is_grade = values.is_whole_numbers(last) and (as_numbers(last) <= 5).all()
         return score if not others[1:] and _is_mostly_numbers(last) and (is_long or is_grade) else None
-    is_of_the_text = values.repeats(texts) and last.n_unique() > 1 and not values.varies_within(texts, view[score])
-    if values.is_yes_or_no(last) or not _is_mostly_numbers(last) or (is_of_the_text and values.is_whole_numbers(last)):
+    if values.is_yes_or_no(last) or not _is_mostly_numbers(last):
         return None
-    is_unclear = _may_be_codes(score) or (is_long and values.is_whole_numbers(last))
+    follows_scores = any(values.is_probabilities(one.sample) for one in others[:-1])
+    is_unclear = _may_be_codes(score) or ((is_long or follows_scores) and values.is_whole_numbers(last))
     return None if others[1:] and is_unclear else score
+
+
+def _ask_if_of_the_text(score: Field, cells: pl.Series, texts: pl.Series) -> None:
+    """A whole number that changes only from text to text may be a patient's or a year."""
+    is_of_the_text = values.repeats(texts) and cells.n_unique() > 1 and not values.varies_within(texts, cells)
+    if is_of_the_text and values.is_whole_numbers(cells) and score.name != SEVERAL:
+        answers = [Answer.of("yes", score_column=score.name), Answer.of("no", unused=score.name)]
+        ask(f"{score.shown} is {values.examples(cells)}, and the same within each text. Is it the score?", answers)
 
 
 def _notation(others: list[Field], named: dict[Field, str], role: str) -> dict[Field, list[Field]]:
@@ -103,24 +114,38 @@ def _notation(others: list[Field], named: dict[Field, str], role: str) -> dict[F
     return {iris[0]: [one for one in others[1:2] if one not in named]} if is_annif else {}
 
 
-def _ask_about_lines_of_numbers(fields: Fields) -> None:
-    """Lines of varying length that hold only whole numbers may list class indices, with a text before them or not."""
-    first, *others = fields.all
-    is_ragged = len({one.values.count() for one in others}) > 1
-    if fields.is_per_text or not (is_ragged and all(values.is_whole_numbers(one.sample) for one in others)):
+def _ask_about_lines_of_concepts(decision: Decision) -> None:
+    """Lines may list concepts or class indices, with a text before them or not."""
+    first, *others = decision.fields.all
+    if decision.fields.is_per_text or not others or any(one.level is not first.level for one in others):
+        return
+    is_ragged = len({one.values.count() for one in (first, *others)}) > 1
+    are_indices = len({one.values.count() for one in others}) > 1 and all(
+        values.is_whole_numbers(one.sample) for one in others
+    )
+    further = pl.concat(
+        one.sample for one in others[:10] if not values.is_probabilities(one.sample) or one is others[0]
+    )
+    are_known = (
+        is_ragged and not values.is_numbers(first.sample) and decision.evidence.concepts(first.sample) == Fit.IDS
+    )
+    are_concepts = are_known or values.begin_with_a_concept(first.sample, further, is_ragged)
+    if not (are_indices or are_concepts):
         return
     listed = [one.name for one in others]
     answers = [Answer.of("a text, and then its concepts", text_column="1", concept_column=listed)]
-    if values.is_whole_numbers(first.sample):
+    if are_concepts or values.is_whole_numbers(first.sample):
         answers.append(Answer.of("only concepts", text_column=ROW, concept_column=["1", *listed]))
-    answers.append(Answer.of("a text, one concept and its details", text_column="1", concept_column="2"))
+    answers += [Answer.of("a text, one concept and its details", text_column="1", concept_column="2")] * bool(
+        others[1:]
+    )
     raise QuestionError([Question("what does each line hold?", tuple(answers), is_about_ids=True)])
 
 
 def with_usual_names(decision: Decision) -> Fields:
     fields, given = decision.fields, decision.given
     if not (decision.options.concept_column or given):
-        _ask_about_lines_of_numbers(fields)
+        _ask_about_lines_of_concepts(decision)
     view, named = FlatView(fields, deepest_level(fields.all)).head(), dict[Field, str]()
     concepts = [fields.named(name, "concept_column")[0] for name in decision.options.concept_column]
     columns = [one for one in decision.free if one not in concepts and (one.sample.len() or one.name in ("1", "2"))]
@@ -142,6 +167,9 @@ def with_usual_names(decision: Decision) -> Fields:
     others = [one for one in columns if one not in named and concepts and int(one.name) > int(concepts[-1].name)]
     named |= {one: "label" for one in others[:1] if one.name == "2" and not values.is_like_ids(one.sample)}
     others = [one for one in others if one.level is concepts[-1].level]
-    named |= {score: "score"} if others and (score := _score(others, decision.role, is_long, view, texts)) else {}
+    if others and (score := _score(others, decision.role, is_long)):
+        named[score] = "score"
+        if decision.role == "algorithm" and "score" not in given:
+            _ask_if_of_the_text(score, view[score], texts)
     every = [replace(one, path=(named[one],)) if one in named else one for one in dict.fromkeys([*fields.all, *named])]
     return replace(fields, all=every, parts=_notation(others, named, decision.role))

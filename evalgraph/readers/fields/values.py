@@ -178,3 +178,12 @@ def are_one_vocabulary(first: pl.Series, second: pl.Series) -> bool:
 
 def may_be_one_list(first: pl.Series, second: pl.Series) -> bool:
     return are_one_vocabulary(first, second) or are_dotted_codes(first, second) or have_icd_codes(first, second)
+
+
+def begin_with_a_concept(first: pl.Series, further: pl.Series, is_ragged: bool) -> bool:
+    """Return whether the first cells of some lines may be concepts like the further ones, and so no texts' ids."""
+    if is_whole_numbers(first) or further.is_empty():
+        return False
+    is_shared = share(first.unique().is_in(further.implode())) >= 0.2
+    are_alike = first.str.contains(r"\d{6}|\d\.\d|:\d{4}").any() and may_be_one_list(first, further)
+    return are_alike or (is_shared and (is_ragged or is_like_ids(first)))

@@ -40,7 +40,7 @@ def annotations_of(label: str, matrix: Any) -> Annotations:
         cells.eliminate_zeros()
     if not np.isfinite(cells.data).all() or ((cells.data > 1).any() and not (cells.data % 1).any()):
         raise InputError(
-            f"{label}: its cells are neither 0 and 1 nor scores; give lists of class indices as a mapping."
+            f"{label}: its cells are neither 0 and 1 nor scores; give class indices as lists, with .tolist()."
         )
     rows = pl.DataFrame({"text": cells.row.astype(np.int64) + 1, "concept": cells.col, "score": cells.data})
     texts = pl.int_range(1, matrix.shape[0] + 1, eager=True).to_frame("text")

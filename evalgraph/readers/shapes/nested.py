@@ -72,6 +72,12 @@ def _positional(item: list[Any]) -> dict[str, Any] | None:
     return None
 
 
+def _are_lists_of_scores(items: list[Any]) -> bool:
+    """Tell [0.9, 0.4], as a vector store returns it for each query, from a class index and its score."""
+    are_numbers = all(isinstance(one, list) and all(map(_is_number, one)) for one in items)
+    return are_numbers and any(one and float(one[0]) % 1 and abs(float(one[0])) < 10 for one in items)
+
+
 def _by_position(items: list[Any]) -> list[str] | None:
     """Name the positions of lists such as ["C1", "Cholera", 0.9], which differ in kind. Return None for other lists."""
     width = len(items[0]) if all(isinstance(one, list) for one in items) else 0
@@ -320,6 +326,8 @@ class Flattener:
         items = [item for one in lists if one for item in one]
         if name not in names.PATH_NAMES and (groups := self._groups(lists, items, path, level)):
             return self._list(items, path, groups)
+        if (name in names.SCORE_NAMES or names.is_score(name)) and _are_lists_of_scores(items):
+            return self._plain_list([one and list(chain(*one)) for one in lists], path, level)
         if name not in names.PATH_NAMES and (positions := _by_position(items)):
             records = [dict(zip(positions, item, strict=True)) for item in items]
             return self.records(records, path, Nesting(level, owners_of([len(one or ()) for one in lists])))

@@ -25,7 +25,7 @@ from evalgraph.readers.fields.model import (
 )
 from evalgraph.readers.shapes.default_header import below_default_header, has_default_header
 from evalgraph.readers.shapes.empty_rows import with_empty_rows
-from evalgraph.readers.shapes.wide import are_marks
+from evalgraph.readers.shapes.wide import CODE, are_marks
 from evalgraph.readers.tables.grid import Grid, grid_of_frame, grid_of_rows, with_whole_header
 from evalgraph.readers.tables.header import (
     HeadedGrid,
@@ -146,8 +146,9 @@ def _below_levels(grid: Grid) -> HeadedGrid | None:
     if not (has_levels and is_only_index and are_names):
         return None
     telling = [level for level in levels if len(set(level)) > 1] or levels[:1]
-    of_ids = [level for level in telling if all(re.fullmatch(r"\S*\d\d\S*", name) for name in level)]
-    if len(of_ids) == 1 < len(telling) and len(index) == 1:  # The other levels group the concepts, or repeat them.
+    of_ids = [level for level in telling if all(re.match(CODE, name) for name in level)]
+    has_concepts = any(names.concept_rank(fold(name)) for level in telling for name in level)
+    if len(of_ids) == len(index) == 1 and not has_concepts:  # The other levels group the concepts, or repeat them.
         if len(set(of_ids[0])) < len(of_ids[0]):
             groups = listing(dict.fromkeys(next(level for level in telling if level is not of_ids[0])), 4)
             raise grid.error(f"it has a table for each of {groups}, side by side; save each as a file of its own.")

@@ -17,7 +17,7 @@ _AS_NUMBERS = dict.fromkeys((*values.YES, "x", "+", "checked", "present", "obser
     (*values.NO, "-", "unchecked", "absent", "excluded", "not mentioned", "na", "n/a"), "0"
 )
 _CLEAR_TEXT_NAMES = {*names.TEXT_NAMES} - {"id", "subjectid"}
-_CODE = r"[A-Z]+[:_]?\d\d"
+CODE = r"[A-Z]+[:_]?\d\d|\d{3}"  # how a header begins that is a concept's id
 _REDCAP_CHOICE = r"^.* \(choice=(.+)\)$"
 
 
@@ -77,7 +77,7 @@ def _with_headers_as_concepts(fields: Fields, options: ReadingOptions) -> Fields
     usual = [one for one in fields.all if one.path and names.concept_rank(one.path[0]) and one.last.bare not in vague]
     usual = [one for one in usual if not values.is_yes_or_no(one.values)]
     # Beside a column for each code, `subject_id` may be the patient, so that a question offers both.
-    has_codes = sum(bool(re.match(_CODE, one.name)) for one in fields.all) > 1
+    has_codes = sum(bool(re.match(CODE, one.name)) for one in fields.all) > 1
     is_open = has_codes and [one.last.bare for one in usual] == ["subjectid"]
     is_asked_for = HEADER in options.concept_column
     if not is_asked_for and (options.concept_column or (usual and not is_open)):
