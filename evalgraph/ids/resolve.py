@@ -37,7 +37,7 @@ _MIXED_CODE = r"[A-Z]{1,3}\d[A-Z\d.]{3,}"  # such as A10BA02 or KS441TH
 ANY_SUFFIX = (
     rf"{SUFFIX}|^(\d{{3}}[\d.]*|[A-Z]{{1,4}}\d{{4,}})[ :][A-Za-z]{{2}}\D{{1,200}}\d?$"
     rf"|^.{{1,200}} \(([A-Z]\d\d|{_MIXED_CODE})\)$|^({_MIXED_CODE})(?::| [-–])? \(?[A-Za-z]{{2}}\D{{0,200}}\d?\)?$"
-    rf"|^\*([A-Z][^/:]*){_QUALIFIER}*$|^([A-Z][^/:]*){_QUALIFIER}+$|^([A-Z]{{2,}}_?\d{{6,}})\.\d+$"
+    rf"|^\*([A-Z][^/:]*){_QUALIFIER}*$|^([A-Z][^/:]*){_QUALIFIER}+$|^([A-Z_]*\d{{6,}})\.[1-9]\d?$"
 )
 # An id after its label and a colon. Alone it looks like any CURIE, so the thesaurus or the gold must confirm it.
 ID_AFTER_COLON = r"^[^:]+: ?([A-Za-z]{2,}[_:]\d{4,})$"

@@ -56,7 +56,7 @@ class Spellings:
     @cached_property
     def parts(self) -> pl.DataFrame:
         table, written = pl.DataFrame({"iri": self.iris, "id": shown_concepts(self.iris)}), pl.col("id")
-        before_code = written.str.extract(r"^([A-Za-z]{2,}[_/])[A-Z]?\d+$")
+        before_code = written.str.extract(r"^([A-Za-z]{2,}[_/])([A-Z]?\d+|\d{6,}\.\d+)$")
         are_codes = table["id"].str.contains(r"^[a-z]+_+[A-Za-z]{0,3}\d[A-Za-z\d.]*$|^[A-Za-z]+\.\d{3,}$").all()
         before_all = pl.lit(common_prefix(table["id"]) if are_codes else None, pl.String)
         before_code = pl.when(~written.str.contains(QUALIFYING_PREFIX)).then(pl.coalesce(before_all, before_code))

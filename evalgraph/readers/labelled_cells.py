@@ -33,7 +33,7 @@ def _listed(cells: pl.Series, form: str) -> pl.Series:
     comma, joint = (rf"(\|\s*(?:{_ID})),", "${1};") if form == _FORMS[0] else (rf",\s*((?:{_ID})\s*\|)", ";${1}")
     joined = cells.str.replace_all(_BETWEEN_ITEMS, ";").str.replace_all(comma, joint)
     pieces = joined.str.extract_all(r"[^;\s]([^;]*[^;\s])?")
-    are_pairs = pieces.list.eval(pl.element().str.contains(form)).list.all()
+    are_pairs = pieces.list.eval(pl.element().str.contains(form) | pl.element().str.contains(f"^({_ID})$")).list.all()
     return pl.select(pl.when(are_pairs).then(pieces).otherwise(pl.concat_list(pl.lit(cells)))).to_series()
 
 
@@ -46,7 +46,8 @@ def with_labels_apart(found: Annotations, options: ReadingOptions, evidence: Evi
     form = max(cells, key=lambda form: _parts(cells[form], form)["id"].count())
     pairs = _parts(cells[form], form).with_columns(cell=cells[form]).drop_nulls()
     are_words = ~pairs["label"].str.contains(r"^\S*\d\S*$")  # A few labels may look like ids, as U2 does.
-    if 2 * are_words.sum() <= cells[form].len() or not values.determines(pairs["label"], pairs["id"]):
+    linked = pairs.filter(pl.col("id").str.contains(_ID))
+    if 2 * are_words.sum() <= cells[form].len() or not values.determines(linked["label"], linked["id"]):
         return found
     knows_ids = (evidence.meanings(pairs["id"]) != pairs["id"]).any()
     if not (options.trust or "suffix" in options.fold):

@@ -33,7 +33,7 @@ def _lists_details(field: Field, separator: str) -> bool:
         items = values.filled(items)
         if values.is_numbers(items):
             return values.is_probabilities(items)
-    return values.is_yes_or_no(items) or items.str.contains(STATUS).all()
+    return values.is_yes_or_no(items) or values.share(items.str.contains(STATUS)) > 0.5
 
 
 def _lists_concepts(field: Field, separator: str) -> bool:

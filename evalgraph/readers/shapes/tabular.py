@@ -146,14 +146,15 @@ def _below_levels(grid: Grid) -> HeadedGrid | None:
     if not (has_levels and is_only_index and are_names):
         return None
     telling = [level for level in levels if len(set(level)) > 1] or levels[:1]
-    of_ids = [level for level in telling if all(re.match(CODE, name) for name in level)]
+    finest, body = max(reversed(telling), key=lambda level: len(set(level))), grid.cells[depth + 1 :]
+    is_matrix = all(re.match(CODE, name) for name in finest) or all(map(are_marks, body.head(200).get_columns()[2:]))
     has_concepts = any(names.concept_rank(fold(name)) for level in telling for name in level)
-    if len(of_ids) == len(index) == 1 and not has_concepts:  # The other levels group the concepts, or repeat them.
-        if len(set(of_ids[0])) < len(of_ids[0]):
-            groups = listing(dict.fromkeys(next(level for level in telling if level is not of_ids[0])), 4)
+    if is_matrix and telling[1:] and not (index[1:] or has_concepts):  # The other levels group or repeat the concepts.
+        if len(set(finest)) < len(finest):
+            groups = listing(dict.fromkeys(next(level for level in telling if level is not finest)), 4)
             raise grid.error(f"it has a table for each of {groups}, side by side; save each as a file of its own.")
-        telling = of_ids
-    return HeadedGrid(grid, [*index, *map(" ".join, zip(*telling, strict=True))], grid.cells[depth + 1 :])
+        telling = [finest]
+    return HeadedGrid(grid, [*index, *map(" ".join, zip(*telling, strict=True))], body)
 
 
 def table_of_rows(grid: Grid, options: ReadingOptions) -> HeadedGrid:
@@ -180,7 +181,7 @@ def table_of_rows(grid: Grid, options: ReadingOptions) -> HeadedGrid:
     is_named = _has_usual_names(grid.row(first)) or names_a_column
     if is_named or looks_like_names(grid.cells[first:]) or stands_above_marks(grid.cells[first:]):
         return below_header(grid, first)
-    if grid.width < 2 and options.text_column not in ROW_NUMBERS:
+    if grid.width < 2 and (options.text_column not in ROW_NUMBERS or options.concept_column[1:]):
         cells = grid.cells["0"]
         are_ids = cells.str.contains(r"^[\w.-]*\d[\w.-]*( +\S*\d\S*)*$").all()
         if are_ids and cells.str.contains(" ").any() and cells.str.contains("[A-Za-z]").any():  # no class indices

@@ -1,0 +1,142 @@
+"""What common libraries write, and how people then ask for it. The counts that are due are worked out by hand."""
+
+import json
+
+import pytest
+from answering import counts_in, endings
+
+from evalgraph import InputError, Workspace
+
+pytestmark = pytest.mark.usefixtures("quick_reports")
+
+GOLD = "doc_id,code\nd1,C01\nd1,C02\nd2,C03"
+RUN = ["run", "--format", "json"]
+
+
+def counts_of(picks, gold, protocol=None, **options):
+    """The options are those for reading the picks."""
+    study = Workspace.memory()
+    study.add_expert(gold, name="e")
+    study.add_algorithm(picks, name="x", **options)
+    return study.evaluate(**protocol or {}).counts().select("tp", "fp", "fn").rows()
+
+
+def reached(*line):
+    """The counts at each ending, and whether a question came first."""
+    return [(counts_in(done), bool(added)) for done, added in endings([*RUN, *line])]
+
+
+@pytest.mark.parametrize("marks", [("False", "True"), ("FALSE", "TRUE"), ("no", "yes"), ("0", "1")])
+@pytest.mark.parametrize("condition", ["old != true", "old IS NOT TRUE", "old = FALSE", "NOT old", "old <> 1"])
+def test_sql_compares_a_flag_as_a_flag(marks, condition, write):
+    picks = write("x.csv", "doc_id,code,old\nd1,C01,{0}\nd1,C09,{1}\nd2,C03,{0}".format(*marks))
+    query = f"SELECT doc_id AS text, code AS concept FROM input WHERE {condition}"
+    assert counts_of(picks, {"d1": ["C01", "C02"], "d2": ["C03"]}, select=query) == [(2, 0, 1)]
+
+
+def test_sql_refuses_to_take_other_words_for_a_flag_and_still_compares_strings(write):
+    picks, gold = write("x.csv", "doc_id,code,old\nd1,C01,False\nd1,C09,maybe"), {"d1": ["C01", "C02"]}
+    query = "SELECT doc_id AS text, code AS concept FROM input WHERE old = "
+    assert counts_of(picks, gold, select=f"{query}'False'") == [(1, 0, 1)]
+    with pytest.raises(InputError, match="line 3: .* for true or false, but it is 'maybe'"):
+        counts_of(picks, gold, select=f"{query}false")
+
+
+@pytest.mark.parametrize("gap", [" ", ",", "\t"])
+def test_a_line_of_codes_may_have_no_text_in_front(gap, write):
+    gold = write("g.txt", "I10 E11.9\nJ45.9\nI10 R05".replace(" ", gap))
+    picks = write("x.txt", "I10 E11.9\nJ45.9 R05\nI10".replace(" ", gap))
+    assert ([(4, 1, 1)], True) in reached("-e", gold, picks)
+
+
+def test_tuples_of_labels_are_a_question_and_then_the_rows_are_the_texts():
+    gold = {"1": ["cough", "fever"], "2": ["gout"], "3": ["fever", "flu"]}
+    picks = [("cough", "fever"), ("flu", "gout"), ("fever",)]
+    with pytest.raises(InputError, match="what does each tuple hold"):
+        counts_of(picks, gold)
+    assert counts_of(picks, gold, text_column="#") == [(4, 1, 1)]
+
+
+@pytest.mark.parametrize("name", ["cosine", "bm25", "p_cal"])
+def test_a_second_score_is_a_question_whatever_it_is_called(name, write):
+    picks = write("x.csv", f"doc_id,code,score,{name}\nd1,C01,0.6,0.9\nd1,C09,0.7,0.2")
+    ends = reached("-e", write("g.csv", GOLD), picks, "--threshold", "0.5")
+    assert ends[:2] == [([(1, 1, 2)], True), ([(1, 0, 2)], True)]
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        "label\nC01\nC02",
+        "code\nC01\nC02",
+        "0\nC01\nC02",
+        "1\tC02\n0\tC01",
+        ",0\n0,C01\n1,C02",
+        "C01,0\nC02,1",
+        '["C01", "C02"]',
+        '{"id2label": {"1": "C02", "0": "C01"}, "hidden_size": 8}',
+        '{"C02": 1, "C01": 0}',
+    ],
+)
+@pytest.mark.parametrize("form", ["{}", "LABEL_{}"])
+def test_classes_are_read_as_libraries_save_them(classes, form, write):
+    picks = write("x.csv", f"doc_id,label\nd1,{form.format(1)}\nd2,{form.format(0)}\nd3,{form.format(0)}")
+    gold = {"d1": ["C02"], "d2": ["C01"], "d3": ["C02"]}
+    assert counts_of(picks, gold, classes=write("classes.txt", classes)) == [(2, 1, 1)]
+
+
+@pytest.mark.parametrize(
+    ("classes", "cause"), [("code\nsport\nart", "may be a header or a class"), ("1,art\n2,law", "not numbered from 0")]
+)
+def test_classes_that_could_be_off_by_one_are_refused(classes, cause, write):
+    with pytest.raises(InputError, match=cause):
+        counts_of({"d1": [1]}, {"d1": ["art"]}, classes=write("classes.txt", classes))
+
+
+@pytest.mark.parametrize(
+    ("own", "theirs"), [("PMC{}", "{}"), ("{}", "doc_{}"), ("note{}_pred", "note{}"), ("n{}_pred", "n{}_gold")]
+)
+def test_what_one_side_puts_around_all_text_ids_does_not_matter(own, theirs):
+    gold, picks = {theirs.format(7): ["a"], theirs.format(8): ["b"]}, {own.format(7): ["a"], own.format(8): ["c"]}
+    assert counts_of(picks, gold) == [(1, 1, 1)]
+
+
+@pytest.mark.parametrize("texts", [("doc_0", "doc_1", "doc_2"), ("train_1", "train_2", "train_3")])
+def test_texts_that_count_from_elsewhere_are_not_the_golds(texts):
+    with pytest.raises(InputError, match="no prediction is on a text with gold"):
+        counts_of({text: ["a"] for text in texts}, {text: ["a"] for text in "123"})
+
+
+@pytest.mark.parametrize("stem", ["NM_00337", "ENSG0000000533"])
+def test_an_accessions_version_on_one_side_is_a_question(stem, write):
+    gold = write("g.csv", f"doc_id,code\nd1,{stem}1\nd2,{stem}2")
+    picks = write("x.csv", f"doc_id,code\nd1,{stem}1\nd2,{stem}2.4")
+    assert reached("-e", gold, picks) == [([(2, 0, 0)], True), ([(1, 1, 1)], True)]
+
+
+@pytest.mark.parametrize(("name", "values"), [("distances", [0.6, 0.1]), ("scores", [0.1, 0.6])])
+def test_a_vector_stores_lists_in_lists_keep_their_scores(name, values, write):
+    picks = write("x.jsonl", json.dumps({"doc_id": "d1", "codes": [["C09", "C01"]], name: [values]}))
+    assert counts_of(picks, {"d1": ["C01", "C02"]}, {"top": 1}) == [(1, 0, 1)]
+
+
+@pytest.mark.parametrize("step", [-1, 2, 17])
+def test_offsets_that_all_fit_their_words_after_any_one_step_are_moved(step, write):
+    texts = write("t.csv", "doc_id,text\nd1,A fever and a cough and gout")
+    spans = [(2, "fever", "C01"), (14, "cough", "C02"), (24, "gout", "C03")]
+    gold, picks = (
+        write(
+            name,
+            "doc_id,start,end,mention,code\n"
+            + "".join(f"d1,{at + by},{at + by + len(words)},{words},{code}\n" for at, words, code in spans),
+        )
+        for name, by in (("g.csv", 0), ("x.csv", step))
+    )
+    assert reached("-e", gold, picks, "--texts", texts, "--level", "mention") == [([(3, 0, 0)], False)]
+
+
+@pytest.mark.parametrize(("content", "counts"), [("C01\nC02\n", (3, 0, 0)), ("Made in 2024, v1.0\n", (1, 0, 2))])
+def test_a_readme_is_a_text_if_it_lists_ids(content, counts, write):
+    write("x/readme.txt", content)
+    picks = write("x/d2.txt", "C03").parent
+    assert counts_of(picks, {"readme": ["C01", "C02"], "d2": ["C03"]}) == [counts]
