@@ -192,7 +192,7 @@ def mismatch(own: Spellings, theirs: Spellings, rules: IdRules, is_from_workbook
 def _without_affixes(ours: pl.Series, others: pl.Series, is_all: bool) -> pl.DataFrame:
     """Pair ids such as `PMC17` and `17` or, if no id matches as it is, `note1_pred` and `note1`.
 
-    All of one side's must then match, since `doc_0` to `doc_9` are not the rows 1 to 10.
+    Short numbers match by chance, as `doc_0` to `doc_9` do the rows 1 to 9, so there both sides must match in full.
     """
 
     def keyed(ids: pl.Series, affix: str) -> pl.DataFrame:
@@ -202,7 +202,8 @@ def _without_affixes(ours: pl.Series, others: pl.Series, is_all: bool) -> pl.Dat
 
     ways = [(_TEXT_PREFIX, "^$"), ("^$", _TEXT_PREFIX), *[(_TEXT_SUFFIX, _TEXT_SUFFIX)] * is_all]
     pairs = max((keyed(ours, first).join(keyed(others, second), on="key") for first, second in ways), key=len)
-    return pairs if pairs.height == min(ours.len(), others.len()) else pairs.clear()
+    needed = max if pairs["key"].str.contains(r"^\d{1,4}$").any() else min
+    return pairs if pairs.height == needed(ours.len(), others.len()) else pairs.clear()
 
 
 def text_respellings(own: pl.Series, theirs: pl.Series) -> dict[str, str]:

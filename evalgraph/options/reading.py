@@ -94,7 +94,7 @@ class ReadingOptions(Options):
         roles=_THESAURUS + _SOURCE,
     )
     classes: object = option(
-        "A file with the concept of each class index, one on a line, from 0.", metavar="FILE", roles=_SOURCE
+        "A file with the concept of each class index, from 0: lines, or JSON.", metavar="FILE", roles=_SOURCE
     )
     offsets: str | None = option("How the spans' offsets count.", choices=OFFSETS, metavar="HOW", roles=_SOURCE)
     nil: tuple[str, ...] = option(

@@ -13,8 +13,9 @@ from evalgraph.readers.rows import Annotations
 from evalgraph.readers.syntax.json_file import looks_like_json, read_json
 from evalgraph.readers.tables.header import fold
 
-_HEADERS = ("label", "labels", "labelname", "class", "classes", "classname", "concept", "concepts")
-_MAY_BE_HEADERS = (*names.CONCEPT_NAMES, "name", "names", "category", "topic")
+_HEADER = re.compile(r"label|labelname|classname|\w*(labels|classes|names|categories|concepts)")
+_MAY_BE_HEADERS = (*names.CONCEPT_NAMES, "class", "name", "category", "topic", "x")  # R calls a nameless column x.
+_NO_CLASS = ("o", "other", "none", "background")  # which often comes first
 _NUMBERED = re.compile(r'(\d+)\s*[\t,;:]\s*"?(.+?)"?|"?(.+?)"?\s*[\t,;]\s*(\d+)')
 
 
@@ -29,25 +30,29 @@ def _in_order(file: InputFile, pairs: list[tuple[str, str]]) -> list[str]:
 def _of_json(file: InputFile) -> list[str]:
     """Read a list, or a mapping in either direction, which may be the `id2label` of a Hugging Face config."""
     (_, value), *others = read_json(file)
-    value = value.get("id2label", value) if isinstance(value, dict) else value
+    is_named = isinstance(value, dict) and "id2label" in value
+    value = value["id2label"] if is_named else value
     items = list(value.values()) if isinstance(value, dict) else value
     if others or not (isinstance(items, list) and all(isinstance(one, str | float) for one in items)):
         raise file.error("it is neither a list of classes nor a mapping of their indices; correct it.")
     if not isinstance(value, dict):
         return list(map(str, items))
-    is_by_index = value.keys() == set(map(str, range(len(value))))
-    pairs = list(zip(value, map(str, items), strict=True))
-    return _in_order(file, pairs if is_by_index else [(index, name) for name, index in pairs])
+    pairs, indices = list(zip(value, map(str, items), strict=True)), set(map(str, range(len(value))))
+    turned = [(index, name) for name, index in pairs]
+    if not is_named and dict(pairs).keys() == dict(turned).keys() == indices and dict(pairs) != dict(turned):
+        raise file.error("both its keys and its values could be the indices; give the classes as a list.")
+    return _in_order(file, pairs if value.keys() == indices else turned)
 
 
 def _is_header(file: InputFile, first: str, others: list[str]) -> bool:
-    # pandas calls a column without a name 0, and R calls it x.
-    is_default = first in ("0", "x", '"x"') and not any(re.fullmatch(r"\d|[a-z]", line) for line in others)
-    if is_default or fold(first) in _HEADERS or names.is_vocabulary_id(fold(first)):
+    name, are_ids = fold(first), all(re.search(r"\d", line) for line in others)
+    if first == "0":  # pandas calls a nameless column so.
+        return not any(re.fullmatch(r"\d{1,3}", line) for line in others)
+    if _HEADER.fullmatch(name) or names.is_vocabulary_id(name) or (are_ids and name in _MAY_BE_HEADERS):
         return True
-    if fold(first) in _MAY_BE_HEADERS and not all(re.search(r"\d", line) for line in others):
+    if name in _MAY_BE_HEADERS or (are_ids and others[1:] and name.isalpha() and name not in _NO_CLASS):
         raise file.error(f"{first!r} may be a header or a class; take it out, or begin each line with its index.", 1)
-    return fold(first) in _MAY_BE_HEADERS
+    return False
 
 
 def read_classes(file: InputFile) -> list[str]:

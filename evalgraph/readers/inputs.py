@@ -28,7 +28,11 @@ def _is_list_of_concepts(item: object) -> bool:
 
 def expand(inputs: object) -> list[object]:
     """One input or a list of them, with each pattern replaced by the paths it matches."""
-    if isinstance(inputs, list) and inputs and all(isinstance(row, Mapping | tuple) for row in inputs):
+    if (
+        isinstance(inputs, list)
+        and inputs
+        and all(isinstance(row, Mapping | tuple | set | frozenset) for row in inputs)
+    ):
         return [inputs]  # the rows of one table
     if isinstance(inputs, list) and inputs and all(map(_is_list_of_concepts, inputs)) and any(inputs):
         return [inputs]  # one for each text

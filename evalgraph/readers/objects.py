@@ -45,7 +45,9 @@ def _are_lists(rows: list[Any], options: ReadingOptions) -> bool:
     first, further = (
         pl.Series([str(one) for row in some for one in row[part]], dtype=pl.String) for part in (slice(1), slice(1, 2))
     )
-    if begin_with_a_concept(first, further, len(set(map(len, some))) > 1):
+    is_ragged = len(set(map(len, some))) > 1
+    are_indices = is_ragged and all(str(one).isdecimal() for row in some for one in row)
+    if are_indices or begin_with_a_concept(first, further, is_ragged):
         answers = Answer.of("only concepts", text_column=ROW_NUMBER), Answer.of("a text first", text_column="text")
         raise QuestionError([Question("what does each tuple hold?", answers, is_about_ids=True)])
     return False

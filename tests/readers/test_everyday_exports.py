@@ -26,8 +26,20 @@ def reached(*line):
     return [(counts_in(done), bool(added)) for done, added in endings([*RUN, *line])]
 
 
-@pytest.mark.parametrize("marks", [("False", "True"), ("FALSE", "TRUE"), ("no", "yes"), ("0", "1")])
-@pytest.mark.parametrize("condition", ["old != true", "old IS NOT TRUE", "old = FALSE", "NOT old", "old <> 1"])
+@pytest.mark.parametrize("marks", [("False", "True"), ("FALSE", "TRUE"), ("no", "yes"), ("N", "Y"), ("0", "1")])
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "old != true",
+        "old IS NOT TRUE",
+        "old = FALSE",
+        "NOT old",
+        "old <> 1",
+        "COALESCE(old, 0) <> 1",
+        "old IS DISTINCT FROM true",
+        "NOT input.old -- a remark",
+    ],
+)
 def test_sql_compares_a_flag_as_a_flag(marks, condition, write):
     picks = write("x.csv", "doc_id,code,old\nd1,C01,{0}\nd1,C09,{1}\nd2,C03,{0}".format(*marks))
     query = f"SELECT doc_id AS text, code AS concept FROM input WHERE {condition}"
@@ -38,8 +50,29 @@ def test_sql_refuses_to_take_other_words_for_a_flag_and_still_compares_strings(w
     picks, gold = write("x.csv", "doc_id,code,old\nd1,C01,False\nd1,C09,maybe"), {"d1": ["C01", "C02"]}
     query = "SELECT doc_id AS text, code AS concept FROM input WHERE old = "
     assert counts_of(picks, gold, select=f"{query}'False'") == [(1, 0, 1)]
-    with pytest.raises(InputError, match="line 3: .* for true or false, but it is 'maybe'"):
+    with pytest.raises(InputError, match="for true or false, but it is False, maybe"):
         counts_of(picks, gold, select=f"{query}false")
+
+
+def test_sql_may_make_a_flag_of_its_own_and_may_not_mix_both_kinds(write):
+    picks, gold = write("x.csv", "doc,code,neg\nd1,C01,no\nd1,C09,yes"), {"d1": ["C01", "C02"]}
+    query = "WITH t AS (SELECT doc, code, neg = 'yes' AS neg FROM input) SELECT doc AS text, code AS concept FROM t"
+    assert counts_of(picks, gold, select=f"{query} WHERE NOT neg") == [(1, 0, 1)]
+    with pytest.raises(InputError, match="compare it with a string"):
+        counts_of(picks, gold, select="SELECT doc AS text, code AS concept FROM input WHERE neg = 'no' OR neg = 1")
+
+
+def test_a_mapping_within_one_vocabulary_is_a_text_and_its_concept(write):
+    picks = write("x.csv", "Q100001,Q500001\nQ100002,Q500002")
+    assert counts_of(picks, {"Q100001": ["Q500001"], "Q100002": ["Q500003"]}) == [(1, 1, 1)]
+
+
+@pytest.mark.parametrize("picks", [[(3, 7), (5,), (7, 3, 9)], [{3, 7}, {5}, {7, 3, 9}]])
+def test_tuples_and_sets_of_class_indices_are_each_a_text(picks):
+    gold = {"1": [3, 7], "2": [6], "3": [7]}
+    with pytest.raises(InputError, match="question"):
+        counts_of(picks, gold)
+    assert counts_of(picks, gold, text_column="#") == [(3, 3, 1)]
 
 
 @pytest.mark.parametrize("gap", [" ", ",", "\t"])
@@ -69,6 +102,7 @@ def test_a_second_score_is_a_question_whatever_it_is_called(name, write):
     [
         "label\nC01\nC02",
         "code\nC01\nC02",
+        "target_names\nC01\nC02",
         "0\nC01\nC02",
         "1\tC02\n0\tC01",
         ",0\n0,C01\n1,C02",
@@ -86,7 +120,14 @@ def test_classes_are_read_as_libraries_save_them(classes, form, write):
 
 
 @pytest.mark.parametrize(
-    ("classes", "cause"), [("code\nsport\nart", "may be a header or a class"), ("1,art\n2,law", "not numbered from 0")]
+    ("classes", "cause"),
+    [
+        ("code\nsport\nart", "may be a header or a class"),
+        ("class\nmethod\nart", "may be a header or a class"),
+        ("icd\nC01\nC02", "may be a header or a class"),
+        ('{"2": 0, "0": 1, "1": 2}', "could be the indices"),
+        ("1,art\n2,law", "not numbered from 0"),
+    ],
 )
 def test_classes_that_could_be_off_by_one_are_refused(classes, cause, write):
     with pytest.raises(InputError, match=cause):
@@ -101,7 +142,15 @@ def test_what_one_side_puts_around_all_text_ids_does_not_matter(own, theirs):
     assert counts_of(picks, gold) == [(1, 1, 1)]
 
 
-@pytest.mark.parametrize("texts", [("doc_0", "doc_1", "doc_2"), ("train_1", "train_2", "train_3")])
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("doc_0", "doc_1", "doc_2"),
+        ("doc_0", "doc_1", "doc_2", "doc_3"),
+        ("doc_1", "doc_2"),
+        ("train_1", "train_2", "train_3"),
+    ],
+)
 def test_texts_that_count_from_elsewhere_are_not_the_golds(texts):
     with pytest.raises(InputError, match="no prediction is on a text with gold"):
         counts_of({text: ["a"] for text in texts}, {text: ["a"] for text in "123"})

@@ -92,6 +92,10 @@ PLAIN = {
         },
         (2, 0, 0),
     ),
+    "class marks beside a score": (
+        {"g.csv": GOLD, "x.csv": "doc_id,code,ddc,score\nd1,C01,610.1,0.9\nd1,C05,621.5,0.4"},
+        (1, 1, 4),
+    ),
     "who added a label": (
         {"g.csv": "doc_id,label,added_by\nd1,law,anna\nd2,art,anna", "x.csv": "d1,law\nd2,tax"},
         (1, 1, 1),

@@ -427,6 +427,8 @@ def test_numbers_without_a_header_are_offsets_only_if_words_fit_them_or_the_user
         (",lung,lung,heart\n,C01,C02,C09\ndoc_id,,,\nd1,1,1,0\nd2,0,0,1", "", (2, 1, 1)),
         (",A00-H99,A00-H99,I00-I99\n,C01,C02,C09\ndoc_id,,,\nd1,1,1,0\nd2,0,0,1", "", (2, 1, 1)),
         ("doc_id,code\nd1,Fever|C01; C09\nd2,Asthma|C03\nd2,Fever|NIL", "fold=suffix", (2, 1, 1)),
+        (",C01,C02,C09\n,Fever,Cough,Gout\ndoc_id,,,\nd1,1,1,0\nd2,0,0,1", "", (2, 1, 1)),
+        ("doc_id,code,score,cost_usd\nd1,C01,0.9,0.02\nd1,C09,0.4,0.01\nd2,C03,0.8,0.03", "", (2, 1, 1)),
         ("subject_id,hadm_id,C01,C09\n77,d1,1,0\n77,d2,0,1", "concept_column=#header", (1, 1, 2)),
         ("doc_id,code,score\nd1,C01,0.9\nd1,C09,0.4\nd2,NULL,NULL\nd3,None,None", "", (1, 1, 2)),
         ("doc_id,code,rank\nd1,C01,species\nd1,C09,genus\nd2,C03,species", "", (2, 1, 1)),

@@ -33,7 +33,7 @@ _DOUBT = f"{DENIAL}|no|false|hypothetical|family history"
 _DENYING_REMARK = rf"(?im)\d( [(\[]| - |: )({_DOUBT})([)\]]|$|\b[;|,])|\w[,;] ({DENIAL}|no)[)\]]"
 _DENYING_WORD = rf"(?im)\d ({DENIAL})($|[;|,])"
 _DENYING_START = rf"(?i)^((?:{DENIAL}|not?|without) )([a-z]{{1,8}}[:_]?[a-z]?\d\d|\d{{5}}|\d{{3}}\.)[\w.]*( \(.*\))?$"
-_STATUS_AFTER_BAR = rf"(?i)\d ?\| ?({AFFIRMATION}|{DENIAL}|yes|no|true|false)($|[;,|])"
+_STATUS_AFTER_BAR = rf"\b[A-Z:_]*\d\d[\d.]* ?\| ?(?i:{AFFIRMATION}|{_DOUBT}|yes|true|y|n)($|[;,|])"
 _OTHER_SIDE = {"algorithm": ("expert", "false alarms"), "expert": ("algorithm", "misses")}  # and what strays become
 _CODE = r"^([^a-z\s]*|\S+:\S*)\d\d[^a-z\s]*$"  # Unlike `covid19`, it can be no word.
 _NUMBERED_ID = r"^\S*\d\S*$"
@@ -181,7 +181,7 @@ class IdDoubts:
         words = own["written"].filter(is_words).unique(maintain_order=True)
         # An algorithm may err in words, but among an expert's codes even one word is a remark or a label.
         # Until the study is scored, a thesaurus may still come that has it.
-        is_remark = source.role == "expert" and self._protocol and words.str.contains("[a-z]").any()
+        is_remark = source.role == "expert" and self._protocol and words.str.contains(r"^\D*[a-z]\D*$").any()
         is_remark = is_remark and own["written"].filter(~is_words).str.contains(_CODE).all()
         is_by_chance = source.role == "expert" and theirs.height < 10  # A baseline may only ever say `covid19`.
         if (is_remark or (max(2, own.height / 5) <= words.len() and not is_by_chance)) and not is_words.all():

@@ -188,7 +188,7 @@ class _Details:
             ask(f"{fault}, nor is any other. Are there no scores?", [Answer.of("there are none", unused=best.name)])
         else:
             self.roles["score"] = best
-            others += (one for one in unnamed if not best.side.is_firm)
+            others += (one for one in unnamed if not (best.side.is_firm or _is_of_another_kind(one)))
             if rivals := [one for one in others if one in self.decision.unread and not one.values.equals(best.values)]:
                 self._ask_for_score([best, *rivals], named + unnamed)
 
@@ -234,6 +234,11 @@ def _is_meant_as_score(field: Field) -> bool:
     if are_levels and field.last.bare != "score":
         return False
     return field.last.bare not in ("acc", "certainty") or values.is_numbers(field.sample)
+
+
+def _is_of_another_kind(field: Field) -> bool:
+    """A time, a cost, a place or a class mark such as Dewey's 610.1 is no rival to a named score."""
+    return names.is_measurement(field.name) or field.sample.str.contains(r"^\d{3}\b").all()
 
 
 def _names_vocabularies(field: Field) -> bool:

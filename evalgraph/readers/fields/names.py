@@ -217,6 +217,7 @@ _ends_in_score = _by_word("score confidence probability prob conf similarity log
 is_distance = _by_word("distance distances dist")
 speaks_of_texts = _by_word("text sentence note doc document report letter visit encounter")
 is_split = _by_word(_SPLITS)
+is_measurement = _by_word("sec secs ms runtime cost price threshold lat lon latitude longitude left top width height")
 is_attempt = _by_word("attempt try retry")
 is_id = _by_word(*_ID_ENDINGS, only_last=True)
 is_kind = _by_word("category class group kind type", only_last=True)

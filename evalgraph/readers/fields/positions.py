@@ -130,7 +130,7 @@ def _ask_about_lines_of_concepts(decision: Decision) -> None:
         is_ragged and not values.is_numbers(first.sample) and decision.evidence.concepts(first.sample) == Fit.IDS
     )
     are_concepts = are_known or values.begin_with_a_concept(first.sample, further, is_ragged)
-    if not (are_indices or are_concepts):
+    if not (are_indices or are_concepts) or first.sample.str.contains(r"\d ").any():
         return
     listed = [one.name for one in others]
     answers = [Answer.of("a text, and then its concepts", text_column="1", concept_column=listed)]

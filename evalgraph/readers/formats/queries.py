@@ -9,31 +9,19 @@ from typing import Any
 import polars as pl
 
 from evalgraph.errors import InputError
-from evalgraph.feedback import shorten
-from evalgraph.markers import MISSING
-from evalgraph.readers.fields import values
 from evalgraph.readers.fields.model import HIDDEN, Fields, UnfitOptionError
-from evalgraph.readers.fields.names import SCORE_NAMES
 from evalgraph.readers.formats.calls import with_calls
 from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.formats.records import Record, fields_of_records
+from evalgraph.readers.formats.sql_columns import typed_column
 from evalgraph.readers.shapes.tabular import table_of_rows
 from evalgraph.readers.syntax.json_file import as_list, check_nesting, looks_like_json, parse_json, without_fence
-from evalgraph.readers.tables.grid import Grid
-from evalgraph.readers.tables.header import fold, without_remarks
-from evalgraph.readers.tables.numbers import as_numbers, checked_numbers
+from evalgraph.readers.tables.header import without_remarks
 
 _SPARQL = re.compile(
     r"(?is)(\s|#[^\n]*\n)*(PREFIX\s|BASE\s|SELECT\s+((DISTINCT|REDUCED)\s+)?([?$]\w|\(.*\?\w|\*\s*(WHERE\s*)?\{))"
 )
 _SQL = re.compile(r"(?i)(\s|--[^\n]*\n)*(SELECT\s+[^(]|WITH\s)")
-# These find a column that is used as a condition by itself, or compared with TRUE or FALSE, or with 1 or 0.
-_AS_A_BOOLEAN = (
-    r"(?i:\b(WHERE|WHEN|NOT)\s+|\bAND\s+|\bOR\s+)\(*({0})(?i:\)*\s*($|;|\b(AND|OR|THEN|ORDER|GROUP|LIMIT|AS)\b))"
-    r"|({0})\s*(?i:(==?|!=|<>|IS(\s+NOT)?)\s*(TRUE|FALSE)\b)"
-)
-_WITH_A_DIGIT = r"({})\s*(==?|!=|<>)\s*[01]\b"
-_YES, _NO = (*values.YES, "y", "t"), (*values.NO, "n", "f")
 # Hide the environment (secrets) and `modulemeta` (reads files). `tojson` keeps the digits of numbers.
 _JQ = 'def env: {{}}; def modulemeta: error("no modules"); {{}} as $ENV | (\n{}\n) | tojson'
 
@@ -86,54 +74,6 @@ def _refuse_other_files(query: str, table: pl.DataFrame) -> None:
         raise
 
 
-def _typed(cells: pl.Series) -> pl.Series:
-    """Cast the cells to numbers, unless they may be ids that would change: 007, 250.10, or 428 beside 428.1."""
-    numbers = cells.cast(pl.Float64, strict=False)
-    is_whole = cells.str.contains(r"^-?\d+$").all()
-    may_change = r"^0\d|^\d{16}" if is_whole else r"^0\d|^\d{3,}$|^\d{2,}\.\d+0$"
-    if not 0 < cells.count() == numbers.count() or cells.str.contains(may_change).any():
-        return cells
-    return numbers.cast(pl.Int64) if is_whole else numbers
-
-
-def _booleans(grid: Grid, rows: pl.DataFrame, position: int, name: str) -> pl.Series:
-    words = rows[str(position)].replace(MISSING, None).str.to_lowercase()
-    if (odd := ~words.is_in([*_YES, *_NO]).fill_null(True)).any():
-        message = f"the query of --select takes {name!r} for true or false, but it is {shorten(words.filter(odd)[0])}"
-        raise grid.locator(rows)(f"{message}; compare it with a string.", odd)
-    return words.is_in(_YES)
-
-
-def _column(grid: Grid, rows: pl.DataFrame, position: int, name: str, query: str) -> pl.Series:
-    """Return a column as the query needs it. Polars would compare and sort strings by their letters: 9.5 > 12.5."""
-    cells = _typed(rows[str(position)])
-    code = re.sub(r"'[^']*'|--[^\n]*", "''", query)
-    column = rf'"{re.escape(name)}"' + ("" if name.isdecimal() else rf"|\b{re.escape(name)}\b")
-    # Polars would compare `True` with `true` as strings, and find them unequal.
-    is_flag = cells.dtype == pl.String and values.is_yes_or_no(values.filled(cells))
-    conditions = re.sub(r"(?is)\bBETWEEN\b.*?\bAND\b", "<", code)
-    if re.search(_AS_A_BOOLEAN.format(column), conditions) or (
-        is_flag and re.search(_WITH_A_DIGIT.format(column), code)
-    ):
-        return _booleans(grid, rows, position, name)
-    if cells.dtype != pl.String:
-        return cells
-    before_number = rf"({column})\s*(<=?|>=?|(?i:(NOT\s+)?BETWEEN))\s*[-+]?\.?\d"
-    after_number = rf"\b\d+\.?\s*(<=?|>=?)\s*({column})"
-    aliases = {alias.lower() for alias in re.findall(rf'(?:{column})\s+(?i:AS)\s+"?(\w+)', code)} or {fold(name)}
-    is_id = not aliases.isdisjoint(("text", "concept")) or cells.str.contains(r"^0\d|^\d{16}").any()
-    present = cells.replace(MISSING, None)
-    if re.search(f"{before_number}|{after_number}", code):
-        if is_id:
-            raise grid.error(
-                f"the query of --select compares the ids in {name!r} with a number; "
-                f"quote the number, or write CAST({name} AS DOUBLE)."
-            )
-    elif is_id or aliases.isdisjoint(SCORE_NAMES) or as_numbers(present).count() < present.count():
-        return cells
-    return checked_numbers(present, name, grid.delimiter, grid.locator(rows))
-
-
 def _by_sql(given: FileToRead, query: str) -> Iterator[Any]:
     options = replace(given.options, text_column=None, concept_column=())
     table = table_of_rows(given.grid(), options)
@@ -146,7 +86,7 @@ def _by_sql(given: FileToRead, query: str) -> Iterator[Any]:
     is_hidden = rows["line"].is_in(table.grid.hidden).alias(HIDDEN)
     try:
         frame = pl.DataFrame(
-            [_column(table.grid, rows, at, name, query).alias(name) for at, name in enumerate(columns)]
+            [typed_column(table.grid, rows, at, name, query).alias(name) for at, name in enumerate(columns)]
             + [is_hidden] * is_hidden.any()
         )
         _refuse_other_files(query, frame)

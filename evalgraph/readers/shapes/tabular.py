@@ -131,6 +131,11 @@ def _has_one_name(grid: Grid) -> bool:
     return bool(grid.delimiter and others and not any(others) and names.concept_rank(fold(name)) and not is_title)
 
 
+def _fineness(level: Sequence[str]) -> tuple[int, int]:
+    """Of two levels with as many names, codes go before labels, and E11.9 before E11."""
+    return len(set(level)), sum(len(name) for name in level if re.match(CODE, name))
+
+
 def _below_levels(grid: Grid) -> HeadedGrid | None:
     """pandas writes a row for each level of the columns' names, and then one with only the index's names."""
     rows = [row[1:] for row in grid.cells.head(5).rows()]
@@ -146,7 +151,7 @@ def _below_levels(grid: Grid) -> HeadedGrid | None:
     if not (has_levels and is_only_index and are_names):
         return None
     telling = [level for level in levels if len(set(level)) > 1] or levels[:1]
-    finest, body = max(reversed(telling), key=lambda level: len(set(level))), grid.cells[depth + 1 :]
+    finest, body = max(reversed(telling), key=_fineness), grid.cells[depth + 1 :]
     is_matrix = all(re.match(CODE, name) for name in finest) or all(map(are_marks, body.head(200).get_columns()[2:]))
     has_concepts = any(names.concept_rank(fold(name)) for level in telling for name in level)
     if is_matrix and telling[1:] and not (index[1:] or has_concepts):  # The other levels group or repeat the concepts.
