@@ -6,6 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from evalgraph.errors import InputError
+from evalgraph.feedback import shorten
 from evalgraph.readers.fields import names
 from evalgraph.readers.fields.model import UnfitOptionError
 from evalgraph.readers.files import InputFile
@@ -58,7 +59,7 @@ def _is_header(file: InputFile, first: str, others: list[str]) -> bool:
 def read_classes(file: InputFile) -> list[str]:
     if looks_like_json(file):
         return _of_json(file)
-    lines = [line.strip() for _, line in file.lines()]
+    lines = [re.sub(r'^"([^"]*)"$', r"\1", line.strip()) for _, line in file.lines()]
     for body in (lines, lines[1:]):  # Each line may have its index, before or after the class.
         found = [match for line in body if (match := _NUMBERED.fullmatch(line))]
         pairs = [(match[1] or match[4], match[2] or match[3]) for match in found]
@@ -81,5 +82,6 @@ def with_classes(found: Annotations, classes: object, label: str) -> Annotations
     concepts = pl.col("concept").replace(
         {cell: some[0] if len(some) == 1 else str(some) for cell, some in named.items()}
     )
-    reading = replace(found.reading, taken=(*found.reading.taken, "class indices are named by --classes"))
+    remark = f"class indices are named by --classes, where 0 is {shorten(str(classes[0]))}"
+    reading = replace(found.reading, taken=(*found.reading.taken, remark))
     return replace(found, rows=found.rows.with_columns(concepts), reading=reading)

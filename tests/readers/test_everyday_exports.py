@@ -102,6 +102,7 @@ def test_a_second_score_is_a_question_whatever_it_is_called(name, write):
     [
         "label\nC01\nC02",
         "code\nC01\nC02",
+        '"x"\n"C01"\n"C02"',
         "target_names\nC01\nC02",
         "0\nC01\nC02",
         "1\tC02\n0\tC01",
