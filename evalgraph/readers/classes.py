@@ -7,17 +7,20 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import shorten
+from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.fields import names
 from evalgraph.readers.fields.model import UnfitOptionError
 from evalgraph.readers.files import InputFile
 from evalgraph.readers.rows import Annotations
 from evalgraph.readers.syntax.json_file import looks_like_json, read_json
+from evalgraph.readers.tables.files import read_grid
+from evalgraph.readers.tables.grid import Grid
 from evalgraph.readers.tables.header import fold
 
-_HEADER = re.compile(r"label|labelname|classname|\w*(labels|classes|names|categories|concepts)")
+_HEADER = re.compile(r"label|labelname|classname|(target|class|label)?(labels|classes|names|categories|concepts)")
 _MAY_BE_HEADERS = (*names.CONCEPT_NAMES, "class", "name", "category", "topic", "x")  # R calls a nameless column x.
 _NO_CLASS = ("o", "other", "none", "background")  # which often comes first
-_NUMBERED = re.compile(r'(\d+)\s*[\t,;:]\s*"?(.+?)"?|"?(.+?)"?\s*[\t,;]\s*(\d+)')
+_MOST_TITLES = 5
 
 
 def _in_order(file: InputFile, pairs: list[tuple[str, str]]) -> list[str]:
@@ -56,16 +59,41 @@ def _is_header(file: InputFile, first: str, others: list[str]) -> bool:
     return False
 
 
+def _numbered(file: InputFile, grid: Grid) -> list[str] | None:
+    """Return the classes of a table in which a column has their indices."""
+    for index in grid.cells.drop("line"):
+        numbers = index.str.extract(r"^(\d+)(\.0)?$")
+        rows = grid.cells.filter(numbers.is_not_null()).drop("line", index.name)
+        columns = [one for one in rows if rows.height > max(1, index.len() - _MOST_TITLES - 2) and not one.has_nulls()]
+        if not columns or {"0", "1"}.isdisjoint(numbers) or not numbers.drop_nulls().is_unique().all():
+            continue
+        above = grid.cells[: numbers.is_not_null().arg_max()].tail(1)
+        named = [one for one in columns if any(names.concept_rank(fold(name)) for name in above[one.name])]
+        if len(chosen := named or columns) > 1:
+            raise file.error("several of its columns could be the classes; keep only one beside the indices.")
+        return _in_order(file, list(zip(numbers.drop_nulls(), chosen[0], strict=True)))
+    return None
+
+
 def read_classes(file: InputFile) -> list[str]:
+    file.refuse_blank()
     if looks_like_json(file):
         return _of_json(file)
-    lines = [re.sub(r'^"([^"]*)"$', r"\1", line.strip()) for _, line in file.lines()]
-    for body in (lines, lines[1:]):  # Each line may have its index, before or after the class.
-        found = [match for line in body if (match := _NUMBERED.fullmatch(line))]
-        pairs = [(match[1] or match[4], match[2] or match[3]) for match in found]
-        if len(pairs) == len(body) > 1 and not {"0", "1"}.isdisjoint(dict(pairs)):
-            return _in_order(file, pairs)
-    return lines[1:] if lines and _is_header(file, lines[0], lines[1:]) else lines
+    if numbered := _numbered(file, grid := read_grid(file, ReadingOptions())):
+        return numbered
+    if not (columns := [one for one in grid.cells.drop("line") if one.count()]):
+        raise file.error("it names no class; check the export.")
+    headed = columns if columns[1:] and 2 * columns[1].count() > grid.cells.height else []
+    named = [one for one in headed if names.concept_rank(fold(one[0])) or _HEADER.fullmatch(fold(one[0]))]
+    if named[1:] or (named and named[0].has_nulls()):
+        raise file.error("it is not clear which column has the classes; keep only one.")
+    if named:
+        return named[0][1:].to_list()
+    # Without a header, a comma is part of a class.
+    first, *others = [line.strip() for _, line in file.lines()] if columns[1:] else columns[0].drop_nulls()
+    for line in filter(lambda line: _HEADER.fullmatch(fold(line.partition(",")[0])), others[:_MOST_TITLES]):
+        raise file.error(f"{line!r} may be a header below a title; take both out, or begin each line with its index.")
+    return others if _is_header(file, first, others) else [first, *others]
 
 
 def with_classes(found: Annotations, classes: object, label: str) -> Annotations:

@@ -103,6 +103,8 @@ def test_a_second_score_is_a_question_whatever_it_is_called(name, write):
         "label\nC01\nC02",
         "code\nC01\nC02",
         '"x"\n"C01"\n"C02"',
+        'My classes\n"id";"label";"count"\n"0";"C01";"40"\n"1";"C02";"35"',
+        "code,description\nC01,Fever\nC02,Cough",
         "target_names\nC01\nC02",
         "0\nC01\nC02",
         "1\tC02\n0\tC01",
@@ -120,11 +122,18 @@ def test_classes_are_read_as_libraries_save_them(classes, form, write):
     assert counts_of(picks, gold, classes=write("classes.txt", classes)) == [(2, 1, 1)]
 
 
+def test_a_class_may_have_a_comma(write):
+    classes = write("classes.txt", "Code, Genetic\nAsthma\nGout")
+    assert counts_of({"d1": [0, 2]}, {"d1": ["Code, Genetic", "Asthma"]}, classes=classes) == [(1, 1, 1)]
+
+
 @pytest.mark.parametrize(
     ("classes", "cause"),
     [
         ("code\nsport\nart", "may be a header or a class"),
         ("class\nmethod\nart", "may be a header or a class"),
+        ("My classes\nlabel\nsport\nart", "below a title"),
+        ("0,C01,Fever\n1,C02,Cough", "several of its columns"),
         ("icd\nC01\nC02", "may be a header or a class"),
         ('{"2": 0, "0": 1, "1": 2}', "could be the indices"),
         ("1,art\n2,law", "not numbered from 0"),
