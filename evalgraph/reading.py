@@ -94,6 +94,8 @@ class Reading:
     offsets: str | None = None  # as --offsets says
     piece: str | None = None  # a field such as `sentence`, in each of whose values its offsets seem to start again
     open_questions: tuple[Question, ...] = ()  # those that only some figures need an answer to
+    class_count: int | None = None  # the length of its vectors, if their positions are the concepts
+    unselected: tuple[str, ...] = ()  # some of the input's texts for which its query gives no row
     types: tuple[str, ...] = ()  # as --type says
     may_be_floats: bool = False  # its ids have passed through a program that may write 17 as 17.0
     is_complete: bool = False  # as gold, it says of a text that it leaves out that it has no concept

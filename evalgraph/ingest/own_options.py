@@ -13,6 +13,7 @@ from evalgraph.options.inputs import Input
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.readers.fields.model import JOINER
 from evalgraph.readers.inputs import expand, name_of, one_name_each
+from evalgraph.reading import ROW_NUMBER, ROW_NUMBERS
 from evalgraph.store.catalog import SOURCE_ROLES
 
 _DECLARED = {one.name: one for one in ReadingOptions.declared() if one.name not in ("for_", "text_base")}
@@ -41,6 +42,11 @@ class _Setting(NamedTuple):
         return is_path or who in (one.role, one.name or name_of(item))
 
 
+def _refines(text_column: str, earlier: str | None) -> bool:
+    """An answer may join a further field to the one that an earlier answer named, or say which rows are numbered."""
+    return text_column.endswith(f"{JOINER}{earlier}") or (earlier == ROW_NUMBER and text_column in ROW_NUMBERS)
+
+
 def _keywords(settings: Iterable[_Setting], role: str) -> dict[str, Any]:
     keywords: dict[str, Any] = {}
     for _, key, written in settings:
@@ -52,8 +58,8 @@ def _keywords(settings: Iterable[_Setting], role: str) -> dict[str, Any]:
         )
         if option and option.repeatable:
             keywords.setdefault(key, []).append(value)
-        elif key == "text_column" and written.endswith(f"{JOINER}{keywords.get(key)}"):
-            keywords[key] = value  # An answer may join a further field to the one that an earlier answer named.
+        elif key == "text_column" and _refines(written, keywords.get(key)):
+            keywords[key] = value
         elif keywords.setdefault(key, value) != value:
             raise InputError(f"--for gives one input two values of {key}; give one.")
     return keywords

@@ -9,6 +9,7 @@ from evalgraph.feedback import listing
 from evalgraph.ingest.doubts.doubt import Doubt
 from evalgraph.protocol import Protocol
 from evalgraph.questions import Need, Question, QuestionError
+from evalgraph.reading import EVERY_ROW
 
 
 class Read(NamedTuple):
@@ -67,7 +68,9 @@ class Questionnaire:
         found = []
         for group in alike.values():
             question = next(iter(group.values())).about(listing(dict.fromkeys(read.label for read in group), 3))
-            if not (self._takes_flags and len(group) == len(self._asked)):
+            # The command has --text-column '#' already, which only --for can refine.
+            refines = ("text_column", EVERY_ROW) in question.answers[0].settings
+            if refines or not (self._takes_flags and len(group) == len(self._asked)):
                 whos = self._addressees(list(group))
                 question = replace(question, answers=tuple(one.only_for(whos) for one in question.answers))
             found.append(question)

@@ -103,6 +103,8 @@ def with_classes(found: Annotations, classes: object, label: str) -> Annotations
     cells = found.rows["concept"].drop_nulls().unique()
     if not cells.str.contains(r"""^(LABEL_|[\d\s\[\],;|'"])+$""").all():
         raise UnfitOptionError(f"{label}: --classes does not apply, since it has no class indices.", "classes", "")
+    if (count := found.reading.class_count) and count != len(classes):
+        raise InputError(f"{label}: it has {count:,} values for each text, but --classes names {len(classes):,}.")
     indices = {cell: [int(index) for index in re.findall(r"\d+", cell)] for cell in cells}
     if (highest := max((index for some in indices.values() for index in some), default=0)) >= len(classes):
         raise InputError(f"{label}: it has the class {highest}, but --classes names only {len(classes):,}, from 0.")
@@ -111,5 +113,5 @@ def with_classes(found: Annotations, classes: object, label: str) -> Annotations
         {cell: some[0] if len(some) == 1 else str(some) for cell, some in named.items()}
     )
     remark = f"class indices are named by --classes, where 0 is {shorten(str(classes[0]))}"
-    reading = replace(found.reading, taken=(*found.reading.taken, remark))
+    reading = replace(found.reading, taken=(*found.reading.taken, remark), class_count=None)
     return replace(found, rows=found.rows.with_columns(concepts), reading=reading)

@@ -36,6 +36,12 @@ def expand(inputs: object) -> list[object]:
         return [inputs]  # the rows of one table
     if isinstance(inputs, list) and inputs and all(map(_is_list_of_concepts, inputs)) and any(inputs):
         return [inputs]  # one for each text
+    if (
+        isinstance(inputs, list)
+        and inputs
+        and all(getattr(row, "ndim", None) == 1 and not hasattr(row, "isna") for row in inputs)
+    ):
+        return [[row.tolist() for row in inputs]]  # NumPy's rows
     if isinstance(inputs, list | tuple):
         return [item for one in inputs for item in expand(one)]
     if not isinstance(inputs, str | os.PathLike):

@@ -64,9 +64,9 @@ def _fields(item: object, label: str, options: ReadingOptions) -> Fields:
     if isinstance(item, list):
         records = [(label, number, None, _record(row)) for number, row in enumerate(item, 1)]
         return fields_of_records(label, "records", records, options, by_text=False)
-    if (frame := as_frame(label, item)) is None:
+    if (frame := as_frame(label, item, TEXT_OR_SUBJECT_NAMES)) is None:
         raise InputError(f"Annotations cannot be read from {label}; pass a path, mapping, data frame, matrix or graph.")
-    if any(dtype.is_nested() for dtype in frame.dtypes):
+    if any(dtype.is_nested() or dtype == pl.Object for dtype in frame.dtypes):
         records = [(label, number, None, row) for number, row in enumerate(frame.to_dicts(), 1)]
         return fields_of_records(label, "a data frame", records, options, by_text=False)
     return fields_of(label, "a data frame", [(only_data(table_of_frame(label, frame, options)), None)])

@@ -19,6 +19,7 @@ from evalgraph.readers.tables.header import fold
 from evalgraph.readers.tables.numbers import checked_numbers
 from evalgraph.reading import Use
 
+_BETWEEN_ITEMS = r"""['"]?\s*(?:[;|]|,\s|,['"])\s*['"]?|(\d)[ ,]([A-Z])"""
 _OWN_FIELDS = ("text", "concept", "score", "words", "label", "type", "grade", "source")
 
 
@@ -67,19 +68,32 @@ def refuse_unfit_unused(found: Annotations, options: ReadingOptions, label: str)
             raise UnfitOptionError(message, "unused", name)
 
 
+def _matching(found: Annotations, written: str, label: str) -> pl.Series:
+    """Return which rows have the rule's value, also as an item of a cell such as `T047;T184`."""
+    rule = Rule.of(written)
+    cells = cells_of(found, label, rule.field, "keep", written)
+    items = cells.str.replace_all(_BETWEEN_ITEMS, "${1}" + values.JOINT + "${2}").str.strip_chars("[]'\"")
+    whole, in_part = holding(cells, rule.value), holding(items, rule.value) & ("*" not in rule.value)
+    if (unclear := in_part & ~whole & found.rows["concept"].str.contains(values.SEVERAL_IDS)).any():
+        raise InputError(
+            f"{label}: --keep {shlex.quote(written)} fits only a part of {shorten(cells.filter(unclear)[0])}, in a row "
+            "of several concepts; give each its own row or, to leave an id out, give --nil."
+        )
+    return whole | in_part
+
+
 def _kept(found: Annotations, options: ReadingOptions, label: str) -> pl.Series:
     """Return a mask of the rows that pass --keep. `=` rules on one field are ORed, and all else is ANDed."""
     kept, allowed = pl.repeat(True, found.rows.height, eager=True), defaultdict[str, list[str]](list)
     for written in options.keep:
         rule = Rule.of(written)
-        cells = cells_of(found, label, rule.field, "keep", written)
         if rule.wants_equal:
             allowed[rule.field].append(written)
         else:
-            kept &= ~holding(cells, rule.value)
+            kept &= ~_matching(found, written, label)
     for field, rules in allowed.items():
         cells = cells_of(found, label, field, "keep", rules[0])
-        matches = pl.select(pl.any_horizontal(pl.lit(holding(cells, Rule.of(one).value)) for one in rules)).to_series()
+        matches = pl.select(pl.any_horizontal(pl.lit(_matching(found, one, label)) for one in rules)).to_series()
         if not matches.any():
             held = listing(map(shorten, cells.drop_nulls().unique(maintain_order=True)))
             message = f"{label}: no row has {shlex.quote(rules[0])}; the values of {field!r} are {held or 'empty'}."

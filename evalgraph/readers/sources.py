@@ -179,7 +179,9 @@ def _as_producer(
                 raise
             options = without_option(options, error.option, error.value)
         else:
-            return replace(found, options=options, reading=replace(found.reading, format=producer.name)), obeyed
+            # Its query leaves texts out on purpose, such as those that an annotator has skipped.
+            reading = replace(found.reading, format=producer.name, unselected=())
+            return replace(found, options=options, reading=reading), obeyed
 
 
 def _raise(label: str, questions: Sequence[Question]) -> None:
@@ -211,6 +213,9 @@ class SourceReader:
                         f"{error} It is read as {producer.name}, unless --input-format overrules."
                     ) from error
         found, obeyed = read(options)
+        is_bare = not any(found.rows[name].count() for name in ("concept", "start", "failure"))
+        if is_bare and found.reading.format == "jq":  # In jq, a mistyped name is null.
+            raise InputError(f"{label}: the query of --select gives no concept in any row; check its names.")
         return with_failed_texts(found, [member.file for member in members], self.role), obeyed
 
     def _object(self, item: object, label: str, options: ReadingOptions) -> _Read:

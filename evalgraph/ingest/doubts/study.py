@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
+from itertools import chain, islice
 
 import polars as pl
 
@@ -10,7 +11,7 @@ from evalgraph.ingest.audit import Audit
 from evalgraph.ingest.doubts.doubt import Doubt, left_open
 from evalgraph.ingest.doubts.ids import IdDoubts
 from evalgraph.ingest.doubts.offsets import about_offsets
-from evalgraph.ingest.doubts.texts import other_texts
+from evalgraph.ingest.doubts.texts import other_shape, other_texts, unselected_texts
 from evalgraph.ingest.gold_spelling import GoldSpelling
 from evalgraph.protocol import Protocol
 from evalgraph.questions import Answer
@@ -65,7 +66,12 @@ class Doubts:
         if source.reading.misfit:
             return [Doubt(source, source.reading.misfit)]
         is_scored = self._experts and source.role == "algorithm"
-        found = list(other_texts(self._audit, self._spelling, source)) if is_scored else []
+        checks = (
+            other_texts(self._audit, self._spelling, source),
+            other_shape(self._audit, source),
+            unselected_texts(self._audit, source),
+        )
+        found = list(islice(chain(*checks), 1)) if is_scored else []
         return found or list(self._ids.prose(source) if self._protocol.level.has_concepts else ())
 
     def _in_detail(self, source: Entry) -> Iterator[Doubt]:

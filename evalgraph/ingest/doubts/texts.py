@@ -1,4 +1,4 @@
-"""Doubts about an algorithm's text ids, where the gold has others."""
+"""Doubts about whether an algorithm's texts, or its rows and columns, are the gold's."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,7 @@ from evalgraph.feedback import shorten
 from evalgraph.ingest.audit import Audit
 from evalgraph.ingest.doubts.doubt import Doubt
 from evalgraph.ingest.gold_spelling import GoldSpelling
-from evalgraph.reading import FILE_NAME
+from evalgraph.reading import FILE_NAME, ROW_NUMBERS
 from evalgraph.store.catalog import Entry
 
 _PIECE_OF_A_TEXT = (
@@ -25,6 +25,33 @@ def _pieces(source: Entry, strays: pl.DataFrame, skipped: pl.Series) -> list[Dou
         Doubt(source, f"it has the text {shorten(piece)}, and not the gold's {shorten(whole)}. {cure}.")
         for piece, whole in pieces.rows()
     ]
+
+
+def other_shape(audit: Audit, source: Entry) -> Iterator[Doubt]:
+    """Rows and vectors are matched by position, so one too many or too few would shift all that follow."""
+    cure = "line them up, or give --fold none if only the last ones are missing"
+    for expert in (one for one in audit.experts if "none" not in (*one.rules.folds, *source.rules.folds)):
+        own, theirs = source.sizes["texts"], expert.sizes["texts"]
+        if source.reading.format == "matrix" and expert.reading.field("text") in ROW_NUMBERS and own < theirs:
+            yield Doubt(source, f"it has {own:,} rows, and {expert.name} has {theirs:,}; {cure}.")
+        for first, second in ((source, expert), (expert, source)):
+            if count := first.reading.class_count:
+                highest = audit.study.table(second, "ids")["written"].cast(pl.Int64, strict=False).max()
+                if (other := second.reading.class_count or max(count, int(highest or 0) + 1)) != count:  # type: ignore[arg-type]
+                    yield Doubt(
+                        source, f"{first.name} has {count:,} classes, from 0, and {second.name} has {other:,}; {cure}."
+                    )
+
+
+def unselected_texts(audit: Audit, source: Entry) -> Iterator[Doubt]:
+    """If a query loses the gold's texts that have no concept, their false alarms would go with them."""
+    for expert in (one for one in audit.experts if one.reading.unselected and "none" not in one.rules.folds):
+        strays = audit.study.table(source, "texts").join(audit.gold_texts, on="text", how="anti")["id"]
+        for text in strays.filter(strays.is_in(expert.reading.unselected)).sort()[:1]:
+            cure = "If it has no concept, give it a row whose concept is null; to leave it out, give --fold none"
+            yield Doubt(
+                expert, f"its query gives no row for the text {shorten(text)}, which {source.name} has. {cure}."
+            )
 
 
 def other_texts(audit: Audit, spelling: GoldSpelling, source: Entry) -> Iterator[Doubt]:

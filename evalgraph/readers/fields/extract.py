@@ -256,6 +256,7 @@ def _reading(decision: Decision) -> Reading:
     unused = tuple(one.name for one in decision.without_role if one.sample.len())
     may_be_floats = fields.is_table or roles["concept"].holds_floats
     reading = Reading(fields.format, tuple(uses), unused, sheet=fields.sheet, taken=fields.taken)
+    reading = replace(reading, class_count=fields.class_count, unselected=fields.unselected)
     return replace(reading, may_be_floats=may_be_floats, filled_down=decision.options.fill_down)
 
 

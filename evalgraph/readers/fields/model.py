@@ -93,7 +93,9 @@ class Fields:
     headers: dict[str, set[str]] = field(default_factory=dict)  # each file's folded column names
     parts: dict[Field, list[Field]] = field(default_factory=dict)  # the columns behind each derived field
     stated: tuple[str, ...] = ()  # the roles for which a query has returned a field of the same name
-    taken: tuple[str, ...] = ()  # as in `Reading`
+    taken: tuple[str, ...] = ()  # as in `Reading`, like the next two
+    class_count: int | None = None
+    unselected: tuple[str, ...] = ()
     wrappers: tuple[str, ...] = ()  # the keys that the records stood under
     # Tables only: `first` (the row's first cell), `is_lone` and `is_last`, which serve to detect remark rows.
     margins: pl.DataFrame = field(default_factory=pl.DataFrame)

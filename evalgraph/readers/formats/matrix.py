@@ -26,6 +26,8 @@ def annotations_of(label: str, matrix: Any) -> Annotations:
     """Read a matrix whose cells are 0, 1 or scores, or a vector with one class index for each text."""
     from scipy.sparse import coo_array
 
+    # A sparse matrix may end at the last class that it has.
+    class_count = matrix.shape[1] if isinstance(matrix, np.ndarray) and matrix.ndim == 2 else None
     if matrix.ndim == 1 and matrix.dtype.kind in "iu" and (matrix >= 0).all():
         matrix = coo_array((np.ones(len(matrix)), (np.arange(len(matrix)), matrix)))
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf" or matrix.shape[0] > _MOST_ROWS:
@@ -42,12 +44,16 @@ def annotations_of(label: str, matrix: Any) -> Annotations:
         raise InputError(
             f"{label}: its cells are neither 0 and 1 nor scores; give class indices as lists, with .tolist()."
         )
-    rows = pl.DataFrame({"text": cells.row.astype(np.int64) + 1, "concept": cells.col, "score": cells.data})
+    scores = pl.Series(cells.data)
+    if matrix.dtype == np.float32:  # Its 0.7 would otherwise be a little less, and fail --threshold 0.7.
+        scores = scores.cast(pl.Float32).cast(pl.String).cast(pl.Float64)
+    rows = pl.DataFrame({"text": cells.row.astype(np.int64) + 1, "concept": cells.col, "score": scores})
     texts = pl.int_range(1, matrix.shape[0] + 1, eager=True).to_frame("text")
     rows = texts.join(rows, on="text", how="left", maintain_order="left_right").with_columns(file=pl.lit(label))
     uses = (Use("text", ROW_NUMBER, None, False), Use("concept", "the column's index, from 0", None, False))
     return Annotations(
-        complete(rows.drop("score") if (cells.data == 1).all() else rows), reading=Reading("matrix", uses)
+        complete(rows.drop("score") if (cells.data == 1).all() else rows),
+        reading=Reading("matrix", uses, class_count=class_count),
     )
 
 

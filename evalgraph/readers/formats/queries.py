@@ -1,10 +1,10 @@
 """A table through the user's own SQL, and JSON or lines of text through their jq. Neither reads anything else."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -14,8 +14,16 @@ from evalgraph.readers.formats.calls import with_calls
 from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.formats.records import Record, fields_of_records
 from evalgraph.readers.formats.sql_columns import typed_column
+from evalgraph.readers.formats.unselected import columns_of_json, unselected
 from evalgraph.readers.shapes.tabular import table_of_rows
-from evalgraph.readers.syntax.json_file import as_list, check_nesting, looks_like_json, parse_json, without_fence
+from evalgraph.readers.syntax.json_file import (
+    as_list,
+    check_nesting,
+    looks_like_json,
+    parse_json,
+    read_json,
+    without_fence,
+)
 from evalgraph.readers.tables.header import without_remarks
 
 _SPARQL = re.compile(
@@ -24,6 +32,16 @@ _SPARQL = re.compile(
 _SQL = re.compile(r"(?i)(\s|--[^\n]*\n)*(SELECT\s+[^(]|WITH\s)")
 # Hide the environment (secrets) and `modulemeta` (reads files). `tojson` keeps the digits of numbers.
 _JQ = 'def env: {{}}; def modulemeta: error("no modules"); {{}} as $ENV | (\n{}\n) | tojson'
+
+
+_Columns = Iterable[Iterable[Any]]
+_FILTERS = re.compile(r"(?i)\b(where|having|qualify|limit|join|except|intersect|if|first|empty)\b|select\s*\(|\[-?\d")
+_MOST_UNSELECTED = 1_000
+
+
+class _Result(NamedTuple):
+    rows: list[Any]
+    columns: Callable[[], _Columns]  # of the input
 
 
 @cache
@@ -74,7 +92,15 @@ def _refuse_other_files(query: str, table: pl.DataFrame) -> None:
         raise
 
 
-def _by_sql(given: FileToRead, query: str) -> Iterator[Any]:
+def _by_jq(given: FileToRead, query: str) -> _Result:
+    def columns() -> _Columns:
+        is_json = looks_like_json(given.file)
+        return columns_of_json([value for _, value in read_json(given.file)]) if is_json else ()
+
+    return _Result(list(by_jq(given, query)), columns)
+
+
+def _by_sql(given: FileToRead, query: str) -> _Result:
     options = replace(given.options, text_column=None, concept_column=())
     table = table_of_rows(given.grid(), options)
     names = [table.names[at] if table.names else None for at in range(table.grid.width)]
@@ -97,7 +123,15 @@ def _by_sql(given: FileToRead, query: str) -> Iterator[Any]:
     if is_hidden.any() and HIDDEN not in (*found.columns, *re.findall(r'"(.*?)"', query)):
         cure = f'unhide them if they count, or else add WHERE NOT "{HIDDEN}" to the query'
         raise table.grid.locator(rows)(f"the workbook hides this and maybe further rows; {cure}.", is_hidden)
-    yield from found.to_dicts()
+    return _Result(found.to_dicts(), lambda: (one.unique(maintain_order=True) for one in frame))
+
+
+def _lost_texts(results: list[_Result]) -> list[str]:
+    each = [{str(row.get("text")) for row in result.rows} for result in results]
+    texts, lost = set().union(*each), list[str]()
+    for own, result in zip(each, results, strict=True):
+        lost += unselected(own, result.columns()) if own else []
+    return [one for one in lost if one not in texts]
 
 
 def recognises(given: FileToRead) -> bool:
@@ -108,8 +142,9 @@ def fields(label: str, files: list[FileToRead]) -> list[Fields]:
     query = files[0].options.select
     if not query:
         raise InputError(f"{label}: --input-format {files[0].options.input_format} needs a query; give --select.")
-    name, run = ("sql", _by_sql) if _SQL.match(query) else ("jq", by_jq)
-    found = [(given, list(run(given, query))) for given in files]
+    name, run = ("sql", _by_sql) if _SQL.match(query) else ("jq", _by_jq)
+    results = [run(given, query) for given in files]
+    found = [(given, result.rows) for given, result in zip(files, results, strict=True)]
     rows = [row for _, own in found for row in own]
     if not all(isinstance(row, dict) for row in rows) or (
         rows and not any("concept" in row or "text" in row for row in rows)
@@ -117,15 +152,22 @@ def fields(label: str, files: list[FileToRead]) -> list[Fields]:
         raise _unfit(files[0], "must give rows with text and concept, and perhaps score")
     if not rows and not files[0].text:
         raise _unfit(files[0], "finds nothing in it")
+    lost = list[str]()
     if not any(row.get("text") is not None for row in rows):  # Then each file is a text.
         found = [(given, [row | {"text": given.own_text} for row in own or [{}]]) for given, own in found]
+    elif files[0].role == "expert":
+        lost = _lost_texts(results)
+    if lost and not (_FILTERS.search(query) or any({"expert", "source"} & row.keys() for row in rows)):
+        # Only an empty list can have lost them, so they have no concept.
+        found, lost = [*found, (files[0], [{"text": one} for one in lost])], []
     records: list[Record] = [
         (given.file.label, None, None, {"concept": None} | row) for given, own in found for row in own
     ]
     # Beside a concept, a field of this name is the user's own.
     calls = [{"failure": row.pop("failure", None) if row["concept"] is None else None} for *_, row in records]
     result = with_calls(fields_of_records(label, name, records, files[0].options, by_text=False), calls)
-    return [replace(result, stated=tuple({one.name.partition(".")[0] for one in result.all}))]
+    stated = tuple({one.name.partition(".")[0] for one in result.all})
+    return [replace(result, stated=stated, unselected=tuple(lost[:_MOST_UNSELECTED]))]
 
 
 FORMAT = Format(

@@ -12,22 +12,23 @@ from evalgraph.readers.fields import values
 from evalgraph.readers.fields.names import SCORE_NAMES
 from evalgraph.readers.tables.grid import Grid
 from evalgraph.readers.tables.header import fold
-from evalgraph.readers.tables.numbers import as_numbers, checked_numbers
+from evalgraph.readers.tables.numbers import checked_numbers
 
 _YES, _NO = (*values.YES, "y", "t"), (*values.NO, "n", "f")
 _FLAG_STRINGS = {*_YES, *_NO, *map(str.lower, MISSING), ""}
 # What stands between a column and the value that it is compared with, also after COALESCE(column, value).
 _COMPARED = r"(\s*,\s*\w+)?[\s)]*(==?|!=|<>|(NOT\s+)?IN|WHEN|IS(\s+NOT)?(\s+DISTINCT\s+FROM)?)[\s(]*"
+# Where a column is sorted, added up, or compared by size.
+_COMPUTED = (
+    r"(?i:ORDER\s+BY\s[^)]*|(MAX|MIN|AVG|SUM|MEDIAN|ABS|ROUND)\s*\(\s*)(\w+\.)?({0})"
+    r"|({0})(\s*,\s*[\d.]+)?[\s)]*(<(?!>)|[>*/+-]|=\s*\d)|((?<!<)>=?|<=?|[*/+-])\s*(\w+\.)?({0})"
+)
 
 
-def _typed(cells: pl.Series) -> pl.Series:
-    """Cast the cells to numbers, unless they may be ids that would change: 007, 250.10, or 428 beside 428.1."""
-    numbers = cells.cast(pl.Float64, strict=False)
-    is_whole = cells.str.contains(r"^-?\d+$").all()
-    may_change = r"^0\d|^\d{16}" if is_whole else r"^0\d|^\d{3,}$|^\d{2,}\.\d+0$"
-    if not 0 < cells.count() == numbers.count() or cells.str.contains(may_change).any():
-        return cells
-    return numbers.cast(pl.Int64) if is_whole else numbers
+def _unchanged_as_numbers(cells: pl.Series) -> pl.Series | None:
+    """Cast the cells to numbers, unless they may be ids that would change: 007, 2.10, or 428 beside 428.1."""
+    casts = (cells.cast(kind, strict=False) for kind in (pl.Int64, pl.Float64))
+    return next((one for one in casts if cells.count() and one.cast(pl.String).equals(cells)), None)
 
 
 def _as_flags(grid: Grid, cells: pl.Series, name: str, column: str, query: str, code: str) -> pl.Series | None:
@@ -56,18 +57,21 @@ def typed_column(grid: Grid, rows: pl.DataFrame, position: int, name: str, query
     may_be_flag = re.search(column, code) and not has_role and aliases.isdisjoint(("label", "type", "words"))
     if may_be_flag and (flags := _as_flags(grid, written, name, column, query, code)) is not None:
         return flags
-    if (cells := _typed(written)).dtype != pl.String:
-        return cells
-    before_number = rf"({column})\s*(<=?|>=?|(?i:(NOT\s+)?BETWEEN))\s*[-+]?\.?\d"
-    after_number = rf"\b\d+\.?\s*(<=?|>=?)\s*({column})"
-    is_id = has_role or cells.str.contains(r"^0\d|^\d{16}").any()
-    present = cells.replace(MISSING, None)
-    if re.search(f"{before_number}|{after_number}", code):
-        if is_id:
-            raise grid.error(
-                f"the query of --select compares the ids in {name!r} with a number; "
-                f"quote the number, or write CAST({name} AS DOUBLE)."
-            )
-    elif is_id or aliases.isdisjoint(SCORE_NAMES) or as_numbers(present).count() < present.count():
-        return cells
-    return checked_numbers(present, name, grid.delimiter, grid.locator(rows))
+    if re.search(rf"({column})(?i:{_COMPARED}|\s+(NOT\s+)?I?LIKE\s*)''", code):
+        # An empty cell is unlike 'bad', whereas NULL would be neither like nor unlike it.
+        means_null = re.search(rf"({column})\s+(?i:IS\b)|(?i:COALESCE|IFNULL|COUNT)\s*\([^)]*({column})", code)
+        return written if means_null else written.fill_null("")
+    if (numbers := _unchanged_as_numbers(written)) is not None:
+        return numbers
+    is_id, present = has_role or written.str.contains(r"^0\d|^\d{16}").any(), written.replace([*MISSING, "-"], None)
+    with_number = rf"({column})\s*(<=?|>=?|(?i:(NOT\s+)?BETWEEN))\s*[-+]?\.?\d|\b\d+\.?\s*(<=?|>=?)\s*({column})"
+    loses_zeros = re.search(rf"({column})(?i:{_COMPARED})[\d., ]*(\b(?<!\.)0\d|\.\d+0\b)", code)
+    if is_id and (loses_zeros or re.search(with_number, code)):
+        raise grid.error(
+            f"the query of --select compares the ids in {name!r} with a number; "
+            f"quote the number, or write CAST({name} AS DOUBLE)."
+        )
+    is_computed = re.search(_COMPUTED.format(column), code) or not aliases.isdisjoint(SCORE_NAMES)
+    if re.search(with_number, code) or (is_computed and not is_id and values.is_numbers(present)):
+        return checked_numbers(present, name, grid.delimiter, grid.locator(rows))
+    return written

@@ -75,7 +75,10 @@ def _with_nested_cells(fields: Fields, options: ReadingOptions, evidence: Eviden
             replaced[one] = flattener.fields[before : before + 1]  # The columns keep their numbers.
     kept = [new for one in fields.all for new in replaced.get(one, [one])]
     added = [one for one in flattener.fields if one not in kept]
-    return replace(fields, all=kept + added, taken=(*fields.taken, *flattener.taken)) if flattener.fields else fields
+    if not flattener.fields:
+        return fields
+    class_count = flattener.class_count or fields.class_count
+    return replace(fields, all=kept + added, taken=(*fields.taken, *flattener.taken), class_count=class_count)
 
 
 def unpacked(fields: Fields, options: ReadingOptions, evidence: Evidence) -> Fields:

@@ -134,11 +134,19 @@ def _entries(mappings: list[dict[Any, Any]]) -> Callable[[dict[Any, Any]], list[
     seen = list(islice((one for mapping in mappings for one in mapping.values() if one is not None), _LOOKED_AT))
     kinds = Counter("grade" if isinstance(one, bool) else "score" if _is_number(one) else "label" for one in seen)
     role = kinds.most_common(1)[0][0] if kinds else "score"
+    # A table's column of mappings gives each the same keys, and leaves those that it lacks empty.
+    is_padded = (
+        bool(seen)
+        and role != "label"
+        and len(mappings) > 1
+        and all(one.keys() == mappings[0].keys() for one in mappings)
+    )
 
     def entries(mapping: dict[Any, Any]) -> list[dict[str, Any]]:
         return [
             {**value, _OWN: key} if isinstance(value, dict) else {_OWN: key, role: value}
             for key, value in mapping.items()
+            if not (is_padded and value is None)
         ]
 
     return entries
@@ -189,6 +197,7 @@ class Flattener:
         self.fields: list[Field] = []
         self.wrappers: list[str] = []
         self.taken: list[str] = []
+        self.class_count: int | None = None
         given = options.fields(SOURCE_FIELDS)
         self._span_names = {
             *names.SPAN_NAMES,
@@ -311,7 +320,7 @@ class Flattener:
         )
         if may_be_vectors and (vectors := _vectors(lists)):
             self.taken.append(f"the positions in {'.'.join(path) or 'each list'} are the concepts, from 0")
-            lists = vectors
+            lists, self.class_count = vectors, len(next(filter(None, lists)))
         items = [item for one in lists if one for item in one]
         if (kinds := set(map(type, items))) <= _PLAIN:
             return self._plain_list(lists, path, level)
@@ -517,5 +526,6 @@ def flatten(
         origin,
         flattener.fields,
         taken=tuple(flattener.taken),
+        class_count=flattener.class_count,
         wrappers=tuple(flattener.wrappers),
     )

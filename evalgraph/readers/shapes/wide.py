@@ -13,8 +13,8 @@ from evalgraph.readers.fields.model import CELL, HEADER, JOINER, Field, Fields, 
 from evalgraph.readers.tables.header import TOTAL, fold
 from evalgraph.readers.tables.numbers import as_numbers
 
-_AS_NUMBERS = dict.fromkeys((*values.YES, "x", "+", "checked", "present", "observed"), "1") | dict.fromkeys(
-    (*values.NO, "-", "unchecked", "absent", "excluded", "not mentioned", "na", "n/a"), "0"
+_AS_NUMBERS = dict.fromkeys((*values.YES, "y", "x", "+", "checked", "present", "observed"), "1") | dict.fromkeys(
+    (*values.NO, "n", "-", "unchecked", "absent", "excluded", "not mentioned", "na", "n/a"), "0"
 )
 _CLEAR_TEXT_NAMES = {*names.TEXT_NAMES} - {"id", "subjectid"}
 CODE = r"[A-Z]+[:_]?\d\d|\d{3}"  # how a header begins that is a concept's id

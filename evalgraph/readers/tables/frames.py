@@ -1,33 +1,55 @@
 """Data frames handed over in Python."""
 
+from collections.abc import Collection
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from evalgraph.readers.tables.grid import Grid, grid_of_frame, refuse_too_wide
+from evalgraph.readers.tables.header import fold
 
 
-def _with_index(frame: Any) -> Any:
+def _with_index(frame: Any, id_names: Collection[str]) -> Any:
     """Make columns of a pandas index that is more than row numbers. A series holds concepts."""
     index = frame.index
-    is_numbering = index.dtype.kind in "iu" and not any(index.names)
     if frame.ndim == 1:
         frame = frame.to_frame("concept" if frame.name is None else frame.name)
-    if is_numbering or set(index.names) & set(frame.columns):
+    is_numbers = index.dtype.kind in "iu" and not any(index.names)
+    # Numbers with gaps or in another order may be the texts' ids, unless a column has those.
+    has_texts = not id_names or any(fold(str(name)) in id_names for name in frame.columns)
+    if (is_numbers and (has_texts or list(index) == list(range(len(index))))) or set(index.names) & set(frame.columns):
         return frame
-    return frame.reset_index(names=None if any(index.names) or index.nlevels > 1 else "id", allow_duplicates=True)
+    name = None if any(index.names) or index.nlevels > 1 else "index" if is_numbers else "id"
+    return frame.reset_index(names=name, allow_duplicates=True)
 
 
-def as_frame(label: str, frame: object) -> pl.DataFrame | None:
-    """Return a polars or pandas data frame as a polars one, or None for anything else."""
+def _columns(whole: Any) -> dict[str, list[Any]]:
+    """Read a pandas frame through its own methods, so that pyarrow is not needed."""
+    columns = whole.astype(object).where(whole.notna(), None).to_dict("list")
+    return {
+        str(name): [one.tolist() if isinstance(one, np.ndarray) else one for one in cells]
+        for name, cells in columns.items()
+    }
+
+
+def as_frame(label: str, frame: object, id_names: Collection[str] = ()) -> pl.DataFrame | None:
+    """Return a polars or pandas data frame as a polars one, or None for anything else.
+
+    Given `id_names`, an index of numbers is kept if no column has such a name.
+    """
     if not (isinstance(frame, pl.DataFrame) or hasattr(frame, "isna")):
         return None
     refuse_too_wide(label, len(getattr(frame, "columns", ())))
     if isinstance(frame, pl.DataFrame):
         return frame
-    pandas_frame = _with_index(frame)  # read through its own methods, so that pyarrow is not needed
-    values = pandas_frame.astype(object).where(pandas_frame.notna(), None).to_dict("list")
-    return pl.DataFrame({str(name): column for name, column in values.items()}, strict=False)
+    # Polars would give each mapping all the others' keys, so such cells stay as they are.
+    return pl.DataFrame(
+        [
+            pl.Series(name, cells, pl.Object if {dict, set, frozenset} & set(map(type, cells)) else None, strict=False)
+            for name, cells in _columns(_with_index(frame, id_names)).items()
+        ]
+    )
 
 
 def frame_grid(label: str, item: object) -> Grid | None:
