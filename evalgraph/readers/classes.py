@@ -103,11 +103,11 @@ def with_classes(found: Annotations, classes: object, label: str) -> Annotations
     cells = found.rows["concept"].drop_nulls().unique()
     if not cells.str.contains(r"""^(LABEL_|[\d\s\[\],;|'"])+$""").all():
         raise UnfitOptionError(f"{label}: --classes does not apply, since it has no class indices.", "classes", "")
-    if (count := found.reading.class_count) and count != len(classes):
-        raise InputError(f"{label}: it has {count:,} values for each text, but --classes names {len(classes):,}.")
     indices = {cell: [int(index) for index in re.findall(r"\d+", cell)] for cell in cells}
     if (highest := max((index for some in indices.values() for index in some), default=0)) >= len(classes):
         raise InputError(f"{label}: it has the class {highest}, but --classes names only {len(classes):,}, from 0.")
+    if (count := found.reading.class_count) and count != len(classes):
+        raise InputError(f"{label}: it has {count:,} values for each text, but --classes names {len(classes):,}.")
     named = {cell: [classes[index] for index in some] for cell, some in indices.items()}
     concepts = pl.col("concept").replace(
         {cell: some[0] if len(some) == 1 else str(some) for cell, some in named.items()}

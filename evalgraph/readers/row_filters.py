@@ -8,6 +8,7 @@ import polars as pl
 
 from evalgraph.errors import InputError, located
 from evalgraph.feedback import listing, note, shorten
+from evalgraph.markers import DENIAL
 from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import ALL_OTHERS
@@ -74,6 +75,7 @@ def _matching(found: Annotations, written: str, label: str) -> pl.Series:
     cells = cells_of(found, label, rule.field, "keep", written)
     items = cells.str.replace_all(_BETWEEN_ITEMS, "${1}" + values.JOINT + "${2}").str.strip_chars("[]'\"")
     whole, in_part = holding(cells, rule.value), holding(items, rule.value) & ("*" not in rule.value)
+    in_part &= ~cells.str.contains(rf"(?i)\b(not?|{DENIAL})\b").fill_null(False)  # `NOT|enables` is not `enables`.
     if (unclear := in_part & ~whole & found.rows["concept"].str.contains(values.SEVERAL_IDS)).any():
         raise InputError(
             f"{label}: --keep {shlex.quote(written)} fits only a part of {shorten(cells.filter(unclear)[0])}, in a row "

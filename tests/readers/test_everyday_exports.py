@@ -2,6 +2,8 @@
 
 import json
 
+import numpy as np
+import pandas as pd
 import pytest
 from answering import counts_in, endings
 
@@ -199,3 +201,173 @@ def test_a_readme_is_a_text_if_it_lists_ids(content, counts, write):
     write("x/readme.txt", content)
     picks = write("x/d2.txt", "C03").parent
     assert counts_of(picks, {"readme": ["C01", "C02"], "d2": ["C03"]}) == [counts]
+
+
+PICKS = "doc,code,p,tui,note\nd1,C01,12.50,T047;T184,\nd1,C09,9.25,T121,bad\nd2,C03,NA,\"['T184']\",ok"
+SETS = {"d1": ["C01", "C02"], "d2": ["C03"]}
+
+
+@pytest.mark.parametrize(
+    ("clause", "counts"),
+    [
+        ("WHERE doc = 'd1' QUALIFY ROW_NUMBER() OVER (PARTITION BY doc ORDER BY p DESC) = 1", (1, 0, 2)),
+        ("WHERE COALESCE(p, 0) > 10", (1, 0, 2)),
+        ("WHERE note <> 'bad'", (2, 0, 1)),
+        ("WHERE note = ''", (1, 0, 2)),
+        ("WHERE note IS NULL OR note = 'ok'", (2, 0, 1)),
+    ],
+)
+def test_sql_sorts_numbers_by_size_and_takes_an_empty_cell_for_an_empty_string(clause, counts, write):
+    query = f"SELECT doc AS text, code AS concept FROM input {clause}"
+    assert counts_of(write("x.csv", PICKS), SETS, select=query) == [counts]
+
+
+def test_ids_that_look_like_numbers_stay_apart(write):
+    picks, query = write("x.csv", "doc,code\nd1,12.1\nd1,12.10"), "SELECT doc AS text, code AS concept FROM input"
+    assert counts_of(picks, {"d1": ["12.10", "3.5"]}, select=query) == [(1, 1, 1)]
+    assert counts_of(picks, {"d1": ["12.10", "3.5"]}, keep="code!=12.1") == [(1, 0, 1)]
+    with pytest.raises(InputError, match="compares the ids in 'code' with a number"):
+        counts_of(picks, SETS, select=f"{query} WHERE code <> 12.10")
+    assert counts_of(write("y.csv", "doc,code\nd1,4\nd1,5"), {"d1": ["4"]}, select=f"{query} WHERE code LIKE '4%'") == [
+        (1, 0, 0)
+    ]
+
+
+def test_keep_sees_the_items_of_a_cell_unless_the_row_has_several_concepts(write):
+    assert counts_of(write("x.csv", PICKS), SETS, keep="tui=T184", unused="*") == [(2, 0, 1)]
+    with pytest.raises(InputError, match="fits only a part of 'C01;C09'"):
+        counts_of(write("y.csv", "doc,code\nd1,C01;C09"), SETS, keep="code!=C09")
+
+
+def test_a_query_does_not_lose_the_golds_texts_without_a_concept(write, command):
+    records = [{"id": "a", "labels": ["C01"]}, {"id": "b", "labels": []}]
+    gold, picks = write("g.jsonl", "\n".join(map(json.dumps, records))), write("x.csv", "doc_id,code\na,C01\nb,C02")
+    line, rows = [*RUN, "-e", gold, picks, "--for"], "{text: .id, concept: .labels[]}"
+    assert counts_in(command(*line, f"expert:select={rows}")) == [(1, 1, 0)]
+    filtered = f'expert:select=select(.id == "a") | {rows}'
+    assert "its query gives no row for the text 'b'" in command(*line, filtered, status=1).stderr
+    assert counts_in(command(*line, filtered, "--fold", "none")) == [(1, 0, 0)]
+    assert "gives no concept in any row" in command(*line, "expert:select={text: .id, concept: .cui}", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("picks", "cause"),
+    [
+        (np.eye(4, 5, 1), "x has 5 classes, from 0, and e has 4"),
+        (np.eye(4, 3), "x has 3 classes, from 0, and e has 4"),
+        (np.eye(3, 4), "it has 3 rows, and e has 4"),
+        ({str(n + 1): row for n, row in enumerate(np.eye(4, 5, 1).tolist())}, "x has 5 classes"),
+    ],
+)
+def test_matrices_of_different_shapes_give_no_figure(picks, cause):
+    with pytest.raises(InputError, match=cause):
+        counts_of(picks, np.eye(4))
+
+
+def test_classes_must_be_as_many_as_a_vector_is_long():
+    with pytest.raises(InputError, match="it has 3 values for each text, but --classes names 4"):
+        counts_of(np.eye(3), {"1": ["a"]}, classes=["O", "a", "b", "c"])
+
+
+def test_a_score_in_single_precision_passes_its_own_threshold():
+    assert counts_of(np.array([[0.7, 0.1]], np.float32), {"1": [0]}, {"threshold": 0.7}) == [(1, 0, 0)]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [{"C01": 0.9}, {"C03": 0.8}, {}],
+        [{"C01": 0.9, "C03": None}, {"C01": None, "C03": 0.8}, {"C01": None, "C03": None}],
+        [{"C01"}, {"C03"}, set()],
+        [np.array(["C01"]), np.array(["C03"]), np.array([])],
+    ],
+)
+def test_a_column_of_pandas_may_hold_mappings_sets_and_arrays(cells):
+    assert counts_of(pd.DataFrame({"id": ["d1", "d2", "d3"], "labels": cells}), SETS) == [(2, 0, 1)]
+
+
+def test_an_index_of_numbers_may_name_the_texts():
+    picks, gold = pd.Series([["C03"], ["C01"]], index=[1002, 1001]), {"1001": ["C01"], "1002": ["C03"]}
+    with pytest.raises(InputError, match="text_column='index'"):
+        counts_of(picks, gold)
+    assert counts_of(picks, gold, text_column="index") == [(2, 0, 0)]
+
+
+@pytest.mark.parametrize(
+    "option", [["--text-column", "#"], ["--for", "expert:text_column=#", "--for", "x:text_column=#"]]
+)
+def test_the_answers_about_an_empty_row_refine_the_option_that_is_there(option, write):
+    gold, picks = write("g.csv", "code\nC01\n\nC02\nC03"), write("x.csv", "code\nC01\nC02\n\nC03")
+    assert reached("-e", gold, picks, *option) == [([(2, 1, 1)], True), ([(3, 0, 0)], True)]
+
+
+@pytest.mark.parametrize("form", ["{} {} {}", '"{},{},{}"', "{};{};{}", "[{} {} {}]"])
+@pytest.mark.parametrize("marks", [(0, 1), (False, True)])
+def test_a_vector_needs_no_brackets(form, marks, write):
+    rows = (f"d{n},{form.format(*(marks[one] for one in row))}" for n, row in enumerate([(1, 1, 0), (0, 0, 1)], 1))
+    assert counts_of(write("x.csv", "\n".join(["id,labels", *rows])), {"d1": ["0"], "d2": ["1", "2"]}) == [(2, 1, 1)]
+
+
+@pytest.mark.parametrize(
+    ("name", "picks", "options", "counts"),
+    [
+        ("x.csv", "doc_id,C01,C09\nd1,Y,N\nd2,N,Y", [], (1, 1, 2)),
+        ("x.jsonl", '{"id": "d1", "C01": 1, "C09": 0}\n{"id": "d2", "C01": 0, "C09": 1}', [], (1, 1, 2)),
+        ("x.csv", "doc_id,code\nd1,C01/C09\nd2,C03", [], (2, 1, 1)),
+        ("x.csv", "doc_id,code,version\nd1,C01,v1\nd1,C09,v2\nd2,C03,v1", [], (2, 0, 1)),
+        ("x.csv", "id,coder,bot\nd1,C01,C07\nd2,C03,C08\nd3,C04,C09", [], (2, 0, 1)),
+        ("x.csv", "doc_id,code,score\nd1,C09,2\nd1,C01,1\nd2,C08,2\nd2,C03,1", ["--top", "1"], (2, 0, 1)),
+    ],
+)
+def test_a_variation_ends_right(name, picks, options, counts, write):
+    assert [counts] in [found for found, _ in reached("-e", write("g.csv", GOLD), write(name, picks), *options)]
+
+
+def test_a_vector_of_scores_is_offered_as_the_concepts(write):
+    picks = write("x.jsonl", '{"id": "d1", "scores": [0.9, 0.1, 0.6]}\n{"id": "d2", "scores": [0.1, 0.8, 0.2]}')
+    assert ([(2, 1, 0)], True) in reached("-e", write("g.csv", "doc_id,code\nd1,0\nd2,1"), picks, "--threshold", "0.5")
+
+
+def test_single_words_above_phrases_are_a_header(write):
+    rows = "posting,skill\nWe need a welder,weld\nWe need a baker,bake\nWe need a tuner,{}"
+    gold, picks = write("g.csv", rows.format("tune")), write("x.csv", rows.format("weld"))
+    assert reached("-e", gold, picks, "--text-column", "1", "--concept-column", "2") == [([(2, 1, 1)], False)]
+
+
+def test_omops_zero_is_no_hit(write):
+    rows = "note_id,concept_id\nL1,7700101\nL2,0\nL3,{}"
+    assert counts_of(write("x.csv", rows.format(0)), write("g.csv", rows.format(7700103))) == [(1, 0, 1)]
+
+
+def entities(*codes):
+    concepts = [{"Code": code, "Score": 0.9 - n / 10} for n, code in enumerate(codes)]
+    return {"Entities": [{"BeginOffset": 0, "EndOffset": 5, "Traits": [], "ICD10CMConcepts": concepts}]}
+
+
+def matches(*codes):
+    own = {"start": 0, "end": 5, "ngram": "fever"}
+    return {"matches": [[own | {"cui": code, "similarity": 0.9 - n / 10} for n, code in enumerate(codes)]]}
+
+
+@pytest.mark.parametrize("answer", [entities, matches, lambda *codes: {"response": entities(*codes)}])
+@pytest.mark.parametrize(("key", "options"), [("note_id", {}), ("id", {"text_column": "visit"})])
+def test_only_a_tools_best_candidate_counts_within_a_record_too(answer, key, options, write):
+    picks = (("d1", "C01", "C02"), ("d2", "C09", "C03"))
+    records = ({key: "x" + text if options else text, "visit": text, **answer(*codes)} for text, *codes in picks)
+    assert counts_of(write("x.jsonl", "\n".join(map(json.dumps, records))), SETS, **options) == [(1, 1, 2)]
+
+
+def test_a_batchs_manifest_is_no_answer(write):
+    write("x/Manifest", json.dumps({"Summary": {"Status": "COMPLETED", "JobType": "ICD10CMInference"}}))
+    assert counts_of(write("x/d1.txt.out", json.dumps(entities("C01"))).parent, {"d1": ["C01", "C02"]}) == [(1, 0, 1)]
+
+
+def test_phenopackets_may_be_lines_of_one_file(write):
+    packets = ({"id": text, "subject": {"id": "p"}, "phenotypicFeatures": [{"type": {"id": "C01"}}]} for text in SETS)
+    assert counts_of(write("x.jsonl", "\n".join(map(json.dumps, packets))), SETS) == [(1, 1, 2)]
+
+
+def test_bern2s_answers_may_be_keyed_by_text(write):
+    mention = {"id": ["C01"], "is_neural_normalized": False, "span": {"begin": 0, "end": 5}}
+    answers = {text: {"annotations": [mention], "text": "fever"} for text in SETS}
+    assert counts_of(write("x.json", json.dumps(answers)), SETS) == [(1, 1, 2)]

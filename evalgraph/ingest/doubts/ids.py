@@ -34,6 +34,7 @@ _DENYING_REMARK = rf"(?im)\d( [(\[]| - |: )({_DOUBT})([)\]]|$|\b[;|,])|\w[,;] ({
 _DENYING_WORD = rf"(?im)\d ({DENIAL})($|[;|,])"
 _DENYING_START = rf"(?i)^((?:{DENIAL}|not?|without) )([a-z]{{1,8}}[:_]?[a-z]?\d\d|\d{{5}}|\d{{3}}\.)[\w.]*( \(.*\))?$"
 _STATUS_AFTER_BAR = rf"\b[A-Z:_]*\d\d[\d.]* ?\| ?(?i:{AFFIRMATION}|{_DOUBT}|yes|true|y|n)($|[;,|])"
+_VECTOR = r"^[01]([,; ]+[01]){2,}$|^[01]{5,}$"
 _OTHER_SIDE = {"algorithm": ("expert", "false alarms"), "expert": ("algorithm", "misses")}  # and what strays become
 _CODE = r"^([^a-z\s]*|\S+:\S*)\d\d[^a-z\s]*$"  # Unlike `covid19`, it can be no word.
 _NUMBERED_ID = r"^\S*\d\S*$"
@@ -255,6 +256,10 @@ class IdDoubts:
             yield Doubt(
                 source, f"{shorten(lists[0], 60)} is cut off, or no plain list of ids; correct it, or give it to --nil."
             )
+        cells = self._ids(source)["cell"].head(200)
+        if cells.len() and cells.str.contains(_VECTOR).all() and "none" not in rules.folds:
+            cure = "write it as [0, 1, 0] under a header such as `labels`, or give --fold none if it is none"
+            yield Doubt(source, f"{shorten(cells[0], 60)} seems to be a vector; {cure}.")
         is_marker = outside.str.contains(LIKELY_MARKERS)
         is_failure = outside.str.contains(_FAILURE) | (outside.str.contains(_CHATTER) & ("none" not in rules.folds))
         if source.role == "algorithm" and is_failure.any():
@@ -268,7 +273,7 @@ class IdDoubts:
     def _joined_cells(self, source: Entry) -> Iterator[Doubt]:
         """Ask about a cell such as `music, art`, whose parts are concepts by themselves."""
         outside, thesaurus = self._outside(source), self._study.thesaurus
-        joined = outside.filter(outside.str.contains(r"^[^:]*[#/,&+$]"))
+        joined = outside.filter(outside.str.contains(r"^[^:]*[#/,&+$^~]"))
         if joined.is_empty() or source.rules.separator or "none" in source.rules.folds:
             return
         theirs = self._gold_ids if source.role == "algorithm" else self._algorithms_ids
@@ -278,9 +283,11 @@ class IdDoubts:
             is_in_thesaurus = thesaurus and (thesaurus.lookup.ids.exact(part) or thesaurus.lookup.by_label(part))
             return part in alone or bool(is_in_thesaurus or re.fullmatch(ICD_10, part))
 
-        splits = ((cell, sign) for cell in joined.head(2_000) for sign in "#/,&+$" if sign in cell)
+        splits = ((cell, sign) for cell in joined.head(2_000) for sign in "#/,&+$^~" if sign in cell)
         for cell, sign in splits:
-            if all(is_concept(part.strip()) for part in cell.split(sign)):
+            parts = [part.strip() for part in cell.split(sign)]
+            are_alike = all(re.fullmatch(r"[A-Z]+[:_]?\d+", part) for part in parts) or (sign == "#" and all(parts))
+            if (any if are_alike else all)(map(is_concept, parts)):
                 answers = [Answer.of("yes", separator=sign), _AS_WRITTEN]
                 yield Doubt(source, f"is {shorten(cell)} several concepts?", answers)
                 return

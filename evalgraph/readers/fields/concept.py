@@ -128,6 +128,16 @@ class _Candidate:
         is_remark = is_remark or values.is_yes_or_no(values.filled(cells))
         return is_remark or bool(field.fault) or (self.is_counter and not values.repeats(cells))
 
+    @property
+    def is_last_resort(self) -> bool:
+        """Return whether to offer it if no field is plain: it has two classes, or `coder`'s ids, or scored keys."""
+        field, name = self.field, self.field.last.bare
+        is_of_a_source = name in (*names.SOURCE_NAMES["expert"], "system", *names.MAY_NAME_SOURCES)
+        is_of_a_source = is_of_a_source and self.is_like_ids and field.sample.n_unique() > 2
+        has_scores = name in names.SCORE_NAMES and self.decision.fields.has_fields_below(field)
+        are_two_classes = self.is_named and values.is_yes_or_no(field.values)
+        return (are_two_classes or ((has_scores or is_of_a_source) and self.could_be)) and bool(self.texts.fields)
+
     @cached_property
     def pairs(self) -> set[tuple[str, str]]:
         cells = self.decision.evidence.meanings(self.view[self.field])
@@ -240,6 +250,7 @@ def _choice(decision: Decision, fields: list[Field]) -> tuple[list[_Candidate], 
         return listed, True
     if best and all(best.is_mixed_with(one) and best.shares_vocabulary_with(one) for one in left):
         return [best, *left], True
+    likely += (one for one in found if not best and one not in likely and one.is_last_resort)
     left = [best, *left] if best else likely or [one for one in found if one.is_possible]
     return sorted(left, key=_by_likelihood), False
 
@@ -254,7 +265,7 @@ def _named(decision: Decision, name: str) -> tuple[list[_Candidate], bool]:
     found, is_plain = _choice(decision, below if is_named_itself else [first, *below])
     if is_named_itself and found and own.is_mixed_with(found[0]):
         return ([own, *found], True) if len(found) == 1 else (found, False)
-    if is_named_itself and not values.is_counter(first.sample):
+    if is_named_itself and not (found and values.is_counter(first.sample)):
         return [own], True
     return found, is_plain or len(found) == 1
 

@@ -186,4 +186,6 @@ def begin_with_a_concept(first: pl.Series, further: pl.Series, is_ragged: bool) 
         return False
     is_shared = share(first.unique().is_in(further.implode())) >= 0.2
     are_alike = first.str.contains(r"\d{6}|\d\.\d|:\d{4}").any() and may_be_one_list(first, further)
+    ours, theirs = (set(cells.str.replace_all(r"\d", "9")) for cells in (first, further))
+    are_alike = are_alike or (ours == theirs and is_like_ids(first))
     return (is_shared or are_alike) if is_ragged else is_shared and is_like_ids(first)

@@ -23,6 +23,9 @@ from evalgraph.readers.shapes.wide import with_headers_as_data
 from evalgraph.readers.tables.header import fold
 
 _VECTOR = r"\[\s*[01](\.\d*)?([eE]-\d+)?([,\s]+[\d.eE-]+){2,}\s*\]$"
+_MARK = r"(?:[01](?:\.0*)?|(?i:true|false))"
+# A list of class indices has neither 0 nor 1 twice, so these are vectors even without brackets.
+_MARKS = rf"^\[?\s*{_MARK}(?:[,;\s]+{_MARK}){{2,}}\s*\]?$"
 _ANSWER_PATHS = (("content", "text"), ("choices", "text"), ("parts", "text"))  # as models' services answer
 # A plain list of ids is left to `ids.resolve`, which is quicker.
 _NESTED = rf"""^\s*(```\w*\s*)?(\[\s*[\[({{]|\{{\s*["'][^"']*["']\s*:|{_VECTOR})"""
@@ -45,10 +48,13 @@ def _parsed(cell: str | None) -> Any:
 
 def _nested(field: Field, options: ReadingOptions, evidence: Evidence) -> list[Any] | None:
     """Return what each cell holds, or None if the field is a plain one."""
+    is_of_concepts = names.concept_rank(field.path[-1]) or fold(field.name) in map(fold, options.concept_column)
+    if is_of_concepts and field.sample.len() and field.sample.str.contains(_MARKS).all():
+        marks = field.values.str.replace_many(["true", "false"], ["1", "0"], ascii_case_insensitive=True)
+        return marks.str.extract_all(r"[\d.]+").to_list()
     if field.sample.head(200).str.contains(_NESTED).any():
         return list(map(_parsed, field.values))
     # In other fields, `GPT4 0.7` may be a model and its setting.
-    is_of_concepts = names.concept_rank(field.path[-1]) or fold(field.name) in map(fold, options.concept_column)
     if (pairs := scored_ids(field, evidence, bool(is_of_concepts))) is None:
         return None
     lists = pairs.group_by("row", maintain_order=True).agg(

@@ -315,9 +315,11 @@ class Flattener:
 
     def _list(self, lists: list[Any], path: tuple[str, ...], level: Nesting) -> None:
         name = fold(path[-1]) if path else ""
-        may_be_vectors = (
-            not path or self._holds_concepts(name) or (names.is_score(name) and level not in self._plain_lists)
+        is_only_list = all(one.level is level for one in self.fields)
+        are_scores = (names.is_score(name) and level not in self._plain_lists) or (
+            name in names.SCORE_NAMES and is_only_list
         )
+        may_be_vectors = not path or self._holds_concepts(name) or are_scores
         if may_be_vectors and (vectors := _vectors(lists)):
             self.taken.append(f"the positions in {'.'.join(path) or 'each list'} are the concepts, from 0")
             lists, self.class_count = vectors, len(next(filter(None, lists)))

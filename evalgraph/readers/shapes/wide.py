@@ -154,7 +154,8 @@ def _with_headers_as_texts(fields: Fields, options: ReadingOptions) -> Fields:
 
 
 def with_headers_as_data(fields: Fields, options: ReadingOptions) -> Fields:
-    if not (fields.is_table and fields.has_names):
+    are_flat_records = not fields.stated and all(one.level is fields.top and len(one.path) == 1 for one in fields.all)
+    if not ((fields.is_table or (are_flat_records and not fields.is_per_text)) and fields.has_names):
         return fields
     if options.text_column == HEADER:
         return _with_headers_as_texts(fields, options)

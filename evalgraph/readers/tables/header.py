@@ -162,10 +162,18 @@ def _is_unlike_its_column(column: pl.Series) -> bool:
     return bool(is_worded) and first not in forms and 0 < len(forms) <= max(1, len(others) / 5)
 
 
+def _is_above_phrases(cells: pl.DataFrame) -> bool:
+    """Return whether the first row has only single words that do not come again, and a column below only phrases."""
+    are_words = all(re.fullmatch(r"[^\W\d]*", one[0] or "") and (not one[0] or one[0] not in one[1:]) for one in cells)
+    has_phrases = any(one[0] and one[1:].count() > 2 and one[1:].str.contains(r"\S \S+ \S").all() for one in cells)
+    return are_words and has_phrases and cells.width > 1
+
+
 def looks_like_names(rows: pl.DataFrame) -> bool:
     """Return whether the first row is a header: it is above a column with a digit in every cell, and has none itself.
 
     Only numbered names may have one, such as `Coder 1` and `Coder 2`, and those that are unlike the ids below them.
+    Single words above phrases are a header too.
     """
     cells = rows.drop("line").head(200)
     numbered = (column for column in cells if cells.height and re.search(r"\d", column[0] or ""))
@@ -177,7 +185,9 @@ def looks_like_names(rows: pl.DataFrame) -> bool:
     if cells.height < 2 or (with_digits and not is_numbering):
         return False
     named = (column for column in cells if column[0] and (column[0] in with_digits or not re.search(r"\d", column[0])))
-    return any(column[1:].count() and column[1:].str.contains(r"\d").all() for column in named)
+    return any(column[1:].count() and column[1:].str.contains(r"\d").all() for column in named) or _is_above_phrases(
+        cells
+    )
 
 
 def without_remarks(grid: Grid, rows: pl.DataFrame, id_column: str) -> pl.DataFrame:
