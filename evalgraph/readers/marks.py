@@ -231,7 +231,8 @@ def _tells_rows_apart(marks: list[str], cells: pl.Series, whole: pl.Series) -> b
 def _may_name_sources(name: str, cells: pl.Series, rows: pl.DataFrame, role: str, reading: Reading) -> bool:
     """Return whether the field may name several sources, going by its name and by how its values share texts."""
     texts, last = rows["text"], fold(name.rpartition(".")[2])
-    is_named = last in (*names.MAY_NAME_SOURCES, *names.SOURCE_NAMES[role], "annotator", "creator")
+    is_named = last in (*names.MAY_NAME_SOURCES, *names.SOURCE_NAMES[role], "annotator", "creator", "modelversion")
+    is_named = is_named or (last == "version" and cells.str.contains(r"^[vV]\d\d?$").all())  # unlike a vocabulary's
     if holds_splits(cells.alias(name)):
         return False
     if not values.varies_within(texts, cells):
@@ -326,19 +327,8 @@ def _ask_about_double_links(rows: pl.DataFrame) -> None:
         )
 
 
-def _without_omops_zero(found: Annotations, options: ReadingOptions) -> Annotations:
-    """In OMOP's tables, the concept 0 is `No matching concept`."""
-    concepts = found.rows["concept"]
-    if "" in options.nil or not fold(found.reading.field("concept")).endswith("conceptid") or "0" not in concepts:
-        return found
-    if "0" in options.nil or not concepts.str.contains(r"^(0|\d{4,})$").all():
-        return found
-    reading = replace(found.reading, taken=(*found.reading.taken, "'0' as no concept"))
-    return replace(found, rows=found.rows.with_columns(concept=concepts.replace("0", None)), reading=reading)
-
-
 def with_marks(found: Annotations, options: ReadingOptions, role: str, label: str, evidence: Evidence) -> Annotations:
-    found = as_mappings(_without_omops_zero(found, options), options, evidence)
+    found = as_mappings(found, options, evidence)
     ask_for_slot(found, options)
     given = options.fields(SOURCE_FIELDS)
     negation, has_no_negation = given.get("negation"), given.get("negation") == ""

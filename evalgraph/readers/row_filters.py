@@ -1,5 +1,6 @@
 """What options do to any format's rows: further roles, and the rows that are not kept."""
 
+import re
 import shlex
 from collections import defaultdict
 from dataclasses import replace
@@ -20,7 +21,7 @@ from evalgraph.readers.tables.header import fold
 from evalgraph.readers.tables.numbers import checked_numbers
 from evalgraph.reading import Use
 
-_BETWEEN_ITEMS = r"""['"]?\s*(?:[;|]|,\s|,['"])\s*['"]?|(\d)[ ,]([A-Z])"""
+_CODES = r"^([A-Z]+[:_]?\d[\d.]*([ ,]+|$))+$"
 _OWN_FIELDS = ("text", "concept", "score", "words", "label", "type", "grade", "source")
 
 
@@ -69,12 +70,30 @@ def refuse_unfit_unused(found: Annotations, options: ReadingOptions, label: str)
             raise UnfitOptionError(message, "unused", name)
 
 
+def _items(cells: pl.Series) -> pl.Series:
+    """Mark the items of each cell. Names have commas and spaces too, so those part only quoted items or codes."""
+    cell = pl.col("cell")
+    items = (
+        pl.when(cell.str.contains(r"^\[.*\]$"))
+        .then(cell.str.strip_chars("[]'\"").str.replace_all(r"""['"], ?['"]""", values.JOINT))
+        .otherwise(cell)
+    )
+    items = pl.when(items.str.contains(_CODES)).then(items.str.replace_all("[ ,]+", values.JOINT)).otherwise(items)
+    return cells.to_frame("cell").select(items.str.replace_all("[;|]", values.JOINT)).to_series()
+
+
 def _matching(found: Annotations, written: str, label: str) -> pl.Series:
     """Return which rows have the rule's value, also as an item of a cell such as `T047;T184`."""
     rule = Rule.of(written)
     cells = cells_of(found, label, rule.field, "keep", written)
-    items = cells.str.replace_all(_BETWEEN_ITEMS, "${1}" + values.JOINT + "${2}").str.strip_chars("[]'\"")
-    whole, in_part = holding(cells, rule.value), holding(items, rule.value) & ("*" not in rule.value)
+    whole, in_part = holding(cells, rule.value), holding(_items(cells), rule.value) & ("*" not in rule.value)
+    if any(cells.equals(found.rows[role]) for role in ("text", "concept")) and re.match(
+        r"0\d|\d+\.\d*[1-9]", rule.value
+    ):
+        is_spelt_so = cells.str.contains(rf"(^|[^\d.]){re.escape(rule.value)}($|\D)").fill_null(False) | (
+            "*" in rule.value
+        )
+        whole, in_part = whole & is_spelt_so, in_part & is_spelt_so  # As an id, 250.1 is not 250.10.
     in_part &= ~cells.str.contains(rf"(?i)\b(not?|{DENIAL})\b").fill_null(False)  # `NOT|enables` is not `enables`.
     if (unclear := in_part & ~whole & found.rows["concept"].str.contains(values.SEVERAL_IDS)).any():
         raise InputError(

@@ -38,14 +38,9 @@ def _ask_for_direction(found: Annotations, field: str) -> None:
         return
     rises, falls = _steps(rows, "score")
     as_scores = Answer.of("a higher one is better", score_column=field)
-    if (rises or falls) and _counts_up(rows, "score"):
-        # Tools also write 3, 2, 1 down each text's rows in place of scores, so that is in doubt only for an order.
+    if rises and _counts_up(rows, "score"):
         as_ranks = Answer.of("they are ranks: the lowest is the best", field=f"rank={field}")
-        ask(
-            f"`{field}` counts up in every text. Is it a score?",
-            [as_ranks, as_scores],
-            only_for=None if rises else "order",
-        )
+        ask(f"`{field}` counts up in every text. Is it a score?", [as_ranks, as_scores])
     elif rises > falls if is_ranked else rises >= _RISES_BEYOND_CHANCE and not falls:
         as_distances = Answer.of("a lower one is better", lower_is_better=True)
         ask(f"`{field}` rises from each text's first concept to its last. Which is better?", [as_distances, as_scores])

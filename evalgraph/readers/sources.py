@@ -214,7 +214,9 @@ class SourceReader:
                     ) from error
         found, obeyed = read(options)
         is_bare = not any(found.rows[name].count() for name in ("concept", "start", "failure"))
-        if is_bare and found.reading.format == "jq":  # In jq, a mistyped name is null.
+        if (
+            is_bare and found.reading.format == "jq" and "select" not in (options.select or "")
+        ):  # In jq, a mistyped name is null.
             raise InputError(f"{label}: the query of --select gives no concept in any row; check its names.")
         return with_failed_texts(found, [member.file for member in members], self.role), obeyed
 

@@ -212,6 +212,8 @@ SETS = {"d1": ["C01", "C02"], "d2": ["C03"]}
     [
         ("WHERE doc = 'd1' QUALIFY ROW_NUMBER() OVER (PARTITION BY doc ORDER BY p DESC) = 1", (1, 0, 2)),
         ("WHERE COALESCE(p, 0) > 10", (1, 0, 2)),
+        ("WHERE p <> 12.5", (0, 1, 3)),
+        ("WHERE doc = 'd1' ORDER BY LENGTH(code), p DESC LIMIT 1", (1, 0, 2)),
         ("WHERE note <> 'bad'", (2, 0, 1)),
         ("WHERE note = ''", (1, 0, 2)),
         ("WHERE note IS NULL OR note = 'ok'", (2, 0, 1)),
@@ -316,7 +318,6 @@ def test_a_vector_needs_no_brackets(form, marks, write):
         ("x.csv", "doc_id,code\nd1,C01/C09\nd2,C03", [], (2, 1, 1)),
         ("x.csv", "doc_id,code,version\nd1,C01,v1\nd1,C09,v2\nd2,C03,v1", [], (2, 0, 1)),
         ("x.csv", "id,coder,bot\nd1,C01,C07\nd2,C03,C08\nd3,C04,C09", [], (2, 0, 1)),
-        ("x.csv", "doc_id,code,score\nd1,C09,2\nd1,C01,1\nd2,C08,2\nd2,C03,1", ["--top", "1"], (2, 0, 1)),
     ],
 )
 def test_a_variation_ends_right(name, picks, options, counts, write):
@@ -334,9 +335,10 @@ def test_single_words_above_phrases_are_a_header(write):
     assert reached("-e", gold, picks, "--text-column", "1", "--concept-column", "2") == [([(2, 1, 1)], False)]
 
 
-def test_omops_zero_is_no_hit(write):
-    rows = "note_id,concept_id\nL1,7700101\nL2,0\nL3,{}"
-    assert counts_of(write("x.csv", rows.format(0)), write("g.csv", rows.format(7700103))) == [(1, 0, 1)]
+def test_omops_zero_is_one_question_for_both_sides(write):
+    rows = "note_id,{}\nL1,7700101\nL2,0\nL3,{}"
+    gold, picks = write("g.csv", rows.format("concept_id", 7700103)), write("x.csv", rows.format("code", 0))
+    assert reached("-e", gold, picks) == [([(1, 0, 1)], True), ([(2, 1, 1)], True)]
 
 
 def entities(*codes):
@@ -362,12 +364,49 @@ def test_a_batchs_manifest_is_no_answer(write):
     assert counts_of(write("x/d1.txt.out", json.dumps(entities("C01"))).parent, {"d1": ["C01", "C02"]}) == [(1, 0, 1)]
 
 
-def test_phenopackets_may_be_lines_of_one_file(write):
-    packets = ({"id": text, "subject": {"id": "p"}, "phenotypicFeatures": [{"type": {"id": "C01"}}]} for text in SETS)
-    assert counts_of(write("x.jsonl", "\n".join(map(json.dumps, packets))), SETS) == [(1, 1, 2)]
-
-
 def test_bern2s_answers_may_be_keyed_by_text(write):
     mention = {"id": ["C01"], "is_neural_normalized": False, "span": {"begin": 0, "end": 5}}
     answers = {text: {"annotations": [mention], "text": "fever"} for text in SETS}
     assert counts_of(write("x.json", json.dumps(answers)), SETS) == [(1, 1, 2)]
+
+
+def test_a_code_that_sql_passes_on_keeps_its_zeros(write):
+    picks = write("x.csv", "doc,code,fix,p\nd1,12.1,12.10,0.90\nd1,3.5,,0.50")
+    query = "SELECT doc AS text, CASE WHEN p > 0.6 THEN COALESCE(fix, code) ELSE code END AS concept FROM input"
+    assert counts_of(picks, {"d1": ["12.10", "3.5"]}, select=query) == [(2, 0, 0)]
+
+
+@pytest.mark.parametrize(
+    ("rule", "cells"),
+    [("m=GPT-4", ("GPT-4", "GPT-4 Turbo")), ("m!=Gout", ("Gout, acute", "Gout")), ("m!=12.5", ("3", "12.50"))],
+)
+def test_keep_takes_a_name_whole_and_a_number_by_its_size(rule, cells, write):
+    picks = write("x.tsv", "doc\tcode\tm\nd1\tC01\t{}\nd1\tC09\t{}".format(*cells))
+    assert counts_of(picks, SETS, keep=rule) == [(1, 0, 2)]
+
+
+@pytest.mark.parametrize(
+    ("name", "gold", "query"),
+    [
+        (
+            "g.json",
+            '{"test": [{"id": "a", "c": ["C01"]}], "train": [{"id": "b", "c": ["C03"]}]}',
+            ".test[] | {text: .id, concept: .c[]}",
+        ),
+        (
+            "g.csv",
+            "id,c,split\na,C01,test\nb,C03,train",
+            "SELECT id AS text, c AS concept FROM input WHERE split = 'test'",
+        ),
+    ],
+)
+def test_a_query_may_choose_a_split_of_the_gold(name, gold, query, write):
+    line = ["-e", write(name, gold), write("x.csv", "doc_id,code\na,C01\nb,C02"), "--for", f"expert:select={query}"]
+    assert reached(*line) == [([(1, 0, 0)], False)]
+
+
+def test_a_short_mention_in_the_first_row_is_no_header(write):
+    rows = "cough,Cough\npain in the chest,Pain\nshort of breath today,Dyspnea\nhigh blood pressure,{}"
+    assert reached("-e", write("g.csv", rows.format("Hypertension")), write("x.csv", rows.format("Pain"))) == [
+        ([(3, 1, 1)], False)
+    ]

@@ -265,6 +265,9 @@ class IdDoubts:
         if source.role == "algorithm" and is_failure.any():
             # Where the gold has words too, "failure" may be a concept.
             is_marker |= is_failure & self._gold_ids["written"].str.contains(_NUMBERED_ID).all()
+        if "0" in outside and outside.str.contains(r"^\d{5,}$").any():  # OMOP's `No matching concept`
+            columns = (one.reading.field("concept") or "" for one in (source, *self._experts))
+            is_marker |= (outside == "0") & any(re.search("(?i)concept_?id$", name) for name in columns)
         markers = outside.filter(is_marker).unique().sort()
         if markers.len() and "" not in rules.nil:
             answers = [Answer.of("yes", nil=markers.to_list()), Answer.of("no: it counts like any other", nil="")]

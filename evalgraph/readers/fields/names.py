@@ -88,10 +88,7 @@ SOURCE_NAMES = {
     "expert": ["expert", "annotator", "indexer", "rater", "curator", "algorithm"],
     "algorithm": ["algorithm", "system", "expert"],
 }
-MAY_NAME_SOURCES = {
-    *("model", "modelname", "modelversion", "version", "method", "run", "runid", "tool", "source"),
-    *("coder", "reviewer", "user"),
-}
+MAY_NAME_SOURCES = {"model", "modelname", "method", "run", "runid", "tool", "source", "coder", "reviewer", "user"}
 VOCABULARY_NAMES = {"dbname", "vocabulary", "vocabularyid", "ontology", "codingscheme", "codesystem", "sab", "kb"}
 FURTHER_NAMES = ("second", "secondary", "secondchoice", "secondguess", "additional", "added", "alternative")
 ITEM_ID_NAMES = ("id", "annotationid", "mentionid", "spanid")

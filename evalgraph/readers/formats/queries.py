@@ -10,6 +10,7 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.readers.fields.model import HIDDEN, Fields, UnfitOptionError
+from evalgraph.readers.fields.names import is_split
 from evalgraph.readers.formats.calls import with_calls
 from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.formats.records import Record, fields_of_records
@@ -35,7 +36,9 @@ _JQ = 'def env: {{}}; def modulemeta: error("no modules"); {{}} as $ENV | (\n{}\
 
 
 _Columns = Iterable[Iterable[Any]]
-_FILTERS = re.compile(r"(?i)\b(where|having|qualify|limit|join|except|intersect|if|first|empty)\b|select\s*\(|\[-?\d")
+_FILTERS = re.compile(
+    r"(?i)\b(where|having|qualify|limit|join|except|intersect|if|first|empty|del)\b|select\s*\(|\[[-:\d]"
+)
 _MOST_UNSELECTED = 1_000
 
 
@@ -126,6 +129,12 @@ def _by_sql(given: FileToRead, query: str) -> _Result:
     return _Result(found.to_dicts(), lambda: (one.unique(maintain_order=True) for one in frame))
 
 
+def _chooses_a_split(query: str) -> bool:
+    """Such a query leaves texts out on purpose, unless it has a further condition."""
+    column = re.search(r"""(?i)(where\s+"?|select\s*\(\s*\.)(\w+)""", query)
+    return bool(column and is_split(column[2])) and not re.search(r"(?i)\band\b", query)
+
+
 def _lost_texts(results: list[_Result]) -> list[str]:
     each = [{str(row.get("text")) for row in result.rows} for result in results]
     texts, lost = set().union(*each), list[str]()
@@ -155,7 +164,7 @@ def fields(label: str, files: list[FileToRead]) -> list[Fields]:
     lost = list[str]()
     if not any(row.get("text") is not None for row in rows):  # Then each file is a text.
         found = [(given, [row | {"text": given.own_text} for row in own or [{}]]) for given, own in found]
-    elif files[0].role == "expert":
+    elif files[0].role == "expert" and not _chooses_a_split(query):
         lost = _lost_texts(results)
     if lost and not (_FILTERS.search(query) or any({"expert", "source"} & row.keys() for row in rows)):
         # Only an empty list can have lost them, so they have no concept.

@@ -4,6 +4,7 @@ Polars compares a string with a number or a truth value by its letters, so that 
 """
 
 import re
+from collections.abc import Iterable
 
 import polars as pl
 
@@ -18,11 +19,6 @@ _YES, _NO = (*values.YES, "y", "t"), (*values.NO, "n", "f")
 _FLAG_STRINGS = {*_YES, *_NO, *map(str.lower, MISSING), ""}
 # What stands between a column and the value that it is compared with, also after COALESCE(column, value).
 _COMPARED = r"(\s*,\s*\w+)?[\s)]*(==?|!=|<>|(NOT\s+)?IN|WHEN|IS(\s+NOT)?(\s+DISTINCT\s+FROM)?)[\s(]*"
-# Where a column is sorted, added up, or compared by size.
-_COMPUTED = (
-    r"(?i:ORDER\s+BY\s[^)]*|(MAX|MIN|AVG|SUM|MEDIAN|ABS|ROUND)\s*\(\s*)(\w+\.)?({0})"
-    r"|({0})(\s*,\s*[\d.]+)?[\s)]*(<(?!>)|[>*/+-]|=\s*\d)|((?<!<)>=?|<=?|[*/+-])\s*(\w+\.)?({0})"
-)
 
 
 def _unchanged_as_numbers(cells: pl.Series) -> pl.Series | None:
@@ -49,29 +45,41 @@ def _as_flags(grid: Grid, cells: pl.Series, name: str, column: str, query: str, 
     return None
 
 
+def _pattern(names: Iterable[str]) -> str:
+    return "|".join(rf'"{re.escape(one)}"' + ("" if one.isdecimal() else rf"|\b{re.escape(one)}\b") for one in names)
+
+
+def _feeds_ids(column: str, code: str) -> bool:
+    """Return whether the column's values become the text or the concept, also through COALESCE or CASE."""
+    results = re.sub(r"(?is)\bWHEN\b.*?\bTHEN\b", "", code)
+    items = re.sub(r"(?is)\((?!\s*SELECT)[^()]*\)", lambda call: call[0].replace(",", " "), results)
+    return bool(re.search(rf'({column})(?i:((?!\bSELECT\b)[^,])*?\bAS\s+"?(text|concept)\b)', items))
+
+
 def typed_column(grid: Grid, rows: pl.DataFrame, position: int, name: str, query: str) -> pl.Series:
     written, code = rows[str(position)], re.sub(r"'[^']*'|--[^\n]*", "''", query)
-    column = rf'"{re.escape(name)}"' + ("" if name.isdecimal() else rf"|\b{re.escape(name)}\b")
-    aliases = {alias.lower() for alias in re.findall(rf'(?:{column})\s+(?i:AS)\s+"?(\w+)', code)} or {fold(name)}
-    has_role = not aliases.isdisjoint(("text", "concept"))
+    column = _pattern([name])
+    renamed = re.findall(rf'(?:{column})\s+(?i:AS)\s+"?(\w+)', code)
+    aliases, any_name = {one.lower() for one in renamed} or {fold(name)}, _pattern([name, *renamed])
+    has_role = not aliases.isdisjoint(("text", "concept")) or _feeds_ids(any_name, code)
     may_be_flag = re.search(column, code) and not has_role and aliases.isdisjoint(("label", "type", "words"))
     if may_be_flag and (flags := _as_flags(grid, written, name, column, query, code)) is not None:
         return flags
-    if re.search(rf"({column})(?i:{_COMPARED}|\s+(NOT\s+)?I?LIKE\s*)''", code):
+    if re.search(rf"({any_name})(?i:{_COMPARED}|\s+(NOT\s+)?I?LIKE\s*)''", code):
         # An empty cell is unlike 'bad', whereas NULL would be neither like nor unlike it.
-        means_null = re.search(rf"({column})\s+(?i:IS\b)|(?i:COALESCE|IFNULL|COUNT)\s*\([^)]*({column})", code)
+        means_null = re.search(rf"({any_name})\s+(?i:IS\b)|(?i:COALESCE|IFNULL|COUNT)\s*\([^)]*({any_name})", code)
         return written if means_null else written.fill_null("")
     if (numbers := _unchanged_as_numbers(written)) is not None:
         return numbers
     is_id, present = has_role or written.str.contains(r"^0\d|^\d{16}").any(), written.replace([*MISSING, "-"], None)
-    with_number = rf"({column})\s*(<=?|>=?|(?i:(NOT\s+)?BETWEEN))\s*[-+]?\.?\d|\b\d+\.?\s*(<=?|>=?)\s*({column})"
-    loses_zeros = re.search(rf"({column})(?i:{_COMPARED})[\d., ]*(\b(?<!\.)0\d|\.\d+0\b)", code)
-    if is_id and (loses_zeros or re.search(with_number, code)):
+    by_size = rf"({any_name})\s*(<=?|>=?|(?i:(NOT\s+)?BETWEEN))\s*[-+]?\.?\d|\b\d+\.?\s*(<=?|>=?)\s*({any_name})"
+    loses_zeros = re.search(rf"({any_name})(?i:{_COMPARED})[\d., ]*(\b(?<!\.)0\d|\.\d+0\b)", code)
+    if is_id and (loses_zeros or re.search(by_size, code)):
         raise grid.error(
             f"the query of --select compares the ids in {name!r} with a number; "
             f"quote the number, or write CAST({name} AS DOUBLE)."
         )
-    is_computed = re.search(_COMPUTED.format(column), code) or not aliases.isdisjoint(SCORE_NAMES)
-    if re.search(with_number, code) or (is_computed and not is_id and values.is_numbers(present)):
+    is_used = re.search(column, code) or not aliases.isdisjoint(SCORE_NAMES)
+    if re.search(by_size, code) or (is_used and not is_id and values.is_numbers(present)):
         return checked_numbers(present, name, grid.delimiter, grid.locator(rows))
     return written

@@ -4,17 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from evalgraph.readers.syntax.json_file import as_list
+from evalgraph.readers.syntax.json_file import objects_in
 
 
 def columns_of_json(values: list[Any]) -> Iterable[list[Any]]:
     """Return what may be the texts' ids: a mapping's keys, and each plain field of the records, wrapped or not."""
     only = values[0] if len(values) == 1 and isinstance(values[0], dict) else {}
-    records = (item for value in (*values, *only.values()) for item in as_list(value) if isinstance(item, dict))
-    columns = defaultdict[str, list[Any]](list)
-    for record in records:
-        for name, value in record.items():
-            columns[name] += [value] * isinstance(value, str)
+    columns = defaultdict[object, list[Any]](list)
+    for wrapper, value in (*((None, one) for one in values), *only.items()):
+        for record in objects_in(value):
+            for name, cell in record.items():
+                columns[wrapper, name] += [cell] * isinstance(cell, str)
     return [list(only), *columns.values()]
 
 

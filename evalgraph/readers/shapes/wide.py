@@ -86,6 +86,8 @@ def _with_headers_as_concepts(fields: Fields, options: ReadingOptions) -> Fields
     columns = [one for one in columns if one.path[0] not in (*names.TEXT_NAMES, *names.SCORE_NAMES)]
     odd = {one: int(_odd(one.values).sum()) for one in columns}
     marked = [one for one in columns if not odd[one]]
+    lettered = [one for one in marked if one.sample.str.contains("^[YNyn]$").any()]
+    marked = marked if 2 * len(lettered) > len(marked) else [one for one in marked if one not in lettered]  # a flag
     ids = [one for one in marked if re.search(values.LIKE_ID, one.name)]
     are_ids = 2 * len(ids) > len(marked)
     marked = ids if are_ids else [one for one in marked if not names.is_split(one.name)]

@@ -20,8 +20,9 @@ def _with_index(frame: Any, id_names: Collection[str]) -> Any:
     has_texts = not id_names or any(fold(str(name)) in id_names for name in frame.columns)
     if (is_numbers and (has_texts or list(index) == list(range(len(index))))) or set(index.names) & set(frame.columns):
         return frame
-    name = None if any(index.names) or index.nlevels > 1 else "index" if is_numbers else "id"
-    return frame.reset_index(names=name, allow_duplicates=True)
+    if is_numbers:  # It goes last, so that the columns keep their numbers.
+        return frame if "index" in frame.columns else frame.assign(index=index)
+    return frame.reset_index(names=None if any(index.names) or index.nlevels > 1 else "id", allow_duplicates=True)
 
 
 def _columns(whole: Any) -> dict[str, list[Any]]:

@@ -163,17 +163,17 @@ def _is_unlike_its_column(column: pl.Series) -> bool:
 
 
 def _is_above_phrases(cells: pl.DataFrame) -> bool:
-    """Return whether the first row has only single words that do not come again, and a column below only phrases."""
+    """Return whether the first row has only single words that do not come again, and a column below only sentences."""
     are_words = all(re.fullmatch(r"[^\W\d]*", one[0] or "") and (not one[0] or one[0] not in one[1:]) for one in cells)
-    has_phrases = any(one[0] and one[1:].count() > 2 and one[1:].str.contains(r"\S \S+ \S").all() for one in cells)
-    return are_words and has_phrases and cells.width > 1
+    has_phrases = any(one[0] and one[1:].count() > 2 and one[1:].str.contains(r"\S( \S+){3}").all() for one in cells)
+    return are_words and has_phrases and len({fold(one[0]) for one in cells}) == cells.width > 1
 
 
 def looks_like_names(rows: pl.DataFrame) -> bool:
     """Return whether the first row is a header: it is above a column with a digit in every cell, and has none itself.
 
     Only numbered names may have one, such as `Coder 1` and `Coder 2`, and those that are unlike the ids below them.
-    Single words above phrases are a header too.
+    Single words above sentences are a header too.
     """
     cells = rows.drop("line").head(200)
     numbered = (column for column in cells if cells.height and re.search(r"\d", column[0] or ""))

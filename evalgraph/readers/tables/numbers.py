@@ -1,7 +1,5 @@
 """Numbers in a table, as people write them."""
 
-import re
-
 import polars as pl
 
 from evalgraph.feedback import shorten
@@ -55,6 +53,5 @@ def checked_numbers(cells: pl.Series, what: str, delimiter: str | None, at: Loca
 def spelt_as(cells: pl.Series, wanted: str) -> pl.Series:
     """Return a mask of the cells that equal `wanted`, ignoring case and the spelling of numbers."""
     same = cells.fill_null("").str.strip_chars().str.to_lowercase() == wanted.lower()
-    is_code = re.search(r"^0\d|\d\d\.\d*[1-9]", wanted)  # 250.1 is not 250.10.
-    number = None if is_code else as_numbers(pl.Series([wanted])).item()
+    number = as_numbers(pl.Series([wanted])).item()
     return same if number is None else same | (as_numbers(cells) == number).fill_null(False)
