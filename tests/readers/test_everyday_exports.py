@@ -410,3 +410,15 @@ def test_a_short_mention_in_the_first_row_is_no_header(write):
     assert reached("-e", write("g.csv", rows.format("Hypertension")), write("x.csv", rows.format("Pain"))) == [
         ([(3, 1, 1)], False)
     ]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT doc AS text, a AS concept FROM input UNION ALL SELECT doc, b FROM input",
+        "SELECT doc AS text, CASE old WHEN false THEN b END AS concept FROM input UNION ALL SELECT doc, a FROM input",
+    ],
+)
+def test_codes_keep_their_zeros_in_a_union(query, write):
+    picks = write("x.csv", "doc,a,b,old\nd1,428.0,250.10,False")
+    assert counts_of(picks, {"d1": ["250.10", "428.0", "401.9"]}, select=query) == [(2, 0, 1)]

@@ -51,7 +51,7 @@ def _pattern(names: Iterable[str]) -> str:
 
 def _feeds_ids(column: str, code: str) -> bool:
     """Return whether the column's values become the text or the concept, also through COALESCE or CASE."""
-    results = re.sub(r"(?is)\bWHEN\b.*?\bTHEN\b", "", code)
+    results = re.sub(r"(?is)\b(CASE|WHEN)\b.*?\bTHEN\b", "", code)
     items = re.sub(r"(?is)\((?!\s*SELECT)[^()]*\)", lambda call: call[0].replace(",", " "), results)
     return bool(re.search(rf'({column})(?i:((?!\bSELECT\b)[^,])*?\bAS\s+"?(text|concept)\b)', items))
 
@@ -79,6 +79,10 @@ def typed_column(grid: Grid, rows: pl.DataFrame, position: int, name: str, query
             f"the query of --select compares the ids in {name!r} with a number; "
             f"quote the number, or write CAST({name} AS DOUBLE)."
         )
+    # After UNION, a column takes its role from its place and has no alias.
+    is_united = re.search(rf"(?is:UNION(\s+ALL)?[\s(]+SELECT\b((?!\bFROM\b).)*)({column})", code)
+    if is_united and not values.is_probabilities(present.drop_nulls()) and not re.search(by_size, code):
+        return written
     is_used = re.search(column, code) or not aliases.isdisjoint(SCORE_NAMES)
     if re.search(by_size, code) or (is_used and not is_id and values.is_numbers(present)):
         return checked_numbers(present, name, grid.delimiter, grid.locator(rows))

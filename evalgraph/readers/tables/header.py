@@ -166,7 +166,9 @@ def _is_above_phrases(cells: pl.DataFrame) -> bool:
     """Return whether the first row has only single words that do not come again, and a column below only sentences."""
     are_words = all(re.fullmatch(r"[^\W\d]*", one[0] or "") and (not one[0] or one[0] not in one[1:]) for one in cells)
     has_phrases = any(one[0] and one[1:].count() > 2 and one[1:].str.contains(r"\S( \S+){3}").all() for one in cells)
-    return are_words and has_phrases and len({fold(one[0]) for one in cells}) == cells.width > 1
+    first = [one[0] for one in cells if one[0]]
+    are_alike = len({name.islower() for name in first}) == 1 and len(set(map(fold, first))) == len(first) > 1
+    return are_words and has_phrases and are_alike
 
 
 def looks_like_names(rows: pl.DataFrame) -> bool:
