@@ -419,6 +419,12 @@ def test_a_short_mention_in_the_first_row_is_no_header(write):
         "SELECT doc AS text, CASE old WHEN false THEN b END AS concept FROM input UNION ALL SELECT doc, a FROM input",
     ],
 )
-def test_codes_keep_their_zeros_in_a_union(query, write):
-    picks = write("x.csv", "doc,a,b,old\nd1,428.0,250.10,False")
-    assert counts_of(picks, {"d1": ["250.10", "428.0", "401.9"]}, select=query) == [(2, 0, 1)]
+@pytest.mark.parametrize("codes", [("428.0", "250.10"), ("486", "401.9")])
+def test_codes_keep_their_zeros_in_a_union(query, codes, write):
+    picks = write("x.csv", "doc,a,b,old\nd1,{},{},False".format(*codes))
+    assert counts_of(picks, {"d1": [*codes, "038.9"]}, select=query) == [(2, 0, 1)]
+
+
+def test_sql_cuts_ids_that_are_numbers_as_strings(write):
+    query = "SELECT doc AS text, LEFT(code, 3) AS concept FROM input WHERE code >= '400'"
+    assert counts_of(write("x.csv", "doc,code\nd1,4019\nd1,25000"), {"d1": ["401", "428"]}, select=query) == [(1, 0, 1)]

@@ -17,6 +17,7 @@ from evalgraph.readers.tables.numbers import checked_numbers
 
 _YES, _NO = (*values.YES, "y", "t"), (*values.NO, "n", "f")
 _FLAG_STRINGS = {*_YES, *_NO, *map(str.lower, MISSING), ""}
+_OF_STRINGS = r"LEFT|RIGHT|SUBSTR(ING)?|LENGTH|[LR]?TRIM|(STARTS|ENDS)_WITH|REPLACE|SPLIT_PART|STRING_TO_ARRAY"
 # What stands between a column and the value that it is compared with, also after COALESCE(column, value).
 _COMPARED = r"(\s*,\s*\w+)?[\s)]*(==?|!=|<>|(NOT\s+)?IN|WHEN|IS(\s+NOT)?(\s+DISTINCT\s+FROM)?)[\s(]*"
 
@@ -56,6 +57,13 @@ def _feeds_ids(column: str, code: str) -> bool:
     return bool(re.search(rf'({column})(?i:((?!\bSELECT\b)[^,])*?\bAS\s+"?(text|concept)\b)', items))
 
 
+def _is_merged(column: str, code: str, has_role: bool) -> bool:
+    """Return whether it may give ids together with another column, beside whose 401.9 its 428 would become 428.0."""
+    # After UNION, a column takes its role from its place and has no alias.
+    is_united = re.search(rf"(?is:UNION(\s+ALL)?[\s(]+SELECT\b((?!\bFROM\b).)*)({column})", code)
+    return bool(is_united or (has_role and re.search(r"(?i)\b(COALESCE|IFNULL|CASE|UNION)\b", code)))
+
+
 def typed_column(grid: Grid, rows: pl.DataFrame, position: int, name: str, query: str) -> pl.Series:
     written, code = rows[str(position)], re.sub(r"'[^']*'|--[^\n]*", "''", query)
     column = _pattern([name])
@@ -69,20 +77,24 @@ def typed_column(grid: Grid, rows: pl.DataFrame, position: int, name: str, query
         # An empty cell is unlike 'bad', whereas NULL would be neither like nor unlike it.
         means_null = re.search(rf"({any_name})\s+(?i:IS\b)|(?i:COALESCE|IFNULL|COUNT)\s*\([^)]*({any_name})", code)
         return written if means_null else written.fill_null("")
+    is_in_a_range = has_role and re.search(rf"({any_name})\s*([<>]=?|(?i:BETWEEN))\s*''", code)
+    if is_in_a_range or re.search(rf"(?i:\b({_OF_STRINGS})\s*\(\s*)({any_name})", code):
+        return written
+    present = written.replace([*MISSING, "-"], None)
+    by_size = rf"({any_name})\s*(<=?|>=?|(?i:(NOT\s+)?BETWEEN))\s*[-+]?\.?\d|\b\d+\.?\s*(<=?|>=?)\s*({any_name})"
+    meets_a_number = re.search(rf"{by_size}|({any_name})(?i:{_COMPARED}|\s*[%*/+-]\s*)\d", code)
+    is_score = not has_role and values.is_scores_or_counts(present.drop_nulls())
+    if _is_merged(column, code, has_role) and not (meets_a_number or is_score):
+        return written
     if (numbers := _unchanged_as_numbers(written)) is not None:
         return numbers
-    is_id, present = has_role or written.str.contains(r"^0\d|^\d{16}").any(), written.replace([*MISSING, "-"], None)
-    by_size = rf"({any_name})\s*(<=?|>=?|(?i:(NOT\s+)?BETWEEN))\s*[-+]?\.?\d|\b\d+\.?\s*(<=?|>=?)\s*({any_name})"
+    is_id = has_role or written.str.contains(r"^0\d|^\d{16}").any()
     loses_zeros = re.search(rf"({any_name})(?i:{_COMPARED})[\d., ]*(\b(?<!\.)0\d|\.\d+0\b)", code)
     if is_id and (loses_zeros or re.search(by_size, code)):
         raise grid.error(
             f"the query of --select compares the ids in {name!r} with a number; "
             f"quote the number, or write CAST({name} AS DOUBLE)."
         )
-    # After UNION, a column takes its role from its place and has no alias.
-    is_united = re.search(rf"(?is:UNION(\s+ALL)?[\s(]+SELECT\b((?!\bFROM\b).)*)({column})", code)
-    if is_united and not values.is_probabilities(present.drop_nulls()) and not re.search(by_size, code):
-        return written
     is_used = re.search(column, code) or not aliases.isdisjoint(SCORE_NAMES)
     if re.search(by_size, code) or (is_used and not is_id and values.is_numbers(present)):
         return checked_numbers(present, name, grid.delimiter, grid.locator(rows))

@@ -138,7 +138,7 @@ def _entries(mappings: list[dict[Any, Any]]) -> Callable[[dict[Any, Any]], list[
     is_padded = (
         bool(seen)
         and role != "label"
-        and len(mappings) > 1
+        and min(len(mappings), len(mappings[0])) > 1
         and all(one.keys() == mappings[0].keys() for one in mappings)
     )
 
