@@ -6,7 +6,7 @@ import polars as pl
 
 from evalgraph.markers import MISSING
 from evalgraph.options.reading import ReadingOptions
-from evalgraph.questions import Answer, ask
+from evalgraph.questions import Answer, ask, offered
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.model import Field, Fields, FlatView, UnfitOptionError
 
@@ -44,6 +44,8 @@ def _ask(view: FlatView, column: Field, is_empty: pl.Series, rest: str, *others:
 
 def assuming_filled(view: FlatView, column: Field, cells: pl.Series, other_texts: list[Field]) -> pl.Series:
     """Ask about the empty cells of a column that may have none. Return it filled, so that reading can go on."""
+    if column.name in offered():  # If it turns out to hold the concepts, filling it would add some.
+        return cells.forward_fill().backward_fill()
     words = view[column].filter(cells.is_null() & view[column].is_in(MISSING))
     as_written = [Answer.of(f"no: {word} is a name", fill_down=_NONE) for word in words[:1]]
     whole = (one for one in other_texts if values.is_like_ids(one.sample) and not one.values.has_nulls())

@@ -428,3 +428,17 @@ def test_codes_keep_their_zeros_in_a_union(query, codes, write):
 def test_sql_cuts_ids_that_are_numbers_as_strings(write):
     query = "SELECT doc AS text, LEFT(code, 3) AS concept FROM input WHERE code >= '400'"
     assert counts_of(write("x.csv", "doc,code\nd1,4019\nd1,25000"), {"d1": ["401", "428"]}, select=query) == [(1, 0, 1)]
+
+
+def test_no_answer_fills_down_a_column_that_may_hold_concepts(write):
+    gold = write(
+        "g.tsv",
+        "Entry\tprocess\tplace\nO15350\tdeath [GO:0006915]\t\nP00533\t\tnucleus [GO:0005634]\nP04637\trepair [GO:0006281]\t",
+    )
+    picks = write("x.csv", "doc_id,code\nO15350,GO:0006915\nP00533,GO:0006915")
+    assert ([(1, 1, 2)], True) in reached("-e", gold, picks)
+
+
+def test_systems_may_be_the_keys_above_texts_that_are_letters(write):
+    picks = write("x.json", '{"small": {"a": ["C01"], "b": ["C09"]}, "large": {"a": ["C01"], "b": ["C02"]}}')
+    assert ([(1, 1, 1), (2, 0, 0)], True) in reached("-e", write("g.csv", "doc_id,code\na,C01\nb,C02"), picks)

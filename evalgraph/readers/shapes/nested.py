@@ -188,7 +188,7 @@ def _name_lists_of_ids(mappings: list[dict[Any, Any]]) -> bool:
     are_ids = bool(items) and all(isinstance(item, str) and re.search(r"\d\d", item) for item in items)
     are_ids = are_ids and not all(re.match(PAIRS, item) for item in items)
     are_few = len(keys) <= min(2 * max(map(len, mappings)), max(4, len(mappings)))
-    return are_ids and are_few and not re.search(r"\d", "".join(keys))
+    return are_ids and are_few and not re.search(r"\d", "".join(keys)) and max(map(len, keys)) > 1
 
 
 class Flattener:
