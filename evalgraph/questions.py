@@ -117,9 +117,10 @@ def ask(text: str, answers: Iterable[Answer], is_about_ids: bool = False, only_f
     ask_again([Question(text, tuple(answers), "", is_about_ids, only_for)])
 
 
-def offered() -> set[str | bool]:
+def offered(option: str | None = None) -> set[str | bool]:
     """The values in the answers so far. A field that may be the text or the concept raises no further question."""
-    return {value for one in _ASKED.get() if one.is_about_ids for answer in one.answers for _, value in answer.settings}
+    answers = (answer for one in _ASKED.get() if one.is_about_ids for answer in one.answers)
+    return {value for answer in answers for name, value in answer.settings if option in (None, name)}
 
 
 def offers_sources() -> bool:

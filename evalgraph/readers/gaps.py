@@ -44,7 +44,7 @@ def _ask(view: FlatView, column: Field, is_empty: pl.Series, rest: str, *others:
 
 def assuming_filled(view: FlatView, column: Field, cells: pl.Series, other_texts: list[Field]) -> pl.Series:
     """Ask about the empty cells of a column that may have none. Return it filled, so that reading can go on."""
-    if column.name in offered():  # If it turns out to hold the concepts, filling it would add some.
+    if column.name in offered("concept_column"):  # If it turns out to hold the concepts, filling it would add some.
         return cells.forward_fill().backward_fill()
     words = view[column].filter(cells.is_null() & view[column].is_in(MISSING))
     as_written = [Answer.of(f"no: {word} is a name", fill_down=_NONE) for word in words[:1]]
