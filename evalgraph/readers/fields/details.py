@@ -162,10 +162,13 @@ class _Details:
             if not values.sorts_into_runs(self.view[one], self.view[self.text], self.view[self.concept])
         ]
 
-    def _ask_for_score(self, found: list[Field], every: list[Field], *further: Answer) -> None:
+    def _ask_for_score(self, found: list[Field], named: list[Field], unnamed: list[Field]) -> None:
+        """A field without a usual name may also be a distance."""
         answers = [Answer.of(values.examples(one.sample), score_column=one.name) for one in found]
-        none = Answer.of("none", unused=[one.name for one in every])
-        ask(f"which {self.decision.fields.noun} is the score?", [*answers, *further, none])
+        lower = (one.name for one in unnamed if one in found)
+        answers += (Answer.of("a lower one is better", score_column=name, lower_is_better=True) for name in lower)
+        answers.append(Answer.of("none", unused=[one.name for one in named + unnamed]))
+        ask(f"which {self.decision.fields.noun} is the score?", answers)
 
     def algorithms_score(self) -> None:
         named = list(filter(_is_meant_as_score, self.named("score")))
@@ -174,8 +177,7 @@ class _Details:
         named += (one for one in numbers if names.is_score(one.name))
         unnamed = self._fractions([one for one in numbers if one not in named])
         if not named:
-            lower = [Answer.of("a lower one is better", score_column=one.name, lower_is_better=True) for one in unnamed]
-            return self._ask_for_score(unnamed, unnamed, *lower) if unnamed else None
+            return self._ask_for_score(unnamed, named, unnamed) if unnamed else None
         own = [one for one in named if one.side.is_firm] or named
         best, *others = (own[1:] and list(filter(self._could_be_scores, own))) or own[:1]
         if not others and self.concept.is_key and _is_zeros_and_ones(best):
@@ -190,7 +192,7 @@ class _Details:
             self.roles["score"] = best
             others += (one for one in unnamed if not (best.side.is_firm or _is_of_another_kind(one)))
             if rivals := [one for one in others if one in self.decision.unread and not one.values.equals(best.values)]:
-                self._ask_for_score([best, *rivals], named + unnamed)
+                self._ask_for_score([best, *rivals], named, unnamed)
 
     def is_grade(self, one: Field) -> bool:
         """Return whether it grades concepts. If each text has just one, a 0 may be its tumour's grade."""
