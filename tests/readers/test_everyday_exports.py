@@ -95,11 +95,11 @@ def test_tuples_of_labels_are_a_question_and_then_the_rows_are_the_texts():
 @pytest.mark.parametrize("name", ["cosine", "bm25", "p_cal"])
 def test_a_second_score_is_a_question_whatever_it_is_called(name, write):
     picks = write("x.csv", f"doc_id,code,score,{name}\nd1,C01,0.6,0.9\nd1,C09,0.7,0.2")
-    ends = reached("-e", write("g.csv", GOLD), picks, "--threshold", "0.5")
+    ends = reached("-e", gold := write("g.csv", GOLD), picks, "--threshold", "0.5")
     assert ends[:2] == [([(1, 1, 2)], True), ([(1, 0, 2)], True)]
     # Only the second column, read as a distance, puts C09 first.
     picks = write("x.csv", f"doc_id,code,score,{name}\nd1,C01,0.7,0.9\nd1,C09,0.6,0.2")
-    assert ([(0, 1, 3)], True) in reached("-e", "g.csv", picks, "--top", "1")
+    assert ([(0, 1, 3)], True) in reached("-e", gold, picks, "--top", "1")
 
 
 @pytest.mark.parametrize(
