@@ -90,9 +90,8 @@ class QuestionError(InputError):
             f"Add one line{' for each' * (count > 1)} to the {place}."
         ]
         keywords = [name for one in self.questions for name in {name for own in one.answers for name in own.keywords}]
-        lines[0] += " Where two have the same keyword, give it one list." * (
-            in_python and len({*keywords}) < len(keywords)
-        )
+        if in_python and len({*keywords}) < len(keywords):
+            lines[0] += " Where two have the same keyword, give it one list."
         for question in self.questions:
             lines += [question.heading, *(f"  {line}" for line in question.lines(in_python))]
         return "\n".join(lines)

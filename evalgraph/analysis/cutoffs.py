@@ -15,13 +15,14 @@ def cutoffs(scored: ScoredStudy, runs: Runs, spelling: str) -> pl.DataFrame:
     if not uncut.declared.tunes_cuts or uncut.k:
         raise InputError(f"Cut-offs are tuned for an F measure, not {spelling!r}; use f1, f2, f0.5 or the like.")
     validated = [measure_named(f"cv_{cut}{uncut.name}", None, scored.protocol.rules) for cut in ("", "top_")]
-    rows = []
+    rows, unranked = list[tuple[object, ...]](), scored.setup.in_open_order
     for name, run in runs.items():
         for by, measure in zip(("threshold", "top"), validated, strict=True):
+            if by == "top" and name in unranked:
+                rows.append((name, uncut.name, by, None, uncut.of(run).value, None, None))
+                continue
             best = best_cut(run, by, uncut.beta)
-            figures = best.at, best.value, measure.of(run).value
-            at, *values = (None,) * 3 if by == "top" and name in scored.setup.in_open_order else figures
-            rows.append((name, uncut.name, by, at, uncut.of(run).value, *values))
+            rows.append((name, uncut.name, by, best.at, uncut.of(run).value, best.value, measure.of(run).value))
     return table(
         rows,
         algorithm=str,

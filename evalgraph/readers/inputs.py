@@ -28,20 +28,13 @@ def _is_list_of_concepts(item: object) -> bool:
 
 def expand(inputs: object) -> list[object]:
     """One input or a list of them, with each pattern replaced by the paths it matches."""
-    if (
-        isinstance(inputs, list)
-        and inputs
-        and all(isinstance(row, Mapping | tuple | set | frozenset) for row in inputs)
-    ):
-        return [inputs]  # the rows of one table
-    if isinstance(inputs, list) and inputs and all(map(_is_list_of_concepts, inputs)) and any(inputs):
-        return [inputs]  # one for each text
-    if (
-        isinstance(inputs, list)
-        and inputs
-        and all(getattr(row, "ndim", None) == 1 and not hasattr(row, "isna") for row in inputs)
-    ):
-        return [[row.tolist() for row in inputs]]  # NumPy's rows
+    if isinstance(inputs, list) and inputs:
+        if all(isinstance(row, Mapping | tuple | set | frozenset) for row in inputs):
+            return [inputs]  # the rows of one table
+        if all(map(_is_list_of_concepts, inputs)) and any(inputs):
+            return [inputs]  # one for each text
+        if all(getattr(row, "ndim", None) == 1 and not hasattr(row, "isna") for row in inputs):
+            return [[row.tolist() for row in inputs]]  # NumPy's rows
     if isinstance(inputs, list | tuple):
         return [item for one in inputs for item in expand(one)]
     if not isinstance(inputs, str | os.PathLike):

@@ -43,8 +43,8 @@ def with_labels_apart(found: Annotations, options: ReadingOptions, evidence: Evi
         return found
     first = first.filter(~first.str.contains(ANY_MARKER))
     cells = {form: _listed(first, form).explode(empty_as_null=False) for form in _FORMS}
-    form = max(cells, key=lambda form: _parts(cells[form], form)["id"].count())
-    pairs = _parts(cells[form], form).with_columns(cell=cells[form]).drop_nulls()
+    tried = {form: _parts(own, form).with_columns(cell=own).drop_nulls() for form, own in cells.items()}
+    form, pairs = max(tried.items(), key=lambda item: item[1].height)
     are_words = ~pairs["label"].str.contains(r"^\S*\d\S*$")  # A few labels may look like ids, as U2 does.
     linked = pairs.filter(pl.col("id").str.contains(_ID))
     if 2 * are_words.sum() <= cells[form].len() or not values.determines(linked["label"], linked["id"]):

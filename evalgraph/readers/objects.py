@@ -19,6 +19,7 @@ from evalgraph.readers.formats import matrix
 from evalgraph.readers.formats.records import fields_of_records
 from evalgraph.readers.rows import Annotations
 from evalgraph.readers.shapes.cells import unpacked
+from evalgraph.readers.shapes.nested import as_json
 from evalgraph.readers.shapes.tabular import fields_of, table_of_frame
 from evalgraph.readers.shapes.trimmings import only_data
 from evalgraph.readers.tables.frames import as_frame
@@ -59,7 +60,7 @@ def _fields(item: object, label: str, options: ReadingOptions) -> Fields:
         by_text = None if may_be_columns else True
         return fields_of_records(label, "a mapping", [(label, None, None, dict(item))], options, by_text)
     if isinstance(item, list) and _are_lists(item, options):
-        lists = [sorted(row, key=str) if isinstance(row, set | frozenset) else list(row) for row in item]
+        lists = list(map(as_json, item))
         return fields_of_records(label, "lists", [(label, None, None, lists)], options, by_text=False)
     if isinstance(item, list):
         records = [(label, number, None, _record(row)) for number, row in enumerate(item, 1)]

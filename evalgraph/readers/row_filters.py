@@ -87,12 +87,9 @@ def _matching(found: Annotations, written: str, label: str) -> pl.Series:
     rule = Rule.of(written)
     cells = cells_of(found, label, rule.field, "keep", written)
     whole, in_part = holding(cells, rule.value), holding(_items(cells), rule.value) & ("*" not in rule.value)
-    if any(cells.equals(found.rows[role]) for role in ("text", "concept")) and re.match(
-        r"0\d|\d+\.\d*[1-9]", rule.value
-    ):
-        is_spelt_so = cells.str.contains(rf"(^|[^\d.]){re.escape(rule.value)}($|\D)").fill_null(False) | (
-            "*" in rule.value
-        )
+    may_lose_zeros = "*" not in rule.value and re.match(r"0\d|\d+\.\d*[1-9]", rule.value)
+    if may_lose_zeros and any(cells.equals(found.rows[role]) for role in ("text", "concept")):
+        is_spelt_so = cells.str.contains(rf"(^|[^\d.]){re.escape(rule.value)}($|\D)").fill_null(False)
         whole, in_part = whole & is_spelt_so, in_part & is_spelt_so  # As an id, 250.1 is not 250.10.
     in_part &= ~cells.str.contains(rf"(?i)\b(not?|{DENIAL})\b").fill_null(False)  # `NOT|enables` is not `enables`.
     if (unclear := in_part & ~whole & found.rows["concept"].str.contains(values.SEVERAL_IDS)).any():

@@ -213,10 +213,9 @@ class SourceReader:
                         f"{error} It is read as {producer.name}, unless --input-format overrules."
                     ) from error
         found, obeyed = read(options)
-        is_bare = not any(found.rows[name].count() for name in ("concept", "start", "failure"))
-        if (
-            is_bare and found.reading.format == "jq" and "select" not in (options.select or "")
-        ):  # In jq, a mistyped name is null.
+        # In jq, a mistyped name is null.
+        may_be_mistyped = found.reading.format == "jq" and "select" not in (options.select or "")
+        if may_be_mistyped and not any(found.rows[name].count() for name in ("concept", "start", "failure")):
             raise InputError(f"{label}: the query of --select gives no concept in any row; check its names.")
         return with_failed_texts(found, [member.file for member in members], self.role), obeyed
 

@@ -10,12 +10,11 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.readers.fields.model import HIDDEN, Fields, UnfitOptionError
-from evalgraph.readers.fields.names import is_split
 from evalgraph.readers.formats.calls import with_calls
 from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.formats.records import Record, fields_of_records
 from evalgraph.readers.formats.sql_columns import typed_column
-from evalgraph.readers.formats.unselected import columns_of_json, unselected
+from evalgraph.readers.formats.unselected import chooses_a_split, columns_of_json, may_filter, unselected
 from evalgraph.readers.shapes.tabular import table_of_rows
 from evalgraph.readers.syntax.json_file import (
     as_list,
@@ -36,9 +35,6 @@ _JQ = 'def env: {{}}; def modulemeta: error("no modules"); {{}} as $ENV | (\n{}\
 
 
 _Columns = Iterable[Iterable[Any]]
-_FILTERS = re.compile(
-    r"(?i)\b(where|having|qualify|limit|join|except|intersect|if|first|empty|del)\b|select\s*\(|\[[-:\d]"
-)
 _MOST_UNSELECTED = 1_000
 
 
@@ -129,12 +125,6 @@ def _by_sql(given: FileToRead, query: str) -> _Result:
     return _Result(found.to_dicts(), lambda: (one.unique(maintain_order=True) for one in frame))
 
 
-def _chooses_a_split(query: str) -> bool:
-    """Such a query leaves texts out on purpose, unless it has a further condition."""
-    column = re.search(r"""(?i)(where\s+"?|select\s*\(\s*\.)(\w+)""", query)
-    return bool(column and is_split(column[2])) and not re.search(r"(?i)\band\b", query)
-
-
 def _lost_texts(results: list[_Result]) -> list[str]:
     each = [{str(row.get("text")) for row in result.rows} for result in results]
     texts, lost = set().union(*each), list[str]()
@@ -164,9 +154,9 @@ def fields(label: str, files: list[FileToRead]) -> list[Fields]:
     lost = list[str]()
     if not any(row.get("text") is not None for row in rows):  # Then each file is a text.
         found = [(given, [row | {"text": given.own_text} for row in own or [{}]]) for given, own in found]
-    elif files[0].role == "expert" and not _chooses_a_split(query):
+    elif files[0].role == "expert" and not chooses_a_split(query):
         lost = _lost_texts(results)
-    if lost and not (_FILTERS.search(query) or any({"expert", "source"} & row.keys() for row in rows)):
+    if lost and not (may_filter(query) or any({"expert", "source"} & row.keys() for row in rows)):
         # Only an empty list can have lost them, so they have no concept.
         found, lost = [*found, (files[0], [{"text": one} for one in lost])], []
     records: list[Record] = [

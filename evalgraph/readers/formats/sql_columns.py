@@ -83,8 +83,8 @@ def typed_column(grid: Grid, rows: pl.DataFrame, position: int, name: str, query
     present = written.replace([*MISSING, "-"], None)
     by_size = rf"({any_name})\s*(<=?|>=?|(?i:(NOT\s+)?BETWEEN))\s*[-+]?\.?\d|\b\d+\.?\s*(<=?|>=?)\s*({any_name})"
     meets_a_number = re.search(rf"{by_size}|({any_name})(?i:{_COMPARED}|\s*[%*/+-]\s*)\d", code)
-    is_score = not has_role and values.is_scores_or_counts(present.drop_nulls())
-    if _is_merged(column, code, has_role) and not (meets_a_number or is_score):
+    may_be_merged = _is_merged(column, code, has_role) and not meets_a_number
+    if may_be_merged and (has_role or not values.is_scores_or_counts(present.drop_nulls())):
         return written
     if (numbers := _unchanged_as_numbers(written)) is not None:
         return numbers

@@ -1,10 +1,26 @@
 """Find the texts of an input for which its query gives no row, such as those with an empty list of concepts."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
+from evalgraph.readers.fields.names import is_split
 from evalgraph.readers.syntax.json_file import objects_in
+
+_FILTERS = re.compile(
+    r"(?i)\b(where|having|qualify|limit|join|except|intersect|if|first|empty|del)\b|select\s*\(|\[[-:\d]"
+)
+
+
+def may_filter(query: str) -> bool:
+    return _FILTERS.search(query) is not None
+
+
+def chooses_a_split(query: str) -> bool:
+    """Such a query leaves texts out on purpose, unless it has a further condition."""
+    column = re.search(r"""(?i)(where\s+"?|select\s*\(\s*\.)(\w+)""", query)
+    return bool(column and is_split(column[2])) and not re.search(r"(?i)\band\b", query)
 
 
 def columns_of_json(values: list[Any]) -> Iterable[list[Any]]:

@@ -64,10 +64,8 @@ def _nested(field: Field, options: ReadingOptions, evidence: Evidence) -> list[A
 
 
 def _with_nested_cells(fields: Fields, options: ReadingOptions, evidence: Evidence) -> Fields:
-    flattener, parallel = (
-        Flattener(fields.label, options, lambda value: value),
-        parallel_lists(fields) if fields.has_names else {},
-    )
+    flattener = Flattener(fields.label, options, lambda value: value)
+    parallel = parallel_lists(fields) if fields.has_names else {}
     replaced: dict[Field, list[Field]] = {}
     # Scores go last, so that the parallel list of concepts already has its level.
     for one in sorted(fields.all, key=lambda one: one.last.bare in names.SCORE_NAMES):
@@ -79,10 +77,10 @@ def _with_nested_cells(fields: Fields, options: ReadingOptions, evidence: Eviden
             before = len(flattener.fields)
             flattener.add(cells, tuple(one.name.split(".")), one.level)
             replaced[one] = flattener.fields[before : before + 1]  # The columns keep their numbers.
-    kept = [new for one in fields.all for new in replaced.get(one, [one])]
-    added = [one for one in flattener.fields if one not in kept]
     if not flattener.fields:
         return fields
+    kept = [new for one in fields.all for new in replaced.get(one, [one])]
+    added = [one for one in flattener.fields if one not in kept]
     class_count = flattener.class_count or fields.class_count
     return replace(fields, all=kept + added, taken=(*fields.taken, *flattener.taken), class_count=class_count)
 

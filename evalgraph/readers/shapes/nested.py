@@ -30,7 +30,7 @@ _LOOKED_AT = 500
 _PLAIN = {str, int, float, bool, type(None)}
 
 
-def _as_json(value: Any) -> Any:
+def as_json(value: Any) -> Any:
     if type(value) in _PLAIN or type(value) in (list, dict):
         return value
     if isinstance(value, Mapping):
@@ -65,7 +65,7 @@ def _is_boxed(value: Any) -> bool:
 
 def _positional(item: list[Any]) -> dict[str, Any] | None:
     """Turn [concept, score], or spaCy's and doccano's [start, end, concept], into a record. Otherwise return None."""
-    if len(item) == 2 and type(_as_json(item[0])) not in (list, dict) and (item[1] is None or _is_number(item[1])):
+    if len(item) == 2 and type(as_json(item[0])) not in (list, dict) and (item[1] is None or _is_number(item[1])):
         return {_OWN: item[0], "score": item[1]}
     if len(item) == 3 and _is_offsets(item[:2]):
         return {"start": item[0], "end": item[1], _OWN: item[2]}
@@ -280,7 +280,7 @@ class Flattener:
             if names.parsed(fold(str(key))).bare in names.SCORE_NAMES:
                 values = _in_order_of_a_list(values, records)
             if key == _OWN:
-                self._plain([*map(_as_json, values)], path, level, ".".join(path) or "value", is_key=True)
+                self._plain([*map(as_json, values)], path, level, ".".join(path) or "value", is_key=True)
             else:
                 self.add(values, (*path, str(key)), level)
 
@@ -328,7 +328,7 @@ class Flattener:
             return self._plain_list(lists, path, level)
         if kinds == {dict}:
             return self.records(items, path, Nesting(level, owners_of([len(one or ()) for one in lists])))
-        lists = [one and [*map(_as_json, one)] for one in lists]
+        lists = [one and [*map(as_json, one)] for one in lists]
 
         def opened(item: Any) -> list[Any]:
             is_list = isinstance(item, list) and not _positional(item)
@@ -364,7 +364,7 @@ class Flattener:
         """Add the fields that the values hold. There is one value for each item of the level."""
         kinds = set(map(type, values))
         if not kinds <= _PLAIN:
-            values = [self.convert(_as_json(one)) for one in values]
+            values = [self.convert(as_json(one)) for one in values]
             if path and names.parsed(fold(path[-1])).bare in self._span_names and any(values):
                 values = self._spans(values) or values
             elif path and not self._holds_concepts(fold(path[-1])):
@@ -389,7 +389,7 @@ class Flattener:
 
     def by_text(self, mappings: list[dict[Any, Any]], level: Nesting) -> None:
         texts = Nesting(level, owners_of([len(mapping) for mapping in mappings]))
-        self._plain([_as_json(key) for mapping in mappings for key in mapping], (), texts, "key", is_key=False)
+        self._plain([as_json(key) for mapping in mappings for key in mapping], (), texts, "key", is_key=False)
         self.add([value for mapping in mappings for value in mapping.values()], (), texts)
 
     def _is_record(self, value: Any, text_names: Iterable[str] = names.TEXT_NAMES) -> bool:
