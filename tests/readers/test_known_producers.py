@@ -106,8 +106,15 @@ def studio_task(name, *results, **more):
     } | more
 
 
+def studio_min(name, **controls):
+    """A task in Label Studio's JSON-MIN, whose keys come in this order."""
+    work = {"annotator": 1, "annotation_id": 50, "created_at": "2099", "updated_at": "2099", "lead_time": 2.5}
+    return {"doc_id": name, "text": FEVER, "ward": f"W{name}", "id": int(name[1:])} | controls | work
+
+
 def packet(name, key="phenotypicFeatures", mark="excluded"):
     features = [{"type": {"id": "XP:1", "label": "Fever"}}, {"type": {"id": "XP:2", "label": "Cough"}, mark: True}]
+    features[0]["severity"] = {"id": "XP:9", "label": "Mild"}
     return {"id": name, "subject": {"id": "proband"}, key: features, "metaData": {"createdBy": "someone"}}
 
 
@@ -232,6 +239,14 @@ SAMPLES = {
         ],
         ["11 mesh:K1 0-10", "11 mim:7 0-10", "11 CUI-less 15-20", "12"],
     ),
+    "bern2 in a folder": Sample(
+        "bern2",
+        (
+            ("n1.json", {"annotations": [bern2_mention(0, 10, "MESH:K1", prob=0.9)], "text": FEVER}),
+            ("n2.json", {"annotations": [bern2_mention(0, 3, "MESH:K2", prob=0.9)], "text": QUIET}),
+        ),
+        ["n1 MESH:K1 0-10", "n2 MESH:K2 0-3"],
+    ),
     "bern2 old": Sample(
         "bern2", {"annotations": [bern2_mention(0, 10, "MESH:K1", logit=0.9)], "text": FEVER}, [f"{FEVER} MESH:K1 0-10"]
     ),
@@ -331,6 +346,28 @@ SAMPLES = {
         [studio_task("n1", LABELLED, result("code", "textarea", **SPAN, text=["K1"])), studio_task("n2", LABELLED)],
         ["n1 K1 0-10", "n2 0-10"],
     ),
+    "label-studio-min choices": Sample(
+        "label-studio-min",
+        [
+            studio_min("n1", topic={"choices": ["K1", "K2"]}, sure=[{"rating": 3}]),
+            studio_min("n2", topic="K2"),
+            studio_min("n3"),
+            studio_min("n4") | {"annotator": None, "annotation_id": None},
+            studio_min("n5", topic=[{"taxonomy": [["K0", "K1"], ["K3"]]}]),
+        ],
+        ["n1 K1", "n1 K2", "n2 K2", "n3", "n5 K1", "n5 K3"],
+    ),
+    "label-studio-min labels": Sample(
+        "label-studio-min", [studio_min("n1", kind=[LABELLED["value"]])], ["n1 SIGN 0-10"]
+    ),
+    "label-studio-min regions": Sample(
+        "label-studio-min",
+        [
+            studio_min("n1", kind=[LABELLED["value"]], code=[SPAN | {"taxonomy": [["K0", "K1"]]}]),
+            studio_min("n2", kind=[LABELLED["value"]]),
+        ],
+        ["n1 K1 0-10", "n2 0-10"],
+    ),
     "doccano classes": Sample(
         "doccano",
         lines(
@@ -365,6 +402,9 @@ SAMPLES = {
     ),
     "phenopacket in snake case": Sample(
         "phenopacket", packet("out", "phenotypic_features"), ["out XP:1", "out not XP:2"]
+    ),
+    "phenopackets in a list": Sample(
+        "phenopacket", [packet("n1"), packet("n2")], ["n1 XP:1", "n1 not XP:2", "n2 XP:1", "n2 not XP:2"]
     ),
     "phenopacket 1": Sample("phenopacket", packet("out", mark="negated"), ["out XP:1", "out not XP:2"]),
     "phenopacket cohort": Sample(
@@ -483,7 +523,9 @@ def test_every_producer_has_a_sample():
 def test_no_sample_is_taken_for_another_producer(style):
     for name, sample in SAMPLES.items():
         found = set().union(*(recognised(as_text(content, **style)) for _, content in files_of(sample)))
-        assert found == {sample.producer}, name
+        # In JSON-MIN, only the keys' order tells the data from the annotations.
+        is_scrambled = style.get("sort_keys") and sample.producer == "label-studio-min"
+        assert found == (set() if is_scrambled else {sample.producer}), name
 
 
 @pytest.mark.parametrize(
@@ -573,6 +615,8 @@ def test_a_failed_request_is_a_failed_text(failed, write):
             ],
             "Which one counts",
         ),
+        ([studio_min("n1", kind=[LABELLED["value"]], status="Negated")], "which spans are negated"),
+        ([studio_min("n1", topic="K1", mood="Glad")], "Which one counts"),
         (trainer(trainer_annotation("K1"), trainer_annotation("K2", user="bo")), "user"),
     ],
 )
