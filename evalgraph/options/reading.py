@@ -26,6 +26,12 @@ def is_query_file(query: object) -> bool:
     return bool(re.fullmatch(r"[^\n{]*\.(rq|sparql|sql|jq)|-", written)) or os.path.isfile(written)  # noqa: PTH113 (Path raises for a long name)
 
 
+class Classes(list[str]):
+    """The classes in a file, less a first line that was taken for its header."""
+
+    header: str | None = None
+
+
 class Rule(NamedTuple):
     """`FIELD=VALUE` or `FIELD!=VALUE`."""
 
@@ -67,6 +73,9 @@ class ReadingOptions(Options):
         "The column of scores, by name or number.", metavar="NAME", by_number=True, roles=_SOURCE
     )
     lower_is_better: bool = option("The scores are distances.", default=False, roles=_SOURCE)
+    ranks: str | None = option(
+        "The words of the rank column, from the best, as in gold,silver,bronze.", metavar="WORDS", roles=_SOURCE
+    )
     fill_down: tuple[str, ...] = option(
         "A column in which an empty cell means the value above it; with no name, none.",
         metavar="NAME",
@@ -133,7 +142,7 @@ class ReadingOptions(Options):
             b"x".decode(self.encoding or "utf-8", "replace")
         except (LookupError, ValueError):
             raise InputError(f"--encoding {self.encoding!r} is not known; give one such as utf-8 or latin-1.") from None
-        if self.classes is not None and not isinstance(self.classes, str | os.PathLike):
+        if self.classes is not None and not isinstance(self.classes, str | os.PathLike | Classes):
             object.__setattr__(self, "classes", converted("classes", self.classes, [Iterable]))
         if self.prose and (self.separator or self.trust):
             raise InputError("--prose finds the concepts by itself; leave out --separator and --trust.")

@@ -7,7 +7,7 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import shorten
-from evalgraph.options.reading import ReadingOptions
+from evalgraph.options.reading import Classes, ReadingOptions
 from evalgraph.readers.fields import names
 from evalgraph.readers.fields.model import UnfitOptionError
 from evalgraph.readers.files import InputFile
@@ -93,7 +93,11 @@ def read_classes(file: InputFile) -> list[str]:
     first, *others = [line.strip() for _, line in file.lines()] if columns[1:] else columns[0].drop_nulls()
     for line in filter(lambda line: _HEADER.fullmatch(fold(line.partition(",")[0])), others[:_MOST_TITLES]):
         raise file.error(f"{line!r} may be a header below a title; take both out, or begin each line with its index.")
-    return others if _is_header(file, first, others) else [first, *others]
+    if not _is_header(file, first, others):
+        return [first, *others]
+    classes = Classes(others)
+    classes.header = first
+    return classes
 
 
 def with_classes(found: Annotations, classes: object, label: str) -> Annotations:
@@ -113,5 +117,6 @@ def with_classes(found: Annotations, classes: object, label: str) -> Annotations
         {cell: some[0] if len(some) == 1 else str(some) for cell, some in named.items()}
     )
     remark = f"class indices are named by --classes, where 0 is {shorten(str(classes[0]))}"
-    reading = replace(found.reading, taken=(*found.reading.taken, remark), class_count=None)
+    header = classes.header if isinstance(classes, Classes) else None
+    reading = replace(found.reading, taken=(*found.reading.taken, remark), class_count=None, class_header=header)
     return replace(found, rows=found.rows.with_columns(concepts), reading=reading)

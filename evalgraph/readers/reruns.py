@@ -27,7 +27,8 @@ from evalgraph.readers.tables.numbers import as_numbers
 from evalgraph.reading import Use
 
 ANSWER = "#answer"  # For --keep, its value is one of _CHOICES. For --field, it is the round.
-_CHOICES = ("last", "first", "all")
+_LAST_STEP = "last-step"  # Each list is then no answer, but a path down to one concept.
+_CHOICES = ("last", "first", "all", _LAST_STEP)
 # A program that writes one result in pieces may scatter a text's rows over all of them.
 _PIECE = re.compile(r"(?i)(.*[^a-z])?(?:(part|page|shard)[-_ =]?\d+(-[-\da-f]+|-of-\d+)?|\d+-of-\d+)")
 
@@ -98,6 +99,16 @@ def _differing_answers(found: Annotations, answers: pl.Series) -> pl.DataFrame:
     return with_differing_concepts(rows, "answer", "file")
 
 
+def _may_be_paths(found: Annotations, answers: pl.Series) -> bool:
+    """Return whether lists begin alike and each concept follows few others, as it follows only its parents in paths."""
+    steps = found.rows.with_columns(answers).select(
+        "text", "concept", above=pl.col("concept").shift().over("text", "answer")
+    )
+    share_a_root = steps.filter(pl.col("above").is_null()).is_duplicated().any()
+    links = steps.drop("text").drop_nulls().unique()
+    return PART in found.more.columns and share_a_root and 0 < links.height <= 2 * links["concept"].n_unique()
+
+
 def _are_pieces(rows: pl.DataFrame, file_names: list[str]) -> bool:
     """Return whether the files are pieces of one result: each has one text, or all are named so and repeat no pick."""
     if rows.n_unique(["file", "text"]) <= len(file_names):
@@ -161,6 +172,9 @@ class Reruns:
             return replace(found, reading=reading)
         if (answers := _answer_numbers(found)) is None:
             raise self._unfit("keep", written)
+        if self._choice == _LAST_STEP:
+            is_last = found.rows.with_columns(answers).select(pl.struct(*TEXT_OF_A_RUN, "answer").is_last_distinct())
+            return replace(found.only(is_last.to_series()), reading=reading)
         is_time = pl.col("seconds").is_not_null() & pl.col("concept").is_null() & pl.col("line").is_null()
         answer = pl.when(pl.col("failure").is_null() & ~is_time).then("answer")
         best = (answer.max() if self._choice == "last" else answer.min()).over(TEXT_OF_A_RUN)
@@ -237,10 +251,10 @@ class Reruns:
         elif (within := given.filter(pl.len().over(*TEXT_OF_A_RUN, place) > 1)).height and not self._is_explained(
             found, answers
         ):
-            meanings = ("the last one", "the first one", "all together")
-            choices = [
-                Answer.of(meaning, keep=f"{ANSWER}={one}") for meaning, one in zip(meanings, _CHOICES, strict=True)
-            ]
+            meanings = {"last": "the last one", "first": "the first one", "all": "all together"}
+            if _may_be_paths(found, answers):
+                meanings[_LAST_STEP] = "each is a path, whose last step is the concept"
+            choices = [Answer.of(meaning, keep=f"{ANSWER}={one}") for one, meaning in meanings.items()]
             ask(
                 f"there is more than one answer for {plural(within['text'].n_unique(), 'text')}, such as "
                 f"{shorten(within['text'][0])}. Which counts?",

@@ -34,7 +34,7 @@ VALUES = dict(
 --write-study written.toml;--for algorithm:nil=a1;--classes weights.csv;--offsets from-1;--fill-down type
 --host 127.0.0.2;--port 1;--token secret;--cors https://example.org;--allow-host example.org;--timeout 5
 --max-memory 99;--max-query 9;--max-result 9;--workers 9;--roll-up 2;--exclude not.txt;--depth 3;--difference 0.1
---vote 2;--weight x-a=2;--least-score 0.5;--param case=upper""".replace("\n", ";").split(";")
+--vote 2;--weight x-a=2;--least-score 0.5;--ranks a,b;--param case=upper""".replace("\n", ";").split(";")
 )
 LINES = {
     **{f"add {role}": f"add {role} new.csv" for role in ("expert", "algorithm")},

@@ -445,3 +445,61 @@ def test_no_answer_fills_down_a_column_that_may_hold_concepts(write):
 def test_systems_may_be_the_keys_above_texts_that_are_letters(write):
     picks = write("x.json", '{"small": {"a": ["C01"], "b": ["C09"]}, "large": {"a": ["C01"], "b": ["C02"]}}')
     assert ([(1, 1, 1), (2, 0, 0)], True) in reached("-e", write("g.csv", "doc_id,code\na,C01\nb,C02"), picks)
+
+
+@pytest.mark.parametrize("sign", ["::", "_", " - ", "--", " \\ ", "*"])
+def test_codes_may_be_joined_by_any_sign(sign, write):
+    gold = write("g.csv", f"doc_id,code\nd1,C01{sign}C02\nd2,C03")
+    ends = reached("-e", gold, write("x.csv", "doc_id,code\nd1,C01\nd2,C04"))
+    assert ends[0] == ([(1, 1, 2)], True)
+
+
+@pytest.mark.parametrize("code", ["A00-B99", "401.900", "12345-6", "Paris_Hilton", "chr12:3456"])
+def test_a_sign_within_one_id_raises_no_question(code, write):
+    gold = write("g.csv", f"doc_id,code\nd1,{code}\nd2,A00\nd2,401\nd2,Paris\nd2,Hilton\nd2,chr12")
+    picks = write("x.csv", f"doc_id,code\nd1,{code}\nd1,A00\nd2,Paris\nd2,Hilton")
+    assert reached("-e", gold, picks) == [([(3, 1, 3)], False)]
+
+
+def test_labels_may_be_joined_by_commas_though_some_never_stand_alone(write):
+    gold = write("g.csv", "doc_id,label\nd1,art\nd1,law\nd2,music")
+    picks = write("x.csv", 'doc_id,label\nd1,"art, sport"\nd2,music')
+    assert reached("-e", gold, picks)[0] == ([(2, 1, 1)], True)
+
+
+@pytest.mark.parametrize("has_thesaurus", [False, True])
+@pytest.mark.parametrize("pick", ["C04", "gout"])
+def test_a_word_among_an_experts_codes_is_a_question(has_thesaurus, pick, write):
+    thesaurus = ["-t", write("t.csv", "id\nC01\nC02\nC04")] * has_thesaurus
+    gold, picks = "doc_id,code\nd1,C01\nd1,unclear\nd2,C02", f"doc_id,code\nd1,C01\nd2,{pick}"
+    assert reached(*thesaurus, "-e", write("g.csv", gold), write("x.csv", picks)) == [
+        ([(1, 1, 2)], True),
+        ([(1, 1, 1)], True),
+    ]
+
+
+def test_a_word_that_both_sides_give_is_a_concept(write):
+    gold, picks = "doc_id,code\nd1,C01\nd2,healthy\nd3,C02", "doc_id,code\nd1,C01\nd2,healthy\nd3,healthy"
+    assert reached("-e", write("g.csv", gold), write("x.csv", picks)) == [([(2, 1, 1)], False)]
+
+
+def test_a_first_class_that_the_gold_has_is_not_taken_for_a_header(write):
+    gold = {"d1": ["label"], "d2": ["artist"]}
+    with pytest.raises(InputError, match="may be its header or a class"):
+        counts_of({"d1": [0], "d2": [1]}, gold, classes=write("classes.txt", "label\nartist\nalbum"))
+    assert counts_of({"d1": [0], "d2": [1]}, gold, classes=write("c.txt", "0,label\n1,artist")) == [(2, 0, 0)]
+
+
+def test_lists_in_lists_may_be_paths_under_any_name(write):
+    records = [{"doc_id": "d1", "codes": [["C00", "C01"], ["C00", "C05", "C02"]]}, {"doc_id": "d2", "codes": [["C03"]]}]
+    assert ([(3, 0, 0)], True) in reached("-e", write("g.csv", GOLD), write("x.json", json.dumps(records)))
+
+
+def test_ranks_may_be_words_in_an_order_of_ones_own(write):
+    picks = write("x.csv", "doc_id,code,tier\nd1,C09,Silver\nd1,C01,gold\nd2,C08,bronze\nd2,C03,silver")
+    gold, cut = write("g.csv", GOLD), {"top": 1}
+    assert counts_of(picks, gold, cut, field="rank=tier", ranks="gold, silver, bronze") == [(2, 0, 1)]
+    with pytest.raises(InputError, match="line 4: the rank 'bronze' .* --ranks"):
+        counts_of(picks, gold, cut, field="rank=tier", ranks="gold,silver")
+    with pytest.raises(InputError, match="no field of ranks"):
+        counts_of(gold, gold, ranks="gold,silver")

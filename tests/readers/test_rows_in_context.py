@@ -482,7 +482,12 @@ def test_ranks_on_an_unknown_scale_stop_a_cut_however_deep_they_lie(write, comma
     record = {"doc_id": "d1", "codes": [{"code": "C09", "rank": "ND"}, {"code": "C01", "rank": "HD"}]}
     line = [*RUN, "-e", write("g.csv", GOLD), write("x.jsonl", json.dumps(record))]
     assert counts_in(command(*line)) == [(1, 1, 2)]
-    assert "If it ranks, write numbers" in command(*line, "--top", "1", status=1).stderr
+    ends = {added[-1]: counts_in(done) for done, added in endings([*line, "--top", "1"])}
+    assert {answer.partition(":")[2]: counts for answer, counts in ends.items()} == {
+        "ranks=hd,nd": [(1, 0, 2)],
+        "ranks=nd,hd": [(0, 1, 3)],
+        "unused=codes.rank": [(0, 1, 3)],
+    }
 
 
 def test_a_joined_id_with_a_gap_names_its_line(write, command):

@@ -37,12 +37,22 @@ _STATUS_AFTER_BAR = rf"\b[A-Z:_]*\d\d[\d.]* ?\| ?(?i:{AFFIRMATION}|{_DOUBT}|yes|
 _VECTOR = r"^[01]([,; ]+[01]){2,}$|^[01]{5,}$"
 _OTHER_SIDE = {"algorithm": ("expert", "false alarms"), "expert": ("algorithm", "misses")}  # and what strays become
 _CODE = r"^([^a-z\s]*|\S+:\S*)\d\d[^a-z\s]*$"  # Unlike `covid19`, it can be no word.
+_SIGNS = "#/,&+$^~"
+_PART = r"[A-Za-z]+[:_]?\d\d[A-Z\d.]*|\d{3}[\d.]*"
 _NUMBERED_ID = r"^\S*\d\S*$"
 
 
 def _shapes(ids: pl.Series) -> set[str]:
     ids = ids.str.replace(r"^\d{6,}$", "9+")  # Class indices are much shorter than numbers such as SNOMED's.
     return set(ids.str.replace_all(r"\d+", "9").str.replace_all(r"[^\W\d_]+", "a").str.replace(r"^[a _-]+$", "a"))
+
+
+def _separators_in(cell: str) -> list[str]:
+    """Return the signs that may join words, and any other that stands only between codes. `A00-B99` is a range."""
+    runs = (run for run in re.findall(r"[\W_]+", cell) if run.strip(" .") and (run, cell.count(run)) != ("-", 1))
+    between_codes = (run for run in runs if all(re.fullmatch(_PART, part.strip()) for part in cell.split(run)))
+    usual = (sign for sign in _SIGNS if re.match(f"[^:]*[{_SIGNS}]", cell) and sign in cell)
+    return list(dict.fromkeys([*usual, *between_codes]))
 
 
 def _without_words(source: Entry, ids: pl.DataFrame, is_words: pl.Series, is_in_gold: pl.Series) -> Answer:
@@ -174,22 +184,28 @@ class IdDoubts:
             yield Doubt(source, text, answers)
 
     def _words_among_ids(self, source: Entry, own: pl.DataFrame, theirs: pl.DataFrame) -> Iterator[Doubt]:
-        """Ask about the words that a linker leaves where it found no id. Beside a thesaurus, --unknown decides."""
-        is_decided = self._study.catalog.thesaurus or self._is_as_meant(source)
-        if is_decided or not theirs["written"].str.contains(_NUMBERED_ID).all():
+        """Ask about the words that stand where no id was found. A thesaurus shows an algorithm's to be errors."""
+        is_left_out = self._protocol and self._protocol.drops_unknown
+        is_decided = self._study.catalog.thesaurus and (source.role == "algorithm" or is_left_out)
+        if is_decided or self._is_as_meant(source):
             return
-        is_words = own["written"].str.contains(r"^\D+$|\s")
+        is_words, is_shared = (
+            own["written"].str.contains(r"^\D+$|\s"),
+            own["concept"].is_in(theirs["concept"].implode()),
+        )
+        is_words &= own["written"].is_in(self._outside(source).implode()) & ~is_shared
         words = own["written"].filter(is_words).unique(maintain_order=True)
         # An algorithm may err in words, but among an expert's codes even one word is a remark or a label.
         # Until the study is scored, a thesaurus may still come that has it.
         is_remark = source.role == "expert" and self._protocol and words.str.contains(r"^\D*[a-z]\D*$").any()
         is_remark = is_remark and own["written"].filter(~is_words).str.contains(_CODE).all()
         is_by_chance = source.role == "expert" and theirs.height < 10  # A baseline may only ever say `covid19`.
-        if (is_remark or (max(2, own.height / 5) <= words.len() and not is_by_chance)) and not is_words.all():
-            without = _without_words(source, own, is_words, own["concept"].is_in(theirs["concept"].implode()))
+        are_many = max(2, own.height / 5) <= words.len() and theirs["written"].str.contains(_NUMBERED_ID).all()
+        if (is_remark or (are_many and not is_by_chance)) and not is_words.all():
             other, errors = _OTHER_SIDE[source.role]
-            text = f"it also has words, such as {shorten(words[0])}, where the {other}s have only ids. Do those count?"
-            yield Doubt(source, text, [Answer.of(f"yes, as {errors}", fold="none"), without])
+            answers = [Answer.of(f"yes, as {errors}", fold="none"), _without_words(source, own, is_words, is_shared)]
+            text = f"it also has words, such as {shorten(words[0])}, that no {other} gives. Do those count?"
+            yield Doubt(source, text, answers)
 
     def _stray_columns(self, source: Entry, own: pl.DataFrame, theirs: pl.DataFrame) -> Iterator[Doubt]:
         """A table with a column for each concept may also have flags, such as `reviewed`, which only it ever gives."""
@@ -273,24 +289,32 @@ class IdDoubts:
             answers = [Answer.of("yes", nil=markers.to_list()), Answer.of("no: it counts like any other", nil="")]
             yield Doubt(source, f"it has {listing(map(shorten, markers), 3)}. Does that mean no concept?", answers)
 
+    def _has_lists_as_cells(self, source: Entry) -> bool:
+        """Return whether it gives each text one concept, while the other side gives several."""
+        others = self._experts if source.role == "algorithm" else self._study.catalog.of("algorithm")
+        has_several = [one.sizes["annotations"] > one.sizes["texts"] for one in (source, *others)]
+        return not has_several[0] and any(has_several)
+
     def _joined_cells(self, source: Entry) -> Iterator[Doubt]:
-        """Ask about a cell such as `music, art`, whose parts are concepts by themselves."""
+        """Ask about a cell such as `music, art` or `K10::K12`, whose parts are concepts by themselves."""
         outside, thesaurus = self._outside(source), self._study.thesaurus
-        joined = outside.filter(outside.str.contains(r"^[^:]*[#/,&+$^~]"))
+        joined = outside.filter(outside.str.contains(rf"^[^:]*[{_SIGNS}]|\d\d[\W_]+[A-Za-z]*[:_]?\d\d"))
         if joined.is_empty() or source.rules.separator or "none" in source.rules.folds:
             return
-        theirs = self._gold_ids if source.role == "algorithm" else self._algorithms_ids
-        alone = {*self._ids(source)["written"], *self._gold_ids["written"], *theirs["written"]}
+        theirs = (self._gold_ids if source.role == "algorithm" else self._algorithms_ids)["written"]
+        alone = {*self._ids(source)["written"], *self._gold_ids["written"], *theirs}
+        unshared = {sign for sign in _SIGNS if not theirs.str.contains(sign, literal=True).any()}
+        likely = unshared if self._has_lists_as_cells(source) else set()
 
         def is_concept(part: str) -> bool:
             is_in_thesaurus = thesaurus and (thesaurus.lookup.ids.exact(part) or thesaurus.lookup.by_label(part))
             return part in alone or bool(is_in_thesaurus or re.fullmatch(ICD_10, part))
 
-        splits = ((cell, sign) for cell in joined.head(2_000) for sign in "#/,&+$^~" if sign in cell)
+        splits = ((cell, sign) for cell in joined.head(2_000) for sign in _separators_in(cell))
         for cell, sign in splits:
             parts = [part.strip() for part in cell.split(sign)]
             are_alike = all(re.fullmatch(r"[A-Z]+[:_]?\d+", part) for part in parts) or (sign == "#" and all(parts))
-            if (any if are_alike else all)(map(is_concept, parts)):
+            if (any if are_alike or sign in likely else all)(map(is_concept, parts)):
                 answers = [Answer.of("yes", separator=sign), _AS_WRITTEN]
                 yield Doubt(source, f"is {shorten(cell)} several concepts?", answers)
                 return

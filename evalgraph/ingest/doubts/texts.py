@@ -35,6 +35,9 @@ def other_shape(audit: Audit, source: Entry) -> Iterator[Doubt]:
         if source.reading.format == "matrix" and expert.reading.field("text") in ROW_NUMBERS and own < theirs:
             yield Doubt(source, f"it has {own:,} rows, and {expert.name} has {theirs:,}; {cure}.")
         for first, second in ((source, expert), (expert, source)):
+            if (header := first.reading.class_header) and header in audit.study.table(second, "ids")["written"]:
+                text = f"--classes begins with {shorten(header)}, which may be its header or a class of {second.name}"
+                yield Doubt(source, f"{text}; take that line out, or begin each line with its index.")
             if count := first.reading.class_count:
                 highest = audit.study.table(second, "ids")["written"].cast(pl.Int64, strict=False).max()
                 if (other := second.reading.class_count or max(count, int(highest or 0) + 1)) != count:  # type: ignore[arg-type]

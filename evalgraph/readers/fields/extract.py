@@ -45,12 +45,8 @@ class _Extractor:
         is_item = self.view.places(self.roles["text"].level).is_not_null()  # An empty list of records has no text.
         self.view = self.view if is_item.all() else self.view.only(is_item)
         if "rank" in self.roles:
-            order = (
-                self.numbers("rank", as_places(self.cells("rank")))
-                .to_frame("rank")
-                .with_row_index()
-                .sort("rank", nulls_last=True, maintain_order=True)
-            )
+            places = self.numbers("rank", as_places(self.cells("rank"), decision.options.ranks)).to_frame("rank")
+            order = places.with_row_index().sort("rank", nulls_last=True, maintain_order=True)
             self.view = self.view.only(order["index"])
 
     def cells(self, role: str) -> pl.Series:
@@ -257,7 +253,8 @@ def _reading(decision: Decision) -> Reading:
     may_be_floats = fields.is_table or roles["concept"].holds_floats
     reading = Reading(fields.format, tuple(uses), unused, sheet=fields.sheet, taken=fields.taken)
     reading = replace(reading, class_count=fields.class_count, unselected=fields.unselected)
-    return replace(reading, may_be_floats=may_be_floats, filled_down=decision.options.fill_down)
+    ranks = decision.options.ranks if "rank" in roles else None
+    return replace(reading, may_be_floats=may_be_floats, filled_down=decision.options.fill_down, ranks=ranks)
 
 
 def _annotations(decision: Decision) -> Annotations:

@@ -1,5 +1,8 @@
 """Numbers in a table, as people write them."""
 
+from collections.abc import Iterable
+from itertools import permutations
+
 import polars as pl
 
 from evalgraph.feedback import shorten
@@ -25,19 +28,34 @@ def as_numbers(cells: pl.Series) -> pl.Series:
     return plain.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
 
 
-def as_places(cells: pl.Series) -> pl.Series:
-    """Spell ranks such as `2nd`, `pred_2`, `secondary` or `high` as numbers, of which the lowest is the best."""
-    places = {word: str(place) for scale in _SCALES for place, word in enumerate(scale, 1)}
-    return (
-        cells.str.to_lowercase().replace(places).str.replace(r"^(?:[a-z]{3,}[_ ]?|#)?(\d+)(?:st|nd|rd|th|\.)?$", "${1}")
-    )
+def _places(scales: Iterable[Iterable[str]]) -> dict[str, str]:
+    return {word: str(place) for scale in scales for place, word in enumerate(scale, 1)}
+
+
+def as_places(cells: pl.Series, scale: str | None = None) -> pl.Series:
+    """Spell ranks such as `2nd`, `pred_2`, `secondary` or `high` as numbers, of which the lowest is the best.
+
+    A `scale` such as `gold,silver` replaces the usual ones.
+    """
+    if scale:
+        return cells.str.to_lowercase().replace(_places([[word.strip() for word in scale.lower().split(",")]]))
+    numbered = r"^(?:[a-z]{3,}[_ ]?|#)?(\d+)(?:st|nd|rd|th|\.)?$"
+    return cells.str.to_lowercase().replace(_places(_SCALES)).str.replace(numbered, "${1}")
+
+
+def possible_scales(cells: pl.Series) -> list[str]:
+    """Return every order of up to four words. More are only given as they come, and by the alphabet."""
+    words = cells.drop_nulls().str.strip_chars().str.to_lowercase().unique(maintain_order=True).to_list()
+    orders = permutations(words) if len(words) <= 4 else (words, sorted(words)) if len(words) <= 26 else ()
+    return list(dict.fromkeys(map(",".join, orders)))
 
 
 def checked_numbers(cells: pl.Series, what: str, delimiter: str | None, at: Locator) -> pl.Series:
     numbers = as_numbers(cells)
     if numbers.is_finite().sum() < cells.count():
         bad = cells.is_not_null() & ~numbers.is_finite().fill_null(False)
-        raise at(f"the {what} {shorten(cells.filter(bad)[0])} is no finite number; correct it or leave it empty.", bad)
+        cure = "correct it, or give all its words to --ranks" if what == "rank" else "correct it or leave it empty"
+        raise at(f"the {what} {shorten(cells.filter(bad)[0])} is no finite number; {cure}.", bad)
     if cells.str.contains(",", literal=True).any() and (thousands := cells.str.contains(_THOUSANDS)).any():
         # A comma is decimal if another cell shows it to be, or in the semicolon files of locales that use it.
         shown = (cells.str.contains(_WITH_COMMA) & ~thousands).any() or delimiter == ";"
