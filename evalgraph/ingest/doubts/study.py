@@ -2,14 +2,18 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
+from functools import cache, partial
 from itertools import chain, islice
 
 import polars as pl
 
 from evalgraph.feedback import listing, note, warn
+from evalgraph.ids.resolve import IDS
 from evalgraph.ingest.audit import Audit
+from evalgraph.ingest.doubts import cells
+from evalgraph.ingest.doubts.comparison import Comparison
 from evalgraph.ingest.doubts.doubt import Doubt, left_open
-from evalgraph.ingest.doubts.ids import IdDoubts
+from evalgraph.ingest.doubts.ids import against_other_side, against_thesaurus
 from evalgraph.ingest.doubts.offsets import about_offsets
 from evalgraph.ingest.doubts.texts import other_shape, other_texts, unselected_texts
 from evalgraph.ingest.gold_spelling import GoldSpelling
@@ -17,6 +21,11 @@ from evalgraph.protocol import Protocol
 from evalgraph.questions import Answer
 from evalgraph.store.catalog import SOURCE_ROLES, Entry
 from evalgraph.store.study import Study
+
+_OF_IDS = (
+    *(against_thesaurus, cells.unread_lists, cells.markers, cells.joined),
+    *(against_other_side, cells.denied, cells.contradicted),
+)
 
 
 class Doubts:
@@ -26,7 +35,16 @@ class Doubts:
         self._audit, self._study, self._experts = audit, audit.study, audit.experts
         self._types: dict[str, Counter[str]] = {}
         self._spelling = GoldSpelling(audit.study, audit.study.catalog.of("expert"))
-        self._ids = IdDoubts(audit, protocol, self._spelling, targets)
+        self._compared = partial(
+            Comparison, audit.study, audit.experts, protocol, self._spelling, set(targets), cache(self._ids_of)
+        )
+
+    def _ids_of(self, role: str) -> pl.DataFrame:
+        sources = self._experts if role == "expert" else self._study.catalog.of(role)
+        tables = (self._study.table(one, "ids").select("written", "concept") for one in sources)
+        return (
+            pl.concat([IDS.to_frame().select("written", "concept"), *tables]).drop_nulls().unique(maintain_order=True)
+        )
 
     def _types_of(self, source: Entry) -> Counter[str]:
         if source.name not in self._types:
@@ -61,7 +79,7 @@ class Doubts:
             if ours.join(gold, on=ours.columns, how="anti").is_empty():
                 yield f"it has just the same concepts as expert {expert.name}."
 
-    def _before_all(self, source: Entry) -> list[Doubt]:
+    def _before_all(self, source: Entry, ids: Comparison) -> list[Doubt]:
         """Return the doubts beside which nothing else is worth asking, such as that it is about other texts."""
         if source.reading.misfit:
             return [Doubt(source, source.reading.misfit)]
@@ -72,12 +90,13 @@ class Doubts:
             unselected_texts(self._audit, source),
         )
         found = list(islice(chain(*checks), 1)) if is_scored else []
-        return found or list(self._ids.prose(source) if self._protocol.level.has_concepts else ())
+        return found or list(cells.prose(ids) if self._protocol.level.has_concepts else ())
 
-    def _in_detail(self, source: Entry) -> Iterator[Doubt]:
+    def _in_detail(self, source: Entry, ids: Comparison) -> Iterator[Doubt]:
         """Spans matter only above the text's level, and spans alone can be scored whatever their concepts."""
         if self._protocol.level.has_concepts:
-            yield from self._ids.about(source)
+            # The other checks would take a word of status for a concept.
+            yield from list(cells.words_of_status(ids)) or (one for check in _OF_IDS for one in check(ids))
         yield from self._other_types(source)
         yield from left_open(source, self._protocol.needs)
         if self._protocol.level.has_spans:
@@ -86,7 +105,8 @@ class Doubts:
     def about(self, sources: list[Entry]) -> list[Doubt]:
         found = list[Doubt]()
         for source in sources:
-            found += self._before_all(source) or self._in_detail(source)
+            ids = self._compared(source)
+            found += self._before_all(source, ids) or self._in_detail(source, ids)
             found += (Doubt(source, text, stops=False) for text in self._remarks(source))
         return found
 

@@ -1,0 +1,143 @@
+"""Doubts about cells that hold more or less than one concept: lists, markers, denials and prose."""
+
+import re
+from collections.abc import Iterator
+
+import polars as pl
+
+from evalgraph.feedback import listing, plural, shorten
+from evalgraph.ids.prose import SENTENCE
+from evalgraph.ingest.doubts.comparison import AS_WRITTEN, Comparison, are_numbered
+from evalgraph.ingest.doubts.doubt import Doubt
+from evalgraph.ingest.resolution import Resolution
+from evalgraph.markers import AFFIRMATION, DENIAL, LIKELY_MARKERS
+from evalgraph.questions import Answer
+from evalgraph.rdf.iris import ICD_10, shown_concept
+
+_FAILURE = r"(?i)^\W*((\w+[-_ ])?error|fail(ed|ure)|time(d[-_ ]?)?out|skipped|refused)\W*$|^\w*(error|exception): "
+# A sentence, such as a model puts around its answer.
+_CHATTER = r"^\p{Lu}\S*( \S+){3,}[.!?]$"
+_DOUBT = f"{DENIAL}|no|false|hypothetical|family history"
+# Each match has one character before the remark itself.
+_DENYING_REMARK = rf"(?im)\d( [(\[]| - |: )({_DOUBT})([)\]]|$|\b[;|,])|\w[,;] ({DENIAL}|no)[)\]]"
+_DENYING_WORD = rf"(?im)\d ({DENIAL})($|[;|,])"
+_DENYING_START = rf"(?i)^((?:{DENIAL}|not?|without) )([a-z]{{1,8}}[:_]?[a-z]?\d\d|\d{{5}}|\d{{3}}\.)[\w.]*( \(.*\))?$"
+_STATUS_AFTER_BAR = rf"\b[A-Z:_]*\d\d[\d.]* ?\| ?(?i:{AFFIRMATION}|{_DOUBT}|yes|true|y|n)($|[;,|])"
+_VECTOR = r"^[01]([,; ]+[01]){2,}$|^[01]{5,}$"
+_SIGNS = "#/,&+$^~"
+_PART = r"[A-Za-z]+[:_]?\d\d[A-Z\d.]*|\d{3}[\d.]*"
+
+
+def unread_lists(ids: Comparison) -> Iterator[Doubt]:
+    for cell in ids.outside.filter(ids.outside.str.contains(r"""^([\[{(]+\s*['"]|```)"""))[:1]:
+        yield ids.stop(f"{shorten(cell, 60)} is cut off, or no plain list of ids", "correct it, or give it to --nil")
+    cells = ids.own["cell"].head(200)
+    if cells.len() and cells.str.contains(_VECTOR).all() and not ids.is_as_written:
+        cure = "write it as [0, 1, 0] under a header such as `labels`, or give --fold none if it is none"
+        yield ids.stop(f"{shorten(cells[0], 60)} seems to be a vector", cure)
+
+
+def markers(ids: Comparison) -> Iterator[Doubt]:
+    outside = ids.outside
+    is_marker = outside.str.contains(LIKELY_MARKERS)
+    is_failure = outside.str.contains(_FAILURE) | (outside.str.contains(_CHATTER) & (not ids.is_as_written))
+    if not ids.is_expert and is_failure.any() and are_numbered(ids.theirs):  # Among words, "failure" may be a concept.
+        is_marker |= is_failure
+    if "0" in outside and outside.str.contains(r"^\d{5,}$").any():  # OMOP's `No matching concept`
+        columns = (one.reading.field("concept") or "" for one in (ids.source, *ids.experts))
+        is_marker |= (outside == "0") & any(re.search("(?i)concept_?id$", name) for name in columns)
+    if (found := outside.filter(is_marker).unique().sort().to_list()) and "" not in ids.source.rules.nil:
+        text = f"it has {listing(map(shorten, found), 3)}. Does that mean no concept?"
+        yield ids.ask(text, Answer.of("yes", nil=found), Answer.of("no: it counts like any other", nil=""))
+
+
+def _separators_in(cell: str) -> list[str]:
+    """Return the signs that may join words, and any other that stands only between codes. `A00-B99` is a range."""
+    runs = (run for run in re.findall(r"[\W_]+", cell) if run.strip(" .") and (run, cell.count(run)) != ("-", 1))
+    between_codes = (run for run in runs if all(re.fullmatch(_PART, part.strip()) for part in cell.split(run)))
+    usual = (sign for sign in _SIGNS if re.match(f"[^:]*[{_SIGNS}]", cell) and sign in cell)
+    return list(dict.fromkeys([*usual, *between_codes]))
+
+
+def _likely_separators(ids: Comparison) -> set[str]:
+    """Return the signs that the other side never has, if it gives a text several concepts and this source only one."""
+    others = ids.study.catalog.of("algorithm") if ids.is_expert else ids.experts
+    own, *theirs = (one.sizes["annotations"] > one.sizes["texts"] for one in (ids.source, *others))
+    unshared = {sign for sign in _SIGNS if not ids.theirs["written"].str.contains(sign, literal=True).any()}
+    return unshared if any(theirs) and not own else set()
+
+
+def joined(ids: Comparison) -> Iterator[Doubt]:
+    """Ask about a cell such as `music, art` or `K10::K12`, whose parts are concepts by themselves."""
+    cells = ids.outside.filter(ids.outside.str.contains(rf"^[^:]*[{_SIGNS}]|\d\d[\W_]+[A-Za-z]*[:_]?\d\d"))
+    if cells.is_empty() or ids.source.rules.separator or ids.is_as_written:
+        return
+    alone = {*ids.own["written"], *ids.ids_of("expert")["written"], *ids.theirs["written"]}
+    thesaurus, likely = ids.study.thesaurus, _likely_separators(ids)
+
+    def is_concept(part: str) -> bool:
+        is_in_thesaurus = thesaurus and (thesaurus.lookup.ids.exact(part) or thesaurus.lookup.by_label(part))
+        return part in alone or bool(is_in_thesaurus or re.fullmatch(ICD_10, part))
+
+    splits = ((cell, sign) for cell in cells.head(2_000) for sign in _separators_in(cell))
+    for cell, sign in splits:
+        parts = [part.strip() for part in cell.split(sign)]
+        are_alike = all(re.fullmatch(r"[A-Z]+[:_]?\d+", part) for part in parts) or (sign == "#" and all(parts))
+        if (any if are_alike or sign in likely else all)(map(is_concept, parts)):
+            yield ids.ask(f"is {shorten(cell)} several concepts?", Answer.of("yes", separator=sign), AS_WRITTEN)
+            return
+
+
+def denied(ids: Comparison) -> Iterator[Doubt]:
+    """Ask about `R50.9 (negated)`, where the remark would pass for the id's label."""
+    is_label = (pl.col("status") == "label") & (pl.col("cell") == pl.col("written"))
+    own, rules = ids.own.filter(~is_label), ids.source.rules
+    shortened = own["cell"].filter(own["cell"] != own["written"])  # `HER2 negative` is kept whole, as a label.
+    remarks = pl.concat([own["cell"].str.extract_all(_DENYING_REMARK), shortened.str.extract_all(_DENYING_WORD)])
+    remarks = remarks.explode(empty_as_null=False).str.slice(1).str.strip_chars_end(";|,").unique().sort()
+    patterns = [f"*{one}" for one in remarks if f"*{one}".casefold() not in map(str.casefold, rules.nil)]
+    if patterns and not (ids.is_as_written or rules.prose):
+        text = f"it has ids with {listing(remarks.str.strip_chars(' :;,'), 3)} after them. Do those count?"
+        yield ids.ask(text, Answer.of("no", nil=patterns), Answer.of("yes", fold="none"))
+
+
+def words_of_status(ids: Comparison) -> Iterator[Doubt]:
+    """In `NOT HP:0001629` and `I10|absent`, the word would pass for an unknown concept or for a part of one."""
+    if ids.is_as_written or ids.source.rules.prose or ids.outside.is_empty():
+        return
+    if (starts := ids.outside.str.extract(_DENYING_START).drop_nulls().unique().sort()).len():
+        answers = Answer.of("no", nil=[f"{one}*" for one in starts]), Answer.of("yes, as written", fold="none")
+        yield ids.ask(f"it has ids after {listing(starts.str.strip_chars(), 3)}. Do those count?", *answers)
+    for cell in ids.own.filter(pl.col("cell").str.contains(_STATUS_AFTER_BAR))["cell"][:1]:
+        cure = "give that word a column of its own, as --select can, or give --fold none if it is a concept"
+        yield ids.stop(f"{shorten(cell, 60)} says whether an id applies", cure)
+
+
+def prose(ids: Comparison) -> Iterator[Doubt]:
+    source, cure = ids.source, "add a thesaurus, which may be a plain list of the labels"
+    if source.rules.prose and not ids.has_thesaurus:
+        yield ids.stop("--prose finds a thesaurus's terms, and there is none", cure)
+    elif (count := source.sizes.get("wordyAnswers")) and not ids.is_as_written:
+        example = Resolution(ids.study.thesaurus, "").wordy_answers(source, ids.own)[0]
+        text = f"it has {plural(count, 'answer')} with labels among other words, such as {shorten(example, 60)}."
+        answers = Answer.of("yes", prose=True), Answer.of("no: each is an unknown concept", fold="none")
+        yield ids.ask(f"{text} Do those labels count?", *answers)
+    elif not (ids.has_thesaurus or ids.is_expert or ids.is_as_written):
+        own, gold = ids.own["written"], ids.theirs["written"]
+        if (sentences := own.filter(own.str.contains(SENTENCE) & ~own.is_in(gold.implode()))).is_empty():
+            return
+        labels = pl.lit(gold.filter(gold.str.contains(r"^\D{3,}$"))).implode()
+        has_labels = pl.col("answer").str.contains_any(labels, ascii_case_insensitive=True)
+        if 10 * (wordy := pl.select(answer=sentences).filter(has_labels)).height >= own.len():
+            text = f"its answers hold the gold's labels among other words, as {shorten(wordy[0, 0], 60)} does"
+            yield ids.stop(text, f"{cure}, and give --prose. If each is one concept, give --fold none")
+
+
+def contradicted(ids: Comparison) -> Iterator[Doubt]:
+    if (count := ids.source.sizes.get("contradictedLabels")) and not ids.source.rules.trust:
+        label, written, named, _ = ids.study.table(ids.source, "contradictions").row(0)
+        text = (
+            f"it has {plural(count, 'label')} of another concept than the id beside it: {shorten(label)} is "
+            f"{shown_concept(named)}, not {shorten(written)}. Which counts?"
+        )
+        yield ids.ask(text, Answer.of("the ids", trust="id"), Answer.of("the labels", trust="label"))

@@ -1,0 +1,93 @@
+"""One source's ids beside those of the other side and the thesaurus."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from evalgraph.ingest.doubts.doubt import Doubt
+from evalgraph.ingest.gold_spelling import GoldSpelling
+from evalgraph.protocol import Protocol
+from evalgraph.questions import Answer
+from evalgraph.store.catalog import Entry
+from evalgraph.store.study import Study
+
+AS_WRITTEN = Answer.of("no: they are meant as written", fold="none")
+
+
+def are_numbered(ids: pl.DataFrame) -> bool:
+    return bool(ids["written"].str.contains(r"^\S*\d\S*$").all())
+
+
+@dataclass(frozen=True)
+class Comparison:
+    study: Study
+    experts: list[Entry]
+    protocol: Protocol | None
+    spelling: GoldSpelling
+    targets: set[str]  # of the protocol's crosswalk
+    ids_of: Callable[[str], pl.DataFrame]  # the `written` ids and their `concept`, for all sources of a role
+    source: Entry
+
+    @property
+    def has_thesaurus(self) -> bool:
+        return self.study.catalog.thesaurus is not None
+
+    @property
+    def is_expert(self) -> bool:
+        return self.source.role == "expert"
+
+    @property
+    def other_role(self) -> str:
+        return "algorithm" if self.is_expert else "expert"
+
+    @cached_property
+    def own(self) -> pl.DataFrame:
+        return self.study.table(self.source, "ids").drop_nulls("concept")
+
+    @property
+    def theirs(self) -> pl.DataFrame:
+        return self.ids_of(self.other_role)
+
+    @cached_property
+    def is_shared(self) -> pl.Series:
+        """For each of its ids, whether the other side has that concept."""
+        return self.own["concept"].is_in(self.theirs["concept"].implode())
+
+    @cached_property
+    def outside(self) -> pl.Series:
+        """The ids, as written, that no thesaurus vouches for."""
+        is_all_known = self.has_thesaurus and not self.source.sizes["unknownConcepts"]
+        return pl.Series(dtype=pl.String) if is_all_known else self.spelling.outside(self.own)["written"]
+
+    @cached_property
+    def is_stray(self) -> pl.Series:
+        """For each of its ids, whether neither the other side nor a thesaurus has it."""
+        return self.own["written"].is_in(self.outside.implode()) & ~self.is_shared
+
+    @property
+    def is_as_written(self) -> bool:
+        return "none" in self.source.rules.folds
+
+    @cached_property
+    def is_as_meant(self) -> bool:
+        """Whether either side has given --fold none, or the source has only a crosswalk's targets."""
+        is_mapped = bool(self.targets) and self.targets.issuperset(self.own["concept"])
+        return is_mapped or "none" in self.spelling.rules(self.source).folds
+
+    @property
+    def are_strays_settled(self) -> bool:
+        """Beside a thesaurus, an algorithm's unknown ids are its errors, and --unknown may leave out an expert's."""
+        is_left_out = self.protocol is not None and self.protocol.drops_unknown
+        return (self.has_thesaurus and (is_left_out or not self.is_expert)) or self.is_as_meant
+
+    @property
+    def as_errors(self) -> Answer:
+        return Answer.of(f"yes, as {'misses' if self.is_expert else 'false alarms'}", fold="none")
+
+    def ask(self, text: str, *answers: Answer) -> Doubt:
+        return Doubt(self.source, text, answers)
+
+    def stop(self, fault: str, cure: str) -> Doubt:
+        return Doubt(self.source, f"{fault}; {cure}.")
