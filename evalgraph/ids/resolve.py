@@ -92,6 +92,7 @@ _CORRECTION = re.compile(rf"(?i:should (?:be|read)|(?:change|correct) to):? +({_
 # Neither `B12 (low)` nor `Dune (1984)` has an id.
 _SURE_ID = r"[A-Z]{1,4}\d{4,}X?|\d{5,}X?|([A-Z]\d\d|\d{3})\.\d+|[A-Z]\d\d\.[\dX]+[A-Z]|" + _OBO_ID
 _SNOMED_TERM = re.compile(r"\d{6,}\s*\|[^|]*[A-Za-z][^|]*\|")
+_POSITIVE = re.compile(r"[A-Za-z]{2,}\d+\+")  # `CD34+` is not `CD34`, whereas ICD's `A17.0+` is `A17.0`.
 _TABLE_RULE = re.compile(r"\n *\|? *:?---[-:| ]*\|")  # as in Markdown
 _CODE_FENCE = re.compile(r"```(?:\w*\n)?(.*)```", re.DOTALL)  # as language models put around an answer
 
@@ -251,7 +252,7 @@ class Resolver:
             return [*filter(None, [fenced[1].strip()])]
         if self._rules.separator and self._rules.separator in cell:
             return [part.strip() for part in cell.split(self._rules.separator) if part.strip()]
-        if _VARIANT.match(cell) or _SNOMED_TERM.fullmatch(cell):
+        if _VARIANT.match(cell) or _SNOMED_TERM.fullmatch(cell) or (_POSITIVE.fullmatch(cell) and not self._thesaurus):
             return None
         if (marked := _MARKED_ID.fullmatch(cell)) and _ID_SHAPE.fullmatch(marked[1]):
             return [marked[1]]

@@ -21,7 +21,7 @@ _CHECKED = (
 _LACKS = {
     "trust": "it gives no labels beside its ids",
     "lower_is_better": "it has no algorithm's scores",
-    "ranks": "it has no field of ranks",
+    "ranks": "it has no ranks in those words",
     "offsets": "it has no spans",
 }
 _Given = tuple[str, str]  # an option and its value
@@ -118,7 +118,7 @@ class OptionUse:
         reading, rows = found.reading, found.rows
         has_labels = rows["label"].count() or rows["concept"].head(1_000).str.contains(r"\s[(\[!|–-]").any()
         depends: dict[str, object] = {"sheet": reading.sheet, "encoding": _is_in(reading, options.encoding)}
-        depends |= {"trust": options.trust == "id" or has_labels, "ranks": reading.field("rank")}
+        depends |= {"trust": options.trust == "id" or has_labels, "ranks": reading.ranks}
         depends |= {"lower_is_better": reading.lower_is_better, "offsets": rows["start"].count()}
         for option, value in _given(options):
             if depends.get(option, option in {*obeyed, "field", "unused", "keep", "classes"}):

@@ -13,12 +13,13 @@ import polars as pl
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing, plural, shorten
 from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
-from evalgraph.questions import Answer, ask, offered
+from evalgraph.questions import Answer, ask, is_offered, offered
 from evalgraph.readers.answer_lists import is_named_as_answers
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.model import BLOCK, FILE, PART, UnfitOptionError
 from evalgraph.readers.file_roles import names_of, roles_of, without_field
 from evalgraph.readers.names import stem
+from evalgraph.readers.paths import LAST_STEPS, STEP, are_paths, lists_in, rule_on_steps
 from evalgraph.readers.rounds import look_like_reruns, rounds_of, rounds_within_texts
 from evalgraph.readers.rows import TEXT_OF_A_RUN, Annotations, with_differing_concepts
 from evalgraph.readers.splits import answers_about_other_texts
@@ -27,8 +28,7 @@ from evalgraph.readers.tables.numbers import as_numbers
 from evalgraph.reading import Use
 
 ANSWER = "#answer"  # For --keep, its value is one of _CHOICES. For --field, it is the round.
-_LAST_STEP = "last-step"  # Each list is then no answer, but a path down to one concept.
-_CHOICES = ("last", "first", "all", _LAST_STEP)
+_CHOICES = ("last", "first", "all")
 # A program that writes one result in pieces may scatter a text's rows over all of them.
 _PIECE = re.compile(r"(?i)(.*[^a-z])?(?:(part|page|shard)[-_ =]?\d+(-[-\da-f]+|-of-\d+)?|\d+-of-\d+)")
 
@@ -99,16 +99,6 @@ def _differing_answers(found: Annotations, answers: pl.Series) -> pl.DataFrame:
     return with_differing_concepts(rows, "answer", "file")
 
 
-def _may_be_paths(found: Annotations, answers: pl.Series) -> bool:
-    """Return whether lists begin alike and each concept follows few others, as it follows only its parents in paths."""
-    steps = found.rows.with_columns(answers).select(
-        "text", "concept", above=pl.col("concept").shift().over("text", "answer")
-    )
-    share_a_root = steps.filter(pl.col("above").is_null()).is_duplicated().any()
-    links = steps.drop("text").drop_nulls().unique()
-    return PART in found.more.columns and share_a_root and 0 < links.height <= 2 * links["concept"].n_unique()
-
-
 def _are_pieces(rows: pl.DataFrame, file_names: list[str]) -> bool:
     """Return whether the files are pieces of one result: each has one text, or all are named so and repeat no pick."""
     if rows.n_unique(["file", "text"]) <= len(file_names):
@@ -172,9 +162,6 @@ class Reruns:
             return replace(found, reading=reading)
         if (answers := _answer_numbers(found)) is None:
             raise self._unfit("keep", written)
-        if self._choice == _LAST_STEP:
-            is_last = found.rows.with_columns(answers).select(pl.struct(*TEXT_OF_A_RUN, "answer").is_last_distinct())
-            return replace(found.only(is_last.to_series()), reading=reading)
         is_time = pl.col("seconds").is_not_null() & pl.col("concept").is_null() & pl.col("line").is_null()
         answer = pl.when(pl.col("failure").is_null() & ~is_time).then("answer")
         best = (answer.max() if self._choice == "last" else answer.min()).over(TEXT_OF_A_RUN)
@@ -183,7 +170,7 @@ class Reruns:
 
     def _is_explained(self, found: Annotations, answers: pl.Series) -> bool:
         """Return whether a field tells a text's answers apart as its pieces, or was set aside or is in question."""
-        texts, more = found.rows["text"], found.more.drop(PART, BLOCK, strict=False)
+        texts, more = found.rows["text"], found.more.drop(PART, BLOCK, STEP, strict=False)
         if _are_samples(found):  # A sample has a `text` of its own, and a number.
             pieces = (one for one in more if names.is_piece(one.name) and names.words_of(one.name) != ["text"])
             return any(values.varies_within(texts, cells) for cells in pieces)
@@ -230,6 +217,13 @@ class Reruns:
         )
 
     def ask(self, found: Annotations) -> None:
+        self._ask_about_answers(found)
+        is_open = not (self._choice or rule_on_steps(self.options) or is_offered(LAST_STEPS))
+        if is_open and are_paths(lists_in(found)):
+            answers = [LAST_STEPS, Answer.of("all of them count", keep=f"{STEP}=*")]
+            ask("its lists of concepts branch like paths in a hierarchy. Which steps count?", answers)
+
+    def _ask_about_answers(self, found: Annotations) -> None:
         is_pooled = self.options.fields(SOURCE_FIELDS).get("source") == ""
         if self._choice or is_pooled or (answers := _answer_numbers(found)) is None:
             return
@@ -251,10 +245,11 @@ class Reruns:
         elif (within := given.filter(pl.len().over(*TEXT_OF_A_RUN, place) > 1)).height and not self._is_explained(
             found, answers
         ):
-            meanings = {"last": "the last one", "first": "the first one", "all": "all together"}
-            if _may_be_paths(found, answers):
-                meanings[_LAST_STEP] = "each is a path, whose last step is the concept"
-            choices = [Answer.of(meaning, keep=f"{ANSWER}={one}") for one, meaning in meanings.items()]
+            meanings = ("the last one", "the first one", "all together")
+            choices = [
+                Answer.of(meaning, keep=f"{ANSWER}={one}") for meaning, one in zip(meanings, _CHOICES, strict=True)
+            ]
+            choices += [LAST_STEPS] * are_paths(lists_in(found), parents=2)
             ask(
                 f"there is more than one answer for {plural(within['text'].n_unique(), 'text')}, such as "
                 f"{shorten(within['text'][0])}. Which counts?",

@@ -454,7 +454,9 @@ def test_codes_may_be_joined_by_any_sign(sign, write):
     assert ends[0] == ([(1, 1, 2)], True)
 
 
-@pytest.mark.parametrize("code", ["A00-B99", "401.900", "12345-6", "Paris_Hilton", "chr12:3456"])
+@pytest.mark.parametrize(
+    "code", ["A00-B99", "A00–B99", "A00 - B99", "004:401", "chr12+", "401.900", "12345-6", "Paris_Hilton", "chr12:3456"]
+)
 def test_a_sign_within_one_id_raises_no_question(code, write):
     gold = write("g.csv", f"doc_id,code\nd1,{code}\nd2,A00\nd2,401\nd2,Paris\nd2,Hilton\nd2,chr12")
     picks = write("x.csv", f"doc_id,code\nd1,{code}\nd1,A00\nd2,Paris\nd2,Hilton")
@@ -485,14 +487,42 @@ def test_a_word_that_both_sides_give_is_a_concept(write):
 
 def test_a_first_class_that_the_gold_has_is_not_taken_for_a_header(write):
     gold = {"d1": ["label"], "d2": ["artist"]}
-    with pytest.raises(InputError, match="may be its header or a class"):
-        counts_of({"d1": [0], "d2": [1]}, gold, classes=write("classes.txt", "label\nartist\nalbum"))
+    for classes in ("label\nartist\nalbum", "Label\nArtist\nAlbum"):
+        with pytest.raises(InputError, match="may be its header or a class"):
+            counts_of({"d1": [0], "d2": [1]}, gold, classes=write("classes.txt", classes))
     assert counts_of({"d1": [0], "d2": [1]}, gold, classes=write("c.txt", "0,label\n1,artist")) == [(2, 0, 0)]
+
+
+@pytest.mark.parametrize(
+    "as_item", [list, lambda path: [{"code": one, "score": 0.5} for one in path]], ids=["bare", "scored"]
+)
+def test_lists_that_branch_like_a_hierarchy_are_a_question(as_item, write):
+    paths = {"d1": ["C00", "C01"], "d2": ["C00", "C03"]}
+    records = [{"doc_id": text, "codes": [as_item(path)]} for text, path in paths.items()]
+    ends = reached("-e", write("g.csv", GOLD), write("x.json", json.dumps(records)))
+    assert ends == [([(2, 0, 1)], True), ([(2, 2, 1)], True)]
 
 
 def test_lists_in_lists_may_be_paths_under_any_name(write):
     records = [{"doc_id": "d1", "codes": [["C00", "C01"], ["C00", "C05", "C02"]]}, {"doc_id": "d2", "codes": [["C03"]]}]
     assert ([(3, 0, 0)], True) in reached("-e", write("g.csv", GOLD), write("x.json", json.dumps(records)))
+
+
+@pytest.mark.parametrize(
+    ("as_item", "options"),
+    [
+        (lambda path: [*path, None], []),
+        (lambda path: [{"code": one, "score": 0.5} for one in path], []),
+        (lambda path: {"steps": path, "score": 0.5}, ["--for", "x:concept_column=codes.steps"]),
+    ],
+    ids=["padded", "scored steps", "scored paths"],
+)
+def test_the_last_steps_count_and_a_gold_without_paths_stays_whole(as_item, options, write):
+    paths = {"d1": [["C07", "C01"], ["C08", "C05", "C02"]], "d2": [["C09", "C04"]]}
+    records = [{"doc_id": text, "codes": list(map(as_item, own))} for text, own in paths.items()]
+    gold = write("g.json", '{"d1": ["C01", "C02"], "d2": ["C03"]}')
+    line = ["-e", gold, write("x.json", json.dumps(records)), "--keep", "#step=last", *options]
+    assert reached(*line) == [([(2, 1, 1)], False)]
 
 
 def test_ranks_may_be_words_in_an_order_of_ones_own(write):
@@ -501,5 +531,19 @@ def test_ranks_may_be_words_in_an_order_of_ones_own(write):
     assert counts_of(picks, gold, cut, field="rank=tier", ranks="gold, silver, bronze") == [(2, 0, 1)]
     with pytest.raises(InputError, match="line 4: the rank 'bronze' .* --ranks"):
         counts_of(picks, gold, cut, field="rank=tier", ranks="gold,silver")
-    with pytest.raises(InputError, match="no field of ranks"):
+    with pytest.raises(InputError, match="no ranks in those words"):
         counts_of(gold, gold, ranks="gold,silver")
+
+
+def test_ranks_in_words_go_through_a_query_and_leave_usual_ranks_alone(write):
+    gold = write("g.csv", "doc_id,code,rank\nd1,C01,primary\nd1,C02,secondary")
+    picks = write("x.csv", 'a,b,c\nd1,C09,maybe\nd1,C01,"yes, sure"')
+    query = "x:select=SELECT a AS text, b AS concept, c AS rank FROM input"
+    line = ["-e", gold, picks, "--top", "1", "--for", query]
+    assert ([(1, 0, 1)], True) in reached(*line)
+    assert reached(*line, "--ranks", "yes sure,maybe") == [([(1, 0, 1)], False)]
+
+
+def test_pairs_with_scores_are_no_paths():
+    with pytest.raises(InputError, match="no lists in lists"):
+        counts_of({"d1": [["C01", 0.5], ["C02", 0.3]]}, {"d1": ["C01"]}, keep="#step=last")

@@ -239,14 +239,6 @@ SAMPLES = {
         ],
         ["11 mesh:K1 0-10", "11 mim:7 0-10", "11 CUI-less 15-20", "12"],
     ),
-    "bern2 in a folder": Sample(
-        "bern2",
-        (
-            ("n1.json", {"annotations": [bern2_mention(0, 10, "MESH:K1", prob=0.9)], "text": FEVER}),
-            ("n2.json", {"annotations": [bern2_mention(0, 3, "MESH:K2", prob=0.9)], "text": QUIET}),
-        ),
-        ["n1 MESH:K1 0-10", "n2 MESH:K2 0-3"],
-    ),
     "bern2 old": Sample(
         "bern2", {"annotations": [bern2_mention(0, 10, "MESH:K1", logit=0.9)], "text": FEVER}, [f"{FEVER} MESH:K1 0-10"]
     ),
@@ -351,11 +343,12 @@ SAMPLES = {
         [
             studio_min("n1", topic={"choices": ["K1", "K2"]}, sure=[{"rating": 3}]),
             studio_min("n2", topic="K2"),
+            studio_min("n6", topic=6),
             studio_min("n3"),
             studio_min("n4") | {"annotator": None, "annotation_id": None},
             studio_min("n5", topic=[{"taxonomy": [["K0", "K1"], ["K3"]]}]),
         ],
-        ["n1 K1", "n1 K2", "n2 K2", "n3", "n5 K1", "n5 K3"],
+        ["n1 K1", "n1 K2", "n2 K2", "n3", "n5 K1", "n5 K3", "n6 6"],
     ),
     "label-studio-min labels": Sample(
         "label-studio-min", [studio_min("n1", kind=[LABELLED["value"]])], ["n1 SIGN 0-10"]
@@ -513,6 +506,17 @@ def test_a_blank_file_is_a_text_with_nothing_found(write):
     assert rows_of(inspect(folder)[0]) == ["n1 K1 0-10", "n2"]
 
 
+@pytest.mark.parametrize("texts", [("n1", "n2"), (FEVER, QUIET)], ids=["names", "words"])
+def test_answers_without_ids_go_by_their_files_or_their_words_as_the_gold_does(texts, write):
+    for name, words, concept in (("n1", FEVER, "MESH:K1"), ("n2", QUIET, "MESH:K2")):
+        answer = {"annotations": [bern2_mention(0, 3, concept, prob=0.9)], "text": words}
+        folder = write(f"out/{name}.json", json.dumps(answer)).parent
+    study = Workspace.memory()
+    study.add_expert({texts[0]: ["MESH:K1"], texts[1]: ["MESH:K1"]}, name="gold")
+    study.add_algorithm(folder)
+    assert study.evaluate().counts().select("tp", "fp", "fn").rows() == [(1, 1, 1)]
+
+
 def test_every_producer_has_a_sample():
     assert {sample.producer for sample in SAMPLES.values()} == set(known_producers())
 
@@ -615,7 +619,9 @@ def test_a_failed_request_is_a_failed_text(failed, write):
             ],
             "Which one counts",
         ),
-        ([studio_min("n1", kind=[LABELLED["value"]], status="Negated")], "which spans are negated"),
+        ([studio_min("n1", kind=[LABELLED["value"]], status="Negated")], "is about a span"),
+        ([studio_min("n1", ward={"choices": ["K1", "K2"]}, mood="Glad")], "cannot be told from its data"),
+        ([studio_min("n1", ward="K1")], "cannot be told from its data"),
         ([studio_min("n1", topic="K1", mood="Glad")], "Which one counts"),
         (trainer(trainer_annotation("K1"), trainer_annotation("K2", user="bo")), "user"),
     ],

@@ -24,7 +24,8 @@ _DENYING_WORD = rf"(?im)\d ({DENIAL})($|[;|,])"
 _DENYING_START = rf"(?i)^((?:{DENIAL}|not?|without) )([a-z]{{1,8}}[:_]?[a-z]?\d\d|\d{{5}}|\d{{3}}\.)[\w.]*( \(.*\))?$"
 _STATUS_AFTER_BAR = rf"\b[A-Z:_]*\d\d[\d.]* ?\| ?(?i:{AFFIRMATION}|{_DOUBT}|yes|true|y|n)($|[;,|])"
 _VECTOR = r"^[01]([,; ]+[01]){2,}$|^[01]{5,}$"
-_SIGNS = "#/,&+$^~"
+_SIGNS = (*"#/,&+$^~", "::")
+_WITH_A_SIGN = "^[^:]*([#/,&+$^~]|::)"
 _PART = r"[A-Za-z]+[:_]?\d\d[A-Z\d.]*|\d{3}[\d.]*"
 
 
@@ -53,33 +54,35 @@ def markers(ids: Comparison) -> Iterator[Doubt]:
 
 def _separators_in(cell: str) -> list[str]:
     """Return the signs that may join words, and any other that stands only between codes. `A00-B99` is a range."""
-    runs = (run for run in re.findall(r"[\W_]+", cell) if run.strip(" .") and (run, cell.count(run)) != ("-", 1))
+    runs = (run for run in re.findall(r"[\W_]+", cell) if run.strip(" .") and (run not in "-–" or cell.count(run) > 1))
     between_codes = (run for run in runs if all(re.fullmatch(_PART, part.strip()) for part in cell.split(run)))
-    usual = (sign for sign in _SIGNS if re.match(f"[^:]*[{_SIGNS}]", cell) and sign in cell)
+    usual = (sign for sign in _SIGNS if sign in cell and re.match(_WITH_A_SIGN, cell))
     return list(dict.fromkeys([*usual, *between_codes]))
 
 
-def _likely_separators(ids: Comparison) -> set[str]:
-    """Return the signs that the other side never has, if it gives a text several concepts and this source only one."""
+def _may_list_by_commas(ids: Comparison) -> bool:
+    """Return whether it often has commas where the other side, which has none, gives a text several concepts."""
     others = ids.study.catalog.of("algorithm") if ids.is_expert else ids.experts
     own, *theirs = (one.sizes["annotations"] > one.sizes["texts"] for one in (ids.source, *others))
-    unshared = {sign for sign in _SIGNS if not ids.theirs["written"].str.contains(sign, literal=True).any()}
-    return unshared if any(theirs) and not own else set()
+    are_many = 4 * ids.outside.str.contains(",[^_]").sum() >= ids.own.height
+    return any(theirs) and not own and are_many and not ids.theirs["written"].str.contains(",").any()
 
 
 def joined(ids: Comparison) -> Iterator[Doubt]:
     """Ask about a cell such as `music, art` or `K10::K12`, whose parts are concepts by themselves."""
-    cells = ids.outside.filter(ids.outside.str.contains(rf"^[^:]*[{_SIGNS}]|\d\d[\W_]+[A-Za-z]*[:_]?\d\d"))
+    cells = ids.outside.filter(ids.outside.str.contains(rf"{_WITH_A_SIGN}|\d\d[\W_]+[A-Za-z]*[:_]?\d\d"))
     if cells.is_empty() or ids.source.rules.separator or ids.is_as_written:
         return
     alone = {*ids.own["written"], *ids.ids_of("expert")["written"], *ids.theirs["written"]}
-    thesaurus, likely = ids.study.thesaurus, _likely_separators(ids)
+    thesaurus, likely = ids.study.thesaurus, {","} if _may_list_by_commas(ids) else set()
+    # Ranges and the UDC's `004:616` are single ids, if the other side has such ids too.
+    shared = {sign for sign in "-–:" if ids.theirs["written"].str.contains(rf"\d ?{sign} ?[A-Z]?\d").any()}
 
     def is_concept(part: str) -> bool:
         is_in_thesaurus = thesaurus and (thesaurus.lookup.ids.exact(part) or thesaurus.lookup.by_label(part))
         return part in alone or bool(is_in_thesaurus or re.fullmatch(ICD_10, part))
 
-    splits = ((cell, sign) for cell in cells.head(2_000) for sign in _separators_in(cell))
+    splits = ((cell, sign) for cell in cells.head(2_000) for sign in _separators_in(cell) if sign.strip() not in shared)
     for cell, sign in splits:
         parts = [part.strip() for part in cell.split(sign)]
         are_alike = all(re.fullmatch(r"[A-Z]+[:_]?\d+", part) for part in parts) or (sign == "#" and all(parts))

@@ -146,8 +146,9 @@ def _words_among_ids(ids: Comparison) -> Iterator[Doubt]:
         return
     # An algorithm may err in words, but among an expert's codes even one word is a remark or a label.
     # Until the study is scored, a thesaurus may still come that has it.
-    is_remark = ids.is_expert and ids.protocol and words.str.contains(r"^\D*[a-z]\D*$").any()
-    is_remark = is_remark and written.filter(~is_words).str.contains(_CODE).all()
+    remark = r"^\D*[a-z]\D*$" if are_numbered(ids.theirs) else "^[a-z ?]+$"  # `Myc` may be a gene.
+    is_remark = ids.is_expert and ids.protocol and words.str.contains(remark).any()
+    is_remark = is_remark and 2 * (are_codes := written.filter(~is_words).str.contains(_CODE)).sum() > are_codes.len()
     is_by_chance = ids.is_expert and ids.theirs.height < 10  # A baseline may only ever say `covid19`.
     if is_remark or (max(2, written.len() / 5) <= words.len() and are_numbered(ids.theirs) and not is_by_chance):
         text = f"it also has words, such as {shorten(words[0])}, that no {ids.other_role} gives. Do those count?"

@@ -27,6 +27,12 @@ def _pieces(source: Entry, strays: pl.DataFrame, skipped: pl.Series) -> list[Dou
     ]
 
 
+def _has_concept(audit: Audit, source: Entry, label: str) -> bool:
+    ids, thesaurus = audit.study.table(source, "ids"), audit.study.thesaurus
+    named = thesaurus.lookup.by_label(label) if thesaurus else ()
+    return label.lower() in ids["written"].str.to_lowercase() or any(one in ids["concept"] for one in named)
+
+
 def other_shape(audit: Audit, source: Entry) -> Iterator[Doubt]:
     """Rows and vectors are matched by position, so one too many or too few would shift all that follow."""
     cure = "line them up, or give --fold none if only the last ones are missing"
@@ -35,7 +41,7 @@ def other_shape(audit: Audit, source: Entry) -> Iterator[Doubt]:
         if source.reading.format == "matrix" and expert.reading.field("text") in ROW_NUMBERS and own < theirs:
             yield Doubt(source, f"it has {own:,} rows, and {expert.name} has {theirs:,}; {cure}.")
         for first, second in ((source, expert), (expert, source)):
-            if (header := first.reading.class_header) and header in audit.study.table(second, "ids")["written"]:
+            if (header := first.reading.class_header) and _has_concept(audit, second, header):
                 text = f"--classes begins with {shorten(header)}, which may be its header or a class of {second.name}"
                 yield Doubt(source, f"{text}; take that line out, or begin each line with its index.")
             if count := first.reading.class_count:

@@ -13,7 +13,7 @@ from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import Decision
 from evalgraph.readers.fields.model import Field, FlatView, Nesting
 from evalgraph.readers.tables.header import fold
-from evalgraph.readers.tables.numbers import as_numbers, as_places, possible_scales
+from evalgraph.readers.tables.numbers import answers_for_scale, as_numbers, as_places
 
 _FRAGMENTS = r"^\d{1,15}-\d{1,15}(;\d{1,15}-\d{1,15})+$"
 _OF_THE_TEXT = ("source", "repeat", "title", "body")
@@ -128,10 +128,9 @@ class _Details:
 
     def ranks(self, one: Field) -> bool:
         """Return False for words on no known scale. They may be a taxon's `species`, or a scale of the user's own."""
-        are_places = one.sample.is_empty() or self.decision.options.ranks or as_numbers(as_places(one.sample)).count()
+        are_places = one.sample.is_empty() or as_numbers(as_places(one.sample, self.decision.options.ranks)).count()
         if not are_places and self.decision.role == "algorithm" and one.sample.n_unique() > 1:
-            answers = [Answer.of("from the best", ranks=scale) for scale in possible_scales(one.values)]
-            answers.append(Answer.of("it does not rank the concepts", unused=one.name))
+            answers = [*answers_for_scale(one.values), Answer.of("it does not rank the concepts", unused=one.name)]
             ask(f"`{one.name}` is {values.examples(one.sample)}. In which order?", answers, only_for="order")
         return bool(are_places)
 

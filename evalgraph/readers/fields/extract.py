@@ -19,10 +19,11 @@ from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.fields.model import BLOCK, FILE, HEADER, PART, SEVERAL, Field, Fields, FlatView, UnfitOptionError
 from evalgraph.readers.fields.positions import with_usual_names
 from evalgraph.readers.gaps import ask_about_lone_concepts, assuming_filled, with_empty_gaps
+from evalgraph.readers.paths import STEP, steps_of
 from evalgraph.readers.rows import Annotations, combine, complete
 from evalgraph.readers.tables.header import fold, remarks
 from evalgraph.readers.tables.ids import refuse_grouped_digits, refuse_lost_ids, without_zeros
-from evalgraph.readers.tables.numbers import as_numbers, as_places, checked_numbers
+from evalgraph.readers.tables.numbers import as_numbers, as_places, checked_numbers, is_on_scale
 from evalgraph.reading import CALL_COLUMNS, FILE_NAME, ROW_NUMBERS, TEXT_FIELDS, Reading, Use
 
 _ORDER = (
@@ -167,17 +168,17 @@ class _Extractor:
         return pl.concat(parts)
 
     def parts(self) -> dict[str, pl.Series]:
-        """Return each row's PART and BLOCK, as far as the input has them."""
+        """Return each row's PART, BLOCK and STEP, as far as the input has them."""
         has_blocks = BLOCK in self.fields.origin and self.roles["text"].name != FILE
         found = {BLOCK: self.view.origin(BLOCK)} if has_blocks else {}
         if level := level_of_answers(self.decision):
             found[PART] = self.view.places(level).cast(pl.Int64)
-        return found
+        return found | steps_of(self.decision, self.view)
 
     def further(self) -> dict[str, pl.Series]:
         """Return the fields that may filter rows: those without a role, and those named for --keep or negation."""
         decision, view, found = self.decision, self.view, {}
-        named = {Rule.of(rule).field: ("keep", rule) for rule in decision.options.keep}
+        named = {Rule.of(rule).field: ("keep", rule) for rule in decision.options.keep if Rule.of(rule).field != STEP}
         named |= {name: ("field", f"negation={name}") for name in filter(None, [decision.given.get("negation")])}
         # Another list under the text, such as its tokens, says nothing about the concepts in this list.
         apart = self.roles["text"].level.chain if self.roles["concept"].level is not self.roles["text"].level else []
@@ -253,7 +254,11 @@ def _reading(decision: Decision) -> Reading:
     may_be_floats = fields.is_table or roles["concept"].holds_floats
     reading = Reading(fields.format, tuple(uses), unused, sheet=fields.sheet, taken=fields.taken)
     reading = replace(reading, class_count=fields.class_count, unselected=fields.unselected)
-    ranks = decision.options.ranks if "rank" in roles else None
+    ranks = (
+        decision.options.ranks
+        if "rank" in roles and is_on_scale(roles["rank"].values, decision.options.ranks)
+        else None
+    )
     return replace(reading, may_be_floats=may_be_floats, filled_down=decision.options.fill_down, ranks=ranks)
 
 

@@ -139,6 +139,13 @@ def _in_files_of_one_text(decision: Decision, view: FlatView, concept: Field, ra
     return Choice([files]) if is_plain else Choice([best, files], False)
 
 
+def _are_unknown_words(texts: Field, view: FlatView, known: Callable[[pl.Series], bool | None]) -> bool:
+    """Return whether a query names each file's one text by its words, and the study has only the files' names."""
+    files = view.fields.file_names
+    is_ruled_out = values.is_phrases(texts.sample) and known(view[files]) and not known(view[texts])
+    return bool(is_ruled_out) and not values.varies_within(view[files], view[texts])
+
+
 def texts_for(decision: Decision, concept: Field) -> Choice:
     """Return the fields that could name the texts of `concept`, or none if --text-column names an unusable one."""
     fields, known = decision.fields, decision.evidence.texts
@@ -146,6 +153,8 @@ def texts_for(decision: Decision, concept: Field) -> Choice:
     if decision.given.get("text"):
         chosen = decision.texts_named(concept.level)
         usable = [one for one in chosen if view.has(one) and one is not concept]
+        if usable and not decision.options.text_column and _are_unknown_words(usable[0], view, known):
+            usable = [fields.file_names]
         return Choice(sorted(usable, key=lambda one: len(one.path))[:1])
     reached = [one for one in decision.free if view.has(one) and one is not concept and one.sample.len()]
     ranks = {one: rank for one in reached if (rank := _rank(one, concept, view)) is not None}

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import starmap
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -134,12 +133,6 @@ def _lost_texts(results: list[_Result]) -> list[str]:
     return [one for one in lost if one not in texts]
 
 
-def _has_only_words_for_id(given: FileToRead, rows: list[Any]) -> bool:
-    """Return whether a folder's file is about one text, for which the query found no better id than its body."""
-    texts = {str(row.get("text")) for row in rows}
-    return bool(given.text) and len(texts) == 1 and any(row.get("body") == row.get("text") for row in rows)
-
-
 def recognises(given: FileToRead) -> bool:
     return bool(given.options.select) and not _SPARQL.match(given.options.select or "")
 
@@ -159,7 +152,7 @@ def fields(label: str, files: list[FileToRead]) -> list[Fields]:
     if not rows and not files[0].text:
         raise _unfit(files[0], "finds nothing in it")
     lost = list[str]()
-    if all(row.get("text") is None for row in rows) or all(starmap(_has_only_words_for_id, found)):  # A file is a text.
+    if not any(row.get("text") is not None for row in rows):  # Then each file is a text.
         found = [(given, [row | {"text": given.own_text} for row in own or [{}]]) for given, own in found]
     elif files[0].role == "expert" and not chooses_a_split(query):
         lost = _lost_texts(results)

@@ -20,6 +20,7 @@ from evalgraph.readers.answer_lists import is_named_as_answers
 from evalgraph.readers.fields import names
 from evalgraph.readers.fields.model import FILE, JOINER, Field, Fields, Nesting, owners_of
 from evalgraph.readers.fields.values import PAIRS
+from evalgraph.readers.paths import STEP, are_paths, rule_on_steps
 from evalgraph.readers.rows import storable
 from evalgraph.readers.syntax.json_file import as_list, objects_in
 from evalgraph.readers.tables.grid import MAX_COLUMNS
@@ -85,7 +86,7 @@ def _by_position(items: list[Any]) -> list[str] | None:
         return None
 
     def kind(cells: tuple[Any, ...]) -> str:
-        filled = [one for one in cells if one is not None]
+        filled = [one for one in cells if one not in (None, "")]
         if all(map(_is_number, filled)):
             return "score" if any(float(one) % 1 for one in filled) else "number"
         return "id" if all(re.search(r"\d", str(one)) and " " not in str(one) for one in filled) else "words"
@@ -180,6 +181,10 @@ def _overlap(lists: list[Any] | None) -> bool:
     return len(set().union(*own)) < sum(map(len, own))
 
 
+def _first_string(item: Any) -> str | None:
+    return next((one for one in (item.values() if isinstance(item, dict) else [item]) if isinstance(one, str)), None)
+
+
 def _name_lists_of_ids(mappings: list[dict[Any, Any]]) -> bool:
     """Return whether a few words, such as `present` and `absent`, lead to lists or mappings of ids."""
     keys = {str(key) for mapping in mappings for key in mapping}
@@ -206,12 +211,13 @@ class Flattener:
 
         def parts(*choices: str | None) -> set[str]:
             written = (part for choice in choices if choice for part in choice.replace(JOINER, ".").split("."))
-            return {fold(part) for part in written if not (part.isdecimal() or part == FILE)}
+            return {fold(part) for part in written if not (part.isdecimal() or part in (FILE, STEP))}
 
         self._text_names = parts(options.text_column)
         self._concept_names = parts(*options.concept_column)
         self._chosen = self._text_names | parts(options.score_column, *given.values())
         self._chosen |= self._concept_names | parts(*(Rule.of(rule).field for rule in options.keep))
+        self._has_paths = rule_on_steps(options) is not None
         self._plain_lists: dict[Nesting, list[tuple[list[int], Nesting]]] = {}
         self._levels: dict[object, Nesting] = {}
 
@@ -309,7 +315,8 @@ class Flattener:
         if path and names.parsed(fold(path[-1])).bare in names.SCORE_NAMES:
             return self._levels.get(key)
         may_be_answers = is_named_as_answers(".".join(path)) or any(map(_overlap, lists[:_LOOKED_AT]))
-        if may_be_answers and not (any(map(_positional, items)) or _by_position(items)):
+        may_be_paths = self._has_paths or are_paths(list(map(_first_string, one)) for one in items[:_LOOKED_AT])
+        if (may_be_answers or may_be_paths) and not (any(map(_positional, items)) or _by_position(items)):
             return self._levels.setdefault(key, Nesting(level, owners_of(lengths)))
         return None
 

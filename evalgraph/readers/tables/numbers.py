@@ -6,6 +6,7 @@ from itertools import permutations
 import polars as pl
 
 from evalgraph.feedback import shorten
+from evalgraph.questions import Answer
 from evalgraph.readers.tables.grid import Locator
 
 _WITH_COMMA = r"^[+-]?\d*,\d+([eE][+-]?\d+)?%?$"
@@ -28,26 +29,36 @@ def as_numbers(cells: pl.Series) -> pl.Series:
     return plain.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
 
 
-def _places(scales: Iterable[Iterable[str]]) -> dict[str, str]:
-    return {word: str(place) for scale in scales for place, word in enumerate(scale, 1)}
+def _places(scales: Iterable[Iterable[str]], first: int = 1) -> dict[str, str]:
+    return {word.strip(): str(place) for scale in scales for place, word in enumerate(scale, first)}
+
+
+def _as_words(cells: pl.Series) -> pl.Series:
+    """Commas part the words of --ranks, so a word is written there without its own."""
+    return cells.str.to_lowercase().str.replace_all(",", "").str.strip_chars()
+
+
+def is_on_scale(cells: pl.Series, scale: str | None) -> bool:
+    return scale is not None and _as_words(cells).is_in(list(_places([scale.lower().split(",")]))).any()
 
 
 def as_places(cells: pl.Series, scale: str | None = None) -> pl.Series:
     """Spell ranks such as `2nd`, `pred_2`, `secondary` or `high` as numbers, of which the lowest is the best.
 
-    A `scale` such as `gold,silver` replaces the usual ones.
+    A `scale` such as `gold,silver` replaces the usual ones, for cells that have its words.
     """
-    if scale:
-        return cells.str.to_lowercase().replace(_places([[word.strip() for word in scale.lower().split(",")]]))
+    if scale and is_on_scale(cells, scale):
+        return _as_words(cells).replace(_places([scale.lower().split(",")], first=-len(scale)))  # before any number
     numbered = r"^(?:[a-z]{3,}[_ ]?|#)?(\d+)(?:st|nd|rd|th|\.)?$"
     return cells.str.to_lowercase().replace(_places(_SCALES)).str.replace(numbered, "${1}")
 
 
-def possible_scales(cells: pl.Series) -> list[str]:
-    """Return every order of up to four words. More are only given as they come, and by the alphabet."""
-    words = cells.drop_nulls().str.strip_chars().str.to_lowercase().unique(maintain_order=True).to_list()
-    orders = permutations(words) if len(words) <= 4 else (words, sorted(words)) if len(words) <= 26 else ()
-    return list(dict.fromkeys(map(",".join, orders)))
+def answers_for_scale(cells: pl.Series) -> list[Answer]:
+    """Offer every order of up to four words. More are listed once, for the user to sort."""
+    words = _as_words(cells.drop_nulls()).unique(maintain_order=True).to_list()
+    if len(words) <= 4:
+        return [Answer.of("from the best", ranks=",".join(order)) for order in permutations(words)]
+    return [Answer.of("put the best first", ranks=",".join(sorted(words)))] * (len(words) <= 26)
 
 
 def checked_numbers(cells: pl.Series, what: str, delimiter: str | None, at: Locator) -> pl.Series:
