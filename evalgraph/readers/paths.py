@@ -36,13 +36,15 @@ def lists_in(found: Annotations) -> list[list[str]]:
 
 
 def steps_of(decision: Decision, view: FlatView) -> dict[str, pl.Series]:
-    """Return the field STEP, if the concepts are in lists within a list."""
-    concept, text = decision.roles["concept"], decision.roles["text"]
-    if concept.level.parent and len(concept.level.chain) > len(text.level.chain) + 1:
-        items = pl.DataFrame({"path": view.places(concept.level.parent), "is_filled": view[concept].is_not_null()})
-        step = pl.when(pl.struct(pl.all()).is_last_distinct()).then(pl.lit("last")).otherwise(pl.lit("inner"))
-        return {STEP: items.select(step).to_series()}
-    if rule := rule_on_steps(decision.options):
+    """Return the field STEP, if some concepts are in lists within a list. Any other is a path of one step."""
+    concept, depth = decision.roles["concept"], len(decision.roles["text"].level.chain)
+    nested = [one for one in decision.concepts if len(one.level.chain) > depth + 1]
+    if not nested and (rule := rule_on_steps(decision.options)):
         message = f"{decision.fields.label}: --keep {rule!r} does not apply, since it has no lists in lists."
         raise UnfitOptionError(message, "keep", rule)
-    return {}
+    if not nested:
+        return {}
+    paths = view.places(concept.level.chain[-2 if concept in nested else -1])
+    items = pl.DataFrame({"path": paths, "is_filled": view[concept].is_not_null()})
+    step = pl.when(pl.struct(pl.all()).is_last_distinct()).then(pl.lit("last")).otherwise(pl.lit("inner"))
+    return {STEP: items.select(step).to_series()}

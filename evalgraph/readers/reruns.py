@@ -249,7 +249,7 @@ class Reruns:
             choices = [
                 Answer.of(meaning, keep=f"{ANSWER}={one}") for meaning, one in zip(meanings, _CHOICES, strict=True)
             ]
-            choices += [LAST_STEPS] * are_paths(lists_in(found), parents=2)
+            choices += [LAST_STEPS] * (are_paths(lists_in(found), parents=2) and not _are_samples(found))
             ask(
                 f"there is more than one answer for {plural(within['text'].n_unique(), 'text')}, such as "
                 f"{shorten(within['text'][0])}. Which counts?",

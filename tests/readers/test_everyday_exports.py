@@ -547,3 +547,16 @@ def test_ranks_in_words_go_through_a_query_and_leave_usual_ranks_alone(write):
 def test_pairs_with_scores_are_no_paths():
     with pytest.raises(InputError, match="no lists in lists"):
         counts_of({"d1": [["C01", 0.5], ["C02", 0.3]]}, {"d1": ["C01"]}, keep="#step=last")
+
+
+def test_no_answer_names_texts_that_the_gold_rules_out(write):
+    picks = write("x.csv", "ref,small,large\nd1,C01,C02\nd2,C04,C03")
+    ends = reached("-e", write("g.csv", GOLD), picks)
+    assert ([(1, 1, 2), (2, 0, 1)], True) in ends
+    assert all(counts for counts, _ in ends)
+
+
+def test_a_flat_list_beside_paths_counts_whole():
+    picks = [{"doc_id": "d1", "a": ["C01", "C02"], "b": [["C00", "C03"], ["C00", "C04"]]}]
+    gold = {"d1": ["C01", "C02", "C03"]}
+    assert counts_of(picks, gold, concept_column=["a", "b"], keep="#step=last") == [(3, 1, 0)]

@@ -64,7 +64,7 @@ def _may_list_by_commas(ids: Comparison) -> bool:
     """Return whether it often has commas where the other side, which has none, gives a text several concepts."""
     others = ids.study.catalog.of("algorithm") if ids.is_expert else ids.experts
     own, *theirs = (one.sizes["annotations"] > one.sizes["texts"] for one in (ids.source, *others))
-    are_many = 4 * ids.outside.str.contains(",[^_]").sum() >= ids.own.height
+    are_many = 4 * ids.outside.str.contains(r"^[^(\[]*,[^_]").sum() >= ids.own.height
     return any(theirs) and not own and are_many and not ids.theirs["written"].str.contains(",").any()
 
 
