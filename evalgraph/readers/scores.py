@@ -10,7 +10,8 @@ from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import ALL_OTHERS
 from evalgraph.readers.rows import TEXT_OF_A_RUN, Annotations
 from evalgraph.readers.tables.header import fold
-from evalgraph.readers.tables.numbers import as_numbers, as_places
+from evalgraph.readers.tables.numbers import as_numbers
+from evalgraph.readers.tables.ranks import as_places
 
 _RISES_BEYOND_CHANCE = 10
 

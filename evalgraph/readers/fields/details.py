@@ -13,7 +13,8 @@ from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import Decision
 from evalgraph.readers.fields.model import Field, FlatView, Nesting
 from evalgraph.readers.tables.header import fold
-from evalgraph.readers.tables.numbers import answers_for_scale, as_numbers, as_places
+from evalgraph.readers.tables.numbers import as_numbers
+from evalgraph.readers.tables.ranks import answers_for_scale, as_places
 
 _FRAGMENTS = r"^\d{1,15}-\d{1,15}(;\d{1,15}-\d{1,15})+$"
 _OF_THE_TEXT = ("source", "repeat", "title", "body")

@@ -23,7 +23,8 @@ from evalgraph.readers.paths import STEP, steps_of
 from evalgraph.readers.rows import Annotations, combine, complete
 from evalgraph.readers.tables.header import fold, remarks
 from evalgraph.readers.tables.ids import refuse_grouped_digits, refuse_lost_ids, without_zeros
-from evalgraph.readers.tables.numbers import as_numbers, as_places, checked_numbers, is_on_scale
+from evalgraph.readers.tables.numbers import as_numbers, checked_numbers
+from evalgraph.readers.tables.ranks import as_places, is_on_scale
 from evalgraph.reading import CALL_COLUMNS, FILE_NAME, ROW_NUMBERS, TEXT_FIELDS, Reading, Use
 
 _ORDER = (
