@@ -122,10 +122,6 @@ def offered(option: str | None = None) -> set[str | bool]:
     return {value for answer in answers for name, value in answer.settings if option in (None, name)}
 
 
-def is_offered(answer: Answer) -> bool:
-    return any(answer in one.answers for one in _ASKED.get())
-
-
 def offers_sources() -> bool:
     """Return whether an answer so far would split the input into several sources."""
     settings = (setting for one in _ASKED.get() for answer in one.answers for setting in answer.settings)

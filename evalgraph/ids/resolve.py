@@ -92,7 +92,7 @@ _CORRECTION = re.compile(rf"(?i:should (?:be|read)|(?:change|correct) to):? +({_
 # Neither `B12 (low)` nor `Dune (1984)` has an id.
 _SURE_ID = r"[A-Z]{1,4}\d{4,}X?|\d{5,}X?|([A-Z]\d\d|\d{3})\.\d+|[A-Z]\d\d\.[\dX]+[A-Z]|" + _OBO_ID
 _SNOMED_TERM = re.compile(r"\d{6,}\s*\|[^|]*[A-Za-z][^|]*\|")
-_POSITIVE = re.compile(r"[A-Za-z]{2,}\d+\+")  # `CD34+` is not `CD34`, whereas ICD's `A17.0+` is `A17.0`.
+_POSITIVE = re.compile(r"[A-Za-z]{2,}\d{1,3}\+")  # `CD34+` is not `CD34`, whereas ICD's `A17.0+` is `A17.0`.
 _TABLE_RULE = re.compile(r"\n *\|? *:?---[-:| ]*\|")  # as in Markdown
 _CODE_FENCE = re.compile(r"```(?:\w*\n)?(.*)```", re.DOTALL)  # as language models put around an answer
 

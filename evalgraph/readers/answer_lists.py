@@ -5,7 +5,6 @@ import re
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import Decision
 from evalgraph.readers.fields.model import FILE, Field, Nesting
-from evalgraph.readers.paths import rule_on_steps
 
 _ANSWER_WORDS = {
     *("samples", "choices", "generations", "completions", "responses", "replies", "answers", "outputs"),
@@ -38,7 +37,7 @@ def level_of_answers(decision: Decision) -> Nesting | None:
     in_cells = decision.options.prose or any(have_lists)
     below = concept.level.chain[len(text.level.chain) :]
     spans = [roles[role].level for role in ("start", "span") if role in roles]
-    has_groups = below and (below[1:] or in_cells) and below[0] not in spans and not rule_on_steps(decision.options)
+    has_groups = below and (below[1:] or in_cells) and below[0] not in spans
     if has_groups and (is_named_as_answers(concept.name) or (not spans and _are_bare(decision, below[0], concept))):
         return below[0]
     if text.name == FILE:  # Each line of JSON may be a record of its own.

@@ -13,13 +13,13 @@ import polars as pl
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing, plural, shorten
 from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
-from evalgraph.questions import Answer, ask, is_offered, offered
+from evalgraph.questions import Answer, ask, offered
 from evalgraph.readers.answer_lists import is_named_as_answers
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.model import BLOCK, FILE, PART, UnfitOptionError
 from evalgraph.readers.file_roles import names_of, roles_of, without_field
 from evalgraph.readers.names import stem
-from evalgraph.readers.paths import LAST_STEPS, STEP, are_paths, lists_in, rule_on_steps
+from evalgraph.readers.paths import LAST_STEPS, are_paths
 from evalgraph.readers.rounds import look_like_reruns, rounds_of, rounds_within_texts
 from evalgraph.readers.rows import TEXT_OF_A_RUN, Annotations, with_differing_concepts
 from evalgraph.readers.splits import answers_about_other_texts
@@ -99,6 +99,13 @@ def _differing_answers(found: Annotations, answers: pl.Series) -> pl.DataFrame:
     return with_differing_concepts(rows, "answer", "file")
 
 
+def _may_be_paths(found: Annotations) -> bool:
+    if PART not in found.more.columns or not found.has_inner_lists or _are_samples(found):
+        return False
+    lists = found.rows.group_by(found.more[PART]).agg("concept").sort(PART).head(500)
+    return are_paths(lists["concept"].to_list(), parents=2)
+
+
 def _are_pieces(rows: pl.DataFrame, file_names: list[str]) -> bool:
     """Return whether the files are pieces of one result: each has one text, or all are named so and repeat no pick."""
     if rows.n_unique(["file", "text"]) <= len(file_names):
@@ -170,7 +177,7 @@ class Reruns:
 
     def _is_explained(self, found: Annotations, answers: pl.Series) -> bool:
         """Return whether a field tells a text's answers apart as its pieces, or was set aside or is in question."""
-        texts, more = found.rows["text"], found.more.drop(PART, BLOCK, STEP, strict=False)
+        texts, more = found.rows["text"], found.more.drop(PART, BLOCK, strict=False)
         if _are_samples(found):  # A sample has a `text` of its own, and a number.
             pieces = (one for one in more if names.is_piece(one.name) and names.words_of(one.name) != ["text"])
             return any(values.varies_within(texts, cells) for cells in pieces)
@@ -217,13 +224,6 @@ class Reruns:
         )
 
     def ask(self, found: Annotations) -> None:
-        self._ask_about_answers(found)
-        is_open = not (self._choice or rule_on_steps(self.options) or is_offered(LAST_STEPS))
-        if is_open and are_paths(lists_in(found)):
-            answers = [LAST_STEPS, Answer.of("all of them count", keep=f"{STEP}=*")]
-            ask("its lists of concepts branch like paths in a hierarchy. Which steps count?", answers)
-
-    def _ask_about_answers(self, found: Annotations) -> None:
         is_pooled = self.options.fields(SOURCE_FIELDS).get("source") == ""
         if self._choice or is_pooled or (answers := _answer_numbers(found)) is None:
             return
@@ -249,7 +249,7 @@ class Reruns:
             choices = [
                 Answer.of(meaning, keep=f"{ANSWER}={one}") for meaning, one in zip(meanings, _CHOICES, strict=True)
             ]
-            choices += [LAST_STEPS] * (are_paths(lists_in(found), parents=2) and not _are_samples(found))
+            choices += [LAST_STEPS] * _may_be_paths(found)
             ask(
                 f"there is more than one answer for {plural(within['text'].n_unique(), 'text')}, such as "
                 f"{shorten(within['text'][0])}. Which counts?",

@@ -15,7 +15,6 @@ from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import ALL_OTHERS
 from evalgraph.readers.fields.model import BLOCK, PART, UnfitOptionError
 from evalgraph.readers.fields.values import holding
-from evalgraph.readers.paths import STEP
 from evalgraph.readers.rows import Annotations
 from evalgraph.readers.splits import holds_splits
 from evalgraph.readers.tables.header import fold
@@ -31,7 +30,7 @@ def cells_of(found: Annotations, label: str, name: str, option: str, written: st
     for table, columns in ((found.more, found.more.columns), (found.rows, own)):
         if column := name if name in columns else next((one for one in columns if fold(one) == fold(name)), None):
             return table[column].cast(pl.String)
-    fields = listing(map(shorten, dict.fromkeys([*own, *found.more.drop(PART, BLOCK, STEP, strict=False).columns])), 30)
+    fields = listing(map(shorten, dict.fromkeys([*own, *found.more.drop(PART, BLOCK, strict=False).columns])), 30)
     raise UnfitOptionError(f"{label}: --{option} {written!r} is not among its fields ({fields}).", option, written)
 
 

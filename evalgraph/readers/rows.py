@@ -32,6 +32,7 @@ class Annotations:
     reading: Reading = field(default_factory=lambda: Reading(""))
     options: ReadingOptions | None = None  # the options it was read with, including a known producer's
     tokens: pl.DataFrame = field(default_factory=TOKENS.to_frame)
+    has_inner_lists: bool = False  # whether its concepts are in lists within a text's list
 
     def only(self, is_kept: pl.Series) -> "Annotations":
         """Return the rows that the mask selects, with their further fields."""
@@ -79,7 +80,9 @@ def combine(parts: Iterable[Annotations]) -> Annotations:
     for part in others:
         uses += [use for use in part.reading.uses if use.role not in {one.role for one in uses}]
     reading = replace(first.reading, uses=tuple(uses))
-    return Annotations(rows, texts, sum((part.passed_over for part in parts), Counter()), more, reading, tokens=tokens)
+    passed_over = sum((part.passed_over for part in parts), Counter[str]())
+    are_nested = any(part.has_inner_lists for part in parts)
+    return Annotations(rows, texts, passed_over, more, reading, tokens=tokens, has_inner_lists=are_nested)
 
 
 class Collector:

@@ -30,7 +30,6 @@ from evalgraph.readers.layouts import PLACEHOLDER, Member, members_by_source, me
 from evalgraph.readers.marks import with_marks
 from evalgraph.readers.objects import read_object
 from evalgraph.readers.option_use import OptionUse, has_option, without_option
-from evalgraph.readers.paths import STEP
 from evalgraph.readers.pieces import piece_of_offsets
 from evalgraph.readers.producers import Producer, producer_of
 from evalgraph.readers.reruns import Reruns
@@ -250,7 +249,7 @@ class SourceReader:
         # A field that names several sources, or splits with the same ids, would explain the further answers.
         if not (offers_sources() or ask_about_splits(found, options)):
             reruns.ask(found)
-        found = replace(found, more=found.more.drop(PART, BLOCK, STEP, strict=False))
+        found = replace(found, more=found.more.drop(PART, BLOCK, strict=False))
         offsets = options.offsets if found.rows["start"].count() else None
         reading = replace(found.reading, offsets=offsets, piece=piece_of_offsets(found), types=options.type)
         return replace(found, rows=of_types(found.rows, options.type, label), reading=reading, options=options), obeyed

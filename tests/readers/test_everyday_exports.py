@@ -497,10 +497,25 @@ def test_a_first_class_that_the_gold_has_is_not_taken_for_a_header(write):
     "as_item", [list, lambda path: [{"code": one, "score": 0.5} for one in path]], ids=["bare", "scored"]
 )
 def test_lists_that_branch_like_a_hierarchy_are_a_question(as_item, write):
-    paths = {"d1": ["C00", "C01"], "d2": ["C00", "C03"]}
-    records = [{"doc_id": text, "codes": [as_item(path)]} for text, path in paths.items()]
-    ends = reached("-e", write("g.csv", GOLD), write("x.json", json.dumps(records)))
-    assert ends == [([(2, 0, 1)], True), ([(2, 2, 1)], True)]
+    records = [{"doc_id": f"d{n}", "codes": [as_item(["C00", f"C0{n}"])]} for n in range(1, 6)]
+    gold = "doc_id,code\nd1,C01\nd2,C02\nd3,C03\nd4,C04\nd5,C09"
+    ends = reached("-e", write("g.csv", gold), write("x.json", json.dumps(records)))
+    assert ends == [([(4, 1, 1)], True), ([(4, 6, 1)], True)]
+
+
+def test_a_few_lists_that_branch_by_chance_keep_their_scores(write):
+    records = [
+        {"doc_id": "d1", "codes": [["C09", "C01"]], "mentions": [["pain", "fever"]], "scores": [[0.1, 0.9]]},
+        {"doc_id": "d2", "codes": [["C09", "C03"]], "mentions": [["pain", "cough"]], "scores": [[0.1, 0.9]]},
+    ]
+    picks = write("x.json", json.dumps(records))
+    assert reached("-e", write("g.csv", GOLD), picks, "--top", "1") == [([(2, 0, 1)], False)]
+
+
+@pytest.mark.parametrize("scores", [[0.1, 0.9], [[0.9, 0.1], [0.8, 0.9]]], ids=["of paths", "of steps"])
+def test_paths_keep_their_scores(scores):
+    picks = [{"doc_id": "d1", "codes": [["C00", "C09"], ["C00", "C01"]], "scores": scores}]
+    assert counts_of(picks, {"d1": ["C01"]}, {"top": 1}, keep="#step=last") == [(1, 0, 0)]
 
 
 def test_lists_in_lists_may_be_paths_under_any_name(write):
@@ -513,7 +528,7 @@ def test_lists_in_lists_may_be_paths_under_any_name(write):
     [
         (lambda path: [*path, None], []),
         (lambda path: [{"code": one, "score": 0.5} for one in path], []),
-        (lambda path: {"steps": path, "score": 0.5}, ["--for", "x:concept_column=codes.steps"]),
+        (lambda path: {"path": path, "score": 0.5}, ["--for", "x:concept_column=codes.path"]),
     ],
     ids=["padded", "scored steps", "scored paths"],
 )
@@ -545,7 +560,7 @@ def test_ranks_in_words_go_through_a_query_and_leave_usual_ranks_alone(write):
 
 
 def test_pairs_with_scores_are_no_paths():
-    with pytest.raises(InputError, match="no lists in lists"):
+    with pytest.raises(InputError, match="'#step=last' is not among its fields"):
         counts_of({"d1": [["C01", 0.5], ["C02", 0.3]]}, {"d1": ["C01"]}, keep="#step=last")
 
 

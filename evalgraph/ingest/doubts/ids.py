@@ -148,7 +148,8 @@ def _words_among_ids(ids: Comparison) -> Iterator[Doubt]:
     # Until the study is scored, a thesaurus may still come that has it.
     remark = r"^\D*[a-z]\D*$" if are_numbered(ids.theirs) else "^[a-z ?]+$"  # `Myc` may be a gene.
     is_remark = ids.is_expert and ids.protocol and words.str.contains(remark).any()
-    is_remark = is_remark and 2 * (are_codes := written.filter(~is_words).str.contains(_CODE)).sum() > are_codes.len()
+    numbered = written.filter(~is_words & written.str.contains(r"\d"))
+    is_remark = is_remark and 2 * numbered.len() > (~is_words).sum() and numbered.str.contains(_CODE).all()
     is_by_chance = ids.is_expert and ids.theirs.height < 10  # A baseline may only ever say `covid19`.
     if is_remark or (max(2, written.len() / 5) <= words.len() and are_numbered(ids.theirs) and not is_by_chance):
         text = f"it also has words, such as {shorten(words[0])}, that no {ids.other_role} gives. Do those count?"

@@ -19,7 +19,6 @@ from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.fields.model import BLOCK, FILE, HEADER, PART, SEVERAL, Field, Fields, FlatView, UnfitOptionError
 from evalgraph.readers.fields.positions import with_usual_names
 from evalgraph.readers.gaps import ask_about_lone_concepts, assuming_filled, with_empty_gaps
-from evalgraph.readers.paths import STEP, steps_of
 from evalgraph.readers.rows import Annotations, combine, complete
 from evalgraph.readers.tables.header import fold, remarks
 from evalgraph.readers.tables.ids import refuse_grouped_digits, refuse_lost_ids, without_zeros
@@ -169,17 +168,17 @@ class _Extractor:
         return pl.concat(parts)
 
     def parts(self) -> dict[str, pl.Series]:
-        """Return each row's PART, BLOCK and STEP, as far as the input has them."""
+        """Return each row's PART and BLOCK, as far as the input has them."""
         has_blocks = BLOCK in self.fields.origin and self.roles["text"].name != FILE
         found = {BLOCK: self.view.origin(BLOCK)} if has_blocks else {}
         if level := level_of_answers(self.decision):
             found[PART] = self.view.places(level).cast(pl.Int64)
-        return found | steps_of(self.decision, self.view)
+        return found
 
     def further(self) -> dict[str, pl.Series]:
         """Return the fields that may filter rows: those without a role, and those named for --keep or negation."""
         decision, view, found = self.decision, self.view, {}
-        named = {Rule.of(rule).field: ("keep", rule) for rule in decision.options.keep if Rule.of(rule).field != STEP}
+        named = {Rule.of(rule).field: ("keep", rule) for rule in decision.options.keep}
         named |= {name: ("field", f"negation={name}") for name in filter(None, [decision.given.get("negation")])}
         # Another list under the text, such as its tokens, says nothing about the concepts in this list.
         apart = self.roles["text"].level.chain if self.roles["concept"].level is not self.roles["text"].level else []
@@ -283,7 +282,8 @@ def _annotations(decision: Decision) -> Annotations:
     if "start" in columns:
         rows = _with_valid_spans(rows, decision.fields.label)
     more = rows.select(pl.nth(rows.get_column_index(f"\0{name}")).alias(name) for name in further)
-    return Annotations(complete(rows), descriptions, more=more, reading=_reading(decision))
+    are_nested = len(roles["concept"].level.chain) > len(roles["text"].level.chain) + 1
+    return Annotations(complete(rows), descriptions, more=more, reading=_reading(decision), has_inner_lists=are_nested)
 
 
 def _refuse_tokens(fields: list[Field], decision: Decision) -> None:

@@ -153,7 +153,8 @@ def texts_for(decision: Decision, concept: Field) -> Choice:
     if decision.given.get("text"):
         chosen = decision.texts_named(concept.level)
         usable = [one for one in chosen if view.has(one) and one is not concept]
-        if usable and not decision.options.text_column and _are_unknown_words(usable[0], view, known):
+        may_be_words = usable and decision.role == "algorithm" and not decision.options.text_column
+        if may_be_words and _are_unknown_words(usable[0], view, known):
             usable = [fields.file_names]
         return Choice(sorted(usable, key=lambda one: len(one.path))[:1])
     reached = [one for one in decision.free if view.has(one) and one is not concept and one.sample.len()]

@@ -80,7 +80,7 @@ def _with_nested_cells(fields: Fields, options: ReadingOptions, evidence: Eviden
     if not flattener.fields:
         return fields
     kept = [new for one in fields.all for new in replaced.get(one, [one])]
-    added = [one for one in flattener.fields if one not in kept]
+    added = [one for one in flattener.fields if one not in kept] + flattener.steps(fields.top, fields.origin.height)
     class_count = flattener.class_count or fields.class_count
     return replace(fields, all=kept + added, taken=(*fields.taken, *flattener.taken), class_count=class_count)
 

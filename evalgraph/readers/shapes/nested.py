@@ -20,7 +20,7 @@ from evalgraph.readers.answer_lists import is_named_as_answers
 from evalgraph.readers.fields import names
 from evalgraph.readers.fields.model import FILE, JOINER, Field, Fields, Nesting, owners_of
 from evalgraph.readers.fields.values import PAIRS
-from evalgraph.readers.paths import STEP, are_paths, rule_on_steps
+from evalgraph.readers.paths import STEP, ask_about_paths, last_step
 from evalgraph.readers.rows import storable
 from evalgraph.readers.syntax.json_file import as_list, objects_in
 from evalgraph.readers.tables.grid import MAX_COLUMNS
@@ -86,7 +86,7 @@ def _by_position(items: list[Any]) -> list[str] | None:
         return None
 
     def kind(cells: tuple[Any, ...]) -> str:
-        filled = [one for one in cells if one not in (None, "")]
+        filled = [one for one in cells if one is not None]
         if all(map(_is_number, filled)):
             return "score" if any(float(one) % 1 for one in filled) else "number"
         return "id" if all(re.search(r"\d", str(one)) and " " not in str(one) for one in filled) else "words"
@@ -181,10 +181,6 @@ def _overlap(lists: list[Any] | None) -> bool:
     return len(set().union(*own)) < sum(map(len, own))
 
 
-def _first_string(item: Any) -> str | None:
-    return next((one for one in (item.values() if isinstance(item, dict) else [item]) if isinstance(one, str)), None)
-
-
 def _name_lists_of_ids(mappings: list[dict[Any, Any]]) -> bool:
     """Return whether a few words, such as `present` and `absent`, lead to lists or mappings of ids."""
     keys = {str(key) for mapping in mappings for key in mapping}
@@ -217,7 +213,8 @@ class Flattener:
         self._concept_names = parts(*options.concept_column)
         self._chosen = self._text_names | parts(options.score_column, *given.values())
         self._chosen |= self._concept_names | parts(*(Rule.of(rule).field for rule in options.keep))
-        self._has_paths = rule_on_steps(options) is not None
+        self._steps = {rule.value.lower() for rule in map(Rule.of, options.keep) if rule.field == STEP}
+        self._has_paths = False
         self._plain_lists: dict[Nesting, list[tuple[list[int], Nesting]]] = {}
         self._levels: dict[object, Nesting] = {}
 
@@ -315,10 +312,25 @@ class Flattener:
         if path and names.parsed(fold(path[-1])).bare in names.SCORE_NAMES:
             return self._levels.get(key)
         may_be_answers = is_named_as_answers(".".join(path)) or any(map(_overlap, lists[:_LOOKED_AT]))
-        may_be_paths = self._has_paths or are_paths(list(map(_first_string, one)) for one in items[:_LOOKED_AT])
-        if (may_be_answers or may_be_paths) and not (any(map(_positional, items)) or _by_position(items)):
+        if may_be_answers and not (any(map(_positional, items)) or _by_position(items)):
             return self._levels.setdefault(key, Nesting(level, owners_of(lengths)))
         return None
+
+    def _by_steps(self, lists: list[Any], name: str) -> list[Any]:
+        """Cut each path down to its last step, if --keep says so. A list that is called `path` may itself be one."""
+        items = [item for one in lists if one for item in one]
+        are_nested = bool(items) and all(isinstance(item, list) for item in items)
+        are_nested = are_nested and (_are_lists_of_scores(items) or not any(map(_positional, items)))
+        if not (are_nested or name == "path"):
+            return lists
+        self._has_paths = True
+        if "last" not in self._steps:
+            return lists
+        return [one and list(map(last_step, one if are_nested else [one])) for one in lists]
+
+    def steps(self, top: Nesting, count: int) -> list[Field]:
+        """Return the field that --keep names, if there were paths. They are cut already, so every row passes."""
+        return [Field(STEP, top, pl.repeat("last", count, eager=True))] if self._has_paths else []
 
     def _list(self, lists: list[Any], path: tuple[str, ...], level: Nesting) -> None:
         name = fold(path[-1]) if path else ""
@@ -330,8 +342,12 @@ class Flattener:
         if may_be_vectors and (vectors := _vectors(lists)):
             self.taken.append(f"the positions in {'.'.join(path) or 'each list'} are the concepts, from 0")
             lists, self.class_count = vectors, len(next(filter(None, lists)))
+        lists = self._by_steps(lists, name) if self._steps else lists
+        may_be_paths = not self._steps and (not path or self._holds_concepts(name))
         items = [item for one in lists if one for item in one]
         if (kinds := set(map(type, items))) <= _PLAIN:
+            if may_be_paths and name == "path":
+                ask_about_paths(".".join(path), [one or [] for one in lists[:_LOOKED_AT]])
             return self._plain_list(lists, path, level)
         if kinds == {dict}:
             return self.records(items, path, Nesting(level, owners_of([len(one or ()) for one in lists])))
@@ -350,6 +366,8 @@ class Flattener:
             records = [dict(zip(positions, item, strict=True)) for item in items]
             return self.records(records, path, Nesting(level, owners_of([len(one or ()) for one in lists])))
         if any(isinstance(item, list) and not _positional(item) for item in items):
+            if may_be_paths and name not in names.PATH_NAMES:
+                ask_about_paths(".".join(path) or "value", list(map(as_list, items[:_LOOKED_AT])))
             return self._list([one and [part for item in one for part in opened(item)] for one in lists], path, level)
         if not {dict, list} & set(map(type, items)):
             return self._plain_list(lists, path, level)
@@ -533,7 +551,7 @@ def flatten(
         format_name,
         top,
         origin,
-        flattener.fields,
+        flattener.fields + flattener.steps(top, origin.height),
         taken=tuple(flattener.taken),
         class_count=flattener.class_count,
         wrappers=tuple(flattener.wrappers),
