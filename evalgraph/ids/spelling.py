@@ -15,7 +15,7 @@ from evalgraph.markers import QUALIFYING_PREFIX
 from evalgraph.rdf.iris import CONCEPT_BASE, PREFIX, is_iri, shown_concepts, to_iri
 
 _FOLDS = {
-    "suffix": lambda code: code.str.replace(ANY_SUFFIX, "${1}${2}${3}${4}${5}${6}${7}"),
+    "suffix": lambda code: code.str.replace(ANY_SUFFIX, "${1}${2}${3}${4}${5}${6}${7}${8}"),
     "case": lambda code: code.str.to_lowercase(),
     "decimals": lambda code: code.str.replace(r"^(\d+)\.0+$|^(\d+\.\d*?[1-9])0+$", "${1}${2}"),
     "dots": lambda code: code.str.replace_all(".", "", literal=True),

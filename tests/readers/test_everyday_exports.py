@@ -463,9 +463,10 @@ def test_a_sign_within_one_id_raises_no_question(code, write):
     assert reached("-e", gold, picks) == [([(3, 1, 3)], False)]
 
 
-def test_labels_may_be_joined_by_commas_though_some_never_stand_alone(write):
+@pytest.mark.parametrize("sign", [", ", "/"])
+def test_labels_may_be_joined_though_some_never_stand_alone(sign, write):
     gold = write("g.csv", "doc_id,label\nd1,art\nd1,law\nd2,music")
-    picks = write("x.csv", 'doc_id,label\nd1,"art, sport"\nd2,music')
+    picks = write("x.csv", f'doc_id,label\nd1,"art{sign}sport"\nd2,music')
     assert reached("-e", gold, picks)[0] == ([(2, 1, 1)], True)
 
 
@@ -575,3 +576,27 @@ def test_a_flat_list_beside_paths_counts_whole():
     picks = [{"doc_id": "d1", "a": ["C01", "C02"], "b": [["C00", "C03"], ["C00", "C04"]]}]
     gold = {"d1": ["C01", "C02", "C03"]}
     assert counts_of(picks, gold, concept_column=["a", "b"], keep="#step=last") == [(3, 1, 0)]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("last", ["C02", "C01"], ids=["distinct", "repeated"])
+def test_assertions_in_lists_in_lists_go_with_their_codes(order, last, write):
+    lists = {"codes": [["C01", "C09"], [last]], "assertion": [["present", "absent"], ["present"]]}
+    record = {"doc_id": "d1"} | dict(list(lists.items())[::order])
+    due = (2, 0, 1) if last == "C02" else (1, 0, 2)
+    assert counts_of([record], write("g.csv", GOLD), keep="#answer=all") == [due]
+
+
+def test_the_offsets_after_a_code_are_no_concepts():
+    picks = {"d1": [["C01", 0, 10], ["C09", 12, 20]]}
+    assert counts_of(picks, {"d1": ["C01", "C02"]}) == [(1, 1, 1)]
+
+
+def test_a_star_or_dagger_after_a_code_is_a_question(write):
+    picks = write("x.csv", "doc_id,code\nd1,C01†\nd1,C02*\nd2,C03")
+    assert reached("-e", write("g.csv", GOLD), picks) == [([(3, 0, 0)], True), ([(1, 2, 2)], True)]
+
+
+def test_pairs_of_fractions_beside_lists_in_lists_may_be_their_scores(write):
+    picks = write("x.jsonl", json.dumps({"doc_id": "d1", "codes": [["C09", "C01"]], "fit": [[0.2, 0.9]]}))
+    assert reached("-e", write("g.csv", GOLD), picks, "--top", "1")[0] == ([(1, 0, 2)], True)

@@ -60,12 +60,12 @@ def _separators_in(cell: str) -> list[str]:
     return list(dict.fromkeys([*usual, *between_codes]))
 
 
-def _may_list_by_commas(ids: Comparison) -> bool:
-    """Return whether it often has commas where the other side, which has none, gives a text several concepts."""
+def _may_list_by(ids: Comparison, sign: str) -> bool:
+    """Return whether it often has a sign where the other side, which has none, gives a text several concepts."""
     others = ids.study.catalog.of("algorithm") if ids.is_expert else ids.experts
     own, *theirs = (one.sizes["annotations"] > one.sizes["texts"] for one in (ids.source, *others))
-    are_many = 4 * ids.outside.str.contains(r"^[^(\[]*,[^_]").sum() >= ids.own.height
-    return any(theirs) and not own and are_many and not ids.theirs["written"].str.contains(",").any()
+    are_many = 4 * ids.outside.str.contains(rf"^[^(\[:]*{sign}[^_]").sum() >= ids.own.height
+    return any(theirs) and not own and are_many and not ids.theirs["written"].str.contains(sign).any()
 
 
 def joined(ids: Comparison) -> Iterator[Doubt]:
@@ -74,7 +74,7 @@ def joined(ids: Comparison) -> Iterator[Doubt]:
     if cells.is_empty() or ids.source.rules.separator or ids.is_as_written:
         return
     alone = {*ids.own["written"], *ids.ids_of("expert")["written"], *ids.theirs["written"]}
-    thesaurus, likely = ids.study.thesaurus, {","} if _may_list_by_commas(ids) else set()
+    thesaurus, likely = ids.study.thesaurus, {sign for sign in ",/" if _may_list_by(ids, sign)}
     # Ranges and the UDC's `004:616` are single ids, if the other side has such ids too.
     shared = {sign for sign in "-–:" if ids.theirs["written"].str.contains(rf"\d ?{sign} ?[A-Z]?\d").any()}
 

@@ -92,7 +92,8 @@ def _by_position(items: list[Any]) -> list[str] | None:
         return "id" if all(re.search(r"\d", str(one)) and " " not in str(one) for one in filled) else "words"
 
     kinds = list(map(kind, zip(*items[:_LOOKED_AT], strict=True)))
-    if len(set(kinds)) < 2 or set(kinds) == {"id", "number"} or all(map(_positional, items)):
+    are_codes = set(kinds) == {"id", "number"} and len({*map(type, items[0])} - {type(None)}) == 1  # as in V10, 4019
+    if len(set(kinds)) < 2 or are_codes or all(map(_positional, items)):
         return None
     keys = [f"item{number}" for number in range(1, width + 1)]
     if kinds.count("score") == 1:
@@ -216,7 +217,7 @@ class Flattener:
         self._steps = {rule.value.lower() for rule in map(Rule.of, options.keep) if rule.field == STEP}
         self._has_paths = False
         self._plain_lists: dict[Nesting, list[tuple[list[int], Nesting]]] = {}
-        self._levels: dict[object, Nesting] = {}
+        self._levels: dict[object, Nesting | None] = {}
 
     def _holds_concepts(self, name: str) -> bool:
         return name in self._concept_names or names.concept_rank(name) is not None
@@ -277,8 +278,14 @@ class Flattener:
         keys = dict.fromkeys(chain.from_iterable(record for record in records if record))
         if len(keys) > MAX_COLUMNS:
             raise located(self.label, None, f"it has over {MAX_COLUMNS:,} fields, the limit; give a record per text.")
-        # Scores go last, so that the parallel list of concepts already has its level.
-        for key in sorted(keys, key=lambda key: names.parsed(fold(str(key))).bare in names.SCORE_NAMES):
+
+        def is_parallel(key: Any) -> bool:
+            is_nested = any(record and _is_rows(record.get(key)) for record in records[:20])
+            name = fold(str(key))
+            return names.parsed(name).bare in names.SCORE_NAMES or (is_nested and not self._holds_concepts(name))
+
+        # Scores and other parallel lists go last, so that the list of concepts already has its level.
+        for key in sorted(keys, key=is_parallel):
             values = [record.get(key) if record else None for record in records]
             if names.parsed(fold(str(key))).bare in names.SCORE_NAMES:
                 values = _in_order_of_a_list(values, records)
@@ -308,12 +315,18 @@ class Flattener:
         """Return a level for lists in lists that may each be a whole answer, or that hold the scores of such lists."""
         if not all(isinstance(item, list) for item in items):
             return None
-        key = level, *(lengths := [len(one or ()) for one in lists])
-        if path and names.parsed(fold(path[-1])).bare in names.SCORE_NAMES:
+        key, name = (level, *(lengths := [len(one or ()) for one in lists])), fold(path[-1]) if path else ""
+        if names.parsed(name).bare in names.SCORE_NAMES:
             return self._levels.get(key)
+        # A parallel list, such as one of assertions, must be laid out as the concepts are.
+        is_parallel = key in self._levels and not self._holds_concepts(name)
         may_be_answers = is_named_as_answers(".".join(path)) or any(map(_overlap, lists[:_LOOKED_AT]))
-        if may_be_answers and not (any(map(_positional, items)) or _by_position(items)):
-            return self._levels.setdefault(key, Nesting(level, owners_of(lengths)))
+        is_grouped = self._levels[key] is not None if is_parallel else may_be_answers
+        if is_grouped and not (any(map(_positional, items)) or _by_position(items)):
+            self._levels[key] = self._levels.get(key) or Nesting(level, owners_of(lengths))
+            return self._levels[key]
+        if self._holds_concepts(name):
+            self._levels.setdefault(key, None)
         return None
 
     def _by_steps(self, lists: list[Any], name: str) -> list[Any]:
@@ -360,7 +373,8 @@ class Flattener:
         items = [item for one in lists if one for item in one]
         if name not in names.PATH_NAMES and (groups := self._groups(lists, items, path, level)):
             return self._list(items, path, groups)
-        if (name in names.SCORE_NAMES or names.is_score(name)) and _are_lists_of_scores(items):
+        are_parallel = level in self._plain_lists and not self._holds_concepts(name)
+        if (name in names.SCORE_NAMES or names.is_score(name) or are_parallel) and _are_lists_of_scores(items):
             return self._plain_list([one and list(chain(*one)) for one in lists], path, level)
         if name not in names.PATH_NAMES and (positions := _by_position(items)):
             records = [dict(zip(positions, item, strict=True)) for item in items]
