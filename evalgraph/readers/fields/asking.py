@@ -91,8 +91,10 @@ def ask_for_roles(decision: Decision, texts_of: dict[Field, Choice], is_concept_
     likeliest = texts_of[concepts[0]].fields[0]
     pairs = [(text, one) for one in concepts for text in texts_of[one].fields]
     pairs = [(text, one) for text, one in pairs if one is not likeliest or text.name not in meanings]
-    known = [(text, one) for text, one in pairs if decision.evidence.is_firm and decision.evidence.texts(text.sample)]
-    pairs = known if any(not values.is_numbers(text.sample) for text, _ in known) else pairs  # Numbers match by chance.
+    if decision.evidence.is_firm and not is_concept_plain:
+        known = [(text, one) for text, one in pairs if decision.evidence.texts(text.sample)]
+        is_by_chance = all(values.is_numbers(text.sample) for text, _ in known)
+        pairs = known if known[1:] and not is_by_chance else pairs
     is_text_plain = all(texts.is_plain for texts in texts_of.values())
     in_order = sorted(concepts, key=decision.fields.all.index)  # Their order ranks a row's concepts.
     families = [concepts[:1]] if is_concept_plain else _families(concepts, in_order)
