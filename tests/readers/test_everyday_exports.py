@@ -600,3 +600,15 @@ def test_a_star_or_dagger_after_a_code_is_a_question(write):
 def test_pairs_of_fractions_beside_lists_in_lists_may_be_their_scores(write):
     picks = write("x.jsonl", json.dumps({"doc_id": "d1", "codes": [["C09", "C01"]], "fit": [[0.2, 0.9]]}))
     assert reached("-e", write("g.csv", GOLD), picks, "--top", "1")[0] == ([(1, 0, 2)], True)
+
+
+@pytest.mark.parametrize("rules", [["#step!=last"], ["#step=first"], ["#step=last", "#step=*"]])
+def test_other_rules_on_steps_are_refused(rules):
+    with pytest.raises(InputError, match="takes either #step=last or"):
+        counts_of({"d1": [["C00", "C01"], ["C00", "C02"]]}, {"d1": ["C01"]}, keep=rules)
+
+
+def test_many_dotted_codes_do_not_hide_a_joined_cell():
+    plain = {f"d{n}": [f"E{10 + n // 90}.{10 + n % 90}"] for n in range(2_500)}
+    with pytest.raises(InputError, match="several concepts"):
+        counts_of(plain | {"z": ["E10.10/E10.11"]}, plain | {"z": ["E10.10", "E10.11"]})

@@ -71,6 +71,9 @@ def _may_list_by(ids: Comparison, sign: str) -> bool:
 def joined(ids: Comparison) -> Iterator[Doubt]:
     """Ask about a cell such as `music, art` or `K10::K12`, whose parts are concepts by themselves."""
     cells = ids.outside.filter(ids.outside.str.contains(rf"{_WITH_A_SIGN}|\d\d[\W_]+[A-Za-z]*[:_]?\d\d"))
+    cells = cells.filter(
+        cells.str.contains(r"[^A-Za-z0-9. ]")
+    )  # Plain codes such as E11.65 must not use up the sample.
     if cells.is_empty() or ids.source.rules.separator or ids.is_as_written:
         return
     alone = {*ids.own["written"], *ids.ids_of("expert")["written"], *ids.theirs["written"]}

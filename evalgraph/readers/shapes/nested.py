@@ -20,7 +20,7 @@ from evalgraph.readers.answer_lists import is_named_as_answers
 from evalgraph.readers.fields import names
 from evalgraph.readers.fields.model import FILE, JOINER, Field, Fields, Nesting, owners_of
 from evalgraph.readers.fields.values import PAIRS
-from evalgraph.readers.paths import STEP, ask_about_paths, last_step
+from evalgraph.readers.paths import STEP, ask_about_paths, chosen_steps, last_step
 from evalgraph.readers.rows import storable
 from evalgraph.readers.syntax.json_file import as_list, objects_in
 from evalgraph.readers.tables.grid import MAX_COLUMNS
@@ -214,7 +214,7 @@ class Flattener:
         self._concept_names = parts(*options.concept_column)
         self._chosen = self._text_names | parts(options.score_column, *given.values())
         self._chosen |= self._concept_names | parts(*(Rule.of(rule).field for rule in options.keep))
-        self._steps = {rule.value.lower() for rule in map(Rule.of, options.keep) if rule.field == STEP}
+        self._steps = chosen_steps(options)
         self._has_paths = False
         self._plain_lists: dict[Nesting, list[tuple[list[int], Nesting]]] = {}
         self._levels: dict[object, Nesting | None] = {}
@@ -337,7 +337,7 @@ class Flattener:
         if not (are_nested or name == "path"):
             return lists
         self._has_paths = True
-        if "last" not in self._steps:
+        if self._steps != "last":
             return lists
         return [one and list(map(last_step, one if are_nested else [one])) for one in lists]
 
