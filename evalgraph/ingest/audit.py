@@ -78,14 +78,13 @@ class Audit:
         self.experts = study.catalog.of("expert") if experts is None else experts
         self._misplaced: dict[str, pl.DataFrame] = {}
 
-    def of_experts(self, table: str, *columns: str) -> pl.DataFrame:
-        parts = [self.study.table(expert, table).select(columns) for expert in self.experts]
-        return pl.concat(parts).unique(maintain_order=True)
+    def of_sources(self, sources: list[Entry], table: str, *columns: str) -> pl.DataFrame:
+        return pl.concat(self.study.table(one, table).select(columns) for one in sources).unique(maintain_order=True)
 
     @cached_property
     def gold_texts(self) -> pl.DataFrame:
         """Columns `id`, as an expert wrote it, and `text`."""
-        return self.of_experts("texts", "id", "text").unique("text", keep="first", maintain_order=True)
+        return self.of_sources(self.experts, "texts", "id", "text").unique("text", keep="first", maintain_order=True)
 
     def selected(self, texts: pl.Series) -> pl.Series:
         return texts if self._left_out is None else texts.filter(~texts.is_in(self._left_out.implode()))
@@ -96,7 +95,7 @@ class Audit:
 
     @cached_property
     def _filled_texts(self) -> pl.DataFrame:
-        return self.of_experts("annotations", "text")
+        return self.of_sources(self.experts, "annotations", "text")
 
     def misplaced(self, source: Entry) -> pl.DataFrame:
         if source.name not in self._misplaced:

@@ -62,8 +62,7 @@ def _separators_in(cell: str) -> list[str]:
 
 def _may_list_by(ids: Comparison, sign: str) -> bool:
     """Return whether it often has a sign where the other side, which has none, gives a text several concepts."""
-    others = ids.study.catalog.of("algorithm") if ids.is_expert else ids.experts
-    own, *theirs = (one.sizes["annotations"] > one.sizes["texts"] for one in (ids.source, *others))
+    own, *theirs = (one.sizes["annotations"] > one.sizes["texts"] for one in (ids.source, *ids.others))
     are_many = 4 * ids.outside.str.contains(rf"^[^(\[:]*{sign}[^_]").sum() >= ids.own.height
     return any(theirs) and not own and are_many and not ids.theirs["written"].str.contains(sign).any()
 

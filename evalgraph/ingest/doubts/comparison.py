@@ -42,6 +42,10 @@ class Comparison:
     def other_role(self) -> str:
         return "algorithm" if self.is_expert else "expert"
 
+    @property
+    def others(self) -> list[Entry]:
+        return self.study.catalog.of("algorithm") if self.is_expert else self.experts
+
     @cached_property
     def own(self) -> pl.DataFrame:
         return self.study.table(self.source, "ids").drop_nulls("concept")

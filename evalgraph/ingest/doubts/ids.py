@@ -119,10 +119,8 @@ def _other_vocabularies(ids: Comparison) -> Iterator[Doubt]:
 def _without_words(ids: Comparison, is_words: pl.Series) -> Answer:
     """Return a short answer that leaves out the words. A --keep rule meets whole cells, so it must spare mixed ones."""
     written, reading = ids.own["written"], ids.source.reading
-    words, prefixes = (
-        written.filter(is_words).unique(maintain_order=True),
-        written.str.extract(PREFIX).set(is_words, None),
-    )
+    words = written.filter(is_words).unique(maintain_order=True)
+    prefixes = written.str.extract(PREFIX).set(is_words, None)
     if words.len() > 5 and (field := reading.field("concept")) and prefixes.count() and not reading.keep:
         starts = prefixes.drop_nulls().unique(maintain_order=True).to_list()
         is_kept = ids.own["cell"].str.extract(PREFIX).is_in(starts).fill_null(False)
@@ -136,13 +134,12 @@ def _without_words(ids: Comparison, is_words: pl.Series) -> Answer:
 
 def _words_among_ids(ids: Comparison) -> Iterator[Doubt]:
     """Ask about the words that stand where no id was found."""
+    if ids.are_strays_settled:
+        return
     written = ids.own["written"]
     is_words = written.str.contains(r"^\D+$|\s") & ids.is_stray
-    if (
-        ids.are_strays_settled
-        or is_words.all()
-        or (words := written.filter(is_words).unique(maintain_order=True)).is_empty()
-    ):
+    words = written.filter(is_words).unique(maintain_order=True)
+    if words.is_empty() or is_words.all():
         return
     # An algorithm may err in words, but among an expert's codes even one word is a remark or a label.
     # Until the study is scored, a thesaurus may still come that has it.

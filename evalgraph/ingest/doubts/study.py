@@ -41,10 +41,9 @@ class Doubts:
 
     def _ids_of(self, role: str) -> pl.DataFrame:
         sources = self._experts if role == "expert" else self._study.catalog.of(role)
-        tables = (self._study.table(one, "ids").select("written", "concept") for one in sources)
-        return (
-            pl.concat([IDS.to_frame().select("written", "concept"), *tables]).drop_nulls().unique(maintain_order=True)
-        )
+        if not sources:
+            return IDS.to_frame()
+        return self._audit.of_sources(sources, "ids", "written", "concept").drop_nulls()
 
     def _types_of(self, source: Entry) -> Counter[str]:
         if source.name not in self._types:
@@ -52,12 +51,9 @@ class Doubts:
             self._types[source.name] = Counter(dict(typed.str.to_lowercase().value_counts().iter_rows()))
         return self._types[source.name]
 
-    def _other_types(self, source: Entry) -> Iterator[Doubt]:
+    def _other_types(self, source: Entry, others: list[Entry]) -> Iterator[Doubt]:
         """A corpus often has more entity types than a tagger is made for, or fewer."""
-        gold = {kind for expert in self._experts for kind in self._types_of(expert)}
-        if not gold or not (
-            others := self._study.catalog.of("algorithm") if source.role == "expert" else self._experts
-        ):
+        if not (others and any(map(self._types_of, self._experts))):
             return
         if all(one.has_tokens for one in (source, *others)):  # The scorers of token files count every type.
             return
@@ -97,7 +93,7 @@ class Doubts:
         if self._protocol.level.has_concepts:
             # The other checks would take a word of status for a concept.
             yield from list(cells.words_of_status(ids)) or (one for check in _OF_IDS for one in check(ids))
-        yield from self._other_types(source)
+        yield from self._other_types(source, ids.others)
         yield from left_open(source, self._protocol.needs)
         if self._protocol.level.has_spans:
             yield from about_offsets(self._audit, self._protocol, source)

@@ -319,9 +319,10 @@ class Flattener:
         if names.parsed(name).bare in names.SCORE_NAMES:
             return self._levels.get(key)
         # A parallel list, such as one of assertions, must be laid out as the concepts are.
-        is_parallel = key in self._levels and not self._holds_concepts(name)
-        may_be_answers = is_named_as_answers(".".join(path)) or any(map(_overlap, lists[:_LOOKED_AT]))
-        is_grouped = self._levels[key] is not None if is_parallel else may_be_answers
+        if key in self._levels and not self._holds_concepts(name):
+            is_grouped = self._levels[key] is not None
+        else:
+            is_grouped = is_named_as_answers(".".join(path)) or any(map(_overlap, lists[:_LOOKED_AT]))
         if is_grouped and not (any(map(_positional, items)) or _by_position(items)):
             self._levels[key] = self._levels.get(key) or Nesting(level, owners_of(lengths))
             return self._levels[key]
