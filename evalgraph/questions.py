@@ -4,11 +4,14 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import plural, printable
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Setting = tuple[str, str | bool]  # a reading option's keyword, and one of its values
 # What only some figures need: the order of a text's concepts, the mentions' spans, or each of a mention's ids.
@@ -19,6 +22,7 @@ Need = Literal["order", "spans", "each id"]
 class Answer:
     meaning: str
     settings: tuple[Setting, ...]
+    texts: "pl.Series | None" = field(default=None, compare=False, repr=False)  # the text ids that it would give
 
     @classmethod
     def of(cls, meaning: str, **keywords: str | bool | Iterable[str]) -> "Answer":
@@ -39,6 +43,9 @@ class Answer:
         for name, value in self.settings:
             values.setdefault(name, []).append(value)
         return {name: some[0] if len(some) == 1 else some for name, some in values.items()}
+
+    def giving(self, texts: "pl.Series") -> "Answer":
+        return replace(self, texts=texts)
 
     def only_for(self, inputs: Iterable[str]) -> "Answer":
         """Return the same answer, as --for says it of these inputs."""

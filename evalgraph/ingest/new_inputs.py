@@ -127,6 +127,8 @@ def read_sources(
                 elif any(expert.more.width for _, expert in experts) and evidence.texts(rows["text"]) is False:
                     for its_read, expert in experts:
                         questionnaire.enter(its_read, _other_text_columns(expert, content))
+                if one.role == "algorithm" and questionnaire.asks_about_texts:
+                    questionnaire.compare_with(one.role, [rows["text"]])
                 obeyed = option_use.obeyed[content.label]
                 obeyed = replace(obeyed, select=obeyed.select and own.select, classes=obeyed.classes and own.classes)
                 given = spelt_out(one.role, item, one.name, obeyed, reading)
@@ -140,6 +142,10 @@ def read_sources(
                 tables = map(hold, (_as_kept(rows), content.annotations.texts, content.annotations.tokens))
                 yield NewSource(entry, content.label, content.paths + _query_files(own), given, *tables)
     shared.settle()
+    if questionnaire.asks_about_texts:
+        # A further column may yet turn out to name an expert's texts.
+        further = (cells for _, expert in experts for cells in expert.more if cells.dtype == pl.String)
+        questionnaire.compare_with("expert", [*(ids for ids, _ in known.of("expert")), *further])
 
 
 def new_texts(inputs: object, name: str | None, options: ReadingOptions) -> list[NewTexts]:

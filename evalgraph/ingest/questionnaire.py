@@ -1,11 +1,16 @@
 """All the questions of one command, with answers that can be added to it as they stand."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
+from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
+import polars as pl
+
 from evalgraph.feedback import listing
+from evalgraph.ingest.answers_on_texts import distinct, possible_texts, with_answers_that_meet
 from evalgraph.ingest.doubts.doubt import Doubt
 from evalgraph.protocol import Protocol
 from evalgraph.questions import Need, Question, QuestionError
@@ -26,6 +31,24 @@ class Questionnaire:
         self._takes_flags, self._needs = takes_flags, Protocol().needs if needs is None else needs
         self._asked = defaultdict[Read, list[Question]](list)
         self._by_name: dict[str, Read] = {}
+        self._texts = defaultdict[str, list[pl.Series]](list)  # by role, the text ids of the sources that are read
+
+    @property
+    def asks_about_texts(self) -> bool:
+        return any(one.texts is not None for own in self._asked.values() for asked in own for one in asked.answers)
+
+    def compare_with(self, role: str, texts: Iterable[pl.Series]) -> None:
+        """Give text ids of this role, so that the other role gets no answers that would miss them all."""
+        self._texts[role] += map(distinct, texts)
+
+    def _texts_beside(self, role: str) -> list[pl.Series]:
+        """Return the text ids that the other side has or may have, or nothing if those of some input are unknown."""
+        settled = set(self._by_name.values())
+        open_ones = [
+            possible_texts(own) for read, own in self._asked.items() if read.role != role and read not in settled
+        ]
+        known = (texts for other, texts in self._texts.items() if other != role)
+        return list(chain(*known, *open_ones)) if all(open_ones) else []
 
     def enter(self, read: Read, questions: Sequence[Question] = (), name: str | None = None) -> None:
         self._asked[read] += (one for one in questions if not one.only_for or one.only_for in self._needs)
@@ -54,8 +77,8 @@ class Questionnaire:
                 whos += (f"{role}:{who}" if who in twice else who for who in own)
         return whos
 
-    def close(self, later: Callable[[], list[Question]] = list) -> None:
-        """Raise the questions, one for all inputs that are laid out alike. Those of a `later` step come with them.
+    def _alike(self) -> list[dict[Read, Question]]:
+        """Group the questions that have the same answers.
 
         Experts and algorithms share only those on text ids and nil markers, since their concept columns may differ.
         """
@@ -65,8 +88,22 @@ class Questionnaire:
                 settings = tuple(sorted((one.settings for one in question.answers), key=str))
                 suits_both = all(name in ("text_column", "nil") for one in settings for name, _ in one)
                 alike[settings, None if suits_both else read.role].setdefault(read, question)
+        return list(alike.values())
+
+    def _drop_answers_that_miss(self) -> None:
+        beside = cache(self._texts_beside)
+        groups = self._alike()
+        kept = [with_answers_that_meet([(one, beside(read.role)) for read, one in group.items()]) for group in groups]
+        self._asked = defaultdict(list, {read: [] for read in self._asked})
+        for group, question in zip(groups, kept, strict=True):
+            for read in group:
+                self._asked[read].append(question)
+
+    def close(self, later: Callable[[], list[Question]] = list) -> None:
+        """Raise the questions, one for all inputs that are laid out alike. Those of a `later` step come with them."""
+        self._drop_answers_that_miss()
         found = []
-        for group in alike.values():
+        for group in self._alike():
             question = next(iter(group.values())).about(listing(dict.fromkeys(read.label for read in group), 3))
             # The command has --text-column '#' already, which only --for can refine.
             refines = ("text_column", EVERY_ROW) in question.answers[0].settings

@@ -70,9 +70,9 @@ def _with_joined(decision: Decision, texts: Choice) -> Choice:
     return texts
 
 
-def _on_texts(answer: Answer, text: str, meanings: dict[str, str]) -> Answer:
-    meaning = "; ".join(filter(None, (meanings.get(text), answer.meaning)))
-    return Answer(meaning, (("text_column", text), *answer.settings))
+def _on_texts(answer: Answer, text: Field, meanings: dict[str, str]) -> Answer:
+    meaning = "; ".join(filter(None, (meanings.get(text.name), answer.meaning)))
+    return Answer(meaning, (("text_column", text.name), *answer.settings), text.values)
 
 
 def ask_for_roles(decision: Decision, texts_of: dict[Field, Choice], is_concept_plain: bool) -> None:
@@ -86,15 +86,12 @@ def ask_for_roles(decision: Decision, texts_of: dict[Field, Choice], is_concept_
             meanings.get(one.name) or "a column for each concept: " * (one.name == HEADER) + values.examples(one.sample)
             for one in fields.values()
         )
-        return Answer.of("; ".join(shown), **{option: one.name for option, one in fields.items()})
+        found = Answer.of("; ".join(shown), **{option: one.name for option, one in fields.items()})
+        return found.giving(fields["text_column"].values) if "text_column" in fields else found
 
     likeliest = texts_of[concepts[0]].fields[0]
     pairs = [(text, one) for one in concepts for text in texts_of[one].fields]
     pairs = [(text, one) for text, one in pairs if one is not likeliest or text.name not in meanings]
-    if decision.evidence.is_firm and not is_concept_plain:
-        known = [(text, one) for text, one in pairs if decision.evidence.texts(text.sample)]
-        is_by_chance = all(values.is_numbers(text.sample) for text, _ in known)
-        pairs = known if known[1:] and not is_by_chance else pairs
     is_text_plain = all(texts.is_plain for texts in texts_of.values())
     in_order = sorted(concepts, key=decision.fields.all.index)  # Their order ranks a row's concepts.
     families = [concepts[:1]] if is_concept_plain else _families(concepts, in_order)
@@ -102,13 +99,17 @@ def ask_for_roles(decision: Decision, texts_of: dict[Field, Choice], is_concept_
     together = [] if is_concept_plain else _answers_for_several(decision, their_texts[0], in_order, families)
     if not (is_text_plain or is_concept_plain) and len(pairs) <= _MOST_PAIRS:
         answers = [answer(text_column=text, concept_column=one) for text, one in pairs]
-        answers += (_on_texts(one, their_texts[0].name, meanings) for one in together)
-        if together and any(text.name == ROW for text in their_texts[1:]):
-            answers.append(_on_texts(together[0], ROW, meanings))
+        answers += (_on_texts(one, their_texts[0], meanings) for one in together)
+        rows = (text for text in their_texts[1:] if text.name == ROW and together)
+        answers += (_on_texts(together[0], text, meanings) for text in rows)
         return ask(f"which {noun}s are the text and the concept?", answers, is_about_ids=True)
     if not is_concept_plain:
         together += answers_for_corrections(decision, likeliest, concepts) if is_text_plain and together else []
         answers = [answer(concept_column=one) for one in concepts]
+        if is_text_plain:
+            answers = [
+                one.giving(texts.fields[0].values) for one, texts in zip(answers, texts_of.values(), strict=True)
+            ]
         ask(f"which {noun} is the concept?", answers + together, is_about_ids=True)
     if not is_text_plain:
         texts = {

@@ -133,12 +133,13 @@ def _ask_about_lines_of_concepts(decision: Decision) -> None:
     if not (are_indices or are_concepts) or first.sample.str.contains(r"\d ").any():
         return
     listed = [one.name for one in others]
-    answers = [Answer.of("a text, and then its concepts", text_column="1", concept_column=listed)]
+    answers = [Answer.of("a text, and then its concepts", text_column="1", concept_column=listed).giving(first.values)]
     if are_concepts or values.is_whole_numbers(first.sample):
-        answers.append(Answer.of("only concepts", text_column=ROW, concept_column=["1", *listed]))
-    answers += [Answer.of("a text, one concept and its details", text_column="1", concept_column="2")] * bool(
-        others[1:]
-    )
+        rows = decision.fields.row_numbers(first.level).values
+        answers.append(Answer.of("only concepts", text_column=ROW, concept_column=["1", *listed]).giving(rows))
+    if others[1:]:
+        detailed = Answer.of("a text, one concept and its details", text_column="1", concept_column="2")
+        answers.append(detailed.giving(first.values))
     raise QuestionError([Question("what does each line hold?", tuple(answers), is_about_ids=True)])
 
 

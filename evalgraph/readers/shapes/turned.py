@@ -6,7 +6,7 @@ from evalgraph.options.reading import ReadingOptions
 from evalgraph.questions import Answer, Question, QuestionError
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.evidence import Evidence
-from evalgraph.readers.fields.model import CELL, EACH, HEADER, ROW, Field, Fields
+from evalgraph.readers.fields.model import CELL, EACH, HEADER, Field, Fields
 from evalgraph.readers.shapes.text_ids import listed_ids
 from evalgraph.readers.shapes.wide import are_marks
 
@@ -33,10 +33,11 @@ def _by_column(fields: Fields, evidence: Evidence) -> Answer | None:
         if not are_texts and evidence.concepts(marked):
             return None
         meaning = f"yes: {values.examples(marked)} are texts"
-        return Answer.of(meaning, text_column=HEADER, concept_column=fields.all[0].name)
+        return Answer.of(meaning, text_column=HEADER, concept_column=fields.all[0].name).giving(marked)
     are_texts = are_texts or _have_a_form_of_their_own(headers, pl.concat([first, *others]))
     if are_texts and headers.is_unique().all() and not (headers.has_nulls() or evidence.texts(first.drop_nulls())):
-        return Answer.of(f"yes: {values.examples(headers)} are texts", text_column=HEADER, concept_column=CELL)
+        meaning = f"yes: {values.examples(headers)} are texts"
+        return Answer.of(meaning, text_column=HEADER, concept_column=CELL).giving(headers)
     return None
 
 
@@ -60,7 +61,7 @@ def _by_list(fields: Fields, evidence: Evidence) -> Answer | None:
         are_texts = evidence.texts(ids) and (texts.is_key or not evidence.texts(lists))
         if values.is_like_ids(ids) and (is_named_so if are_texts is None else are_texts):
             meaning = f"yes: {values.examples(ids)} are texts"
-            return Answer.of(meaning, text_column=texts.name + EACH, concept_column=concept.name)
+            return Answer.of(meaning, text_column=texts.name + EACH, concept_column=concept.name).giving(ids)
     return None
 
 
@@ -72,6 +73,7 @@ def ask_whether_turned(fields: Fields, options: ReadingOptions, evidence: Eviden
     if turned := _by_list(fields, evidence) or (fields.is_table and _by_column(fields, evidence)):
         further = [one for one in fields.all[1:_MOST_OFFERED] if fields.is_table and not are_marks(one.sample[1:])]
         columns = [fields.all[0], *further]
-        others = [Answer.of(f"no: {values.examples(one.sample)} are texts", text_column=one.name) for one in columns]
-        answers = turned, *others, Answer.of("no: each row is a text, numbered from 1", text_column=ROW)
+        meanings = {one: f"no: {values.examples(one.sample)} are texts" for one in columns}
+        meanings[fields.row_numbers(fields.all[-1].level)] = "no: each row is a text, numbered from 1"
+        answers = turned, *(Answer.of(said, text_column=one.name).giving(one.values) for one, said in meanings.items())
         raise QuestionError([Question("is it laid out by concept, and not by text?", answers, is_about_ids=True)])
