@@ -23,7 +23,7 @@ def possible_texts(questions: Iterable[Question]) -> list[pl.Series]:
     return [distinct(one.texts) for one in answers if one.texts is not None]
 
 
-def _meets(own: pl.Series, others: Sequence[pl.Series]) -> bool:
+def meets(own: pl.Series, others: Sequence[pl.Series]) -> bool:
     """Return whether some id is one of the others', as it stands or as reading would respell it."""
     is_as_it_stands = any(own.is_in(theirs.implode()).any() for theirs in others)
     return is_as_it_stands or any(text_respellings(own, theirs) for theirs in others)
@@ -35,7 +35,7 @@ def with_answers_that_meet(alike: Sequence[tuple[Question, Sequence[pl.Series]]]
     meeting = set[object]()
     for own, others in alike:
         for one in own.answers:
-            if one.texts is not None and one.settings not in meeting and _meets(distinct(one.texts), others):
+            if one.texts is not None and one.settings not in meeting and meets(distinct(one.texts), others):
                 meeting.add(one.settings)
     if not meeting:  # Nothing is known of the other side, or reading on will name the cause.
         return question

@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from evalgraph.ids.resolve import IdRules
+from evalgraph.ingest.answers_on_texts import distinct, meets
 from evalgraph.ingest.evidence import Known, StudyEvidence
 from evalgraph.ingest.new_thesaurus import NewThesaurus
 from evalgraph.ingest.outcome import say_readings
@@ -20,6 +21,7 @@ from evalgraph.options.reading import ReadingOptions, is_query_file
 from evalgraph.questions import Answer, Question
 from evalgraph.readers.classes import read_classes
 from evalgraph.readers.fields import values
+from evalgraph.readers.fields.model import FILE
 from evalgraph.readers.files import files_in
 from evalgraph.readers.inputs import expand, name_of, one_name_each
 from evalgraph.readers.judgements import read_judgements
@@ -71,13 +73,22 @@ def _named_apart(content: NamedAnnotations, one: Input, item: object, inputs: Se
     return replace(content, name=f"{content.name}-expert") if is_twice else content
 
 
+def _may_go_by_files(expert: Annotations) -> bool:
+    """A format with fixed roles takes no --text-column, and never goes by a text's words."""
+    has_fields = expert.reading.field("text") or values.is_phrases(expert.rows["text"].head(200))
+    return bool(has_fields) and expert.rows["file"].n_unique() > 1
+
+
 def _other_text_columns(expert: Annotations, algorithm: NamedAnnotations) -> list[Question]:
     """Ask which of the expert's columns has the text ids. The mismatch shows only once an algorithm is read."""
-    texts = algorithm.annotations.rows["text"].unique().implode()
-    fitting = [cells for cells in expert.more if cells.is_in(texts).any() and not values.is_yes_or_no(cells)]
-    answers = tuple(Answer.of(values.examples(cells), text_column=cells.name) for cells in fitting)
+    texts = algorithm.annotations.rows["text"].unique()
+    fitting = [cells for cells in expert.more if cells.is_in(texts.implode()).any() and not values.is_yes_or_no(cells)]
+    answers = [Answer.of(values.examples(cells), text_column=cells.name) for cells in fitting]
+    own, files = (distinct(expert.rows[name]) for name in ("text", "file"))
+    if _may_go_by_files(expert) and meets(files, [texts]) and not meets(texts, [own]):
+        answers.append(Answer.of("each file is a text", text_column=FILE))
     text = f"its texts ({values.examples(expert.rows['text'])}) are not those of {algorithm.label}. What names them?"
-    return [Question(text, answers, is_about_ids=True)] * bool(answers)
+    return [Question(text, tuple(answers), is_about_ids=True)] * bool(answers)
 
 
 def _as_kept(rows: pl.DataFrame) -> pl.DataFrame:
@@ -97,7 +108,7 @@ def read_sources(
 ) -> Iterator[NewSource]:
     """Read each source, with those `options` that fit it. Earlier sources are evidence for reading later ones."""
     shared = OptionUse(with_files_read(replace(options, for_=())), is_shared=len(inputs) > 1)
-    experts: list[tuple[Read, Annotations]] = []
+    experts: list[tuple[Read, Annotations]] = []  # those whose texts something else could name
     for one in with_own_options(inputs, options.for_):
         if options.prose and one.role == "expert" and any(other.role == "algorithm" for other in inputs):
             # It is meant for the algorithms. The gold would lose whatever the thesaurus lacks.
@@ -123,8 +134,11 @@ def read_sources(
                 questionnaire.enter(who(content.label), name=content.name)
                 if one.role == "expert":
                     known.add(one.role, content.name, rows["text"], rows["concept"])
-                    experts += [(who(content.label), content.annotations)] * (not own.text_column)
-                elif any(expert.more.width for _, expert in experts) and evidence.texts(rows["text"]) is False:
+                    if not own.text_column and (
+                        content.annotations.more.width or _may_go_by_files(content.annotations)
+                    ):
+                        experts.append((who(content.label), content.annotations))
+                elif experts and evidence.texts(rows["text"]) is False:
                     for its_read, expert in experts:
                         questionnaire.enter(its_read, _other_text_columns(expert, content))
                 if one.role == "algorithm" and questionnaire.asks_about_texts:

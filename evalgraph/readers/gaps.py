@@ -42,7 +42,14 @@ def _ask(view: FlatView, column: Field, is_empty: pl.Series, rest: str, *others:
     ask(f"{place}{column.shown} is empty. Is it the one above?{rest}", answers, is_about_ids=True)
 
 
-def assuming_filled(view: FlatView, column: Field, cells: pl.Series, other_texts: list[Field]) -> pl.Series:
+def only_filled(column: Field) -> str:
+    """Return the rule for --keep that leaves out the rows in which this column is empty."""
+    return f"{column.name}=*"
+
+
+def assuming_filled(
+    view: FlatView, column: Field, cells: pl.Series, other_texts: list[Field], is_source: bool
+) -> pl.Series:
     """Ask about the empty cells of a column that may have none. Return it filled, so that reading can go on."""
     if column.name in offered("concept_column"):  # If it turns out to hold the concepts, filling it would add some.
         return cells.forward_fill().backward_fill()
@@ -54,7 +61,8 @@ def assuming_filled(view: FlatView, column: Field, cells: pl.Series, other_texts
         for one in whole
         if names.is_id(one.name)
     ]
-    _ask(view, column, cells.is_null(), " If not, fill it in." * (not as_written), *as_written, *others)
+    others += [Answer.of("no: such a row is nobody's, and is left out", keep=only_filled(column))] * is_source
+    _ask(view, column, cells.is_null(), " If not, fill it in." * (not (as_written or is_source)), *as_written, *others)
     return cells.forward_fill().backward_fill()
 
 

@@ -612,3 +612,25 @@ def test_many_dotted_codes_do_not_hide_a_joined_cell():
     plain = {f"d{n}": [f"E{10 + n // 90}.{10 + n % 90}"] for n in range(2_500)}
     with pytest.raises(InputError, match="several concepts"):
         counts_of(plain | {"z": ["E10.10/E10.11"]}, plain | {"z": ["E10.10", "E10.11"]})
+
+
+@pytest.mark.parametrize("column", ["code", "label"])
+def test_a_query_that_only_filters_leaves_the_concept_to_its_usual_name(column, write):
+    gold, rows = {"d1": ["C01", "C02"]}, [("d1", "C01", "a"), ("d1", "C09", "b")]
+    table = write("x.csv", f"text,{column},lot\n" + "".join(",".join(row) + "\n" for row in rows))
+    records = write("x.json", json.dumps([dict(zip(("text", column, "lot"), row, strict=True)) for row in rows]))
+    assert counts_of(table, gold, select="SELECT * FROM input WHERE lot = 'a'") == [(1, 0, 1)]
+    assert counts_of(records, gold, select='.[] | select(.lot == "a")') == [(1, 0, 1)]
+
+
+def test_jq_gets_the_rows_of_a_table_if_the_format_says_that_it_is_one(write):
+    picks = write("x.csv", 'Results\ndoc;found\nd1;"{""best"": ""007"", ""next"": ""C02""}"\nd2;\n')
+    query = ".[] | {text: .doc, concept: (.found | if . then fromjson.best end)}"
+    gold = {"d1": ["007", "C02"], "d2": ["C03"]}
+    assert counts_of(picks, gold, select=query, input_format="table") == [(1, 0, 2)]
+
+
+def test_a_row_without_an_annotator_may_be_nobodys(write, command):
+    write("gold.csv", "doc_id,annotator,code\nd1,ann,C01\nd2,,\nd3,ann,C02\n")
+    write("x.csv", "doc_id,code\nd1,C01\nd2,C03\nd3,C04\n")
+    assert reached("-e", "gold.csv", "x.csv") == [([(1, 2, 1)], True), ([(1, 1, 1)], True)]

@@ -1,11 +1,15 @@
 """Each known tool's output, read with no option. The samples are made up, in the tools' true shapes."""
 
+import csv
+import io
 import json
 import re
 from collections import Counter
+from itertools import chain
 from typing import NamedTuple
 
 import pytest
+from answering import counts_in, endings
 
 from evalgraph import Workspace
 from evalgraph.errors import InputError
@@ -110,6 +114,20 @@ def studio_min(name, **controls):
     """A task in Label Studio's JSON-MIN, whose keys come in this order."""
     work = {"annotator": 1, "annotation_id": 50, "created_at": "2099", "updated_at": "2099", "lead_time": 2.5}
     return {"doc_id": name, "text": FEVER, "ward": f"W{name}", "id": int(name[1:])} | controls | work
+
+
+def studio_csv(*tasks, delimiter=","):
+    """Label Studio's CSV has its columns in alphabetical order, and JSON in a cell unless that is one string."""
+    work = {"annotator": "1", "annotation_id": 50, "created_at": "2099", "updated_at": "2099", "lead_time": 2.5}
+    rows = [work | {"text": FEVER, "id": number, "ward": f"W{number}"} | one for number, one in enumerate(tasks, 1)]
+    rows.append({"doc_id": "n9", "text": QUIET, "id": 9, "ward": "W9"})  # Nobody has annotated this one.
+    out = io.StringIO()
+    writer = csv.DictWriter(out, sorted({*chain(*rows)}), quoting=csv.QUOTE_NONNUMERIC, delimiter=delimiter)
+    writer.writeheader()
+    writer.writerows(
+        {key: json.dumps(one) if isinstance(one, list | dict) else one for key, one in row.items()} for row in rows
+    )
+    return out.getvalue()
 
 
 def packet(name, key="phenotypicFeatures", mark="excluded"):
@@ -338,6 +356,25 @@ SAMPLES = {
         [studio_task("n1", LABELLED, result("code", "textarea", **SPAN, text=["K1"])), studio_task("n2", LABELLED)],
         ["n1 K1 0-10", "n2 0-10"],
     ),
+    "label-studio-csv choices": Sample(
+        "label-studio-csv",
+        studio_csv(
+            {"doc_id": "n1", "topic": {"choices": ["K1", "K2"]}},
+            {"doc_id": "n2", "topic": "K2"},
+            {"doc_id": "n3"},
+            {"doc_id": "n4", "topic": [{"taxonomy": [["K0", "K1"], ["K3"]]}]},
+            {"doc_id": "n5", "id": 5, "topic": "K7", "annotation_id": 100},
+            {"doc_id": "n5", "id": 5, "topic": "K8", "annotation_id": 99},
+        ),
+        ["n1 K1", "n1 K2", "n2 K2", "n3", "n4 K1", "n4 K3", "n5 K7"],
+        name="out.csv",
+    ),
+    "label-studio-csv labels": Sample(
+        "label-studio-csv",
+        studio_csv({"doc_id": "n1", "label": [LABELLED["value"]]}, {"doc_id": "n2"}, delimiter="\t"),
+        ["n1 SIGN 0-10", "n2"],
+        name="out.tsv",
+    ),
     "label-studio-min choices": Sample(
         "label-studio-min",
         [
@@ -515,6 +552,27 @@ def test_answers_without_ids_go_by_their_files_or_their_words_as_the_gold_does(t
     study.add_expert({texts[0]: ["MESH:K1"], texts[1]: ["MESH:K1"]}, name="gold")
     study.add_algorithm(folder)
     assert study.evaluate().counts().select("tp", "fp", "fn").rows() == [(1, 1, 1)]
+
+
+def test_a_folder_of_answers_as_the_gold_may_go_by_its_files(write, command, quick_reports):
+    for name, words, concept in (("n1", FEVER, "MESH:K1"), ("n2", QUIET, "MESH:K2")):
+        write(f"gold/{name}.json", json.dumps({"annotations": [bern2_mention(0, 3, concept, prob=0.9)], "text": words}))
+    write("x.csv", "doc_id,code\nn1,MESH:K1\nn2,MESH:K1\n")
+    ((done, added),) = endings(["run", "--format", "json", "-e", "gold", "x.csv"])
+    assert (counts_in(done), added) == ([(1, 1, 1)], ["--for", "gold:text_column=#file"])
+
+
+def test_label_studio_csv_refuses_a_denial_that_may_be_about_either_span(write):
+    spans = [LABELLED["value"], LABELLED["value"] | {"start": 15, "end": 20}]
+    with pytest.raises(InputError, match="is about a span"):
+        inspect(write("out.csv", studio_csv({"doc_id": "n1", "label": spans, "status": "Negated"})))
+
+
+def test_label_studio_csv_asks_which_of_two_controls_counts(write):
+    path = write("out.csv", studio_csv({"doc_id": "n1", "dx": "K11", "op": "K22"}, {"doc_id": "n2", "dx": "K33"}))
+    with pytest.raises(InputError, match="which field is the concept"):
+        inspect(path)
+    assert rows_of(inspect(path, concept_column="dx")[0]) == ["n1 K11", "n2 K33"]
 
 
 def test_every_producer_has_a_sample():

@@ -18,7 +18,7 @@ from evalgraph.readers.fields.details import choose_details, lowest_level, score
 from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.fields.model import BLOCK, FILE, HEADER, PART, SEVERAL, Field, Fields, FlatView, UnfitOptionError
 from evalgraph.readers.fields.positions import with_usual_names
-from evalgraph.readers.gaps import ask_about_lone_concepts, assuming_filled, with_empty_gaps
+from evalgraph.readers.gaps import ask_about_lone_concepts, assuming_filled, only_filled, with_empty_gaps
 from evalgraph.readers.rows import Annotations, combine, complete
 from evalgraph.readers.tables.header import fold, remarks
 from evalgraph.readers.tables.ids import refuse_grouped_digits, refuse_lost_ids, without_zeros
@@ -45,6 +45,9 @@ class _Extractor:
             self.view = self.view.only(~found) if found.any() else self.view
         is_item = self.view.places(self.roles["text"].level).is_not_null()  # An empty list of records has no text.
         self.view = self.view if is_item.all() else self.view.only(is_item)
+        if (source := self.roles.get("source")) and only_filled(source) in decision.options.keep:
+            # Nobody has looked at such a row's text, so it must not stay in as one without a concept.
+            self.view = self.view.only(with_empty_gaps(self.cells("source"), decision.options).is_not_null())
         if "rank" in self.roles:
             places = self.numbers("rank", as_places(self.cells("rank"), decision.options.ranks)).to_frame("rank")
             order = places.with_row_index().sort("rank", nulls_last=True, maintain_order=True)
@@ -88,8 +91,9 @@ class _Extractor:
             can_be_filled = self.fields.is_table and is_own and column.values[0] is not None
             if has_gaps and can_be_filled and column.name not in self.decision.options.fill_down:
                 is_open = role == "text" and role not in self.decision.given
-                return assuming_filled(self.view, column, cells, self.decision.unread * is_open)
+                return assuming_filled(self.view, column, cells, self.decision.unread * is_open, role == "source")
             cure = "fill it in on every row" if self.fields.is_table else "give each record one"
+            cure += f", or leave such rows out with --keep {shlex.quote(only_filled(column))}" * (role == "source")
             raise self.view.error(f"{column.shown} is empty; {cure}.", cells.is_null())
         return cells
 
