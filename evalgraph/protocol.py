@@ -120,9 +120,13 @@ class Protocol(Options):
     information: object = option(
         "A table of concepts and weights, for smin and weighted_fmax.", metavar="PATH", keyed_otherwise=True
     )
+    # This is no option. Whoever gives --unknown has thought of unknown ids, and so is not asked about them.
+    is_unknown_given: bool | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.is_unknown_given is None:
+            object.__setattr__(self, "is_unknown_given", self.unknown is not None)
         object.__setattr__(self, "level", Level(self.level))
         object.__setattr__(self, "unknown", self.unknown or self.rules.unknown)
         self._refuse_choices_about_mentions()
@@ -279,6 +283,8 @@ class Protocol(Options):
             if one.kind is object:
                 is_path = whole_paths and isinstance(value, str | os.PathLike)
                 values = [os.fspath(value)] if is_path else one.items(value) * one.is_given(value)
+            elif one.name == "unknown" and self.is_unknown_given:
+                values = [value]
             elif value == (getattr(but, one.name) if but else None if one.always_stated else one.checked(None)):
                 values = []
             else:

@@ -55,7 +55,8 @@ MAX_IDS_IN_A_CELL = 20_000
 OUTSIDE = ("unknown", "ambiguous")
 
 _LINE_BREAK = r"(?:\n|<br ?/?>)"
-_SEPARATORS = (r"\|", ";", _LINE_BREAK, r",\s+(?:and\s+)?", ",", r"\s+(?:/|and|&)\s+", r"\s+", r"\+", "#")
+_BETWEEN_PATHS = (r"\|", ";", _LINE_BREAK, r",\s+(?:and\s+)?", ",")
+_SEPARATORS = (*_BETWEEN_PATHS, r"\s+(?:/|and|&)\s+", r"\s+", r"\+", "#")
 _ID_SHAPE = re.compile(
     r"<[^<>\s]+>|(https?://|urn:)[^\s|]+|[A-Za-z][\w.-]*:[A-Za-z_]*\d[\w.-]*|[A-Za-z_]{0,12}\d+([.-]\d+)*X?"
 )
@@ -276,9 +277,11 @@ class Resolver:
             ]
             if all(self._is_id(one) or re.match(LIKELY_MARKERS, one) for one in items):
                 return items
-        for separator in () if self._rules.separator else _SEPARATORS:
-            # A separator inside brackets belongs to a label or an IRI.
-            pieces = re.split(rf"{separator}(?![^(<\[]{{0,300}}[)>\]])", cell)
+        # A separator inside brackets belongs to a label or an IRI. A lone `>` is an arrow, and closes none.
+        outside_brackets = rf"(?![^(<\[]{{0,300}}[)\]{'>' * ('<' in cell)}])"
+        last = self._last_step(cell)
+        for separator in () if self._rules.separator else _SEPARATORS if last == cell else _BETWEEN_PATHS:
+            pieces = re.split(separator + outside_brackets, cell)
             parts = [piece.strip() for piece in pieces if piece.strip()]
             if len(pieces) < 2 or (
                 separator in (";", ",", r"\+", "#") and is_iri(cell) and not all(map(is_iri, parts))
@@ -286,12 +289,18 @@ class Resolver:
                 continue
             # Labels seldom hold a bar or a semicolon, often a comma, and nearly always a space.
             if "," in separator:
-                plausible = all(map(self._is_listed_id, parts))
+                plausible = all(self._last_step(one) != one or self._is_listed_id(one) for one in parts)
             else:
                 plausible = separator in (r"\|", ";", _LINE_BREAK) or all(map(_LISTED_ID.fullmatch, parts))
             if plausible:
                 return parts
-        return None
+        return None if last == cell else [last]
+
+    def _last_step(self, written: str) -> str:
+        """Cut a path such as `A > B` down to its last step, if --strip-prefix names its sign after a star."""
+        for sign in (one[1:] for one in self._rules.strip_prefixes if one.startswith("*") and one[1:]):
+            written = written.rpartition(sign)[2].strip() or written
+        return written
 
     def _stripped(self, written: str) -> str:
         written = without_suffix(written) if "suffix" in self._rules.folds else written

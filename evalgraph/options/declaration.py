@@ -180,6 +180,7 @@ class Options:
                 by_name=get_origin(one.type) is ByName,
             )
             for one in fields(cls)
+            if one.metadata
         )
 
     def given(self) -> dict[str, Any]:
@@ -190,7 +191,7 @@ class Options:
     @classmethod
     def among(cls, keywords: Mapping[str, Any]) -> Self:
         """From those of the keywords that are this class's."""
-        return cls(**{one.name: keywords[one.name] for one in cls.declared() if one.name in keywords})
+        return cls(**{one.name: keywords[one.name] for one in fields(cls) if one.name in keywords})
 
 
 def takes(*options: Option) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:

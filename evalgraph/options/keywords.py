@@ -35,7 +35,7 @@ class SourceKeywords(TypedDict, total=False):
     concept_column: str | Iterable[str] | int | None
     score_column: str | int | None
     lower_is_better: bool
-    ranks: str | None
+    ranks: str | Iterable[str] | None
     fill_down: str | Iterable[str] | int | None
     field: str | Iterable[str] | None
     unused: str | Iterable[str] | None
@@ -91,7 +91,7 @@ class ReadingKeywords(TypedDict, total=False):
     concept_column: str | Iterable[str] | int | None
     score_column: str | int | None
     lower_is_better: bool
-    ranks: str | None
+    ranks: str | Iterable[str] | None
     fill_down: str | Iterable[str] | int | None
     field: str | Iterable[str] | None
     unused: str | Iterable[str] | None

@@ -73,8 +73,10 @@ class ReadingOptions(Options):
         "The column of scores, by name or number.", metavar="NAME", by_number=True, roles=_SOURCE
     )
     lower_is_better: bool = option("The scores are distances.", default=False, roles=_SOURCE)
-    ranks: str | None = option(
-        "The words of the rank column, from the best, as in gold,silver,bronze.", metavar="WORDS", roles=_SOURCE
+    ranks: tuple[str, ...] = option(
+        "The words of the rank column, from the best, as in gold,silver,bronze, or each with its place, as in gold=1.",
+        metavar="WORDS",
+        roles=_SOURCE,
     )
     fill_down: tuple[str, ...] = option(
         "A column in which an empty cell means the value above it; with no name, none.",
@@ -113,7 +115,9 @@ class ReadingOptions(Options):
         "Leave alternative and replaced ids as they are.", default=True, flag="--no-remap", roles=_SOURCE
     )
     separator: str | None = option("What separates several concepts in a cell.", metavar="TEXT", roles=_SOURCE)
-    strip_prefix: tuple[str, ...] = option("Read MESH:D003866 as D003866, given MESH.", metavar="PREFIX", roles=_SOURCE)
+    strip_prefix: tuple[str, ...] = option(
+        "Read MESH:D003866 as D003866, given MESH, or A > B as B, given '* > '.", metavar="PREFIX", roles=_SOURCE
+    )
     fold: tuple[str, ...] = option(
         "Compare ids whatever their case, dots, leading zeros, zeros in the decimals or suffix; none means as written.",
         choices=("case", "dots", "zeros", "decimals", "suffix", "none"),

@@ -1,11 +1,12 @@
 """What common libraries write, and how people then ask for it. The counts that are due are worked out by hand."""
 
 import json
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 import pytest
-from answering import counts_in, endings
+from answering import counts_in, endings, offered
 
 from evalgraph import InputError, Workspace
 
@@ -634,3 +635,20 @@ def test_a_row_without_an_annotator_may_be_nobodys(write, command):
     write("gold.csv", "doc_id,annotator,code\nd1,ann,C01\nd2,,\nd3,ann,C02\n")
     write("x.csv", "doc_id,code\nd1,C01\nd2,C03\nd3,C04\n")
     assert reached("-e", "gold.csv", "x.csv") == [([(1, 2, 1)], True), ([(1, 1, 1)], True)]
+
+
+def test_each_of_many_words_for_ranks_is_given_its_place_by_an_answer(write, command):
+    rows = "d1,C09,poor\nd1,C01,best\nd1,C08,bad\nd2,C07,fair\nd2,C03,good\n"
+    line = [*RUN, "-e", write("g.csv", GOLD), write("x.csv", "doc_id,code,rank\n" + rows), "--top", "1"]
+    line += offered(next(endings(line, rounds=0))[0].stderr)[0][0]
+    questions = offered(next(endings(line, rounds=0))[0].stderr)
+    places = dict(zip(("poor", "best", "bad", "fair", "good"), (4, 1, 5, 3, 2), strict=True))
+    chosen = [answers[place - 1] for answers, place in zip(questions, places.values(), strict=True)]
+    assert [counts_in(done) for done, _ in endings([*line, *chain(*chosen)])] == [[(2, 0, 1)]]
+
+
+def test_ranks_may_be_a_list_and_a_word_has_one_place(write):
+    picks = write("x.csv", "doc_id,code,rank\nd1,C09,silver\nd1,C01,gold")
+    assert counts_of(picks, {"d1": ["C01"]}, {"top": 1}, ranks=["gold", "silver"]) == [(1, 0, 0)]
+    with pytest.raises(InputError, match="gives 'gold' two places"):
+        counts_of(picks, {"d1": ["C01"]}, ranks=["gold=1", "silver=2", "gold=3"])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 import polars as pl
 
@@ -25,7 +26,8 @@ _DENYING_START = rf"(?i)^((?:{DENIAL}|not?|without) )([a-z]{{1,8}}[:_]?[a-z]?\d\
 _STATUS_AFTER_BAR = rf"\b[A-Z:_]*\d\d[\d.]* ?\| ?(?i:{AFFIRMATION}|{_DOUBT}|yes|true|y|n)($|[;,|])"
 _VECTOR = r"^[01]([,; ]+[01]){2,}$|^[01]{5,}$"
 _SIGNS = (*"#/,&+$^~", "::")
-_WITH_A_SIGN = "^[^:]*([#/,&+$^~]|::)"
+_WITH_A_SIGN = "^[^:]*([#/,&+$^~]|::)|^.*, "
+_ARROW = r" ?(-*>+|→|») ?"
 _PART = r"[A-Za-z]+[:_]?\d\d[A-Z\d.]*|\d{3}[\d.]*"
 
 
@@ -67,6 +69,35 @@ def _may_list_by(ids: Comparison, sign: str) -> bool:
     return any(theirs) and not own and are_many and not ids.theirs["written"].str.contains(sign).any()
 
 
+def _as_path(sign: str) -> list[Answer]:
+    answer = Answer.of("it is a path, and its last step is the concept", strip_prefix=f"*{sign}")
+    return [answer] * (sign.strip() not in ",&+#$^~")
+
+
+def _sign_of_paths(ids: Comparison) -> Iterator[tuple[str, str]]:
+    """Yield each cell that may be a path, with the sign between its steps."""
+    # Ids with ` / ` between them are read as a list, which seldom begins with one of a few that never end it.
+    cells = ids.own["cell"].filter(ids.own["cell"].str.contains(r"^[^\s;|,]+( / [^\s;|,]+)+$"))
+    steps = cells.filter(cells.is_duplicated()).unique()
+    first, last = (steps.str.split(" / ").list.get(at) for at in (0, -1))
+    if 0 < 5 * first.n_unique() <= steps.len() and not first.is_in(last.implode()).any():
+        yield steps.sort()[0], " / "
+    for cell in ids.outside.filter(ids.outside.str.contains(rf"^[^<]*[\w)]{_ARROW}\w")).head(200):
+        sign, thesaurus = [*re.finditer(_ARROW, cell)][-1][0], ids.study.thesaurus
+        last_step, theirs = cell.rpartition(sign)[2], ids.theirs["written"]
+        is_known = thesaurus and (thesaurus.lookup.ids.exact(last_step) or thesaurus.lookup.by_label(last_step))
+        if (is_known or last_step in theirs) and cell not in theirs:
+            yield cell, sign
+
+
+def paths(ids: Comparison) -> Iterator[Doubt]:
+    """Ask about `Animals > Dogs`, where the other side or the thesaurus has only the last step."""
+    if not (ids.source.rules.separator or ids.source.rules.prose or ids.is_as_written):
+        for cell, sign in islice(_sign_of_paths(ids), 1):
+            answers = *_as_path(sign), Answer.of("yes", separator=sign), *[AS_WRITTEN] * (sign != " / ")
+            yield ids.ask(f"is {shorten(cell)} several concepts?", *answers)
+
+
 def joined(ids: Comparison) -> Iterator[Doubt]:
     """Ask about a cell such as `music, art` or `K10::K12`, whose parts are concepts by themselves."""
     cells = ids.outside.filter(ids.outside.str.contains(rf"{_WITH_A_SIGN}|\d\d[\W_]+[A-Za-z]*[:_]?\d\d"))
@@ -77,19 +108,22 @@ def joined(ids: Comparison) -> Iterator[Doubt]:
         return
     alone = {*ids.own["written"], *ids.ids_of("expert")["written"], *ids.theirs["written"]}
     thesaurus, likely = ids.study.thesaurus, {sign for sign in ",/" if _may_list_by(ids, sign)}
-    # Ranges and the UDC's `004:616` are single ids, if the other side has such ids too.
-    shared = {sign for sign in "-–:" if ids.theirs["written"].str.contains(rf"\d ?{sign} ?[A-Z]?\d").any()}
+    # Ranges and the UDC's `004:616` are single ids, if the other side has such ids too and writes them alike.
+    theirs = ids.theirs["written"]
+    shared = set(theirs.str.extract(r"\d( ?[-–:] ?)[A-Z]?\d").drop_nulls())
+    cells = cells.filter(~cells.str.replace_all(" ", "").is_in(theirs.str.replace_all(" ", "").implode()))
 
     def is_concept(part: str) -> bool:
         is_in_thesaurus = thesaurus and (thesaurus.lookup.ids.exact(part) or thesaurus.lookup.by_label(part))
         return part in alone or bool(is_in_thesaurus or re.fullmatch(ICD_10, part))
 
-    splits = ((cell, sign) for cell in cells.head(2_000) for sign in _separators_in(cell) if sign.strip() not in shared)
+    splits = ((cell, sign) for cell in cells.head(2_000) for sign in _separators_in(cell) if sign not in shared)
     for cell, sign in splits:
         parts = [part.strip() for part in cell.split(sign)]
         are_alike = all(re.fullmatch(r"[A-Z]+[:_]?\d+", part) for part in parts) or (sign == "#" and all(parts))
         if (any if are_alike or sign in likely else all)(map(is_concept, parts)):
-            yield ids.ask(f"is {shorten(cell)} several concepts?", Answer.of("yes", separator=sign), AS_WRITTEN)
+            answers = Answer.of("yes", separator=sign), *_as_path(sign), AS_WRITTEN
+            yield ids.ask(f"is {shorten(cell)} several concepts?", *answers)
             return
 
 
@@ -126,7 +160,8 @@ def prose(ids: Comparison) -> Iterator[Doubt]:
         example = Resolution(ids.study.thesaurus, "").wordy_answers(source, ids.own)[0]
         text = f"it has {plural(count, 'answer')} with labels among other words, such as {shorten(example, 60)}."
         answers = Answer.of("yes", prose=True), Answer.of("no: each is an unknown concept", fold="none")
-        yield ids.ask(f"{text} Do those labels count?", *answers)
+        as_path = (answer for sign in re.findall(" ?/ ?", example)[-1:] for answer in _as_path(sign))
+        yield ids.ask(f"{text} Do those labels count?", *answers, *as_path)
     elif not (ids.has_thesaurus or ids.is_expert or ids.is_as_written):
         own, gold = ids.own["written"], ids.theirs["written"]
         if (sentences := own.filter(own.str.contains(SENTENCE) & ~own.is_in(gold.implode()))).is_empty():

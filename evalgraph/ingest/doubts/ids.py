@@ -134,7 +134,7 @@ def _without_words(ids: Comparison, is_words: pl.Series) -> Answer:
 
 def _words_among_ids(ids: Comparison) -> Iterator[Doubt]:
     """Ask about the words that stand where no id was found."""
-    if ids.are_strays_settled:
+    if ids.are_strays_settled or (ids.has_thesaurus and ids.protocol and ids.protocol.is_unknown_given):
         return
     written = ids.own["written"]
     is_words = written.str.contains(r"^\D+$|\s") & ids.is_stray

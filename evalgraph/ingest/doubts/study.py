@@ -86,7 +86,9 @@ class Doubts:
             unselected_texts(self._audit, source),
         )
         found = list(islice(chain(*checks), 1)) if is_scored else []
-        return found or list(cells.prose(ids) if self._protocol.level.has_concepts else ())
+        if found or not self._protocol.level.has_concepts:
+            return found
+        return list(cells.paths(ids)) or list(cells.prose(ids))
 
     def _in_detail(self, source: Entry, ids: Comparison) -> Iterator[Doubt]:
         """Spans matter only above the text's level, and spans alone can be scored whatever their concepts."""

@@ -14,7 +14,7 @@ from evalgraph.readers.fields.decision import Decision
 from evalgraph.readers.fields.model import Field, FlatView, Nesting
 from evalgraph.readers.tables.header import fold
 from evalgraph.readers.tables.numbers import as_numbers
-from evalgraph.readers.tables.ranks import answers_for_scale, as_places
+from evalgraph.readers.tables.ranks import as_places, ask_whether_words_rank
 
 _FRAGMENTS = r"^\d{1,15}-\d{1,15}(;\d{1,15}-\d{1,15})+$"
 _OF_THE_TEXT = ("source", "repeat", "title", "body")
@@ -131,8 +131,7 @@ class _Details:
         """Return False for words on no known scale. They may be a taxon's `species`, or a scale of the user's own."""
         are_places = one.sample.is_empty() or as_numbers(as_places(one.sample, self.decision.options.ranks)).count()
         if not are_places and self.decision.role == "algorithm" and one.sample.n_unique() > 1:
-            answers = [*answers_for_scale(one.values), Answer.of("it does not rank the concepts", unused=one.name)]
-            ask(f"`{one.name}` is {values.examples(one.sample)}. In which order?", answers, only_for="order")
+            ask_whether_words_rank(one.name, one.values, values.examples(one.sample))
         return bool(are_places)
 
     def is_class(self, one: Field) -> bool:

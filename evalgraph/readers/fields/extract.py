@@ -23,7 +23,7 @@ from evalgraph.readers.rows import Annotations, combine, complete
 from evalgraph.readers.tables.header import fold, remarks
 from evalgraph.readers.tables.ids import refuse_grouped_digits, refuse_lost_ids, without_zeros
 from evalgraph.readers.tables.numbers import as_numbers, checked_numbers
-from evalgraph.readers.tables.ranks import as_places, is_on_scale
+from evalgraph.readers.tables.ranks import as_places, ask_for_places, is_on_scale
 from evalgraph.reading import CALL_COLUMNS, FILE_NAME, ROW_NUMBERS, TEXT_FIELDS, Reading, Use
 
 _ORDER = (
@@ -49,7 +49,10 @@ class _Extractor:
             # Nobody has looked at such a row's text, so it must not stay in as one without a concept.
             self.view = self.view.only(with_empty_gaps(self.cells("source"), decision.options).is_not_null())
         if "rank" in self.roles:
-            places = self.numbers("rank", as_places(self.cells("rank"), decision.options.ranks)).to_frame("rank")
+            written = as_places(self.cells("rank"), decision.options.ranks)
+            if not (decision.options.ranks or as_numbers(written).count()):
+                ask_for_places(self.roles["rank"].name, self.cells("rank"))
+            places = self.numbers("rank", written).to_frame("rank")
             order = places.with_row_index().sort("rank", nulls_last=True, maintain_order=True)
             self.view = self.view.only(order["index"])
 
@@ -258,11 +261,8 @@ def _reading(decision: Decision) -> Reading:
     may_be_floats = fields.is_table or roles["concept"].holds_floats
     reading = Reading(fields.format, tuple(uses), unused, sheet=fields.sheet, taken=fields.taken)
     reading = replace(reading, class_count=fields.class_count, unselected=fields.unselected)
-    ranks = (
-        decision.options.ranks
-        if "rank" in roles and is_on_scale(roles["rank"].values, decision.options.ranks)
-        else None
-    )
+    has_scale = "rank" in roles and is_on_scale(roles["rank"].values, decision.options.ranks)
+    ranks = ",".join(decision.options.ranks) if has_scale else None
     return replace(reading, may_be_floats=may_be_floats, filled_down=decision.options.fill_down, ranks=ranks)
 
 

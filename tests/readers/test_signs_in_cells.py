@@ -1,0 +1,54 @@
+"""Cells with a sign between concepts: paths, lists and ranges. The counts that are due are worked out by hand."""
+
+import pytest
+from answering import counts_in, endings
+
+pytestmark = pytest.mark.usefixtures("quick_reports")
+
+
+LEAVES = [f"K1{number}0" for number in range(6)]
+
+
+def ends_of(write, gold, picks, *options):
+    """The counts at each ending. Each side is a cell for each text."""
+    for name, cells in (("gold.tsv", gold), ("x.tsv", picks)):
+        write(name, "doc_id\tcode\n" + "".join(f"d{number}\t{cell}\n" for number, cell in enumerate(cells)))
+    line = ["run", "--format", "json", "-e", "gold.tsv", "x.tsv", *options]
+    return [counts_in(done) for done, _ in endings(line)]
+
+
+@pytest.mark.parametrize("has_thesaurus", [False, True])
+@pytest.mark.parametrize("sign", [" > ", ">", " -> ", " → ", "/", " / ", "::"])
+def test_a_path_in_a_cell_has_its_last_step_as_an_answer(sign, has_thesaurus, write, command):
+    thesaurus = write("t.csv", "id\nK900\n" + "\n".join(LEAVES))
+    picks = [f"K900{sign}{leaf}" for leaf in (*LEAVES[:5], LEAVES[0])]
+    found = ends_of(write, LEAVES, picks, *["-t", thesaurus] * has_thesaurus)
+    assert [(5, 1, 1)] in found
+    assert len(found) > 1
+
+
+@pytest.mark.parametrize("joint", ["; ", "|", ", "])
+def test_a_cell_may_list_several_paths(joint, write, command):
+    picks = [joint.join(["Animals > Pets > Dogs", "Animals > Owls"]), "Plants > Oaks"]
+    assert ends_of(write, ["Dogs", "Oaks;Elms"], picks, "--strip-prefix", "* > ") == [[(2, 1, 1)]]
+
+
+def test_paths_on_both_sides_are_concepts_and_a_semicolon_parts_them(write, command):
+    gold = ["Animals > Dogs; Animals > Cats", "Plants > Oaks"]
+    assert ends_of(write, gold, ["Animals > Dogs", "Plants > Elms; Plants > Oaks"]) == [[(2, 1, 1)]]
+
+
+def test_a_dash_with_spaces_may_list_ids_beside_a_gold_with_ranges(write, command):
+    assert [(3, 0, 1)] in ends_of(write, ["A00-B99;I10", "E11;J45"], ["I10", "E11 - J45"])
+
+
+def test_a_word_among_the_golds_codes_is_no_question_if_unknown_ids_are_said_to_count(write, command):
+    options = "-t", write("t.csv", "id\n" + "\n".join(LEAVES))
+    gold, picks = [*LEAVES[:5], "sepsis"], LEAVES
+    assert ends_of(write, gold, picks, *options) == [[(5, 1, 1)], [(5, 1, 0)]]
+    assert ends_of(write, gold, picks, *options, "--unknown", "count") == [[(5, 1, 1)]]
+
+
+def test_labels_with_a_slash_are_no_paths(write, command):
+    cells = [f"Arts / Culture; {other}" for other in ("Film", "Music", "Dance", "Books", "Opera", "Radio")]
+    assert ends_of(write, cells, ["Arts / Culture"] * 6) == [[(6, 0, 6)]]
