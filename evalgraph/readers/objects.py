@@ -19,7 +19,7 @@ from evalgraph.readers.formats import matrix
 from evalgraph.readers.formats.records import fields_of_records
 from evalgraph.readers.rows import Annotations
 from evalgraph.readers.shapes.cells import unpacked
-from evalgraph.readers.shapes.nested import as_json
+from evalgraph.readers.shapes.items import as_json
 from evalgraph.readers.shapes.tabular import fields_of, table_of_frame
 from evalgraph.readers.shapes.trimmings import only_data
 from evalgraph.readers.tables.frames import as_frame

@@ -11,7 +11,7 @@ from evalgraph.readers.fields.model import Fields
 from evalgraph.readers.formats import services
 from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.shapes.empty_rows import with_blank_lines
-from evalgraph.readers.shapes.nested import flatten
+from evalgraph.readers.shapes.wrapped import flatten
 from evalgraph.readers.syntax.json_file import looks_like_json
 
 Record = tuple[str, int | None, str | None, Any]  # the file, the line, the text that the file is about, and the value
