@@ -90,7 +90,7 @@ class Reading:
     respelt: tuple[str, ...] = ()  # likewise for ids, which are resolved anew when the study changes
     misfit: str | None = None  # where its tokens differ from the gold's, so that it cannot be scored
     lower_is_better: bool = False  # The scores are the file's, negated.
-    ranks: str | None = None  # as --ranks says
+    ranks: tuple[str, ...] = ()  # as --ranks says
     filled_down: tuple[str, ...] = ()  # as --fill-down says
     offsets: str | None = None  # as --offsets says
     piece: str | None = None  # a field such as `sentence`, in each of whose values its offsets seem to start again
@@ -162,7 +162,7 @@ class Reading:
             "field": [f"{role}={field}" for role, field in named.items() if role not in _COLUMN_OPTIONS],
             "unused": unused if with_unused and not needs_unused else None,
             "lower_is_better": self.lower_is_better,
-            "ranks": self.ranks,
+            "ranks": list(self.ranks),
             "fill_down": list(self.filled_down),
             "offsets": self.offsets,
             "keep": list(self.keep),

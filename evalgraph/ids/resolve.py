@@ -57,6 +57,7 @@ OUTSIDE = ("unknown", "ambiguous")
 _LINE_BREAK = r"(?:\n|<br ?/?>)"
 _BETWEEN_PATHS = (r"\|", ";", _LINE_BREAK, r",\s+(?:and\s+)?", ",")
 _SEPARATORS = (*_BETWEEN_PATHS, r"\s+(?:/|and|&)\s+", r"\s+", r"\+", "#")
+_IN_ANGLES = re.compile(r"<[A-Za-z][^<>]*(?<! )>")
 _ID_SHAPE = re.compile(
     r"<[^<>\s]+>|(https?://|urn:)[^\s|]+|[A-Za-z][\w.-]*:[A-Za-z_]*\d[\w.-]*|[A-Za-z_]{0,12}\d+([.-]\d+)*X?"
 )
@@ -277,8 +278,8 @@ class Resolver:
             ]
             if all(self._is_id(one) or re.match(LIKELY_MARKERS, one) for one in items):
                 return items
-        # A separator inside brackets belongs to a label or an IRI. A lone `>` is an arrow, and closes none.
-        outside_brackets = rf"(?![^(<\[]{{0,300}}[)\]{'>' * ('<' in cell)}])"
+        # A separator inside brackets belongs to a label or an IRI. In `A > B` and `<18; >30` there are none.
+        outside_brackets = rf"(?![^(<\[]{{0,300}}[)\]{'>' * bool(_IN_ANGLES.search(cell))}])"
         last = self._last_step(cell)
         for separator in () if self._rules.separator else _SEPARATORS if last == cell else _BETWEEN_PATHS:
             pieces = re.split(separator + outside_brackets, cell)
@@ -289,7 +290,8 @@ class Resolver:
                 continue
             # Labels seldom hold a bar or a semicolon, often a comma, and nearly always a space.
             if "," in separator:
-                plausible = all(self._last_step(one) != one or self._is_listed_id(one) for one in parts)
+                steps = map(self._last_step, parts)
+                plausible = all(map(self._is_listed_id, parts) if last == cell else map(_LISTED_ID.fullmatch, steps))
             else:
                 plausible = separator in (r"\|", ";", _LINE_BREAK) or all(map(_LISTED_ID.fullmatch, parts))
             if plausible:

@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import polars as pl
 
+from evalgraph.feedback import listing
 from evalgraph.ids.spelling import text_respellings
 from evalgraph.questions import Question
 from evalgraph.readers.fields import values
+from evalgraph.readers.fields.model import FILE, HEADER, ROW
 from evalgraph.readers.tables.ids import without_zeros
 
 
@@ -39,11 +41,14 @@ def with_answers_that_meet(alike: Sequence[tuple[Question, Sequence[pl.Series]]]
                 meeting.add(one.settings)
     if not meeting:  # Nothing is known of the other side, or reading on will name the cause.
         return question
-    texts = {one: distinct(one.texts) for one in question.answers if one.texts is not None}
-    lost = {one: ids for one, ids in texts.items() if one.settings not in meeting}
-    # Numbers may meet by chance, while the ids that were meant are written in another way on each side.
-    is_by_chance = all(values.is_numbers(ids) for one, ids in texts.items() if one not in lost)
-    examples = [values.examples(ids) for ids in lost.values() if is_by_chance and ids.len() > 1]
-    remark = f" The other side's texts are not these: {examples[0]}" if examples else ""
-    answers = tuple(one for one in question.answers if one not in lost)
-    return replace(question, text=question.text + remark, answers=answers)
+    answers = tuple(one for one in question.answers if one.texts is None or one.settings in meeting)
+    # The column that was meant may be among the lost ones, if each side writes its ids in another way.
+    offered = {value for one in answers for _, value in one.settings}
+    lost = {one.keywords.get("text_column"): one.texts for one in question.answers if one not in answers}
+    shown = [
+        f"`{name}` ({values.examples(ids)})"
+        for name, ids in lost.items()
+        if ids is not None and name not in (None, ROW, FILE, HEADER, *offered)
+    ]
+    remark = f" The other side has none of the texts in {listing(shown, 3)}; to use those, make the ids alike."
+    return replace(question, text=question.text + remark * bool(shown), answers=answers)

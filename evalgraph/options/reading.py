@@ -161,12 +161,12 @@ class ReadingOptions(Options):
         return next(iter(self.concept_column), None)
 
     def extended(self, keywords: Mapping[str, Any]) -> Self:
-        """Return these options with further ones. Lists grow, except that a column or a role is named anew."""
+        """Add further options. Lists grow, except that a column, a role or a scale is named anew."""
         given, new = self.given(), type(self)(**keywords)
         roles = {one.partition("=")[0].strip().lower() for one in new.field}
         given["field"] = [one for one in self.field if one.partition("=")[0].strip().lower() not in roles]
         for name in keywords:
-            grows = isinstance(value := getattr(new, name), tuple) and name != "concept_column"
+            grows = isinstance(value := getattr(new, name), tuple) and name not in ("concept_column", "ranks")
             given[name] = list(dict.fromkeys([*given.get(name, ()), *value])) if grows else value
         return type(self)(**given)
 

@@ -5,10 +5,11 @@ from dataclasses import replace
 import polars as pl
 
 from evalgraph.markers import MISSING
-from evalgraph.options.reading import ReadingOptions
+from evalgraph.options.reading import ReadingOptions, Rule
 from evalgraph.questions import Answer, ask, offered
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.model import Field, Fields, FlatView, UnfitOptionError
+from evalgraph.readers.tables.header import fold
 
 _NONE = ""  # as a value of --fill-down
 _DITTO_MARKS = ('"', "''", "〃", "”", "″", '-"-', "ditto", "Ditto")
@@ -44,7 +45,12 @@ def _ask(view: FlatView, column: Field, is_empty: pl.Series, rest: str, *others:
 
 def only_filled(column: Field) -> str:
     """Return the rule for --keep that leaves out the rows in which this column is empty."""
-    return f"{column.name}=*"
+    return f"{column.name}!="
+
+
+def is_only_filled(column: Field, options: ReadingOptions) -> bool:
+    rules = (rule for rule in map(Rule.of, options.keep) if fold(rule.field) == fold(column.name))
+    return any(rule.wants_equal == bool(rule.value) for rule in rules)
 
 
 def assuming_filled(

@@ -49,12 +49,12 @@ def test_both_sides_get_one_question_about_a_file_without_ids(write, command):
     assert offered(done.stderr) == [[["--text-column", "#"], ["--text-column", "#file"]]]
 
 
-def test_the_question_says_so_if_only_numbers_are_left(write, command):
+def test_the_question_names_the_columns_that_it_leaves_out(write, command):
     write("gold.csv", table("doc_id,code", GOLD, "{n},{code}"))
     write("x.csv", table("akte,code", [("n7", "A10"), ("n8", "C30")], "case {text}x,{code}"))
     done, _ = next(endings(RUN, rounds=0))
     assert offered(done.stderr) == [[["--for", "x.csv:text_column=#"]]]
-    assert "texts are not these: case n7x, case n8x" in done.stderr
+    assert "none of the texts in `akte` (case n7x, case n8x)" in done.stderr
 
 
 def test_if_no_answer_meets_the_other_side_the_cause_is_named(write, command):

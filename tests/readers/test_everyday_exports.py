@@ -624,11 +624,20 @@ def test_a_query_that_only_filters_leaves_the_concept_to_its_usual_name(column, 
     assert counts_of(records, gold, select='.[] | select(.lot == "a")') == [(1, 0, 1)]
 
 
-def test_jq_gets_the_rows_of_a_table_if_the_format_says_that_it_is_one(write):
-    picks = write("x.csv", 'Results\ndoc;found\nd1;"{""best"": ""007"", ""next"": ""C02""}"\nd2;\n')
-    query = ".[] | {text: .doc, concept: (.found | if . then fromjson.best end)}"
-    gold = {"d1": ["007", "C02"], "d2": ["C03"]}
-    assert counts_of(picks, gold, select=query, input_format="table") == [(1, 0, 2)]
+def test_a_query_without_any_concept_is_refused_and_one_that_finds_nothing_is_not(write):
+    gold, records = {"d1": ["C01"]}, write("x.jsonl", '{"id": "d1", "label": "C01", "hits": []}')
+    with pytest.raises(InputError, match="concept"):
+        counts_of(write("x.csv", "doc,type\nd1,C01"), gold, select="SELECT doc AS text, type FROM input")
+    query = "{text: .id, label: .label}, {text: .id, concept: (.hits[] | select(.ok) | .code)}"
+    assert counts_of(records, gold, select=query) == [(0, 0, 1)]
+
+
+def test_keeping_one_annotator_also_leaves_out_the_rows_of_none(write):
+    study = Workspace.memory()
+    gold = write("g.csv", "doc_id,annotator,code\nd1,ann,K1\nd2,ann,K3\nd1,bob,K2\nd4,,")
+    study.add_expert(gold, keep="annotator=ann")
+    study.add_algorithm({"d1": ["K2"], "d2": ["K3"], "d4": ["K3"]}, name="x")
+    assert study.evaluate().counts().select("tp", "fp", "fn").rows() == [(1, 1, 1)]
 
 
 def test_a_row_without_an_annotator_may_be_nobodys(write, command):
@@ -652,3 +661,22 @@ def test_ranks_may_be_a_list_and_a_word_has_one_place(write):
     assert counts_of(picks, {"d1": ["C01"]}, {"top": 1}, ranks=["gold", "silver"]) == [(1, 0, 0)]
     with pytest.raises(InputError, match="gives 'gold' two places"):
         counts_of(picks, {"d1": ["C01"]}, ranks=["gold=1", "silver=2", "gold=3"])
+
+
+@pytest.mark.parametrize(
+    ("best", "worst", "ranks"), [("2", "extra", "extra=3"), (">=90", ">=50", ">=90,>=50"), (">=90", "4", ">=90=1")]
+)
+def test_a_word_of_rank_has_the_place_that_it_is_given(best, worst, ranks, write):
+    picks = write("x.csv", f"doc_id,code,rank\nd1,C09,{worst}\nd1,C01,{best}")
+    assert counts_of(picks, {"d1": ["C01"]}, {"top": 1}, ranks=ranks) == [(1, 0, 0)]
+
+
+def test_one_inputs_ranks_replace_the_shared_ones(write, command):
+    picks = [write(name, "doc_id,code,rank\nd1,C09,a\nd1,C01,b") for name in ("x.csv", "y.csv")]
+    line = ["-e", write("g.csv", "doc_id,code\nd1,C01"), *picks, "--top", "1", "--ranks", "a,b"]
+    assert reached(*line, "--for", "y:ranks=b,a") == [([(0, 1, 1), (1, 0, 0)], False)]
+
+
+def test_columns_that_pandas_has_numbered_all_count_when_named(write):
+    picks = write("x.csv", "doc_id,dx,dx.1,dx.2\nd1,C01,C02,C09\nd2,C03,,")
+    assert counts_of(picks, write("g.csv", GOLD), concept_column=["dx", "dx.1", "dx.2"]) == [(3, 1, 0)]

@@ -119,8 +119,8 @@ def studio_min(name, **controls):
 def studio_csv(*tasks, delimiter=","):
     """Label Studio's CSV has its columns in alphabetical order, and JSON in a cell unless that is one string."""
     work = {"annotator": "1", "annotation_id": 50, "created_at": "2099", "updated_at": "2099", "lead_time": 2.5}
-    rows = [work | {"text": FEVER, "id": number, "ward": f"W{number}"} | one for number, one in enumerate(tasks, 1)]
-    rows.append({"doc_id": "n9", "text": QUIET, "id": 9, "ward": "W9"})  # Nobody has annotated this one.
+    rows = [work | {"text": FEVER, "id": number} | one for number, one in enumerate(tasks, 1)]
+    rows.append({"doc_id": "n9", "text": QUIET, "id": len(rows) + 1})  # Nobody has annotated this one.
     out = io.StringIO()
     writer = csv.DictWriter(out, sorted({*chain(*rows)}), quoting=csv.QUOTE_NONNUMERIC, delimiter=delimiter)
     writer.writeheader()
@@ -356,22 +356,10 @@ SAMPLES = {
         [studio_task("n1", LABELLED, result("code", "textarea", **SPAN, text=["K1"])), studio_task("n2", LABELLED)],
         ["n1 K1 0-10", "n2 0-10"],
     ),
-    "label-studio-csv choices": Sample(
-        "label-studio-csv",
-        studio_csv(
-            {"doc_id": "n1", "topic": {"choices": ["K1", "K2"]}},
-            {"doc_id": "n2", "topic": "K2"},
-            {"doc_id": "n3"},
-            {"doc_id": "n4", "topic": [{"taxonomy": [["K0", "K1"], ["K3"]]}]},
-            {"doc_id": "n5", "id": 5, "topic": "K7", "annotation_id": 100},
-            {"doc_id": "n5", "id": 5, "topic": "K8", "annotation_id": 99},
-        ),
-        ["n1 K1", "n1 K2", "n2 K2", "n3", "n4 K1", "n4 K3", "n5 K7"],
-        name="out.csv",
-    ),
     "label-studio-csv labels": Sample(
         "label-studio-csv",
         studio_csv({"doc_id": "n1", "label": [LABELLED["value"]]}, {"doc_id": "n2"}, delimiter="\t"),
+        ["n1 SIGN 0-10", "n2", "n9"],
         ["n1 SIGN 0-10", "n2"],
         name="out.tsv",
     ),
@@ -562,17 +550,47 @@ def test_a_folder_of_answers_as_the_gold_may_go_by_its_files(write, command, qui
     assert (counts_in(done), added) == ([(1, 1, 1)], ["--for", "gold:text_column=#file"])
 
 
-def test_label_studio_csv_refuses_a_denial_that_may_be_about_either_span(write):
-    spans = [LABELLED["value"], LABELLED["value"] | {"start": 15, "end": 20}]
-    with pytest.raises(InputError, match="is about a span"):
-        inspect(write("out.csv", studio_csv({"doc_id": "n1", "label": spans, "status": "Negated"})))
+@pytest.mark.parametrize("status", ["Negated", ["Negated", "Present"], {"choices": ["Negated", "Old"]}])
+def test_label_studio_csv_refuses_a_denial_that_may_be_about_either_span(status, write):
+    spans = [LABELLED["value"] | {"start": start, "end": start + 4} for start in (0, 5, 15)]
+    with pytest.raises(InputError, match="which of the row's spans is negated"):
+        inspect(
+            write("out.csv", studio_csv({"doc_id": "n1", "label": spans, "status": status})),
+            concept_column="label.labels",
+        )
 
 
-def test_label_studio_csv_asks_which_of_two_controls_counts(write):
-    path = write("out.csv", studio_csv({"doc_id": "n1", "dx": "K11", "op": "K22"}, {"doc_id": "n2", "dx": "K33"}))
-    with pytest.raises(InputError, match="which field is the concept"):
+@pytest.mark.parametrize("control", ["label", "topic", "type", "source"])
+def test_label_studio_csv_has_one_choice_as_it_is_and_several_as_json(control, write, command, quick_reports):
+    tasks = {"doc_id": "n1", control: {"choices": ["K1", "K2"]}}, {"doc_id": "n2", control: "K2"}, {"doc_id": "n3"}
+    picks = write("x.csv", "doc_id,code\nn1,K1\nn2,K2\nn3,K2\nn9,K1\n")
+    line = ["run", "--format", "json", "-e", write("gold.csv", studio_csv(*tasks)), picks]
+    assert [counts_in(done) for done, _ in endings(line)] == [[(2, 1, 1)]]
+    both = ["--for", f"expert:concept_column={control}", "--for", f"expert:concept_column={control}.choices"]
+    assert [counts_in(done) for done, _ in endings(line + both)] == [[(2, 1, 1)]]
+
+
+@pytest.mark.parametrize("choice", ["Ruled out", "Denied", "Excluded"])
+def test_label_studio_asks_about_a_spans_choice_that_may_deny_it(choice, write):
+    denial = LABELLED | {"from_name": "status", "type": "choices", "value": SPAN | {"choices": [choice]}}
+    path = write("out.json", json.dumps([studio_task("n1", LABELLED, denial), studio_task("n2", LABELLED)]))
+    with pytest.raises(InputError, match=f"keep='assertion!={choice}'"):
+        inspect(path, "expert")
+    assert rows_of(inspect(path, "expert", keep=f"assertion!={choice}")[0]) == ["n1 not SIGN", "n2 SIGN 0-10"]
+
+
+def test_label_studio_csv_asks_if_its_data_may_be_a_control(write):
+    path = write(
+        "out.csv", studio_csv({"doc_id": "n1", "dx": "K11", "ward": "W1"}, {"doc_id": "n2", "dx": "K33", "ward": "W2"})
+    )
+    with pytest.raises(InputError, match="which column is the concept"):
         inspect(path)
-    assert rows_of(inspect(path, concept_column="dx")[0]) == ["n1 K11", "n2 K33"]
+    assert rows_of(inspect(path, "expert", concept_column="dx")[0]) == ["n1 K11", "n2 K33"]
+
+
+def test_label_studio_csv_gives_the_last_steps_of_a_taxonomy_once_that_is_named(write):
+    path = write("out.csv", studio_csv({"doc_id": "n1", "topic": [{"taxonomy": [["K0", "K1"], ["K3"]]}]}))
+    assert rows_of(inspect(path, "expert", concept_column="topic.taxonomy")[0]) == ["n1 K1", "n1 K3"]
 
 
 def test_every_producer_has_a_sample():

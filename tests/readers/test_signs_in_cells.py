@@ -27,7 +27,7 @@ def test_a_path_in_a_cell_has_its_last_step_as_an_answer(sign, has_thesaurus, wr
     assert len(found) > 1
 
 
-@pytest.mark.parametrize("joint", ["; ", "|", ", "])
+@pytest.mark.parametrize("joint", ["; ", "|"])
 def test_a_cell_may_list_several_paths(joint, write, command):
     picks = [joint.join(["Animals > Pets > Dogs", "Animals > Owls"]), "Plants > Oaks"]
     assert ends_of(write, ["Dogs", "Oaks;Elms"], picks, "--strip-prefix", "* > ") == [[(2, 1, 1)]]
@@ -52,3 +52,18 @@ def test_a_word_among_the_golds_codes_is_no_question_if_unknown_ids_are_said_to_
 def test_labels_with_a_slash_are_no_paths(write, command):
     cells = [f"Arts / Culture; {other}" for other in ("Film", "Music", "Dance", "Books", "Opera", "Radio")]
     assert ends_of(write, cells, ["Arts / Culture"] * 6) == [[(6, 0, 6)]]
+
+
+def test_a_comma_before_a_paths_last_step_is_a_question(write, command):
+    options = "--strip-prefix", "* > "
+    assert ends_of(write, ["Apples"], ["Food > Fruit, Nuts > Apples"], *options) == [[(1, 1, 0)], [(1, 0, 0)]]
+    assert ends_of(write, ["Music;Dogs"], ["Music, Animals > Dogs"], *options) == [[(2, 0, 0)], [(1, 0, 1)]]
+    assert ends_of(write, ["K11;K12"], ["K90 > K11, K90 > K12"], *options) == [[(2, 0, 0)]]
+
+
+def test_signs_for_less_and_more_are_no_brackets(write, command):
+    assert ends_of(write, ["Age < 18; BMI > 30"], ["BMI > 30"]) == [[(1, 0, 1)]]
+
+
+def test_a_last_step_that_matches_by_chance_is_no_question(write, command):
+    assert ends_of(write, ["Billing > Other", "Other"], ["Other", "Other"]) == [[(1, 1, 1)]]

@@ -86,7 +86,11 @@ def _sign_of_paths(ids: Comparison) -> Iterator[tuple[str, str]]:
         sign, thesaurus = [*re.finditer(_ARROW, cell)][-1][0], ids.study.thesaurus
         last_step, theirs = cell.rpartition(sign)[2], ids.theirs["written"]
         is_known = thesaurus and (thesaurus.lookup.ids.exact(last_step) or thesaurus.lookup.by_label(last_step))
-        if (is_known or last_step in theirs) and cell not in theirs:
+        # If the other side has paths too, or this one has that step alone, the match is by chance.
+        is_theirs = (
+            last_step in theirs and last_step not in ids.own["written"] and not theirs.str.contains(_ARROW).any()
+        )
+        if (is_known or is_theirs) and cell not in theirs:
             yield cell, sign
 
 
@@ -96,6 +100,18 @@ def paths(ids: Comparison) -> Iterator[Doubt]:
         for cell, sign in islice(_sign_of_paths(ids), 1):
             answers = *_as_path(sign), Answer.of("yes", separator=sign), *[AS_WRITTEN] * (sign != " / ")
             yield ids.ask(f"is {shorten(cell)} several concepts?", *answers)
+
+
+def commas_in_paths(ids: Comparison) -> Iterator[Doubt]:
+    """In `A > B, C > D`, only D counts unless the comma parts two paths."""
+    rules, cells = ids.source.rules, ids.own["cell"]
+    for sign in (one[1:] for one in rules.strip_prefixes if one.startswith("*") and not rules.separator):
+        before_last = cells.str.extract_all(rf",[^;|\n]*{pl.escape_regex(sign)}").list.len() > 0
+        paths = cells.str.count_matches(r"[;|\n]") + 1
+        is_unsplit = cells.to_frame().select(pl.len().over("cell")).to_series() <= paths
+        for cell in cells.filter(before_last & is_unsplit)[: not ids.is_as_written]:
+            answers = Answer.of("yes", separator=","), Answer.of("no: it is within a step", fold="none")
+            yield ids.ask(f"does the comma in {shorten(cell)} part two paths?", *answers)
 
 
 def joined(ids: Comparison) -> Iterator[Doubt]:

@@ -23,7 +23,7 @@ from evalgraph.store.catalog import SOURCE_ROLES, Entry
 from evalgraph.store.study import Study
 
 _OF_IDS = (
-    *(against_thesaurus, cells.unread_lists, cells.markers, cells.joined),
+    *(against_thesaurus, cells.unread_lists, cells.markers, cells.joined, cells.commas_in_paths),
     *(against_other_side, cells.denied, cells.contradicted),
 )
 

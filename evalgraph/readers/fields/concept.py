@@ -4,6 +4,7 @@ The input is plain if one field has a usual name and rules out every other. If n
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -251,15 +252,24 @@ def _choice(decision: Decision, fields: list[Field]) -> tuple[list[_Candidate], 
     if best and all(best.is_mixed_with(one) and best.shares_vocabulary_with(one) for one in left):
         return [best, *left], True
     likely += (one for one in found if not best and one not in likely and one.is_last_resort)
+    likely += [one for one in found if not best and one not in likely and any(map(one.is_mixed_with, likely))]
     left = [best, *left] if best else likely or [one for one in found if one.is_possible]
+    # The name of a list of bare ids and records stands for both, so its records alone are no answer.
+    bare = {one.field.path: one for one in left if one.field.path}
+    left = [one for one in left if not ((above := bare.get(one.field.path[:-1])) and one.is_mixed_with(above))]
     return sorted(left, key=_by_likelihood), False
 
 
-def _named(decision: Decision, name: str) -> tuple[list[_Candidate], bool]:
+def _named(decision: Decision, name: str, written: Sequence[str]) -> tuple[list[_Candidate], bool]:
     """Return the fields that --concept-column names, and whether that settles it. A list may have several."""
     first, *below = decision.fields.named(name, "concept_column")
     decision.fields.refuse_namesakes([first, *below])
     own, is_named_itself = _Candidate(decision, first), first.name == name
+    if is_named_itself and not below:
+        return [own], True
+    if refined := [other for other in written if other.startswith(f"{name}.")]:  # An answer has chosen among them.
+        chosen = (_Candidate(decision, one) for one in below if one.name in refined)
+        return [own] * any(map(own.is_mixed_with, chosen)), True
     if not below:
         return [own], True
     found, is_plain = _choice(decision, below if is_named_itself else [first, *below])
@@ -273,9 +283,10 @@ def _named(decision: Decision, name: str) -> tuple[list[_Candidate], bool]:
 def concepts_and_texts(decision: Decision) -> list[tuple[Field, Field]]:
     """Return a (concept field, text field) pair for each field that holds concepts."""
     fields, written = decision.fields, decision.options.concept_column or [*{"concept"} & {*decision.fields.stated}]
-    written = [name for name in written if not any(other.startswith(f"{name}.") for other in written)]
     pairs = []
-    for found, is_plain in [_named(decision, name) for name in written] or [_choice(decision, decision.free)]:
+    for found, is_plain in [_named(decision, name, written) for name in written] or [_choice(decision, decision.free)]:
+        if not found and is_plain:
+            continue
         if not found:
             raise fields.error(f"none of its {fields.describe()} can be the concept; name it with --concept-column.")
         if not found[0].texts.fields:

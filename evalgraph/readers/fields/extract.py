@@ -18,7 +18,13 @@ from evalgraph.readers.fields.details import choose_details, lowest_level, score
 from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.fields.model import BLOCK, FILE, HEADER, PART, SEVERAL, Field, Fields, FlatView, UnfitOptionError
 from evalgraph.readers.fields.positions import with_usual_names
-from evalgraph.readers.gaps import ask_about_lone_concepts, assuming_filled, only_filled, with_empty_gaps
+from evalgraph.readers.gaps import (
+    ask_about_lone_concepts,
+    assuming_filled,
+    is_only_filled,
+    only_filled,
+    with_empty_gaps,
+)
 from evalgraph.readers.rows import Annotations, combine, complete
 from evalgraph.readers.tables.header import fold, remarks
 from evalgraph.readers.tables.ids import refuse_grouped_digits, refuse_lost_ids, without_zeros
@@ -45,7 +51,7 @@ class _Extractor:
             self.view = self.view.only(~found) if found.any() else self.view
         is_item = self.view.places(self.roles["text"].level).is_not_null()  # An empty list of records has no text.
         self.view = self.view if is_item.all() else self.view.only(is_item)
-        if (source := self.roles.get("source")) and only_filled(source) in decision.options.keep:
+        if (source := self.roles.get("source")) and is_only_filled(source, decision.options):
             # Nobody has looked at such a row's text, so it must not stay in as one without a concept.
             self.view = self.view.only(with_empty_gaps(self.cells("source"), decision.options).is_not_null())
         if "rank" in self.roles:
@@ -215,7 +221,19 @@ class _Extractor:
                 f"{first.shown} seems to say which concepts are negated, apart from them; leave those out with "
                 f"--select, or give --unused {shlex.quote(first.name.rpartition('.')[0] or first.name)} if all count."
             )
+        self._refuse_denials_of_any_span()
         return {name: view.joined(one, values.JOINT) for one, name in found.items()}
+
+    def _refuse_denials_of_any_span(self) -> None:
+        """A table's row may list several spans in one cell, and say in another that some span is negated."""
+        start, view = self.roles.get("start"), self.view
+        if not (start and self.fields.is_table and start.level is not self.fields.top):
+            return
+        is_among_several = view.places(self.fields.top).is_duplicated()
+        for one in (one for one in self.decision.unread if start.level not in one.level.chain):
+            if (is_open := view.joined(one, '"').str.contains(r'(?i)(^|")negated("|$)') & is_among_several).any():
+                cure = f"give each span a row, export JSON, or give --field negation={shlex.quote(one.name)} if all are"
+                raise view.error(f"{one.shown} does not say which of the row's spans is negated; {cure}.", is_open)
 
 
 def _negates_by_reference(field: Field) -> bool:
@@ -261,8 +279,8 @@ def _reading(decision: Decision) -> Reading:
     may_be_floats = fields.is_table or roles["concept"].holds_floats
     reading = Reading(fields.format, tuple(uses), unused, sheet=fields.sheet, taken=fields.taken)
     reading = replace(reading, class_count=fields.class_count, unselected=fields.unselected)
-    has_scale = "rank" in roles and is_on_scale(roles["rank"].values, decision.options.ranks)
-    ranks = ",".join(decision.options.ranks) if has_scale else None
+    ranks = decision.options.ranks
+    ranks = ranks if "rank" in roles and is_on_scale(roles["rank"].values, ranks) else ()
     return replace(reading, may_be_floats=may_be_floats, filled_down=decision.options.fill_down, ranks=ranks)
 
 

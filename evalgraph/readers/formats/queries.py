@@ -1,4 +1,4 @@
-"""A table through the user's own SQL, and JSON, rows or lines through their jq. Neither reads anything else."""
+"""A table through the user's own SQL, and JSON or lines of text through their jq. Neither reads anything else."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -15,7 +15,6 @@ from evalgraph.readers.formats.calls import with_calls
 from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.formats.records import Record, fields_of_records
 from evalgraph.readers.formats.sql_columns import typed_column
-from evalgraph.readers.formats.table import FORMAT as TABLES
 from evalgraph.readers.formats.unselected import chooses_a_split, columns_of_json, may_filter, unselected
 from evalgraph.readers.shapes.tabular import table_of_rows
 from evalgraph.readers.syntax.json_file import (
@@ -26,7 +25,7 @@ from evalgraph.readers.syntax.json_file import (
     read_json,
     without_fence,
 )
-from evalgraph.readers.tables.header import HeadedGrid, without_remarks
+from evalgraph.readers.tables.header import without_remarks
 
 _SPARQL = re.compile(
     r"(?is)(\s|#[^\n]*\n)*(PREFIX\s|BASE\s|SELECT\s+((DISTINCT|REDUCED)\s+)?([?$]\w|\(.*\?\w|\*\s*(WHERE\s*)?\{))"
@@ -38,9 +37,7 @@ _JQ = 'def env: {{}}; def modulemeta: error("no modules"); {{}} as $ENV | (\n{}\
 
 _Columns = Iterable[Iterable[Any]]
 _MOST_UNSELECTED = 1_000
-# The columns that a query may give for a text or a span without any concept.
-_BESIDE_A_CONCEPT = {*SOURCE_FIELDS, "text", "title", "body", "score", "expert", "algorithm", "failure"} - {"label"}
-_BESIDE_A_CONCEPT |= {"negated", "assertion"}
+_OF_SPANS = {*SOURCE_FIELDS, "text", "title", "body", "score", "expert", "algorithm", "negated", "failure"} - {"label"}
 
 
 class _Result(NamedTuple):
@@ -63,40 +60,18 @@ def _unfit(given: FileToRead, why: str) -> UnfitOptionError:
     return UnfitOptionError(f"{given.file.label}: the query of --select {why}.", "select", given.options.select or "")
 
 
-def _is_table_for_jq(given: FileToRead) -> bool:
-    return (given.options.input_format or "").lower() in TABLES.names
-
-
-def _table(given: FileToRead) -> tuple[HeadedGrid, pl.DataFrame]:
-    found = table_of_rows(given.grid(), replace(given.options, text_column=None, concept_column=()))
-    return found, without_remarks(found.grid, found.rows, "0")
-
-
-def _as_records(given: FileToRead) -> pl.DataFrame:
-    """Return a table's cells as strings, under the names that SQL would give its columns."""
-    found, rows = _table(given)
-    names = [(found.names[at] if found.names else None) or str(at + 1) for at in range(found.grid.width)]
-    if (is_hidden := rows["line"].is_in(found.grid.hidden)).any():
-        raise found.grid.locator(rows)("the workbook hides this row; unhide all, or read it with SQL.", is_hidden)
-    if len(set(names)) < len(names):
-        raise given.file.error("two columns have one name; rename one.")
-    return rows.select(pl.col(str(at)).alias(name) for at, name in enumerate(names))
-
-
 def by_jq(given: FileToRead, program: str) -> Iterator[Any]:
-    file, text = given.file, None
-    if _is_table_for_jq(given):
-        text = _as_records(given).write_json()
-    elif looks_like_json(file):
+    file, is_json = given.file, looks_like_json(given.file)
+    if is_json:
         check_nesting(file, text := without_fence(file.decode(file.data())))
     compiled = _compiled(program)
     try:
-        run = compiled.input_values([line for _, line in file.lines()]) if text is None else compiled.input_text(text)
+        run = compiled.input_text(text) if is_json else compiled.input_values([line for _, line in file.lines()])
         for written in run:
             yield from as_list(parse_json(written))
     except ValueError as error:
         cause = str(error)[:300]
-        raise (_unfit(given, f"fails on its lines ({cause})") if text is None else file.error(f"{cause}.")) from error
+        raise (file.error(f"{cause}.") if is_json else _unfit(given, f"fails on its lines ({cause})")) from error
 
 
 def _refuse_other_files(query: str, table: pl.DataFrame) -> None:
@@ -120,8 +95,6 @@ def _refuse_other_files(query: str, table: pl.DataFrame) -> None:
 
 def _by_jq(given: FileToRead, query: str) -> _Result:
     def columns() -> _Columns:
-        if _is_table_for_jq(given):
-            return (one.unique(maintain_order=True) for one in _as_records(given))
         is_json = looks_like_json(given.file)
         return columns_of_json([value for _, value in read_json(given.file)]) if is_json else ()
 
@@ -129,12 +102,14 @@ def _by_jq(given: FileToRead, query: str) -> _Result:
 
 
 def _by_sql(given: FileToRead, query: str) -> _Result:
-    table, rows = _table(given)
+    options = replace(given.options, text_column=None, concept_column=())
+    table = table_of_rows(given.grid(), options)
     names = [table.names[at] if table.names else None for at in range(table.grid.width)]
     # In SQL a name may be written in any letter case, and polars wants it exactly.
     spellings = {word.lower(): word for word in re.findall(r"\w+", query) if word not in names}
     names = [name if not name or name in query else spellings.get(name.lower(), name) for name in names]
     columns = [name or str(number) for number, name in enumerate(names, 1)]
+    rows = without_remarks(table.grid, table.rows, "0")
     is_hidden = rows["line"].is_in(table.grid.hidden).alias(HIDDEN)
     try:
         frame = pl.DataFrame(
@@ -158,6 +133,12 @@ def _lost_texts(results: list[_Result]) -> list[str]:
     for own, result in zip(each, results, strict=True):
         lost += unselected(own, result.columns()) if own else []
     return [one for one in lost if one not in texts]
+
+
+def _leaves_concept_open(query: str, columns: set[str]) -> bool:
+    """Return whether the concept is to be found by its usual names, as after `SELECT *`. Spans alone need none."""
+    are_spans_alone = "start" in columns and columns <= _OF_SPANS
+    return bool(columns) and not ("concept" in columns or re.search(r"\bconcept\b", query) or are_spans_alone)
 
 
 def recognises(given: FileToRead) -> bool:
@@ -186,9 +167,7 @@ def fields(label: str, files: list[FileToRead]) -> list[Fields]:
     if lost and not (may_filter(query) or any({"expert", "source"} & row.keys() for row in rows)):
         # Only an empty list can have lost them, so they have no concept.
         found, lost = [*found, (files[0], [{"text": one} for one in lost])], []
-    # Without a concept, the further columns may hold it, as after `SELECT *`. Then it is found as in any other input.
-    keys = {key for row in rows for key in row}
-    blank = {} if "concept" not in keys and keys - _BESIDE_A_CONCEPT else {"concept": None}
+    blank = {} if _leaves_concept_open(query, {key for row in rows for key in row}) else {"concept": None}
     records: list[Record] = [(given.file.label, None, None, blank | row) for given, own in found for row in own]
     # Beside a concept, a field of this name is the user's own.
     calls = [{"failure": row.pop("failure", None) if row.get("concept") is None else None} for *_, row in records]

@@ -18,17 +18,23 @@ _SCALES = (
     ("first", "second", "third", "fourth", "fifth"),
 )
 _USUAL_PLACES = {word: str(place) for scale in _SCALES for place, word in enumerate(scale, 1)}
+_WORD_AND_PLACE = r"([^,]*[^,<>=\s])\s*=\s*(\d{1,6})"  # `>=90` is a word by itself.
 _MOST_PERMUTED, _MOST_PLACED = 4, 10
 
 
 def _own_places(scale: Sequence[str]) -> dict[str, str]:
-    """The places are negative, so that the scale's words come before any rank that is a number."""
-    words = [word.strip() for written in scale for word in written.lower().split(",")]
-    placed = (re.fullmatch(r"(.*?)\s*=\s*(\d{1,6})", word) for word in words)
+    """Words that are only listed get negative places, so that they come before any rank that is a number."""
+    placed = {written: re.fullmatch(_WORD_AND_PLACE, written.strip().lower()) for written in scale}
+    listed = [word.strip() for written in scale if not placed[written] for word in written.lower().split(",")]
+    if listed and any(placed.values()):
+        raise InputError("--ranks either lists the words or gives each its place; write all in one way.")
+    places = [
+        *zip(listed, range(-len(listed), 0), strict=True),
+        *((one[1], int(one[2])) for one in placed.values() if one),
+    ]
     found: dict[str, str] = {}
-    for number, (word, match) in enumerate(zip(words, placed, strict=True), 1):
-        word, place = (match[1], int(match[2])) if match else (word, number)
-        if found.setdefault(word, str(place - 10**6)) != str(place - 10**6):
+    for word, place in places:
+        if found.setdefault(word, str(place)) != str(place):
             raise InputError(f"--ranks gives {shorten(word)} two places; give one.")
     return found
 
