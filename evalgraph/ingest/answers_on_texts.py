@@ -31,6 +31,11 @@ def meets(own: pl.Series, others: Sequence[pl.Series]) -> bool:
     return is_as_it_stands or any(text_respellings(own, theirs) for theirs in others)
 
 
+def _may_name_texts(ids: pl.Series) -> bool:
+    some = ids.head(200)
+    return some.len() > 1 and values.share(some.str.contains(r"\d| .* ")) > 0.5 and not values.is_dates(some)
+
+
 def with_answers_that_meet(alike: Sequence[tuple[Question, Sequence[pl.Series]]]) -> Question:
     """Return one question for inputs that are laid out alike. Each input's comes with the other side's text ids."""
     question = alike[0][0]
@@ -48,7 +53,7 @@ def with_answers_that_meet(alike: Sequence[tuple[Question, Sequence[pl.Series]]]
     shown = [
         f"`{name}` ({values.examples(ids)})"
         for name, ids in lost.items()
-        if ids is not None and name not in (None, ROW, FILE, HEADER, *offered)
+        if ids is not None and name not in (None, ROW, FILE, HEADER, *offered) and _may_name_texts(distinct(ids))
     ]
     remark = f" The other side has none of the texts in {listing(shown, 3)}; to use those, make the ids alike."
     return replace(question, text=question.text + remark * bool(shown), answers=answers)

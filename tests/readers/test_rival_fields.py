@@ -228,3 +228,12 @@ def test_it_is_read_without_a_question(files, due, write):
 @pytest.mark.parametrize(("files", "due"), DOUBTFUL.values(), ids=DOUBTFUL)
 def test_it_is_a_question_with_a_right_answer(files, due, write):
     assert next((added for done, added in ends_of(files, write) if counts_in(done) == [due]), None)
+
+
+@pytest.mark.parametrize("column", ["correct_code", "correction", "final"])
+def test_a_single_correction_beside_the_codes_is_a_question(column, write, command, quick_reports):
+    gold = write("gold.csv", f"doc_id,code,{column}\nd1,I10,\nd1,E11.9,R05\nd2,J45.9,\nd2,I10,\n")
+    picks = write("x.csv", "doc_id,code\nd1,I10\nd1,R05\nd2,J45.9\n")
+    found = [counts_in(done) for done, _ in endings(["run", "--format", "json", "-e", gold, picks])]
+    assert [(3, 0, 1)] in found
+    assert [(2, 1, 2)] in found

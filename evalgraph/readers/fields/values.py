@@ -115,9 +115,10 @@ def determines(first: pl.Series, second: pl.Series) -> bool:
 
 def are_synonyms(first: pl.Series, second: pl.Series) -> bool:
     """Return whether the fields map one to one. That shows only where values repeat, or one ends in the other."""
-    pairs = zip(first.drop_nulls().head(50), second.drop_nulls(), strict=False)
+    first, second = pl.DataFrame({"first": first, "second": second}).drop_nulls()
+    pairs = zip(first.head(50), second, strict=False)
     is_shown = repeats(first) or all(ours.endswith(theirs) or theirs.endswith(ours) for ours, theirs in pairs)
-    return is_shown and determines(first, second) and determines(second, first)
+    return first.len() > 0 and is_shown and determines(first, second) and determines(second, first)
 
 
 def varies_within(groups: pl.Series, cells: pl.Series) -> bool:
