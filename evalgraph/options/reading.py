@@ -16,7 +16,10 @@ _ANY = _THESAURUS + _TEXTS + _SOURCE + _JUDGEMENTS
 
 
 COLUMN_OPTIONS = ("text_column", "concept_column", "score_column", "fill_down")
-SOURCE_FIELDS = ("start", "end", "length", "words", "label", "type", "grade", "negation", "rank", "repeat", "source")
+SOURCE_FIELDS = (
+    *("start", "end", "length", "words", "label", "type", "grade", "negation"),
+    *("rank", "attempt", "repeat", "source"),
+)
 OFFSETS = ("as-written", "inclusive", "from-1", "from-1-inclusive", "bytes", "utf-16", "without-title", "with-title")
 THESAURUS_FIELDS = ("label", "synonyms", "parents", "alt_ids", "code", "retired", "replaced_by")
 

@@ -195,8 +195,10 @@ def _ask_whether_negated(name: str, is_likely: pl.Series) -> None:
 
 
 def _ask_whether_they_count(
-    name: str, cells: pl.Series, marks: list[str], doubtful: list[str], rows: pl.DataFrame
+    name: str, cells: pl.Series, marks: list[str], doubtful: list[str], known: list[str], rows: pl.DataFrame
 ) -> None:
+    """Ask about the `doubtful` marks. The `known` ones negate, whatever the answer."""
+
     def meaning(is_kept: pl.Series) -> str:
         examples = values.examples(rows["concept"].filter(is_kept))
         return plural(int(is_kept.sum()), "row") + f" ({examples})" * bool(examples)
@@ -208,7 +210,6 @@ def _ask_whether_they_count(
     )
     without = [f"{name}={written[others[0]]}"] if is_two_valued else [f"{name}!={written[one]}" for one in doubtful]
     # Offer --keep for a negation field, since --unused would also ignore its known marks.
-    known = _negating(name, marks)[0] if is_about_negation(name) else []
     counting = {"keep": [f"{name}!={written[mark]}" for mark in known]} if known else {"unused": [name]}
     answers = [Answer.of(f"yes: {meaning(~_having(cells, known))}", **counting)]
     answers += [Answer.of(f"no: {meaning(~is_marked & ~_having(cells, known))}", keep=without)]
@@ -380,8 +381,9 @@ def with_marks(found: Annotations, options: ReadingOptions, role: str, label: st
             is_denial = may_deny and cells.has_nulls() and not (_is_flag(marks) or values.is_numbers(cells))
             doubtful = marks if is_denial else _doubtful(name, cells, marks, role)
             doubtful = [one for one in doubtful if one not in meant]
-        if doubtful and fold(name) not in said and _tells_rows_apart(marks, cells, whole):
-            _ask_whether_they_count(name, cells, marks, meant * (not is_negation) + doubtful[:_MOST_VALUES], rows)
+        if doubtful and fold(name) not in said | unused and _tells_rows_apart(marks, cells, whole):
+            asked, known = ([], meant) if is_negation else (meant, [])
+            _ask_whether_they_count(name, cells, marks, asked + doubtful[:_MOST_VALUES], known, rows)
         elif is_negation or meant or len(marks) < 2 or name in offered():
             continue
         elif _names_vocabularies(name, cells, rows, evidence):

@@ -16,7 +16,7 @@ from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
 from evalgraph.questions import Answer, ask, offered
 from evalgraph.readers.answer_lists import is_named_as_answers
 from evalgraph.readers.fields import names, values
-from evalgraph.readers.fields.model import BLOCK, FILE, PART, UnfitOptionError
+from evalgraph.readers.fields.model import BLOCK, FILE, NUMBERINGS, PART, UnfitOptionError
 from evalgraph.readers.file_roles import names_of, roles_of, without_field
 from evalgraph.readers.names import stem
 from evalgraph.readers.paths import LAST_STEPS, are_paths
@@ -177,7 +177,7 @@ class Reruns:
 
     def _is_explained(self, found: Annotations, answers: pl.Series) -> bool:
         """Return whether a field tells a text's answers apart as its pieces, or was set aside or is in question."""
-        texts, more = found.rows["text"], found.more.drop(PART, BLOCK, strict=False)
+        texts, more = found.rows["text"], found.more.drop(NUMBERINGS, strict=False)
         if _are_samples(found):  # A sample has a `text` of its own, and a number.
             pieces = (one for one in more if names.is_piece(one.name) and names.words_of(one.name) != ["text"])
             return any(values.varies_within(texts, cells) for cells in pieces)

@@ -13,7 +13,7 @@ from evalgraph.markers import DENIAL
 from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import ALL_OTHERS
-from evalgraph.readers.fields.model import BLOCK, PART, UnfitOptionError
+from evalgraph.readers.fields.model import NUMBERINGS, UnfitOptionError
 from evalgraph.readers.fields.values import holding
 from evalgraph.readers.rows import Annotations
 from evalgraph.readers.splits import holds_splits
@@ -30,7 +30,7 @@ def cells_of(found: Annotations, label: str, name: str, option: str, written: st
     for table, columns in ((found.more, found.more.columns), (found.rows, own)):
         if column := name if name in columns else next((one for one in columns if fold(one) == fold(name)), None):
             return table[column].cast(pl.String)
-    fields = listing(map(shorten, dict.fromkeys([*own, *found.more.drop(PART, BLOCK, strict=False).columns])), 30)
+    fields = listing(map(shorten, dict.fromkeys([*own, *found.more.drop(NUMBERINGS, strict=False).columns])), 30)
     raise UnfitOptionError(f"{label}: --{option} {written!r} is not among its fields ({fields}).", option, written)
 
 
@@ -39,8 +39,8 @@ def with_given_fields(found: Annotations, options: ReadingOptions, label: str) -
     rows, uses = found.rows, {use.role: use for use in found.reading.uses}
     for written in options.field:
         ((role, name),) = replace(options, field=(written,)).fields(SOURCE_FIELDS).items()
-        if role in ("start", "end", "length", "rank"):
-            settled = "what the order is" if role == "rank" else "where the spans are"
+        if role in ("start", "end", "length", "rank", "attempt"):
+            settled = "what the order is" if role in ("rank", "attempt") else "where the spans are"
             message = f"{label}: --field {written!r} does not apply, since its format says {settled}."
             raise UnfitOptionError(message, "field", written)
         cells = (

@@ -18,7 +18,7 @@ from evalgraph.readers.classes import with_classes
 from evalgraph.readers.entity_types import of_types
 from evalgraph.readers.failed_texts import with_failed_texts
 from evalgraph.readers.fields.evidence import Evidence
-from evalgraph.readers.fields.model import BLOCK, PART, UnfitOptionError
+from evalgraph.readers.fields.model import NUMBERINGS, UnfitOptionError
 from evalgraph.readers.file_roles import FileRoles, without_field
 from evalgraph.readers.files import InputFile, files_in, in_memory, paths_of, without_oversized
 from evalgraph.readers.folders import FolderReader, described
@@ -249,7 +249,7 @@ class SourceReader:
         # A field that names several sources, or splits with the same ids, would explain the further answers.
         if not (offers_sources() or ask_about_splits(found, options)):
             reruns.ask(found)
-        found = replace(found, more=found.more.drop(PART, BLOCK, strict=False))
+        found = replace(found, more=found.more.drop(NUMBERINGS, strict=False))
         offsets = options.offsets if found.rows["start"].count() else None
         reading = replace(found.reading, offsets=offsets, piece=piece_of_offsets(found), types=options.type)
         return replace(found, rows=of_types(found.rows, options.type, label), reading=reading, options=options), obeyed

@@ -680,3 +680,19 @@ def test_one_inputs_ranks_replace_the_shared_ones(write, command):
 def test_columns_that_pandas_has_numbered_all_count_when_named(write):
     picks = write("x.csv", "doc_id,dx,dx.1,dx.2\nd1,C01,C02,C09\nd2,C03,,")
     assert counts_of(picks, write("g.csv", GOLD), concept_column=["dx", "dx.1", "dx.2"]) == [(3, 1, 0)]
+
+
+@pytest.mark.parametrize(("known", "due"), [("", [(2, 1, 1), (1, 1, 2)]), ("negated", [(2, 0, 1), (1, 0, 2)])])
+def test_each_answer_settles_an_unclear_word_in_a_named_field_of_negation(known, due, write, command):
+    picks = write("x.csv", f"doc_id,code,status\nd1,C01,\nd1,C02,Denied\nd2,C09,{known}\n")
+    found = reached("-e", write("g.csv", GOLD), picks, "--for", "x:field=negation=status")
+    assert [counts for counts, _ in found][:2] == [[one] for one in due]
+
+
+def test_a_field_of_any_name_may_number_a_texts_answers(write):
+    picks = write("x.csv", "doc_id,code,fassung\nd1,C01,10\nd1,C02,10\nd1,C09,9\nd2,C03,1\n")
+    gold = write("g.csv", GOLD)
+    assert counts_of(picks, gold, field="attempt=fassung", keep="#answer=last") == [(3, 0, 0)]
+    assert counts_of(picks, gold, field="attempt=fassung", keep="#answer=first") == [(1, 1, 2)]
+    with pytest.raises(InputError, match="more than one answer for 1 text"):
+        counts_of(picks, gold, field="attempt=fassung")

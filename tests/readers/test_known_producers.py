@@ -550,7 +550,9 @@ def test_a_folder_of_answers_as_the_gold_may_go_by_its_files(write, command, qui
     assert (counts_in(done), added) == ([(1, 1, 1)], ["--for", "gold:text_column=#file"])
 
 
-@pytest.mark.parametrize("status", ["Negated", ["Negated", "Present"], {"choices": ["Negated", "Old"]}])
+@pytest.mark.parametrize(
+    "status", ["Negated", ["Negated", "Present"], {"choices": ["Negated", "Old"]}, "Absent", "Ruled out"]
+)
 def test_label_studio_csv_refuses_a_denial_that_may_be_about_either_span(status, write):
     spans = [LABELLED["value"] | {"start": start, "end": start + 4} for start in (0, 5, 15)]
     with pytest.raises(InputError, match="which of the row's spans is negated"):
@@ -577,6 +579,13 @@ def test_label_studio_asks_about_a_spans_choice_that_may_deny_it(choice, write):
     with pytest.raises(InputError, match=f"keep='assertion!={choice}'"):
         inspect(path, "expert")
     assert rows_of(inspect(path, "expert", keep=f"assertion!={choice}")[0]) == ["n1 not SIGN", "n2 SIGN 0-10"]
+
+
+def test_label_studio_csv_asks_which_of_an_annotators_two_annotations_counts(write, command, quick_reports):
+    tasks = [{"doc_id": name, "label": code} for name, code in (("n1", "K11"), ("n1", "K22"), ("n2", "K11"))]
+    gold = studio_csv(*(task | {"id": task["doc_id"][1], "annotation_id": at} for at, task in enumerate(tasks, 50)))
+    line = ["run", "--format", "json", "-e", write("gold.csv", gold), write("x.csv", "doc_id,code\nn1,K11\nn2,K11\n")]
+    assert [counts_in(done) for done, _ in endings(line)] == [[(1, 1, 1)], [(2, 0, 0)], [(2, 0, 1)]]
 
 
 def test_label_studio_csv_asks_if_its_data_may_be_a_control(write):

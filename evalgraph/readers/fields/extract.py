@@ -16,7 +16,18 @@ from evalgraph.readers.fields.concept import concepts_and_texts
 from evalgraph.readers.fields.decision import Decision
 from evalgraph.readers.fields.details import choose_details, lowest_level, scores_in_turn
 from evalgraph.readers.fields.evidence import Evidence
-from evalgraph.readers.fields.model import BLOCK, FILE, HEADER, PART, SEVERAL, Field, Fields, FlatView, UnfitOptionError
+from evalgraph.readers.fields.model import (
+    ATTEMPT,
+    BLOCK,
+    FILE,
+    HEADER,
+    PART,
+    SEVERAL,
+    Field,
+    Fields,
+    FlatView,
+    UnfitOptionError,
+)
 from evalgraph.readers.fields.positions import with_usual_names
 from evalgraph.readers.gaps import (
     ask_about_lone_concepts,
@@ -34,8 +45,9 @@ from evalgraph.reading import CALL_COLUMNS, FILE_NAME, ROW_NUMBERS, TEXT_FIELDS,
 
 _ORDER = (
     *("text", "concept", "score", "start", "end", "length", "span", "fragments", "words", "label", "type"),
-    *("grade", "rank", "repeat", "source", "title", "body"),
+    *("grade", "rank", "attempt", "repeat", "source", "title", "body"),
 )
+_DENIES_A_SPAN = r'(?i)(^|")(negated|absent|denied|ruled out|not present)("|$)'
 _WITHOUT_OPTION = ("fragments", "title", "body")
 
 
@@ -181,11 +193,13 @@ class _Extractor:
         return pl.concat(parts)
 
     def parts(self) -> dict[str, pl.Series]:
-        """Return each row's PART and BLOCK, as far as the input has them."""
+        """Return each row's PART, BLOCK and ATTEMPT, as far as the input has them."""
         has_blocks = BLOCK in self.fields.origin and self.roles["text"].name != FILE
         found = {BLOCK: self.view.origin(BLOCK)} if has_blocks else {}
         if level := level_of_answers(self.decision):
             found[PART] = self.view.places(level).cast(pl.Int64)
+        if "attempt" in self.roles:
+            found[ATTEMPT] = self.numbers("attempt", self.cells("attempt")).cast(pl.String)
         return found
 
     def further(self) -> dict[str, pl.Series]:
@@ -231,9 +245,13 @@ class _Extractor:
             return
         is_among_several = view.places(self.fields.top).is_duplicated()
         for one in (one for one in self.decision.unread if start.level not in one.level.chain):
-            if (is_open := view.joined(one, '"').str.contains(r'(?i)(^|")negated("|$)') & is_among_several).any():
-                cure = f"give each span a row, export JSON, or give --field negation={shlex.quote(one.name)} if all are"
-                raise view.error(f"{one.shown} does not say which of the row's spans is negated; {cure}.", is_open)
+            if (is_open := view.joined(one, '"').str.contains(_DENIES_A_SPAN) & is_among_several).any():
+                name = shlex.quote(one.name)
+                raise view.error(
+                    f"{one.shown} does not say which of the row's spans is negated; give each span a row, or export "
+                    f"JSON. If all are, give --field negation={name}; if none is, give --unused {name}.",
+                    is_open,
+                )
 
 
 def _negates_by_reference(field: Field) -> bool:
