@@ -32,12 +32,14 @@ from evalgraph.rdf.iris import (
 SUFFIX = r"(\d)(?:[ _#@/:-][A-Za-z]{2,}|/Q\d{6,}| ?\([A-Za-z].{0,200}\)|(?: [-–]|:) [A-Za-z].{0,200})$"
 _QUALIFIER = r"(?:/\*?[a-z][a-z &,]+)"
 _MIXED_CODE = r"[A-Z]{1,3}\d[A-Z\d.]{3,}"  # such as A10BA02 or KS441TH
+_NO_DIGIT = "[^0-9]"  # With Unicode's \D, polars takes five times as long to compile ANY_SUFFIX.
 # All that --fold suffix takes off: also a label after a long id or before a short one, a label around a code of
 # letters and digits, MEDLINE's star and qualifiers, an accession's version, and ICD's star or dagger.
 # A form's one group is what stays.
 ANY_SUFFIX = (
-    rf"{SUFFIX}|^(\d{{3}}[\d.]*|[A-Z]{{1,4}}\d{{4,}})[ :][A-Za-z]{{2}}\D{{1,200}}\d?$"
-    rf"|^.{{1,200}} \(([A-Z]\d\d|{_MIXED_CODE})\)$|^({_MIXED_CODE})(?::| [-–])? \(?[A-Za-z]{{2}}\D{{0,200}}\d?\)?$"
+    rf"{SUFFIX}|^(\d{{3}}[\d.]*|[A-Z]{{1,4}}\d{{4,}})[ :][A-Za-z]{{2}}{_NO_DIGIT}{{1,200}}\d?$"
+    rf"|^.{{1,200}} \(([A-Z]\d\d|{_MIXED_CODE})\)$"
+    rf"|^({_MIXED_CODE})(?::| [-–])? \(?[A-Za-z]{{2}}{_NO_DIGIT}{{0,200}}\d?\)?$"
     rf"|^\*([A-Z][^/:]*){_QUALIFIER}*$|^([A-Z][^/:]*){_QUALIFIER}+$|^([A-Z_]*\d{{6,}})\.[1-9]\d?$"
     r"|^([A-Z]\d\d[\d.]*)[*†!]$"
 )
