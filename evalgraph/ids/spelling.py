@@ -101,7 +101,7 @@ def _same_families(pairs: pl.DataFrame, own: Spellings, theirs: Spellings, rules
 
     families, found = _families(pairs), []
     for mine, other, is_peculiar in families:
-        is_sole = sum(other == one for _, one, _ in families) == 1 and "none" not in rules.folds
+        is_sole = sum(other == one for _, one, _ in families) == 1 and "exact" not in rules.folds
         is_apart = mine not in theirs.prefixes and other not in own.prefixes
         is_one_sided = (is_void(mine) or is_void(other)) and (is_peculiar or (is_apart and is_sole))
         if is_one_sided or (is_void(mine) and is_void(other)) or _are_one_name(mine, other):
@@ -124,7 +124,7 @@ def respellings(own: Spellings, theirs: Spellings, rules: IdRules) -> dict[str, 
     """For each of a source's IRIs that is spelt unlike the others', the IRI as they spell it."""
     if theirs.iris.is_empty() or own.iris.is_in(theirs.iris.implode()).all():
         return {}
-    if "none" not in rules.folds and (bare := _without_labels(own, theirs)):
+    if "exact" not in rules.folds and (bare := _without_labels(own, theirs)):
         further = respellings(Spellings(own.iris.replace(bare)), theirs, rules)
         return further | {iri: further.get(inner, inner) for iri, inner in bare.items()}
     pairs = _pairs(own, theirs, rules.folds)
@@ -146,7 +146,7 @@ def own_respellings(own: Spellings) -> dict[str, str]:
         return {}
     is_usual = own.parts["prefix"] == own.parts["prefix"].mode().min()
     usual, rest = Spellings(own.iris.filter(is_usual)), Spellings(own.iris.filter(~is_usual))
-    return respellings(rest, usual, IdRules(folds=("none",)))
+    return respellings(rest, usual, IdRules(folds=("exact",)))
 
 
 def _folds_between(pair: pl.DataFrame) -> list[str]:
@@ -163,7 +163,7 @@ def _folds_between(pair: pl.DataFrame) -> list[str]:
 
 def mismatch(own: Spellings, theirs: Spellings, rules: IdRules, is_from_workbook: bool) -> Mismatch | None:
     """Describe the ids that would match theirs after folding case, dots, zeros, prefix or suffix, if any would."""
-    if "none" in rules.folds or theirs.iris.is_empty() or own.iris.is_in(theirs.iris.implode()).all():
+    if "exact" in rules.folds or theirs.iris.is_empty() or own.iris.is_in(theirs.iris.implode()).all():
         return None
     # If both sides write dots or suffixes, those are significant and must not be folded.
     has_dots = [one.parts["code"].str.contains(".", literal=True).any() for one in (own, theirs)]

@@ -122,8 +122,9 @@ class ReadingOptions(Options):
         "Read MESH:D003866 as D003866, given MESH, or A > B as B, given '* > '.", metavar="PREFIX", roles=_SOURCE
     )
     fold: tuple[str, ...] = option(
-        "Compare ids whatever their case, dots, leading zeros, zeros in the decimals or suffix; none means as written.",
-        choices=("case", "dots", "zeros", "decimals", "suffix", "none"),
+        "Compare ids whatever their case, dots, leading zeros, zeros in the decimals or suffix. With exact, ids that "
+        "are spelt differently are different. With none, whatever stands for a concept is meant as one.",
+        choices=("case", "dots", "zeros", "decimals", "suffix", "exact", "none"),
         roles=_SOURCE,
     )
     prose: bool = option(

@@ -481,3 +481,33 @@ def test_where_no_answer_would_be_right_there_is_no_figure(name, content, messag
     write("gold.csv", GOLD)
     said = [done.stderr for done, added in endings([*RUN, "-e", "gold.csv", write(name, content)]) if len(added) != 2]
     assert said and all(message in one for one in said)
+
+
+@pytest.mark.parametrize(
+    ("gold", "picks"),
+    [
+        ("UBERON:0000310", "breast:UBERON_0000310"),
+        ("UBERON_0000310", "breast:UBERON_0000310"),
+        ("GO:0042937", "0042937"),
+    ],
+)
+def test_counting_a_further_vocabulary_as_misses_undoes_no_match(gold, picks, write):
+    others = "".join(f"d{number},FOODON:0000270{number}\n" for number in range(2, 7))
+    write("gold.csv", f"doc_id,code\nd1,{gold}\n{others}")
+    line = [*RUN, "-e", "gold.csv", write("x.csv", f"doc_id,code\nd1,{picks}\nd2,\nd3,\nd4,\nd5,\nd6,\n").name]
+    assert [counts_in(done) for done, _ in endings([*line, "--for", "expert:fold=none"])] == [[(1, 0, 5)]]
+    assert [counts_in(done) for done, _ in endings([*line, "--fold", "none", "--fold", "exact"])] == [[(0, 1, 6)]]
+
+
+@pytest.mark.parametrize("who", ["expert", "algorithm"])
+def test_an_answer_about_a_remark_settles_no_question_of_spelling(who, write):
+    write("gold.csv", "doc_id,code\nd1,E11.9\nd2,J45.9\n"), write("x.csv", "doc_id,code\nd1,E119\nd2,J459\n")
+    ends = endings([*RUN, "-e", "gold.csv", "x.csv", "--for", f"{who}:fold=none"])
+    assert [counts_in(done) for done, added in ends if added] == [[(2, 0, 0)], [(0, 2, 2)]]
+
+
+def test_an_experts_answer_does_not_speak_for_an_algorithms_ids(write):
+    write("gold.csv", "doc_id,code\nd1,HP:0001250\nd2,HP:0001252\n")
+    write("x.csv", "doc_id,code\nd1,HP:0001250\nd1,MONDO:0005027\nd2,MONDO:0005301\nd2,MONDO:0004975\n")
+    ends = endings([*RUN, "-e", "gold.csv", "x.csv", "--for", "expert:fold=none"])
+    assert [counts_in(done) for done, added in ends if added] == [[(1, 3, 1)], [(1, 0, 1)]]

@@ -14,6 +14,8 @@ from evalgraph.store.catalog import Entry
 from evalgraph.store.study import Study
 
 AS_WRITTEN = Answer.of("no: they are meant as written", fold="none")
+# This answer has a value of its own, so that no answer to another question changes which ids match.
+DIFFERENT = Answer.of("no: they are different ids", fold="exact")
 
 
 def are_numbered(ids: pl.DataFrame) -> bool:
@@ -75,10 +77,15 @@ class Comparison:
         return "none" in self.source.rules.folds
 
     @cached_property
+    def is_exact(self) -> bool:
+        """Whether either side has said that ids which are spelt differently are different."""
+        return "exact" in self.spelling.rules(self.source).folds
+
+    @cached_property
     def is_as_meant(self) -> bool:
-        """Whether either side has given --fold none, or the source has only a crosswalk's targets."""
+        """Whether the source has --fold none, or only a crosswalk's targets."""
         is_mapped = bool(self.targets) and self.targets.issuperset(self.own["concept"])
-        return is_mapped or "none" in self.spelling.rules(self.source).folds
+        return is_mapped or self.is_as_written
 
     @property
     def are_strays_settled(self) -> bool:

@@ -10,7 +10,7 @@ from evalgraph.feedback import listing, plural, shorten
 from evalgraph.ids.resolve import OUTSIDE, without_suffix
 from evalgraph.ids.spelling import common_prefix
 from evalgraph.ids.vocabularies import alien_starts
-from evalgraph.ingest.doubts.comparison import AS_WRITTEN, Comparison, are_numbered
+from evalgraph.ingest.doubts.comparison import DIFFERENT, Comparison, are_numbered
 from evalgraph.ingest.doubts.doubt import Doubt
 from evalgraph.questions import Answer, Setting
 from evalgraph.rdf.iris import PREFIX, shown_concept
@@ -40,14 +40,14 @@ def against_thesaurus(ids: Comparison) -> Iterator[Doubt]:
     finders |= {("fold", "decimals"): index.with_other_zeros} if source.reading.format == "xlsx" else {}
     if resolves_nothing(source) and (prefix := common_prefix(outside)):
         finders["strip_prefix", prefix] = lambda one: instead(one, one.removeprefix(prefix))
-    ways = (way for way in finders if way[1] not in source.rules.folds and not ids.is_as_written)
+    ways = (way for way in finders if way[1] not in source.rules.folds and not ids.is_exact)
     near = ((way, one, found[0]) for way in ways for one in outside.head(200) if (found := finders[way](one)))
     if first := next(near, None):
         text = f"it has {shorten(first[1])}, and the thesaurus {shorten(shown_concept(first[2]))}. Are they one?"
-        yield ids.ask(text, Answer("yes", (first[0],)), AS_WRITTEN)
+        yield ids.ask(text, Answer("yes", (first[0],)), DIFFERENT)
     elif resolves_nothing(source):
         is_alone = not ids.is_expert or all(map(resolves_nothing, ids.experts))
-        stops = is_alone and not ids.is_as_written and ids.targets.isdisjoint(ids.own["concept"])
+        stops = is_alone and not (ids.is_as_written or ids.is_exact) and ids.targets.isdisjoint(ids.own["concept"])
         text = f"it has {shorten(outside[0])}, the thesaurus has {shorten(shown_concept(thesaurus.concepts[0]))}"
         cure = "; check --concept-column and the thesaurus, or give --roll-up if they are a crosswalk's targets"
         yield Doubt(source, f"none of its concepts is in the thesaurus ({text}){cure * stops}.", stops=stops)
@@ -81,13 +81,11 @@ def _ids_among_words(ids: Comparison) -> Iterator[Doubt]:
 
 def _prefixed_words(ids: Comparison) -> Iterator[Doubt]:
     """Ask about `topic_law` beside `law`, where all of a source's ids begin so and none matches as it is."""
-    if not (ids.has_thesaurus or ids.is_as_meant or ids.is_shared.any()) and (
-        prefix := common_prefix(ids.own["written"])
-    ):
+    if not (ids.has_thesaurus or ids.is_exact or ids.is_shared.any()) and (prefix := common_prefix(ids.own["written"])):
         bare = ids.own["written"].str.strip_prefix(prefix)
         for one in bare.filter(bare.is_in(ids.theirs["written"].implode()))[:1]:
             text = f"it has {shorten(prefix + one)}, and the other side {shorten(one)}. Are they one concept?"
-            yield ids.ask(text, Answer.of("yes", strip_prefix=prefix), AS_WRITTEN)
+            yield ids.ask(text, Answer.of("yes", strip_prefix=prefix), DIFFERENT)
 
 
 def _shapes(ids: pl.Series) -> set[str]:
@@ -107,7 +105,8 @@ def _other_vocabularies(ids: Comparison) -> Iterator[Doubt]:
         is_known |= own["concept"].is_in(beside.implode())
     if not (is_known.any() or ids.is_expert or ids.has_thesaurus):
         ours = own["written"]
-        stops = min(ours.len(), theirs.len()) > 2 and _shapes(ours).isdisjoint(_shapes(theirs)) and not ids.is_as_meant
+        stops = min(ours.len(), theirs.len()) > 2 and _shapes(ours).isdisjoint(_shapes(theirs))
+        stops &= not (ids.is_as_meant or ids.is_exact)
         text = f"it shares no concept with the experts (it has {shorten(ours[0])}, they have {shorten(theirs[0])})"
         cure = "; add a thesaurus that has both, name class indices with --classes, or give --fold none" * stops
         yield Doubt(ids.source, f"{text}{cure}.", stops=stops)
@@ -169,10 +168,10 @@ def against_other_side(ids: Comparison) -> Iterator[Doubt]:
     if (found := ids.spelling.mismatch(ids.source)) and (found.keywords or not ids.source.reading.respelt):
         text = f"it has {shorten(found.own)} where the gold has {shorten(found.theirs)}."
         if found.keywords:
-            answers = [Answer.of(f"yes: {plural(found.pairs, 'id')}", **found.keywords), AS_WRITTEN]
+            answers = [Answer.of(f"yes: {plural(found.pairs, 'id')}", **found.keywords), DIFFERENT]
             yield Doubt(ids.source, f"{text} Are they one concept?", answers, suits_either_side=True)
         else:  # No option is needed, since adding it brings its ids into line.
-            yield Doubt(ids.source, f"{text} Add it again, with --fold none if they differ.")
+            yield Doubt(ids.source, f"{text} Add it again, with --fold exact if they differ.")
     elif len(ids.outside if ids.is_expert else ids.own) and ids.theirs.height:
         # Each of these may explain what the later ones find: scores would pass for a vocabulary of numbers.
         clearest = (one for check in (_numbers_beside_ids, _ids_among_words, _prefixed_words) for one in check(ids))
