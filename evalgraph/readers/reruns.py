@@ -16,7 +16,7 @@ from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
 from evalgraph.questions import Answer, ask, offered
 from evalgraph.readers.answer_lists import is_named_as_answers
 from evalgraph.readers.fields import names, values
-from evalgraph.readers.fields.model import BLOCK, FILE, NUMBERINGS, PART, UnfitOptionError
+from evalgraph.readers.fields.model import ATTEMPT, BLOCK, FILE, NUMBERINGS, PART, UnfitOptionError
 from evalgraph.readers.file_roles import names_of, roles_of, without_field
 from evalgraph.readers.names import stem
 from evalgraph.readers.paths import LAST_STEPS, are_paths
@@ -40,7 +40,8 @@ def _in_natural_order(labels: pl.Series) -> list[str]:
 
 def _attempts(found: Annotations) -> pl.Series | None:
     """Return the order of a field such as `attempt`, if a text has several."""
-    for cells in (one for one in found.more if names.is_attempt(one.name) and one.dtype == pl.String):
+    fields = found.more.select(ATTEMPT) if ATTEMPT in found.more.columns else found.more
+    for cells in (one for one in fields if names.is_attempt(one.name) and one.dtype == pl.String):
         if values.is_numbers(cells) and values.varies_within(found.rows["text"], cells):
             return as_numbers(cells).rank("dense").fill_null(0).cast(pl.Int64)
     return None
@@ -85,11 +86,14 @@ def _answer_numbers(found: Annotations) -> pl.Series | None:
 
 def _differing_answers(found: Annotations, answers: pl.Series) -> pl.DataFrame:
     """Return each answer for a text that is answered again, with other concepts. One that is cut in two is not."""
-    rows = found.rows.select(*TEXT_OF_A_RUN, "concept", "file", "line", "reason", answers)
-    rows = rows.filter(pl.col("reason").is_null()).drop_nulls("concept")
+    rows = found.rows.select(*TEXT_OF_A_RUN, "concept", "file", "line", "reason", "failure", answers)
+    are_numbered = _attempts(found) is not None
+    # A row without a concept is an answer of its own only if it has an attempt's number.
+    is_answer = pl.col("concept").is_not_null() | (pl.col("failure").is_null() & are_numbered)
+    rows = rows.filter(pl.col("reason").is_null() & is_answer)
     if rows.n_unique([*TEXT_OF_A_RUN, "answer"]) == rows.n_unique(TEXT_OF_A_RUN):
         return rows.clear()
-    if _attempts(found) is None and not _are_samples(found):
+    if not (are_numbered or _are_samples(found)):
         rows = rows.sort("source", "repeat", "answer", "line", maintain_order=True)
         rows = rows.with_columns(stretch=pl.struct(TEXT_OF_A_RUN).rle_id())
         comes_back = pl.col("stretch").n_unique().over(TEXT_OF_A_RUN) > 1

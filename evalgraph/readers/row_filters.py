@@ -140,9 +140,20 @@ def _without_other_splits(found: Annotations, options: ReadingOptions, label: st
     return found.only(_kept(found, replace(options, keep=tuple(restarting)), label)) if restarting else found
 
 
+def _without_other_runs(found: Annotations, options: ReadingOptions, label: str) -> Annotations:
+    """Drop the sources and repeats that --keep leaves out. Blanked, each would count as one that found nothing."""
+    for role in ("source", "repeat"):
+        name = fold(found.reading.field(role) or "")
+        if rules := tuple(rule for rule in options.keep if name and fold(Rule.of(rule).field) == name):
+            found = found.only(_kept(found, replace(options, keep=rules), label) | found.rows[role].is_null())
+            if found.rows.is_empty():
+                raise InputError(f"{label}: --keep {shlex.quote(rules[0])} leaves out every {role}.")
+    return found
+
+
 def without_rejections(found: Annotations, options: ReadingOptions, label: str) -> Annotations:
     """Blank the rows that do not count, so their texts stay covered. The audit finds the concept in `rejected`."""
-    found = _without_other_splits(found, options, label)
+    found = _without_other_splits(_without_other_runs(found, options, label), options, label)
     rows = found.rows
     if not (options.keep or rows["grade"].count() or rows["reason"].count()):
         return found

@@ -359,7 +359,6 @@ SAMPLES = {
     "label-studio-csv labels": Sample(
         "label-studio-csv",
         studio_csv({"doc_id": "n1", "label": [LABELLED["value"]]}, {"doc_id": "n2"}, delimiter="\t"),
-        ["n1 SIGN 0-10", "n2", "n9"],
         ["n1 SIGN 0-10", "n2"],
         name="out.tsv",
     ),
@@ -813,3 +812,41 @@ def test_a_tools_table_is_known_after_a_spreadsheet_has_saved_it(resaved, role, 
     sample = SAMPLES["usagi"]
     (found,) = Workspace.memory().inspect(write("out.csv", resaved(sample.content)), role=role)
     assert rows_of(found) == sorted(sample.expert_rows if role == "expert" else sample.rows)
+
+
+@pytest.mark.parametrize("column", ["sample_id", "ticket_id", "idx"])
+def test_a_tasks_number_does_not_pass_for_the_datas_own(column, write, command, quick_reports):
+    gold = f"annotation_id,annotator,id,label,lead_time,{column},updated_at\n"
+    gold += "".join(f"{50 + n},1,{10 + n},K1{n % 7},2.5,{n},2099\n" for n in range(1, 31))
+    picks = write("x.csv", "doc_id,code\n" + "".join(f"{n},K1{n % 7}\n" for n in range(1, 31)))
+    ends = endings(["run", "--format", "json", "-e", write("gold.csv", gold), picks], first=column)
+    done, added = next(ends)
+    assert added and counts_in(done) == [(30, 0, 0)]
+
+
+def test_an_annotators_empty_second_annotation_is_an_answer(write, command, quick_reports):
+    tasks = [{"doc_id": "n1", "label": "K11"}, {"doc_id": "n1"}, {"doc_id": "n2", "label": "K11"}]
+    gold = studio_csv(*(task | {"id": task["doc_id"][1], "annotation_id": at} for at, task in enumerate(tasks, 50)))
+    line = ["run", "--format", "json", "-e", write("gold.csv", gold), write("x.csv", "doc_id,code\nn1,K11\nn2,K11\n")]
+    assert [counts_in(done) for done, _ in endings(line)] == [[(1, 1, 0)], [(2, 0, 0)], [(2, 0, 0)]]
+
+
+@pytest.mark.parametrize("option", ["field=source=", "unused=annotator", "keep=annotator!=3"])
+def test_a_task_without_an_annotation_stays_out_under_any_option(option, write, command, quick_reports):
+    gold = studio_csv({"doc_id": "n1", "label": "K11"}, {"doc_id": "n2", "label": "K22", "annotator": "2"})
+    picks = write("x.csv", "doc_id,code\nn1,K11\nn2,K22\nn9,K11\n")
+    line = ["run", "--format", "json", "-e", write("gold.csv", gold), picks, "--for", f"expert:{option}"]
+    assert counts_in(command(*line)) == [(2, 0, 0)]
+
+
+@pytest.mark.parametrize("status", ["Negative", "No", "Excluded"])
+def test_an_assertion_about_either_span_is_refused_in_any_word(status, write):
+    spans = [LABELLED["value"] | {"start": start, "end": start + 4} for start in (0, 5)]
+    path = write("out.csv", studio_csv({"doc_id": "n1", "label": spans, "assertion": status}))
+    with pytest.raises(InputError, match="which of the row's spans is negated"):
+        inspect(path, concept_column="label.labels")
+
+
+def test_a_plain_table_with_a_lead_time_is_no_export(write):
+    path = write("x.csv", "annotation_id,doc_id,annotator,code,lead_time\na1,n1,ann,K11,3\na2,n1,ann,K22,3\n")
+    assert rows_of(inspect(path, "expert")[0]) == ["n1 K11", "n1 K22"]

@@ -499,3 +499,32 @@ def test_a_joined_id_with_a_gap_names_its_line(write, command):
 def test_a_label_may_hold_another(labels):
     study = study_of({"e": {"d1": labels}}, {"x": {"d1": labels[:2]}})
     assert study.evaluate().counts().select("tp", "fp", "fn").rows() == [(2, 0, 1)]
+
+
+@pytest.mark.parametrize("rule", ["annotator=ann", "annotator!=bob"])
+@pytest.mark.parametrize("gold", ["union", "all"])
+def test_an_expert_who_is_not_kept_has_no_say(rule, gold, write, command):
+    experts = write("g.csv", "doc_id,annotator,code\nd1,ann,C01\nd1,bob,C01\nd2,bob,C02\n")
+    line = ["-e", experts, write("x.csv", "doc_id,code\nd1,C01\nd2,C02\n"), "--gold", gold]
+    assert counts_in(command(*RUN, *line, "--for", f"expert:keep={rule}")) == [(1, 0, 0)]
+
+
+def test_a_repeat_that_is_not_kept_lowers_no_mean(write, command):
+    picks = write("x.csv", "doc_id,seed,code\nd1,1,C01\nd1,2,C09\n")
+    line = [*RUN, "-e", write("g.csv", "doc_id,code\nd1,C01\n"), picks, "--for", "algorithm:field=repeat=seed"]
+    assert counts_in(command(*line, "--for", "algorithm:keep=seed=1")) == [(1, 0, 0)]
+    both = ["--for", "algorithm:keep=seed!=1", "--for", "algorithm:keep=seed!=2"]
+    assert "leaves out every repeat" in command(*line, *both, status=1).stderr
+
+
+def test_the_field_that_is_named_for_attempts_replaces_the_one_called_so(write, command):
+    picks = write("x.csv", "doc_id,code,attempt,turn\nd1,C01,1,2\nd1,C09,2,1\n")
+    line = [*RUN, "-e", write("g.csv", "doc_id,code\nd1,C01\n"), picks, "--for"]
+    assert counts_in(command(*line, "x.csv:field=attempt=", "--for", "x.csv:unused=turn")) == [(1, 1, 0)]
+    assert counts_in(command(*line, "x.csv:field=attempt=turn", "--for", "x.csv:keep=#answer=last")) == [(1, 0, 0)]
+
+
+def test_the_places_of_ranks_may_be_one_list(write, command):
+    picks = write("x.csv", "doc_id,code,rank\nd1,C09,silver\nd1,C01,gold\n")
+    line = [*RUN, "-e", write("g.csv", "doc_id,code\nd1,C01\n"), picks, "--top", "1"]
+    assert counts_in(command(*line, "--ranks", "silver=2,gold=1")) == [(1, 0, 0)]

@@ -67,3 +67,8 @@ def test_signs_for_less_and_more_are_no_brackets(write, command):
 
 def test_a_last_step_that_matches_by_chance_is_no_question(write, command):
     assert ends_of(write, ["Billing > Other", "Other"], ["Other", "Other"]) == [[(1, 1, 1)]]
+
+
+def test_one_path_in_the_gold_does_not_hide_the_others_paths(write, command):
+    picks = ["Animals > Dogs", "Food > Apples", "Animals > Cats"]
+    assert ends_of(write, ["Dogs", "Food > Apples", "Cats"], picks)[0] == [(3, 0, 0)]

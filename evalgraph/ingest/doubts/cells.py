@@ -86,10 +86,9 @@ def _sign_of_paths(ids: Comparison) -> Iterator[tuple[str, str]]:
         sign, thesaurus = [*re.finditer(_ARROW, cell)][-1][0], ids.study.thesaurus
         last_step, theirs = cell.rpartition(sign)[2], ids.theirs["written"]
         is_known = thesaurus and (thesaurus.lookup.ids.exact(last_step) or thesaurus.lookup.by_label(last_step))
-        # If the other side has paths too, or this one has that step alone, the match is by chance.
-        is_theirs = (
-            last_step in theirs and last_step not in ids.own["written"] and not theirs.str.contains(_ARROW).any()
-        )
+        # If the other side has mostly paths too, or this one has that step alone, the match is by chance.
+        is_theirs = last_step in theirs and last_step not in ids.own["written"]
+        is_theirs = is_theirs and 2 * theirs.str.contains(_ARROW).sum() < theirs.len()
         if (is_known or is_theirs) and cell not in theirs:
             yield cell, sign
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import note, plural
-from evalgraph.markers import ANY_MARKER, MISSING
+from evalgraph.markers import ANY_MARKER, DENIAL, MISSING
 from evalgraph.options.reading import ReadingOptions, Rule
 from evalgraph.readers.answer_lists import level_of_answers
 from evalgraph.readers.fields import names, values
@@ -47,7 +47,7 @@ _ORDER = (
     *("text", "concept", "score", "start", "end", "length", "span", "fragments", "words", "label", "type"),
     *("grade", "rank", "attempt", "repeat", "source", "title", "body"),
 )
-_DENIES_A_SPAN = r'(?i)(^|")(negated|absent|denied|ruled out|not present)("|$)'
+_SURE_DENIAL = "negated|absent|denied|excluded|ruled out|not present"  # `negative` may be a sentiment.
 _WITHOUT_OPTION = ("fragments", "title", "body")
 
 
@@ -63,9 +63,10 @@ class _Extractor:
             self.view = self.view.only(~found) if found.any() else self.view
         is_item = self.view.places(self.roles["text"].level).is_not_null()  # An empty list of records has no text.
         self.view = self.view if is_item.all() else self.view.only(is_item)
-        if (source := self.roles.get("source")) and is_only_filled(source, decision.options):
-            # Nobody has looked at such a row's text, so it must not stay in as one without a concept.
-            self.view = self.view.only(with_empty_gaps(self.cells("source"), decision.options).is_not_null())
+        for role in ("source", "attempt"):
+            if role in self.roles and is_only_filled(self.roles[role], decision.options):
+                # Nobody has looked at such a row's text, so it must not stay in as one without a concept.
+                self.view = self.view.only(with_empty_gaps(self.cells(role), decision.options).is_not_null())
         if "rank" in self.roles:
             written = as_places(self.cells("rank"), decision.options.ranks)
             if not (decision.options.ranks or as_numbers(written).count()):
@@ -200,6 +201,8 @@ class _Extractor:
             found[PART] = self.view.places(level).cast(pl.Int64)
         if "attempt" in self.roles:
             found[ATTEMPT] = self.numbers("attempt", self.cells("attempt")).cast(pl.String)
+        elif "attempt" in self.decision.given:  # --field says that there is none, so all rows are one.
+            found[ATTEMPT] = pl.repeat("1", self.cells("text").len(), eager=True)
         return found
 
     def further(self) -> dict[str, pl.Series]:
@@ -245,7 +248,9 @@ class _Extractor:
             return
         is_among_several = view.places(self.fields.top).is_duplicated()
         for one in (one for one in self.decision.unread if start.level not in one.level.chain):
-            if (is_open := view.joined(one, '"').str.contains(_DENIES_A_SPAN) & is_among_several).any():
+            is_about_negation = one.last.bare in names.ROLE_NAMES["negation"] or names.speaks_of_negation(one.name)
+            words = f"{DENIAL}|no" if is_about_negation else _SURE_DENIAL
+            if (is_open := view.joined(one, '"').str.contains(f'(?i)(^|")({words})("|$)') & is_among_several).any():
                 name = shlex.quote(one.name)
                 raise view.error(
                     f"{one.shown} does not say which of the row's spans is negated; give each span a row, or export "

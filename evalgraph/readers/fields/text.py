@@ -111,6 +111,13 @@ def _rivals_of_vague(best: Field, others: list[Field], concept: Field, view: Fla
     ]
 
 
+def _are_other_numbers(field: Field, best: Field, view: FlatView) -> bool:
+    """Return whether a field such as `sample_id` gives the same texts other numbers. Either may match by chance."""
+    is_id = names.is_id(field.name) or _name(field) == "idx"
+    are_numbers = is_id and values.is_numbers(field.sample) and values.is_numbers(best.sample)
+    return are_numbers and _are_alike(view, best, field) and not view[field].equals(view[best])
+
+
 def _in_files_of_one_text(decision: Decision, view: FlatView, concept: Field, ranks: dict[Field, int]) -> Choice:
     """Choose between the file name and a field as the text's id. A folder's file may be part of one long table."""
     files, known = decision.fields.file_names, decision.evidence.texts
@@ -198,6 +205,8 @@ def texts_for(decision: Decision, concept: Field) -> Choice:
             for one in (*others, fields.file_names)
             if known(view[one]) and not values.is_scores_or_counts(one.sample)
         )
+    if ranks[best] == _ANY_ID:
+        rivals += (one for one in others if _are_other_numbers(one, best, view) and known(view[one]) is not False)
     is_vague = ranks[best] in (_ANY_ID, _SUBJECT) or (_name(best) == "sentence" and values.is_numbers(best.sample))
     if is_vague and (best not in matching or values.is_counter(best.sample)):
         rivals += _rivals_of_vague(best, others, concept, view)

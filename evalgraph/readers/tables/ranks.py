@@ -24,8 +24,9 @@ _MOST_PERMUTED, _MOST_PLACED = 4, 10
 
 def _own_places(scale: Sequence[str]) -> dict[str, str]:
     """Words that are only listed get negative places, so that they come before any rank that is a number."""
-    placed = {written: re.fullmatch(_WORD_AND_PLACE, written.strip().lower()) for written in scale}
-    listed = [word.strip() for written in scale if not placed[written] for word in written.lower().split(",")]
+    parts = [part.strip() for written in scale for part in written.lower().split(",")]
+    placed = {part: re.fullmatch(_WORD_AND_PLACE, part) for part in parts}
+    listed = [part for part in parts if not placed[part]]
     if listed and any(placed.values()):
         raise InputError("--ranks either lists the words or gives each its place; write all in one way.")
     places = [
