@@ -59,6 +59,7 @@ OUTSIDE = ("unknown", "ambiguous")
 _LINE_BREAK = r"(?:\n|<br ?/?>)"
 _BETWEEN_PATHS = (r"\|", ";", _LINE_BREAK, r",\s+(?:and\s+)?", ",")
 _SEPARATORS = (*_BETWEEN_PATHS, r"\s+(?:/|and|&)\s+", r"\s+", r"\+", "#")
+_WITHOUT_SEPARATOR = re.compile(r"[\w.:-]+")  # Most ids are so, and need not be tried with each separator.
 _IN_ANGLES = re.compile(r"<[A-Za-z][^<>]*(?<! )>")
 _ID_SHAPE = re.compile(
     r"<[^<>\s]+>|(https?://|urn:)[^\s|]+|[A-Za-z][\w.-]*:[A-Za-z_]*\d[\w.-]*|[A-Za-z_]{0,12}\d+([.-]\d+)*X?"
@@ -280,9 +281,11 @@ class Resolver:
             ]
             if all(self._is_id(one) or re.match(LIKELY_MARKERS, one) for one in items):
                 return items
+        last = self._last_step(cell)
+        if last == cell and _WITHOUT_SEPARATOR.fullmatch(cell):
+            return None
         # A separator inside brackets belongs to a label or an IRI. In `A > B` and `<18; >30` there are none.
         outside_brackets = rf"(?![^(<\[]{{0,300}}[)\]{'>' * bool(_IN_ANGLES.search(cell))}])"
-        last = self._last_step(cell)
         for separator in () if self._rules.separator else _SEPARATORS if last == cell else _BETWEEN_PATHS:
             pieces = re.split(separator + outside_brackets, cell)
             parts = [piece.strip() for piece in pieces if piece.strip()]

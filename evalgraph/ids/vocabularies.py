@@ -24,10 +24,11 @@ def alien_starts(own: pl.DataFrame, is_known: pl.Series, theirs: pl.Series) -> l
     # Within one vocabulary, either the letters vary (ICD-10) or the number of digits (NCIt). Here both must differ.
     bare = written.filter(prefixes.is_null() & ~is_known & written.str.contains(_BARE))
     usual = pl.concat([written.filter(is_known), theirs]).str.replace(r"^.*[:/#]", "")
-    if _letters(usual.unique()).count() < _FEWEST_USUAL:
+    letters = _letters(usual := usual.unique()).drop_nulls()
+    bare = bare.filter(~_letters(bare).is_in(letters.implode()))
+    if letters.len() < _FEWEST_USUAL or bare.is_empty():
         return starts
-    for form in (_letters, _pattern):
-        bare = bare.filter(~form(bare).is_in(form(usual).drop_nulls().implode()))
+    bare = bare.filter(~_pattern(bare).is_in(_pattern(usual).drop_nulls().implode()))
     sizes = Counter(_letters(bare))
     bare = bare.filter(_letters(bare).is_in([one for one, size in sizes.items() if size >= max(_FEWEST_BARE, least)]))
     return starts + bare.str.extract(r"^(\D*\d)").unique().sort().to_list()
