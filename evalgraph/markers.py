@@ -8,8 +8,8 @@ _FOUND = "found|present|applicable|available|identified|detected|assigned|mentio
 # In a source of labels, these may be real labels.
 LIKELY_MARKERS = (
     r"(?i)^[<(]?(NIL[-_:]\w+|null|nan|#?n/?a|unk|unknown|undefined|cui-?less|un(mapped|linked|linkable)"
-    rf"|underspecified|missing|-100|-99+|-+|\?|\.|(\w+[-_ ])?not[-_ ]?({_FOUND})|no[-_ ]?({_THINGS})"
-    rf"|(none|nothing|no ([\w-]+ ){{0,2}}({_THINGS}))( (were |was )?({_FOUND}|apply|applies))?)[>)]?\.?$"
+    rf"|underspecified|missing|-100|-99+|-+|\?|\.|([a-z0-9_]+[-_ ])?not[-_ ]?({_FOUND})|no[-_ ]?({_THINGS})"
+    rf"|(none|nothing|no ([a-z0-9_-]+ ){{0,2}}({_THINGS}))( (were |was )?({_FOUND}|apply|applies))?)[>)]?\.?$"
 )
 SURE_MARKERS = (
     r"(?i)^<?(NIL[-_:]?\d+|--nme--|http://aksw\.org/(notInWiki|unknown_entity)/.*"

@@ -12,6 +12,7 @@ from evalgraph.errors import located
 from evalgraph.ids.answer_markup import CLOSING_TAG, within_tags
 from evalgraph.ids.index import Matches
 from evalgraph.ids.numbering import Numbering
+from evalgraph.ids.plain import are_plain
 from evalgraph.ids.prose import possible_ids, terms_in
 from evalgraph.ids.references import without_references
 from evalgraph.ids.thesaurus import Thesaurus
@@ -24,25 +25,26 @@ from evalgraph.rdf.iris import (
     is_iri,
     local_name,
     shown_concept,
+    simple_iris,
     to_iri,
     without_brackets,
 )
 
 # What some taggers add to an id, to say how they found it (CHEBI:15377_SYNONYM), a MeSH qualifier, or a label.
-SUFFIX = r"(\d)(?:[ _#@/:-][A-Za-z]{2,}|/Q\d{6,}| ?\([A-Za-z].{0,200}\)|(?: [-–]|:) [A-Za-z].{0,200})$"
+_SUFFIX = r"(\d)(?:[ _#@/:-][A-Za-z]{2,}|/Q\d{6,}| ?\([A-Za-z].*\)|(?: [-–]|:) [A-Za-z].*)$"
 _QUALIFIER = r"(?:/\*?[a-z][a-z &,]+)"
 _MIXED_CODE = r"[A-Z]{1,3}\d[A-Z\d.]{3,}"  # such as A10BA02 or KS441TH
-_NO_DIGIT = "[^0-9]"  # With Unicode's \D, polars takes five times as long to compile ANY_SUFFIX.
 # All that --fold suffix takes off: also a label after a long id or before a short one, a label around a code of
 # letters and digits, MEDLINE's star and qualifiers, an accession's version, and ICD's star or dagger.
 # A form's one group is what stays.
 ANY_SUFFIX = (
-    rf"{SUFFIX}|^(\d{{3}}[\d.]*|[A-Z]{{1,4}}\d{{4,}})[ :][A-Za-z]{{2}}{_NO_DIGIT}{{1,200}}\d?$"
-    rf"|^.{{1,200}} \(([A-Z]\d\d|{_MIXED_CODE})\)$"
-    rf"|^({_MIXED_CODE})(?::| [-–])? \(?[A-Za-z]{{2}}{_NO_DIGIT}{{0,200}}\d?\)?$"
+    rf"{_SUFFIX}|^(\d{{3}}[\d.]*|[A-Z]{{1,4}}\d{{4,}})[ :][A-Za-z]{{2}}[^0-9]+\d?$"
+    rf"|^.+ \(([A-Z]\d\d|{_MIXED_CODE})\)$"
+    rf"|^({_MIXED_CODE})(?::| [-–])? \(?[A-Za-z]{{2}}[^0-9]*\d?\)?$"
     rf"|^\*([A-Z][^/:]*){_QUALIFIER}*$|^([A-Z][^/:]*){_QUALIFIER}+$|^([A-Z_]*\d{{6,}})\.[1-9]\d?$"
     r"|^([A-Z]\d\d[\d.]*)[*†!]$"
 )
+_LONGEST_WITH_SUFFIX = 1_000  # Python's search for one takes the square of a cell's length.
 # An id after its label and a colon. Alone it looks like any CURIE, so the thesaurus or the gold must confirm it.
 ID_AFTER_COLON = r"^[^:]+: ?([A-Za-z]{2,}[_:]\d{4,})$"
 # Between a label and its id, in the cell that --trust label makes of the two.
@@ -107,6 +109,8 @@ _Found = tuple[str, str | None, str]  # written, concept, status
 
 
 def without_suffix(written: str) -> str:
+    if len(written) > _LONGEST_WITH_SUFFIX:
+        return written
     return re.sub(ANY_SUFFIX, lambda match: "".join(match.groups("")), written)
 
 
@@ -446,19 +450,17 @@ class Resolver:
         if self._thesaurus:
             ids, concepts = self._plain_ids
             return cells.with_columns(concepts.gather(ids.of(cells["cell"])))
-        is_plain = pl.col("cell").str.contains(r"^([A-Za-z]+:)?[A-Za-z0-9][A-Za-z0-9_.-]*$")
-        is_plain &= ~pl.col("cell").str.contains("^(?i)urn:") & (
-            not (self._rules.strip_prefixes or self._rules.separator)
-        )
-        is_plain &= ~pl.col("cell").str.to_lowercase().str.contains(self._nil) & (not self._rules.folds)
-        return cells.with_columns(
-            concept=pl.when(is_plain).then(CONCEPT_BASE + pl.col("cell").str.replace(":", "%3A", literal=True))
-        )
+        if self._rules.strip_prefixes or self._rules.separator or self._rules.folds:
+            return cells.with_columns(concept=pl.lit(None, pl.String))
+        cell = pl.col("cell")
+        is_one_id = cell.str.contains(r"^([A-Za-z]+:)?[A-Za-z0-9][A-Za-z0-9_.-]*$|^https?://.*[A-Za-z0-9]$")
+        is_one_id &= ~cell.str.to_lowercase().str.contains(self._nil)
+        return cells.with_columns(concept=pl.when(is_one_id).then(simple_iris(cell, CONCEPT_BASE)))
 
     def _without_markers(self, ids: pl.DataFrame) -> pl.DataFrame:
         """Give unknown cells such as `None` and `N/A` the status nil, unless they may be labels."""
         is_outside = ids["status"].is_in(OUTSIDE if self._thesaurus else ["known"])
-        if "" in self._rules.nil or not is_outside.any():
+        if "" in self._rules.nil or are_plain(ids["written"].filter(is_outside)):
             return ids
         is_sure, is_likely = (is_outside & ids["written"].str.contains(one) for one in (SURE_MARKERS, LIKELY_MARKERS))
         if not (is_marker := is_sure | is_likely).any():
@@ -476,6 +478,12 @@ class Resolver:
         as_written = rows.select(cell="concept").drop_nulls().unique(maintain_order=True)
         cells = as_written.select(pl.col("cell").str.replace(ZEROS, "${1}")) if self._rules.drops_zeros else as_written
         cells = self._in_bulk(cells).with_row_index()
+        plain = cells.drop_nulls().with_columns(written="cell", status=pl.lit("known")).select("index", *IDS)
+        resolved = plain if plain.height == cells.height else self._with_the_rest(plain, cells, rows)
+        return self._without_markers(resolved.with_columns(as_written["cell"].gather(resolved["index"])).drop("index"))
+
+    def _with_the_rest(self, plain: pl.DataFrame, cells: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+        """Add the cells that `_in_bulk` left, each at its `index`."""
         rest = cells.filter(pl.col("concept").is_null()).select("index", "cell")
         distinct = rest["cell"].unique(maintain_order=True)
         if self._rules.prose and self._thesaurus:
@@ -486,10 +494,8 @@ class Resolver:
             )
         else:
             found = self._one_by_one(distinct, rows)
-        plain = cells.drop_nulls().with_columns(written="cell", status=pl.lit("known")).select("index", *IDS)
         resolved = pl.concat([plain, rest.join(found, on="cell", maintain_order="left_right")])
-        resolved = resolved.sort("index", maintain_order=True)
-        return self._without_markers(resolved.with_columns(as_written["cell"].gather(resolved["index"])).drop("index"))
+        return resolved.sort("index", maintain_order=True)
 
 
 def resolve_written(thesaurus: Thesaurus | None, written: Iterable[str], where: str) -> pl.DataFrame:

@@ -46,6 +46,20 @@ def common_prefix(ids: pl.Series) -> str | None:
     return starts[0] if starts.len() == 1 and ids.len() > 2 else None
 
 
+def _prefixes(ids: pl.Series) -> pl.Series:
+    """Return each id's namespace, or the word before its code as in `MESH_D001`. Most have neither, and get ""."""
+    if not ids.str.contains("[:/_.]").any():
+        return ids.str.head(0)
+    if not (declared := ids.str.extract(PREFIX)).has_nulls():
+        return declared
+    written = pl.col("id")
+    before_code = written.str.extract(r"^([A-Za-z]{2,}[_/])([A-Z]?\d+|\d{6,}\.\d+)$")
+    are_codes = ids.str.contains(r"^[a-z]+_+[A-Za-z]{0,3}\d[A-Za-z\d.]*$|^[A-Za-z]+\.\d{3,}$").all()
+    before_all = pl.lit(common_prefix(ids) if are_codes else None, pl.String)
+    before_code = pl.when(~written.str.contains(QUALIFYING_PREFIX)).then(pl.coalesce(before_all, before_code))
+    return ids.to_frame("id").select(pl.coalesce(declared, before_code, pl.lit(""))).to_series()
+
+
 class Spellings:
     """Concepts' IRIs, each taken apart into its `prefix` and its `code`."""
 
@@ -55,14 +69,10 @@ class Spellings:
 
     @cached_property
     def parts(self) -> pl.DataFrame:
-        table, written = pl.DataFrame({"iri": self.iris, "id": shown_concepts(self.iris)}), pl.col("id")
-        before_code = written.str.extract(r"^([A-Za-z]{2,}[_/])([A-Z]?\d+|\d{6,}\.\d+)$")
-        are_codes = table["id"].str.contains(r"^[a-z]+_+[A-Za-z]{0,3}\d[A-Za-z\d.]*$|^[A-Za-z]+\.\d{3,}$").all()
-        before_all = pl.lit(common_prefix(table["id"]) if are_codes else None, pl.String)
-        before_code = pl.when(~written.str.contains(QUALIFYING_PREFIX)).then(pl.coalesce(before_all, before_code))
-        prefix = pl.coalesce(written.str.extract(PREFIX), before_code, pl.lit(""))
-        table = table.with_columns(prefix=prefix)
-        return table.with_columns(code=_decoded(table["id"].str.strip_prefix(table["prefix"])))
+        ids = shown_concepts(self.iris)
+        prefixes = _prefixes(ids)
+        codes = _decoded(ids.str.strip_prefix(prefixes))
+        return pl.DataFrame({"iri": self.iris, "id": ids, "prefix": prefixes, "code": codes})
 
     @cached_property
     def prefixes(self) -> set[str]:
@@ -111,9 +121,9 @@ def _same_families(pairs: pl.DataFrame, own: Spellings, theirs: Spellings, rules
 
 def _without_labels(own: Spellings, theirs: Spellings) -> dict[str, str]:
     """Map ids such as `salt:CHEBI_24866` to the IRI of their last part, if the others use such a part's vocabulary."""
-    labelled = own.parts.with_columns(inner=pl.col("id").str.extract(ID_AFTER_COLON)).drop_nulls("inner")
-    if labelled.is_empty() or theirs.parts["id"].str.contains(ID_AFTER_COLON).any():
+    if not own.parts["id"].str.contains(ID_AFTER_COLON).any() or theirs.parts["id"].str.contains(ID_AFTER_COLON).any():
         return {}
+    labelled = own.parts.with_columns(inner=pl.col("id").str.extract(ID_AFTER_COLON)).drop_nulls("inner")
     vocabularies = labelled["inner"].str.extract("^([A-Za-z]+)").unique()
     if not any(_are_one_name(mine, other) for mine in vocabularies for other in theirs.prefixes):
         return {}
@@ -127,7 +137,8 @@ def respellings(own: Spellings, theirs: Spellings, rules: IdRules) -> dict[str, 
     if "exact" not in rules.folds and (bare := _without_labels(own, theirs)):
         further = respellings(Spellings(own.iris.replace(bare)), theirs, rules)
         return further | {iri: further.get(inner, inner) for iri, inner in bare.items()}
-    pairs = _pairs(own, theirs, rules.folds)
+    if (pairs := _pairs(own, theirs, rules.folds)).is_empty():
+        return {}
     families = _same_families(pairs, own, theirs, rules)
     same = pl.DataFrame(families, {"prefix": pl.String, "prefix_theirs": pl.String}, orient="row")
     pairs = pairs.join(same, on=same.columns, maintain_order="left").filter(pl.col("iri").is_unique())
@@ -171,6 +182,8 @@ def mismatch(own: Spellings, theirs: Spellings, rules: IdRules, is_from_workbook
     # 250.1 and 250.10 are two codes, but a workbook holds them as one number.
     meant = {"dots": all(has_dots), "suffix": all(has_suffixes), "decimals": not (is_from_workbook and all(has_dots))}
     pairs = _pairs(own, theirs, tuple(fold for fold in _FOLDS if not meant.get(fold)))
+    if pairs.is_empty():
+        return None
     pairs = pairs.filter(pl.struct("iri", "prefix_theirs").is_unique())
     same, doubtful = _same_families(pairs, own, theirs, rules), []
     for mine, other, _ in _families(pairs):

@@ -91,7 +91,8 @@ class Audit:
 
     @cached_property
     def scored_texts(self) -> pl.DataFrame:
-        return self.gold_texts.filter(pl.col("text").is_in(self.selected(self.gold_texts["text"]).implode()))
+        gold = self.gold_texts
+        return gold if self._left_out is None else gold.filter(~pl.col("text").is_in(self._left_out.implode()))
 
     @cached_property
     def _filled_texts(self) -> pl.DataFrame:

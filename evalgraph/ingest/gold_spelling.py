@@ -30,7 +30,8 @@ class GoldSpelling:
 
     def outside(self, ids: pl.DataFrame) -> pl.DataFrame:
         """The rows of an IDS table that no thesaurus vouches for."""
-        return ids.filter(pl.col("status").is_in(OUTSIDE if self._study.catalog.thesaurus else ["known"]))
+        is_outside = ids["status"].is_in(OUTSIDE) if self._study.catalog.thesaurus else ids["status"] == "known"
+        return ids if is_outside.all() else ids.filter(is_outside)
 
     def _concepts_of_first(self, count: int) -> Spellings:
         own = (self.outside(self._study.table(expert, "ids"))["concept"] for expert in self._experts[:count])

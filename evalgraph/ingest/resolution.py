@@ -1,5 +1,6 @@
 """From a source's rows as read to the tables that the store keeps of it."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache, partial
@@ -27,9 +28,9 @@ _NONE: Respelt = {}
 
 
 def _remarks(ids: pl.DataFrame, respelt: Respelt) -> tuple[str, ...]:
-    written = ids.filter(status="nil")["written"]
-    markers = written.filter(written.str.contains(LIKELY_MARKERS) & ~written.is_in(NIL_MARKERS)).unique().sort()
-    remarks = [f"{listing(map(shorten, markers), 3)} as no concept"] * bool(markers.len())
+    written = set(ids["written"].filter(ids["status"] == "nil")) - set(NIL_MARKERS)
+    markers = sorted(one for one in written if re.match(LIKELY_MARKERS, one))
+    remarks = [f"{listing(map(shorten, markers), 3)} as no concept"] * bool(markers)
     for own, theirs in islice(respelt.items(), 1):
         remarks.append(f"ids such as {shorten(shown_concept(own))} as the gold's {shorten(shown_concept(theirs))}")
     return tuple(remarks)

@@ -24,6 +24,7 @@ _AS_IN_OBO = r"purl\.obolibrary\.org/obo|www\.ebi\.ac\.uk/efo|www\.orpha\.net/OR
 PREFIX = rf"^<?(https?://(?:{_AS_IN_OBO})/[A-Za-z]+_|https?://.*[/#]|[A-Za-z][\w.-]*:)\S"
 IRI_START = r"(?is)^(<.*>$|https?://|urn:)"
 _IRI = re.compile(IRI_START)
+SIMPLE_IRI = r"https?://[A-Za-z0-9.-]+(/[A-Za-z0-9_.~-]*)*(#[A-Za-z0-9_.~-]+)?"  # Such a one is always valid.
 
 
 def is_iri(written: str) -> bool:
@@ -63,20 +64,28 @@ def shown_concept(iri: str) -> str:
 def column_wise(values: pl.Series, quick: pl.Expr, slow: Callable[[str], str]) -> pl.Series:
     """Map a column with the vectorised `quick`, and call `slow` for the values that it leaves null."""
     results = values.to_frame("value").select(quick.alias(values.name)).to_series()
+    if results.count() == values.count():
+        return results
     rest = (results.is_null() & values.is_not_null()).arg_true()
-    return results.scatter(rest, [slow(value) for value in values.gather(rest).to_list()]) if rest.len() else results
+    return results.scatter(rest, [slow(value) for value in values.gather(rest).to_list()])
+
+
+def simple_iris(ids: pl.Expr, base: str) -> pl.Expr:
+    """`to_iri` for the ids that need neither a check nor more than their colons encoded. The others give null."""
+    is_name = ids.str.contains(r"^[A-Za-z0-9_.~:-]+$") & ~ids.str.contains("^(?i)urn:")
+    is_iri = ids.str.contains(f"^{SIMPLE_IRI}$")
+    return pl.when(is_name).then(base + ids.str.replace_all(":", "%3A", literal=True)).when(is_iri).then(ids)
 
 
 def to_iris(ids: pl.Series, base: str) -> pl.Series:
     """`to_iri` for a column."""
-    value = pl.col("value")
-    is_plain = value.str.contains(r"^[A-Za-z0-9_.~:-]+$") & ~value.str.contains("^(?i)urn:")
-    quick = pl.when(is_plain).then(base + value.str.replace_all(":", "%3A", literal=True))
-    return column_wise(ids, quick, lambda written: to_iri(written, base))
+    return column_wise(ids, simple_iris(pl.col("value"), base), lambda written: to_iri(written, base))
 
 
 def shown_concepts(iris: pl.Series) -> pl.Series:
     """`shown_concept` for a column."""
+    if not iris.str.contains("%", literal=True).any():
+        return iris.str.strip_prefix(CONCEPT_BASE)
     value = pl.col("value")
     own = value.str.strip_prefix(CONCEPT_BASE).str.replace_all("%3A", ":", literal=True)
     quick = pl.when(~value.str.starts_with(CONCEPT_BASE)).then(value).when(~own.str.contains("%")).then(own)

@@ -14,7 +14,9 @@ def of_types(rows: pl.DataFrame, wanted: tuple[str, ...], label: str) -> pl.Data
             f"{label}: it has no entity types, so --type cannot choose among its concepts; name their field with "
             "--field type=NAME, or give --type only to the files that have types, in a study file or with `add`."
         )
-    if wanted and rows["type"].count():
+    if not rows["type"].count():
+        return rows
+    if wanted:
         # Spotlight and NIF give a mention several types, with a prefix or namespace that may be left off.
         names = kind.str.to_lowercase().str.split(",")
         names = pl.concat_list(names, names.list.eval(pl.element().str.extract(r"([^:/#]*)$")))

@@ -78,6 +78,15 @@ def look_like_reruns(rows: pl.DataFrame, rounds: pl.Series) -> bool:
     """Return whether the rounds repeat picks and differ, or are lists of one kind. Ranks and types are neither."""
     text = [*_GROUP, "text"]
     rows = rows.filter(pl.col("reason").is_null()).with_columns(round=rounds.filter(rows["reason"].is_null()))
+    sizes = rows.group_by(_GROUP).agg(texts=pl.col("text").n_unique(), rounds=pl.col("round").n_unique())
+    count = int(sizes.filter(pl.col("rounds") > 1)["texts"].sum())
+    each = rows.group_by(*_GROUP, "round").agg(pl.col("text").n_unique())
+    is_whole = 5 * each.group_by(_GROUP).max().filter(pl.col("round") > 0)["text"].sum() >= 4 * count
+    # Shuffled rows of a few texts fall into rounds too, but into many, or into several short ones.
+    is_short = 5 * pl.col("text") < 4 * pl.col("text").max().over(_GROUP)
+    has_short_rounds = each.filter(is_short).group_by(_GROUP).len()["len"].gt(2).any()
+    if not is_whole or has_short_rounds or (sizes["rounds"] > sizes["texts"].clip(5)).any():
+        return False
     picks = rows.select(*text, "round", pick=pl.struct("concept", "start", "end").hash()).unique()
     picks = picks.filter(pl.col("round").n_unique().over(text) > 1)
     texts = picks.group_by(text).agg(
@@ -86,18 +95,10 @@ def look_like_reruns(rows: pl.DataFrame, rounds: pl.Series) -> bool:
         least=pl.col("round").unique_counts().min(),
         most=pl.col("round").unique_counts().max(),
     )
-    sizes = rows.group_by(_GROUP).agg(texts=pl.col("text").n_unique(), rounds=pl.col("round").n_unique())
-    count = int(sizes.filter(pl.col("rounds") > 1)["texts"].sum())
-    each = rows.group_by(*_GROUP, "round").agg(pl.col("text").n_unique())
-    is_whole = 5 * each.group_by(_GROUP).max().filter(pl.col("round") > 0)["text"].sum() >= 4 * count
-    # Shuffled rows of a few texts fall into rounds too, but into many, or into several short ones.
-    is_short = 5 * pl.col("text") < 4 * pl.col("text").max().over(_GROUP)
-    has_short_rounds = each.filter(is_short).group_by(_GROUP).len()["len"].gt(2).any()
-    is_shuffled = has_short_rounds or (sizes["rounds"] > sizes["texts"].clip(5)).any()
     repeated, later = ((texts["given"] - texts[name]).sum() for name in ("pooled", "most"))
     repeats_picks = 10 * repeated >= later and repeated >= (sizes["rounds"] - 1).sum()
     # A few rows that stand twice, or a run that broke off and was repeated, add nothing to the fuller answer.
     has_rivals = (texts["pooled"] > texts["most"]).any()
     most_differ = 2 * (texts["pooled"] > texts["least"]).sum() > max(count, 2)
     are_rivals = repeats_picks and (has_rivals or most_differ)
-    return bool(is_whole and not is_shuffled and (are_rivals or (has_rivals and _are_lists_of_one_kind(rows))))
+    return bool(are_rivals or (has_rivals and _are_lists_of_one_kind(rows)))

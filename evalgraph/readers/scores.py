@@ -31,6 +31,8 @@ def _steps(rows: pl.DataFrame, column: str) -> tuple[int, int]:
 
 
 def _ask_for_direction(found: Annotations, field: str) -> None:
+    if found.rows["score"].n_unique() < 2:
+        return
     rows, is_ranked = found.rows.drop_nulls(["concept", "score"]), found.reading.field("rank") is not None
     # A sample usually shows that the scores fall and are no ranks, which saves a pass over all rows.
     first = rows.head(200)

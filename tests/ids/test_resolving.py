@@ -1,5 +1,7 @@
 """Resolving ids to concepts and texts."""
 
+from contextlib import suppress
+
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -10,7 +12,7 @@ from studies import annotations_of, study_of
 
 from evalgraph import Workspace
 from evalgraph.ids.resolve import IdRules, Resolver
-from evalgraph.rdf.iris import CONCEPT_BASE, is_iri, shown_concepts, to_iri, to_iris
+from evalgraph.rdf.iris import CONCEPT_BASE, BrokenIriError, is_iri, shown_concepts, to_iri, to_iris
 
 
 def concepts(cell, thesaurus=None, **options):
@@ -145,6 +147,26 @@ def test_a_text_base_of_ones_own():
     study.add_algorithm({"<https://example.org/doc/17>": ["a"]}, name="x", text_base="https://example.org/doc/")
     assert study.evaluate().counts("text").rows() == [("x", "17", 1, 0, 0, None)]
     assert {text for text, _, _ in annotations_of(study)} == {"https://example.org/doc/17"}
+
+
+@settings(max_examples=times(30, 300))
+@given(
+    st.lists(st.lists(st.sampled_from([*"a1/#.:~% ;", "urn:x", "http://b/c"]), max_size=5).map("".join), unique=True)
+)
+def test_iris_resolve_in_bulk_as_they_do_one_by_one(endings):
+    cells, resolver = [], Resolver(None, IdRules(nil=("http://x.org/a*",)))
+    for cell in (f"http://x.org{ending}" for ending in endings):
+        with suppress(BrokenIriError):
+            resolver._cell(cell)
+            cells.append(cell)
+    found = resolver.resolve(pl.DataFrame({"concept": cells}, {"concept": pl.String}))
+    assert found.rows() == [(cell, *one) for cell in cells for one in resolver._cell(cell)]
+
+
+@pytest.mark.parametrize("iri", ["http://x.org/a#b#c", "http://x.org/%zz", "http://x.org:a/b", "http://x.org/a^b"])
+def test_a_broken_iri_is_refused_in_bulk_too(iri):
+    with pytest.raises(BrokenIriError):
+        to_iris(pl.Series(["http://x.org/a#b", iri]), CONCEPT_BASE)
 
 
 @settings(max_examples=times(30, 300))

@@ -76,6 +76,8 @@ PLAIN = {
     "markers": Case(
         picks() + "n2,NIL0042\nn2,CUI-less\nn2,http://aksw.org/notInWiki/Bob\nn3,NA\n", says="as no concept"
     ),
+    "a marker in the form of a code": Case(picks() + "n2,NIL42\n"),
+    "a marker in the form of an IRI": Case(picks() + "n2,http://aksw.org/notInWiki/Bob\n"),
     "HTML's references": Case(
         "text,concept\nt,A&amp;W;Caf&#233;\nt,R&D;Sales\nt,B&amp;amp;Q",
         expert="text,concept\nt,A&W\nt,Café\nt,Sales\nt,B&Q",
@@ -474,6 +476,7 @@ def test_the_order_of_adding_does_not_matter_to_ids_that_are_brought_into_line()
         ("a.csv", "id,A10,B20,C30\nn1,#DIV/0!,0,1\nn2,1,0,0", "line 2: 'A10' holds '#DIV/0!'"),
         ("a.jsonl", '{"id": "n1", "tags": ["O", "B-loc", "I-loc"]}', "holds IOB tags"),
         ("n1.yaml", "---\ninput_text: Fever, rash\nnamed_entities:\n  - id: A10\n", "it is YAML"),
+        ("a.csv", "id,code\nn1,01100\nn2,10001", "seems to be a vector"),
         ("a.csv", 'id,codes\nn1,"[""A10""]"\nn2,"[""C3"', "cut off"),
     ],
 )

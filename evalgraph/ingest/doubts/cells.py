@@ -95,7 +95,7 @@ def _sign_of_paths(ids: Comparison) -> Iterator[tuple[str, str]]:
 
 def paths(ids: Comparison) -> Iterator[Doubt]:
     """Ask about `Animals > Dogs`, where the other side or the thesaurus has only the last step."""
-    if not (ids.source.rules.separator or ids.source.rules.prose or ids.is_as_written):
+    if not (ids.source.rules.separator or ids.source.rules.prose or ids.is_as_written or ids.is_plain):
         for cell, sign in islice(_sign_of_paths(ids), 1):
             answers = *_as_path(sign), Answer.of("yes", separator=sign), *[AS_WRITTEN] * (sign != " / ")
             yield ids.ask(f"is {shorten(cell)} several concepts?", *answers)
@@ -177,7 +177,7 @@ def prose(ids: Comparison) -> Iterator[Doubt]:
         answers = Answer.of("yes", prose=True), Answer.of("no: each is an unknown concept", fold="none")
         as_path = (answer for sign in re.findall(" ?/ ?", example)[-1:] for answer in _as_path(sign))
         yield ids.ask(f"{text} Do those labels count?", *answers, *as_path)
-    elif not (ids.has_thesaurus or ids.is_expert or ids.is_as_written):
+    elif not (ids.has_thesaurus or ids.is_expert or ids.is_as_written or ids.is_plain):
         own, gold = ids.own["written"], ids.theirs["written"]
         if (sentences := own.filter(own.str.contains(SENTENCE) & ~own.is_in(gold.implode()))).is_empty():
             return

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import polars as pl
 
+from evalgraph.ids.plain import are_plain
 from evalgraph.ingest.doubts.doubt import Doubt
 from evalgraph.ingest.gold_spelling import GoldSpelling
 from evalgraph.protocol import Protocol
@@ -51,6 +52,10 @@ class Comparison:
     @cached_property
     def own(self) -> pl.DataFrame:
         return self.study.table(self.source, "ids").drop_nulls("concept")
+
+    @cached_property
+    def is_plain(self) -> bool:
+        return self.own["cell"].equals(self.own["written"]) and are_plain(self.own["cell"])
 
     @property
     def theirs(self) -> pl.DataFrame:

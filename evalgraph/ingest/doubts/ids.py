@@ -55,9 +55,10 @@ def against_thesaurus(ids: Comparison) -> Iterator[Doubt]:
 
 def _numbers_beside_ids(ids: Comparison) -> Iterator[Doubt]:
     """Stop where scores or ranks in a form that is not known would count as concepts."""
-    cells, is_number = ids.own["cell"], ids.own["written"].str.contains(_NUMBER)
+    cells = ids.own["cell"]
     if cells.equals(ids.own["written"]) or ids.is_as_meant or ids.theirs["written"].str.contains(_NUMBER).any():
         return
+    is_number = ids.own["written"].str.contains(_NUMBER)
     mixed = cells.filter(is_number & ~ids.is_shared & cells.is_in(cells.filter(~is_number).implode()))
     if 2 * mixed.n_unique() > cells.n_unique():
         cure = "write scores as in `C01 (0.9)`, take the ids out with --select, or give --fold none if all are ids"
@@ -67,9 +68,10 @@ def _numbers_beside_ids(ids: Comparison) -> Iterator[Doubt]:
 def _ids_among_words(ids: Comparison) -> Iterator[Doubt]:
     """Stop where a cell hides a known id. For an algorithm beside a thesaurus, the question about prose does."""
     folds = {fold for one in ids.study.catalog.of("algorithm") for fold in one.rules.folds}
-    is_answered = ids.are_strays_settled or (ids.is_expert and folds & {"suffix", "none"})
+    if ids.is_plain or ids.are_strays_settled or (ids.is_expert and folds & {"suffix", "none"}):
+        return
     phrases, theirs = ids.outside.filter(ids.outside.str.contains(r"\d.*(\s|</)|\s.*\d")), ids.theirs["written"]
-    if phrases.is_empty() or is_answered or not are_numbered(ids.theirs):
+    if phrases.is_empty() or not are_numbered(ids.theirs):
         return
     # Labels hold short ids too, as `CD4 T cell` does, so those count only where nothing else matches.
     known = theirs.filter(theirs.str.contains(r"\d\d" if ids.is_shared.any() else r"\d\d|[A-Za-z]\d")).implode()

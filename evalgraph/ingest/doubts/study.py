@@ -26,6 +26,7 @@ _OF_IDS = (
     *(against_thesaurus, cells.unread_lists, cells.markers, cells.joined, cells.commas_in_paths),
     *(against_other_side, cells.denied, cells.contradicted),
 )
+_OF_PLAIN_IDS = (against_thesaurus, against_other_side, cells.contradicted)
 
 
 class Doubts:
@@ -92,7 +93,9 @@ class Doubts:
 
     def _in_detail(self, source: Entry, ids: Comparison) -> Iterator[Doubt]:
         """Spans matter only above the text's level, and spans alone can be scored whatever their concepts."""
-        if self._protocol.level.has_concepts:
+        if self._protocol.level.has_concepts and ids.is_plain:
+            yield from (one for check in _OF_PLAIN_IDS for one in check(ids))
+        elif self._protocol.level.has_concepts:
             # The other checks would take a word of status for a concept.
             yield from list(cells.words_of_status(ids)) or (one for check in _OF_IDS for one in check(ids))
         yield from self._other_types(source, ids.others)

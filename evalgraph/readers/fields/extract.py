@@ -155,8 +155,9 @@ class _Extractor:
             return {"concept": concepts}
         # R, pandas and databases write NA or NULL for the concept and score of a text on which nothing was found.
         both = pl.DataFrame({"concept": concepts, "score": self.cells("score")})
-        is_missing = pl.all_horizontal(pl.all().is_in(MISSING).fill_null(True))
-        both = both.select(pl.when(~is_missing).then(pl.all()).name.keep())
+        if both["score"].cast(pl.Float64, strict=False).is_finite().sum() < both.height:
+            is_missing = pl.all_horizontal(pl.all().is_in(MISSING).fill_null(True))
+            both = both.select(pl.when(~is_missing).then(pl.all()).name.keep())
         return {"concept": both["concept"], "score": self.numbers("score", both["score"])}
 
     def grades(self) -> pl.Series:

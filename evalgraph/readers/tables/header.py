@@ -72,8 +72,11 @@ def _places_of_header(grid: Grid, index: int) -> pl.Series:
     rows, first, cells = grid.cells.with_row_index()[index:], pl.col("0"), pl.exclude("index", "line")
     names = [name for name in grid.row(index) if name]
     # Only the rows that start with one of the names get the dearer comparison.
-    starts = rows["0"].unique().to_frame().filter(_folded(first).is_in([*map(fold, names)]) | first.is_in(names))
-    rows = rows.filter(first.is_in(starts["0"].implode()) | first.is_null())
+    starts = rows["0"] if re.search("[0-9]", "".join(names)) else rows["0"].filter(~rows["0"].str.contains("[0-9]"))
+    if starts.len() == 1 and not rows["0"].has_nulls():
+        return rows["index"][:1]
+    starts = starts.unique().to_frame().filter(_folded(first).is_in([*map(fold, names)]) | first.is_in(names))["0"]
+    rows = rows.filter(first.is_in(starts.implode()) | first.is_null())
     if rows.height == 1:
         return rows["index"]
     is_alike = _folded(cells).eq_missing(_folded(cells).first()) | (cells.is_null() & first.is_not_null())
