@@ -35,9 +35,8 @@ def _degree(value: object) -> float | None:
 @cache
 def _role(key: str) -> str | None:
     from evalgraph.readers.fields import names  # Commands that only read the store need no reader.
-    from evalgraph.readers.marks import is_about_negation
 
-    if is_about_negation(key):
+    if names.is_about_negation(key):
         return "negation"
     if names.is_score(key):
         return "distance" if names.is_distance(key) else "score"

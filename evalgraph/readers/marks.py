@@ -80,12 +80,6 @@ def _having(cells: pl.Series, marks: list[str]) -> pl.Series:
     return pl.select(pl.any_horizontal(none, *(pl.lit(holding(cells, mark)) for mark in marks))).to_series()
 
 
-def is_about_negation(name: str) -> bool:
-    parts = [fold(part) for part in name.split(".")]
-    is_detail = parts[-1] in ("confidence", "name", "acc", "cue", "trigger", "scope") or names.is_place(parts[-1])
-    return not (is_detail or set(parts).isdisjoint(names.ROLE_NAMES["negation"]))
-
-
 def _negating(name: str, marks: list[str]) -> tuple[list[str], list[str]]:
     """Return two lists of a negation field's marks: those that negate, and those that are not understood."""
     parts = {fold(part) for part in name.split(".")}
@@ -175,7 +169,7 @@ def _ask_whether_filled_rows_count(name: str, cells: pl.Series, blanks: list[str
 
 
 def _alone_speaks_of_negation(name: str, others: list[str]) -> bool:
-    return names.speaks_of_negation(name) and not any(is_about_negation(one) for one in others if one != name)
+    return names.speaks_of_negation(name) and not any(names.is_about_negation(one) for one in others if one != name)
 
 
 def _likely_negated(cells: pl.Series) -> pl.Series | None:
@@ -339,7 +333,7 @@ def with_marks(found: Annotations, options: ReadingOptions, role: str, label: st
     said, unused = {fold(Rule.of(rule).field) for rule in options.keep}, set(map(fold, options.unused))
     unread = [name for name in found.more.columns if name in reading.unused and fold(name) not in unused]
     unread = [name for name in unread if ALL_OTHERS not in options.unused and name != given.get("negation")]
-    unread = [name for name in unread if fold(name) not in said or is_about_negation(name)]
+    unread = [name for name in unread if fold(name) not in said or names.is_about_negation(name)]
     reading = replace(reading, unused=tuple(name for name in reading.unused if fold(name) not in said))
     concepts, reasons = found.rows["concept"], []
     is_tagged = (concepts != "[]").fill_null(False) if concepts.count() else found.rows["start"].is_not_null()
@@ -347,7 +341,7 @@ def with_marks(found: Annotations, options: ReadingOptions, role: str, label: st
     rows = found.rows.filter(is_tagged) if unread or options.field else found.rows
     for name in [*filter(None, [negation]), *unread]:
         whole = cells_of(found, label, name, "field", f"negation={name}")
-        cells, is_negation = whole.filter(is_tagged), name == negation or is_about_negation(name)
+        cells, is_negation = whole.filter(is_tagged), name == negation or names.is_about_negation(name)
         if has_no_negation and (is_negation or names.speaks_of_negation(name)):
             continue
         may_negate = name == negation or _alone_speaks_of_negation(name, found.more.columns)

@@ -249,8 +249,8 @@ class _Extractor:
             return
         is_among_several = view.places(self.fields.top).is_duplicated()
         for one in (one for one in self.decision.unread if start.level not in one.level.chain):
-            is_about_negation = one.last.bare in names.ROLE_NAMES["negation"] or names.speaks_of_negation(one.name)
-            words = f"{DENIAL}|no" if is_about_negation else _SURE_DENIAL
+            may_negate = names.is_about_negation(one.name) or names.speaks_of_negation(one.name)
+            words = f"{DENIAL}|no" if may_negate else _SURE_DENIAL
             if (is_open := view.joined(one, '"').str.contains(f'(?i)(^|")({words})("|$)') & is_among_several).any():
                 name = shlex.quote(one.name)
                 raise view.error(

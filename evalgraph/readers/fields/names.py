@@ -6,6 +6,8 @@ from enum import IntEnum
 from functools import cache
 from typing import NamedTuple
 
+from evalgraph.readers.tables.header import fold
+
 TEXT_ID_NAMES = [
     *(kind + "id" for kind in ("text", "doc", "document", "record", "article", "paper", "note", "report", "entry")),
     *("pmid", "pubmedid", "pmcid", "doi", "docno", "queryid", "qid", "topicid"),
@@ -199,6 +201,13 @@ def is_piece(name: str) -> bool:
     return is_kind(name) or "".join(words_of(name)) in ROLE_NAMES["start"] or _has_piece(name)
 
 
+def is_about_negation(name: str) -> bool:
+    """Return whether the field says if a concept is negated, and not how sure that is or where its cue stands."""
+    parts = [fold(part) for part in name.split(".")]
+    is_detail = parts[-1] in ("confidence", "name", "acc", "cue", "trigger", "scope") or is_place(parts[-1])
+    return not (is_detail or set(parts).isdisjoint(ROLE_NAMES["negation"]))
+
+
 def speaks_of_negation(name: str) -> bool:
     return _has_negation(name.replace(".", " "))
 
@@ -225,7 +234,7 @@ is_place = _by_word("span spans offset offsets start begin end")
 is_position = _by_word("line token tokens index idx count mention window frame")
 # A remark, a date, a split or a place in the text.
 is_aside = _by_word(
-    "comment comments note notes remark remarks description definition explanation",
+    "comment comments note notes remark remarks ticket jira description definition explanation",
     "date time timestamp created updated modified year seconds elapsed duration latency",
     "line token tokens index idx count row rowid length shard gpu attempt attempts retry retries",
     "version hash uuid language lang tui semtype semtypes notation",
