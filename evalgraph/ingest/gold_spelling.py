@@ -73,7 +73,19 @@ class GoldSpelling:
         is_by_row = _is_by_row(source) if step < 0 else any(map(_is_by_row, self._experts[:count]))
         if step and is_by_row and own.str.contains(r"^\d{1,15}$").all():
             return {one: str(int(one) + step) for one in own}
-        return text_respellings(own, theirs)
+        return text_respellings(own, theirs) or self._by_their_words(own, theirs)
+
+    def _by_their_words(self, own: pl.Series, theirs: pl.Series) -> dict[str, str]:
+        """Map texts that a source names by their words to the experts' ids, if that leaves none over on one side."""
+        if not own.head(200).str.contains(" ", literal=True).any() or own.is_in(theirs.implode()).any():
+            return {}
+        words = self._study.text_fields.filter(
+            pl.col("field").is_in(["title", "body"]), pl.col("id").is_in(theirs.implode())
+        )
+        words = words.select("id", words=pl.col("value").str.strip_chars()).unique()
+        pairs = own.to_frame("words").join(words, on="words", maintain_order="left")
+        is_one_to_one = pairs["words"].n_unique() == pairs["id"].n_unique() == pairs.height
+        return dict(pairs.rows()) if is_one_to_one and pairs.height in (own.len(), theirs.len()) else {}
 
     def further_rows(self, source: Entry) -> int:
         """Return by how few rows a source outnumbers the gold, where both number their texts. Many more are meant."""

@@ -148,9 +148,8 @@ def doubts_about(study: Study, setup: Setup, audit: Audit) -> Caveats:
     places.require(sources)
     _refuse_unobeyed(study, setup)
     doubts = Doubts(audit, setup.protocol, setup.files.targets).about(list(sources))
-    for doubt in doubts:
-        if doubt.stops:
-            raise InputError(doubt.message)
+    if stops := [doubt for doubt in doubts if doubt.stops]:
+        raise InputError("\n".join(doubt.message for doubt in stops if doubt.source == stops[0].source))
     _refuse_parts_of_one_run(study, setup)
     if questions := Failures(study, setup.protocol, setup.experts, setup.algorithms).questions():
         raise QuestionError(questions)

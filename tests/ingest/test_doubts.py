@@ -44,6 +44,34 @@ def test_what_gives_no_figure_is_a_warning_and_under_strict_changes_nothing(cont
     assert cause in command("counts", status=1).stderr
 
 
+@pytest.mark.parametrize(
+    ("pick", "cause"), [("it is C30", "has an id among other words"), ("Error: timeout", "mean no concept?")]
+)
+def test_one_word_among_the_golds_codes_hides_no_doubt(pick, cause, command, write):
+    write("gold.csv", "doc_id,code\nn1,A10\nn1,B20\nn2,C30\nn3,other\n")
+    write("a.csv", f"doc_id,code\nn1,A10\nn1,B20\nn2,{pick}\nn3,other\n")
+    assert cause in command("run", "-e", "gold.csv", "a.csv", status=1).stderr
+
+
+@pytest.mark.parametrize("further", ["n9,A dry cough.,C30", "n9,A rash.,C30"], ids=["twice", "one over on each side"])
+def test_words_stand_for_no_id_where_that_would_be_a_guess(further, command, write):
+    write("gold.csv", f"doc_id,text,code\nn1,A fever.,A10\nn2,A dry cough.,B20\n{further}\n")
+    write("a.csv", "text,code\nA fever.,A10\nA dry cough.,B20\nA  rash.,C30\n")
+    assert "no prediction is on a text with gold" in command("run", "-e", "gold.csv", "a.csv", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [("n2_1,C30", "not the gold's 'n2'"), ("n2,Signs > C30", "several concepts?"), ("n2,NOT C30", "ids after NOT")],
+)
+def test_whoever_is_offered_fold_none_sees_the_denial_that_it_would_settle(row, cause, command, write):
+    write("gold.csv", "doc_id,code\nn1,A10\nn1,B20\nn2,C30\n")
+    write("a.csv", f"doc_id,code\nn1,A10\nn1,B20 (negated)\n{row}\n")
+    said = command("run", "-e", "gold.csv", "a.csv", status=1).stderr
+    assert cause in said
+    assert "also settles this: it has ids with (negated) after them" in said
+
+
 def test_a_strict_run_that_fails_writes_no_report(command, write, tmp_path):
     write("gold.csv", GOLD), write("a.csv", "doc_id,code\nn1,A1\n"), write("b.csv", "doc_id,code\nn1,A2\n")
     assert "too few" in command("run", "-e", "gold.csv", "a.csv", "b.csv", "--strict", status=1).stderr

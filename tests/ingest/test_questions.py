@@ -135,6 +135,18 @@ PLAIN = {
     ),
     "a marker that is a concept": Case(picks() + "n2,NA\n", counts=((2, 3, 2),), options="--nil ''"),
     "files for texts": Case(picks(row="docs/{text}.txt,{code}"), says="'docs/n1.txt' as 'n1'"),
+    "the texts' words for their ids": Case(
+        "text,code\nA fever today.,A10\nA dry cough.,X90",
+        expert="id,text,code\nn1,A fever today.,A10\nn2,A dry cough.,B20\nn3,A rash.,C30",
+        counts=((1, 1, 2),),
+        says="'A fever today.' as 'n1'",
+    ),
+    "a ticket on one row": Case(picks(), expert=GOLD.replace("code", "code,jira").replace("B20", "B20,PROJ-123")),
+    "a phrase that the gold has too": Case(
+        picks() + "n3,like A10\nn3,failure\n",
+        expert=GOLD + "n3,like A10\nn3,failure\nn3,E50\nn3,F60\n",
+        counts=((4, 2, 4),),
+    ),
     "rows from 1 and ids from 0": Case(
         "id,code\n0,A10\n1,B20",
         expert="code,note\nA10,\nB20,",

@@ -45,7 +45,7 @@ def markers(ids: Comparison) -> Iterator[Doubt]:
     is_marker = outside.str.contains(LIKELY_MARKERS)
     is_failure = outside.str.contains(_FAILURE) | (outside.str.contains(_CHATTER) & (not ids.is_as_written))
     if not ids.is_expert and is_failure.any() and are_numbered(ids.theirs):  # Among words, "failure" may be a concept.
-        is_marker |= is_failure
+        is_marker |= is_failure & outside.is_in(ids.strays.implode())
     if "0" in outside and outside.str.contains(r"^\d{5,}$").any():  # OMOP's `No matching concept`
         columns = (one.reading.field("concept") or "" for one in (ids.source, *ids.experts))
         is_marker |= (outside == "0") & any(re.search("(?i)concept_?id$", name) for name in columns)
@@ -110,7 +110,8 @@ def commas_in_paths(ids: Comparison) -> Iterator[Doubt]:
         is_unsplit = cells.to_frame().select(pl.len().over("cell")).to_series() <= paths
         for cell in cells.filter(before_last & is_unsplit)[: not ids.is_as_written]:
             answers = Answer.of("yes", separator=","), Answer.of("no: it is within a step", fold="none")
-            yield ids.ask(f"does the comma in {shorten(cell)} part two paths?", *answers)
+            both = " If some do and some do not, put a semicolon between the paths." * (cell.count(",") > 1)
+            yield ids.ask(f"does the comma in {shorten(cell)} part two paths?{both}", *answers)
 
 
 def joined(ids: Comparison) -> Iterator[Doubt]:

@@ -19,8 +19,9 @@ AS_WRITTEN = Answer.of("no: they are meant as written", fold="none")
 DIFFERENT = Answer.of("no: they are different ids", fold="exact")
 
 
-def are_numbered(ids: pl.DataFrame) -> bool:
-    return bool(ids["written"].str.contains(r"^\S*\d\S*$").all())
+def are_numbered(ids: pl.DataFrame, share: float = 0.75) -> bool:
+    """Return whether that share of them are codes. A few may be words such as `other`."""
+    return ids["written"].str.contains(r"^\S*\d\S*$").sum() >= share * ids.height
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,10 @@ class Comparison:
     def is_stray(self) -> pl.Series:
         """For each of its ids, whether neither the other side nor a thesaurus has it."""
         return self.own["written"].is_in(self.outside.implode()) & ~self.is_shared
+
+    @cached_property
+    def strays(self) -> pl.Series:
+        return self.own["written"].filter(self.is_stray)
 
     @property
     def is_as_written(self) -> bool:

@@ -1,8 +1,8 @@
 """A finding about a source: a question, a reason to give no figure, or a remark."""
 
 import shlex
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from evalgraph.questions import Answer, Need
 from evalgraph.store.catalog import Entry
@@ -17,13 +17,23 @@ class Doubt:
     suits_either_side: bool = False  # An expert may take the answer in the source's place.
 
     @property
+    def _with_cures(self) -> str:
+        cures = " or ".join(f"`{shlex.join(one.flags)}` ({one.meaning})" for one in self.answers)
+        return self.text + f" Add it again with {cures}." * bool(cures)
+
+    @property
     def message(self) -> str:
         """For a command that cannot take an answer."""
-        cures = " or ".join(f"`{shlex.join(one.flags)}` ({one.meaning})" for one in self.answers)
-        return (
-            f"{self.source.role.capitalize()} {self.source.name}: {self.text}"
-            + f" Add it again with {cures}." * bool(cures)
-        )
+        return f"{self.source.role.capitalize()} {self.source.name}: {self._with_cures}"
+
+    @property
+    def offers_as_written(self) -> bool:
+        return "--fold none" in self._with_cures
+
+    def beside(self, others: Iterable["Doubt"]) -> "Doubt":
+        """Return the doubt with a word on the others, which the same answer would settle unseen."""
+        further = (f" Note that `--fold none` also settles this: {one._with_cures}" for one in others)
+        return replace(self, text=self.text + "".join(further))
 
 
 def left_open(source: Entry, needs: Collection[Need]) -> list[Doubt]:

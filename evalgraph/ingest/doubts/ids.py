@@ -70,7 +70,7 @@ def _ids_among_words(ids: Comparison) -> Iterator[Doubt]:
     folds = {fold for one in ids.study.catalog.of("algorithm") for fold in one.rules.folds}
     if ids.is_plain or ids.are_strays_settled or (ids.is_expert and folds & {"suffix", "none"}):
         return
-    phrases, theirs = ids.outside.filter(ids.outside.str.contains(r"\d.*(\s|</)|\s.*\d")), ids.theirs["written"]
+    phrases, theirs = ids.strays.filter(ids.strays.str.contains(r"\d.*(\s|</)|\s.*\d")), ids.theirs["written"]
     if phrases.is_empty() or not are_numbered(ids.theirs):
         return
     # Labels hold short ids too, as `CD4 T cell` does, so those count only where nothing else matches.
@@ -144,7 +144,7 @@ def _words_among_ids(ids: Comparison) -> Iterator[Doubt]:
         return
     # An algorithm may err in words, but among an expert's codes even one word is a remark or a label.
     # Until the study is scored, a thesaurus may still come that has it.
-    remark = r"^\D*[a-z]\D*$" if are_numbered(ids.theirs) else "^[a-z ?]+$"  # `Myc` may be a gene.
+    remark = r"^\D*[a-z]\D*$" if are_numbered(ids.theirs, 1) else "^[a-z ?]+$"  # `Myc` may be a gene.
     is_remark = ids.is_expert and ids.protocol and words.str.contains(remark).any()
     numbered = written.filter(~is_words & written.str.contains(r"\d"))
     is_remark = is_remark and 2 * numbered.len() > (~is_words).sum() and numbered.str.contains(_CODE).all()

@@ -76,8 +76,8 @@ class Doubts:
             if ours.join(gold, on=ours.columns, how="anti").is_empty():
                 yield f"it has just the same concepts as expert {expert.name}."
 
-    def _before_all(self, source: Entry, ids: Comparison) -> list[Doubt]:
-        """Return the doubts beside which nothing else is worth asking, such as that it is about other texts."""
+    def _about_texts(self, source: Entry) -> list[Doubt]:
+        """Return the doubt beside which nothing else is worth asking, such as that it is about other texts."""
         if source.reading.misfit:
             return [Doubt(source, source.reading.misfit)]
         is_scored = self._experts and source.role == "algorithm"
@@ -86,10 +86,7 @@ class Doubts:
             other_shape(self._audit, source),
             unselected_texts(self._audit, source),
         )
-        found = list(islice(chain(*checks), 1)) if is_scored else []
-        if found or not self._protocol.level.has_concepts:
-            return found
-        return list(cells.paths(ids)) or list(cells.prose(ids))
+        return list(islice(chain(*checks), 1)) if is_scored else []
 
     def _in_detail(self, source: Entry, ids: Comparison) -> Iterator[Doubt]:
         """Spans matter only above the text's level, and spans alone can be scored whatever their concepts."""
@@ -103,11 +100,28 @@ class Doubts:
         if self._protocol.level.has_spans:
             yield from about_offsets(self._audit, self._protocol, source)
 
+    def _about_ids(self, source: Entry, ids: Comparison) -> list[Doubt]:
+        """Paths and prose come alone, since they would explain much of what the other checks find."""
+        first = (list(cells.paths(ids)) or list(cells.prose(ids))) if self._protocol.level.has_concepts else []
+        return first or list(self._in_detail(source, ids))
+
+    def _of_source(self, source: Entry) -> list[Doubt]:
+        ids, of_texts = self._compared(source), self._about_texts(source)
+        found = of_texts or self._about_ids(source, ids)
+        if not (offering := [one for one in found if one.offers_as_written]):
+            return found
+        # --fold none settles many kinds of doubt. Whoever is offered it must see those that are not asked with it.
+        behind = [*self._about_ids(source, ids)] if of_texts else []
+        behind += (*cells.words_of_status(ids), *cells.denied(ids))
+        first, asked = min(offering, key=lambda one: not one.answers), {one.text for one in found if one.answers}
+        unseen = {one.text: one for one in (*offering, *behind) if one.offers_as_written}
+        others = [one for text, one in unseen.items() if text not in (first.text, *asked)]
+        return [one.beside(others) if one is first else one for one in found if one not in others]
+
     def about(self, sources: list[Entry]) -> list[Doubt]:
         found = list[Doubt]()
         for source in sources:
-            ids = self._compared(source)
-            found += self._before_all(source, ids) or self._in_detail(source, ids)
+            found += self._of_source(source)
             found += (Doubt(source, text, stops=False) for text in self._remarks(source))
         return found
 
