@@ -14,18 +14,13 @@ from evalgraph.ids.resolve import ANY_SUFFIX, ID_AFTER_COLON, IdRules
 from evalgraph.markers import QUALIFYING_PREFIX
 from evalgraph.rdf.iris import CONCEPT_BASE, PREFIX, is_iri, shown_concepts, to_iri
 
-_FOLDS = {
+FOLDS = {
     "suffix": lambda code: code.str.replace(ANY_SUFFIX, "${1}${2}${3}${4}${5}${6}${7}${8}"),
     "case": lambda code: code.str.to_lowercase(),
     "decimals": lambda code: code.str.replace(r"^(\d+)\.0+$|^(\d+\.\d*?[1-9])0+$", "${1}${2}"),
     "dots": lambda code: code.str.replace_all(".", "", literal=True),
     "zeros": lambda code: code.str.replace(r"^0+(\d)", "${1}"),
 }
-_FILE_SUFFIXES = r"(?i)(\.(te?xt|pdf|xml|xmi|html?|jsonl?|[ct]sv|docx?|rtf|md|ann|key|out|log|gz|jpe?g|png|tiff?))+$"
-# What programs put around a text's id. The name of a split is no such prefix, since each split has other texts.
-_TEXT_PREFIX = r"^([A-Za-z]{2,}[-_ ]?)(\d+)$"
-_SPLIT = re.compile(r"(?i)train|dev|val|test")
-_TEXT_SUFFIX = r"(?i)([-_.](?:pred(?:ictions?|icted|s)?|out(?:put)?|results?|gold|ann(?:otations?)?|labels|codes))()$"
 
 
 class Mismatch(NamedTuple):
@@ -35,7 +30,7 @@ class Mismatch(NamedTuple):
     keywords: dict[str, list[str]]  # the options that would make them one
 
 
-def _decoded(ids: pl.Series) -> pl.Series:
+def decoded(ids: pl.Series) -> pl.Series:
     encoded = ids.str.contains("%[0-9A-Fa-f]{2}").arg_true()
     return ids.clone().scatter(encoded, [unquote(one) for one in ids.gather(encoded)]) if encoded.len() else ids
 
@@ -71,7 +66,7 @@ class Spellings:
     def parts(self) -> pl.DataFrame:
         ids = shown_concepts(self.iris)
         prefixes = _prefixes(ids)
-        codes = _decoded(ids.str.strip_prefix(prefixes))
+        codes = decoded(ids.str.strip_prefix(prefixes))
         return pl.DataFrame({"iri": self.iris, "id": ids, "prefix": prefixes, "code": codes})
 
     @cached_property
@@ -80,8 +75,8 @@ class Spellings:
 
     def _keyed(self, folds: tuple[str, ...]) -> pl.DataFrame:
         key = pl.col("code").str.replace_all("_", " ", literal=True)
-        for fold in filter(folds.__contains__, _FOLDS):
-            key = _FOLDS[fold](key)
+        for fold in filter(folds.__contains__, FOLDS):
+            key = FOLDS[fold](key)
         return self.parts.with_columns(key=key)
 
 
@@ -166,10 +161,10 @@ def _folds_between(pair: pl.DataFrame) -> list[str]:
     def are_equal(folds: list[str]) -> bool:
         codes = pl.concat([pair["code"], pair["code_theirs"]]).str.replace_all("_", " ", literal=True)
         for fold in folds:
-            codes = _FOLDS[fold](codes)
+            codes = FOLDS[fold](codes)
         return codes.n_unique() == 1
 
-    return [fold for fold in _FOLDS if not are_equal([other for other in _FOLDS if other != fold])]
+    return [fold for fold in FOLDS if not are_equal([other for other in FOLDS if other != fold])]
 
 
 def mismatch(own: Spellings, theirs: Spellings, rules: IdRules, is_from_workbook: bool) -> Mismatch | None:
@@ -181,7 +176,7 @@ def mismatch(own: Spellings, theirs: Spellings, rules: IdRules, is_from_workbook
     has_suffixes = [one.parts["code"].str.contains(ANY_SUFFIX).any() for one in (own, theirs)]
     # 250.1 and 250.10 are two codes, but a workbook holds them as one number.
     meant = {"dots": all(has_dots), "suffix": all(has_suffixes), "decimals": not (is_from_workbook and all(has_dots))}
-    pairs = _pairs(own, theirs, tuple(fold for fold in _FOLDS if not meant.get(fold)))
+    pairs = _pairs(own, theirs, tuple(fold for fold in FOLDS if not meant.get(fold)))
     if pairs.is_empty():
         return None
     pairs = pairs.filter(pl.struct("iri", "prefix_theirs").is_unique())
@@ -200,39 +195,3 @@ def mismatch(own: Spellings, theirs: Spellings, rules: IdRules, is_from_workbook
     family = next((family for family in pairs.select("prefix", "prefix_theirs").rows() if family not in same), ())
     keywords = {"fold": list(folds), "strip_prefix": [prefix.removesuffix(":") for prefix in family if prefix]}
     return Mismatch(pairs["id"][0], pairs["id_theirs"][0], pairs.height, {k: v for k, v in keywords.items() if v})
-
-
-def _without_affixes(ours: pl.Series, others: pl.Series, is_all: bool) -> pl.DataFrame:
-    """Pair ids such as `PMC17` and `17` or, if no id matches as it is, `note1_pred` and `note1`.
-
-    Short numbers match by chance, as `doc_0` to `doc_9` do the rows 1 to 9, so there both sides must match in full.
-    """
-
-    def keyed(ids: pl.Series, affix: str) -> pl.DataFrame:
-        found = ids.str.extract(affix).unique()
-        is_shared = found.len() == found.count() == 1 and not _SPLIT.match(found[0])
-        return pl.DataFrame({"id": ids, "key": ids.str.replace(affix, "${2}") if is_shared else ids})
-
-    ways = [(_TEXT_PREFIX, "^$"), ("^$", _TEXT_PREFIX), *[(_TEXT_SUFFIX, _TEXT_SUFFIX)] * is_all]
-    pairs = max((keyed(ours, first).join(keyed(others, second), on="key") for first, second in ways), key=len)
-    needed = max if pairs["key"].str.contains(r"^\d{1,4}$").any() else min
-    return pairs if pairs.height == needed(ours.len(), others.len()) else pairs.clear()
-
-
-def text_respellings(own: pl.Series, theirs: pl.Series) -> dict[str, str]:
-    """Map our unmatched text ids to theirs, where they differ only in a file suffix, folder, prefix or case."""
-    ours = own.filter(~own.is_in(theirs.implode()))
-    others = theirs.filter(~theirs.is_in(own.implode())) if ours.len() else ours
-    if others.is_empty():
-        return {}
-
-    def keyed(ids: pl.Series, is_bare: bool) -> pl.DataFrame:
-        key = _decoded(ids).str.strip_chars("<>").str.replace(_FILE_SUFFIXES, "").str.to_lowercase()
-        key = key.str.replace(r"^.*[/\\#:]|^[a-z]*id[-_ ]?", "") if is_bare else key
-        return pl.DataFrame({"id": ids, "key": _FOLDS["zeros"](key)}).filter(pl.col("key").is_unique())
-
-    ways = ((False, False), (True, False), (False, True))
-    pairs = max((keyed(ours, first).join(keyed(others, second), on="key") for first, second in ways), key=len)
-    if 2 * pairs.height < min(ours.len(), others.len()):  # A few ids may match by chance.
-        pairs = _without_affixes(ours, others, is_all=ours.len() == own.len())
-    return dict(pairs.select("id", "id_right").sort("id").rows())

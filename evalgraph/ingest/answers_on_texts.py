@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from evalgraph.feedback import listing
-from evalgraph.ids.spelling import text_respellings
+from evalgraph.ids.text_spelling import text_respellings
 from evalgraph.questions import Question
 from evalgraph.readers.fields import values
 from evalgraph.readers.fields.model import FILE, HEADER, ROW

@@ -10,7 +10,8 @@ import polars as pl
 
 from evalgraph.feedback import shorten
 from evalgraph.ids.resolve import OUTSIDE, IdRules
-from evalgraph.ids.spelling import Mismatch, Spellings, mismatch, own_respellings, respellings, text_respellings
+from evalgraph.ids.spelling import Mismatch, Spellings, mismatch, own_respellings, respellings
+from evalgraph.ids.text_spelling import text_respellings
 from evalgraph.reading import ROW_NUMBERS
 from evalgraph.store.catalog import Entry
 from evalgraph.store.study import Study

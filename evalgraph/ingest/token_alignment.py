@@ -12,7 +12,7 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing
-from evalgraph.ids.spelling import text_respellings
+from evalgraph.ids.text_spelling import text_respellings
 from evalgraph.ingest.token_places import Bodies, TokenPlaces
 from evalgraph.reading import TEXT_FIELDS, bodies_of
 from evalgraph.store.catalog import Entry

@@ -1,0 +1,49 @@
+"""Match the ids of texts that two sources spell differently, as `docs/n1.txt` and `n1`."""
+
+import re
+
+import polars as pl
+
+from evalgraph.ids.spelling import FOLDS, decoded
+
+_FILE_SUFFIXES = r"(?i)(\.(te?xt|pdf|xml|xmi|html?|jsonl?|[ct]sv|docx?|rtf|md|ann|key|out|log|gz|jpe?g|png|tiff?))+$"
+# What programs put around a text's id. The name of a split is no such prefix, since each split has other texts.
+_TEXT_PREFIX = r"^([A-Za-z]{2,}[-_ ]?)(\d+)$"
+_SPLIT = re.compile(r"(?i)train|dev|val|test")
+_TEXT_SUFFIX = r"(?i)([-_.](?:pred(?:ictions?|icted|s)?|out(?:put)?|results?|gold|ann(?:otations?)?|labels|codes))()$"
+
+
+def _without_affixes(ours: pl.Series, others: pl.Series, is_all: bool) -> pl.DataFrame:
+    """Pair ids such as `PMC17` and `17` or, if no id matches as it is, `note1_pred` and `note1`.
+
+    Short numbers match by chance, as `doc_0` to `doc_9` do the rows 1 to 9, so there both sides must match in full.
+    """
+
+    def keyed(ids: pl.Series, affix: str) -> pl.DataFrame:
+        found = ids.str.extract(affix).unique()
+        is_shared = found.len() == found.count() == 1 and not _SPLIT.match(found[0])
+        return pl.DataFrame({"id": ids, "key": ids.str.replace(affix, "${2}") if is_shared else ids})
+
+    ways = [(_TEXT_PREFIX, "^$"), ("^$", _TEXT_PREFIX), *[(_TEXT_SUFFIX, _TEXT_SUFFIX)] * is_all]
+    pairs = max((keyed(ours, first).join(keyed(others, second), on="key") for first, second in ways), key=len)
+    needed = max if pairs["key"].str.contains(r"^\d{1,4}$").any() else min
+    return pairs if pairs.height == needed(ours.len(), others.len()) else pairs.clear()
+
+
+def text_respellings(own: pl.Series, theirs: pl.Series) -> dict[str, str]:
+    """Map our unmatched text ids to theirs, where they differ only in a file suffix, folder, prefix or case."""
+    ours = own.filter(~own.is_in(theirs.implode()))
+    others = theirs.filter(~theirs.is_in(own.implode())) if ours.len() else ours
+    if others.is_empty():
+        return {}
+
+    def keyed(ids: pl.Series, is_bare: bool) -> pl.DataFrame:
+        key = decoded(ids).str.strip_chars("<>").str.replace(_FILE_SUFFIXES, "").str.to_lowercase()
+        key = key.str.replace(r"^.*[/\\#:]|^[a-z]*id[-_ ]?", "") if is_bare else key
+        return pl.DataFrame({"id": ids, "key": FOLDS["zeros"](key)}).filter(pl.col("key").is_unique())
+
+    ways = ((False, False), (True, False), (False, True))
+    pairs = max((keyed(ours, first).join(keyed(others, second), on="key") for first, second in ways), key=len)
+    if 2 * pairs.height < min(ours.len(), others.len()):  # A few ids may match by chance.
+        pairs = _without_affixes(ours, others, is_all=ours.len() == own.len())
+    return dict(pairs.select("id", "id_right").sort("id").rows())
