@@ -31,8 +31,6 @@ def _steps(rows: pl.DataFrame, column: str) -> tuple[int, int]:
 
 
 def _ask_for_direction(found: Annotations, field: str) -> None:
-    if found.rows["score"].n_unique() < 2:
-        return
     rows, is_ranked = found.rows.drop_nulls(["concept", "score"]), found.reading.field("rank") is not None
     # A sample usually shows that the scores fall and are no ranks, which saves a pass over all rows.
     first = rows.head(200)
@@ -45,8 +43,26 @@ def _ask_for_direction(found: Annotations, field: str) -> None:
         as_ranks = Answer.of("they are ranks: the lowest is the best", field=f"rank={field}")
         ask(f"`{field}` counts up in every text. Is it a score?", [as_ranks, as_scores])
     elif rises > falls if is_ranked else rises >= _RISES_BEYOND_CHANCE and not falls:
-        as_distances = Answer.of("a lower one is better", lower_is_better=True)
-        ask(f"`{field}` rises from each text's first concept to its last. Which is better?", [as_distances, as_scores])
+        answers = [Answer.of("a lower one is better", lower_is_better=True), as_scores]
+        answers += [Answer.of("neither: the ranks give the order", unused=field)] * bool(is_ranked and falls)
+        ask(f"`{field}` rises from each text's first concept to its last. Which is better?", answers)
+    elif rises and is_ranked and not rows["words"].count():  # A mention's ranks say nothing of the other mentions.
+        _ask_which_orders(field, found.reading.field("rank") or "", unused=field)
+
+
+def _ask_which_orders(score: str, rank: str, **by_rank: str) -> None:
+    answers = [Answer.of(f"`{rank}`", **by_rank), Answer.of(f"`{score}`", score_column=score)]
+    ask(f"`{rank}` and `{score}` put the concepts in different orders. Which counts?", answers, only_for="order")
+
+
+def _ask_about_other_ranks(found: Annotations, options: ReadingOptions, score: str) -> None:
+    """A reranker's `llm_rank` may stand beside the score of the first step."""
+    named = (one for one in found.reading.unused if names.speaks_of_ranks(one) and one not in options.unused)
+    for name in (one for one in named if one in found.more.columns and ALL_OTHERS not in options.unused):
+        rows = found.rows.with_columns(place=as_numbers(as_places(found.more[name])))
+        rows = rows.drop_nulls(["concept", "score", "place"]).sort("place", maintain_order=True)
+        if rows.height and _counts_up(rows, "place") and _steps(rows, "score")[0]:
+            _ask_which_orders(score, name, field=f"rank={name}", unused=score)
 
 
 def _is_like_ranks(name: str, cells: pl.Series, rows: pl.DataFrame) -> bool:
@@ -102,6 +118,7 @@ def with_higher_better(found: Annotations, options: ReadingOptions, role: str) -
         reading = replace(found.reading, taken=taken, lower_is_better=True)
         return replace(found, rows=found.rows.with_columns(score=0 - pl.col("score")), reading=reading)
     is_in_order = found.reading.format != "a mapping"  # The order of a mapping's keys means nothing.
-    if field and is_in_order and not (options.score_column or options.select):
+    if field and is_in_order and not (options.score_column or options.select) and found.rows["score"].n_unique() > 1:
         _ask_for_direction(found, field)
+        _ask_about_other_ranks(found, options, field)
     return found

@@ -64,7 +64,8 @@ class Keys:
             return False
         # Under keys that are data, the values are all of one kind.
         kinds = {isinstance(one, list | dict) for mapping in mappings for one in mapping.values() if one is not None}
-        if path and len(kinds) > 1 and not any(character.isdigit() for character in "".join(usual)):
+        are_inner = path or (len(mappings) > 1 and usual)
+        if are_inner and len(kinds) > 1 and not any(character.isdigit() for character in "".join(usual)):
             return False
         if not path or self.holds_concepts(fold(path[-1])):
             return True

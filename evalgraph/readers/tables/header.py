@@ -181,11 +181,14 @@ def looks_like_names(rows: pl.DataFrame) -> bool:
     Single words above sentences are a header too.
     """
     cells = rows.drop("line").head(200)
-    numbered = (column for column in cells if cells.height and re.search(r"\d", column[0] or ""))
+    numbered = [column for column in cells if cells.height and re.search(r"\d", column[0] or "")]
     with_digits = [column[0] for column in numbered if not (cells.height > 3 and _is_unlike_its_column(column))]
-    stems = [match[1] for cell in with_digits if (match := re.fullmatch(r"(\D{2,})\d\d?", cell))]
-    is_numbering = len(set(stems)) < len(stems) == len(with_digits) and not any(
-        column[1:].str.starts_with(stem).any() for column in cells for stem in set(stems[:10])
+    stems = {column[0]: match[1] for column in numbered if (match := re.fullmatch(r"(\D{2,})\d\d?", column[0]))}
+    shared = [*dict.fromkeys(stems.values())]
+    is_numbering = (
+        len(shared) < len(stems)
+        and stems.keys() >= set(with_digits)
+        and not any(column[1:].str.starts_with(stem).any() for column in cells for stem in shared[:10])
     )
     if cells.height < 2 or (with_digits and not is_numbering):
         return False

@@ -1,12 +1,24 @@
 """Numbers in a table, as people write them."""
 
+import re
+
 import polars as pl
 
 from evalgraph.feedback import shorten
 from evalgraph.readers.tables.grid import Locator
 
 _WITH_COMMA = r"^[+-]?\d*,\d+([eE][+-]?\d+)?%?$"
+_SHARE = r"[0-9]{1,3}/[1-9][0-9]{0,2}"
 _THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+
+
+def _as_shares(cells: pl.Series) -> pl.Series | None:
+    """Read votes and marks such as `4/5`, if all cells are parts of one whole. Codes and dates with slashes are not."""
+    if not re.fullmatch(_SHARE, first := cells.drop_nulls()[0]):
+        return None
+    whole = first.partition("/")[2]
+    shares = cells.str.extract(f"^([0-9]+)/{whole}$").cast(pl.Float64) / int(whole)
+    return shares if shares.count() == cells.count() and (shares <= 1).all() else None
 
 
 def as_numbers(cells: pl.Series) -> pl.Series:
@@ -14,6 +26,8 @@ def as_numbers(cells: pl.Series) -> pl.Series:
     numbers = cells.cast(pl.Float64, strict=False)
     if numbers.null_count() == cells.null_count():
         return numbers
+    if (shares := _as_shares(cells)) is not None:
+        return shares
     plain = cells.str.replace("−", "-", literal=True).str.replace(r"\s*%$", "e-2").str.strip_prefix("+")
     return plain.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
 
