@@ -3,16 +3,19 @@
 NIL_MARKERS = ("-1", "NIL", "<NIL>", "<NO_MAPPING>", "sssom:NoTermFound")
 # What R, pandas and databases write in an empty cell.
 MISSING = ("NA", "N/A", "<NA>", "NaN", "nan", "NaT", "None", "NULL", "null", "\\N")
-_THINGS = "match(es)?|(code|concept|label|link|term|tag|annotation|result)s?|dx|pcs|entit(y|ies)|diagnos[ei]s"
+_THINGS = (
+    "match(es)?|(code|concept|label|link|term|tag|annotation|prediction|result)s?|dx|pcs|entit(y|ies)|diagnos[ei]s"
+)
 _FOUND = "found|present|applicable|available|identified|detected|assigned|mentioned|collected|provided|reported"
 # In a source of labels, these may be real labels.
 LIKELY_MARKERS = (
     r"(?i)^[<(]?(NIL[-_:]\w+|null|nan|#?n/?a|unk|unknown|undefined|cui-?less|un(mapped|linked|linkable)"
-    rf"|underspecified|missing|-100|-99+|-+|\?|\.|([a-z0-9_]+[-_ ])?not[-_ ]?({_FOUND})|no[-_ ]?({_THINGS})"
+    r"|underspecified|abstain(ed)?|missing|-100|-99+|-+|\?|\."
+    rf"|([a-z0-9_]+[-_ ])?not[-_ ]?({_FOUND})|no[-_ ]?({_THINGS})"
     rf"|(none|nothing|no ([a-z0-9_-]+ ){{0,2}}({_THINGS}))( (were |was )?({_FOUND}|apply|applies))?)[>)]?\.?$"
 )
 SURE_MARKERS = (
-    r"(?i)^<?(NIL[-_:]?\d+|--nme--|http://aksw\.org/(notInWiki|unknown_entity)/.*"
+    r"(?i)^<?(NIL[-_:]?\d+|[a-z]+:(-1|none|null|nan)|--nme--|http://aksw\.org/(notInWiki|unknown_entity)/.*"
     r"|\\N|(set|list|c)?\(\)|\{\}|(character|integer|numeric|logical)\(0\))>?$"
 )
 ANY_MARKER = f"(?i){LIKELY_MARKERS.removeprefix('(?i)')}|{SURE_MARKERS.removeprefix('(?i)')}"

@@ -25,6 +25,7 @@ _SITES = (
     r"(snomed)\.info/(?:sct/(?:\d+/(?:version/\d+/)?id/)?|id/)([^/#]+)",
     r"(?:uts\.nlm\.nih\.gov/uts|linkedlifedata\.com/resource)/(umls)/(?:concept|id)/([^/#]+)",
     r"(?:ebi\.ac\.uk/efo|orpha\.net/ORDO)/([A-Za-z]+)_(\d+)",
+    r"[^#]+[/=]((?-i:[A-Z]+)):(\d{4,})",  # A browser's page ends in the CURIE.
 )
 _AT_A_SITE = re.compile(rf"https?://(?:www\.)?(?:{'|'.join(_SITES)})", re.IGNORECASE)
 # UMLS and BioPortal name a translation by its language, as in MSHFRE. It has the same codes.

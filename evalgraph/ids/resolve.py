@@ -58,6 +58,7 @@ IDS = pl.Schema({"cell": pl.String, "written": pl.String, "concept": pl.String, 
 MAX_IDS_IN_A_CELL = 20_000
 OUTSIDE = ("unknown", "ambiguous")
 
+_LONG_FLOAT = r"^([0-9]{4,})\.0$"
 _LINE_BREAK = r"(?:\n|<br ?/?>)"
 _BETWEEN_PATHS = (r"\|", ";", _LINE_BREAK, r",\s+(?:and\s+)?", ",")
 _SEPARATORS = (*_BETWEEN_PATHS, r"\s+(?:/|and|&)\s+", r"\s+", r"\+", "#")
@@ -75,7 +76,7 @@ _VARIANT = re.compile(r"(tmVar|HGVS):|[a-z]?\|(SUB|INS|DEL|INDEL|DUP|FS|Allele)\
 _ID_WITH_LABEL = re.compile(r"(\S+?)(?:\s+(\(.*\)|\[.*\]|! .*|[-–] .*|\|.*\|)|: [^\W\d]\D*(\d\D+)?)", re.DOTALL)
 _OBO_ID = r"[A-Z][A-Za-z]+_\d{5,}|Orphanet_\d+"
 _ID_THEN_LABEL = re.compile(
-    rf"([A-Za-z][\w.-]*:[A-Z]?\d{{4,}}|[A-Z]{{1,4}}\d{{6,}}|{_OBO_ID})(?::? +|:)[^\W\d](?!.*(\d{{4}}|{_OBO_ID})).*",
+    rf"([A-Za-z][\w.-]*:[A-Z]?\d{{4,}}|[A-Z]{{1,4}}\d{{6,}}|{_OBO_ID})(?::? +|[:~])[^\W\d](?!.*(\d{{4}}|{_OBO_ID})).*",
     re.DOTALL,
 )
 _LABEL_WITH_ID = re.compile(r".*\S\s*[(\[](?:Code )?([^\s()\[\]]+)[)\]]", re.DOTALL)
@@ -378,7 +379,7 @@ class Resolver:
         for spelt in (written, re.sub(r"^\*(?=\w)|\.$", "", written)):
             if spelt not in (cell, "") and (found := self._whole(spelt)):
                 return [found]
-        if may_split and (respelt := re.sub(r"^([A-Za-z]+) ?: ?(?=\w*\d)", r"\1:", written)) != written:
+        if may_split and (respelt := re.sub(r"^([A-Za-z]+|ICD[\w-]+) ?: ?(?=\w*\d)", r"\1:", written)) != written:
             return self._cell(respelt, 0)
         return [(written, self._own_iri(written), "unknown" if self._thesaurus else "known")]
 
@@ -473,11 +474,18 @@ class Resolver:
             status=pl.when(is_marker).then(pl.lit("nil")).otherwise("status"),
         )
 
+    def _without_zeros(self, cells: pl.Series) -> pl.Series:
+        """A data frame writes only the columns with gaps as floats, so a long number loses its `.0` beside any ids."""
+        if self._rules.drops_zeros:
+            return cells.str.replace(ZEROS, "${1}")
+        floats = cells.filter(cells.str.contains(_LONG_FLOAT)).head(200)
+        are_codes = self._thesaurus and any(map(self._thesaurus.lookup.ids.exact, floats))
+        return cells if floats.is_empty() or are_codes else cells.str.replace(_LONG_FLOAT, "${1}")
+
     def resolve(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The IDS table for the distinct cells in a source's `concept` column."""
         as_written = rows.select(cell="concept").drop_nulls().unique(maintain_order=True)
-        cells = as_written.select(pl.col("cell").str.replace(ZEROS, "${1}")) if self._rules.drops_zeros else as_written
-        cells = self._in_bulk(cells).with_row_index()
+        cells = self._in_bulk(self._without_zeros(as_written["cell"]).to_frame()).with_row_index()
         plain = cells.drop_nulls().with_columns(written="cell", status=pl.lit("known")).select("index", *IDS)
         resolved = plain if plain.height == cells.height else self._with_the_rest(plain, cells, rows)
         return self._without_markers(resolved.with_columns(as_written["cell"].gather(resolved["index"])).drop("index"))

@@ -4,12 +4,14 @@ An id is respelt only if nothing else can be meant. A doubtful match is reported
 """
 
 import re
+from collections.abc import Callable
 from functools import cache, cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
 
 import polars as pl
 
+from evalgraph.ids.plain import are_plain
 from evalgraph.ids.resolve import ANY_SUFFIX, ID_AFTER_COLON, IdRules
 from evalgraph.markers import QUALIFYING_PREFIX
 from evalgraph.rdf.iris import CONCEPT_BASE, PREFIX, is_iri, shown_concepts, to_iri
@@ -28,6 +30,7 @@ class Mismatch(NamedTuple):
     theirs: str
     pairs: int
     keywords: dict[str, list[str]]  # the options that would make them one
+    second_spelling: str | None  # their IRI, if they spell that id in two ways, which only their options can mend
 
 
 def decoded(ids: pl.Series) -> pl.Series:
@@ -43,12 +46,15 @@ def common_prefix(ids: pl.Series) -> str | None:
 
 def _prefixes(ids: pl.Series) -> pl.Series:
     """Return each id's namespace, or the word before its code as in `MESH_D001`. Most have neither, and get ""."""
-    if not ids.str.contains("[:/_.]").any():
+    if not ids.str.contains("[:/_.)]|^[A-Z]{2}").any():
         return ids.str.head(0)
     if not (declared := ids.str.extract(PREFIX)).has_nulls():
         return declared
     written = pl.col("id")
-    before_code = written.str.extract(r"^([A-Za-z]{2,}[_/])([A-Z]?\d+|\d{6,}\.\d+)$")
+    before_code = pl.coalesce(
+        written.str.extract(r"^([A-Za-z]{2,}[_/])([A-Z]?\d+|\d{6,}\.\d+)$"),
+        written.str.extract(r"^([A-Z]{2,})0[0-9]{6}$"),
+    )
     are_codes = ids.str.contains(r"^[a-z]+_+[A-Za-z]{0,3}\d[A-Za-z\d.]*$|^[A-Za-z]+\.\d{3,}$").all()
     before_all = pl.lit(common_prefix(ids) if are_codes else None, pl.String)
     before_code = pl.when(~written.str.contains(QUALIFYING_PREFIX)).then(pl.coalesce(before_all, before_code))
@@ -88,7 +94,10 @@ def _pairs(own: Spellings, theirs: Spellings, folds: tuple[str, ...]) -> pl.Data
 
 def _are_one_name(first: str, second: str) -> bool:
     """Return whether two prefixes name one vocabulary, as `HP:`, `hp:` and `http://…/obo/HP_` do."""
-    short, long = sorted((re.findall(r"[a-z0-9]+", one.lower()) for one in (first, second)), key=len)
+    words = (re.findall(r"[a-z0-9]+", re.sub("^obo:(?=.)", "", one.lower())) for one in (first, second))
+    short, long = sorted(words, key=len)
+    if is_iri(first) and is_iri(second) and {first[-1], second[-1]} <= {":", "_"}:
+        return short[-1:] == long[-1:]  # Each ends in the vocabulary's own name.
     if is_iri(first) and is_iri(second):
         return [word for word in short[1:] if word != "www"] == [word for word in long[1:] if word != "www"]
     return short == long or (len(short) == 1 and (is_iri(first) or is_iri(second)) and short[0] in long)
@@ -146,7 +155,7 @@ def respellings(own: Spellings, theirs: Spellings, rules: IdRules) -> dict[str, 
     return found
 
 
-def own_respellings(own: Spellings) -> dict[str, str]:
+def prefix_respellings(own: Spellings) -> dict[str, str]:
     """Respell ids to the source's commonest prefix, where it writes the same code with and without one."""
     if len(own.prefixes) < 2:
         return {}
@@ -155,43 +164,85 @@ def own_respellings(own: Spellings) -> dict[str, str]:
     return respellings(rest, usual, IdRules(folds=("exact",)))
 
 
-def _folds_between(pair: pl.DataFrame) -> list[str]:
-    """Return the folds that are needed to make the two codes of this pair equal."""
+def code_respellings(own: Spellings, rules: IdRules) -> dict[str, str]:
+    """Where a source spells one code in several ways that its folds make equal, respell them to the longest."""
+    if not (keyed := own.keyed(rules.folds))["key"].is_duplicated().any():
+        return {}
+    longest = pl.col("iri").sort_by(pl.col("id").str.len_chars(), "iri").last().over("prefix", "key")
+    return dict(keyed.select("iri", usual=longest).filter(pl.col("iri") != pl.col("usual")).rows())
 
-    def are_equal(folds: list[str]) -> bool:
+
+def _folds_between(pair: pl.DataFrame, folds: tuple[str, ...]) -> list[str]:
+    """Return as few folds as make the two codes of this pair equal. Where either will do, the later one stays."""
+
+    def are_equal(tried: list[str]) -> bool:
         codes = pl.concat([pair["code"], pair["code_theirs"]]).str.replace_all("_", " ", literal=True)
-        for fold in folds:
+        for fold in tried:
             codes = FOLDS[fold](codes)
         return codes.n_unique() == 1
 
-    return [fold for fold in FOLDS if not are_equal([other for other in FOLDS if other != fold])]
+    needed = list(folds)
+    for fold in folds:
+        needed = fewer if are_equal(fewer := [one for one in needed if one != fold]) else needed
+    return needed
 
 
-def mismatch(own: Spellings, theirs: Spellings, rules: IdRules, is_from_workbook: bool) -> Mismatch | None:
-    """Describe the ids that would match theirs after folding case, dots, zeros, prefix or suffix, if any would."""
-    if "exact" in rules.folds or theirs.iris.is_empty() or own.iris.is_in(theirs.iris.implode()).all():
-        return None
-    # If both sides write dots or suffixes, those are significant and must not be folded.
-    has_dots = [one.parts["code"].str.contains(".", literal=True).any() for one in (own, theirs)]
-    has_suffixes = [one.parts["code"].str.contains(ANY_SUFFIX).any() for one in (own, theirs)]
-    # 250.1 and 250.10 are two codes, but a workbook holds them as one number.
-    meant = {"dots": all(has_dots), "suffix": all(has_suffixes), "decimals": not (is_from_workbook and all(has_dots))}
-    pairs = _pairs(own, theirs, tuple(fold for fold in FOLDS if not meant.get(fold)))
-    if pairs.is_empty():
-        return None
-    pairs = pairs.filter(pl.struct("iri", "prefix_theirs").is_unique())
+def _are_floats(codes: pl.Series) -> bool:
+    """Return whether the numbers among the codes are all as a data frame writes floats: `486.0`, and never `250.00`."""
+    numbers = codes.filter(codes.str.contains(r"^[0-9.]+$"))
+    return numbers.str.ends_with(".0").any() and numbers.str.contains(r"^[1-9][0-9]*\.(0|[0-9]*[1-9])$").all()
+
+
+def _of_whole_sources(own: Spellings, theirs: Spellings, rules: IdRules, folds: tuple[str, ...]) -> list[pl.DataFrame]:
+    """Return the pairs that only the folds keep apart, or a prefix that one side never writes."""
+    pairs = _pairs(own, theirs, folds).filter(pl.struct("iri", "prefix_theirs").is_unique())
     same, doubtful = _same_families(pairs, own, theirs, rules), []
     for mine, other, _ in _families(pairs):
         of_family = pairs.filter(prefix=mine, prefix_theirs=other)
         is_one_sided = (not mine or mine not in theirs.prefixes) and (not other or other not in own.prefixes)
         if (mine, other) in same or (is_one_sided and (of_family["key"].str.contains(r"\d").any() or (mine and other))):
             doubtful.append(of_family)
-    if not doubtful:
+    return doubtful
+
+
+def mismatch(
+    own: Spellings,
+    theirs: Spellings,
+    rules: IdRules,
+    is_from_workbook: bool,
+    in_one_text: Callable[[pl.DataFrame], pl.DataFrame],
+) -> Mismatch | None:
+    """Describe the ids that would match theirs after folding case, dots, zeros, prefix or suffix, if any would.
+
+    `in_one_text` keeps the pairs that are a false alarm and a miss of the same text. Those hardly ever look alike by
+    chance, so they show even a few ids that are spelt unlike the others of their own side.
+    """
+    if "exact" in rules.folds or theirs.iris.is_empty():
         return None
-    pairs = pl.concat(doubtful)
-    folds = dict.fromkeys(
-        fold for at in range(0, pairs.height, pairs.height // 50 + 1) for fold in _folds_between(pairs[at])
-    )
+    codes = [one.parts["code"] for one in (own, theirs)]
+    # If both sides write dots or suffixes, those are significant and must not be folded.
+    have_dots = all(one.str.contains(".", literal=True).any() for one in codes)
+    have_suffixes = all(not are_plain(one) and one.str.contains(ANY_SUFFIX).any() for one in codes)
+    # 250.1 and 250.10 are two codes, but a workbook or a data frame holds them as one number.
+    are_numbers = have_dots and (is_from_workbook or _are_floats(codes[0]) != _are_floats(codes[1]))
+    meant = {"suffix": have_suffixes, "decimals": not are_numbers}
+    folds = tuple(fold for fold in FOLDS if not meant.get(fold))
+    alike = own.keyed(folds).join(theirs.keyed(folds), on="key", suffix="_theirs", maintain_order="left_right")
+    if (alike := alike.filter(pl.col("iri") != pl.col("iri_theirs"))).is_empty():
+        return None
+    is_telling = pl.any_horizontal(pl.col("code", "code_theirs").str.contains(r"....|[A-Za-z]\d"))
+    few = in_one_text(alike.filter(is_telling))
+    whole = _of_whole_sources(own, theirs, rules, tuple(fold for fold in folds if not (fold == "dots" and have_dots)))
+    if (pairs := pl.concat([*whole, few]).unique(["iri", "iri_theirs"], maintain_order=True)).is_empty():
+        return None
+    sample = range(0, pairs.height, pairs.height // 50 + 1)
+    needed = dict.fromkeys(fold for at in sample for fold in _folds_between(pairs[at], folds))
+    same = _same_families(pairs, own, theirs, rules)
     family = next((family for family in pairs.select("prefix", "prefix_theirs").rows() if family not in same), ())
-    keywords = {"fold": list(folds), "strip_prefix": [prefix.removesuffix(":") for prefix in family if prefix]}
-    return Mismatch(pairs["id"][0], pairs["id_theirs"][0], pairs.height, {k: v for k, v in keywords.items() if v})
+    keywords = {"fold": list(needed), "strip_prefix": [prefix.removesuffix(":") for prefix in family if prefix]}
+    twice = few.filter(pl.col("key").is_in(theirs.keyed(folds).filter(pl.col("key").is_duplicated())["key"].implode()))
+    first = (twice if twice.height else pairs).row(0, named=True)
+    keywords = {name: values for name, values in keywords.items() if values}
+    return Mismatch(
+        first["id"], first["id_theirs"], pairs.height, keywords, first["iri_theirs"] if twice.height else None
+    )

@@ -38,7 +38,9 @@ def text_respellings(own: pl.Series, theirs: pl.Series) -> dict[str, str]:
         return {}
 
     def keyed(ids: pl.Series, is_bare: bool) -> pl.DataFrame:
-        key = decoded(ids).str.strip_chars("<>").str.replace(_FILE_SUFFIXES, "").str.to_lowercase()
+        key = (
+            decoded(ids).str.strip_chars("<>").str.strip_suffix("/").str.replace(_FILE_SUFFIXES, "").str.to_lowercase()
+        )
         key = key.str.replace(r"^.*[/\\#:]|^[a-z]*id[-_ ]?", "") if is_bare else key
         return pl.DataFrame({"id": ids, "key": FOLDS["zeros"](key)}).filter(pl.col("key").is_unique())
 

@@ -36,6 +36,20 @@ def _may_name_texts(ids: pl.Series) -> bool:
     return some.len() > 1 and values.share(some.str.contains(r"\d| .* ")) > 0.5 and not values.is_dates(some)
 
 
+def without_texts_as_concepts(questions: Sequence[Question]) -> list[Question]:
+    """If only one field is left that can name an input's texts, no other question offers it as the concept."""
+    texts = {one.keywords.get("text_column") for question in questions for one in question.answers} - {None}
+    if len(texts) != 1:
+        return list(questions)
+    taken = ("concept_column", texts.pop())
+    return [
+        replace(
+            question, answers=tuple(one for one in question.answers if taken not in one.settings) or question.answers
+        )
+        for question in questions
+    ]
+
+
 def with_answers_that_meet(alike: Sequence[tuple[Question, Sequence[pl.Series]]]) -> Question:
     """Return one question for inputs that are laid out alike. Each input's comes with the other side's text ids."""
     question = alike[0][0]

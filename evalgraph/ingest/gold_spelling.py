@@ -4,13 +4,13 @@ So no algorithm's figures depend on another algorithm, nor on the order in which
 """
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import polars as pl
 
 from evalgraph.feedback import shorten
 from evalgraph.ids.resolve import OUTSIDE, IdRules
-from evalgraph.ids.spelling import Mismatch, Spellings, mismatch, own_respellings, respellings
+from evalgraph.ids.spelling import Mismatch, Spellings, code_respellings, mismatch, prefix_respellings, respellings
 from evalgraph.ids.text_spelling import text_respellings
 from evalgraph.reading import ROW_NUMBERS
 from evalgraph.store.catalog import Entry
@@ -54,16 +54,36 @@ class GoldSpelling:
         own = Spellings(self.outside(ids)["concept"])
         if own.iris.is_empty():
             return {}
-        if count := self._before(source):
-            return respellings(own, self._concepts(count), self.rules(source))
-        return own_respellings(own) if source.role == "expert" else {}
+        rules, count = self.rules(source), self._before(source)
+        within = code_respellings(own, rules) if rules.folds else {}
+        own = Spellings(own.iris.replace(within)) if within else own
+        if count:
+            found = respellings(own, self._concepts(count), rules)
+        else:
+            found = prefix_respellings(own) if source.role == "expert" else {}
+        through = {iri: found.get(usual, usual) for iri, usual in within.items()}
+        return found | {iri: other for iri, other in through.items() if iri != other}
+
+    def _in_one_text(self, source: Entry, pairs: pl.DataFrame) -> pl.DataFrame:
+        """Keep the pairs whose `iri` is a false alarm in a text where `iri_theirs` is a miss."""
+        sources = source, *self._experts[: self._before(source)]
+        own, *theirs = (self._study.table(one, "annotations").select("text", iri="concept") for one in sources)
+        gold = pl.concat(theirs)
+        false_alarms, misses = own.join(gold, on=own.columns, how="anti"), gold.join(own, on=own.columns, how="anti")
+        found = false_alarms.join(pairs.select("iri", "iri_theirs"), on="iri")
+        found = found.join(misses.rename({"iri": "iri_theirs"}), on=["text", "iri_theirs"])
+        return pairs.join(found, on=["iri", "iri_theirs"], how="semi", maintain_order="left")
+
+    def expert_with(self, concept: str) -> Entry:
+        return next(one for one in self._experts if concept in self._study.table(one, "ids")["concept"])
 
     def mismatch(self, source: Entry) -> Mismatch | None:
         own = Spellings(self.outside(self._study.table(source, "ids"))["concept"])
         if own.iris.is_empty():
             return None
         is_from_workbook = any(one.reading.format == "xlsx" for one in (source, *self._experts))
-        return mismatch(own, self._concepts(self._before(source)), self.rules(source), is_from_workbook)
+        theirs, in_one_text = self._concepts(self._before(source)), partial(self._in_one_text, source)
+        return mismatch(own, theirs, self.rules(source), is_from_workbook, in_one_text)
 
     def texts(self, source: Entry) -> dict[str, str]:
         if not (count := self._before(source)):

@@ -10,7 +10,12 @@ from typing import NamedTuple
 import polars as pl
 
 from evalgraph.feedback import listing
-from evalgraph.ingest.answers_on_texts import distinct, possible_texts, with_answers_that_meet
+from evalgraph.ingest.answers_on_texts import (
+    distinct,
+    possible_texts,
+    with_answers_that_meet,
+    without_texts_as_concepts,
+)
 from evalgraph.ingest.doubts.doubt import Doubt
 from evalgraph.protocol import Protocol
 from evalgraph.questions import Need, Question, QuestionError
@@ -98,6 +103,7 @@ class Questionnaire:
         for group, question in zip(groups, kept, strict=True):
             for read in group:
                 self._asked[read].append(question)
+        self._asked |= {read: without_texts_as_concepts(own) for read, own in self._asked.items()}
 
     def close(self, later: Callable[[], list[Question]] = list) -> None:
         """Raise the questions, one for all inputs that are laid out alike. Those of a `later` step come with them."""

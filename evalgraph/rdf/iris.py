@@ -19,9 +19,10 @@ OBO_BASE = "http://purl.obolibrary.org/obo/"
 # Ids that look like numbers, and those among them that may be whole numbers written as floats.
 NUMBER, ZEROS = r"^-?\d+([.,]\d+)?$", r"^(-?\d+)[.,]0+$"
 ICD_10 = r"[A-Z]\d\d(\.\w{1,4})?"
-_AS_IN_OBO = r"purl\.obolibrary\.org/obo|www\.ebi\.ac\.uk/efo|www\.orpha\.net/ORDO"
-# An id's prefix: an IRI's namespace, or what stands before the colon of a CURIE.
-PREFIX = rf"^<?(https?://(?:{_AS_IN_OBO})/[A-Za-z]+_|https?://.*[/#]|[A-Za-z][\w.-]*:)\S"
+_OF_OBO = r"(?:https?://(?:purl\.obolibrary\.org/obo|www\.ebi\.ac\.uk/efo|www\.orpha\.net/ORDO)/|obo:)[A-Za-z]+_"
+_OF_AN_IRI = r"https?://.*[/#=](?:[A-Z]+:)?"  # A browser's page may end in `?id=GO:0005515`.
+# An id's prefix: an IRI's namespace, what stands before the colon of a CURIE, or an agency as MARC names it.
+PREFIX = rf"^<?({_OF_OBO}|{_OF_AN_IRI}|[A-Za-z][\w.-]*:|\([A-Z]{{2}}-[0-9]+\))\S"
 IRI_START = r"(?is)^(<.*>$|https?://|urn:)"
 _IRI = re.compile(IRI_START)
 SIMPLE_IRI = r"https?://[A-Za-z0-9.-]+(/[A-Za-z0-9_.~-]*)*(#[A-Za-z0-9_.~-]+)?"  # Such a one is always valid.

@@ -142,11 +142,8 @@ PLAIN = {
         says="'A fever today.' as 'n1'",
     ),
     "a ticket on one row": Case(picks(), expert=GOLD.replace("code", "code,jira").replace("B20", "B20,PROJ-123")),
-    "a phrase that the gold has too": Case(
-        picks() + "n3,like A10\nn3,failure\n",
-        expert=GOLD + "n3,like A10\nn3,failure\nn3,E50\nn3,F60\n",
-        counts=((4, 2, 4),),
-    ),
+    "a phrase that the gold has too": Case(picks() + "n3,like A10", expert=GOLD + "n3,like A10", counts=((3, 2, 2),)),
+    "a failure that the gold has too": Case(picks() + "n3,failure", expert=GOLD + "n3,failure", counts=((3, 2, 2),)),
     "rows from 1 and ids from 0": Case(
         "id,code\n0,A10\n1,B20",
         expert="code,note\nA10,\nB20,",

@@ -16,6 +16,8 @@ from evalgraph.questions import Answer
 from evalgraph.rdf.iris import ICD_10, shown_concept
 
 _FAILURE = r"(?i)^\W*((\w+[-_ ])?error|fail(ed|ure)|time(d[-_ ]?)?out|skipped|refused)\W*$|^\w*(error|exception): "
+# A program puts its namespace before a missing id too, but DBpedia has such concepts.
+_NAMESPACE_AND_NOTHING = "^https?://.*[/#](None|nan|NIL|null)$"
 # A sentence, such as a model puts around its answer.
 _CHATTER = r"^\p{Lu}\S*( \S+){3,}[.!?]$"
 _DOUBT = f"{DENIAL}|no|false|hypothetical|family history"
@@ -40,15 +42,21 @@ def unread_lists(ids: Comparison) -> Iterator[Doubt]:
         yield ids.stop(f"{shorten(cells[0], 60)} seems to be a vector", cure)
 
 
+def _may_be_indices(ids: Comparison) -> bool:
+    """Return whether 0 may be a class like others: either side has short numbers, or there are no other ids."""
+    others = pl.concat([ids.own["written"], ids.theirs["written"]])
+    others = others.filter(~others.is_in(["0", "0.0"]))
+    return others.is_empty() or others.str.contains(r"^[0-9]{1,4}(\.0)?$").any()
+
+
 def markers(ids: Comparison) -> Iterator[Doubt]:
     outside = ids.outside
-    is_marker = outside.str.contains(LIKELY_MARKERS)
+    is_marker = outside.str.contains(LIKELY_MARKERS) | outside.str.contains(_NAMESPACE_AND_NOTHING)
     is_failure = outside.str.contains(_FAILURE) | (outside.str.contains(_CHATTER) & (not ids.is_as_written))
     if not ids.is_expert and is_failure.any() and are_numbered(ids.theirs):  # Among words, "failure" may be a concept.
         is_marker |= is_failure & outside.is_in(ids.strays.implode())
-    if "0" in outside and outside.str.contains(r"^\d{5,}$").any():  # OMOP's `No matching concept`
-        columns = (one.reading.field("concept") or "" for one in (ids.source, *ids.experts))
-        is_marker |= (outside == "0") & any(re.search("(?i)concept_?id$", name) for name in columns)
+    if (is_zero := outside.is_in(["0", "0.0"])).any() and not _may_be_indices(ids):
+        is_marker |= is_zero  # as OMOP writes `No matching concept`, and as gaps are often filled
     if (found := outside.filter(is_marker).unique().sort().to_list()) and "" not in ids.source.rules.nil:
         text = f"it has {listing(map(shorten, found), 3)}. Does that mean no concept?"
         yield ids.ask(text, Answer.of("yes", nil=found), Answer.of("no: it counts like any other", nil=""))

@@ -19,9 +19,13 @@ AS_WRITTEN = Answer.of("no: they are meant as written", fold="none")
 DIFFERENT = Answer.of("no: they are different ids", fold="exact")
 
 
-def are_numbered(ids: pl.DataFrame, share: float = 0.75) -> bool:
-    """Return whether that share of them are codes. A few may be words such as `other`."""
-    return ids["written"].str.contains(r"^\S*\d\S*$").sum() >= share * ids.height
+def count_words(ids: pl.DataFrame) -> int:
+    return int((~ids["written"].str.contains(r"^\S*\d\S*$")).sum())
+
+
+def are_numbered(ids: pl.DataFrame) -> bool:
+    """Return whether they are codes, apart from the odd word such as `other`."""
+    return count_words(ids) <= max(ids.height > 3, ids.height / 20)
 
 
 @dataclass(frozen=True)

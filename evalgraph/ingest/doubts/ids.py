@@ -1,24 +1,48 @@
 """Doubts about ids that the thesaurus or the other side lacks."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
 import polars as pl
 
 from evalgraph.feedback import listing, plural, shorten
+from evalgraph.ids.index import Matches
+from evalgraph.ids.lookup import IdIndex
+from evalgraph.ids.namespaces import namespace_and_code
 from evalgraph.ids.resolve import OUTSIDE, without_suffix
 from evalgraph.ids.spelling import common_prefix
 from evalgraph.ids.vocabularies import alien_starts
-from evalgraph.ingest.doubts.comparison import DIFFERENT, Comparison, are_numbered
+from evalgraph.ingest.doubts.comparison import DIFFERENT, Comparison, are_numbered, count_words
 from evalgraph.ingest.doubts.doubt import Doubt
 from evalgraph.questions import Answer, Setting
-from evalgraph.rdf.iris import PREFIX, shown_concept
+from evalgraph.rdf.iris import PREFIX, shown_concept, without_brackets
 from evalgraph.reading import HEADERS
 from evalgraph.store.catalog import Entry
 
 _NUMBER = r"^-?(\d{1,3}|\d*\.\d+)(e-\d+)?[%.)]?$"  # A longer whole number is neither a score nor a rank.
 _CODE = r"^([^a-z\s]*|\S+:\S*)\d\d[^a-z\s]*$"  # Unlike `covid19`, it can be no word.
+
+
+def _found_without(prefix: str, index: IdIndex, written: str) -> Matches:
+    bare = without_brackets(written)
+    return index.find(bare.removeprefix(prefix)) if bare.startswith(prefix) else ()
+
+
+def _other_names(outside: pl.Series, index: IdIndex, is_all: bool) -> Iterator[str]:
+    """Yield the prefixes that may be further names of the thesaurus, since it has nearly all of their codes.
+
+    Vocabularies share numbers and a few codes by chance, so there the name must resemble the right one, as `HPO` does,
+    unless the ids `outside` are all that the source has.
+    """
+    for (prefix,), ids in outside.to_frame("id").group_by(prefix=outside.str.extract(PREFIX), maintain_order=True):
+        found = [concept for one in ids["id"] for concept in _found_without(prefix, index, one)[:1]] if prefix else []
+        if len(found) >= 0.8 * ids.height:
+            name = namespace_and_code(shown_concept(found[0]))[0]
+            is_telling = len(found) > 2 and (is_all or ids["id"].str.contains(r"[A-Za-z]\d+>?$").all())
+            if is_telling or (name and prefix.casefold().startswith(name)):
+                yield prefix
 
 
 def against_thesaurus(ids: Comparison) -> Iterator[Doubt]:
@@ -40,6 +64,8 @@ def against_thesaurus(ids: Comparison) -> Iterator[Doubt]:
     finders |= {("fold", "decimals"): index.with_other_zeros} if source.reading.format == "xlsx" else {}
     if resolves_nothing(source) and (prefix := common_prefix(outside)):
         finders["strip_prefix", prefix] = lambda one: instead(one, one.removeprefix(prefix))
+    for name in _other_names(outside.head(200), index, resolves_nothing(source)):
+        finders["strip_prefix", name.removesuffix(":")] = partial(_found_without, name, index)
     ways = (way for way in finders if way[1] not in source.rules.folds and not ids.is_exact)
     near = ((way, one, found[0]) for way in ways for one in outside.head(200) if (found := finders[way](one)))
     if first := next(near, None):
@@ -144,12 +170,13 @@ def _words_among_ids(ids: Comparison) -> Iterator[Doubt]:
         return
     # An algorithm may err in words, but among an expert's codes even one word is a remark or a label.
     # Until the study is scored, a thesaurus may still come that has it.
-    remark = r"^\D*[a-z]\D*$" if are_numbered(ids.theirs, 1) else "^[a-z ?]+$"  # `Myc` may be a gene.
+    remark = "^[a-z ?]+$" if count_words(ids.theirs) else r"^\D*[a-z]\D*$"  # `Myc` may be a gene.
     is_remark = ids.is_expert and ids.protocol and words.str.contains(remark).any()
     numbered = written.filter(~is_words & written.str.contains(r"\d"))
     is_remark = is_remark and 2 * numbered.len() > (~is_words).sum() and numbered.str.contains(_CODE).all()
     is_by_chance = ids.is_expert and ids.theirs.height < 10  # A baseline may only ever say `covid19`.
-    if is_remark or (max(2, written.len() / 5) <= words.len() and are_numbered(ids.theirs) and not is_by_chance):
+    are_many = max(2, written.len() / 5) <= words.len() and are_numbered(ids.theirs) and not is_by_chance
+    if is_remark or are_many:
         text = f"it also has words, such as {shorten(words[0])}, that no {ids.other_role} gives. Do those count?"
         yield ids.ask(text, ids.as_errors, _without_words(ids, is_words))
 
@@ -169,8 +196,11 @@ def _stray_columns(ids: Comparison) -> Iterator[Doubt]:
 def against_other_side(ids: Comparison) -> Iterator[Doubt]:
     if (found := ids.spelling.mismatch(ids.source)) and (found.keywords or not ids.source.reading.respelt):
         text = f"it has {shorten(found.own)} where the gold has {shorten(found.theirs)}."
-        if found.keywords:
-            answers = [Answer.of(f"yes: {plural(found.pairs, 'id')}", **found.keywords), DIFFERENT]
+        answers = [Answer.of(f"yes: {plural(found.pairs, 'id')}", **found.keywords), DIFFERENT]
+        if found.keywords and found.second_spelling:
+            text = f"it has {shorten(found.theirs)} in a text where {ids.source.name} has {shorten(found.own)}."
+            yield Doubt(ids.spelling.expert_with(found.second_spelling), f"{text} Are they one concept?", answers)
+        elif found.keywords:
             yield Doubt(ids.source, f"{text} Are they one concept?", answers, suits_either_side=True)
         else:  # No option is needed, since adding it brings its ids into line.
             yield Doubt(ids.source, f"{text} Add it again, with --fold exact if they differ.")

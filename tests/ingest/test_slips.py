@@ -1,0 +1,124 @@
+"""A few ids or rows that are written unlike the rest of their file. The counts are worked out by hand."""
+
+import json
+
+import pytest
+from answering import counts_in, endings
+
+pytestmark = pytest.mark.usefixtures("command", "quick_reports")
+
+WIKIDATA = "http://www.wikidata.org/entity/"
+OBO = "http://purl.obolibrary.org/obo/"
+
+
+@pytest.fixture
+def reached(write):
+    """Run with one id in each text, or with whole files. Return each ending's counts, and the answers that led there."""
+
+    def run(gold, picks, *options, thesaurus=None):
+        def table(ids):
+            rows = (f'd{number}0,"{one}"\n' for number, one in enumerate(ids, 1))
+            return ids if isinstance(ids, str) else "doc_id,code\n" + "".join(rows)
+
+        line = ["run", "--format", "json", "-e", write("gold.csv", table(gold)).name, *options]
+        line += [write("x.json" if table(picks)[0] == "{" else "x.csv", table(picks)).name]
+        line += ["-t", write("t.csv", "id\n" + "\n".join(thesaurus)).name] if thesaurus else []
+        return [((counts_in(done) or [None])[0], " ".join(added)) for done, added in endings(line)]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("gold", "picks", "counts"),
+    [
+        (["38341003", "195967001"], ["38341003", "195967001.0"], (2, 0, 0)),
+        (["38341003", "7157.0"], ["38341003", "7157"], (2, 0, 0)),
+        (["HP:0001250", "HP:0000252"], ["HP:0001250", "HP0000252"], (2, 0, 0)),
+        (["obo:HP_0001250", "obo:HP_0000252"], ["HP:0001250", "HP:0000252"], (2, 0, 0)),
+        (["GO:0005515", "GO:0005524"], ["https://x.org/term/GO:0005515", "GO:0005524~ATP binding"], (2, 0, 0)),
+        ([OBO + "HP_0001250"], ["https://x.org/term?id=HP:0001250"], (1, 0, 0)),
+        (["I10", "J45.9"], ["I10", "ICD-10: J45.9"], (2, 0, 0)),
+        (["MESH:D001", "MESH:-1", "MESH:D002"], ["MESH:D001", "UMLS:None", "No prediction"], (1, 0, 1)),
+        (["I10", "J45.9"], ["I10", "ABSTAIN"], (1, 0, 1)),
+        # These really differ, or look alike in different texts.
+        (["250.1", "428", "N40"], ["250.10", "428.0", "N40.0"], (0, 3, 3)),
+        (["HP:0001250", "HP:0000252", "HP:0000007"], ["HP:0001250", "MP:0000007", "HP:0000252"], (1, 2, 2)),
+        (["0", "1", "2"], ["0", "2", "2"], (2, 1, 1)),
+    ],
+)
+def test_there_is_one_sensible_reading(gold, picks, counts, reached):
+    assert reached(gold, picks) == [(counts, "")]
+
+
+@pytest.mark.parametrize(
+    ("gold", "picks", "answer"),
+    [
+        (["E11.9", "I50.9", "J189"], ["E11.9", "I50.9", "J18.9"], "x.csv:fold=dots"),
+        (["E11.9", "I50.9", "E119"], ["E11.9", "I50.9", "E11.9"], "gold.csv:fold=dots"),
+        (["HP:0001249", "HP:0001250", "HP:1249"], ["HP:0001249", "HP:0001250", "HP:0001249"], "gold.csv:fold=zeros"),
+        (["fever", "rash", "Fever"], ["fever", "rash", "fever"], "gold.csv:fold=case"),
+        (["HP:0001250", "HP:0001263", "HPO:0000252"], ["HP:0001250", "HP:0001263", "HP:0000252"], "strip_prefix=HPO"),
+        (["4074195-3", "4011882-4", "(DE-588)4020517-4"], ["4074195-3", "4011882-4", "4020517-4"], "(DE-588)"),
+        (["obo:HP_0001250", "obo:HP_0001263", "obo:HP_0000252"], ["HP:0001250", "HP:0001263", "MP:0000252"], "=MP"),
+        (["401.9", "428.0", "250.00"], ["401.9", "428.0", "250.0"], "fold=decimals"),
+        (["I10 Fever", "I11 Rash", "J45 Asthma, mild"], ["I10 Fever", "I11 Rash", "J45 asthma, mild"], "fold=case"),
+    ],
+)
+def test_one_id_in_another_spelling_is_a_question(gold, picks, answer, reached):
+    (joined, yes), (apart, no) = reached(gold, picks)
+    assert (joined, apart) == ((3, 0, 0), (2, 1, 1))
+    assert answer in yes
+    assert "fold=exact" in no
+
+
+@pytest.mark.parametrize("marker", ["0", "0.0", WIKIDATA + "None"])
+def test_what_may_fill_a_gap_is_a_question(marker, reached):
+    ends = reached([WIKIDATA + "Q64", WIKIDATA + "Q90"], [WIKIDATA + "Q64", marker])
+    assert [counts for counts, _ in ends] == [(1, 0, 1), (1, 1, 1)]
+
+
+@pytest.mark.parametrize(
+    ("namespace", "written", "codes"),
+    [
+        (WIKIDATA, "wd:", ["Q64", "Q84", "Q90"]),
+        (OBO + "HP_", "HPO:", ["0001250"]),
+        ("urn:gnd:", "(DE-588)", ["41", "52", "63"]),
+    ],
+)
+def test_another_name_of_the_thesaurus_is_a_question(namespace, written, codes, reached):
+    known = [namespace + code for code in codes]
+    ends = reached(known, [written + code for code in codes], thesaurus=known)
+    assert ends[0] == ((len(codes), 0, 0), f"--for x.csv:strip_prefix={written.removesuffix(':')}")
+
+
+def test_a_long_code_keeps_the_zero_that_the_thesaurus_gives_it(reached):
+    ends = reached(["1234.0", "1234.5"], ["1234", "1234.5"], thesaurus=["1234", "1234.0", "1234.5"])
+    assert ends == [((1, 1, 1), "")]
+
+
+@pytest.mark.parametrize("name", ["rank", "rerank_position"])
+def test_ranks_against_the_scores_are_a_question_where_the_order_matters(name, reached):
+    picks = f"doc_id,code,score,{name}\nd10,X1,0.9,2\nd10,A1,0.8,1\nd10,X2,0.6,3\nd20,B1,0.7,1\nd20,X1,0.5,2\n"
+    assert reached(["A1", "B1"], picks) == [((2, 3, 0), "")]
+    assert [counts for counts, _ in reached(["A1", "B1"], picks, "--top", "1")] == [(2, 0, 0), (1, 1, 1)]
+
+
+def test_shares_are_scores(reached):
+    picks = "doc_id,code,confidence\nd10,X1,6/10\nd10,A1,10/10\nd20,X2,4/10\nd20,B1,8/10\n"
+    assert reached(["A1", "B1"], picks, "--threshold", "0.7") == [((2, 0, 0), "")]
+
+
+def test_a_header_with_numbered_names_is_no_row_and_the_texts_are_no_concepts(reached):
+    rows = ["d10,K21.9,,", "d20,F32.9,I48.91,I50.9", "d30,I10,,", "d40,N18.3,J18.9,K21.9", "d50,I10,E11.9,"]
+    ends = reached("\n".join(["Encounter,Principal Dx,Secondary Dx 1,Secondary Dx 2", *rows]), ["K21.9", "I50.9"])
+    assert (2, 0, 8) in [counts for counts, _ in ends]
+    assert all(counts for counts, _ in ends)
+
+
+def test_each_answer_works_for_a_search_engines_replies(reached):
+    def reply(code):
+        return {"took": 4, "hits": {"max_score": 9.5, "hits": [{"_id": code, "_score": 9.5}]}}
+
+    ends = reached(["D001", "D002"], json.dumps({"d10": reply("D001"), "d20": reply("D003")}))
+    assert ends[0][0] == (1, 1, 1)
+    assert all(counts for counts, _ in ends)
