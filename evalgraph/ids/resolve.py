@@ -15,6 +15,7 @@ from evalgraph.ids.numbering import Numbering
 from evalgraph.ids.plain import are_plain
 from evalgraph.ids.prose import possible_ids, terms_in
 from evalgraph.ids.references import without_references
+from evalgraph.ids.suffixes import MIXED_CODE, without_suffix
 from evalgraph.ids.thesaurus import Thesaurus
 from evalgraph.markers import LIKELY_MARKERS, NIL_MARKERS, SURE_MARKERS
 from evalgraph.options.reading import ReadingOptions
@@ -30,21 +31,6 @@ from evalgraph.rdf.iris import (
     without_brackets,
 )
 
-# What some taggers add to an id, to say how they found it (CHEBI:15377_SYNONYM), a MeSH qualifier, or a label.
-_SUFFIX = r"(\d)(?:[ _#@/:-][A-Za-z]{2,}|/Q\d{6,}| ?\([A-Za-z].*\)|(?: [-–]|:) [A-Za-z].*)$"
-_QUALIFIER = r"(?:/\*?[a-z][a-z &,]+)"
-_MIXED_CODE = r"[A-Z]{1,3}\d[A-Z\d.]{3,}"  # such as A10BA02 or KS441TH
-# All that --fold suffix takes off: also a label after a long id or before a short one, a label around a code of
-# letters and digits, MEDLINE's star and qualifiers, an accession's version, and ICD's star or dagger.
-# A form's one group is what stays.
-ANY_SUFFIX = (
-    rf"{_SUFFIX}|^(\d{{3}}[\d.]*|[A-Z]{{1,4}}\d{{4,}})[ :][A-Za-z]{{2}}[^0-9]+\d?$"
-    rf"|^.+ \(([A-Z]\d\d|{_MIXED_CODE})\)$"
-    rf"|^({_MIXED_CODE})(?::| [-–])? \(?[A-Za-z]{{2}}[^0-9]*\d?\)?$"
-    rf"|^\*([A-Z][^/:]*){_QUALIFIER}*$|^([A-Z][^/:]*){_QUALIFIER}+$|^([A-Z_]*\d{{6,}})\.[1-9]\d?$"
-    r"|^([A-Z]\d\d[\d.]*)[*†!]$"
-)
-_LONGEST_WITH_SUFFIX = 1_000  # Python's search for one takes the square of a cell's length.
 # An id after its label and a colon. Alone it looks like any CURIE, so the thesaurus or the gold must confirm it.
 ID_AFTER_COLON = r"^[^:]+: ?([A-Za-z]{2,}[_:]\d{4,})$"
 # Between a label and its id, in the cell that --trust label makes of the two.
@@ -68,7 +54,7 @@ _ID_SHAPE = re.compile(
     r"<[^<>\s]+>|(https?://|urn:)[^\s|]+|[A-Za-z][\w.-]*:[A-Za-z_]*\d[\w.-]*|[A-Za-z_]{0,12}\d+([.-]\d+)*X?"
 )
 _CODE_SHAPE = re.compile(rf"{_ID_SHAPE.pattern}|(?=.*\d)[A-Z\d][A-Z\d.]{{3,}}")  # also S72.001A and A10BA02
-_LISTED_ID = re.compile(f"{_ID_SHAPE.pattern}|{_MIXED_CODE}")
+_LISTED_ID = re.compile(f"{_ID_SHAPE.pattern}|{MIXED_CODE}")
 _ONLY_IDS = rf"^({_ID_SHAPE.pattern})([|;,\s]+({_ID_SHAPE.pattern}))*$"
 _SPACED_PREFIX = re.compile(r"[A-Z]\w*( [A-Z]\w*){1,2}:[A-Za-z_]*\d[\w.-]*")  # NCBI Gene:7157
 # tmVar joins the parts of one variant with bars and semicolons.
@@ -107,12 +93,6 @@ _TABLE_RULE = re.compile(r"\n *\|? *:?---[-:| ]*\|")  # as in Markdown
 _CODE_FENCE = re.compile(r"```(?:\w*\n)?(.*)```", re.DOTALL)  # as language models put around an answer
 
 _Found = tuple[str, str | None, str]  # written, concept, status
-
-
-def without_suffix(written: str) -> str:
-    if len(written) > _LONGEST_WITH_SUFFIX:
-        return written
-    return re.sub(ANY_SUFFIX, lambda match: "".join(match.groups("")), written)
 
 
 @dataclass(frozen=True)

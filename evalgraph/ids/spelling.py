@@ -1,18 +1,16 @@
 """Match the ids that two sources spell differently, where no thesaurus says what they mean.
 
-An id is respelt only if nothing else can be meant. A doubtful match is reported as a `Mismatch`.
+An id is respelt only if nothing else can be meant. `ids.mismatch` finds the doubtful matches.
 """
 
 import re
-from collections.abc import Callable
 from functools import cache, cached_property
-from typing import NamedTuple
 from urllib.parse import unquote
 
 import polars as pl
 
-from evalgraph.ids.plain import are_plain
-from evalgraph.ids.resolve import ANY_SUFFIX, ID_AFTER_COLON, IdRules
+from evalgraph.ids.resolve import ID_AFTER_COLON, IdRules
+from evalgraph.ids.suffixes import ANY_SUFFIX
 from evalgraph.markers import QUALIFYING_PREFIX
 from evalgraph.rdf.iris import CONCEPT_BASE, PREFIX, is_iri, shown_concepts, to_iri
 
@@ -23,14 +21,6 @@ FOLDS = {
     "dots": lambda code: code.str.replace_all(".", "", literal=True),
     "zeros": lambda code: code.str.replace(r"^0+(\d)", "${1}"),
 }
-
-
-class Mismatch(NamedTuple):
-    own: str
-    theirs: str
-    pairs: int
-    keywords: dict[str, list[str]]  # the options that would make them one
-    second_spelling: str | None  # their IRI, if they spell that id in two ways, which only their options can mend
 
 
 def decoded(ids: pl.Series) -> pl.Series:
@@ -86,7 +76,7 @@ class Spellings:
         return self.parts.with_columns(key=key)
 
 
-def _pairs(own: Spellings, theirs: Spellings, folds: tuple[str, ...]) -> pl.DataFrame:
+def stray_pairs(own: Spellings, theirs: Spellings, folds: tuple[str, ...]) -> pl.DataFrame:
     """Join each of our ids that `theirs` lacks with their ids of the same code."""
     strays = own.keyed(folds).filter(~pl.col("iri").is_in(theirs.iris.implode()))
     return strays.join(theirs.keyed(folds), on="key", suffix="_theirs", maintain_order="left_right")
@@ -103,17 +93,17 @@ def _are_one_name(first: str, second: str) -> bool:
     return short == long or (len(short) == 1 and (is_iri(first) or is_iri(second)) and short[0] in long)
 
 
-def _families(pairs: pl.DataFrame) -> list[tuple[str, str, bool]]:
+def families_of(pairs: pl.DataFrame) -> list[tuple[str, str, bool]]:
     """Return the pairs of prefixes that share codes, and whether all those codes mix letters and digits."""
     is_peculiar = pl.col("key").str.contains(r"\d") & pl.col("key").str.contains(r"[A-Za-z]")
     return pairs.group_by("prefix", "prefix_theirs", maintain_order=True).agg(is_peculiar.all()).rows()
 
 
-def _same_families(pairs: pl.DataFrame, own: Spellings, theirs: Spellings, rules: IdRules) -> list[tuple[str, str]]:
+def same_families(pairs: pl.DataFrame, own: Spellings, theirs: Spellings, rules: IdRules) -> list[tuple[str, str]]:
     def is_void(prefix: str) -> bool:
         return not prefix or any(_are_one_name(prefix, one) for one in rules.strip_prefixes)
 
-    families, found = _families(pairs), []
+    families, found = families_of(pairs), []
     for mine, other, is_peculiar in families:
         is_sole = sum(other == one for _, one, _ in families) == 1 and "exact" not in rules.folds
         is_apart = mine not in theirs.prefixes and other not in own.prefixes
@@ -141,9 +131,9 @@ def respellings(own: Spellings, theirs: Spellings, rules: IdRules) -> dict[str, 
     if "exact" not in rules.folds and (bare := _without_labels(own, theirs)):
         further = respellings(Spellings(own.iris.replace(bare)), theirs, rules)
         return further | {iri: further.get(inner, inner) for iri, inner in bare.items()}
-    if (pairs := _pairs(own, theirs, rules.folds)).is_empty():
+    if (pairs := stray_pairs(own, theirs, rules.folds)).is_empty():
         return {}
-    families = _same_families(pairs, own, theirs, rules)
+    families = same_families(pairs, own, theirs, rules)
     same = pl.DataFrame(families, {"prefix": pl.String, "prefix_theirs": pl.String}, orient="row")
     pairs = pairs.join(same, on=same.columns, maintain_order="left").filter(pl.col("iri").is_unique())
     found = dict(pairs.select("iri", "iri_theirs").iter_rows())
@@ -170,79 +160,3 @@ def code_respellings(own: Spellings, rules: IdRules) -> dict[str, str]:
         return {}
     longest = pl.col("iri").sort_by(pl.col("id").str.len_chars(), "iri").last().over("prefix", "key")
     return dict(keyed.select("iri", usual=longest).filter(pl.col("iri") != pl.col("usual")).rows())
-
-
-def _folds_between(pair: pl.DataFrame, folds: tuple[str, ...]) -> list[str]:
-    """Return as few folds as make the two codes of this pair equal. Where either will do, the later one stays."""
-
-    def are_equal(tried: list[str]) -> bool:
-        codes = pl.concat([pair["code"], pair["code_theirs"]]).str.replace_all("_", " ", literal=True)
-        for fold in tried:
-            codes = FOLDS[fold](codes)
-        return codes.n_unique() == 1
-
-    needed = list(folds)
-    for fold in folds:
-        needed = fewer if are_equal(fewer := [one for one in needed if one != fold]) else needed
-    return needed
-
-
-def _are_floats(codes: pl.Series) -> bool:
-    """Return whether the numbers among the codes are all as a data frame writes floats: `486.0`, and never `250.00`."""
-    numbers = codes.filter(codes.str.contains(r"^[0-9.]+$"))
-    return numbers.str.ends_with(".0").any() and numbers.str.contains(r"^[1-9][0-9]*\.(0|[0-9]*[1-9])$").all()
-
-
-def _of_whole_sources(own: Spellings, theirs: Spellings, rules: IdRules, folds: tuple[str, ...]) -> list[pl.DataFrame]:
-    """Return the pairs that only the folds keep apart, or a prefix that one side never writes."""
-    pairs = _pairs(own, theirs, folds).filter(pl.struct("iri", "prefix_theirs").is_unique())
-    same, doubtful = _same_families(pairs, own, theirs, rules), []
-    for mine, other, _ in _families(pairs):
-        of_family = pairs.filter(prefix=mine, prefix_theirs=other)
-        is_one_sided = (not mine or mine not in theirs.prefixes) and (not other or other not in own.prefixes)
-        if (mine, other) in same or (is_one_sided and (of_family["key"].str.contains(r"\d").any() or (mine and other))):
-            doubtful.append(of_family)
-    return doubtful
-
-
-def mismatch(
-    own: Spellings,
-    theirs: Spellings,
-    rules: IdRules,
-    is_from_workbook: bool,
-    in_one_text: Callable[[pl.DataFrame], pl.DataFrame],
-) -> Mismatch | None:
-    """Describe the ids that would match theirs after folding case, dots, zeros, prefix or suffix, if any would.
-
-    `in_one_text` keeps the pairs that are a false alarm and a miss of the same text. Those hardly ever look alike by
-    chance, so they show even a few ids that are spelt unlike the others of their own side.
-    """
-    if "exact" in rules.folds or theirs.iris.is_empty():
-        return None
-    codes = [one.parts["code"] for one in (own, theirs)]
-    # If both sides write dots or suffixes, those are significant and must not be folded.
-    have_dots = all(one.str.contains(".", literal=True).any() for one in codes)
-    have_suffixes = all(not are_plain(one) and one.str.contains(ANY_SUFFIX).any() for one in codes)
-    # 250.1 and 250.10 are two codes, but a workbook or a data frame holds them as one number.
-    are_numbers = have_dots and (is_from_workbook or _are_floats(codes[0]) != _are_floats(codes[1]))
-    meant = {"suffix": have_suffixes, "decimals": not are_numbers}
-    folds = tuple(fold for fold in FOLDS if not meant.get(fold))
-    alike = own.keyed(folds).join(theirs.keyed(folds), on="key", suffix="_theirs", maintain_order="left_right")
-    if (alike := alike.filter(pl.col("iri") != pl.col("iri_theirs"))).is_empty():
-        return None
-    is_telling = pl.any_horizontal(pl.col("code", "code_theirs").str.contains(r"....|[A-Za-z]\d"))
-    few = in_one_text(alike.filter(is_telling))
-    whole = _of_whole_sources(own, theirs, rules, tuple(fold for fold in folds if not (fold == "dots" and have_dots)))
-    if (pairs := pl.concat([*whole, few]).unique(["iri", "iri_theirs"], maintain_order=True)).is_empty():
-        return None
-    sample = range(0, pairs.height, pairs.height // 50 + 1)
-    needed = dict.fromkeys(fold for at in sample for fold in _folds_between(pairs[at], folds))
-    same = _same_families(pairs, own, theirs, rules)
-    family = next((family for family in pairs.select("prefix", "prefix_theirs").rows() if family not in same), ())
-    keywords = {"fold": list(needed), "strip_prefix": [prefix.removesuffix(":") for prefix in family if prefix]}
-    twice = few.filter(pl.col("key").is_in(theirs.keyed(folds).filter(pl.col("key").is_duplicated())["key"].implode()))
-    first = (twice if twice.height else pairs).row(0, named=True)
-    keywords = {name: values for name, values in keywords.items() if values}
-    return Mismatch(
-        first["id"], first["id_theirs"], pairs.height, keywords, first["iri_theirs"] if twice.height else None
-    )

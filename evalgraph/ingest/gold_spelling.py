@@ -9,8 +9,9 @@ from functools import cache, partial
 import polars as pl
 
 from evalgraph.feedback import shorten
+from evalgraph.ids.mismatch import Mismatch, mismatch
 from evalgraph.ids.resolve import OUTSIDE, IdRules
-from evalgraph.ids.spelling import Mismatch, Spellings, code_respellings, mismatch, prefix_respellings, respellings
+from evalgraph.ids.spelling import Spellings, code_respellings, prefix_respellings, respellings
 from evalgraph.ids.text_spelling import text_respellings
 from evalgraph.reading import ROW_NUMBERS
 from evalgraph.store.catalog import Entry

@@ -11,8 +11,9 @@ from evalgraph.feedback import listing, plural, shorten
 from evalgraph.ids.index import Matches
 from evalgraph.ids.lookup import IdIndex
 from evalgraph.ids.namespaces import namespace_and_code
-from evalgraph.ids.resolve import OUTSIDE, without_suffix
+from evalgraph.ids.resolve import OUTSIDE
 from evalgraph.ids.spelling import common_prefix
+from evalgraph.ids.suffixes import without_suffix
 from evalgraph.ids.vocabularies import alien_starts
 from evalgraph.ingest.doubts.comparison import DIFFERENT, Comparison, are_numbered, count_words
 from evalgraph.ingest.doubts.doubt import Doubt

@@ -1,0 +1,103 @@
+"""Find the ids that would match the other side's after a change that only the user can allow."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import polars as pl
+
+from evalgraph.ids.plain import are_plain
+from evalgraph.ids.resolve import IdRules
+from evalgraph.ids.spelling import FOLDS, Spellings, families_of, same_families, stray_pairs
+from evalgraph.ids.suffixes import ANY_SUFFIX
+
+
+class Mismatch(NamedTuple):
+    own: str
+    theirs: str
+    pairs: int
+    keywords: dict[str, list[str]]  # the options that would make them one
+    second_spelling: str | None  # their IRI, if they spell that id in two ways, which only their options can mend
+
+
+def _folds_between(pair: pl.DataFrame, folds: tuple[str, ...]) -> list[str]:
+    """Return as few folds as make the two codes of this pair equal. Where either will do, the later one stays."""
+
+    def are_equal(tried: list[str]) -> bool:
+        codes = pl.concat([pair["code"], pair["code_theirs"]]).str.replace_all("_", " ", literal=True)
+        for fold in tried:
+            codes = FOLDS[fold](codes)
+        return codes.n_unique() == 1
+
+    needed = list(folds)
+    for fold in folds:
+        needed = fewer if are_equal(fewer := [one for one in needed if one != fold]) else needed
+    return needed
+
+
+def _are_floats(codes: pl.Series) -> bool:
+    """Return whether the numbers among the codes are all as a data frame writes floats: `486.0`, and never `250.00`."""
+    numbers = codes.filter(codes.str.contains(r"^[0-9.]+$"))
+    return numbers.str.ends_with(".0").any() and numbers.str.contains(r"^[1-9][0-9]*\.(0|[0-9]*[1-9])$").all()
+
+
+def _have_dots(*codes: pl.Series) -> bool:
+    return all(one.str.contains(".", literal=True).any() for one in codes)
+
+
+def _possible_folds(own: pl.Series, theirs: pl.Series, is_from_workbook: bool) -> tuple[str, ...]:
+    """Leave out the folds that would take off what both sides mean."""
+    have_suffixes = all(not are_plain(one) and one.str.contains(ANY_SUFFIX).any() for one in (own, theirs))
+    # 250.1 and 250.10 are two codes, but a workbook or a data frame holds them as one number.
+    are_numbers = _have_dots(own, theirs) and (is_from_workbook or _are_floats(own) != _are_floats(theirs))
+    meant = {"suffix": have_suffixes, "decimals": not are_numbers}
+    return tuple(fold for fold in FOLDS if not meant.get(fold))
+
+
+def _of_whole_sources(own: Spellings, theirs: Spellings, rules: IdRules, folds: tuple[str, ...]) -> list[pl.DataFrame]:
+    """Return the pairs that only the folds keep apart, or a prefix that one side never writes."""
+    if _have_dots(own.parts["code"], theirs.parts["code"]):  # Then 25.01 is not 250.1.
+        folds = tuple(fold for fold in folds if fold != "dots")
+    pairs = stray_pairs(own, theirs, folds).filter(pl.struct("iri", "prefix_theirs").is_unique())
+    same, doubtful = same_families(pairs, own, theirs, rules), []
+    for mine, other, _ in families_of(pairs):
+        of_family = pairs.filter(prefix=mine, prefix_theirs=other)
+        is_one_sided = (not mine or mine not in theirs.prefixes) and (not other or other not in own.prefixes)
+        if (mine, other) in same or (is_one_sided and (of_family["key"].str.contains(r"\d").any() or (mine and other))):
+            doubtful.append(of_family)
+    return doubtful
+
+
+def mismatch(
+    own: Spellings,
+    theirs: Spellings,
+    rules: IdRules,
+    is_from_workbook: bool,
+    in_one_text: Callable[[pl.DataFrame], pl.DataFrame],
+) -> Mismatch | None:
+    """Describe the ids that would match theirs after folding case, dots, zeros, prefix or suffix, if any would.
+
+    `in_one_text` keeps the pairs that are a false alarm and a miss of the same text. Those hardly ever look alike by
+    chance, so they show even a few ids that are spelt unlike the others of their own side.
+    """
+    if "exact" in rules.folds or theirs.iris.is_empty():
+        return None
+    folds = _possible_folds(own.parts["code"], theirs.parts["code"], is_from_workbook)
+    alike = own.keyed(folds).join(theirs.keyed(folds), on="key", suffix="_theirs", maintain_order="left_right")
+    if (alike := alike.filter(pl.col("iri") != pl.col("iri_theirs"))).is_empty():
+        return None
+    is_telling = pl.any_horizontal(pl.col("code", "code_theirs").str.contains(r"....|[A-Za-z]\d"))
+    few = in_one_text(alike.filter(is_telling))
+    whole = _of_whole_sources(own, theirs, rules, folds)
+    if (pairs := pl.concat([*whole, few]).unique(["iri", "iri_theirs"], maintain_order=True)).is_empty():
+        return None
+    sample = range(0, pairs.height, pairs.height // 50 + 1)
+    needed = dict.fromkeys(fold for at in sample for fold in _folds_between(pairs[at], folds))
+    same = same_families(pairs, own, theirs, rules)
+    family = next((family for family in pairs.select("prefix", "prefix_theirs").rows() if family not in same), ())
+    keywords = {"fold": list(needed), "strip_prefix": [prefix.removesuffix(":") for prefix in family if prefix]}
+    twice = few.filter(pl.col("key").is_in(theirs.keyed(folds).filter(pl.col("key").is_duplicated())["key"].implode()))
+    first = (twice if twice.height else pairs).row(0, named=True)
+    keywords = {name: values for name, values in keywords.items() if values}
+    return Mismatch(
+        first["id"], first["id_theirs"], pairs.height, keywords, first["iri_theirs"] if twice.height else None
+    )
