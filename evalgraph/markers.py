@@ -10,12 +10,12 @@ _FOUND = "found|present|applicable|available|identified|detected|assigned|mentio
 # In a source of labels, these may be real labels.
 LIKELY_MARKERS = (
     r"(?i)^[<(]?(NIL[-_:]\w+|null|nan|#?n/?a|unk|unknown|undefined|cui-?less|un(mapped|linked|linkable)"
-    r"|underspecified|abstain(ed)?|missing|-100|-99+|-+|\?|\."
+    r"|underspecified|abstain(ed)?|missing|-100|-99+|-+|\?|\.|(?-i:([A-Z]+|mesh):(-1|None|nan|null))"
     rf"|([a-z0-9_]+[-_ ])?not[-_ ]?({_FOUND})|no[-_ ]?({_THINGS})"
     rf"|(none|nothing|no ([a-z0-9_-]+ ){{0,2}}({_THINGS}))( (were |was )?({_FOUND}|apply|applies))?)[>)]?\.?$"
 )
 SURE_MARKERS = (
-    r"(?i)^<?(NIL[-_:]?\d+|[a-z]+:(-1|none|null|nan)|--nme--|http://aksw\.org/(notInWiki|unknown_entity)/.*"
+    r"(?i)^<?(NIL[-_:]?\d+|--nme--|http://aksw\.org/(notInWiki|unknown_entity)/.*"
     r"|\\N|(set|list|c)?\(\)|\{\}|(character|integer|numeric|logical)\(0\))>?$"
 )
 ANY_MARKER = f"(?i){LIKELY_MARKERS.removeprefix('(?i)')}|{SURE_MARKERS.removeprefix('(?i)')}"

@@ -48,7 +48,9 @@ class Answer:
         return replace(self, texts=texts)
 
     def only_for(self, inputs: Iterable[str]) -> "Answer":
-        """Return the same answer, as --for says it of these inputs."""
+        """Return the same answer, as --for says it of these inputs, unless it already names its own."""
+        if "for_" in self.keywords:
+            return self
         written = (f"{name}={'true' if value is True else value}" for name, value in self.settings)
         return Answer.of(self.meaning, for_=[f"{who}:{setting}" for setting in written for who in inputs])
 

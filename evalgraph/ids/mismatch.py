@@ -16,7 +16,7 @@ class Mismatch(NamedTuple):
     theirs: str
     pairs: int
     keywords: dict[str, list[str]]  # the options that would make them one
-    second_spelling: str | None  # their IRI, if they spell that id in two ways, which only their options can mend
+    are_both_theirs: bool  # They spell that id in both ways, which only their own options can mend.
 
 
 def _folds_between(pair: pl.DataFrame, folds: tuple[str, ...]) -> list[str]:
@@ -67,6 +67,20 @@ def _of_whole_sources(own: Spellings, theirs: Spellings, rules: IdRules, folds: 
     return doubtful
 
 
+def _may_be_slips(own: Spellings, theirs: Spellings) -> pl.Expr:
+    """Tell a slip of spelling from ids that are alike by nature, and that an algorithm may well confuse."""
+    ours, other = (pl.col(name).str.to_lowercase() for name in ("code", "code_theirs"))
+    is_long = pl.any_horizontal(one.str.contains(r"....|[a-z]\d") for one in (ours, other))
+    # In class marks, the dots and zeros count: 96.71 is not 967.1, nor 38.9 038.9. A mark may only lose its dots.
+    are_marks = pl.any_horizontal(one.str.contains(r"^[a-z]?[0-9]*\.[0-9.]+$") for one in (ours, other))
+    ours_bare, other_bare = (one.str.replace_all(".", "", literal=True) for one in (ours, other))
+    is_same_mark = (ours == other) | (ours_bare == other) | (ours == other_bare)
+    # Prefixes that both sides write tell their ids apart, and so do those before words, as in `PER:Washington`.
+    are_shared = pl.col("prefix").is_in(list(theirs.prefixes)) & pl.col("prefix_theirs").is_in(list(own.prefixes))
+    is_same_kind = (pl.col("prefix") == pl.col("prefix_theirs")) | (~are_shared & ours.str.contains("[0-9]"))
+    return is_long & (is_same_mark | ~are_marks) & is_same_kind
+
+
 def mismatch(
     own: Spellings,
     theirs: Spellings,
@@ -85,8 +99,7 @@ def mismatch(
     alike = own.keyed(folds).join(theirs.keyed(folds), on="key", suffix="_theirs", maintain_order="left_right")
     if (alike := alike.filter(pl.col("iri") != pl.col("iri_theirs"))).is_empty():
         return None
-    is_telling = pl.any_horizontal(pl.col("code", "code_theirs").str.contains(r"....|[A-Za-z]\d"))
-    few = in_one_text(alike.filter(is_telling))
+    few = in_one_text(alike.filter(_may_be_slips(own, theirs)))
     whole = _of_whole_sources(own, theirs, rules, folds)
     if (pairs := pl.concat([*whole, few]).unique(["iri", "iri_theirs"], maintain_order=True)).is_empty():
         return None
@@ -95,9 +108,7 @@ def mismatch(
     same = same_families(pairs, own, theirs, rules)
     family = next((family for family in pairs.select("prefix", "prefix_theirs").rows() if family not in same), ())
     keywords = {"fold": list(needed), "strip_prefix": [prefix.removesuffix(":") for prefix in family if prefix]}
-    twice = few.filter(pl.col("key").is_in(theirs.keyed(folds).filter(pl.col("key").is_duplicated())["key"].implode()))
+    twice = few.filter(pl.col("iri").is_in(theirs.iris.implode()))
     first = (twice if twice.height else pairs).row(0, named=True)
     keywords = {name: values for name, values in keywords.items() if values}
-    return Mismatch(
-        first["id"], first["id_theirs"], pairs.height, keywords, first["iri_theirs"] if twice.height else None
-    )
+    return Mismatch(first["id"], first["id_theirs"], pairs.height, keywords, twice.height > 0)

@@ -12,7 +12,7 @@ import polars as pl
 from evalgraph.ids.resolve import ID_AFTER_COLON, IdRules
 from evalgraph.ids.suffixes import ANY_SUFFIX
 from evalgraph.markers import QUALIFYING_PREFIX
-from evalgraph.rdf.iris import CONCEPT_BASE, PREFIX, is_iri, shown_concepts, to_iri
+from evalgraph.rdf.iris import CONCEPT_BASE, NAMESPACE, PREFIX, is_iri, shown_concepts, to_iri
 
 FOLDS = {
     "suffix": lambda code: code.str.replace(ANY_SUFFIX, "${1}${2}${3}${4}${5}${6}${7}${8}"),
@@ -21,6 +21,7 @@ FOLDS = {
     "dots": lambda code: code.str.replace_all(".", "", literal=True),
     "zeros": lambda code: code.str.replace(r"^0+(\d)", "${1}"),
 }
+_BEFORE_A_CURIES_CODE = rf"^({NAMESPACE}[A-Z]+:)[0-9]{{4,}}$"  # as in `https://…/term/GO:0005515`
 
 
 def decoded(ids: pl.Series) -> pl.Series:
@@ -38,7 +39,10 @@ def _prefixes(ids: pl.Series) -> pl.Series:
     """Return each id's namespace, or the word before its code as in `MESH_D001`. Most have neither, and get ""."""
     if not ids.str.contains("[:/_.)]|^[A-Z]{2}").any():
         return ids.str.head(0)
-    if not (declared := ids.str.extract(PREFIX)).has_nulls():
+    declared = ids.str.extract(PREFIX)
+    if ids.str.contains(_BEFORE_A_CURIES_CODE).any():
+        declared = ids.str.extract(_BEFORE_A_CURIES_CODE).fill_null(declared)
+    if not declared.has_nulls():
         return declared
     written = pl.col("id")
     before_code = pl.coalesce(
@@ -154,9 +158,10 @@ def prefix_respellings(own: Spellings) -> dict[str, str]:
     return respellings(rest, usual, IdRules(folds=("exact",)))
 
 
-def code_respellings(own: Spellings, rules: IdRules) -> dict[str, str]:
-    """Where a source spells one code in several ways that its folds make equal, respell them to the longest."""
+def code_respellings(own: Spellings, theirs: Spellings, rules: IdRules) -> dict[str, str]:
+    """Respell a source's codes that its folds make equal to the longest of them, unless the others have them so."""
     if not (keyed := own.keyed(rules.folds))["key"].is_duplicated().any():
         return {}
     longest = pl.col("iri").sort_by(pl.col("id").str.len_chars(), "iri").last().over("prefix", "key")
-    return dict(keyed.select("iri", usual=longest).filter(pl.col("iri") != pl.col("usual")).rows())
+    strays = keyed.select("iri", usual=longest).filter(~pl.col("iri").is_in(theirs.iris.implode()))
+    return dict(strays.filter(pl.col("iri") != pl.col("usual")).rows())

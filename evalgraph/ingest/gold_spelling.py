@@ -56,7 +56,7 @@ class GoldSpelling:
         if own.iris.is_empty():
             return {}
         rules, count = self.rules(source), self._before(source)
-        within = code_respellings(own, rules) if rules.folds else {}
+        within = code_respellings(own, self._concepts(count), rules) if rules.folds else {}
         own = Spellings(own.iris.replace(within)) if within else own
         if count:
             found = respellings(own, self._concepts(count), rules)
@@ -74,9 +74,6 @@ class GoldSpelling:
         found = false_alarms.join(pairs.select("iri", "iri_theirs"), on="iri")
         found = found.join(misses.rename({"iri": "iri_theirs"}), on=["text", "iri_theirs"])
         return pairs.join(found, on=["iri", "iri_theirs"], how="semi", maintain_order="left")
-
-    def expert_with(self, concept: str) -> Entry:
-        return next(one for one in self._experts if concept in self._study.table(one, "ids")["concept"])
 
     def mismatch(self, source: Entry) -> Mismatch | None:
         own = Spellings(self.outside(self._study.table(source, "ids"))["concept"])
@@ -101,10 +98,10 @@ class GoldSpelling:
         """Map texts that a source names by their words to the experts' ids, if that leaves none over on one side."""
         if not own.head(200).str.contains(" ", literal=True).any() or own.is_in(theirs.implode()).any():
             return {}
-        words = self._study.text_fields.filter(
-            pl.col("field").is_in(["title", "body"]), pl.col("id").is_in(theirs.implode())
-        )
-        words = words.select("id", words=pl.col("value").str.strip_chars()).unique()
+        givers = *self._study.catalog.of("texts"), *self._experts  # Another algorithm's words must not matter.
+        fields = pl.concat(self._study.table(one, "fields") for one in givers)
+        words = fields.filter(pl.col("field").is_in(["title", "body"]), pl.col("text").is_in(theirs.implode()))
+        words = words.select(id="text", words=pl.col("value").str.strip_chars()).unique()
         pairs = own.to_frame("words").join(words, on="words", maintain_order="left")
         is_one_to_one = pairs["words"].n_unique() == pairs["id"].n_unique() == pairs.height
         return dict(pairs.rows()) if is_one_to_one and pairs.height in (own.len(), theirs.len()) else {}

@@ -63,7 +63,8 @@ class Questionnaire:
         """Add a question about a source, if an input of this command can take the answer."""
         experts = [read for read in self._asked if read.role == "expert" and doubt.suits_either_side]
         read = self._by_name.get(doubt.source.name) or next(iter(experts), None)
-        if not (read and doubt.answers):
+        needs_experts = any("for_" in one.keywords for one in doubt.answers)
+        if not (read and doubt.answers) or (needs_experts and not experts):
             return False
         text = doubt.text if doubt.source.name in self._by_name else f"beside {doubt.source.name}: {doubt.text}"
         self._asked[read].append(Question(text, tuple(doubt.answers)))

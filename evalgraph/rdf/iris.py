@@ -20,9 +20,10 @@ OBO_BASE = "http://purl.obolibrary.org/obo/"
 NUMBER, ZEROS = r"^-?\d+([.,]\d+)?$", r"^(-?\d+)[.,]0+$"
 ICD_10 = r"[A-Z]\d\d(\.\w{1,4})?"
 _OF_OBO = r"(?:https?://(?:purl\.obolibrary\.org/obo|www\.ebi\.ac\.uk/efo|www\.orpha\.net/ORDO)/|obo:)[A-Za-z]+_"
-_OF_AN_IRI = r"https?://.*[/#=](?:[A-Z]+:)?"  # A browser's page may end in `?id=GO:0005515`.
+NAMESPACE = r"https?://.*(?:[/#]|[?&][a-z]+=)"  # A browser's page may end in `?ui=D003920`.
 # An id's prefix: an IRI's namespace, what stands before the colon of a CURIE, or an agency as MARC names it.
-PREFIX = rf"^<?({_OF_OBO}|{_OF_AN_IRI}|[A-Za-z][\w.-]*:|\([A-Z]{{2}}-[0-9]+\))\S"
+# A title such as `NCIS:_Los_Angeles` has none.
+PREFIX = rf"^<?({_OF_OBO}|{NAMESPACE}|[A-Za-z][\w.-]*:|\([A-Z]{{2}}-[0-9]+\))[^\s_]"
 IRI_START = r"(?is)^(<.*>$|https?://|urn:)"
 _IRI = re.compile(IRI_START)
 SIMPLE_IRI = r"https?://[A-Za-z0-9.-]+(/[A-Za-z0-9_.~-]*)*(#[A-Za-z0-9_.~-]+)?"  # Such a one is always valid.

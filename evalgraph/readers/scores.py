@@ -8,6 +8,7 @@ from evalgraph.options.reading import ReadingOptions
 from evalgraph.questions import Answer, Need, ask, offered, offers_sources
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import ALL_OTHERS
+from evalgraph.readers.fields.model import RANK
 from evalgraph.readers.rows import TEXT_OF_A_RUN, Annotations
 from evalgraph.readers.tables.header import fold
 from evalgraph.readers.tables.numbers import as_numbers
@@ -30,13 +31,14 @@ def _steps(rows: pl.DataFrame, column: str) -> tuple[int, int]:
     return int((steps > 0).sum()), int((steps < 0).sum())
 
 
-def _ask_for_direction(found: Annotations, field: str) -> None:
+def _asks_for_direction(found: Annotations, field: str) -> bool:
+    """Ask if the scores may be ranks or distances, and return whether that was so."""
     rows, is_ranked = found.rows.drop_nulls(["concept", "score"]), found.reading.field("rank") is not None
     # A sample usually shows that the scores fall and are no ranks, which saves a pass over all rows.
     first = rows.head(200)
     are_scores = _steps(first, "score")[1] and (first["score"] % 1).sum() and not is_ranked
     if rows.is_empty() or rows["start"].count() or are_scores:
-        return
+        return False
     rises, falls = _steps(rows, "score")
     as_scores = Answer.of("a higher one is better", score_column=field)
     if rises and _counts_up(rows, "score"):
@@ -46,23 +48,32 @@ def _ask_for_direction(found: Annotations, field: str) -> None:
         answers = [Answer.of("a lower one is better", lower_is_better=True), as_scores]
         answers += [Answer.of("neither: the ranks give the order", unused=field)] * bool(is_ranked and falls)
         ask(f"`{field}` rises from each text's first concept to its last. Which is better?", answers)
-    elif rises and is_ranked and not rows["words"].count():  # A mention's ranks say nothing of the other mentions.
-        _ask_which_orders(field, found.reading.field("rank") or "", unused=field)
+    else:
+        return False
+    return True
 
 
-def _ask_which_orders(score: str, rank: str, **by_rank: str) -> None:
-    answers = [Answer.of(f"`{rank}`", **by_rank), Answer.of(f"`{score}`", score_column=score)]
-    ask(f"`{rank}` and `{score}` put the concepts in different orders. Which counts?", answers, only_for="order")
+def _contradicts_scores(rows: pl.DataFrame, ranks: pl.Series, must_count_up: bool) -> bool:
+    rows = rows.with_columns(place=as_numbers(as_places(ranks))).drop_nulls(["concept", "score", "place"])
+    rows = rows.sort("place", "score", descending=[False, True])
+    return _steps(rows, "score")[0] > 0 and (not must_count_up or _counts_up(rows, "place"))
 
 
-def _ask_about_other_ranks(found: Annotations, options: ReadingOptions, score: str) -> None:
-    """A reranker's `llm_rank` may stand beside the score of the first step."""
-    named = (one for one in found.reading.unused if names.speaks_of_ranks(one) and one not in options.unused)
-    for name in (one for one in named if one in found.more.columns and ALL_OTHERS not in options.unused):
-        rows = found.rows.with_columns(place=as_numbers(as_places(found.more[name])))
-        rows = rows.drop_nulls(["concept", "score", "place"]).sort("place", maintain_order=True)
-        if rows.height and _counts_up(rows, "place") and _steps(rows, "score")[0]:
-            _ask_which_orders(score, name, field=f"rank={name}", unused=score)
+def _ask_which_orders(found: Annotations, options: ReadingOptions, score: str) -> None:
+    """A reranker's ranks may stand beside the scores of the first step. A mention's say nothing of other mentions."""
+    rows, own = found.rows, found.reading.field("rank") if RANK in found.more.columns else None
+    if (
+        rows["start"].count()
+        or rows["words"].count()
+        or (own and not _contradicts_scores(rows, found.more[RANK], False))
+    ):
+        return
+    unread = set(found.more.columns) - set(options.unused) if ALL_OTHERS not in options.unused else set()
+    others = (one for one in found.reading.unused if one in unread and names.speaks_of_ranks(one))
+    if ranks := [*filter(None, [own]), *(one for one in others if _contradicts_scores(rows, found.more[one], True))]:
+        answers = [Answer.of(f"`{one}`", field=[f"rank={one}"] * (one != own), unused=score) for one in ranks]
+        text = f"`{ranks[0]}` and `{score}` put the concepts in different orders. Which counts?"
+        ask(text, [*answers, Answer.of(f"`{score}`", score_column=score)], only_for="order")
 
 
 def _is_like_ranks(name: str, cells: pl.Series, rows: pl.DataFrame) -> bool:
@@ -113,12 +124,13 @@ def with_higher_better(found: Annotations, options: ReadingOptions, role: str) -
     if not found.rows["score"].count():
         _ask_whether_rows_rank(found, options)
         return found
+    is_open = not (options.score_column or options.select) and found.rows["score"].n_unique() > 1
     if options.lower_is_better or (field and names.is_distance(field)):
         taken = (*found.reading.taken, "a lower score is better, so the scores are negated")
         reading = replace(found.reading, taken=taken, lower_is_better=True)
-        return replace(found, rows=found.rows.with_columns(score=0 - pl.col("score")), reading=reading)
-    is_in_order = found.reading.format != "a mapping"  # The order of a mapping's keys means nothing.
-    if field and is_in_order and not (options.score_column or options.select) and found.rows["score"].n_unique() > 1:
-        _ask_for_direction(found, field)
-        _ask_about_other_ranks(found, options, field)
+        found = replace(found, rows=found.rows.with_columns(score=0 - pl.col("score")), reading=reading)
+    elif field and is_open and found.reading.format != "a mapping":  # The order of a mapping's keys means nothing.
+        is_open = not _asks_for_direction(found, field)
+    if field and is_open:
+        _ask_which_orders(found, options, field)
     return found

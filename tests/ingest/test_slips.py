@@ -8,6 +8,7 @@ from answering import counts_in, endings
 pytestmark = pytest.mark.usefixtures("command", "quick_reports")
 
 WIKIDATA = "http://www.wikidata.org/entity/"
+DBPEDIA = "http://dbpedia.org/resource/"
 OBO = "http://purl.obolibrary.org/obo/"
 
 
@@ -40,9 +41,14 @@ def reached(write):
         (["I10", "J45.9"], ["I10", "ICD-10: J45.9"], (2, 0, 0)),
         (["MESH:D001", "MESH:-1", "MESH:D002"], ["MESH:D001", "UMLS:None", "No prediction"], (1, 0, 1)),
         (["I10", "J45.9"], ["I10", "ABSTAIN"], (1, 0, 1)),
+        (["E=MC2", "NCIS:_Los_Angeles"], [DBPEDIA + "E=MC2", DBPEDIA + "NCIS:_Los_Angeles", DBPEDIA + "U2"], (2, 0, 0)),
         # These really differ, or look alike in different texts.
         (["250.1", "428", "N40"], ["250.10", "428.0", "N40.0"], (0, 3, 3)),
         (["HP:0001250", "HP:0000252", "HP:0000007"], ["HP:0001250", "MP:0000007", "HP:0000252"], (1, 2, 2)),
+        (["96.71", "038.9", "38.9", "1.1.1.11"], ["967.1", "38.9", "38.9", "1.1.11.1"], (1, 3, 3)),
+        (["SO:0000540", "CL:0000001", "SO:0000002"], ["CL:0000540", "CL:0000001", "SO:0000002"], (2, 1, 1)),
+        (["PER:Washington", "PER:Ann", "pain:none"], ["LOC:Washington", "PER:Ann", "pain:none"], (2, 1, 1)),
+        (["0", "I", "IV"], ["0", "II", "IV"], (2, 1, 1)),
         (["0", "1", "2"], ["0", "2", "2"], (2, 1, 1)),
     ],
 )
@@ -54,9 +60,9 @@ def test_there_is_one_sensible_reading(gold, picks, counts, reached):
     ("gold", "picks", "answer"),
     [
         (["E11.9", "I50.9", "J189"], ["E11.9", "I50.9", "J18.9"], "x.csv:fold=dots"),
-        (["E11.9", "I50.9", "E119"], ["E11.9", "I50.9", "E11.9"], "gold.csv:fold=dots"),
-        (["HP:0001249", "HP:0001250", "HP:1249"], ["HP:0001249", "HP:0001250", "HP:0001249"], "gold.csv:fold=zeros"),
-        (["fever", "rash", "Fever"], ["fever", "rash", "fever"], "gold.csv:fold=case"),
+        (["E11.9", "I50.9", "E119"], ["E11.9", "I50.9", "E11.9"], "expert:fold=dots"),
+        (["HP:0001249", "HP:0001250", "HP:1249"], ["HP:0001249", "HP:0001250", "HP:0001249"], "expert:fold=zeros"),
+        (["fever", "rash", "Fever"], ["fever", "rash", "fever"], "expert:fold=case"),
         (["HP:0001250", "HP:0001263", "HPO:0000252"], ["HP:0001250", "HP:0001263", "HP:0000252"], "strip_prefix=HPO"),
         (["4074195-3", "4011882-4", "(DE-588)4020517-4"], ["4074195-3", "4011882-4", "4020517-4"], "(DE-588)"),
         (["obo:HP_0001250", "obo:HP_0001263", "obo:HP_0000252"], ["HP:0001250", "HP:0001263", "MP:0000252"], "=MP"),
@@ -68,12 +74,44 @@ def test_one_id_in_another_spelling_is_a_question(gold, picks, answer, reached):
     (joined, yes), (apart, no) = reached(gold, picks)
     assert (joined, apart) == ((3, 0, 0), (2, 1, 1))
     assert answer in yes
-    assert "fold=exact" in no
+    assert "x.csv:fold=exact" in no
 
 
-@pytest.mark.parametrize("marker", ["0", "0.0", WIKIDATA + "None"])
-def test_what_may_fill_a_gap_is_a_question(marker, reached):
-    ends = reached([WIKIDATA + "Q64", WIKIDATA + "Q90"], [WIKIDATA + "Q64", marker])
+def test_an_algorithms_fold_keeps_apart_what_the_gold_does(reached):
+    ends = reached(["038.9", "38.9", "008.45"], ["038.9", "38.9", "8.45"])
+    assert [counts for counts, _ in ends] == [(3, 0, 0), (2, 1, 1)]
+
+
+def test_an_id_that_fits_two_of_the_golds_gives_no_figure(command, write):
+    write("gold.csv", "doc_id,code\nd10,967.1\nd20,96.71\nd30,401.9"), write("x.csv", "doc_id,code\nd10,9671\nd30,4019")
+    done = command("run", "-e", "gold.csv", "x.csv", "--for", "x.csv:fold=dots", status=1)
+    assert "Several of the gold's ids fit it" in done.stderr
+
+
+def test_a_stored_gold_with_two_spellings_stops_the_figures_until_it_is_added_again(command, write, quick_stores):
+    write("gold.csv", "doc_id,code\nd10,E11.9\nd20,E119"), write("x.csv", "doc_id,code\nd10,E11.9\nd20,E11.9")
+    command("add", "expert", "gold.csv"), command("add", "algorithm", "x.csv")
+    assert "this is for the experts" in command("counts", status=1).stderr
+    command("add", "expert", "gold.csv", "--for", "expert:fold=dots")
+    assert counts_in(command("counts", "--format", "json")) == [(2, 0, 0)]
+
+
+def test_another_algorithms_words_name_no_text(command, write):
+    write("gold.csv", "doc_id,code\nd10,A10"), write("x.csv", "doc_id,text,code\nd10,A dry cough,A10")
+    write("y.csv", "text,code\nA dry cough,A10")
+    assert "no prediction is on a text" in command("run", "-e", "gold.csv", "x.csv", "y.csv", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("gold", "marker"),
+    [
+        (["8507", "4329847"], "0"),
+        (["I10", "38341003"], "0.0"),
+        ([WIKIDATA + "Q64", WIKIDATA + "Q90"], WIKIDATA + "None"),
+    ],
+)
+def test_what_may_fill_a_gap_is_a_question(gold, marker, reached):
+    ends = reached(gold, [gold[0], marker])
     assert [counts for counts, _ in ends] == [(1, 0, 1), (1, 1, 1)]
 
 
@@ -96,11 +134,30 @@ def test_a_long_code_keeps_the_zero_that_the_thesaurus_gives_it(reached):
     assert ends == [((1, 1, 1), "")]
 
 
-@pytest.mark.parametrize("name", ["rank", "rerank_position"])
-def test_ranks_against_the_scores_are_a_question_where_the_order_matters(name, reached):
-    picks = f"doc_id,code,score,{name}\nd10,X1,0.9,2\nd10,A1,0.8,1\nd10,X2,0.6,3\nd20,B1,0.7,1\nd20,X1,0.5,2\n"
+@pytest.mark.parametrize("names", ["score,rank", "score,rerank_position"])
+def test_ranks_against_the_scores_are_a_question_where_the_order_matters(names, reached):
+    picks = f"doc_id,code,{names}\nd10,X1,0.9,2\nd10,A1,0.8,1\nd10,X2,0.6,3\nd20,B1,0.7,1\nd20,X1,0.5,2\n"
     assert reached(["A1", "B1"], picks) == [((2, 3, 0), "")]
     assert [counts for counts, _ in reached(["A1", "B1"], picks, "--top", "1")] == [(2, 0, 0), (1, 1, 1)]
+
+
+@pytest.mark.parametrize(
+    ("picks", "ends"),
+    [
+        ("doc_id,code,distance,rank\nd10,A1,0.4,1\nd10,X1,0.1,2", [(1, 0, 0), (0, 1, 1)]),
+        (
+            "doc_id,code,score,llm_rank,bm25_rank\nd10,A1,.8,1,3\nd10,X1,.9,2,2\nd10,X2,.7,3,1\nd10,X3,.1,4,4",
+            [(1, 0, 0), (0, 1, 1), (0, 1, 1)],
+        ),
+        ("doc_id,code,score,rank\nd10,A1,0.9,1\nd10,X1,0.5,2\nd10,X2,0.6,2", [(1, 0, 0)]),
+        ("doc_id,code,score,rank,prev_rank\nd10,A1,0.9,1,2\nd10,X1,0.5,2,1", [(1, 0, 0)]),
+        ("d10,A1,1/2\nd10,X1,2/2", [(1, 0, 0)]),
+        ("doc_id,code,votes\nd10,X1,2/5\nd10,A1,5/5", [(1, 0, 0), (0, 1, 1), (0, 1, 1)]),
+    ],
+    ids=["a distance", "two ranks", "a tie", "ranks that agree", "a page without a header", "votes"],
+)
+def test_what_may_order_the_concepts(picks, ends, reached):
+    assert [counts for counts, _ in reached(["A1"], picks, "--top", "1")] == ends
 
 
 def test_shares_are_scores(reached):

@@ -42,11 +42,11 @@ def unread_lists(ids: Comparison) -> Iterator[Doubt]:
         yield ids.stop(f"{shorten(cells[0], 60)} seems to be a vector", cure)
 
 
-def _may_be_indices(ids: Comparison) -> bool:
-    """Return whether 0 may be a class like others: either side has short numbers, or there are no other ids."""
-    others = pl.concat([ids.own["written"], ids.theirs["written"]])
-    others = others.filter(~others.is_in(["0", "0.0"]))
-    return others.is_empty() or others.str.contains(r"^[0-9]{1,4}(\.0)?$").any()
+def _is_zero_out_of_place(ids: Comparison) -> bool:
+    """Return whether the other ids are codes. Beside small numbers or words, 0 is a class like any other."""
+    written = pl.concat([ids.own["written"], ids.theirs["written"]])
+    are_codes = written.str.contains("[0-9]") & ~written.str.contains(r"^[0-9]{1,4}(\.0)?$")
+    return are_codes.any() and not written.str.contains(r"^[1-9][0-9]?(\.0)?$").any()
 
 
 def markers(ids: Comparison) -> Iterator[Doubt]:
@@ -55,7 +55,7 @@ def markers(ids: Comparison) -> Iterator[Doubt]:
     is_failure = outside.str.contains(_FAILURE) | (outside.str.contains(_CHATTER) & (not ids.is_as_written))
     if not ids.is_expert and is_failure.any() and are_numbered(ids.theirs):  # Among words, "failure" may be a concept.
         is_marker |= is_failure & outside.is_in(ids.strays.implode())
-    if (is_zero := outside.is_in(["0", "0.0"])).any() and not _may_be_indices(ids):
+    if (is_zero := outside.is_in(["0", "0.0"])).any() and _is_zero_out_of_place(ids):
         is_marker |= is_zero  # as OMOP writes `No matching concept`, and as gaps are often filled
     if (found := outside.filter(is_marker).unique().sort().to_list()) and "" not in ids.source.rules.nil:
         text = f"it has {listing(map(shorten, found), 3)}. Does that mean no concept?"

@@ -1,6 +1,7 @@
 """Doubts about ids that the thesaurus or the other side lacks."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -10,6 +11,7 @@ import polars as pl
 from evalgraph.feedback import listing, plural, shorten
 from evalgraph.ids.index import Matches
 from evalgraph.ids.lookup import IdIndex
+from evalgraph.ids.mismatch import Mismatch
 from evalgraph.ids.namespaces import namespace_and_code
 from evalgraph.ids.resolve import OUTSIDE
 from evalgraph.ids.spelling import common_prefix
@@ -194,17 +196,25 @@ def _stray_columns(ids: Comparison) -> Iterator[Doubt]:
         yield ids.ask(text, Answer.of("no", unused=columns), ids.as_errors, *each)
 
 
+def _about_spelling(ids: Comparison, found: Mismatch) -> Doubt:
+    text, rules = (
+        f"it has {shorten(found.own)} where the gold has {shorten(found.theirs)}.",
+        ids.spelling.rules(ids.source),
+    )
+    yes = Answer.of(f"yes: {plural(found.pairs, 'id')}", **found.keywords)
+    if not yes.settings:  # No option is needed, since adding it brings its ids into line.
+        return Doubt(ids.source, f"{text} Add it again, with --fold exact if they differ.")
+    if found.are_both_theirs:
+        yes = replace(yes, meaning="yes: the gold has both, so this is for the experts").only_for(["expert"])
+    elif all(value in (*rules.folds, *rules.strip_prefixes) for _, value in yes.settings):
+        cure = "write it as the gold does, or give --fold exact to count it as none of them"
+        return Doubt(ids.source, f"{text} Several of the gold's ids fit it; {cure}.")
+    return Doubt(ids.source, f"{text} Are they one concept?", [yes, DIFFERENT], suits_either_side=True)
+
+
 def against_other_side(ids: Comparison) -> Iterator[Doubt]:
     if (found := ids.spelling.mismatch(ids.source)) and (found.keywords or not ids.source.reading.respelt):
-        text = f"it has {shorten(found.own)} where the gold has {shorten(found.theirs)}."
-        answers = [Answer.of(f"yes: {plural(found.pairs, 'id')}", **found.keywords), DIFFERENT]
-        if found.keywords and found.second_spelling:
-            text = f"it has {shorten(found.theirs)} in a text where {ids.source.name} has {shorten(found.own)}."
-            yield Doubt(ids.spelling.expert_with(found.second_spelling), f"{text} Are they one concept?", answers)
-        elif found.keywords:
-            yield Doubt(ids.source, f"{text} Are they one concept?", answers, suits_either_side=True)
-        else:  # No option is needed, since adding it brings its ids into line.
-            yield Doubt(ids.source, f"{text} Add it again, with --fold exact if they differ.")
+        yield _about_spelling(ids, found)
     elif len(ids.outside if ids.is_expert else ids.own) and ids.theirs.height:
         # Each of these may explain what the later ones find: scores would pass for a vocabulary of numbers.
         clearest = (one for check in (_numbers_beside_ids, _ids_among_words, _prefixed_words) for one in check(ids))

@@ -13,7 +13,7 @@ from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import Decision
 from evalgraph.readers.fields.model import Field, FlatView, Nesting
 from evalgraph.readers.tables.header import fold
-from evalgraph.readers.tables.numbers import as_numbers
+from evalgraph.readers.tables.numbers import as_numbers, as_shares
 from evalgraph.readers.tables.ranks import as_places, ask_whether_words_rank
 
 _FRAGMENTS = r"^\d{1,15}-\d{1,15}(;\d{1,15}-\d{1,15})+$"
@@ -162,6 +162,12 @@ class _Details:
             if not values.sorts_into_runs(self.view[one], self.view[self.text], self.view[self.concept])
         ]
 
+    def _are_votes(self, one: Field) -> bool:
+        is_open = self.decision.fields.has_names and one in self.decision.unread and not names.is_aside(one.name)
+        return (
+            is_open and as_shares(one.sample) is not None and values.varies_within(self.view[self.text], self.view[one])
+        )
+
     def _ask_for_score(self, found: list[Field], named: list[Field], unnamed: list[Field]) -> None:
         """A field without a usual name may also be a distance."""
         answers = [Answer.of(values.examples(one.sample), score_column=one.name) for one in found]
@@ -176,6 +182,7 @@ class _Details:
         numbers = [one for one in numbers if not names.speaks_of_negation(one.name)]
         named += (one for one in numbers if names.is_score(one.name))
         unnamed = self._fractions([one for one in numbers if one not in named])
+        unnamed += (one for one in self.usable("score") if one not in named and self._are_votes(one))
         if not named:
             return self._ask_for_score(unnamed, named, unnamed) if unnamed else None
         own = [one for one in named if one.side.is_firm] or named

@@ -22,6 +22,7 @@ from evalgraph.readers.fields.model import (
     FILE,
     HEADER,
     PART,
+    RANK,
     SEVERAL,
     Field,
     Fields,
@@ -195,11 +196,13 @@ class _Extractor:
         return pl.concat(parts)
 
     def parts(self) -> dict[str, pl.Series]:
-        """Return each row's PART, BLOCK and ATTEMPT, as far as the input has them."""
+        """Return each row's PART, BLOCK, RANK and ATTEMPT, as far as the input has them."""
         has_blocks = BLOCK in self.fields.origin and self.roles["text"].name != FILE
         found = {BLOCK: self.view.origin(BLOCK)} if has_blocks else {}
         if level := level_of_answers(self.decision):
             found[PART] = self.view.places(level).cast(pl.Int64)
+        if {"rank", "score"} <= self.roles.keys():
+            found[RANK] = as_places(self.cells("rank"), self.decision.options.ranks)
         if "attempt" in self.roles:
             found[ATTEMPT] = self.numbers("attempt", self.cells("attempt")).cast(pl.String)
         elif "attempt" in self.decision.given:  # --field says that there is none, so all rows are one.

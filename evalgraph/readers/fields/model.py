@@ -24,8 +24,8 @@ JOINER = "+"  # between the fields that make a text's id together
 # These are no fields of the input. They number the records that each list a text's concepts, and name the tables
 # under a header that comes again, by their titles or numbers.
 PART, BLOCK = "#part", "#block"
-ATTEMPT = "#attempt"  # the field that --field gives this role, whatever it is called
-NUMBERINGS = (PART, BLOCK, ATTEMPT)
+ATTEMPT, RANK = "#attempt", "#rank"  # the fields that have these roles, whatever they are called
+NUMBERINGS = (PART, BLOCK, ATTEMPT, RANK)
 
 
 class UnfitOptionError(InputError):

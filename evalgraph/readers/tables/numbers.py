@@ -12,9 +12,9 @@ _SHARE = r"[0-9]{1,3}/[1-9][0-9]{0,2}"
 _THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
 
 
-def _as_shares(cells: pl.Series) -> pl.Series | None:
+def as_shares(cells: pl.Series) -> pl.Series | None:
     """Read votes and marks such as `4/5`, if all cells are parts of one whole. Codes and dates with slashes are not."""
-    if not re.fullmatch(_SHARE, first := cells.drop_nulls()[0]):
+    if not re.fullmatch(_SHARE, first := next(filter(None, cells.head(200)), "")):
         return None
     whole = first.partition("/")[2]
     shares = cells.str.extract(f"^([0-9]+)/{whole}$").cast(pl.Float64) / int(whole)
@@ -26,14 +26,13 @@ def as_numbers(cells: pl.Series) -> pl.Series:
     numbers = cells.cast(pl.Float64, strict=False)
     if numbers.null_count() == cells.null_count():
         return numbers
-    if (shares := _as_shares(cells)) is not None:
-        return shares
     plain = cells.str.replace("−", "-", literal=True).str.replace(r"\s*%$", "e-2").str.strip_prefix("+")
     return plain.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
 
 
 def checked_numbers(cells: pl.Series, what: str, delimiter: str | None, at: Locator) -> pl.Series:
-    numbers = as_numbers(cells)
+    shares = as_shares(cells) if what == "score" else None
+    numbers = as_numbers(cells) if shares is None else shares
     if numbers.is_finite().sum() < cells.count():
         bad = cells.is_not_null() & ~numbers.is_finite().fill_null(False)
         cure = "correct it, or give all its words to --ranks" if what == "rank" else "correct it or leave it empty"
