@@ -63,6 +63,7 @@ class Questionnaire:
         """Add a question about a source, if an input of this command can take the answer."""
         experts = [read for read in self._asked if read.role == "expert" and doubt.suits_either_side]
         read = self._by_name.get(doubt.source.name) or next(iter(experts), None)
+        # An answer that names its own inputs is for the experts, which a later `add` does not have.
         needs_experts = any("for_" in one.keywords for one in doubt.answers)
         if not (read and doubt.answers) or (needs_experts and not experts):
             return False

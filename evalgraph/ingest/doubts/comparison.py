@@ -25,7 +25,8 @@ def count_words(ids: pl.DataFrame) -> int:
 
 def are_numbered(ids: pl.DataFrame) -> bool:
     """Return whether they are codes, apart from the odd word such as `other`."""
-    return count_words(ids) <= max(ids.height > 3, ids.height / 20)
+    words = count_words(ids)
+    return 20 * words <= ids.height or (words == 1 and ids.height > 3)
 
 
 @dataclass(frozen=True)

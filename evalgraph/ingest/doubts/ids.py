@@ -197,10 +197,8 @@ def _stray_columns(ids: Comparison) -> Iterator[Doubt]:
 
 
 def _about_spelling(ids: Comparison, found: Mismatch) -> Doubt:
-    text, rules = (
-        f"it has {shorten(found.own)} where the gold has {shorten(found.theirs)}.",
-        ids.spelling.rules(ids.source),
-    )
+    text = f"it has {shorten(found.own)} where the gold has {shorten(found.theirs)}."
+    rules = ids.spelling.rules(ids.source)
     yes = Answer.of(f"yes: {plural(found.pairs, 'id')}", **found.keywords)
     if not yes.settings:  # No option is needed, since adding it brings its ids into line.
         return Doubt(ids.source, f"{text} Add it again, with --fold exact if they differ.")

@@ -164,9 +164,8 @@ class _Details:
 
     def _are_votes(self, one: Field) -> bool:
         is_open = self.decision.fields.has_names and one in self.decision.unread and not names.is_aside(one.name)
-        return (
-            is_open and as_shares(one.sample) is not None and values.varies_within(self.view[self.text], self.view[one])
-        )
+        are_shares = is_open and as_shares(one.sample) is not None
+        return are_shares and values.varies_within(self.view[self.text], self.view[one])
 
     def _ask_for_score(self, found: list[Field], named: list[Field], unnamed: list[Field]) -> None:
         """A field without a usual name may also be a distance."""
