@@ -47,9 +47,13 @@ class Answer:
     def giving(self, texts: "pl.Series") -> "Answer":
         return replace(self, texts=texts)
 
+    @property
+    def names_its_inputs(self) -> bool:
+        return "for_" in self.keywords
+
     def only_for(self, inputs: Iterable[str]) -> "Answer":
         """Return the same answer, as --for says it of these inputs, unless it already names its own."""
-        if "for_" in self.keywords:
+        if self.names_its_inputs:
             return self
         written = (f"{name}={'true' if value is True else value}" for name, value in self.settings)
         return Answer.of(self.meaning, for_=[f"{who}:{setting}" for setting in written for who in inputs])

@@ -7,7 +7,7 @@ import polars as pl
 
 from evalgraph.ids.plain import are_plain
 from evalgraph.ids.resolve import IdRules
-from evalgraph.ids.spelling import FOLDS, Spellings, families_of, same_families, stray_pairs
+from evalgraph.ids.spelling import FOLDS, Spellings, families_of, folded, same_families, stray_pairs
 from evalgraph.ids.suffixes import ANY_SUFFIX
 
 
@@ -21,16 +21,11 @@ class Mismatch(NamedTuple):
 
 def _folds_between(pair: pl.DataFrame, folds: tuple[str, ...]) -> list[str]:
     """Return as few folds as make the two codes of this pair equal. Where either will do, the later one stays."""
-
-    def are_equal(tried: list[str]) -> bool:
-        codes = pl.concat([pair["code"], pair["code_theirs"]]).str.replace_all("_", " ", literal=True)
-        for fold in tried:
-            codes = FOLDS[fold](codes)
-        return codes.n_unique() == 1
-
     needed = list(folds)
     for fold in folds:
-        needed = fewer if are_equal(fewer := [one for one in needed if one != fold]) else needed
+        fewer = [one for one in needed if one != fold]
+        if pair.select(folded(pl.col("code"), fewer) == folded(pl.col("code_theirs"), fewer)).item():
+            needed = fewer
     return needed
 
 

@@ -4,6 +4,7 @@ An id is respelt only if nothing else can be meant. `ids.mismatch` finds the dou
 """
 
 import re
+from collections.abc import Collection
 from functools import cache, cached_property
 from urllib.parse import unquote
 
@@ -22,6 +23,14 @@ FOLDS = {
     "zeros": lambda code: code.str.replace(r"^0+(\d)", "${1}"),
 }
 _BEFORE_A_CURIES_CODE = rf"^({NAMESPACE}[A-Z]+:)[0-9]{{4,}}$"  # as in `https://…/term/GO:0005515`
+
+
+def folded(codes: pl.Expr, folds: Collection[str]) -> pl.Expr:
+    """Return the key by which codes are compared under these folds."""
+    key = codes.str.replace_all("_", " ", literal=True)
+    for fold in filter(folds.__contains__, FOLDS):
+        key = FOLDS[fold](key)
+    return key
 
 
 def decoded(ids: pl.Series) -> pl.Series:
@@ -74,10 +83,7 @@ class Spellings:
         return set(self.parts["prefix"].unique())
 
     def _keyed(self, folds: tuple[str, ...]) -> pl.DataFrame:
-        key = pl.col("code").str.replace_all("_", " ", literal=True)
-        for fold in filter(folds.__contains__, FOLDS):
-            key = FOLDS[fold](key)
-        return self.parts.with_columns(key=key)
+        return self.parts.with_columns(key=folded(pl.col("code"), folds))
 
 
 def stray_pairs(own: Spellings, theirs: Spellings, folds: tuple[str, ...]) -> pl.DataFrame:

@@ -91,8 +91,8 @@ class Audit:
 
     @cached_property
     def scored_texts(self) -> pl.DataFrame:
-        gold = self.gold_texts
-        return gold if self._left_out is None else gold.filter(~pl.col("text").is_in(self._left_out.implode()))
+        gold, texts = self.gold_texts, self.selected(self.gold_texts["text"])
+        return gold if texts.len() == gold.height else gold.filter(pl.col("text").is_in(texts.implode()))
 
     @cached_property
     def _filled_texts(self) -> pl.DataFrame:

@@ -64,7 +64,7 @@ class Questionnaire:
         experts = [read for read in self._asked if read.role == "expert" and doubt.suits_either_side]
         read = self._by_name.get(doubt.source.name) or next(iter(experts), None)
         # An answer that names its own inputs is for the experts, which a later `add` does not have.
-        needs_experts = any("for_" in one.keywords for one in doubt.answers)
+        needs_experts = any(one.names_its_inputs for one in doubt.answers)
         if not (read and doubt.answers) or (needs_experts and not experts):
             return False
         text = doubt.text if doubt.source.name in self._by_name else f"beside {doubt.source.name}: {doubt.text}"

@@ -75,8 +75,8 @@ def column_wise(values: pl.Series, quick: pl.Expr, slow: Callable[[str], str]) -
 def simple_iris(ids: pl.Expr, base: str) -> pl.Expr:
     """`to_iri` for the ids that need neither a check nor more than their colons encoded. The others give null."""
     is_name = ids.str.contains(r"^[A-Za-z0-9_.~:-]+$") & ~ids.str.contains("^(?i)urn:")
-    is_iri = ids.str.contains(f"^{SIMPLE_IRI}$")
-    return pl.when(is_name).then(base + ids.str.replace_all(":", "%3A", literal=True)).when(is_iri).then(ids)
+    is_simple = ids.str.contains(f"^{SIMPLE_IRI}$")
+    return pl.when(is_name).then(base + ids.str.replace_all(":", "%3A", literal=True)).when(is_simple).then(ids)
 
 
 def to_iris(ids: pl.Series, base: str) -> pl.Series:

@@ -62,15 +62,13 @@ def _contradicts_scores(rows: pl.DataFrame, ranks: pl.Series, must_count_up: boo
 def _ask_which_orders(found: Annotations, options: ReadingOptions, score: str) -> None:
     """A reranker's ranks may stand beside the scores of the first step. A mention's say nothing of other mentions."""
     rows, own = found.rows, found.reading.field("rank") if RANK in found.more.columns else None
-    if (
-        rows["start"].count()
-        or rows["words"].count()
-        or (own and not _contradicts_scores(rows, found.more[RANK], False))
-    ):
+    are_mentions = rows["start"].count() or rows["words"].count()
+    if are_mentions or (own and not _contradicts_scores(rows, found.more[RANK], must_count_up=False)):
         return
     unread = set(found.more.columns) - set(options.unused) if ALL_OTHERS not in options.unused else set()
     others = (one for one in found.reading.unused if one in unread and names.speaks_of_ranks(one))
-    if ranks := [*filter(None, [own]), *(one for one in others if _contradicts_scores(rows, found.more[one], True))]:
+    differing = (one for one in others if _contradicts_scores(rows, found.more[one], must_count_up=True))
+    if ranks := [*filter(None, [own]), *differing]:
         answers = [Answer.of(f"`{one}`", field=[f"rank={one}"] * (one != own), unused=score) for one in ranks]
         text = f"`{ranks[0]}` and `{score}` put the concepts in different orders. Which counts?"
         ask(text, [*answers, Answer.of(f"`{score}`", score_column=score)], only_for="order")

@@ -1,4 +1,4 @@
-"""A few ids or rows that are written unlike the rest of their file. The counts are worked out by hand."""
+"""A few ids or rows that are written unlike the rest of their file."""
 
 import json
 
