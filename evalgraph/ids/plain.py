@@ -11,7 +11,7 @@ from evalgraph.rdf.iris import SIMPLE_IRI
 _CODE = r"([A-Za-z]*_?[A-Za-z]?[0-9]+X?|[A-Z]?[0-9]{1,5}\.[0-9]+)"
 _PLAIN = rf"^([A-Za-z]+:)?{_CODE}$|^{SIMPLE_IRI}$"
 # These have the form of a code, and may be a vector or mean that there is no concept.
-_SPECIAL = r"(?i-u)^[01.]+$|nil|aksw|[/#](none|nan|null)$"
+_SPECIAL = r"(?i-u)^[01.]+$|(^|[:/])Q0$|nil|aksw|[/#](none|nan|null)$"
 
 
 def are_plain(ids: pl.Series) -> bool:

@@ -12,6 +12,7 @@ from evalgraph.errors import located
 from evalgraph.ids.answer_markup import CLOSING_TAG, within_tags
 from evalgraph.ids.index import Matches
 from evalgraph.ids.numbering import Numbering
+from evalgraph.ids.paths import Paths
 from evalgraph.ids.plain import are_plain
 from evalgraph.ids.prose import possible_ids, terms_in
 from evalgraph.ids.references import without_references
@@ -123,6 +124,7 @@ class Resolver:
         # Both Python and polars read this pattern, so nothing but a letter or digit stands in it unescaped.
         spelt = (re.sub(r"[^\w*]", lambda match: f"\\U{ord(match[0]):08x}", marker.casefold()) for marker in markers)
         self._nil = f"^({'|'.join(marker.replace('*', '.*') for marker in spelt)})$"
+        self._paths = Paths(rules.strip_prefixes)
         self._memory: dict[str, list[_Found]] = {}
 
     @cached_property
@@ -266,7 +268,9 @@ class Resolver:
             ]
             if all(self._is_id(one) or re.match(LIKELY_MARKERS, one) for one in items):
                 return items
-        last = self._last_step(cell)
+        if (paths := self._paths.listed_in(cell))[1:]:
+            return [*filter(None, paths)]
+        last = self._paths.last_step(cell)
         if last == cell and _WITHOUT_SEPARATOR.fullmatch(cell):
             return None
         # A separator inside brackets belongs to a label or an IRI. In `A > B` and `<18; >30` there are none.
@@ -280,19 +284,13 @@ class Resolver:
                 continue
             # Labels seldom hold a bar or a semicolon, often a comma, and nearly always a space.
             if "," in separator:
-                steps = map(self._last_step, parts)
+                steps = map(self._paths.last_step, parts)
                 plausible = all(map(self._is_listed_id, parts) if last == cell else map(_LISTED_ID.fullmatch, steps))
             else:
                 plausible = separator in (r"\|", ";", _LINE_BREAK) or all(map(_LISTED_ID.fullmatch, parts))
             if plausible:
                 return parts
         return None if last == cell else [last]
-
-    def _last_step(self, written: str) -> str:
-        """Cut a path such as `A > B` down to its last step, if --strip-prefix names its sign after a star."""
-        for sign in (one[1:] for one in self._rules.strip_prefixes if one.startswith("*") and one[1:]):
-            written = written.rpartition(sign)[2].strip() or written
-        return written
 
     def _stripped(self, written: str) -> str:
         written = without_suffix(written) if "suffix" in self._rules.folds else written

@@ -9,7 +9,7 @@ from functools import cache, partial
 import polars as pl
 
 from evalgraph.feedback import shorten
-from evalgraph.ids.mismatch import Mismatch, mismatch
+from evalgraph.ids.mismatch import Mismatch, mismatches
 from evalgraph.ids.resolve import OUTSIDE, IdRules
 from evalgraph.ids.spelling import Spellings, code_respellings, prefix_respellings, respellings
 from evalgraph.ids.text_spelling import text_respellings
@@ -26,6 +26,7 @@ class GoldSpelling:
     def __init__(self, study: Study, experts: list[Entry]) -> None:
         self._study, self._experts = study, experts
         self._concepts, self._texts = cache(self._concepts_of_first), cache(self._texts_of_first)
+        self._mismatches: dict[str, list[Mismatch]] = {}
 
     def _before(self, source: Entry) -> int:
         return sum(source.role != "expert" or expert.name < source.name for expert in self._experts)
@@ -75,13 +76,18 @@ class GoldSpelling:
         found = found.join(misses.rename({"iri": "iri_theirs"}), on=["text", "iri_theirs"])
         return pairs.join(found, on=["iri", "iri_theirs"], how="semi", maintain_order="left")
 
-    def mismatch(self, source: Entry) -> Mismatch | None:
+    def mismatches(self, source: Entry) -> list[Mismatch]:
+        if source.name not in self._mismatches:
+            self._mismatches[source.name] = self._mismatches_of(source)
+        return self._mismatches[source.name]
+
+    def _mismatches_of(self, source: Entry) -> list[Mismatch]:
         own = Spellings(self.outside(self._study.table(source, "ids"))["concept"])
         if own.iris.is_empty():
-            return None
+            return []
         is_from_workbook = any(one.reading.format == "xlsx" for one in (source, *self._experts))
         theirs, in_one_text = self._concepts(self._before(source)), partial(self._in_one_text, source)
-        return mismatch(own, theirs, self.rules(source), is_from_workbook, in_one_text)
+        return mismatches(own, theirs, self.rules(source), is_from_workbook, in_one_text)
 
     def texts(self, source: Entry) -> dict[str, str]:
         if not (count := self._before(source)):

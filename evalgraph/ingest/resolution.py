@@ -18,7 +18,7 @@ from evalgraph.ids.wordy import wordy_answers
 from evalgraph.ingest.annotations import digest, merge_and_rank
 from evalgraph.ingest.mentions import mention_tables
 from evalgraph.markers import LIKELY_MARKERS, NIL_MARKERS
-from evalgraph.rdf.iris import shown_concept
+from evalgraph.rdf.iris import ZEROS, shown_concept
 from evalgraph.store.calls import CALL_SIZES, calls
 from evalgraph.store.catalog import Entry
 from evalgraph.store.tables import LoadTable, held, mentions, text_iris
@@ -31,6 +31,8 @@ def _remarks(ids: pl.DataFrame, respelt: Respelt) -> tuple[str, ...]:
     written = set(ids["written"].filter(ids["status"] == "nil")) - set(NIL_MARKERS)
     markers = sorted(one for one in written if re.match(LIKELY_MARKERS, one))
     remarks = [f"{listing(map(shorten, markers), 3)} as no concept"] * bool(markers)
+    floats = ids.filter(ids["cell"].str.contains(ZEROS) & (ids["cell"].str.replace(ZEROS, "${1}") == ids["written"]))
+    remarks += (f"ids such as {shorten(cell)} as {shorten(whole)}" for cell, whole, *_ in floats.head(1).rows())
     for own, theirs in islice(respelt.items(), 1):
         remarks.append(f"ids such as {shorten(shown_concept(own))} as the gold's {shorten(shown_concept(theirs))}")
     return tuple(remarks)

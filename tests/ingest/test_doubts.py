@@ -61,15 +61,19 @@ def test_words_stand_for_no_id_where_that_would_be_a_guess(further, command, wri
 
 
 @pytest.mark.parametrize(
-    ("row", "cause"),
-    [("n2_1,C30", "not the gold's 'n2'"), ("n2,Signs > C30", "several concepts?"), ("n2,NOT C30", "ids after NOT")],
+    ("row", "cause", "lead_in"),
+    [
+        ("n2_1,C30", "not the gold's 'n2'", "also settles this"),
+        ("n2,Signs > C30", "several concepts?", "\na.csv"),
+        ("n2,NOT C30", "ids after NOT", "\na.csv"),
+    ],
 )
-def test_whoever_is_offered_fold_none_sees_the_denial_that_it_would_settle(row, cause, command, write):
+def test_whoever_is_offered_fold_none_sees_the_denial_that_it_would_settle(row, cause, lead_in, command, write):
     write("gold.csv", "doc_id,code\nn1,A10\nn1,B20\nn2,C30\n")
     write("a.csv", f"doc_id,code\nn1,A10\nn1,B20 (negated)\n{row}\n")
     said = command("run", "-e", "gold.csv", "a.csv", status=1).stderr
     assert cause in said
-    assert "also settles this: it has ids with (negated) after them" in said
+    assert f"{lead_in}: it has ids with (negated) after them" in said
 
 
 def test_a_strict_run_that_fails_writes_no_report(command, write, tmp_path):

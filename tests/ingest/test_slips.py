@@ -42,6 +42,9 @@ def reached(write):
         (["MESH:D001", "MESH:-1", "MESH:D002"], ["MESH:D001", "UMLS:None", "No prediction"], (1, 0, 1)),
         (["I10", "J45.9"], ["I10", "ABSTAIN"], (1, 0, 1)),
         (["E=MC2", "NCIS:_Los_Angeles"], [DBPEDIA + "E=MC2", DBPEDIA + "NCIS:_Los_Angeles", DBPEDIA + "U2"], (2, 0, 0)),
+        (["3", "5", "12"], ["3", "5.0", "12"], (3, 0, 0)),
+        (["3", "5.0", "5"], ["3", "5.0", "5.0"], (3, 0, 0)),
+        (["3.0", "5.0", "12.0"], ["3", "5.0", "12"], (3, 0, 0)),
         # These really differ, or look alike in different texts.
         (["250.1", "428", "N40"], ["250.10", "428.0", "N40.0"], (0, 3, 3)),
         (["HP:0001250", "HP:0000252", "HP:0000007"], ["HP:0001250", "MP:0000007", "HP:0000252"], (1, 2, 2)),
@@ -50,6 +53,8 @@ def reached(write):
         (["PER:Washington", "PER:Ann", "pain:none"], ["LOC:Washington", "PER:Ann", "pain:none"], (2, 1, 1)),
         (["0", "I", "IV"], ["0", "II", "IV"], (2, 1, 1)),
         (["0", "1", "2"], ["0", "2", "2"], (2, 1, 1)),
+        (["Q0", "Q1", "Q12"], ["Q0", "Q0", "Q12"], (2, 1, 1)),
+        (["47", "486", "38.93"], ["47.0", "486", "486"], (1, 2, 2)),
     ],
 )
 def test_there_is_one_sensible_reading(gold, picks, counts, reached):
@@ -67,6 +72,8 @@ def test_there_is_one_sensible_reading(gold, picks, counts, reached):
         (["4074195-3", "4011882-4", "(DE-588)4020517-4"], ["4074195-3", "4011882-4", "4020517-4"], "(DE-588)"),
         (["obo:HP_0001250", "obo:HP_0001263", "obo:HP_0000252"], ["HP:0001250", "HP:0001263", "MP:0000252"], "=MP"),
         (["401.9", "428.0", "250.00"], ["401.9", "428.0", "250.0"], "fold=decimals"),
+        (["101", "102", "205"], ["101", "102", "205.0"], "fold=decimals"),
+        (["101", "205.0", "205"], ["101", "205.0", "205.0"], "expert:fold=decimals"),
         (["I10 Fever", "I11 Rash", "J45 Asthma, mild"], ["I10 Fever", "I11 Rash", "J45 asthma, mild"], "fold=case"),
     ],
 )
@@ -82,10 +89,38 @@ def test_an_algorithms_fold_keeps_apart_what_the_gold_does(reached):
     assert [counts for counts, _ in ends] == [(3, 0, 0), (2, 1, 1)]
 
 
-def test_an_id_that_fits_two_of_the_golds_gives_no_figure(command, write):
+@pytest.mark.parametrize("options", [[], ["--for", "x.csv:fold=dots"]])
+def test_an_id_that_fits_two_of_the_golds_gives_no_figure(options, command, write):
     write("gold.csv", "doc_id,code\nd10,967.1\nd20,96.71\nd30,401.9"), write("x.csv", "doc_id,code\nd10,9671\nd30,4019")
-    done = command("run", "-e", "gold.csv", "x.csv", "--for", "x.csv:fold=dots", status=1)
-    assert "Several of the gold's ids fit it" in done.stderr
+    done = command("run", "-e", "gold.csv", "x.csv", *options, status=1)
+    assert "'967.1', '96.71'. Several of the gold's ids fit it" in done.stderr
+    done = command("run", "-e", "gold.csv", "x.csv", "--fold", "exact", "--for", "x.csv:fold=dots", "--format", "json")
+    assert counts_in(done) == [(1, 1, 2)]
+
+
+def test_an_id_that_fits_two_spellings_of_the_golds_is_a_question_for_the_experts(reached):
+    ends = reached(["Fever", "fever", "rash"], ["FEVER", "FEVER", "rash"])
+    assert ends == [((3, 0, 0), "--for expert:fold=case"), ((1, 2, 2), "--for x.csv:fold=exact")]
+
+
+def test_spellings_that_no_id_has_together_are_answered_apart(reached):
+    ends = reached(["fever", "0042", "rash"], ["Fever", "42", "rash"])
+    assert [counts for counts, _ in ends] == [(3, 0, 0), (2, 1, 1), (2, 1, 1), (1, 2, 2)]
+
+
+@pytest.mark.parametrize("thesaurus", [None, ["3", "5", "12"]])
+def test_a_column_with_gaps_loses_its_zeros_and_the_reading_says_so(thesaurus, command, write):
+    write("gold.csv", "doc_id,code\n1,3\n1,5\n2,12"), write("x.csv", "doc_id,code1,code2\n1.0,3,5.0\n2.0,12,")
+    options = ["-t", write("t.csv", "id\n" + "\n".join(thesaurus))] if thesaurus else []
+    done = command("run", "-e", "gold.csv", "x.csv", "--format", "json", *options)
+    assert counts_in(done) == [(3, 0, 0)]
+    assert "texts such as '1.0' as '1'" in done.stderr
+    assert "ids such as '5.0' as '5'" in done.stderr
+
+
+def test_two_columns_that_number_the_texts_differently_are_a_question(reached):
+    ends = reached("note_id,code\n1,A1\n2,B1\n3,C1", "doc_id,note_id,code\n0,1,A1\n1,2,B1\n2,3,C1")
+    assert (3, 0, 0) in [counts for counts, added in ends if added]
 
 
 def test_a_stored_gold_with_two_spellings_stops_the_figures_until_it_is_added_again(command, write, quick_stores):
@@ -108,6 +143,8 @@ def test_another_algorithms_words_name_no_text(command, write):
         (["8507", "4329847"], "0"),
         (["I10", "38341003"], "0.0"),
         ([WIKIDATA + "Q64", WIKIDATA + "Q90"], WIKIDATA + "None"),
+        ([WIKIDATA + "Q64", WIKIDATA + "Q90"], WIKIDATA + "Q0"),
+        (["Q64", "Q90"], "Q0"),
     ],
 )
 def test_what_may_fill_a_gap_is_a_question(gold, marker, reached):

@@ -61,6 +61,20 @@ def test_a_comma_before_a_paths_last_step_is_a_question(write, command):
     assert ends_of(write, ["K11;K12"], ["K90 > K11, K90 > K12"], *options) == [[(2, 0, 0)]]
 
 
+@pytest.mark.parametrize(
+    ("gold", "picks"),
+    [
+        (["Dogs, wild;Cats", "Oaks"], ["Animals > Dogs, wild, Animals > Cats", "Plants > Oaks"]),
+        (["Dogs, wild;Oaks", "Cats"], ["Animals > Dogs, wild, Plants > Oaks", "Animals > Cats"]),
+        (["Dogs;Oaks", "Cats, big"], ["Animals > Dogs, Plants > Oaks", "Animals > Cats, big"]),
+        (["Film;Jazz", "Opera"], ["Arts, culture > Film, Arts, culture > Jazz", "Arts, culture > Opera"]),
+        (["Purses;Hats", "Caps"], ["Wear > Bags, Cases > Purses, Wear > Hats", "Wear > Caps"]),
+    ],
+)
+def test_commas_both_within_paths_and_between_them_have_a_right_answer(gold, picks, write, command):
+    assert [(3, 0, 0)] in ends_of(write, gold, picks)
+
+
 def test_signs_for_less_and_more_are_no_brackets(write, command):
     assert ends_of(write, ["Age < 18; BMI > 30"], ["BMI > 30"]) == [[(1, 0, 1)]]
 

@@ -7,6 +7,7 @@ from itertools import islice
 import polars as pl
 
 from evalgraph.feedback import listing, plural, shorten
+from evalgraph.ids.paths import Paths, starts_after_commas
 from evalgraph.ids.prose import SENTENCE
 from evalgraph.ingest.doubts.comparison import AS_WRITTEN, Comparison, are_numbered
 from evalgraph.ingest.doubts.doubt import Doubt
@@ -49,6 +50,12 @@ def _is_zero_out_of_place(ids: Comparison) -> bool:
     return are_codes.any() and not written.str.contains(r"^[1-9][0-9]?(\.0)?$").any()
 
 
+def _is_q0_out_of_place(ids: Comparison) -> bool:
+    """Wikidata has no Q0, and linkers write it for no entity. Questions or quartiles from Q0 would go on with Q1."""
+    numbers = pl.concat([ids.own["written"], ids.theirs["written"]]).str.extract(r"(?:^|[:/])Q([0-9]+)>?$").drop_nulls()
+    return "1" not in numbers and (numbers.str.len_chars() > 1).any()
+
+
 def markers(ids: Comparison) -> Iterator[Doubt]:
     outside = ids.outside
     is_marker = outside.str.contains(LIKELY_MARKERS) | outside.str.contains(_NAMESPACE_AND_NOTHING)
@@ -57,6 +64,8 @@ def markers(ids: Comparison) -> Iterator[Doubt]:
         is_marker |= is_failure & outside.is_in(ids.strays.implode())
     if (is_zero := outside.is_in(["0", "0.0"])).any() and _is_zero_out_of_place(ids):
         is_marker |= is_zero  # as OMOP writes `No matching concept`, and as gaps are often filled
+    if (is_q0 := outside.str.contains("(^|[:/])Q0>?$")).any() and _is_q0_out_of_place(ids):
+        is_marker |= is_q0
     if (found := outside.filter(is_marker).unique().sort().to_list()) and "" not in ids.source.rules.nil:
         text = f"it has {listing(map(shorten, found), 3)}. Does that mean no concept?"
         yield ids.ask(text, Answer.of("yes", nil=found), Answer.of("no: it counts like any other", nil=""))
@@ -106,20 +115,31 @@ def paths(ids: Comparison) -> Iterator[Doubt]:
     if not (ids.source.rules.separator or ids.source.rules.prose or ids.is_as_written or ids.is_plain):
         for cell, sign in islice(_sign_of_paths(ids), 1):
             answers = *_as_path(sign), Answer.of("yes", separator=sign), *[AS_WRITTEN] * (sign != " / ")
-            yield ids.ask(f"is {shorten(cell)} several concepts?", *answers)
+            alike = ids.cells_with(pl.escape_regex(sign))
+            yield ids.ask(f"is {shorten(cell)} several concepts?", *answers, explains=alike)
+
+
+def _at_some_commas(cells: pl.Series, sign: str) -> Iterator[Answer]:
+    """Yield the answers for lists of paths that have commas within their steps too."""
+    known, others = starts_after_commas(cells, sign)
+    for starts in filter(None, [known, known + others if 0 < len(others) <= 5 else []]):
+        paths = Paths([f"*{sign}", *starts])
+        if any("," in path for cell in cells for path in paths.listed_in(cell)):
+            yield Answer.of("only where a path begins so", strip_prefix=starts)
 
 
 def commas_in_paths(ids: Comparison) -> Iterator[Doubt]:
     """In `A > B, C > D`, only D counts unless the comma parts two paths."""
-    rules, cells = ids.source.rules, ids.own["cell"]
-    for sign in (one[1:] for one in rules.strip_prefixes if one.startswith("*") and not rules.separator):
+    paths, cells = Paths(ids.source.rules.strip_prefixes), ids.own["cell"]
+    for sign in () if ids.source.rules.separator or paths.starts or ids.is_as_written else paths.signs:
         before_last = cells.str.extract_all(rf",[^;|\n]*{pl.escape_regex(sign)}").list.len() > 0
-        paths = cells.str.count_matches(r"[;|\n]") + 1
-        is_unsplit = cells.to_frame().select(pl.len().over("cell")).to_series() <= paths
-        for cell in cells.filter(before_last & is_unsplit)[: not ids.is_as_written]:
+        is_unsplit = (
+            cells.to_frame().select(pl.len().over("cell")).to_series() <= cells.str.count_matches(r"[;|\n]") + 1
+        )
+        for cell in cells.filter(before_last & is_unsplit)[:1]:
             answers = Answer.of("yes", separator=","), Answer.of("no: it is within a step", fold="none")
-            both = " If some do and some do not, put a semicolon between the paths." * (cell.count(",") > 1)
-            yield ids.ask(f"does the comma in {shorten(cell)} part two paths?{both}", *answers)
+            text = f"does the comma in {shorten(cell)} part two paths?"
+            yield ids.ask(text, *answers, *_at_some_commas(cells, sign))
 
 
 def joined(ids: Comparison) -> Iterator[Doubt]:
@@ -170,10 +190,11 @@ def words_of_status(ids: Comparison) -> Iterator[Doubt]:
         return
     if (starts := ids.outside.str.extract(_DENYING_START).drop_nulls().unique().sort()).len():
         answers = Answer.of("no", nil=[f"{one}*" for one in starts]), Answer.of("yes, as written", fold="none")
-        yield ids.ask(f"it has ids after {listing(starts.str.strip_chars(), 3)}. Do those count?", *answers)
-    for cell in ids.own.filter(pl.col("cell").str.contains(_STATUS_AFTER_BAR))["cell"][:1]:
+        text = f"it has ids after {listing(starts.str.strip_chars(), 3)}. Do those count?"
+        yield ids.ask(text, *answers, explains=ids.cells_with(_DENYING_START))
+    if cells := ids.cells_with(_STATUS_AFTER_BAR):
         cure = "give that word a column of its own, as --select can, or give --fold none if it is a concept"
-        yield ids.stop(f"{shorten(cell, 60)} says whether an id applies", cure)
+        yield ids.stop(f"{shorten(cells[0], 60)} says whether an id applies", cure, cells)
 
 
 def prose(ids: Comparison) -> Iterator[Doubt]:

@@ -1,6 +1,6 @@
 """One source's ids beside those of the other side and the thesaurus."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -38,6 +38,7 @@ class Comparison:
     targets: set[str]  # of the protocol's crosswalk
     ids_of: Callable[[str], pl.DataFrame]  # the `written` ids and their `concept`, for all sources of a role
     source: Entry
+    explained: Sequence[str] = ()  # Another question is about these cells, so they raise no further doubt.
 
     @property
     def has_thesaurus(self) -> bool:
@@ -69,14 +70,23 @@ class Comparison:
 
     @cached_property
     def is_shared(self) -> pl.Series:
-        """For each of its ids, whether the other side has that concept."""
-        return self.own["concept"].is_in(self.theirs["concept"].implode())
+        """For each of its ids, whether the other side has that concept, or may have it once a question is answered."""
+        is_shared = self.own["concept"].is_in(self.theirs["concept"].implode()) | self._is_explained
+        alike = [one.pairs["iri"] for one in self.spelling.mismatches(self.source)]
+        for other in self.others if self.is_expert and not is_shared.all() else ():
+            alike += (one.pairs["iri_theirs"] for one in self.spelling.mismatches(other))
+        return is_shared | self.own["concept"].is_in(pl.concat(alike).implode()) if alike else is_shared
+
+    @property
+    def _is_explained(self) -> pl.Series | bool:
+        return bool(self.explained) and self.own["cell"].is_in(self.explained)
 
     @cached_property
     def outside(self) -> pl.Series:
         """The ids, as written, that no thesaurus vouches for."""
         is_all_known = self.has_thesaurus and not self.source.sizes["unknownConcepts"]
-        return pl.Series(dtype=pl.String) if is_all_known else self.spelling.outside(self.own)["written"]
+        unexplained = self.own.remove(self._is_explained) if self.explained else self.own
+        return pl.Series(dtype=pl.String) if is_all_known else self.spelling.outside(unexplained)["written"]
 
     @cached_property
     def is_stray(self) -> pl.Series:
@@ -112,8 +122,11 @@ class Comparison:
     def as_errors(self) -> Answer:
         return Answer.of(f"yes, as {'misses' if self.is_expert else 'false alarms'}", fold="none")
 
-    def ask(self, text: str, *answers: Answer) -> Doubt:
-        return Doubt(self.source, text, answers)
+    def cells_with(self, pattern: str) -> list[str]:
+        return self.own.filter(pl.any_horizontal(pl.col("cell", "written").str.contains(pattern)))["cell"].to_list()
 
-    def stop(self, fault: str, cure: str) -> Doubt:
-        return Doubt(self.source, f"{fault}; {cure}.")
+    def ask(self, text: str, *answers: Answer, explains: Sequence[str] = ()) -> Doubt:
+        return Doubt(self.source, text, answers, explains=explains)
+
+    def stop(self, fault: str, cure: str, explains: Sequence[str] = ()) -> Doubt:
+        return Doubt(self.source, f"{fault}; {cure}.", explains=explains)

@@ -1,5 +1,6 @@
 """Doubts about ids that the thesaurus or the other side lacks."""
 
+import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -74,7 +75,7 @@ def against_thesaurus(ids: Comparison) -> Iterator[Doubt]:
     if first := next(near, None):
         text = f"it has {shorten(first[1])}, and the thesaurus {shorten(shown_concept(first[2]))}. Are they one?"
         yield ids.ask(text, Answer("yes", (first[0],)), DIFFERENT)
-    elif resolves_nothing(source):
+    elif resolves_nothing(source) and not ids.explained:
         is_alone = not ids.is_expert or all(map(resolves_nothing, ids.experts))
         stops = is_alone and not (ids.is_as_written or ids.is_exact) and ids.targets.isdisjoint(ids.own["concept"])
         text = f"it has {shorten(outside[0])}, the thesaurus has {shorten(shown_concept(thesaurus.concepts[0]))}"
@@ -197,23 +198,30 @@ def _stray_columns(ids: Comparison) -> Iterator[Doubt]:
 
 
 def _about_spelling(ids: Comparison, found: Mismatch) -> Doubt:
-    text = f"it has {shorten(found.own)} where the gold has {shorten(found.theirs)}."
+    text = f"it has {shorten(found.own)} where the gold has {listing(map(shorten, found.theirs), 3)}."
     rules = ids.spelling.rules(ids.source)
-    yes = Answer.of(f"yes: {plural(found.pairs, 'id')}", **found.keywords)
+    yes = Answer.of(f"yes: {plural(found.pairs['iri'].n_unique(), 'id')}", **found.keywords)
     if not yes.settings:  # No option is needed, since adding it brings its ids into line.
         return Doubt(ids.source, f"{text} Add it again, with --fold exact if they differ.")
+    is_given = all(value in (*rules.folds, *rules.strip_prefixes) for _, value in yes.settings)
+    if found.is_ambiguous or (is_given and not found.are_both_theirs):
+        cure = "write it as the gold does, or give --fold exact to count it as none of them"
+        further = f" With `{shlex.join(yes.flags)}` as well, the ids that fit only one are matched." * (not is_given)
+        return Doubt(ids.source, f"{text} Several of the gold's ids fit it; {cure}.{further}")
     if found.are_both_theirs:
         yes = replace(yes, meaning="yes: the gold has both, so this is for the experts").only_for(["expert"])
-    elif all(value in (*rules.folds, *rules.strip_prefixes) for _, value in yes.settings):
-        cure = "write it as the gold does, or give --fold exact to count it as none of them"
-        return Doubt(ids.source, f"{text} Several of the gold's ids fit it; {cure}.")
     return Doubt(ids.source, f"{text} Are they one concept?", [yes, DIFFERENT], suits_either_side=True)
 
 
+def spelling(ids: Comparison) -> Iterator[Doubt]:
+    found = (one for one in ids.spelling.mismatches(ids.source) if one.keywords or not ids.source.reading.respelt)
+    doubts = [_about_spelling(ids, one) for one in found]
+    # No answer would lead to a figure while an id fits several.
+    yield from [one for one in doubts if not one.answers][:1] or doubts
+
+
 def against_other_side(ids: Comparison) -> Iterator[Doubt]:
-    if (found := ids.spelling.mismatch(ids.source)) and (found.keywords or not ids.source.reading.respelt):
-        yield _about_spelling(ids, found)
-    elif len(ids.outside if ids.is_expert else ids.own) and ids.theirs.height:
+    if len(ids.outside if ids.is_expert else ids.own) and ids.theirs.height:
         # Each of these may explain what the later ones find: scores would pass for a vocabulary of numbers.
         clearest = (one for check in (_numbers_beside_ids, _ids_among_words, _prefixed_words) for one in check(ids))
         others = (one for check in (_other_vocabularies, _words_among_ids, _stray_columns) for one in check(ids))

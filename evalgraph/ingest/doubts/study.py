@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import cache, partial
 from itertools import chain, islice
 
@@ -13,7 +14,7 @@ from evalgraph.ingest.audit import Audit
 from evalgraph.ingest.doubts import cells
 from evalgraph.ingest.doubts.comparison import Comparison
 from evalgraph.ingest.doubts.doubt import Doubt, left_open
-from evalgraph.ingest.doubts.ids import against_other_side, against_thesaurus
+from evalgraph.ingest.doubts.ids import against_other_side, against_thesaurus, spelling
 from evalgraph.ingest.doubts.offsets import about_offsets
 from evalgraph.ingest.doubts.texts import other_shape, other_texts, unselected_texts
 from evalgraph.ingest.gold_spelling import GoldSpelling
@@ -24,9 +25,21 @@ from evalgraph.store.study import Study
 
 _OF_IDS = (
     *(against_thesaurus, cells.unread_lists, cells.markers, cells.joined, cells.commas_in_paths),
-    *(against_other_side, cells.denied, cells.contradicted),
+    *(spelling, against_other_side, cells.denied, cells.contradicted),
 )
-_OF_PLAIN_IDS = (against_thesaurus, against_other_side, cells.contradicted)
+_OF_PLAIN_IDS = (against_thesaurus, spelling, against_other_side, cells.contradicted)
+
+
+def _about_ids(ids: Comparison) -> list[Doubt]:
+    """Prose comes alone, since it changes how every cell is read."""
+    if not (paths := list(cells.paths(ids))) and (prose := list(cells.prose(ids))):
+        return prose
+    if ids.is_plain:
+        return [one for check in _OF_PLAIN_IDS for one in check(ids)]
+    # The other checks would take a path or a word of status for a concept.
+    first = [*paths, *cells.words_of_status(ids)]
+    rest = replace(ids, explained=[cell for one in first for cell in one.explains]) if first else ids
+    return [*first, *(one for check in _OF_IDS for one in check(rest))]
 
 
 class Doubts:
@@ -90,28 +103,20 @@ class Doubts:
 
     def _in_detail(self, source: Entry, ids: Comparison) -> Iterator[Doubt]:
         """Spans matter only above the text's level, and spans alone can be scored whatever their concepts."""
-        if self._protocol.level.has_concepts and ids.is_plain:
-            yield from (one for check in _OF_PLAIN_IDS for one in check(ids))
-        elif self._protocol.level.has_concepts:
-            # The other checks would take a word of status for a concept.
-            yield from list(cells.words_of_status(ids)) or (one for check in _OF_IDS for one in check(ids))
+        if self._protocol.level.has_concepts:
+            yield from _about_ids(ids)
         yield from self._other_types(source, ids.others)
         yield from left_open(source, self._protocol.needs)
         if self._protocol.level.has_spans:
             yield from about_offsets(self._audit, self._protocol, source)
 
-    def _about_ids(self, source: Entry, ids: Comparison) -> list[Doubt]:
-        """Paths and prose come alone, since they would explain much of what the other checks find."""
-        first = (list(cells.paths(ids)) or list(cells.prose(ids))) if self._protocol.level.has_concepts else []
-        return first or list(self._in_detail(source, ids))
-
     def _of_source(self, source: Entry) -> list[Doubt]:
         ids, of_texts = self._compared(source), self._about_texts(source)
-        found = of_texts or self._about_ids(source, ids)
+        found = of_texts or list(self._in_detail(source, ids))
         if not (offering := [one for one in found if one.offers_as_written]):
             return found
         # --fold none settles many kinds of doubt. Whoever is offered it must see those that are not asked with it.
-        behind = [*self._about_ids(source, ids)] if of_texts else []
+        behind = [*self._in_detail(source, ids)] if of_texts else []
         behind += (*cells.words_of_status(ids), *cells.denied(ids))
         first, asked = min(offering, key=lambda one: not one.answers), {one.text for one in found if one.answers}
         unseen = {one.text: one for one in (*offering, *behind) if one.offers_as_written}

@@ -7,7 +7,7 @@ from dataclasses import replace
 import polars as pl
 
 from evalgraph.errors import InputError
-from evalgraph.feedback import note, plural
+from evalgraph.feedback import note, plural, shorten
 from evalgraph.markers import ANY_MARKER, DENIAL, MISSING
 from evalgraph.options.reading import ReadingOptions, Rule
 from evalgraph.readers.answer_lists import level_of_answers
@@ -56,6 +56,7 @@ class _Extractor:
     def __init__(self, decision: Decision) -> None:
         self.decision, self.fields, self.roles = decision, decision.fields, decision.roles
         self.view = FlatView(self.fields, lowest_level(decision))
+        self.taken: list[str] = []  # what was read otherwise than it is written, for the reading's line
         if self.fields.margins.height and self.roles["text"].name != FILE:
             first, is_lone, is_last = self.view.of_top(self.fields.margins)
             # A row needs no second cell if its number is the text.
@@ -145,8 +146,12 @@ class _Extractor:
         distinct = written.unique()
         if self.fields.is_table and values.is_like_ids(written.head(200)):
             self._refuse_further_header(written, distinct)
-        is_as_meant = without_zeros(distinct) is distinct or self.decision.evidence.texts(written)
-        return written if is_as_meant else without_zeros(written)
+        if without_zeros(distinct) is distinct or self.decision.evidence.texts(written):
+            return written
+        texts = without_zeros(written)
+        first = (texts != written).arg_true()[0]
+        self.taken.append(f"texts such as {shorten(written[first])} as {shorten(texts[first])}")
+        return texts
 
     def concepts_and_scores(self) -> dict[str, pl.Series]:
         concepts = self.ids("concept")
@@ -291,7 +296,7 @@ def _with_valid_spans(rows: pl.DataFrame, label: str) -> pl.DataFrame:
     )
 
 
-def _reading(decision: Decision) -> Reading:
+def _reading(decision: Decision, taken: list[str]) -> Reading:
     fields, roles, uses = decision.fields, decision.roles, []
     for role in filter(roles.__contains__, _ORDER):
         for field in decision.concepts if role == "concept" else [roles[role]]:
@@ -304,7 +309,7 @@ def _reading(decision: Decision) -> Reading:
                 uses.append(Use(role, field.name, example, role not in _WITHOUT_OPTION and field.name != SEVERAL))
     unused = tuple(one.name for one in decision.without_role if one.sample.len())
     may_be_floats = fields.is_table or roles["concept"].holds_floats
-    reading = Reading(fields.format, tuple(uses), unused, sheet=fields.sheet, taken=fields.taken)
+    reading = Reading(fields.format, tuple(uses), unused, sheet=fields.sheet, taken=(*fields.taken, *taken))
     reading = replace(reading, class_count=fields.class_count, unselected=fields.unselected)
     ranks = decision.options.ranks
     ranks = ranks if "rank" in roles and is_on_scale(roles["rank"].values, ranks) else ()
@@ -332,7 +337,8 @@ def _annotations(decision: Decision) -> Annotations:
         rows = _with_valid_spans(rows, decision.fields.label)
     more = rows.select(pl.nth(rows.get_column_index(f"\0{name}")).alias(name) for name in further)
     are_nested = len(roles["concept"].level.chain) > len(roles["text"].level.chain) + 1
-    return Annotations(complete(rows), descriptions, more=more, reading=_reading(decision), has_inner_lists=are_nested)
+    reading = _reading(decision, extractor.taken)
+    return Annotations(complete(rows), descriptions, more=more, reading=reading, has_inner_lists=are_nested)
 
 
 def _refuse_tokens(fields: list[Field], decision: Decision) -> None:

@@ -82,6 +82,12 @@ def _are_alike(view: FlatView, first: Field, second: Field) -> bool:
     return pairs["first"].n_unique() == pairs["second"].n_unique() == pairs.height
 
 
+def _name_the_same_texts(view: FlatView, first: Field, second: Field) -> bool:
+    """Return whether either field will do. If they have some id for different texts, the wrong one would match too."""
+    own, other = view[first], view[second]
+    return _are_alike(view, first, second) and not (own.is_in(other.implode()) & (own != other)).any()
+
+
 def _may_be_words_of_texts(field: Field, concept: Field, view: FlatView) -> bool:
     """Return whether every row has a phrase that is not the label of its concept's id."""
     is_label = values.is_like_ids(concept.sample) and values.determines(view[concept], view[field])
@@ -197,7 +203,7 @@ def texts_for(decision: Decision, concept: Field) -> Choice:
     if decision.evidence.is_firm and any(not values.is_counter(one.sample) for one in matching):
         ranks = {one: ranks[one] for one in matching}
     best = next(iter(ranks))
-    rivals = [one for one in ranks if ranks[one] == ranks[best] and not _are_alike(view, best, one)]
+    rivals = [one for one in ranks if ranks[one] == ranks[best] and not _name_the_same_texts(view, best, one)]
     others = [one for one in others if one is not best and one not in rivals]
     if best not in matching:
         rivals += (

@@ -1,0 +1,39 @@
+"""Two doubts that have nothing to do with each other are both asked about in the first round."""
+
+from itertools import combinations
+
+import pytest
+from answering import counts_in, offered
+
+pytestmark = pytest.mark.usefixtures("quick_reports")
+
+CODES = ["E11.9", "J18.9", "I50.9", "K21.9"]
+# Each has further ids of the gold and of the algorithm, and the TP, FP and FN that the first answer makes of them.
+DOUBTS = {
+    "dots": (["N18.3"], ["N183"], (1, 0, 0)),
+    "a prefix": (["ORPHA:558", "ORPHA:559"], ["Orphanet:558", "Orphanet:559"], (2, 0, 0)),
+    "another prefix": (["OMIM:154700", "OMIM:154701"], ["MIM:154700", "MIM:154701"], (2, 0, 0)),
+    "a vocabulary": ([], ["HP:0001250", "HP:0001251", "HP:0001252"], (0, 3, 0)),
+    "a denial": ([], ["NOT R06.1"], (0, 0, 0)),
+    "a path": (["Q87.4"], ["Q87 > Q87.4"], (1, 0, 0)),
+}
+
+
+def table(further):
+    return "doc_id,code\n" + "".join(f"d{at}0,{one}\n" for ids in (CODES, *further) for at, one in enumerate(ids))
+
+
+@pytest.mark.parametrize("names", list(combinations(DOUBTS, 2)), ids=", ".join)
+def test_one_round_settles_both(names, command, write):
+    gold, picks, counts = zip(*map(DOUBTS.get, names), strict=True)
+    line = ["run", "--format", "json", "-e", write("gold.csv", table(gold)), write("x.csv", table(picks))]
+    first, second = offered(command(*line, status=1).stderr)
+    due = tuple(map(sum, zip((len(CODES), 0, 0), *counts, strict=True)))
+    assert counts_in(command(*line, *first[0], *second[0])) == [due]
+
+
+def test_the_golds_further_vocabulary_comes_with_the_algorithms_spelling(command, write):
+    write("gold.csv", table([["HP:0001250", "HP:0001251"]])), write("x.csv", table([]).replace(".", ""))
+    line = ["run", "--format", "json", "-e", "gold.csv", "x.csv"]
+    first, second = offered(command(*line, status=1).stderr)
+    assert counts_in(command(*line, *first[0], *second[0])) == [(4, 0, 2)]
