@@ -72,6 +72,11 @@ class Question:
         answers = (Answer(one["meaning"], tuple(map(tuple, one["settings"]))) for one in given["answers"])
         return replace(cls(**given), answers=tuple(answers))
 
+    @property
+    def is_only_about_texts(self) -> bool:
+        """Whether every answer leaves the concepts as they were read."""
+        return all(name == "text_column" for one in self.answers for name, _ in one.settings)
+
     def about(self, subject: str) -> "Question":
         return replace(self, subject=subject)
 

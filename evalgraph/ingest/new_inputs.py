@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from evalgraph.ids.resolve import IdRules
-from evalgraph.ingest.answers_on_texts import distinct, meets
+from evalgraph.ingest.earlier_sources import EarlierSources
 from evalgraph.ingest.evidence import Known, StudyEvidence
 from evalgraph.ingest.new_thesaurus import NewThesaurus
 from evalgraph.ingest.outcome import say_readings
@@ -18,15 +18,12 @@ from evalgraph.ingest.questionnaire import Questionnaire, Read
 from evalgraph.ingest.request import NewSheet, NewSource, NewTexts
 from evalgraph.options.inputs import Input
 from evalgraph.options.reading import ReadingOptions, is_query_file
-from evalgraph.questions import Answer, Question
+from evalgraph.questions import Question
 from evalgraph.readers.classes import read_classes
-from evalgraph.readers.fields import values
-from evalgraph.readers.fields.model import FILE
 from evalgraph.readers.files import files_in
 from evalgraph.readers.inputs import expand, name_of, one_name_each
 from evalgraph.readers.judgements import read_judgements
 from evalgraph.readers.option_use import OptionUse
-from evalgraph.readers.rows import Annotations
 from evalgraph.readers.sources import NamedAnnotations, SourceReader
 from evalgraph.readers.texts import read_texts
 from evalgraph.reading import CALL_COLUMNS, Reading
@@ -73,24 +70,6 @@ def _named_apart(content: NamedAnnotations, one: Input, item: object, inputs: Se
     return replace(content, name=f"{content.name}-expert") if is_twice else content
 
 
-def _may_go_by_files(expert: Annotations) -> bool:
-    """A format with fixed roles takes no --text-column, and never goes by a text's words."""
-    has_fields = expert.reading.field("text") or values.is_phrases(expert.rows["text"].head(200))
-    return bool(has_fields) and expert.rows["file"].n_unique() > 1
-
-
-def _other_text_columns(expert: Annotations, algorithm: NamedAnnotations) -> list[Question]:
-    """Ask which of the expert's columns has the text ids. The mismatch shows only once an algorithm is read."""
-    texts = algorithm.annotations.rows["text"].unique()
-    fitting = [cells for cells in expert.more if cells.is_in(texts.implode()).any() and not values.is_yes_or_no(cells)]
-    answers = [Answer.of(values.examples(cells), text_column=cells.name) for cells in fitting]
-    own, files = (distinct(expert.rows[name]) for name in ("text", "file"))
-    if _may_go_by_files(expert) and meets(files, [texts]) and not meets(texts, [own]):
-        answers.append(Answer.of("each file is a text", text_column=FILE))
-    text = f"its texts ({values.examples(expert.rows['text'])}) are not those of {algorithm.label}. What names them?"
-    return [Question(text, tuple(answers), is_about_ids=True)] * bool(answers)
-
-
 def _as_kept(rows: pl.DataFrame) -> pl.DataFrame:
     """A text has not failed if another of its rows answers it, as when a second batch is added to the first."""
     if rows["failure"].count():
@@ -108,7 +87,7 @@ def read_sources(
 ) -> Iterator[NewSource]:
     """Read each source, with those `options` that fit it. Earlier sources are evidence for reading later ones."""
     shared = OptionUse(with_files_read(replace(options, for_=())), is_shared=len(inputs) > 1)
-    experts: list[tuple[Read, Annotations]] = []  # those whose texts something else could name
+    earlier = EarlierSources(known, questionnaire)
     for one in with_own_options(inputs, options.for_):
         if options.prose and one.role == "expert" and any(other.role == "algorithm" for other in inputs):
             # It is meant for the algorithms. The gold would lose whatever the thesaurus lacks.
@@ -132,17 +111,11 @@ def read_sources(
                 content = _named_apart(found, one, item, inputs)
                 rows, reading = content.annotations.rows, content.annotations.reading
                 questionnaire.enter(who(content.label), name=content.name)
-                if one.role == "expert":
-                    known.add(one.role, content.name, rows["text"], rows["concept"])
-                    if not own.text_column and (
-                        content.annotations.more.width or _may_go_by_files(content.annotations)
-                    ):
-                        experts.append((who(content.label), content.annotations))
-                elif experts and evidence.texts(rows["text"]) is False:
-                    for its_read, expert in experts:
-                        questionnaire.enter(its_read, _other_text_columns(expert, content))
-                if one.role == "algorithm" and questionnaire.asks_about_texts:
-                    questionnaire.compare_with(one.role, [rows["text"]])
+                if who(content.label) not in questionnaire.with_open_texts:
+                    if one.role == "expert":
+                        earlier.add_expert(who(content.label), content, is_text_given=bool(own.text_column))
+                    else:
+                        earlier.add_algorithm(content, evidence)
                 obeyed = option_use.obeyed[content.label]
                 obeyed = replace(obeyed, select=obeyed.select and own.select, classes=obeyed.classes and own.classes)
                 given = spelt_out(one.role, item, one.name, obeyed, reading)
@@ -156,10 +129,7 @@ def read_sources(
                 tables = map(hold, (_as_kept(rows), content.annotations.texts, content.annotations.tokens))
                 yield NewSource(entry, content.label, content.paths + _query_files(own), given, *tables)
     shared.settle()
-    if questionnaire.asks_about_texts:
-        # A further column may yet turn out to name an expert's texts.
-        further = (cells for _, expert in experts for cells in expert.more if cells.dtype == pl.String)
-        questionnaire.compare_with("expert", [*(ids for ids, _ in known.of("expert")), *further])
+    earlier.close()
 
 
 def new_texts(inputs: object, name: str | None, options: ReadingOptions) -> list[NewTexts]:

@@ -162,7 +162,12 @@ def commit(backend: Backend, request: Request) -> Outcome:
     outcome = Outcome()
 
     def plan(before: Contents) -> Contents:
-        return _planned(Draft(before, outcome), request, Ownership(before, backend.path, request.listing))
+        try:
+            return _planned(Draft(before, outcome), request, Ownership(before, backend.path, request.listing))
+        except InputError as error:
+            if request.questionnaire.with_open_texts and not error.questions:  # The wrong texts may be the cause.
+                request.questionnaire.close()
+            raise
 
     def check(planned: Contents) -> None:
         if request.check and not outcome.others:

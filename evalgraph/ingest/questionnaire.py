@@ -36,7 +36,13 @@ class Questionnaire:
         self._takes_flags, self._needs = takes_flags, Protocol().needs if needs is None else needs
         self._asked = defaultdict[Read, list[Question]](list)
         self._by_name: dict[str, Read] = {}
+        # These are read with their likeliest texts, only so that the questions about their ids come too.
+        self.with_open_texts: set[Read] = set()
         self._texts = defaultdict[str, list[pl.Series]](list)  # by role, the text ids of the sources that are read
+
+    @property
+    def has_questions(self) -> bool:
+        return any(self._asked.values())
 
     @property
     def asks_about_texts(self) -> bool:
@@ -48,7 +54,7 @@ class Questionnaire:
 
     def _texts_beside(self, role: str) -> list[pl.Series]:
         """Return the text ids that the other side has or may have, or nothing if those of some input are unknown."""
-        settled = set(self._by_name.values())
+        settled = set(self._by_name.values()) - self.with_open_texts
         open_ones = [
             possible_texts(own) for read, own in self._asked.items() if read.role != role and read not in settled
         ]
@@ -58,6 +64,8 @@ class Questionnaire:
     def enter(self, read: Read, questions: Sequence[Question] = (), name: str | None = None) -> None:
         self._asked[read] += (one for one in questions if not one.only_for or one.only_for in self._needs)
         self._by_name |= {name: read} if name else {}
+        if name and any(one.is_about_ids for one in self._asked[read]):
+            self.with_open_texts.add(read)
 
     def takes(self, doubt: Doubt) -> bool:
         """Add a question about a source, if an input of this command can take the answer."""

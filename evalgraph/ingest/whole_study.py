@@ -108,6 +108,8 @@ def beside_store(backend: Backend, request: Request) -> Study:
 
 def into_store(backend: Backend, request: Request) -> Study:
     """Add the inputs in one change, and return the study of them alone."""
+    if request.questionnaire.has_questions:  # This raises them, with those that only the study of these inputs shows.
+        _in_memory(backend, request)
     outcome = commit(backend, request)
     stored = backend.study()
     if not outcome.others:

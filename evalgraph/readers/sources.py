@@ -257,7 +257,7 @@ class SourceReader:
     def _read_or_asked(
         self, label: str, read: Callable[[ReadingOptions], _Read], may_name_sources: bool = True
     ) -> Annotations | None:
-        """Read one input and report its questions. Return None if they leave the id fields open or stop the read."""
+        """Read one input and report its questions. Return None if they leave its concepts open or stop the read."""
         try:
             with collecting() as asked:
                 found = self.option_use.read(
@@ -269,7 +269,7 @@ class SourceReader:
             self.on_read(label, error.questions)
             return None
         self.on_read(label, asked)
-        if any(one.is_about_ids for one in asked):
+        if any(one.is_about_ids and not one.is_only_about_texts for one in asked):
             return None
         return replace(
             found, reading=replace(found.reading, open_questions=tuple(one for one in asked if one.only_for))

@@ -37,3 +37,25 @@ def test_the_golds_further_vocabulary_comes_with_the_algorithms_spelling(command
     line = ["run", "--format", "json", "-e", "gold.csv", "x.csv"]
     first, second = offered(command(*line, status=1).stderr)
     assert counts_in(command(*line, *first[0], *second[0])) == [(4, 0, 2)]
+
+
+@pytest.mark.parametrize("renamed", [["x.csv"], ["gold.csv"], ["gold.csv", "x.csv"]])
+def test_a_spelling_comes_with_the_question_about_the_texts(renamed, command, write):
+    for name, content in {"gold.csv": table([]), "x.csv": table([]).replace(".", "")}.items():
+        write(name, content.replace("doc_id", "stay") if name in renamed else content)
+    line = ["run", "--format", "json", "-e", "gold.csv", "x.csv"]
+    first, second = offered(command(*line, status=1).stderr)
+    assert counts_in(command(*line, *first[0], *second[0])) == [(4, 0, 0)]
+
+
+def test_a_fault_of_the_likeliest_texts_does_not_hide_the_question(command, write):
+    write("gold.csv", "page,code\nhttp://x.org/%zz,A10\nhttp://x.org/%zy,B10\n")
+    assert "names the text?" in command("add", "expert", "gold.csv", status=1).stderr
+
+
+def test_it_does_not_matter_what_else_the_store_holds(command, write, quick_stores):
+    write("gold.csv", table([])), write("x.csv", "doc_id,code,rx\nd00,E119,true\nd10,J189,false\n")
+    command("add", "algorithm", write("other.csv", table([])), "--store", "kept")
+    line = ["run", "--format", "json", "-e", "gold.csv", "x.csv", "--store", "kept"]
+    first, second = offered(command(*line, status=1).stderr)
+    assert counts_in(command(*line, *first[0], *second[0])) == [(2, 0, 2)]

@@ -93,7 +93,7 @@ def test_an_algorithms_fold_keeps_apart_what_the_gold_does(reached):
 def test_an_id_that_fits_two_of_the_golds_gives_no_figure(options, command, write):
     write("gold.csv", "doc_id,code\nd10,967.1\nd20,96.71\nd30,401.9"), write("x.csv", "doc_id,code\nd10,9671\nd30,4019")
     done = command("run", "-e", "gold.csv", "x.csv", *options, status=1)
-    assert "'967.1', '96.71'. Several of the gold's ids fit it" in done.stderr
+    assert "'967.1' and '96.71'. Several of the gold's ids fit it" in done.stderr
     done = command("run", "-e", "gold.csv", "x.csv", "--fold", "exact", "--for", "x.csv:fold=dots", "--format", "json")
     assert counts_in(done) == [(1, 1, 2)]
 
