@@ -48,7 +48,7 @@ def _have_dots(*codes: pl.Series) -> bool:
 def _may_be_whole(own: pl.Series, theirs: pl.Series) -> bool:
     """Return whether some number ends in `.0`, and none has other decimals to show that those count."""
     codes = pl.concat([own, theirs])
-    return codes.str.contains(ZEROS).any() and not has_decimals(codes)
+    return codes.str.ends_with(".0").any() and not has_decimals(codes)
 
 
 def _possible_folds(own: pl.Series, theirs: pl.Series, is_from_workbook: bool) -> tuple[str, ...]:

@@ -31,8 +31,9 @@ def _remarks(ids: pl.DataFrame, respelt: Respelt) -> tuple[str, ...]:
     written = set(ids["written"].filter(ids["status"] == "nil")) - set(NIL_MARKERS)
     markers = sorted(one for one in written if re.match(LIKELY_MARKERS, one))
     remarks = [f"{listing(map(shorten, markers), 3)} as no concept"] * bool(markers)
-    floats = ids.filter(ids["cell"].str.contains(ZEROS) & (ids["cell"].str.replace(ZEROS, "${1}") == ids["written"]))
-    remarks += (f"ids such as {shorten(cell)} as {shorten(whole)}" for cell, whole, *_ in floats.head(1).rows())
+    if (is_changed := ids["cell"] != ids["written"]).any():
+        floats = ids.filter(is_changed, pl.col("cell").str.replace(ZEROS, "${1}") == pl.col("written"))
+        remarks += (f"ids such as {shorten(cell)} as {shorten(whole)}" for cell, whole, *_ in floats.head(1).rows())
     for own, theirs in islice(respelt.items(), 1):
         remarks.append(f"ids such as {shorten(shown_concept(own))} as the gold's {shorten(shown_concept(theirs))}")
     return tuple(remarks)
