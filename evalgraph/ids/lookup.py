@@ -15,6 +15,7 @@ from evalgraph.markers import QUALIFYING_PREFIX
 from evalgraph.measures.arrays import Integers
 from evalgraph.rdf.iris import (
     CONCEPT_BASE,
+    FOR_A_DOT,
     IRI_START,
     NCIT_BASE,
     OBO_BASE,
@@ -51,7 +52,7 @@ def _fold_bare(code: str) -> str:
 
 def _without_dots(identifier: str) -> str:
     code = local_name(identifier)
-    return identifier.removesuffix(code) + code.replace(".", "")
+    return identifier.removesuffix(code) + re.sub(FOR_A_DOT, r"\1\2", code).replace(".", "")
 
 
 class IdIndex:

@@ -82,12 +82,13 @@ def _may_be_slips(own: Spellings, theirs: Spellings) -> pl.Expr:
     are_marks = pl.any_horizontal(one.str.contains(_CLASS_MARK) for one in (ours, other))
     ours_bare, other_bare = (one.str.replace_all(".", "", literal=True) for one in (ours, other))
     is_same_mark = (ours == other) | (ours_bare == other) | (ours == other_bare)
-    if _may_be_whole(own.parts["code"], theirs.parts["code"]):
-        is_same_mark |= ours.str.replace(ZEROS, "${1}") == other.str.replace(ZEROS, "${1}")
     # Prefixes that both sides write tell their ids apart, and so do those before words, as in `PER:Washington`.
     are_shared = pl.col("prefix").is_in(list(theirs.prefixes)) & pl.col("prefix_theirs").is_in(list(own.prefixes))
     is_same_kind = (pl.col("prefix") == pl.col("prefix_theirs")) | (~are_shared & ours.str.contains("[0-9]"))
-    return is_long & (is_same_mark | ~are_marks) & is_same_kind
+    is_slip = is_long & (is_same_mark | ~are_marks)
+    if _may_be_whole(own.parts["code"], theirs.parts["code"]):
+        is_slip |= (ours != other) & (ours.str.replace(ZEROS, "${1}") == other.str.replace(ZEROS, "${1}"))
+    return is_slip & is_same_kind
 
 
 def _described(pairs: pl.DataFrame, folds: str, family: tuple[str, ...]) -> Mismatch:
@@ -125,12 +126,16 @@ def mismatches(
     if "exact" in rules.folds or theirs.iris.is_empty():
         return []
     folds = _possible_folds(own.parts["code"], theirs.parts["code"], is_from_workbook)
-    alike = own.keyed(folds).join(theirs.keyed(folds), on="key", suffix="_theirs", maintain_order="left_right")
+    # Without its decimals, 428.0 would no longer meet 4280.
+    ways = list(dict.fromkeys([folds, tuple(fold for fold in folds if fold != "decimals")]))
+    alike = pl.concat(
+        own.keyed(way).join(theirs.keyed(way), on="key", suffix="_theirs", maintain_order="left_right") for way in ways
+    )
     if (alike := alike.filter(pl.col("iri") != pl.col("iri_theirs"))).is_empty():
         return []
     slips = alike.filter(_may_be_slips(own, theirs))
     few = slips.join(in_one_text(slips), on=["iri", "prefix_theirs"], how="semi", maintain_order="left")
-    whole = _of_whole_sources(own, theirs, rules, folds)
+    whole = [pairs for way in ways for pairs in _of_whole_sources(own, theirs, rules, way)]
     if (pairs := pl.concat([*whole, few]).unique(["iri", "iri_theirs"], maintain_order=True)).is_empty():
         return []
     is_twice = pl.struct("iri", "iri_theirs").is_in(few.select(pl.struct("iri", "iri_theirs")).to_series().implode())

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Iterable
 
+import polars as pl
+
 
 class Paths:
     """What --strip-prefix says of paths: `* > ` names their sign, and `Animals > ` how one begins."""
@@ -19,6 +21,11 @@ class Paths:
     def listed_in(self, cell: str) -> list[str]:
         """Split at each comma after which a path is said to begin. Any other comma is within a step."""
         return re.split(rf",\s*(?={'|'.join(map(re.escape, self.starts))})", cell) if self.starts else [cell]
+
+    def with_semicolons(self, cells: pl.Series) -> pl.Series:
+        """Put a semicolon for each given start, so that only the commas which nothing explains are left."""
+        starts = "|".join(map(pl.escape_regex, self.starts))
+        return cells.str.replace(f"^({starts})", "").str.replace_all(rf"[,;]\s*({starts})", ";") if starts else cells
 
 
 def starts_after_commas(cells: Iterable[str], sign: str) -> tuple[list[str], list[str]]:

@@ -71,8 +71,8 @@ _PYTHON_LIST = re.compile(r"""\[\s*((['"]).*\2|[\d, ]*)\s*\]""", re.DOTALL)
 _SET_OR_TUPLE = re.compile(r"""(?:\{|c?\()\s*((?:(?:'[^']*'|"[^"]*")\s*(?:,\s*|(?=[})])))+)[})]""")
 # Lists as R, PostgreSQL, NumPy and people write them.
 _OTHER_LIST = re.compile(r"(?:c\(|[\[{])(.*)[)\]}]", re.DOTALL)
-# Markdown's emphasis, MeSH's star for a major topic, a spreadsheet's apostrophe, and the system of a FHIR token.
-_MARKED_ID = re.compile(r"(?:[*`']+|https?://[^\s|]*[A-Za-z]\|(?!http))([^\s*`'|]+)[*`']*")
+# Markdown's emphasis, quotes, MeSH's star for a major topic, a spreadsheet's apostrophe, and a FHIR token's system.
+_MARKED_ID = re.compile(r"""(?:[*`'"]+|https?://[^\s|]*[A-Za-z]\|(?!http))([^\s*`'"|]+)[*`'"]*""")
 _ITEM = re.compile(r"(?:\d{1,2}[.)]|[-•*]) +(?P<id>[A-Za-z]\S*\d|\d{3}\S*\d|\d{3})(?:[\s,;]+|$)")  # `1. C01` or `- C01`
 _ITEM_WITH_LABEL = re.compile(
     r"(?:(?:\d{1,2}[.)]|[-•*]) +)?(?:\*\*|`)?(\w[\w.:-]*\d[A-Z]{0,3})(?:\*\*|`)?((?::| [-–(]).*)"

@@ -13,13 +13,13 @@ import polars as pl
 from evalgraph.ids.resolve import ID_AFTER_COLON, IdRules
 from evalgraph.ids.suffixes import ANY_SUFFIX
 from evalgraph.markers import QUALIFYING_PREFIX
-from evalgraph.rdf.iris import CONCEPT_BASE, NAMESPACE, PREFIX, is_iri, shown_concepts, to_iri
+from evalgraph.rdf.iris import CONCEPT_BASE, FOR_A_DOT, NAMESPACE, PREFIX, is_iri, shown_concepts, to_iri
 
 FOLDS = {
     "suffix": lambda code: code.str.replace(ANY_SUFFIX, "${1}${2}${3}${4}${5}${6}${7}${8}"),
     "case": lambda code: code.str.to_lowercase(),
     "decimals": lambda code: code.str.replace(r"^(\d+)\.0+$|^(\d+\.\d*?[1-9])0+$", "${1}${2}"),
-    "dots": lambda code: code.str.replace_all(".", "", literal=True),
+    "dots": lambda code: code.str.replace(FOR_A_DOT, "${1}${2}").str.replace_all(".", "", literal=True),
     "zeros": lambda code: code.str.replace(r"^0+(\d)", "${1}"),
 }
 _BEFORE_A_CURIES_CODE = rf"^({NAMESPACE}[A-Z]+:)[0-9]{{4,}}$"  # as in `https://…/term/GO:0005515`
@@ -40,13 +40,13 @@ def decoded(ids: pl.Series) -> pl.Series:
 
 def common_prefix(ids: pl.Series) -> str | None:
     """Return what a program has put before all ids in making them column names, such as pandas' `topic_`."""
-    starts = ids.str.extract(r"^([a-z]+_+|[A-Za-z]{2,}\.)[^_ ]").unique()
+    starts = ids.str.extract(r"^([a-z]+_+|[A-Za-z]{2,}\.|[A-Za-z][A-Za-z0-9]+[_/-])[^_ ]").unique()
     return starts[0] if starts.len() == 1 and ids.len() > 2 else None
 
 
 def _prefixes(ids: pl.Series) -> pl.Series:
     """Return each id's namespace, or the word before its code as in `MESH_D001`. Most have neither, and get ""."""
-    if not ids.str.contains("[:/_.)]|^[A-Z]{2}").any():
+    if not ids.str.contains("[:/_.)]|^[A-Z]{2}|^icd").any():
         return ids.str.head(0)
     declared = ids.str.extract(PREFIX)
     if ids.str.contains(_BEFORE_A_CURIES_CODE).any():
@@ -55,7 +55,7 @@ def _prefixes(ids: pl.Series) -> pl.Series:
         return declared
     written = pl.col("id")
     before_code = pl.coalesce(
-        written.str.extract(r"^([A-Za-z]{2,}[_/])([A-Z]?\d+|\d{6,}\.\d+)$"),
+        written.str.extract(r"^([A-Za-z]{2,}[_/]|(?i:icd)[A-Za-z0-9-]*[_/-])[A-Z]?[0-9]+(\.[0-9A-Z]+)?$"),
         written.str.extract(r"^([A-Z]{2,})0[0-9]{6}$"),
     )
     are_codes = ids.str.contains(r"^[a-z]+_+[A-Za-z]{0,3}\d[A-Za-z\d.]*$|^[A-Za-z]+\.\d{3,}$").all()

@@ -8,7 +8,7 @@ import polars as pl
 
 from evalgraph.cores import side_by_side
 from evalgraph.feedback import listing, plural
-from evalgraph.ids.decimals import drops_zeros
+from evalgraph.ids.decimals import drops_zeros, float_like
 from evalgraph.ingest.draft import Draft
 from evalgraph.ingest.gold_spelling import GoldSpelling
 from evalgraph.ingest.request import NewSource
@@ -68,7 +68,9 @@ class _Aligner:
             cells = {source.name: draft.table(source, "ids")["cell"] for source in sources}
             for source in doubtful:
                 others = [theirs for name, theirs in cells.items() if name != source.name]
-                drops = drops_zeros(cells[source.name], others, draft.thesaurus, source.reading.may_be_floats)
+                drops = drops_zeros(
+                    float_like(cells[source.name]), others, draft.thesaurus, source.reading.may_be_floats
+                )
                 if drops != source.rules.drops_zeros:
                     self.resolve_again(replace(source, rules=replace(source.rules, drops_zeros=drops)))
                     self._say_read_anew(source, f"its numbers {'without' if drops else 'with'} their `.0`")

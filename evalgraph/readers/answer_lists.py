@@ -43,4 +43,5 @@ def level_of_answers(decision: Decision) -> Nesting | None:
     if text.name == FILE:  # Each line of JSON may be a record of its own.
         return text.level if below and not (spans or decision.fields.is_table) else None
     is_one_mention = text.level in spans and not decision.options.prose
-    return text.level if (below or in_cells) and not is_one_mention else None
+    has_lists = any(one.level is not text.level for one in decision.concepts)
+    return text.level if (has_lists or in_cells) and not is_one_mention else None

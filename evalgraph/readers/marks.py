@@ -14,7 +14,7 @@ from evalgraph.feedback import listing, plural, shorten
 from evalgraph.markers import MISSING
 from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
 from evalgraph.questions import Answer, ask, offered
-from evalgraph.rdf.iris import PREFIX
+from evalgraph.rdf.iris import IRI_START, PREFIX
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import ALL_OTHERS
 from evalgraph.readers.fields.evidence import Evidence, Fit
@@ -266,7 +266,8 @@ def _ask_for_sources(name: str, cells: pl.Series, role: str) -> None:
 
 def _names_vocabularies(name: str, cells: pl.Series, rows: pl.DataFrame, evidence: Evidence) -> bool:
     """Return whether the field names vocabularies: by its name, or because it groups the ids by their form."""
-    if fold(name.rpartition(".")[2]) in names.VOCABULARY_NAMES:
+    last = fold(name.rpartition(".")[2])
+    if last in names.VOCABULARY_NAMES or (last == "system" and cells.str.contains(IRI_START).all()):  # as in FHIR
         return True
     concepts = rows["concept"]
     if not (values.is_like_ids(concepts.head(200)) and cells.drop_nulls().str.contains(r"^[A-Za-z][\w.-]*$").all()):

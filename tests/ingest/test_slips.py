@@ -10,6 +10,7 @@ pytestmark = pytest.mark.usefixtures("command", "quick_reports")
 WIKIDATA = "http://www.wikidata.org/entity/"
 DBPEDIA = "http://dbpedia.org/resource/"
 OBO = "http://purl.obolibrary.org/obo/"
+ICD_PREFIXES = ("ICD_", "dx_", "ICD10CM_", "icd-", "ICD10CM/", "ICD10:")
 
 
 @pytest.fixture
@@ -42,9 +43,11 @@ def reached(write):
         (["MESH:D001", "MESH:-1", "MESH:D002"], ["MESH:D001", "UMLS:None", "No prediction"], (1, 0, 1)),
         (["I10", "J45.9"], ["I10", "ABSTAIN"], (1, 0, 1)),
         (["E=MC2", "NCIS:_Los_Angeles"], [DBPEDIA + "E=MC2", DBPEDIA + "NCIS:_Los_Angeles", DBPEDIA + "U2"], (2, 0, 0)),
-        (["3", "5", "12"], ["3", "5.0", "12"], (3, 0, 0)),
-        (["3", "5.0", "5"], ["3", "5.0", "5.0"], (3, 0, 0)),
-        (["3.0", "5.0", "12.0"], ["3", "5.0", "12"], (3, 0, 0)),
+        (["3", "5.0", "12;5.0"], ["3", "5.0;3", "12;5.0"], (4, 1, 0)),
+        *(
+            (["I10", "J45.909", "R51"], [f"{one}I10", f"{one}J45.909", f"{one}E78.5"], (2, 1, 1))
+            for one in ICD_PREFIXES
+        ),
         # These really differ, or look alike in different texts.
         (["250.1", "428", "N40"], ["250.10", "428.0", "N40.0"], (0, 3, 3)),
         (["HP:0001250", "HP:0000252", "HP:0000007"], ["HP:0001250", "MP:0000007", "HP:0000252"], (1, 2, 2)),
@@ -72,8 +75,13 @@ def test_there_is_one_sensible_reading(gold, picks, counts, reached):
         (["4074195-3", "4011882-4", "(DE-588)4020517-4"], ["4074195-3", "4011882-4", "4020517-4"], "(DE-588)"),
         (["obo:HP_0001250", "obo:HP_0001263", "obo:HP_0000252"], ["HP:0001250", "HP:0001263", "MP:0000252"], "=MP"),
         (["401.9", "428.0", "250.00"], ["401.9", "428.0", "250.0"], "fold=decimals"),
-        (["101", "102", "205"], ["101", "102", "205.0"], "fold=decimals"),
-        (["101", "205.0", "205"], ["101", "205.0", "205.0"], "expert:fold=decimals"),
+        (["3", "12", "5"], ["3", "12", "5.0"], "x.csv:fold=decimals"),
+        (["3", "5.0", "5"], ["3", "5.0", "5.0"], "expert:fold=decimals"),
+        (["486", "311", "428.0"], ["486", "311", "4280"], "fold=dots"),
+        (["V58", "V10", "428.0"], ["V58", "V10", "4280"], "fold=dots"),
+        (["I10", "R51", "J45.909"], ["I10", "R51", "J45_909"], "fold=dots"),
+        (["I10", "R51", "J45.909"], ["I10", "R51", "J45-909"], "fold=dots"),
+        (["AB12-I10", "AB12-R51", "AB12-J45"], ["AB12-I10", "AB12-R51", "ab12-J45"], "fold=case"),
         (["I10 Fever", "I11 Rash", "J45 Asthma, mild"], ["I10 Fever", "I11 Rash", "J45 asthma, mild"], "fold=case"),
     ],
 )
@@ -108,14 +116,31 @@ def test_spellings_that_no_id_has_together_are_answered_apart(reached):
     assert [counts for counts, _ in ends] == [(3, 0, 0), (2, 1, 1), (2, 1, 1), (1, 2, 2)]
 
 
-@pytest.mark.parametrize("thesaurus", [None, ["3", "5", "12"]])
-def test_a_column_with_gaps_loses_its_zeros_and_the_reading_says_so(thesaurus, command, write):
-    write("gold.csv", "doc_id,code\n1,3\n1,5\n2,12"), write("x.csv", "doc_id,code1,code2\n1.0,3,5.0\n2.0,12,")
-    options = ["-t", write("t.csv", "id\n" + "\n".join(thesaurus))] if thesaurus else []
-    done = command("run", "-e", "gold.csv", "x.csv", "--format", "json", *options)
+@pytest.mark.parametrize(
+    ("known", "written"), [(["3", "5", "12"], ["3", "5.0", "12"]), (["I10", "J45.909"], ["I10", "J45_909"])]
+)
+def test_a_thesaurus_may_have_an_id_with_its_dot_otherwise(known, written, reached):
+    (joined, yes), _ = reached(known, written, thesaurus=known)
+    assert joined == (len(known), 0, 0)
+    assert "fold=" in yes
+
+
+def test_the_reading_says_that_it_dropped_the_zeros(command, write):
+    write("gold.csv", "doc_id,code\n1,3\n1,5\n2,12"), write("x.csv", "doc_id,code\n1.0,3.0\n1.0,5.0\n2.0,12.0")
+    done = command("run", "-e", "gold.csv", "x.csv", "--format", "json")
     assert counts_in(done) == [(3, 0, 0)]
     assert "texts such as '1.0' as '1'" in done.stderr
-    assert "ids such as '5.0' as '5'" in done.stderr
+    assert "ids such as '3.0' as '3'" in done.stderr
+
+
+def test_a_prefix_of_any_form_before_all_ids_is_a_question(reached):
+    ends = reached(["I10", "R51", "J45"], ["Lab7-I10", "Lab7-R51", "Lab7-K21"])
+    assert ends[0] == ((2, 1, 1), "--for x.csv:strip_prefix=Lab7-")
+
+
+def test_a_denied_id_is_not_taken_for_prose(reached):
+    known = ["HP:0001250", "HP:0001251"]
+    assert reached(known, [known[0], f"NOT {known[1]}"], thesaurus=known)[0] == ((1, 0, 1), "--for x.csv:nil=NOT *")
 
 
 def test_two_columns_that_number_the_texts_differently_are_a_question(reached):
@@ -144,7 +169,7 @@ def test_another_algorithms_words_name_no_text(command, write):
         (["I10", "38341003"], "0.0"),
         ([WIKIDATA + "Q64", WIKIDATA + "Q90"], WIKIDATA + "None"),
         ([WIKIDATA + "Q64", WIKIDATA + "Q90"], WIKIDATA + "Q0"),
-        (["Q64", "Q90"], "Q0"),
+        (["Q1", "Q1490"], "Q0"),
     ],
 )
 def test_what_may_fill_a_gap_is_a_question(gold, marker, reached):

@@ -691,7 +691,7 @@ def test_a_failed_request_is_a_failed_text(failed, write):
     ("content", "message"),
     [
         ([MEDCAT, MEDCAT], "name no texts"),
-        (chat("n7", '{"present": ["K1"], "absent": ["K2"]}'), "which key .* n7"),
+        (chat("n7", '{"present": ["K1"], "absent": ["K2"]}'), "which field is the concept"),
         ({"Entities": [entity(0, 10, "RxNormConcepts", K1=0.7)], "PaginationToken": "x"}, "cut off"),
         ([SAMPLES["bern2"].content[0], {"pmid": "13", "text": ""}], "no answer for 13"),
         ([studio_task("n1", LABELLED, predictions=[6])], "no predictions"),

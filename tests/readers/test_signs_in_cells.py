@@ -75,6 +75,12 @@ def test_commas_both_within_paths_and_between_them_have_a_right_answer(gold, pic
     assert [(3, 0, 0)] in ends_of(write, gold, picks)
 
 
+def test_the_start_of_one_path_does_not_settle_the_commas_before_others(write, command):
+    options = "--strip-prefix", "* > ", "--strip-prefix", "Plants > "
+    found = ends_of(write, ["Dogs;Cats", "Oaks"], ["Animals > Dogs, Animals > Cats", "Plants > Oaks"], *options)
+    assert found == [[(3, 0, 0)], [(2, 0, 1)]]
+
+
 def test_signs_for_less_and_more_are_no_brackets(write, command):
     assert ends_of(write, ["Age < 18; BMI > 30"], ["BMI > 30"]) == [[(1, 0, 1)]]
 

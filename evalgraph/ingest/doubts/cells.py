@@ -31,7 +31,8 @@ _VECTOR = r"^[01]([,; ]+[01]){2,}$|^[01]{5,}$"
 _SIGNS = (*"#/,&+$^~", "::")
 _WITH_A_SIGN = "^[^:]*([#/,&+$^~]|::)|^.*, "
 _ARROW = r" ?(-*>+|→|») ?"
-_PART = r"[A-Za-z]+[:_]?\d\d[A-Z\d.]*|\d{3}[\d.]*"
+_MOST_STARTS = 30  # An answer with more would be too long to read.
+_PART = r"(?!(?i:icd))[A-Za-z]+[:_]?\d\d[A-Z\d.]*|\d{3}[\d.]*"
 
 
 def unread_lists(ids: Comparison) -> Iterator[Doubt]:
@@ -51,9 +52,9 @@ def _is_zero_out_of_place(ids: Comparison) -> bool:
 
 
 def _is_q0_out_of_place(ids: Comparison) -> bool:
-    """Wikidata has no Q0, and linkers write it for no entity. Questions or quartiles from Q0 would go on with Q1."""
-    numbers = pl.concat([ids.own["written"], ids.theirs["written"]]).str.extract(r"(?:^|[:/])Q([0-9]+)>?$").drop_nulls()
-    return "1" not in numbers and (numbers.str.len_chars() > 1).any()
+    """Wikidata has no Q0, and linkers write it for no entity. Questions that are numbered from Q0 have few gaps."""
+    numbers = pl.concat([ids.own["written"], ids.theirs["written"]]).str.extract(r"(?:^|[:/])Q([0-9]{1,15})>?$")
+    return (numbers.cast(pl.Int64) > 10 * numbers.n_unique()).any()
 
 
 def markers(ids: Comparison) -> Iterator[Doubt]:
@@ -112,7 +113,7 @@ def _sign_of_paths(ids: Comparison) -> Iterator[tuple[str, str]]:
 
 def paths(ids: Comparison) -> Iterator[Doubt]:
     """Ask about `Animals > Dogs`, where the other side or the thesaurus has only the last step."""
-    if not (ids.source.rules.separator or ids.source.rules.prose or ids.is_as_written or ids.is_plain):
+    if not (ids.source.rules.separator or ids.source.rules.prose or ids.is_as_written):
         for cell, sign in islice(_sign_of_paths(ids), 1):
             answers = *_as_path(sign), Answer.of("yes", separator=sign), *[AS_WRITTEN] * (sign != " / ")
             alike = ids.cells_with(pl.escape_regex(sign))
@@ -122,24 +123,25 @@ def paths(ids: Comparison) -> Iterator[Doubt]:
 def _at_some_commas(cells: pl.Series, sign: str) -> Iterator[Answer]:
     """Yield the answers for lists of paths that have commas within their steps too."""
     known, others = starts_after_commas(cells, sign)
-    for starts in filter(None, [known, known + others if 0 < len(others) <= 5 else []]):
+    for starts in filter(None, [known, known + others if 0 < len(others) <= _MOST_STARTS else []]):
         paths = Paths([f"*{sign}", *starts])
         if any("," in path for cell in cells for path in paths.listed_in(cell)):
-            yield Answer.of("only where a path begins so", strip_prefix=starts)
+            rest = ["none"] if others and starts == known else []
+            yield Answer.of(f"only before {listing(map(shorten, starts), 4)}", strip_prefix=starts, fold=rest)
 
 
 def commas_in_paths(ids: Comparison) -> Iterator[Doubt]:
     """In `A > B, C > D`, only D counts unless the comma parts two paths."""
     paths, cells = Paths(ids.source.rules.strip_prefixes), ids.own["cell"]
-    for sign in () if ids.source.rules.separator or paths.starts or ids.is_as_written else paths.signs:
-        before_last = cells.str.extract_all(rf",[^;|\n]*{pl.escape_regex(sign)}").list.len() > 0
-        is_unsplit = (
-            cells.to_frame().select(pl.len().over("cell")).to_series() <= cells.str.count_matches(r"[;|\n]") + 1
-        )
-        for cell in cells.filter(before_last & is_unsplit)[:1]:
+    for sign in () if ids.source.rules.separator or ids.is_as_written else paths.signs:
+        listed = paths.with_semicolons(cells)
+        is_before_sign = listed.str.contains(rf",[^;|\n]*{pl.escape_regex(sign)}")
+        id_counts = cells.to_frame().select(pl.len().over("cell")).to_series()
+        for cell in cells.filter(is_before_sign & (id_counts <= listed.str.count_matches(r"[;|\n]") + 1))[:1]:
             answers = Answer.of("yes", separator=","), Answer.of("no: it is within a step", fold="none")
-            text = f"does the comma in {shorten(cell)} part two paths?"
-            yield ids.ask(text, *answers, *_at_some_commas(cells, sign))
+            cure = " If no answer fits, put a semicolon between the paths." * (cell.count(",") > 1)
+            text = f"does the comma in {shorten(cell)} part two paths?{cure}"
+            yield ids.ask(text, *answers, *_at_some_commas(cells, sign), explains=ids.cells_with(","))
 
 
 def joined(ids: Comparison) -> Iterator[Doubt]:
@@ -201,14 +203,16 @@ def prose(ids: Comparison) -> Iterator[Doubt]:
     source, cure = ids.source, "add a thesaurus, which may be a plain list of the labels"
     if source.rules.prose and not ids.has_thesaurus:
         yield ids.stop("--prose finds a thesaurus's terms, and there is none", cure)
-    elif (count := source.sizes.get("wordyAnswers")) and not ids.is_as_written:
-        example = Resolution(ids.study.thesaurus, "").wordy_answers(source, ids.own)[0]
+    elif source.sizes.get("wordyAnswers") and not ids.is_as_written:
+        if not (found := Resolution(ids.study.thesaurus, "").wordy_answers(source, ids.unexplained)):
+            return
+        count, example = len(found), found[0]
         text = f"it has {plural(count, 'answer')} with labels among other words, such as {shorten(example, 60)}."
         answers = Answer.of("yes", prose=True), Answer.of("no: each is an unknown concept", fold="none")
         as_path = (answer for sign in re.findall(" ?/ ?", example)[-1:] for answer in _as_path(sign))
         yield ids.ask(f"{text} Do those labels count?", *answers, *as_path)
     elif not (ids.has_thesaurus or ids.is_expert or ids.is_as_written or ids.is_plain):
-        own, gold = ids.own["written"], ids.theirs["written"]
+        own, gold = ids.unexplained["written"], ids.theirs["written"]
         if (sentences := own.filter(own.str.contains(SENTENCE) & ~own.is_in(gold.implode()))).is_empty():
             return
         labels = pl.lit(gold.filter(gold.str.contains(r"^\D{3,}$"))).implode()

@@ -81,12 +81,15 @@ class Comparison:
     def _is_explained(self) -> pl.Series | bool:
         return bool(self.explained) and self.own["cell"].is_in(self.explained)
 
+    @property
+    def unexplained(self) -> pl.DataFrame:
+        return self.own.remove(self._is_explained) if self.explained else self.own
+
     @cached_property
     def outside(self) -> pl.Series:
         """The ids, as written, that no thesaurus vouches for."""
         is_all_known = self.has_thesaurus and not self.source.sizes["unknownConcepts"]
-        unexplained = self.own.remove(self._is_explained) if self.explained else self.own
-        return pl.Series(dtype=pl.String) if is_all_known else self.spelling.outside(unexplained)["written"]
+        return pl.Series(dtype=pl.String) if is_all_known else self.spelling.outside(self.unexplained)["written"]
 
     @cached_property
     def is_stray(self) -> pl.Series:

@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from evalgraph.feedback import listing, plural, shorten
+from evalgraph.ids.decimals import has_decimals
 from evalgraph.ids.index import Matches
 from evalgraph.ids.lookup import IdIndex
 from evalgraph.ids.mismatch import Mismatch
@@ -65,7 +66,8 @@ def against_thesaurus(ids: Comparison) -> Iterator[Doubt]:
     # Each finds what an id would be under one setting.
     finders: dict[Setting, Callable[[str], Any]] = {("fold", "suffix"): lambda one: instead(one, without_suffix(one))}
     finders |= {("fold", "dots"): index.without_dots} if len(has_dots) > 1 else {}
-    finders |= {("fold", "decimals"): index.with_other_zeros} if source.reading.format == "xlsx" else {}
+    if source.reading.format == "xlsx" or (outside.str.ends_with(".0").any() and not has_decimals(codes)):
+        finders["fold", "decimals"] = index.with_other_zeros
     if resolves_nothing(source) and (prefix := common_prefix(outside)):
         finders["strip_prefix", prefix] = lambda one: instead(one, one.removeprefix(prefix))
     for name in _other_names(outside.head(200), index, resolves_nothing(source)):

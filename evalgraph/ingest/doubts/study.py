@@ -24,22 +24,19 @@ from evalgraph.store.catalog import SOURCE_ROLES, Entry
 from evalgraph.store.study import Study
 
 _OF_IDS = (
-    *(against_thesaurus, cells.unread_lists, cells.markers, cells.joined, cells.commas_in_paths),
+    *(against_thesaurus, cells.unread_lists, cells.markers, cells.joined),
     *(spelling, against_other_side, cells.denied, cells.contradicted),
 )
 _OF_PLAIN_IDS = (against_thesaurus, spelling, against_other_side, cells.contradicted)
 
 
 def _about_ids(ids: Comparison) -> list[Doubt]:
-    """Prose comes alone, since it changes how every cell is read."""
-    if not (paths := list(cells.paths(ids))) and (prose := list(cells.prose(ids))):
-        return prose
-    if ids.is_plain:
-        return [one for check in _OF_PLAIN_IDS for one in check(ids)]
     # The other checks would take a path or a word of status for a concept.
-    first = [*paths, *cells.words_of_status(ids)]
+    first = [] if ids.is_plain else [*cells.paths(ids), *cells.commas_in_paths(ids), *cells.words_of_status(ids)]
     rest = replace(ids, explained=[cell for one in first for cell in one.explains]) if first else ids
-    return [*first, *(one for check in _OF_IDS for one in check(rest))]
+    checks = _OF_PLAIN_IDS if ids.is_plain else _OF_IDS
+    # Prose changes how every cell is read, so the remaining questions depend on its answer.
+    return [*first, *(list(cells.prose(rest)) or (one for check in checks for one in check(rest)))]
 
 
 class Doubts:

@@ -8,6 +8,9 @@ from evalgraph.feedback import shorten
 from evalgraph.ingest.audit import Audit
 from evalgraph.ingest.doubts.doubt import Doubt
 from evalgraph.ingest.gold_spelling import GoldSpelling
+from evalgraph.questions import Answer
+from evalgraph.readers.fields import values
+from evalgraph.readers.fields.model import FILE, ROW
 from evalgraph.reading import FILE_NAME, ROW_NUMBERS
 from evalgraph.store.catalog import Entry
 
@@ -63,6 +66,23 @@ def unselected_texts(audit: Audit, source: Entry) -> Iterator[Doubt]:
             )
 
 
+def _is_numbered(audit: Audit, source: Entry) -> bool:
+    """Return whether its texts only count up, from 0 or 1."""
+    return values.is_row_index(audit.study.table(source, "texts")["id"])
+
+
+def _in_row_order(audit: Audit, source: Entry) -> Iterator[Doubt]:
+    """Predictions are often saved without their texts, in the order of the gold's rows."""
+    for expert in audit.experts:
+        for numbered, named in ((source, expert), (expert, source)):
+            rows, has_column = audit.study.table(named, "rows"), named.reading.field("text") not in (None, FILE)
+            has_as_many = rows.n_unique(["file", "line"]) == numbered.sizes["texts"] and rows["file"].n_unique() == 1
+            if has_column and has_as_many and _is_numbered(audit, numbered) and not _is_numbered(audit, named):
+                text = f"it has texts such as {shorten(rows['text'][0])}, and {numbered.name} only numbers them."
+                yes = Answer.of("yes; if not, give both sides the same text ids", text_column=ROW)
+                yield Doubt(named, f"{text} Are their rows in the same order?", [yes])
+
+
 def other_texts(audit: Audit, spelling: GoldSpelling, source: Entry) -> Iterator[Doubt]:
     gold, texts = audit.gold_texts, audit.study.table(source, "texts")
     strays = texts.join(gold, on="text", how="anti", maintain_order="left")
@@ -73,7 +93,9 @@ def other_texts(audit: Audit, spelling: GoldSpelling, source: Entry) -> Iterator
     if predicted.len() and predicted.is_in(strays["text"].implode()).all() and (is_by_file or not pieces):
         text = f"it has {shorten(strays['id'][0])}, the experts have {shorten(gold['id'][0])}"
         cure = "give a pattern such as 'runs/{text}_out.csv'" if is_by_file else "check --text-column for both"
-        yield Doubt(source, f"no prediction is on a text with gold ({text}); {cure}.")
+        yield from list(_in_row_order(audit, source)) or [
+            Doubt(source, f"no prediction is on a text with gold ({text}); {cure}.")
+        ]
     elif strays.height and not source.reading.taken and (near := spelling.texts(source)):
         own, theirs = next(iter(near.items()))
         yield Doubt(source, f"it has the text {shorten(own)} where the gold has {shorten(theirs)}; add it again.")

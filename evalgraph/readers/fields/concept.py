@@ -139,6 +139,12 @@ class _Candidate:
         are_two_classes = self.is_named and values.is_yes_or_no(field.values)
         return (are_two_classes or ((has_scores or is_of_a_source) and self.could_be)) and bool(self.texts.fields)
 
+    @property
+    def may_be_classes(self) -> bool:
+        """Return whether only its name sets it aside, such as `section` or `language`."""
+        cells = self.field.sample
+        return names.is_aside(self.field.name) and self.is_possible and not (values.is_dates(cells) or self.is_counter)
+
     @cached_property
     def pairs(self) -> set[tuple[str, str]]:
         cells = self.decision.evidence.meanings(self.view[self.field])
@@ -185,7 +191,8 @@ class _Candidate:
         if own.sample.is_empty() or (self.fit == Fit.NONE and other.fit) or self.is_mixed_with(other):
             return False
         is_unfit = other.fit == Fit.NONE and self.fit and self.decision.evidence.is_firm
-        if (is_unfit and (self.tier, other.tier) != (Tier.FAINT, Tier.ID)) or (is_foreign and not self.is_doubtful):
+        may_be_serial = self.is_doubtful or own.last.bare == "id"
+        if (is_unfit and (self.tier, other.tier) != (Tier.FAINT, Tier.ID)) or (is_foreign and not may_be_serial):
             return True
         if 2 * theirs.values.count() <= own.values.count() and other.fit == Fit.LABELS:
             return other.pairs <= self.pairs  # A reviewer may add concepts by their labels.
@@ -253,6 +260,10 @@ def _choice(decision: Decision, fields: list[Field]) -> tuple[list[_Candidate], 
         return [best, *left], True
     likely += (one for one in found if not best and one not in likely and one.is_last_resort)
     likely += [one for one in found if not best and one not in likely and any(map(one.is_mixed_with, likely))]
+    if (
+        not best and len(likely) == 1 and not likely[0].texts.is_plain
+    ):  # That one may name the texts, as `article` does.
+        likely += (one for one in found if one not in likely and one.may_be_classes)
     left = [best, *left] if best else likely or [one for one in found if one.is_possible]
     # The name of a list of bare ids and records stands for both, so its records alone are no answer.
     bare = {one.field.path: one for one in left if one.field.path}
@@ -273,7 +284,7 @@ def _named(decision: Decision, name: str, written: Sequence[str]) -> tuple[list[
     if not below:
         return [own], True
     found, is_plain = _choice(decision, below if is_named_itself else [first, *below])
-    if is_named_itself and found and own.is_mixed_with(found[0]):
+    if is_named_itself and any(map(own.is_mixed_with, found)):
         return ([own, *found], True) if len(found) == 1 else (found, False)
     if is_named_itself and not (found and values.is_counter(first.sample)):
         return [own], True
@@ -282,7 +293,10 @@ def _named(decision: Decision, name: str, written: Sequence[str]) -> tuple[list[
 
 def concepts_and_texts(decision: Decision) -> list[tuple[Field, Field]]:
     """Return a (concept field, text field) pair for each field that holds concepts."""
-    fields, written = decision.fields, decision.options.concept_column or [*{"concept"} & {*decision.fields.stated}]
+    fields, written = decision.fields, [*decision.options.concept_column]
+    # An option may choose among the records in a query's `concept`, whose bare ids still count.
+    if "concept" in fields.stated and all(name.startswith("concept.") for name in written):
+        written.insert(0, "concept")
     pairs = []
     for found, is_plain in [_named(decision, name, written) for name in written] or [_choice(decision, decision.free)]:
         if not found and is_plain:

@@ -316,8 +316,8 @@ def _reading(decision: Decision, taken: list[str]) -> Reading:
     return replace(reading, may_be_floats=may_be_floats, filled_down=decision.options.fill_down, ranks=ranks)
 
 
-def _annotations(decision: Decision) -> Annotations:
-    """Read the annotations of the one concept field that `decision.roles` names."""
+def _annotations(decision: Decision) -> tuple[Annotations, pl.Series]:
+    """Read the annotations of the one concept field that `decision.roles` names. Also return each one's record."""
     choose_details(decision)
     extractor, roles = _Extractor(decision), decision.roles
     view, texts = extractor.view, extractor.texts()
@@ -338,7 +338,8 @@ def _annotations(decision: Decision) -> Annotations:
     more = rows.select(pl.nth(rows.get_column_index(f"\0{name}")).alias(name) for name in further)
     are_nested = len(roles["concept"].level.chain) > len(roles["text"].level.chain) + 1
     reading = _reading(decision, extractor.taken)
-    return Annotations(complete(rows), descriptions, more=more, reading=reading, has_inner_lists=are_nested)
+    found = Annotations(complete(rows), descriptions, more=more, reading=reading, has_inner_lists=are_nested)
+    return found, view.places(decision.fields.top)
 
 
 def _refuse_tokens(fields: list[Field], decision: Decision) -> None:
@@ -381,9 +382,12 @@ def read_fields(
     pairs = concepts_and_texts(decision)
     decision.concepts = [concept for concept, _ in pairs]
     _refuse_tokens(decision.concepts, decision)
-    parts = [_annotations(_for_one(decision, concept, text)) for concept, text in pairs]
+    parts, places = zip(*(_annotations(_for_one(decision, concept, text)) for concept, text in pairs), strict=True)
     whole = combine(parts)
-    if len(parts) > 1 and len({concept.level for concept, _ in pairs}) == 1:  # Ranks follow the rows, not the columns.
-        order = pl.concat(pl.int_range(part.rows.height, eager=True) for part in parts).rank("ordinal").arg_sort()
+    if len({concept.level for concept, _ in pairs}) == 1:
+        places = tuple(pl.int_range(part.rows.height, eager=True) for part in parts)
+    # The rows stay in the file's order, and not column after column: it ranks them, and shows where a text comes back.
+    if parts[1:] and all(one.is_sorted() for one in places):
+        order = pl.concat(places).rank("ordinal").arg_sort()
         whole = replace(whole, rows=whole.rows[order], more=whole.more[order] if whole.more.width else whole.more)
     return replace(whole, reading=parts[0].reading)

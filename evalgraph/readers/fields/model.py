@@ -157,7 +157,7 @@ class Fields:
         def tries() -> Iterator[list[Field]]:
             exact = [one for one in (*self.all, *self.flags) if one.name == choice]
             # A mapping's keys carry the mapping's name, but the user may mean the fields below them.
-            lower = [one for one in self.all if one.path[:-1] == parts and exact and exact[0].is_key]
+            lower = [one for one in self.all if one.path[:-1][: len(parts)] == parts and exact and exact[0].is_key]
             yield exact + lower
             yield [one for one in self.all if one.path and fold(one.name) == fold(choice) != ""]
             if choice.isdecimal() and 1 <= int(choice) <= len(self.all):

@@ -4,17 +4,22 @@ A long table has text, concept and score. One text's file has concept, label, no
 A column that fits neither gets no name, and so a question settles it.
 """
 
+import re
 from dataclasses import replace
 from itertools import pairwise
 
 import polars as pl
 
+from evalgraph.feedback import listing, shorten
 from evalgraph.questions import Answer, Question, QuestionError, ask
-from evalgraph.readers.fields import values
+from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import Decision
 from evalgraph.readers.fields.evidence import Fit
 from evalgraph.readers.fields.model import FILE, ROW, SEVERAL, Field, Fields, FlatView, deepest_level
+from evalgraph.readers.tables.header import fold
 from evalgraph.readers.tables.numbers import as_numbers
+
+_NAME = r"[^\W\d]{3,}([ -][^\W\d]+)?"  # what a column may be called
 
 
 def _is_mostly_numbers(cells: pl.Series) -> bool:
@@ -136,17 +141,38 @@ def _ask_about_lines_of_concepts(decision: Decision) -> None:
     answers = [Answer.of("a text, and then its concepts", text_column="1", concept_column=listed).giving(first.values)]
     if are_concepts or values.is_whole_numbers(first.sample):
         rows = decision.fields.row_numbers(first.level).values
-        answers.append(Answer.of("only concepts", text_column=ROW, concept_column=["1", *listed]).giving(rows))
+        has_one_name = names.concept_rank(fold(first.values[0])) and others[0].values[0] is None
+        columns = [] if has_one_name else ["1", *listed]  # Under such a header, the whole line is one cell.
+        answers.append(Answer.of("only concepts", text_column=ROW, concept_column=columns).giving(rows))
     if others[1:]:
         detailed = Answer.of("a text, one concept and its details", text_column="1", concept_column="2")
         answers.append(detailed.giving(first.values))
     raise QuestionError([Question("what does each line hold?", tuple(answers), is_about_ids=True)])
 
 
+def _ask_whether_header(decision: Decision) -> None:
+    """Above rows of words, a header such as `book,genre` shows only in that its words do not come again."""
+    fields, evidence = decision.fields, decision.evidence
+    if fields.is_per_text or not fields.is_table or len(fields.all) < 2 or fields.origin.height < 3:
+        return
+    columns = [one.values for one in fields.all]
+    if not all(re.fullmatch(_NAME, cells[0] or "") and cells[0] not in cells[1:] for cells in columns):
+        return
+    texts, concepts = columns[:2]
+    is_known = evidence.texts(texts[:1]) or evidence.concepts(concepts[:1]) in (Fit.IDS, Fit.LABELS)
+    has_other_case = any((cells[1:].str.contains(r"^\p{Lu}") != cells[0][0].isupper()).all() for cells in columns)
+    if not is_known and (has_other_case or values.repeats(concepts) or evidence.texts(texts)):
+        as_header = Answer.of("yes", text_column=texts[0], concept_column=concepts[0] if len(columns) == 2 else ())
+        answers = as_header, Answer.of("no: it is a text with its concept", text_column="1")
+        text = f"its first row has {listing(shorten(cells[0]) for cells in columns)}. Is that a header?"
+        raise QuestionError([Question(text, answers, is_about_ids=True)])
+
+
 def with_usual_names(decision: Decision) -> Fields:
     fields, given = decision.fields, decision.given
     if not (decision.options.concept_column or given):
         _ask_about_lines_of_concepts(decision)
+        _ask_whether_header(decision)
     view, named = FlatView(fields, deepest_level(fields.all)).head(), dict[Field, str]()
     concepts = [fields.named(name, "concept_column")[0] for name in decision.options.concept_column]
     columns = [one for one in decision.free if one not in concepts and (one.sample.len() or one.name in ("1", "2"))]

@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import chain, islice
 from typing import Any
 
+from evalgraph.markers import STATUS
 from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
 from evalgraph.readers.fields import names
 from evalgraph.readers.fields.model import FILE, JOINER
@@ -60,7 +61,8 @@ class Keys:
         is_one_name = len(counts) == 1 and not any(character.isdigit() for character in "".join(usual))
         if is_one_name and all(isinstance(one, list) for mapping in mappings for one in mapping.values()):
             return False
-        if len(mappings) > 1 and usual and _name_lists_of_ids(mappings):
+        are_statuses = bool(counts) and all(re.match(STATUS, str(key)) for key in counts) and not is_scores
+        if (are_statuses and path) or (len(mappings) > 1 and usual and _name_lists_of_ids(mappings)):
             return False
         # Under keys that are data, the values are all of one kind.
         kinds = {isinstance(one, list | dict) for mapping in mappings for one in mapping.values() if one is not None}
