@@ -49,7 +49,8 @@ _LONG_FLOAT = r"^([0-9]{4,})\.0$"
 _LINE_BREAK = r"(?:\n|<br ?/?>)"
 _BETWEEN_PATHS = (r"\|", ";", _LINE_BREAK, r",\s+(?:and\s+)?", ",")
 _SEPARATORS = (*_BETWEEN_PATHS, r"\s+(?:/|and|&)\s+", r"\s+", r"\+", "#")
-_WITHOUT_SEPARATOR = re.compile(r"[\w.:-]+")  # Most ids are so, and need not be tried with each separator.
+# Most ids are so, and need not be tried with each separator. In `E11 9`, the space stands for a dot.
+_WITHOUT_SEPARATOR = re.compile(r"[\w.:-]+|[A-Z]\d\d \d{1,3}")
 _IN_ANGLES = re.compile(r"<[A-Za-z][^<>]*(?<! )>")
 _ID_SHAPE = re.compile(
     r"<[^<>\s]+>|(https?://|urn:)[^\s|]+|[A-Za-z][\w.-]*:[A-Za-z_]*\d[\w.-]*|[A-Za-z_]{0,12}\d+([.-]\d+)*X?"

@@ -55,7 +55,7 @@ def _prefixes(ids: pl.Series) -> pl.Series:
         return declared
     written = pl.col("id")
     before_code = pl.coalesce(
-        written.str.extract(r"^([A-Za-z]{2,}[_/]|(?i:icd)[A-Za-z0-9-]*[_/-])[A-Z]?[0-9]+(\.[0-9A-Z]+)?$"),
+        written.str.extract(r"^([A-Za-z]{2,}[_/]|(?i:icd)[A-Za-z0-9-]*[_/-])([A-Z]?\d+(\.\w+)?|[A-Z]\d\d_\d\w*)$"),
         written.str.extract(r"^([A-Z]{2,})0[0-9]{6}$"),
     )
     are_codes = ids.str.contains(r"^[a-z]+_+[A-Za-z]{0,3}\d[A-Za-z\d.]*$|^[A-Za-z]+\.\d{3,}$").all()

@@ -11,7 +11,7 @@ from evalgraph.errors import InputError
 from evalgraph.ids.resolve import OUTSIDE, IdRules, Resolver
 from evalgraph.ids.thesaurus import Thesaurus
 from evalgraph.ingest.new_thesaurus import NewThesaurus
-from evalgraph.rdf.iris import shown_concepts
+from evalgraph.rdf.iris import ICD_10, shown_concepts
 from evalgraph.readers.fields.evidence import Evidence, Fit
 from evalgraph.readers.fields.values import ids_in, shapes
 from evalgraph.store.catalog import SOURCE_ROLES
@@ -25,6 +25,11 @@ def loose(identifier: str) -> str:
     """An id without what two tools commonly disagree on: case, prefix, dots and leading zeros."""
     bare = re.split(r"[:/#]|(?<=[A-Za-z]{2})_(?=[A-Z]?\d)", identifier.strip("<>"))[-1].casefold()
     return bare.removesuffix(".0").replace(".", "").lstrip("0")
+
+
+def _forms(ids: set[str]) -> set[str]:
+    """Return the ids' shapes. All of ICD-10's codes have one more in common, since a small gold lacks some letters."""
+    return shapes(ids) | {"ICD-10" for one in ids if re.fullmatch(ICD_10, one)}
 
 
 class Known:
@@ -99,7 +104,7 @@ class StudyEvidence(Evidence):
             self._others,
             *([shown_concepts(thesaurus.concepts), thesaurus.of_kind("code")["value"]] if thesaurus else []),
         ]
-        return shapes(ids_in(pl.concat(cells.gather_every(cells.len() // 2_000 + 1) for cells in known)))
+        return _forms(ids_in(pl.concat(cells.gather_every(cells.len() // 2_000 + 1) for cells in known)))
 
     def _resolved(self, cells: pl.Series) -> pl.DataFrame | None:
         """Return None if a cell has a broken IRI, which reading the field would name."""
@@ -130,7 +135,7 @@ class StudyEvidence(Evidence):
                 return Fit.LABELS if 2 * (found == "label").sum() > found.len() else Fit.IDS
         elif 10 * sum(loose(one) in self._loose_others for one in ids["written"]) >= ids.height:
             return Fit.IDS
-        return Fit.NONE if self._shapes.isdisjoint(shapes(set(ids["written"]))) else Fit.ALIKE
+        return Fit.NONE if self._shapes.isdisjoint(_forms(set(ids["written"]))) else Fit.ALIKE
 
     def meanings(self, cells: pl.Series) -> pl.Series:
         if self._known.thesaurus is None or (ids := self._resolved(cells)) is None:

@@ -20,7 +20,7 @@ OBO_BASE = "http://purl.obolibrary.org/obo/"
 NUMBER, ZEROS = r"^-?\d+([.,]\d+)?$", r"^(-?\d+)[.,]0+$"
 ICD_10 = r"[A-Z]\d\d(\.\w{1,4})?"
 # Where a code has been a column's or a file's name, another sign may stand for its dot, as in `J45_909`.
-FOR_A_DOT = r"^([A-Za-z][0-9]{2}|[0-9]{3})[_ -]([0-9][0-9A-Za-z]{0,3})$"
+FOR_A_DOT = r"^((?:[A-Za-z]+_)?[A-Za-z][0-9]{2}|[0-9]{3})[_ -]([0-9][0-9A-Za-z]{0,3})$"
 _OF_OBO = r"(?:https?://(?:purl\.obolibrary\.org/obo|www\.ebi\.ac\.uk/efo|www\.orpha\.net/ORDO)/|obo:)[A-Za-z]+_"
 NAMESPACE = r"https?://.*(?:[/#]|[?&][a-z]+=)"  # A browser's page may end in `?ui=D003920`.
 # An id's prefix: an IRI's namespace, what stands before the colon of a CURIE, or an agency as MARC names it.

@@ -81,6 +81,8 @@ def test_there_is_one_sensible_reading(gold, picks, counts, reached):
         (["V58", "V10", "428.0"], ["V58", "V10", "4280"], "fold=dots"),
         (["I10", "R51", "J45.909"], ["I10", "R51", "J45_909"], "fold=dots"),
         (["I10", "R51", "J45.909"], ["I10", "R51", "J45-909"], "fold=dots"),
+        (["I10", "R51", "J45.909"], ["I10", "R51", "J45 909"], "fold=dots"),
+        (["I10", "R51", "J45.909"], ["dx_I10", "dx_R51", "dx_J45_909"], "fold=dots"),
         (["AB12-I10", "AB12-R51", "AB12-J45"], ["AB12-I10", "AB12-R51", "ab12-J45"], "fold=case"),
         (["I10 Fever", "I11 Rash", "J45 Asthma, mild"], ["I10 Fever", "I11 Rash", "J45 asthma, mild"], "fold=case"),
     ],

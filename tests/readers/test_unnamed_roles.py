@@ -49,6 +49,12 @@ def test_one_column_may_list_each_rows_concepts(reached):
     assert (3, 2, 2) in ends
 
 
+def test_a_second_column_of_icd_codes_is_a_question_though_the_gold_lacks_their_letters(reached):
+    ends, is_asked = reached(GOLD, "doc_id,code,secondary\nd1,I10,R51\nd2,J45.909,\nd3,N39.0,Z00.0")
+    assert is_asked
+    assert {(3, 0, 1), (3, 2, 1)} <= set(ends)
+
+
 def as_record(text, answer):
     return {"doc_id": text, **answer}
 
@@ -80,6 +86,36 @@ def test_a_batchs_answers_may_differ_in_shape_and_hold_the_second_key_deeper(ans
     assert (4, 0, 0) in reached(GOLD, "\n".join(lines), "x.jsonl")[0]
 
 
+@pytest.mark.parametrize("last", [{"codes": [], "message": "None found"}, {"message": "I cannot code this note."}])
+@pytest.mark.parametrize("name", ["description", "term"])
+def test_one_odd_answer_changes_nothing_of_the_others(last, name, write):
+    scored = [{"code": "I10", name: "High pressure", "score": 0.9}, {"code": "U07.1", name: "COVID-19", "score": 0.2}]
+    answers = {"codes": scored}, {"codes": [{"code": "J45.909", name: "Asthma", "score": 0.8}]}, last
+    batch = write("x.jsonl", "\n".join(map(json.dumps, map(as_batch_line, ANSWERS, answers))))
+    ends = endings(["run", "--format", "json", "-e", write("gold.csv", GOLD), batch, "--threshold", "0.5"])
+    assert counts_in(next(ends)[0]) == [(2, 0, 2)]
+
+
+@pytest.mark.parametrize(("key", "yes", "no"), [("labels", True, False), ("scores", 0.9, 0.1), ("probs", 0.9, 0.1)])
+def test_classes_may_be_the_keys_of_marks_or_scores(key, yes, no, write):
+    marks = {"d1": {"positive": yes, "negative": no}, "d2": {"positive": no, "negative": yes}}
+    lines = write("x.jsonl", "\n".join(json.dumps({"doc_id": text, key: own}) for text, own in marks.items()))
+    gold = write("gold.csv", "doc_id,label\nd1,positive\nd2,positive")
+    ends = endings(["run", "--format", "json", "-e", gold, lines, *["--top", "1"] * (yes is not True)])
+    assert counts_in(next(ends)[0]) == [(1, 1, 1)]
+
+
+@pytest.mark.parametrize(
+    "gold",
+    [
+        "doc_id,code\na1,I10\na1,R51\nb2,I10",
+        "doc_id,annotator,code\na1,ann,I10\nb2,ann,R51\nc3,ann,I10\na1,bo,I10\nb2,bo,R51\nc3,bo,I10",
+    ],
+)
+def test_the_rows_order_is_not_offered_where_a_text_has_several_rows(gold, reached):
+    assert reached(gold, "doc_id,code\n1,I10\n2,R51\n3,I10") == ([None], False)
+
+
 def test_a_serial_id_does_not_rule_out_a_field_that_sounds_like_the_other_sides(command, write):
     tasks = [
         {"doc_id": text, "annotations": [{"id": number, "value": {"choices": [code]}}]}
@@ -93,3 +129,10 @@ def test_fhirs_system_is_a_vocabulary(command, write):
     coding = [{"system": "http://x.org/icd", "code": "I10"}, {"system": "http://x.org/sct", "code": "38341003"}]
     lines = "\n".join(json.dumps({"doc_id": text, "coding": coding}) for text in ANSWERS)
     assert "names several vocabularies" in command("add", "algorithm", write("x.jsonl", lines), status=1).stderr
+
+
+def test_jq_may_take_all_lines_together(command, write):
+    lines = write("x.jsonl", '{"t": "d1", "c": "I10", "p": 0.2}\n{"t": "d1", "c": "R51", "p": 0.7}\n')
+    shown = command("inspect", lines, "--select", "[., inputs] | max_by(.p) | {text: .t, concept: .c}").stdout
+    assert "R51" in shown
+    assert "I10" not in shown

@@ -9,8 +9,9 @@ from evalgraph.ingest.audit import Audit
 from evalgraph.ingest.doubts.doubt import Doubt
 from evalgraph.ingest.gold_spelling import GoldSpelling
 from evalgraph.questions import Answer
-from evalgraph.readers.fields import values
-from evalgraph.readers.fields.model import FILE, ROW
+from evalgraph.readers.fields import names, values
+from evalgraph.readers.fields.model import ROW
+from evalgraph.readers.tables.header import fold
 from evalgraph.reading import FILE_NAME, ROW_NUMBERS
 from evalgraph.store.catalog import Entry
 
@@ -71,14 +72,25 @@ def _is_numbered(audit: Audit, source: Entry) -> bool:
     return values.is_row_index(audit.study.table(source, "texts")["id"])
 
 
+def _has_a_row_for_each(audit: Audit, source: Entry, count: int) -> bool:
+    """Return whether it is one plain table of that many texts, each on a row. Only a text's words may come twice."""
+    rows, reading = audit.study.table(source, "rows"), source.reading
+    is_one_table = rows["file"].n_unique() == 1 and not (reading.field("source") or reading.field("repeat"))
+    are_texts = source.sizes["texts"] == count or values.is_phrases(rows["text"].head(200))
+    is_plain = fold(reading.field("text")) in names.TEXT_NAMES  # Otherwise an option has named that column.
+    return is_one_table and are_texts and is_plain and rows["line"].n_unique() == count
+
+
 def _in_row_order(audit: Audit, source: Entry) -> Iterator[Doubt]:
     """Predictions are often saved without their texts, in the order of the gold's rows."""
     for expert in audit.experts:
         for numbered, named in ((source, expert), (expert, source)):
-            rows, has_column = audit.study.table(named, "rows"), named.reading.field("text") not in (None, FILE)
-            has_as_many = rows.n_unique(["file", "line"]) == numbered.sizes["texts"] and rows["file"].n_unique() == 1
-            if has_column and has_as_many and _is_numbered(audit, numbered) and not _is_numbered(audit, named):
-                text = f"it has texts such as {shorten(rows['text'][0])}, and {numbered.name} only numbers them."
+            # An algorithm that has the gold's ids would lose them.
+            others = audit.study.catalog.of("algorithm") if named is expert else [numbered]
+            is_only_way = all(_is_numbered(audit, one) for one in others) and not _is_numbered(audit, named)
+            if is_only_way and _has_a_row_for_each(audit, named, numbered.sizes["texts"]):
+                first = audit.study.table(named, "texts")["id"][0]
+                text = f"it has texts such as {shorten(first)}, and {numbered.name} only numbers them."
                 yes = Answer.of("yes; if not, give both sides the same text ids", text_column=ROW)
                 yield Doubt(named, f"{text} Are their rows in the same order?", [yes])
 

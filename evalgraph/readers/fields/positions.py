@@ -150,6 +150,13 @@ def _ask_about_lines_of_concepts(decision: Decision) -> None:
     raise QuestionError([Question("what does each line hold?", tuple(answers), is_about_ids=True)])
 
 
+def _as_header(texts: pl.Series, columns: list[pl.Series]) -> Answer:
+    concepts = [cells[0] for cells in columns if cells is not texts and len(columns) == 2]
+    return Answer.of(f"yes, and {texts[0]} names the text", text_column=texts[0], concept_column=concepts).giving(
+        texts[1:]
+    )
+
+
 def _ask_whether_header(decision: Decision) -> None:
     """Above rows of words, a header such as `book,genre` shows only in that its words do not come again."""
     fields, evidence = decision.fields, decision.evidence
@@ -162,8 +169,8 @@ def _ask_whether_header(decision: Decision) -> None:
     is_known = evidence.texts(texts[:1]) or evidence.concepts(concepts[:1]) in (Fit.IDS, Fit.LABELS)
     has_other_case = any((cells[1:].str.contains(r"^\p{Lu}") != cells[0][0].isupper()).all() for cells in columns)
     if not is_known and (has_other_case or values.repeats(concepts) or evidence.texts(texts)):
-        as_header = Answer.of("yes", text_column=texts[0], concept_column=concepts[0] if len(columns) == 2 else ())
-        answers = as_header, Answer.of("no: it is a text with its concept", text_column="1")
+        as_data = Answer.of("no: it is a text with its concept", text_column="1").giving(texts)
+        answers = *(_as_header(cells, columns) for cells in columns), as_data
         text = f"its first row has {listing(shorten(cells[0]) for cells in columns)}. Is that a header?"
         raise QuestionError([Question(text, answers, is_about_ids=True)])
 

@@ -33,7 +33,7 @@ _SPARQL = re.compile(
 _SQL = re.compile(r"(?i)(\s|--[^\n]*\n)*(SELECT\s+[^(]|WITH\s)")
 # Hide the environment (secrets) and `modulemeta` (reads files). `tojson` keeps the digits of numbers.
 _JQ = 'def env: {{}}; def modulemeta: error("no modules"); {{}} as $ENV | (\n{}\n) | tojson'
-
+_ALL_INPUTS = re.compile(r"\A\s*\[\s*\.\s*,\s*inputs\s*\]")
 
 _Columns = Iterable[Iterable[Any]]
 _MOST_UNSELECTED = 1_000
@@ -64,9 +64,16 @@ def by_jq(given: FileToRead, program: str) -> Iterator[Any]:
     file, is_json = given.file, looks_like_json(given.file)
     if is_json:
         check_nesting(file, text := without_fence(file.decode(file.data())))
-    compiled = _compiled(program)
+    # The library has no `inputs`, but can give a program all of them as one list.
+    takes_all = bool(_ALL_INPUTS.match(program))
+    compiled = _compiled(_ALL_INPUTS.sub(".", program))
     try:
-        run = compiled.input_text(text) if is_json else compiled.input_values([line for _, line in file.lines()])
+        lines = [] if is_json else [line for _, line in file.lines()]
+        run = (
+            compiled.input_text(text, slurp=takes_all)
+            if is_json
+            else compiled.input_values([lines] if takes_all else lines)
+        )
         for written in run:
             yield from as_list(parse_json(written))
     except ValueError as error:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from itertools import chain, islice
 from typing import Any
 
@@ -13,6 +14,8 @@ from evalgraph.readers.fields.values import PAIRS
 from evalgraph.readers.paths import STEP
 from evalgraph.readers.shapes.items import LOOKED_AT, is_number
 from evalgraph.readers.tables.header import fold
+
+_SCORES_BY_CLASS = frozenset({"scores", "probs", "probabilities", "logits", "confidences"})
 
 
 def _name_lists_of_ids(mappings: list[dict[Any, Any]]) -> bool:
@@ -38,6 +41,7 @@ class Keys:
             written = (part for choice in choices if choice for part in choice.replace(JOINER, ".").split("."))
             return {fold(part) for part in written if not (part.isdecimal() or part in (FILE, STEP))}
 
+        self._by_class = frozenset[str]()
         self.text_names = parts(options.text_column)
         self._concept_names = parts(*options.concept_column)
         self._chosen = self.text_names | parts(options.score_column, *given.values())
@@ -45,6 +49,12 @@ class Keys:
 
     def holds_concepts(self, name: str) -> bool:
         return name in self._concept_names or names.concept_rank(name) is not None
+
+    def note_records(self, keys: Iterable[Any]) -> None:
+        """If nothing else in the records can be a concept, the keys of `"scores": {"law": 0.9}` are."""
+        others = {fold(str(key)) for key in keys} - _SCORES_BY_CLASS
+        if not self._concept_names and others <= {*names.TEXT_NAMES, "title", "body"}:
+            self._by_class = _SCORES_BY_CLASS
 
     def are_data(self, mappings: list[dict[Any, Any]], path: tuple[str, ...]) -> bool:
         """Return whether the keys are data, as in `{"C1": 0.9}`, or field names, as in `{"code": "C1"}`."""
@@ -59,17 +69,18 @@ class Keys:
         if is_scores and usual and 2 * sum(map(names.is_known, usual)) >= len(counts):
             return False
         is_one_name = len(counts) == 1 and not any(character.isdigit() for character in "".join(usual))
-        if is_one_name and all(isinstance(one, list) for mapping in mappings for one in mapping.values()):
+        are_lists = all(isinstance(one, list) for mapping in mappings for one in mapping.values())
+        if is_one_name and are_lists:
             return False
-        are_statuses = bool(counts) and all(re.match(STATUS, str(key)) for key in counts) and not is_scores
-        if (are_statuses and path) or (len(mappings) > 1 and usual and _name_lists_of_ids(mappings)):
+        are_statuses = path and are_lists and all(re.match(STATUS, str(key)) for key in counts)
+        if (are_statuses and counts) or (len(mappings) > 1 and usual and _name_lists_of_ids(mappings)):
             return False
         # Under keys that are data, the values are all of one kind.
         kinds = {isinstance(one, list | dict) for mapping in mappings for one in mapping.values() if one is not None}
         are_inner = path or (len(mappings) > 1 and usual)
         if are_inner and len(kinds) > 1 and not any(character.isdigit() for character in "".join(usual)):
             return False
-        if not path or self.holds_concepts(fold(path[-1])):
+        if not path or self.holds_concepts(fold(path[-1])) or (is_scores and fold(path[-1]) in self._by_class):
             return True
         like_ids = sum(any(character.isdigit() for character in str(key)) for key in counts)
         return 2 * like_ids > len(counts) or len(counts) > 200

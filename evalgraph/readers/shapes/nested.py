@@ -84,6 +84,8 @@ class Flattener:
         keys = dict.fromkeys(chain.from_iterable(record for record in records if record))
         if len(keys) > MAX_COLUMNS:
             raise located(self.label, None, f"it has over {MAX_COLUMNS:,} fields, the limit; give a record per text.")
+        if not path:
+            self._keys.note_records(keys)
 
         def is_parallel(key: Any) -> bool:
             is_nested = any(record and is_rows(record.get(key)) for record in records[:20])
