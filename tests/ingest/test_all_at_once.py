@@ -59,3 +59,10 @@ def test_it_does_not_matter_what_else_the_store_holds(command, write, quick_stor
     line = ["run", "--format", "json", "-e", "gold.csv", "x.csv", "--store", "kept"]
     first, second = offered(command(*line, status=1).stderr)
     assert counts_in(command(*line, *first[0], *second[0])) == [(2, 0, 2)]
+
+
+def test_a_denial_hides_no_other_id_of_its_cell(command, write):
+    write("gold.csv", table([])), write("x.csv", table([["NOT R06.1;HP:0001250;HP:0001251"]]))
+    line = ["run", "--format", "json", "-e", "gold.csv", "x.csv"]
+    first, second = offered(command(*line, status=1).stderr)
+    assert counts_in(command(*line, *first[0], *second[0])) == [(4, 2, 0)]

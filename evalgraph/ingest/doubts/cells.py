@@ -116,7 +116,7 @@ def paths(ids: Comparison) -> Iterator[Doubt]:
     if not (ids.source.rules.separator or ids.source.rules.prose or ids.is_as_written):
         for cell, sign in islice(_sign_of_paths(ids), 1):
             answers = *_as_path(sign), Answer.of("yes", separator=sign), *[AS_WRITTEN] * (sign != " / ")
-            alike = ids.cells_with(pl.escape_regex(sign))
+            alike = ids.in_cells_with(pl.escape_regex(sign))
             yield ids.ask(f"is {shorten(cell)} several concepts?", *answers, explains=alike)
 
 
@@ -141,7 +141,7 @@ def commas_in_paths(ids: Comparison) -> Iterator[Doubt]:
             answers = Answer.of("yes", separator=","), Answer.of("no: it is within a step", fold="none")
             cure = " If no answer fits, put a semicolon between the paths." * (cell.count(",") > 1)
             text = f"does the comma in {shorten(cell)} part two paths?{cure}"
-            yield ids.ask(text, *answers, *_at_some_commas(cells, sign), explains=ids.cells_with(","))
+            yield ids.ask(text, *answers, *_at_some_commas(cells, sign), explains=ids.in_cells_with(","))
 
 
 def joined(ids: Comparison) -> Iterator[Doubt]:
@@ -193,10 +193,10 @@ def words_of_status(ids: Comparison) -> Iterator[Doubt]:
     if (starts := ids.outside.str.extract(_DENYING_START).drop_nulls().unique().sort()).len():
         answers = Answer.of("no", nil=[f"{one}*" for one in starts]), Answer.of("yes, as written", fold="none")
         text = f"it has ids after {listing(starts.str.strip_chars(), 3)}. Do those count?"
-        yield ids.ask(text, *answers, explains=ids.cells_with(_DENYING_START))
-    if cells := ids.cells_with(_STATUS_AFTER_BAR):
+        yield ids.ask(text, *answers, explains=ids.outside.filter(ids.outside.str.contains(_DENYING_START)).to_list())
+    for cell in ids.own.filter(pl.col("cell").str.contains(_STATUS_AFTER_BAR))["cell"][:1]:
         cure = "give that word a column of its own, as --select can, or give --fold none if it is a concept"
-        yield ids.stop(f"{shorten(cells[0], 60)} says whether an id applies", cure, cells)
+        yield ids.stop(f"{shorten(cell, 60)} says whether an id applies", cure, ids.in_cells_with(_STATUS_AFTER_BAR))
 
 
 def prose(ids: Comparison) -> Iterator[Doubt]:

@@ -38,7 +38,7 @@ class Comparison:
     targets: set[str]  # of the protocol's crosswalk
     ids_of: Callable[[str], pl.DataFrame]  # the `written` ids and their `concept`, for all sources of a role
     source: Entry
-    explained: Sequence[str] = ()  # Another question is about these cells, so they raise no further doubt.
+    explained: Sequence[str] = ()  # Another question is about these written ids, so they raise no further doubt.
 
     @property
     def has_thesaurus(self) -> bool:
@@ -79,7 +79,7 @@ class Comparison:
 
     @property
     def _is_explained(self) -> pl.Series | bool:
-        return bool(self.explained) and self.own["cell"].is_in(self.explained)
+        return bool(self.explained) and self.own["written"].is_in(self.explained)
 
     @property
     def unexplained(self) -> pl.DataFrame:
@@ -125,8 +125,9 @@ class Comparison:
     def as_errors(self) -> Answer:
         return Answer.of(f"yes, as {'misses' if self.is_expert else 'false alarms'}", fold="none")
 
-    def cells_with(self, pattern: str) -> list[str]:
-        return self.own.filter(pl.any_horizontal(pl.col("cell", "written").str.contains(pattern)))["cell"].to_list()
+    def in_cells_with(self, pattern: str) -> list[str]:
+        """Return the written ids of the cells that have this pattern."""
+        return self.own["written"].filter(self.own["cell"].str.contains(pattern)).to_list()
 
     def ask(self, text: str, *answers: Answer, explains: Sequence[str] = ()) -> Doubt:
         return Doubt(self.source, text, answers, explains=explains)

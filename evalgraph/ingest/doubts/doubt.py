@@ -15,7 +15,7 @@ class Doubt:
     answers: Sequence[Answer] = ()
     stops: bool = True  # Otherwise it is a remark, and the figures stand.
     suits_either_side: bool = False  # An expert may take the answer in the source's place.
-    explains: Sequence[str] = ()  # the cells that other checks would mistake until this is settled
+    explains: Sequence[str] = ()  # the written ids that other checks would mistake until this is settled
 
     @property
     def _with_cures(self) -> str:

@@ -33,7 +33,7 @@ _OF_PLAIN_IDS = (against_thesaurus, spelling, against_other_side, cells.contradi
 def _about_ids(ids: Comparison) -> list[Doubt]:
     # The other checks would take a path or a word of status for a concept.
     first = [] if ids.is_plain else [*cells.paths(ids), *cells.commas_in_paths(ids), *cells.words_of_status(ids)]
-    rest = replace(ids, explained=[cell for one in first for cell in one.explains]) if first else ids
+    rest = replace(ids, explained=[written for one in first for written in one.explains]) if first else ids
     checks = _OF_PLAIN_IDS if ids.is_plain else _OF_IDS
     # Prose changes how every cell is read, so the remaining questions depend on its answer.
     return [*first, *(list(cells.prose(rest)) or (one for check in checks for one in check(rest)))]
