@@ -24,8 +24,8 @@ class Mismatch(NamedTuple):
     theirs: list[str]  # what that example would be
     pairs: pl.DataFrame  # each `iri` with its `iri_theirs`
     keywords: dict[str, list[str]]  # the options that would make them one
-    are_both_theirs: bool = False  # They spell an id in both ways, which only their own options can mend.
-    is_ambiguous: bool = False  # An id fits several of theirs that really differ, so no option can match it.
+    are_both_theirs: bool  # They spell an id in both ways, which only their own options can mend.
+    is_ambiguous: bool  # An id fits several of theirs that really differ, so no option can match it.
 
 
 def _fewest_folds(folds: tuple[str, ...]) -> pl.Expr:

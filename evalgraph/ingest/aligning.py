@@ -68,9 +68,8 @@ class _Aligner:
             cells = {source.name: draft.table(source, "ids")["cell"] for source in sources}
             for source in doubtful:
                 others = [theirs for name, theirs in cells.items() if name != source.name]
-                drops = drops_zeros(
-                    float_like(cells[source.name]), others, draft.thesaurus, source.reading.may_be_floats
-                )
+                own = float_like(cells[source.name])
+                drops = drops_zeros(own, others, draft.thesaurus, source.reading.may_be_floats)
                 if drops != source.rules.drops_zeros:
                     self.resolve_again(replace(source, rules=replace(source.rules, drops_zeros=drops)))
                     self._say_read_anew(source, f"its numbers {'without' if drops else 'with'} their `.0`")

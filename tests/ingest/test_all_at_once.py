@@ -62,7 +62,15 @@ def test_it_does_not_matter_what_else_the_store_holds(command, write, quick_stor
 
 
 def test_a_denial_hides_no_other_id_of_its_cell(command, write):
-    write("gold.csv", table([])), write("x.csv", table([["NOT R06.1;HP:0001250;HP:0001251"]]))
+    write("gold.csv", table([])), write("x.csv", table([]).replace("K21.9", "K21.9;NOT R06.1;HP:0001250;HP:0001251"))
     line = ["run", "--format", "json", "-e", "gold.csv", "x.csv"]
     first, second = offered(command(*line, status=1).stderr)
     assert counts_in(command(*line, *first[0], *second[0])) == [(4, 2, 0)]
+
+
+def test_each_spelling_that_the_thesaurus_lacks_is_asked_about(command, write):
+    write("t.csv", "id\nD003920\n" + "\n".join(CODES)), write("gold.csv", table([]))
+    write("x.csv", "doc_id,code\nd00,E119\nd10,J189\nd20,D003920_SYNONYM")
+    line = ["run", "--format", "json", "-t", "t.csv", "-e", "gold.csv", "x.csv"]
+    first, second = offered(command(*line, status=1).stderr)
+    assert counts_in(command(*line, *first[0], *second[0])) == [(2, 1, 2)]

@@ -78,12 +78,12 @@ class Comparison:
         return is_shared | self.own["concept"].is_in(pl.concat(alike).implode()) if alike else is_shared
 
     @property
-    def _is_explained(self) -> pl.Series | bool:
-        return bool(self.explained) and self.own["written"].is_in(self.explained)
+    def _is_explained(self) -> pl.Series:
+        return self.own["written"].is_in(pl.Series(self.explained, dtype=pl.String).implode())
 
     @property
     def unexplained(self) -> pl.DataFrame:
-        return self.own.remove(self._is_explained) if self.explained else self.own
+        return self.own.filter(~self._is_explained) if self.explained else self.own
 
     @cached_property
     def outside(self) -> pl.Series:

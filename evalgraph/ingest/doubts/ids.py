@@ -73,11 +73,14 @@ def against_thesaurus(ids: Comparison) -> Iterator[Doubt]:
     for name in _other_names(outside.head(200), index, resolves_nothing(source)):
         finders["strip_prefix", name.removesuffix(":")] = partial(_found_without, name, index)
     ways = (way for way in finders if way[1] not in source.rules.folds and not ids.is_exact)
-    near = ((way, one, found[0]) for way in ways for one in outside.head(200) if (found := finders[way](one)))
-    if first := next(near, None):
-        text = f"it has {shorten(first[1])}, and the thesaurus {shorten(shown_concept(first[2]))}. Are they one?"
-        yield ids.ask(text, Answer("yes", (first[0],)), DIFFERENT)
-    elif resolves_nothing(source) and not ids.explained:
+    left = outside.head(200).to_list()
+    for way in ways:
+        near = {one: found[0] for one in left if (found := finders[way](one))}
+        left = [one for one in left if one not in near]
+        for written, concept in islice(near.items(), 1):
+            text = f"it has {shorten(written)}, and the thesaurus {shorten(shown_concept(concept))}. Are they one?"
+            yield ids.ask(text, Answer("yes", (way,)), DIFFERENT)
+    if len(left) == outside.head(200).len() and resolves_nothing(source) and not ids.explained:
         is_alone = not ids.is_expert or all(map(resolves_nothing, ids.experts))
         stops = is_alone and not (ids.is_as_written or ids.is_exact) and ids.targets.isdisjoint(ids.own["concept"])
         text = f"it has {shorten(outside[0])}, the thesaurus has {shorten(shown_concept(thesaurus.concepts[0]))}"

@@ -105,9 +105,8 @@ def other_texts(audit: Audit, spelling: GoldSpelling, source: Entry) -> Iterator
     if predicted.len() and predicted.is_in(strays["text"].implode()).all() and (is_by_file or not pieces):
         text = f"it has {shorten(strays['id'][0])}, the experts have {shorten(gold['id'][0])}"
         cure = "give a pattern such as 'runs/{text}_out.csv'" if is_by_file else "check --text-column for both"
-        yield from list(_in_row_order(audit, source)) or [
-            Doubt(source, f"no prediction is on a text with gold ({text}); {cure}.")
-        ]
+        stop = Doubt(source, f"no prediction is on a text with gold ({text}); {cure}.")
+        yield from list(_in_row_order(audit, source)) or [stop]
     elif strays.height and not source.reading.taken and (near := spelling.texts(source)):
         own, theirs = next(iter(near.items()))
         yield Doubt(source, f"it has the text {shorten(own)} where the gold has {shorten(theirs)}; add it again.")

@@ -260,9 +260,8 @@ def _choice(decision: Decision, fields: list[Field]) -> tuple[list[_Candidate], 
         return [best, *left], True
     likely += (one for one in found if not best and one not in likely and one.is_last_resort)
     likely += [one for one in found if not best and one not in likely and any(map(one.is_mixed_with, likely))]
-    if (
-        not best and len(likely) == 1 and not likely[0].texts.is_plain
-    ):  # That one may name the texts, as `article` does.
+    # A sole candidate may be needed for the texts, as `article` is beside `section`.
+    if not best and len(likely) == 1 and not likely[0].texts.is_plain:
         likely += (one for one in found if one not in likely and one.may_be_classes)
     left = [best, *left] if best else likely or [one for one in found if one.is_possible]
     # The name of a list of bare ids and records stands for both, so its records alone are no answer.

@@ -152,9 +152,8 @@ def _ask_about_lines_of_concepts(decision: Decision) -> None:
 
 def _as_header(texts: pl.Series, columns: list[pl.Series]) -> Answer:
     concepts = [cells[0] for cells in columns if cells is not texts and len(columns) == 2]
-    return Answer.of(f"yes, and {texts[0]} names the text", text_column=texts[0], concept_column=concepts).giving(
-        texts[1:]
-    )
+    answer = Answer.of(f"yes, and {texts[0]} names the text", text_column=texts[0], concept_column=concepts)
+    return answer.giving(texts[1:])
 
 
 def _ask_whether_header(decision: Decision) -> None:
