@@ -138,7 +138,8 @@ def mismatches(
     whole = [pairs for way in ways for pairs in _of_whole_sources(own, theirs, rules, way)]
     if (pairs := pl.concat([*whole, few]).unique(["iri", "iri_theirs"], maintain_order=True)).is_empty():
         return []
-    is_twice = pl.struct("iri", "iri_theirs").is_in(few.select(pl.struct("iri", "iri_theirs")).to_series().implode())
+    pair = pl.struct("iri", "iri_theirs")
+    is_twice = pair.is_in(few.select(pair).to_series().implode())
     is_twice &= pl.col("iri").is_in(theirs.iris.implode()) | pl.struct("iri", "prefix_theirs").is_duplicated()
     same = same_families(pairs, own, theirs, rules)
     # Each doubtful pair of prefixes may have an answer of its own.

@@ -70,17 +70,18 @@ def against_thesaurus(ids: Comparison) -> Iterator[Doubt]:
         finders["fold", "decimals"] = index.with_other_zeros
     if resolves_nothing(source) and (prefix := common_prefix(outside)):
         finders["strip_prefix", prefix] = lambda one: instead(one, one.removeprefix(prefix))
-    for name in _other_names(outside.head(200), index, resolves_nothing(source)):
+    sample = outside.head(200)
+    for name in _other_names(sample, index, resolves_nothing(source)):
         finders["strip_prefix", name.removesuffix(":")] = partial(_found_without, name, index)
     ways = (way for way in finders if way[1] not in source.rules.folds and not ids.is_exact)
-    left = outside.head(200).to_list()
+    left = sample.to_list()
     for way in ways:
         near = {one: found[0] for one in left if (found := finders[way](one))}
         left = [one for one in left if one not in near]
         for written, concept in islice(near.items(), 1):
             text = f"it has {shorten(written)}, and the thesaurus {shorten(shown_concept(concept))}. Are they one?"
             yield ids.ask(text, Answer("yes", (way,)), DIFFERENT)
-    if len(left) == outside.head(200).len() and resolves_nothing(source) and not ids.explained:
+    if len(left) == sample.len() and resolves_nothing(source) and not ids.explained:
         is_alone = not ids.is_expert or all(map(resolves_nothing, ids.experts))
         stops = is_alone and not (ids.is_as_written or ids.is_exact) and ids.targets.isdisjoint(ids.own["concept"])
         text = f"it has {shorten(outside[0])}, the thesaurus has {shorten(shown_concept(thesaurus.concepts[0]))}"

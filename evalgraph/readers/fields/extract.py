@@ -382,12 +382,15 @@ def read_fields(
     pairs = concepts_and_texts(decision)
     decision.concepts = [concept for concept, _ in pairs]
     _refuse_tokens(decision.concepts, decision)
-    parts, places = zip(*(_annotations(_for_one(decision, concept, text)) for concept, text in pairs), strict=True)
+    read = [_annotations(_for_one(decision, concept, text)) for concept, text in pairs]
+    parts, places = [part for part, _ in read], [records for _, records in read]
+    if len(parts) == 1:
+        return parts[0]
     whole = combine(parts)
     if len({concept.level for concept, _ in pairs}) == 1:
-        places = tuple(pl.int_range(part.rows.height, eager=True) for part in parts)
+        places = [pl.int_range(part.rows.height, eager=True) for part in parts]
     # The rows stay in the file's order, and not column after column: it ranks them, and shows where a text comes back.
-    if parts[1:] and all(one.is_sorted() for one in places):
+    if all(one.is_sorted() for one in places):
         order = pl.concat(places).rank("ordinal").arg_sort()
         whole = replace(whole, rows=whole.rows[order], more=whole.more[order] if whole.more.width else whole.more)
     return replace(whole, reading=parts[0].reading)

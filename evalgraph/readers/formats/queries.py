@@ -68,12 +68,11 @@ def by_jq(given: FileToRead, program: str) -> Iterator[Any]:
     takes_all = bool(_ALL_INPUTS.match(program))
     compiled = _compiled(_ALL_INPUTS.sub(".", program))
     try:
-        lines = [] if is_json else [line for _, line in file.lines()]
-        run = (
-            compiled.input_text(text, slurp=takes_all)
-            if is_json
-            else compiled.input_values([lines] if takes_all else lines)
-        )
+        if is_json:
+            run = compiled.input_text(text, slurp=takes_all)
+        else:
+            lines = [line for _, line in file.lines()]
+            run = compiled.input_values([lines] if takes_all else lines)
         for written in run:
             yield from as_list(parse_json(written))
     except ValueError as error:
