@@ -46,7 +46,7 @@ def common_prefix(ids: pl.Series) -> str | None:
 
 def _prefixes(ids: pl.Series) -> pl.Series:
     """Return each id's namespace, or the word before its code as in `MESH_D001`. Most have neither, and get ""."""
-    if not ids.str.contains("[:/_.)]|^[A-Z]{2}|^icd").any():
+    if not ids.str.contains("[:/_.)]|^[A-Z]{2,}0[0-9]{6}$|^(?i:icd)").any():
         return ids.str.head(0)
     declared = ids.str.extract(PREFIX)
     if ids.str.contains(_BEFORE_A_CURIES_CODE).any():

@@ -37,6 +37,7 @@ class Comparison:
     spelling: GoldSpelling
     targets: set[str]  # of the protocol's crosswalk
     ids_of: Callable[[str], pl.DataFrame]  # the `written` ids and their `concept`, for all sources of a role
+    reviewed: list[Entry]  # The other sources' questions were asked when they were added.
     source: Entry
     explained: Sequence[str] = ()  # Another question is about these written ids, so they raise no further doubt.
 
@@ -73,8 +74,9 @@ class Comparison:
         """For each of its ids, whether the other side has that concept, or may have it once a question is answered."""
         is_shared = self.own["concept"].is_in(self.theirs["concept"].implode()) | self._is_explained
         alike = [one.pairs["iri"] for one in self.spelling.mismatches(self.source)]
-        for other in self.others if self.is_expert and not is_shared.all() else ():
-            alike += (one.pairs["iri_theirs"] for one in self.spelling.mismatches(other))
+        if self.is_expert and not is_shared.all():
+            algorithms = (one for one in self.reviewed if one.role == "algorithm")
+            alike += (one.pairs["iri_theirs"] for other in algorithms for one in self.spelling.mismatches(other))
         return is_shared | self.own["concept"].is_in(pl.concat(alike).implode()) if alike else is_shared
 
     @property

@@ -107,8 +107,8 @@ class Doubts:
         if self._protocol.level.has_spans:
             yield from about_offsets(self._audit, self._protocol, source)
 
-    def _of_source(self, source: Entry) -> list[Doubt]:
-        ids, of_texts = self._compared(source), self._about_texts(source)
+    def _of_source(self, source: Entry, reviewed: list[Entry]) -> list[Doubt]:
+        ids, of_texts = self._compared(reviewed, source), self._about_texts(source)
         found = of_texts or list(self._in_detail(source, ids))
         if not (offering := [one for one in found if one.offers_as_written]):
             return found
@@ -123,7 +123,7 @@ class Doubts:
     def about(self, sources: list[Entry]) -> list[Doubt]:
         found = list[Doubt]()
         for source in sources:
-            found += self._of_source(source)
+            found += self._of_source(source, sources)
             found += (Doubt(source, text, stops=False) for text in self._remarks(source))
         return found
 

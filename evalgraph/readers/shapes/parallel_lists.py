@@ -46,7 +46,7 @@ def _lists_concepts(field: Field, separator: str) -> bool:
 def parallel_lists(fields: Fields) -> dict[Field, pl.Series]:
     """Return the columns' lists, if one column lists concepts and another a score or a flag for each."""
     columns = [one for one in fields.all if fields.is_table and (one.path or not fields.has_names)]
-    listing = [one for one in columns if one.sample.str.contains_any([*_JOINTS]).any()]
+    listing = [one for one in columns if one.sample.str.contains(f"[\\{_JOINTS}]").any()]
     for separator in _JOINTS:
         found = [one for one in listing if one.sample.str.contains(separator, literal=True).any()]
         for own in found if found[1:] else ():

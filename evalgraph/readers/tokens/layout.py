@@ -15,7 +15,7 @@ DOCUMENT_START = "-DOCSTART-"
 
 _LINES_TRIED = 2_000
 _DELIMITERS = ("\t", " ", ",", ";")
-_OUTSIDE_TAG = re.compile(r'[\t ,;]"?O"?([\t ,;]|$)|^O[\t ]', re.MULTILINE)
+_OUTSIDE_TAG = re.compile(r"O\b(?<!\wO)")  # O as a word. A pattern that begins with a letter is found much sooner.
 _TYPED_TAG = re.compile(r"[BISU][-_].")
 _HIPE_HEADER = re.compile(r"(?im)^(?![#{\[])(?=.*\bTOKEN\b).*\bNE[-_ ]COARSE[-_ ]LIT\b.*")
 _DECLARED_COLUMNS = re.compile(r"^# ?global\.columns ?= ?(.+)", re.MULTILINE)
@@ -119,5 +119,5 @@ def looks_like_tokens(head: str) -> bool:
         return True
     # These searches are quick, and spare nearly all other files the look at their columns.
     has_hipe_header = "coarse" in head.lower() and _HIPE_HEADER.search(head)
-    layout = layout_of(head) if has_hipe_header or ("O" in head and _OUTSIDE_TAG.search(head)) else None
+    layout = layout_of(head) if has_hipe_header or _OUTSIDE_TAG.search(head) else None
     return bool(layout and layout.is_unmistakable)
