@@ -66,11 +66,12 @@ class Question:
     subject: str = ""  # the inputs that it is about
     is_about_ids: bool = False  # Until it is answered, the texts or concepts that were read may be the wrong ones.
     only_for: Need | None = None  # Such a question stays open with the source, until a figure has that need.
+    fields: tuple[str, ...] = ()  # It waits as long as one of these may be the text or the concept.
 
     @classmethod
     def of_json(cls, given: dict[str, Any]) -> "Question":
         answers = (Answer(one["meaning"], tuple(map(tuple, one["settings"]))) for one in given["answers"])
-        return replace(cls(**given), answers=tuple(answers))
+        return replace(cls(**given), answers=tuple(answers), fields=tuple(given.get("fields", ())))
 
     @property
     def is_only_about_texts(self) -> bool:
@@ -129,15 +130,38 @@ def collecting() -> Iterator[list[Question]]:
         _ASKED.reset(token)
 
 
-def ask(text: str, answers: Iterable[Answer], is_about_ids: bool = False, only_for: Need | None = None) -> None:
+def ask(
+    text: str,
+    answers: Iterable[Answer],
+    is_about_ids: bool = False,
+    only_for: Need | None = None,
+    fields: Iterable[str] = (),
+) -> None:
     """Record a question. The reader goes on as if by the first answer, so that all questions come at once."""
-    ask_again([Question(text, tuple(answers), "", is_about_ids, only_for)])
+    ask_again([Question(text, tuple(answers), "", is_about_ids, only_for, tuple(fields))])
 
 
-def offered(option: str | None = None) -> set[str | bool]:
-    """The values in the answers so far. A field that may be the text or the concept raises no further question."""
-    answers = (answer for one in _ASKED.get() if one.is_about_ids for answer in one.answers)
-    return {value for answer in answers for name, value in answer.settings if option in (None, name)}
+def _offered_in(questions: Iterable[Question], option: str | None = None) -> set[str]:
+    answers = (answer for one in questions if one.is_about_ids for answer in one.answers)
+    found = {str(value) for answer in answers for name, value in answer.settings if option in (None, name)}
+    return found | {field for joined in found for field in joined.split("+")}  # as in `split+doc_id`
+
+
+def offered(option: str | None = None) -> set[str]:
+    """Return the values in the answers so far on which fields are the text and the concept."""
+    return _offered_in(_ASKED.get(), option)
+
+
+def without_waiting(asked: Sequence[Question], left: Sequence[Question]) -> list[Question]:
+    """Leave out the questions about a field that may yet be the text or the concept.
+
+    `left` are an input's questions without the answers that the study rules out. If that took an answer by which the
+    input was read, nothing is known of the fields that were offered beside it.
+    """
+    remaining = {answer.settings for one in left for answer in one.answers}
+    is_as_read = all(one.answers[0].settings in remaining for one in asked if one.is_about_ids)
+    undecided = _offered_in(left if is_as_read else asked)
+    return [one for one in left if undecided.isdisjoint(one.fields)]
 
 
 def offers_sources() -> bool:

@@ -164,6 +164,9 @@ class _Terms:
     def all_with(self, written: str) -> Matches:
         return tuple(concept for index in self._folded for concept in index.get(written))
 
+    def has_label(self, written: str) -> bool:
+        return bool(self._folded[0].get(written))
+
     def best_with(self, written: str) -> Matches:
         """Preferred labels beat synonyms, and exact case beats folded case."""
         labels, synonyms = self._folded
@@ -223,6 +226,10 @@ class Lookup:
             return found
         found = retired.labels.get(written)
         return () if found and current.best_with(written) else found
+
+    def is_preferred_label(self, written: str) -> bool:
+        """Return whether a current concept has this label, in any case."""
+        return self._terms[0].has_label(written)
 
     def any_by_label(self, written: str) -> Matches:
         return tuple(concept for terms in self._terms for concept in terms.all_with(written))

@@ -10,6 +10,7 @@ import polars as pl
 
 from evalgraph.errors import located
 from evalgraph.ids.answer_markup import CLOSING_TAG, within_tags
+from evalgraph.ids.commas import with_terms_whole
 from evalgraph.ids.index import Matches
 from evalgraph.ids.numbering import Numbering
 from evalgraph.ids.paths import Paths
@@ -57,7 +58,7 @@ _ID_SHAPE = re.compile(
 )
 _CODE_SHAPE = re.compile(rf"{_ID_SHAPE.pattern}|(?=.*\d)[A-Z\d][A-Z\d.]{{3,}}")  # also S72.001A and A10BA02
 _LISTED_ID = re.compile(f"{_ID_SHAPE.pattern}|{MIXED_CODE}")
-_ONLY_IDS = rf"^({_ID_SHAPE.pattern})([|;,\s]+({_ID_SHAPE.pattern}))*$"
+ONLY_IDS = rf"^({_ID_SHAPE.pattern})([|;,\s]+({_ID_SHAPE.pattern}))*$"
 _SPACED_PREFIX = re.compile(r"[A-Z]\w*( [A-Z]\w*){1,2}:[A-Za-z_]*\d[\w.-]*")  # NCBI Gene:7157
 # tmVar joins the parts of one variant with bars and semicolons.
 _VARIANT = re.compile(r"(tmVar|HGVS):|[a-z]?\|(SUB|INS|DEL|INDEL|DUP|FS|Allele)\|")
@@ -241,12 +242,19 @@ class Resolver:
             return bool(self._thesaurus.lookup.ids.find(written))
         return re.fullmatch(_SURE_ID, written) is not None
 
+    def _split(self, cell: str, separator: str) -> list[str]:
+        """Split at a pattern that has no groups, but not at a comma within one of the thesaurus's terms."""
+        found = re.split(f"({separator})", cell)
+        pieces, joints = found[::2], found[1::2]
+        may_cut_terms = separator.startswith(",") and not all(_LISTED_ID.fullmatch(one.strip()) for one in pieces)
+        return with_terms_whole(pieces, joints, self._thesaurus.lookup) if self._thesaurus and may_cut_terms else pieces
+
     def _parts(self, cell: str) -> list[str] | None:
         """The cell split at the first separator that leaves ids, or None if it is one thing."""
         if fenced := _CODE_FENCE.fullmatch(cell):
             return [*filter(None, [fenced[1].strip()])]
         if self._rules.separator and self._rules.separator in cell:
-            return [part.strip() for part in cell.split(self._rules.separator) if part.strip()]
+            return [part.strip() for part in self._split(cell, re.escape(self._rules.separator)) if part.strip()]
         if _VARIANT.match(cell) or _SNOMED_TERM.fullmatch(cell) or (_POSITIVE.fullmatch(cell) and not self._thesaurus):
             return None
         if (marked := _MARKED_ID.fullmatch(cell)) and _ID_SHAPE.fullmatch(marked[1]):
@@ -277,7 +285,7 @@ class Resolver:
         # A separator inside brackets belongs to a label or an IRI. In `A > B` and `<18; >30` there are none.
         outside_brackets = rf"(?![^(<\[]{{0,300}}[)\]{'>' * bool(_IN_ANGLES.search(cell))}])"
         for separator in () if self._rules.separator else _SEPARATORS if last == cell else _BETWEEN_PATHS:
-            pieces = re.split(separator + outside_brackets, cell)
+            pieces = self._split(cell, separator + outside_brackets)
             parts = [piece.strip() for piece in pieces if piece.strip()]
             if len(pieces) < 2 or (
                 separator in (";", ",", r"\+", "#") and is_iri(cell) and not all(map(is_iri, parts))
@@ -336,7 +344,7 @@ class Resolver:
         if CLOSING_TAG.search(cell) and not CLOSING_TAG.search(inner := within_tags(cell)):
             if not inner or self._is_nil(inner) or re.match(LIKELY_MARKERS, inner):
                 return [(cell, None, "nil")]
-            cell = inner if re.match(_ONLY_IDS, inner) else cell
+            cell = inner if re.match(ONLY_IDS, inner) else cell
             if found := self._whole(cell):
                 return [found]
         # Any other answer in tags or in a table is one unknown whole, and neither it nor pandas' <NA> is an IRI.
@@ -475,7 +483,7 @@ class Resolver:
         distinct = rest["cell"].unique(maintain_order=True)
         if self._rules.prose and self._thesaurus:
             # A list of ids is no prose, so that an unknown id counts alike with and without the option.
-            are_ids = distinct.str.contains(_ONLY_IDS)
+            are_ids = distinct.str.contains(ONLY_IDS)
             found = pl.concat(
                 [self._one_by_one(distinct.filter(are_ids), rows), self._as_prose(distinct.filter(~are_ids))]
             )

@@ -18,7 +18,7 @@ from evalgraph.ingest.answers_on_texts import (
 )
 from evalgraph.ingest.doubts.doubt import Doubt
 from evalgraph.protocol import Protocol
-from evalgraph.questions import Need, Question, QuestionError
+from evalgraph.questions import Need, Question, QuestionError, without_waiting
 from evalgraph.reading import EVERY_ROW
 
 
@@ -109,11 +109,12 @@ class Questionnaire:
         beside = cache(self._texts_beside)
         groups = self._alike()
         kept = [with_answers_that_meet([(one, beside(read.role)) for read, one in group.items()]) for group in groups]
-        self._asked = defaultdict(list, {read: [] for read in self._asked})
+        left: dict[Read, list[Question]] = {read: [] for read in self._asked}
         for group, question in zip(groups, kept, strict=True):
             for read in group:
-                self._asked[read].append(question)
-        self._asked |= {read: without_texts_as_concepts(own) for read, own in self._asked.items()}
+                left[read].append(question)
+        for read, own in left.items():
+            self._asked[read] = without_waiting(self._asked[read], without_texts_as_concepts(own))
 
     def close(self, later: Callable[[], list[Question]] = list) -> None:
         """Raise the questions, one for all inputs that are laid out alike. Those of a `later` step come with them."""

@@ -13,7 +13,7 @@ import polars as pl
 from evalgraph.feedback import listing, plural, shorten
 from evalgraph.markers import MISSING
 from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
-from evalgraph.questions import Answer, ask, offered
+from evalgraph.questions import Answer, ask
 from evalgraph.rdf.iris import IRI_START, PREFIX
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import ALL_OTHERS
@@ -261,7 +261,7 @@ def _ask_for_sources(name: str, cells: pl.Series, role: str) -> None:
     answers += [Answer.of(f"no: all rows are one {role}'s", unused=name)]
     if len(marks := _as_written(cells).values()) <= 8:  # It may as well be a status in words that are not known here.
         answers += (Answer.of(f"no, and only {mark} counts", keep=f"{name}={mark}") for mark in marks)
-    ask(f"`{name}` is {values.examples(cells)}. Does it name several {role}s?", answers)
+    ask(f"`{name}` is {values.examples(cells)}. Does it name several {role}s?", answers, fields=[name])
 
 
 def _names_vocabularies(name: str, cells: pl.Series, rows: pl.DataFrame, evidence: Evidence) -> bool:
@@ -300,7 +300,8 @@ def _names_vocabularies(name: str, cells: pl.Series, rows: pl.DataFrame, evidenc
 def _ask_for_vocabulary(name: str, cells: pl.Series) -> None:
     sizes = {mark: int(holding(cells, mark).sum()) for mark in _as_written(cells).values()}
     answers = [Answer.of(plural(size, "row"), keep=f"{name}={mark}") for mark, size in Counter(sizes).most_common()]
-    ask(f"`{name}` names several vocabularies. Which one counts?", [*answers, Answer.of("all", unused=name)])
+    answers.append(Answer.of("all", unused=name))
+    ask(f"`{name}` names several vocabularies. Which one counts?", answers, fields=[name])
 
 
 def _ask_about_double_links(rows: pl.DataFrame) -> None:
@@ -379,7 +380,7 @@ def with_marks(found: Annotations, options: ReadingOptions, role: str, label: st
         if doubtful and fold(name) not in said | unused and _tells_rows_apart(marks, cells, whole):
             asked, known = ([], meant) if is_negation else (meant, [])
             _ask_whether_they_count(name, cells, marks, asked + doubtful[:_MOST_VALUES], known, rows)
-        elif is_negation or meant or len(marks) < 2 or name in offered():
+        elif is_negation or meant or len(marks) < 2:
             continue
         elif _names_vocabularies(name, cells, rows, evidence):
             _ask_for_vocabulary(name, cells)

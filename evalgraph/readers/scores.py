@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from evalgraph.options.reading import ReadingOptions
-from evalgraph.questions import Answer, Need, ask, offered, offers_sources
+from evalgraph.questions import Answer, Need, ask, offers_sources
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import ALL_OTHERS
 from evalgraph.readers.fields.model import RANK
@@ -88,7 +88,7 @@ def _ask_for_order(fields: list[pl.Series], further: list[pl.Series], only_for: 
     answers += (Answer.of("a higher one is better", score_column=one.name) for one in fields if values.is_numbers(one))
     answers.append(Answer.of("the rows' order does", unused=[one.name for one in fields + further]))
     text = f"`{fields[0].name}` is {values.examples(fields[0])}, in another order than the rows"
-    ask(f"{text}. What ranks the concepts?", answers, only_for=only_for)
+    ask(f"{text}. What ranks the concepts?", answers, only_for=only_for, fields=[one.name for one in fields])
 
 
 def _ask_whether_rows_rank(found: Annotations, options: ReadingOptions) -> None:
@@ -100,7 +100,7 @@ def _ask_whether_rows_rank(found: Annotations, options: ReadingOptions) -> None:
     likely, possible = list[pl.Series](), list[pl.Series]()
     for name in (name for name in found.reading.unused if name in found.more.columns and name not in options.unused):
         cells = found.more[name].filter(is_tagged)
-        if name in offered() or not values.is_whole_numbers(as_places(cells.head(200))) or values.is_yes_or_no(cells):
+        if not values.is_whole_numbers(as_places(cells.head(200))) or values.is_yes_or_no(cells):
             continue
         places = as_numbers(as_places(cells))
         rows = found.rows.select(TEXT_OF_A_RUN).filter(is_tagged).with_columns(place=places).drop_nulls("place")

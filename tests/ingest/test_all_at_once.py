@@ -1,5 +1,6 @@
 """Two doubts that have nothing to do with each other are both asked about in the first round."""
 
+import json
 from itertools import combinations
 
 import pytest
@@ -74,3 +75,34 @@ def test_each_spelling_that_the_thesaurus_lacks_is_asked_about(command, write):
     line = ["run", "--format", "json", "-t", "t.csv", "-e", "gold.csv", "x.csv"]
     first, second = offered(command(*line, status=1).stderr)
     assert counts_in(command(*line, *first[0], *second[0])) == [(2, 1, 2)]
+
+
+def one_round(command, *arguments):
+    """The counts after the first answer to each of two questions."""
+    line = ["run", "--format", "json", *arguments]
+    first, second = offered(command(*line, status=1).stderr)
+    return counts_in(command(*line, *first[0], *second[0]))
+
+
+@pytest.mark.parametrize(("gold", "due"), [("gold.csv", [(2, 0, 2), (4, 0, 0)]), ("two.json", [(4, 0, 0)])])
+def test_names_above_the_texts_come_with_the_question_about_the_texts(gold, due, command, write):
+    by_text = [(f"d{at}0", [code]) for at, code in enumerate(CODES)]
+    write("gold.csv", table([])), write("two.json", json.dumps({"bert": dict(by_text), "tfidf": dict(by_text[:2])}))
+    assert one_round(command, "-e", gold, *{"gold.csv", "two.json"} - {gold}) == due
+
+
+@pytest.mark.parametrize(
+    ("name", "marks", "due"),
+    [("engine", ("bert", "tfidf"), [(0, 4, 4), (4, 0, 0)]), ("place", ("2", "1"), [(0, 4, 4)])],
+)
+def test_a_field_that_cannot_name_the_texts_is_asked_about_at_once(name, marks, due, command, write):
+    rows = (f"d{at}0,{code},{marks[0]}\nd{at}0,Z{at}0.1,{marks[1]}\n" for at, code in enumerate(CODES))
+    write("gold.csv", table([])), write("x.csv", f"stay,code,{name}\n" + "".join(rows))
+    assert one_round(command, "-e", "gold.csv", "x.csv", "--top", "1") == due
+
+
+def test_a_spelling_comes_with_the_question_about_prose(command, write):
+    labels = ["diabetes", "pneumonia", "heart failure", "reflux"]
+    write("t.csv", "id,label\n" + "".join(map("{},{}\n".format, CODES, labels))), write("gold.csv", table([]))
+    write("x.csv", "doc_id,code\nd00,E119\nd10,J189\nd20,It looks like heart failure to me.")
+    assert one_round(command, "-t", "t.csv", "-e", "gold.csv", "x.csv") == [(3, 0, 1)]

@@ -243,3 +243,14 @@ def test_each_answer_works_for_a_search_engines_replies(reached):
     ends = reached(["D001", "D002"], json.dumps({"d10": reply("D001"), "d20": reply("D003")}))
     assert ends[0][0] == (1, 1, 1)
     assert all(counts for counts, _ in ends)
+
+
+@pytest.mark.parametrize(
+    ("picks", "due"),
+    [("E119;J18.9;4280", [(3, 0, 1), (1, 2, 3)]), ("E11.9;250;42.80", [(1, 2, 3)])],
+)
+def test_beside_a_thesaurus_only_some_codes_may_have_lost_their_dots(picks, due, command, write):
+    codes = ["E11.9", "J18.9", "428.0", "25.0"]
+    write("t.csv", "id\n" + "\n".join(codes)), write("gold.csv", "doc_id,code\nd1," + ";".join(codes))
+    line = ["run", "--format", "json", "-t", "t.csv", "-e", "gold.csv", write("x.csv", f"doc_id,code\nd1,{picks}")]
+    assert [counts_in(done) for done, _ in endings(line)] == [[one] for one in due]

@@ -92,3 +92,56 @@ def test_a_last_step_that_matches_by_chance_is_no_question(write, command):
 def test_one_path_in_the_gold_does_not_hide_the_others_paths(write, command):
     picks = ["Animals > Dogs", "Food > Apples", "Animals > Cats"]
     assert ends_of(write, ["Dogs", "Food > Apples", "Cats"], picks)[0] == [(3, 0, 0)]
+
+
+TERMS = ["Humans", "Infant", "Infant, Newborn", "Aged", "Aged, 80 and over", "Quality, Access, and Evaluation", "Cough"]
+WITH_SEMICOLONS = ["Humans;Infant, Newborn", "Aged, 80 and over;Quality, Access, and Evaluation", "Humans;Cough"]
+WITH_COMMAS = [cell.replace(";", ", ") for cell in WITH_SEMICOLONS]
+
+
+def thesaurus_of_terms(write):
+    synonyms = {"Infant, Newborn": "Newborn", "Cough": "Cough, Infant|Cough, Dry"}
+    rows = (f"D{number}\t{term}\t{synonyms.get(term, '')}\n" for number, term in enumerate(TERMS))
+    return "-t", write("t.tsv", "id\tlabel\tsynonyms\n" + "".join(rows))
+
+
+@pytest.mark.parametrize("sides", [(WITH_SEMICOLONS, WITH_COMMAS), (WITH_COMMAS, WITH_SEMICOLONS)])
+def test_a_comma_within_a_term_of_the_thesaurus_splits_nothing(sides, write, command):
+    assert ends_of(write, *sides, *thesaurus_of_terms(write)) == [[(6, 0, 0)]]
+
+
+@pytest.mark.parametrize(
+    ("listed", "meant"),
+    [
+        ("humans, infant, newborn", "Humans;Infant, Newborn"),
+        ("Infant, Infant, Newborn", "Infant;Infant, Newborn"),
+        ("Humans, Cough, Dry", "Humans;Cough"),
+        ("Humans, Cough, Infant", "Humans;Cough;Infant"),
+    ],
+)
+def test_a_synonym_joins_only_the_pieces_that_are_not_all_concepts(listed, meant, write, command):
+    assert ends_of(write, [meant], [listed], *thesaurus_of_terms(write)) == [[(meant.count(";") + 1, 0, 0)]]
+
+
+def test_a_list_of_the_golds_with_an_unknown_word_is_a_question(write, command):
+    gold = [*WITH_COMMAS[:2], "Humans, Coughh"]
+    assert ends_of(write, gold, WITH_SEMICOLONS, *thesaurus_of_terms(write)) == [[(5, 1, 1)], [(4, 2, 1)]]
+
+
+@pytest.mark.parametrize(
+    ("gold", "picks", "options"),
+    [
+        (WITH_SEMICOLONS[::2], WITH_COMMAS[::2], []),
+        (WITH_COMMAS, WITH_SEMICOLONS, []),
+        (["HIV/AIDS;Asthma", "Asthma;Gout"], ["HIV/AIDS/Asthma", "Asthma/Gout"], []),
+        (["Dogs, wild;Cats", "Fungi"], ["A > Dogs, wild, A > Cats", "A > Cats, Fungi"], ["--strip-prefix", "* > "]),
+    ],
+)
+def test_without_a_thesaurus_a_sign_within_and_between_concepts_stops(gold, picks, options, write, command):
+    assert ends_of(write, gold, picks, *options) == [None]
+    message = command("run", "-e", "gold.tsv", "x.tsv", *options, status=1).stderr
+    assert message.count("put a semicolon between them") == 1
+
+
+def test_lists_with_commas_on_both_sides_are_still_a_question(write, command):
+    assert [(3, 1, 1)] in ends_of(write, ["music, art", "art", "law"], ["music, art", "art, law", ""])

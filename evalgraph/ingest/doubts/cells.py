@@ -9,12 +9,14 @@ import polars as pl
 from evalgraph.feedback import listing, plural, shorten
 from evalgraph.ids.paths import Paths, starts_after_commas
 from evalgraph.ids.prose import SENTENCE
+from evalgraph.ids.resolve import ONLY_IDS
 from evalgraph.ingest.doubts.comparison import AS_WRITTEN, Comparison, are_numbered
 from evalgraph.ingest.doubts.doubt import Doubt
 from evalgraph.ingest.resolution import Resolution
 from evalgraph.markers import AFFIRMATION, DENIAL, LIKELY_MARKERS
 from evalgraph.questions import Answer
 from evalgraph.rdf.iris import ICD_10, shown_concept
+from evalgraph.store.catalog import Entry
 
 _FAILURE = r"(?i)^\W*((\w+[-_ ])?error|fail(ed|ure)|time(d[-_ ]?)?out|skipped|refused)\W*$|^\w*(error|exception): "
 # A program puts its namespace before a missing id too, but DBpedia has such concepts.
@@ -80,11 +82,40 @@ def _separators_in(cell: str) -> list[str]:
     return list(dict.fromkeys([*usual, *between_codes]))
 
 
+def _lists_apart(source: Entry) -> bool:
+    """Return whether a source gives some text several concepts, as it is read now."""
+    return source.sizes["annotations"] > source.sizes["texts"]
+
+
 def _may_list_by(ids: Comparison, sign: str) -> bool:
     """Return whether it often has a sign where the other side, which has none, gives a text several concepts."""
-    own, *theirs = (one.sizes["annotations"] > one.sizes["texts"] for one in (ids.source, *ids.others))
+    own, *theirs = map(_lists_apart, (ids.source, *ids.others))
     are_many = 4 * ids.outside.str.contains(rf"^[^(\[:]*{sign}[^_]").sum() >= ids.own.height
     return any(theirs) and not own and are_many and not ids.theirs["written"].str.contains(sign).any()
+
+
+def _lists_by_commas(ids: Comparison) -> bool:
+    """Return whether some of its cells were split at their commas, since the thesaurus has each part."""
+    cells = ids.own.filter(pl.col("cell").is_duplicated(), status="label")["cell"]
+    return cells.str.contains(r"^[^;|\n\[]*,[^;|\n\[]*$").any()
+
+
+def _cuts_a_concept(ids: Comparison, sign: str) -> Iterator[Doubt]:
+    """Stop if a sign between its concepts also stands within one of the other side's. No answer would be right.
+
+    A thesaurus's terms are never cut at a comma. The cell of a source that does not list otherwise may be a list too.
+    """
+    if ids.has_thesaurus and sign == ",":
+        return
+    listed = (ids.study.table(one, "ids")["written"] for one in ids.others if _lists_apart(one))
+    for whole in islice((one for own in listed for one in own.filter(own.str.contains(sign, literal=True))), 200):
+        is_one_concept = not any(part.strip() in ids.theirs["written"] for part in whole.split(sign)[1:])
+        if is_one_concept and ids.own["cell"].str.contains(whole, literal=True).any():
+            cure = "put a semicolon between them" + ", or add a thesaurus, which may be a plain list" * (sign == ",")
+            fault = f"{sign.strip()!r} seems to stand between its concepts, and also within {shorten(whole, 60)}"
+            alike = ids.in_cells_with(pl.escape_regex(sign))
+            yield ids.stop(fault, f"{cure}. If no cell is a list, give --fold none", alike)
+            return
 
 
 def _as_path(sign: str) -> list[Answer]:
@@ -141,7 +172,11 @@ def commas_in_paths(ids: Comparison) -> Iterator[Doubt]:
             answers = Answer.of("yes", separator=","), Answer.of("no: it is within a step", fold="none")
             cure = " If no answer fits, put a semicolon between the paths." * (cell.count(",") > 1)
             text = f"does the comma in {shorten(cell)} part two paths?{cure}"
-            yield ids.ask(text, *answers, *_at_some_commas(cells, sign), explains=ids.in_cells_with(","))
+            asked = ids.ask(text, *answers, *_at_some_commas(cells, sign), explains=ids.in_cells_with(","))
+            # No answer can say where a concept without a path begins.
+            bare = listed.str.extract(r",\s*([^,;|\n]+)$").drop_nulls()
+            has_bare = bare.is_in(ids.theirs["written"].implode()).any()
+            yield next(_cuts_a_concept(ids, ","), asked) if has_bare else asked
 
 
 def joined(ids: Comparison) -> Iterator[Doubt]:
@@ -154,6 +189,7 @@ def joined(ids: Comparison) -> Iterator[Doubt]:
         return
     alone = {*ids.own["written"], *ids.ids_of("expert")["written"], *ids.theirs["written"]}
     thesaurus, likely = ids.study.thesaurus, {sign for sign in ",/" if _may_list_by(ids, sign)}
+    likely |= {","} if _lists_by_commas(ids) else set()
     # Ranges and the UDC's `004:616` are single ids, if the other side has such ids too and writes them alike.
     theirs = ids.theirs["written"]
     shared = set(theirs.str.extract(r"\d( ?[-–:] ?)[A-Z]?\d").drop_nulls())
@@ -169,7 +205,7 @@ def joined(ids: Comparison) -> Iterator[Doubt]:
         are_alike = all(re.fullmatch(r"[A-Z]+[:_]?\d+", part) for part in parts) or (sign == "#" and all(parts))
         if (any if are_alike or sign in likely else all)(map(is_concept, parts)):
             answers = Answer.of("yes", separator=sign), *_as_path(sign), AS_WRITTEN
-            yield ids.ask(f"is {shorten(cell)} several concepts?", *answers)
+            yield next(_cuts_a_concept(ids, sign), ids.ask(f"is {shorten(cell)} several concepts?", *answers))
             return
 
 
@@ -210,7 +246,8 @@ def prose(ids: Comparison) -> Iterator[Doubt]:
         text = f"it has {plural(count, 'answer')} with labels among other words, such as {shorten(example, 60)}."
         answers = Answer.of("yes", prose=True), Answer.of("no: each is an unknown concept", fold="none")
         as_path = (answer for sign in re.findall(" ?/ ?", example)[-1:] for answer in _as_path(sign))
-        yield ids.ask(f"{text} Do those labels count?", *answers, *as_path)
+        in_words = ids.own["written"].filter(~ids.own["cell"].str.contains(ONLY_IDS)).to_list()
+        yield ids.ask(f"{text} Do those labels count?", *answers, *as_path, explains=in_words)
     elif not (ids.has_thesaurus or ids.is_expert or ids.is_as_written or ids.is_plain):
         own, gold = ids.unexplained["written"], ids.theirs["written"]
         if (sentences := own.filter(own.str.contains(SENTENCE) & ~own.is_in(gold.implode()))).is_empty():

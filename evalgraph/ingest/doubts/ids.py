@@ -1,5 +1,6 @@
 """Doubts about ids that the thesaurus or the other side lacks."""
 
+import re
 import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -28,6 +29,7 @@ from evalgraph.store.catalog import Entry
 
 _NUMBER = r"^-?(\d{1,3}|\d*\.\d+)(e-\d+)?[%.)]?$"  # A longer whole number is neither a score nor a rank.
 _CODE = r"^([^a-z\s]*|\S+:\S*)\d\d[^a-z\s]*$"  # Unlike `covid19`, it can be no word.
+_UNDOTTED = r"([^./]*:)?[^./:]{2}\d[^./:]+"
 
 
 def _found_without(prefix: str, index: IdIndex, written: str) -> Matches:
@@ -55,7 +57,11 @@ def against_thesaurus(ids: Comparison) -> Iterator[Doubt]:
     if not (thesaurus := ids.study.thesaurus if source.sizes["unknownConcepts"] else None):
         return
     codes, index = thesaurus.of_kind("code")["value"], thesaurus.lookup.ids
-    has_dots = {one.str.contains(r"^[^/]*\.").any() for one in (ids.own["written"], codes)}
+    have_dots = [one.str.contains(r"^[^/]*\.").any() for one in (ids.own["written"], codes)]
+
+    def but_for_dots(written: str) -> Any:
+        """Where both have dots, 25.01 is not 250.1, nor 250 25.0. A longer code may still have lost its dot."""
+        return (not all(have_dots) or re.fullmatch(_UNDOTTED, written)) and index.without_dots(written)
 
     def instead(written: str, bare: str) -> Any:
         return bare != written and (index.find(bare) or thesaurus.lookup.by_label(bare))
@@ -65,7 +71,7 @@ def against_thesaurus(ids: Comparison) -> Iterator[Doubt]:
 
     # Each finds what an id would be under one setting.
     finders: dict[Setting, Callable[[str], Any]] = {("fold", "suffix"): lambda one: instead(one, without_suffix(one))}
-    finders |= {("fold", "dots"): index.without_dots} if len(has_dots) > 1 else {}
+    finders |= {("fold", "dots"): but_for_dots} if any(have_dots) else {}
     if source.reading.format == "xlsx" or (outside.str.ends_with(".0").any() and not has_decimals(codes)):
         finders["fold", "decimals"] = index.with_other_zeros
     if resolves_nothing(source) and (prefix := common_prefix(outside)):

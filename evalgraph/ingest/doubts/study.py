@@ -1,7 +1,7 @@
 """What only the whole study shows about a source."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import cache, partial
 from itertools import chain, islice
@@ -23,11 +23,13 @@ from evalgraph.questions import Answer
 from evalgraph.store.catalog import SOURCE_ROLES, Entry
 from evalgraph.store.study import Study
 
-_OF_IDS = (
+_Checks = tuple[Callable[[Comparison], Iterator[Doubt]], ...]
+_OF_IDS: _Checks = (
     *(against_thesaurus, cells.unread_lists, cells.markers, cells.joined),
     *(spelling, against_other_side, cells.denied, cells.contradicted),
 )
-_OF_PLAIN_IDS = (against_thesaurus, spelling, against_other_side, cells.contradicted)
+_OF_PLAIN_IDS: _Checks = (against_thesaurus, spelling, against_other_side, cells.contradicted)
+_BESIDE_PROSE: _Checks = (*_OF_PLAIN_IDS, cells.markers)
 
 
 def _about_ids(ids: Comparison) -> list[Doubt]:
@@ -35,8 +37,11 @@ def _about_ids(ids: Comparison) -> list[Doubt]:
     first = [] if ids.is_plain else [*cells.paths(ids), *cells.commas_in_paths(ids), *cells.words_of_status(ids)]
     rest = replace(ids, explained=[written for one in first for written in one.explains]) if first else ids
     checks = _OF_PLAIN_IDS if ids.is_plain else _OF_IDS
-    # Prose changes how every cell is read, so the remaining questions depend on its answer.
-    return [*first, *(list(cells.prose(rest)) or (one for check in checks for one in check(rest)))]
+    if prose := next(cells.prose(rest), None):
+        # Its answer changes how all cells are read, except those that have nothing but ids.
+        first, rest = [*first, prose], replace(ids, explained=[*rest.explained, *prose.explains])
+        checks = _BESIDE_PROSE if prose.answers else ()
+    return [*first, *(one for check in checks for one in check(rest))]
 
 
 class Doubts:

@@ -182,6 +182,10 @@ def texts_for(decision: Decision, concept: Field) -> Choice:
             return Choice([*inner, fields.file_names], False)
     if fields.is_per_text:
         return _in_files_of_one_text(decision, view, concept, ranks)
+    for outer in (one for one in ranks if ranks[one] == _KEY and known(view[one]) is None):
+        # A few keys above many ids may as well name annotators or systems.
+        if inner := [one for one in inner_keys if one.sample.n_unique() > outer.sample.n_unique()]:
+            return Choice([*inner, outer], False)
     is_clear = len(ranks) == 1 and min(ranks.values()) not in (_ANY_ID, _SUBJECT)
     if (
         is_clear

@@ -26,8 +26,8 @@ def refuse_grouped_digits(cells: pl.Series, at: Locator) -> None:
 
 
 def without_zeros(ids: pl.Series) -> pl.Series:
-    """Turn 17.0 into 17, if every number in the column is written that way."""
-    numbers = ids.filter(ids.str.contains(NUMBER))
+    """Turn 17.0 into 17, if every number in the column is written that way. Beside V45.81, 428.0 is a code."""
+    numbers = ids.filter(ids.str.contains(rf"{NUMBER}|^[A-Z]\d+\.\d+$"))
     return ids.str.replace(ZEROS, "${1}") if numbers.len() and numbers.str.contains(ZEROS).all() else ids
 
 
