@@ -5,6 +5,7 @@ NIL_MARKERS = ("-1", "NIL", "<NIL>", "<NO_MAPPING>", "sssom:NoTermFound")
 MISSING = ("NA", "N/A", "<NA>", "NaN", "nan", "NaT", "None", "NULL", "null", "\\N")
 _THINGS = (
     "match(es)?|(code|concept|label|link|term|tag|annotation|prediction|result)s?|dx|pcs|entit(y|ies)|diagnos[ei]s"
+    "|(phenotype|disease|condition|symptom|subject|topic|heading|keyword|descriptor|mention)s?|categor(y|ies)"
 )
 _FOUND = "found|present|applicable|available|identified|detected|assigned|mentioned|collected|provided|reported"
 # In a source of labels, these may be real labels.

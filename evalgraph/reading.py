@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 import polars as pl
 
 from evalgraph.feedback import shorten
+from evalgraph.options.reading import REPEATABLE_FIELDS
 from evalgraph.questions import Answer, Need, Question
 
 # What is read. A row without a concept says that the source looked at the text, and with a span it is an unlinked
@@ -146,7 +147,11 @@ class Reading:
     def keywords(self, with_unused: bool = False) -> dict[str, Any]:
         """The options that spell this reading out. `with_unused` also leaves no field for a guess to take."""
         # One field that holds both offsets is named as the start.
-        named = {use.role.replace("span", "start"): use.field for use in self.uses if use.field and use.is_option}
+        uses = [(use.role.replace("span", "start"), use.field) for use in self.uses if use.field and use.is_option]
+        named = dict(uses)
+        uses = [
+            (role, field) for role, field in dict.fromkeys(uses) if role in REPEATABLE_FIELDS or named[role] == field
+        ]
         # A score in each line's last cell is taken from columns that have no role by themselves.
         needs_unused = any(use.role == "score" and not use.is_option for use in self.uses)
         concepts = [use.field for use in self.uses if use.role == "concept" and use.field and use.is_option]
@@ -159,7 +164,7 @@ class Reading:
             "sheet": self.sheet,
             **{option: named.get(role) for role, option in _COLUMN_OPTIONS.items()},
             "concept_column": concepts[0] if len(concepts) == 1 else concepts,
-            "field": [f"{role}={field}" for role, field in named.items() if role not in _COLUMN_OPTIONS],
+            "field": [f"{role}={field}" for role, field in uses if role not in _COLUMN_OPTIONS],
             "unused": unused if with_unused and not needs_unused else None,
             "lower_is_better": self.lower_is_better,
             "ranks": list(self.ranks),

@@ -12,7 +12,7 @@ from evalgraph.cli import cli
 
 def offered(message):
     """For each question in an error, its answers as arguments."""
-    questions = re.findall(r"^\S.*\n((?:  --.*\n)+)", message[message.rfind("Error:") :], re.MULTILINE)
+    questions = re.findall(r"^\S.*\n((?:  --.*\n)+)", re.split("(?m)^Error:", message)[-1], re.MULTILINE)
     return [[shlex.split(line, comments=True) for line in answers.splitlines()] for answers in questions]
 
 

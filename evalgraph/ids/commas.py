@@ -1,5 +1,7 @@
 """Lists that have commas between their labels and within them too, such as `Humans, Infant, Newborn, Male`."""
 
+from itertools import pairwise
+
 from evalgraph.ids.lookup import Lookup
 
 _MOST_PIECES = 8  # of one label
@@ -10,6 +12,10 @@ def _is_one_term(written: str, pieces: list[str], lookup: Lookup) -> bool:
     if not lookup.by_label(written):
         return False
     return lookup.is_preferred_label(written) or not all(lookup.by_label(one.strip()) for one in pieces)
+
+
+def may_cut_a_synonym(parts: list[str], lookup: Lookup) -> bool:
+    return any(lookup.by_label(f"{first}, {second}") for first, second in pairwise(parts))
 
 
 def with_terms_whole(pieces: list[str], joints: list[str], lookup: Lookup) -> list[str]:

@@ -11,6 +11,7 @@ import polars as pl
 
 from evalgraph.ids.index import HashIndex, Matches
 from evalgraph.ids.namespaces import OBO_NAME, namespace_and_code, ncit_code, vocabulary
+from evalgraph.ids.punctuation import may_be_label, without_punctuation
 from evalgraph.markers import QUALIFYING_PREFIX
 from evalgraph.measures.arrays import Integers
 from evalgraph.rdf.iris import (
@@ -32,16 +33,25 @@ _NCIT_BASES = (NCIT_BASE, OBO_BASE + "NCIT_")
 _IS_OF_NCIT = pl.any_horizontal(pl.col("concept").str.starts_with(base) for base in _NCIT_BASES)
 # Such an id of an NCIt concept is a code, an IRI or a name with underscores, and cannot be mistaken for a term.
 _UNLIKE_A_TERM = r"^[Cc]\d+$|[:_]"
+_AS_TYPED = str.maketrans(
+    {**dict.fromkeys("‘’", "'"), **dict.fromkeys("“”", '"'), **dict.fromkeys("‐–", "-"), "—": "--"}
+)
 _LAST_DIGITS = r"([0-9]{1,15})$"
 
 
 def _fold_label(label: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().replace("_", " ").split())
+    """Fold what only depends on who typed it: case, spaces, and the shapes of quotes and dashes."""
+    plain = label if label.isascii() else unicodedata.normalize("NFKC", label).translate(_AS_TYPED)
+    return " ".join(plain.casefold().replace("_", " ").replace("--", " -- ").split())
 
 
-def _fold_labels(labels: pl.Series) -> pl.Series:
+def _bare_words(label: str) -> str:
+    return without_punctuation(label.casefold())
+
+
+def fold_labels(labels: pl.Series) -> pl.Series:
     """`_fold_label` for a column."""
-    is_plain = pl.col("value").str.contains(r"^[!-^`-~]+( [!-^`-~]+)*$")
+    is_plain = pl.col("value").str.contains(r"^[!-^`-~]+( [!-^`-~]+)*$") & ~pl.col("value").str.contains("--")
     return column_wise(labels, pl.when(is_plain).then(pl.col("value").str.to_lowercase()), _fold_label)
 
 
@@ -160,6 +170,7 @@ class _Terms:
         self.labels = HashIndex(labels)
         self._folded = HashIndex(labels, _fold_label), HashIndex(synonyms, _fold_label)
         self._synonyms = HashIndex(synonyms)
+        self.bare = HashIndex(labels, _bare_words), HashIndex(synonyms, _bare_words)
 
     def all_with(self, written: str) -> Matches:
         return tuple(concept for index in self._folded for concept in index.get(written))
@@ -217,7 +228,7 @@ class Lookup:
         concepts = self._facts.filter(kind="concept").select("concept").collect().to_series()
         if pl.concat([concepts, self._values("code", "alt_id")]).str.contains(r"\s|%20").any():
             return written.is_not_null()  # Even an id may have several words here.
-        is_term = _fold_labels(written).is_in(_fold_labels(self._values("label", "synonym")).implode())
+        is_term = fold_labels(written).is_in(fold_labels(self._values("label", "synonym")).implode())
         return is_term | ~written.str.contains(r"\s") | written.str.contains(IRI_START)
 
     def by_exact_label(self, written: str) -> Matches:
@@ -242,6 +253,12 @@ class Lookup:
             return ()
         current, retired = self._terms
         return current.best_with(written) or retired.best_with(written)
+
+    def by_bare_words(self, written: str) -> Matches:
+        """Return the current concepts that have this term only if accents and punctuation are left out."""
+        labels, synonyms = self._terms[0].bare
+        is_unknown = may_be_label(written) and not self.by_label(written)
+        return (labels.get(written) or synonyms.get(written)) if is_unknown else ()
 
     @cached_property
     def _has_ncit(self) -> bool:

@@ -9,6 +9,7 @@ import polars as pl
 
 from evalgraph.ids.decimals import has_decimals
 from evalgraph.ids.plain import are_plain
+from evalgraph.ids.punctuation import PUNCTUATED
 from evalgraph.ids.resolve import IdRules
 from evalgraph.ids.spelling import FOLDS, Spellings, families_of, folded, same_families, stray_pairs
 from evalgraph.ids.suffixes import ANY_SUFFIX
@@ -57,6 +58,7 @@ def _possible_folds(own: pl.Series, theirs: pl.Series, is_from_workbook: bool) -
     # 250.1 and 250.10 are two codes, but a workbook or a data frame holds them as one number.
     are_numbers = _have_dots(own, theirs) and (is_from_workbook or _are_floats(own) != _are_floats(theirs))
     meant = {"suffix": have_suffixes, "decimals": not (are_numbers or _may_be_whole(own, theirs))}
+    meant["punctuation"] = not any(one.str.contains(PUNCTUATED).any() for one in (own, theirs))
     return tuple(fold for fold in FOLDS if not meant.get(fold))
 
 

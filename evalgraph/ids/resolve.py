@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import polars as pl
 
 from evalgraph.errors import located
 from evalgraph.ids.answer_markup import CLOSING_TAG, within_tags
-from evalgraph.ids.commas import with_terms_whole
+from evalgraph.ids.commas import may_cut_a_synonym, with_terms_whole
 from evalgraph.ids.index import Matches
 from evalgraph.ids.numbering import Numbering
 from evalgraph.ids.paths import Paths
@@ -79,6 +79,9 @@ _ITEM = re.compile(r"(?:\d{1,2}[.)]|[-•*]) +(?P<id>[A-Za-z]\S*\d|\d{3}\S*\d|\d
 _ITEM_WITH_LABEL = re.compile(
     r"(?:(?:\d{1,2}[.)]|[-•*]) +)?(?:\*\*|`)?(\w[\w.:-]*\d[A-Z]{0,3})(?:\*\*|`)?((?::| [-–(]).*)"
 )
+_BULLET = re.compile(r"(?:\d{1,2}[.)]|[-•*]) +")
+# Catalogues end a heading with a full stop, MEDLINE stars a major one, and models write in bold.
+_MARKS_AROUND = re.compile(r"^\*{0,2}(?=\w)|(\*\*)?(\.|(?<=\d)\.html)?$")
 _ITEMISED = re.compile(f"(?>{_ITEM.pattern})+")
 # A model's `Codes: I10, E11.9.` Other words before the ids may change their meaning.
 _CODE = r"(?:[A-Za-z]+[:_]?\d\d+|\d+)(?:\.\w+)?"
@@ -217,7 +220,14 @@ class Resolver:
             return self._settle(written, matches, "respelt")
         if "decimals" in self._rules.folds and (matches := lookup.ids.with_other_zeros(written)):
             return self._settle(written, matches, "respelt")
+        if "punctuation" in self._rules.folds and (matches := lookup.by_bare_words(written)):
+            return self._settle(written, matches, "label")
         return None
+
+    def _whole_but_for_marks(self, written: str) -> _Found | None:
+        """Resolve a string that has marks around it, or is percent-encoded."""
+        spellings = dict.fromkeys([_MARKS_AROUND.sub("", written), unquote(written)])
+        return next(filter(None, (self._whole(one) for one in spellings if one not in ("", written))), None)
 
     def _is_id(self, part: str) -> bool:
         return bool(_ID_SHAPE.fullmatch(part) or _SPACED_PREFIX.fullmatch(part) or self._whole(part))
@@ -225,7 +235,8 @@ class Resolver:
     def _is_listed_id(self, part: str) -> bool:
         """Return whether a part between commas is an id, perhaps with its label."""
         bare = without_suffix(part)
-        return bool(self._is_id(bare) or _LISTED_ID.fullmatch(bare) or self._undecorated(part))
+        is_id = self._is_id(bare) or _LISTED_ID.fullmatch(bare) or self._undecorated(part)
+        return bool(is_id or (self._thesaurus and (self._whole(part) or self._whole_but_for_marks(part))))
 
     def _undecorated(self, written: str) -> str | None:
         """The id in `HP:0001903 (Anemia)`, `Anemia (HP:0001903)` or `HP:0001903 Anemia`."""
@@ -273,7 +284,7 @@ class Resolver:
         if listed := _OTHER_LIST.fullmatch(cell):
             items = [
                 re.sub(r"""^np\.\w+\(['"]?|^['"]|['"]\)?$|(?<=\d)\)$""", "", one.strip())
-                for one in listed[1].split(",")
+                for one in self._split(listed[1], ",")
             ]
             if all(self._is_id(one) or re.match(LIKELY_MARKERS, one) for one in items):
                 return items
@@ -295,6 +306,8 @@ class Resolver:
             if "," in separator:
                 steps = map(self._paths.last_step, parts)
                 plausible = all(map(self._is_listed_id, parts) if last == cell else map(_LISTED_ID.fullmatch, steps))
+                if plausible and self._thesaurus and not all(map(_LISTED_ID.fullmatch, parts)):
+                    plausible = not may_cut_a_synonym(parts, self._thesaurus.lookup)
             else:
                 plausible = separator in (r"\|", ";", _LINE_BREAK) or all(map(_LISTED_ID.fullmatch, parts))
             if plausible:
@@ -362,10 +375,8 @@ class Resolver:
             status = "unknown" if self._thesaurus else "known"
             return [found if found and found[1] else (cell, to_iri(cell, CONCEPT_BASE), status)]
         written = self._stripped(self._undecorated(cell) or cell)
-        # Catalogues end a heading with a full stop, and MEDLINE puts a star before a major one.
-        for spelt in (written, re.sub(r"^\*(?=\w)|\.$", "", written)):
-            if spelt not in (cell, "") and (found := self._whole(spelt)):
-                return [found]
+        if found := (written not in (cell, "") and self._whole(written)) or self._whole_but_for_marks(written):
+            return [found]
         if may_split and (respelt := re.sub(r"^([A-Za-z]+|ICD[\w-]+) ?: ?(?=\w*\d)", r"\1:", written)) != written:
             return self._cell(respelt, 0)
         return [(written, self._own_iri(written), "unknown" if self._thesaurus else "known")]
@@ -404,6 +415,10 @@ class Resolver:
         """Return the IDS table for these distinct cells. One that is an id or a term as a whole is not searched."""
         assert self._thesaurus
         may_be_whole = self._thesaurus.lookup.may_be_one(cells) | pl.Series(map(self._is_nil, cells), dtype=pl.Boolean)
+        if "punctuation" in self._rules.folds:
+            may_be_whole |= pl.Series(
+                [bool(self._thesaurus.lookup.by_bare_words(one)) for one in cells], dtype=pl.Boolean
+            )
         may_be_whole &= ~cells.str.contains("\n")  # Each line names something of its own.
         whole = self._each_whole(cells.filter(may_be_whole)).with_columns(cell="written").select(*IDS)
         answers = cells.filter(~cells.is_in(whole["cell"].implode()))
@@ -412,13 +427,22 @@ class Resolver:
         nothing = empty.with_columns(written="cell", concept=pl.lit(None, pl.String), status=pl.lit("nothing found"))
         return pl.concat([whole, found, nothing])
 
+    def _without_bullets(self, cell: str) -> str:
+        """A line without a bullet would be a model's chatter, which only --prose can tell from a concept."""
+        if not (self._thesaurus and _BULLET.match(cell)) or _ITEMISED.fullmatch(cell):
+            return cell
+        lines = [*filter(None, map(str.strip, cell.split("\n")))]
+        begins_with_term = self._whole(re.split("[;|]", lines[0])[0])  # as in `1. FC Köln`
+        is_list = all(map(_BULLET.match, lines)) and not begins_with_term
+        return "\n".join(_BULLET.sub("", line, 1) for line in lines) if is_list else cell
+
     def _one_by_one(self, cells: pl.Series, rows: pl.DataFrame) -> pl.DataFrame:
         """Return the IDS table for these distinct cells. An error says where in `rows` its cell stands."""
         for cell in (one for one in cells if one not in self._memory):
             try:
                 # After another id in the cell, a correction would have to take that one off.
                 corrected = _CORRECTION.fullmatch(cell)
-                self._memory[cell] = self._cell(corrected[1] if corrected else cell)
+                self._memory[cell] = self._cell(corrected[1] if corrected else self._without_bullets(cell))
             except BrokenIriError as error:
                 raise error.at(*rows.filter(concept=cell).select("file", "line").row(0)) from error
             if len(self._memory[cell]) > MAX_IDS_IN_A_CELL:  # Each of them keeps a copy of the whole cell.

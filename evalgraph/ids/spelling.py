@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 import polars as pl
 
+from evalgraph.ids.punctuation import without_punctuation
 from evalgraph.ids.resolve import ID_AFTER_COLON, IdRules
 from evalgraph.ids.suffixes import ANY_SUFFIX
 from evalgraph.markers import QUALIFYING_PREFIX
@@ -20,6 +21,7 @@ FOLDS = {
     "case": lambda code: code.str.to_lowercase(),
     "decimals": lambda code: code.str.replace(r"^(\d+)\.0+$|^(\d+\.\d*?[1-9])0+$", "${1}${2}"),
     "dots": lambda code: code.str.replace(FOR_A_DOT, "${1}${2}").str.replace_all(".", "", literal=True),
+    "punctuation": lambda code: code.map_elements(without_punctuation, pl.String),
     "zeros": lambda code: code.str.replace(r"^0+(\d)", "${1}"),
 }
 _BEFORE_A_CURIES_CODE = rf"^({NAMESPACE}[A-Z]+:)[0-9]{{4,}}$"  # as in `https://…/term/GO:0005515`

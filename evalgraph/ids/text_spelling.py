@@ -7,6 +7,7 @@ import polars as pl
 from evalgraph.ids.spelling import FOLDS, decoded
 
 _FILE_SUFFIXES = r"(?i)(\.(te?xt|pdf|xml|xmi|html?|jsonl?|[ct]sv|docx?|rtf|md|ann|key|out|log|gz|jpe?g|png|tiff?))+$"
+_BEFORE_A_DOI, _ISBN = r"^(https?://(dx\.)?doi\.org/|doi:)", r"^(97[89]-?)?([0-9]-?){9}[0-9x]$"
 # What programs put around a text's id. The name of a split is no such prefix, since each split has other texts.
 _TEXT_PREFIX = r"^([A-Za-z]{2,}[-_ ]?)(\d+)$"
 _SPLIT = re.compile(r"(?i)train|dev|val|test")
@@ -41,6 +42,8 @@ def text_respellings(own: pl.Series, theirs: pl.Series) -> dict[str, str]:
         key = (
             decoded(ids).str.strip_chars("<>").str.strip_suffix("/").str.replace(_FILE_SUFFIXES, "").str.to_lowercase()
         )
+        key = key.str.replace(_BEFORE_A_DOI, "")
+        key = pl.select(pl.when(key.str.contains(_ISBN)).then(key.str.replace_all("-", "")).otherwise(key)).to_series()
         key = key.str.replace(r"^.*[/\\#:]|^[a-z]*id[-_ ]?", "") if is_bare else key
         return pl.DataFrame({"id": ids, "key": FOLDS["zeros"](key)}).filter(pl.col("key").is_unique())
 

@@ -1,13 +1,14 @@
-"""What the sources that a command has read so far say about which field names each other's texts."""
+"""What the sources that a command has read so far say about which field has each other's texts or concepts."""
 
 import polars as pl
 
 from evalgraph.ingest.answers_on_texts import distinct, meets
-from evalgraph.ingest.evidence import Known, StudyEvidence
+from evalgraph.ingest.evidence import Known, StudyEvidence, loose
 from evalgraph.ingest.questionnaire import Questionnaire, Read
+from evalgraph.options.reading import ReadingOptions
 from evalgraph.questions import Answer, Question
 from evalgraph.readers.fields import values
-from evalgraph.readers.fields.model import FILE
+from evalgraph.readers.fields.model import FILE, SAMPLE_SIZE
 from evalgraph.readers.rows import Annotations
 from evalgraph.readers.sources import NamedAnnotations
 
@@ -30,13 +31,29 @@ def _other_text_columns(expert: Annotations, algorithm: NamedAnnotations) -> lis
     return [Question(text, tuple(answers), is_about_ids=True)] * bool(answers)
 
 
+def _other_concept_columns(expert: Annotations, algorithm: NamedAnnotations) -> list[Question]:
+    """Ask whether the expert's concepts are in another column, if only that has any of the algorithm's."""
+    theirs = values.ids_in(algorithm.annotations.rows["concept"].head(SAMPLE_SIZE))
+    own, field = expert.rows["concept"], expert.reading.field("concept")
+    further = [cells for cells in expert.more if cells.dtype == pl.String and values.is_like_ids(cells.head(200))]
+    fitting = [cells for cells in further if 5 * len(theirs & values.ids_in(cells)) > len(theirs)]
+    if not (field and fitting) or not set(map(loose, theirs)).isdisjoint(map(loose, values.ids_in(own))):
+        return []
+    answers = (Answer.of(values.examples(one), concept_column=one.name) for one in (*fitting, own.alias(field)))
+    text = f"`{field}` has none of the concepts of {algorithm.label}. Which field is the concept?"
+    return [Question(text, tuple(answers), is_about_ids=True)]
+
+
 class EarlierSources:
     def __init__(self, known: Known, questionnaire: Questionnaire) -> None:
         self._known, self._questionnaire = known, questionnaire
         self._experts: list[tuple[Read, Annotations]] = []  # those whose texts something else could name
+        self._with_further: list[tuple[Read, Annotations]] = []  # those whose concepts something else could hold
 
-    def add_expert(self, read: Read, expert: NamedAnnotations, is_text_given: bool) -> None:
-        found = expert.annotations
+    def add_expert(self, read: Read, expert: NamedAnnotations, options: ReadingOptions) -> None:
+        found, is_text_given = expert.annotations, bool(options.text_column)
+        if found.more.width and not (options.concept_column or options.select):
+            self._with_further.append((read, found))
         self._known.add("expert", expert.name, found.rows["text"], found.rows["concept"])
         if not is_text_given and (found.more.width or _may_go_by_files(found)):
             self._experts.append((read, found))
@@ -46,6 +63,9 @@ class EarlierSources:
         if self._experts and evidence.texts(texts) is False:
             for read, expert in self._experts:
                 self._questionnaire.enter(read, _other_text_columns(expert, algorithm))
+        if self._with_further and self._known.thesaurus is None:  # A thesaurus has ruled such a field out already.
+            for read, expert in self._with_further:
+                self._questionnaire.enter(read, _other_concept_columns(expert, algorithm))
         if self._questionnaire.asks_about_texts:
             self._questionnaire.compare_with("algorithm", [texts])
 

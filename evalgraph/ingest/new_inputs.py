@@ -113,7 +113,7 @@ def read_sources(
                 questionnaire.enter(who(content.label), name=content.name)
                 if who(content.label) not in questionnaire.with_open_texts:
                     if one.role == "expert":
-                        earlier.add_expert(who(content.label), content, is_text_given=bool(own.text_column))
+                        earlier.add_expert(who(content.label), content, own)
                     else:
                         earlier.add_algorithm(content, evidence)
                 obeyed = option_use.obeyed[content.label]

@@ -83,5 +83,8 @@ def with_own_options(inputs: Sequence[Input], written: Sequence[str]) -> list[In
         for part in [[item] for item in items] if is_source else [items]:
             added = _keywords((each for each in settings if any(each.is_for(one, item) for item in part)), one.role)
             own = replace(one, given=part[0] if is_source else one.given, name=added.pop("name", one.name))
-            found.append(replace(own, added=added) if is_source else replace(own, options={**one.options, **added}))
+            if is_source or not added:
+                found.append(replace(own, added=added))
+            else:
+                found.append(replace(own, options=ReadingOptions(**one.options).extended(added).given()))
     return found

@@ -67,16 +67,21 @@ class Questionnaire:
         if name and any(one.is_about_ids for one in self._asked[read]):
             self.with_open_texts.add(read)
 
-    def takes(self, doubt: Doubt) -> bool:
+    def takes(self, doubt: Doubt, has_thesaurus: bool) -> bool:
         """Add a question about a source, if an input of this command can take the answer."""
         experts = [read for read in self._asked if read.role == "expert" and doubt.suits_either_side]
         read = self._by_name.get(doubt.source.name) or next(iter(experts), None)
         # An answer that names its own inputs is for the experts, which a later `add` does not have.
         needs_experts = any(one.names_its_inputs for one in doubt.answers)
-        if not (read and doubt.answers) or (needs_experts and not experts):
+        if (
+            not (read and doubt.answers)
+            or (needs_experts and not experts)
+            or (doubt.is_for_thesaurus and not has_thesaurus)
+        ):
             return False
         text = doubt.text if doubt.source.name in self._by_name else f"beside {doubt.source.name}: {doubt.text}"
-        self._asked[read].append(Question(text, tuple(doubt.answers)))
+        answers = (one.only_for(["thesaurus"]) if doubt.is_for_thesaurus else one for one in doubt.answers)
+        self._asked[read].append(Question(text, tuple(answers)))
         return True
 
     def _addressees(self, reads: list[Read]) -> list[str]:
@@ -95,13 +100,13 @@ class Questionnaire:
     def _alike(self) -> list[dict[Read, Question]]:
         """Group the questions that have the same answers.
 
-        Experts and algorithms share only those on text ids and nil markers, since their concept columns may differ.
+        Experts and algorithms share only those on texts, markers and the thesaurus: their concept columns may differ.
         """
         alike = defaultdict[object, dict[Read, Question]](dict)
         for read, questions in self._asked.items():
             for question in questions:
                 settings = tuple(sorted((one.settings for one in question.answers), key=str))
-                suits_both = all(name in ("text_column", "nil") for one in settings for name, _ in one)
+                suits_both = all(name in ("text_column", "nil", "for_") for one in settings for name, _ in one)
                 alike[settings, None if suits_both else read.role].setdefault(read, question)
         return list(alike.values())
 

@@ -21,7 +21,7 @@ def review(draft: Draft, request: Request) -> None:
     is_new_gold = any(source.role == "expert" for source in changed) or request.thesaurus
     doubted = [one for one in sources if is_new_gold or one in changed or (changed and one.role == "expert")]
     for doubt in Doubts(audit, request.protocol).about(doubted):
-        if request.questionnaire.takes(doubt):
+        if request.questionnaire.takes(doubt, has_thesaurus=request.thesaurus is not None):
             continue
         if doubt.stops and not request.is_whole_study:  # `run` scores next, and raises this doubt there.
             outcome.warnings.append(doubt.message)

@@ -22,6 +22,7 @@ SOURCE_FIELDS = (
 )
 OFFSETS = ("as-written", "inclusive", "from-1", "from-1-inclusive", "bytes", "utf-16", "without-title", "with-title")
 THESAURUS_FIELDS = ("label", "synonyms", "parents", "alt_ids", "code", "retired", "replaced_by")
+REPEATABLE_FIELDS = ("synonyms", "alt_ids")  # A thesaurus may have several columns of these.
 
 
 def is_query_file(query: object) -> bool:
@@ -122,9 +123,10 @@ class ReadingOptions(Options):
         "Read MESH:D003866 as D003866, given MESH, or A > B as B, given '* > '.", metavar="PREFIX", roles=_SOURCE
     )
     fold: tuple[str, ...] = option(
-        "Compare ids whatever their case, dots, leading zeros, zeros in the decimals or suffix. With exact, ids that "
-        "are spelt differently are different. With none, whatever stands for a concept is meant as one.",
-        choices=("case", "dots", "zeros", "decimals", "suffix", "exact", "none"),
+        "Compare ids whatever their case, dots, leading zeros, zeros in the decimals or suffix, or words whatever "
+        "their punctuation and accents. With exact, ids that are spelt differently are different. With none, whatever "
+        "stands for a concept is meant as one.",
+        choices=("case", "dots", "zeros", "decimals", "suffix", "punctuation", "exact", "none"),
         roles=_SOURCE,
     )
     prose: bool = option(
@@ -176,12 +178,17 @@ class ReadingOptions(Options):
 
     def fields(self, roles: Collection[str]) -> dict[str, str]:
         """What --field says of each role that it names. An empty name says that no field plays the role."""
-        named: dict[str, str] = {}
+        return {role: names[-1] for role, names in self.all_fields(roles).items()}
+
+    def all_fields(self, roles: Collection[str]) -> dict[str, list[str]]:
+        """As `fields`, where a role of REPEATABLE_FIELDS may have several."""
+        named: dict[str, list[str]] = {}
         for choice in self.field:
             role, equals, name = (part.strip() for part in choice.partition("="))
             if not equals or role.lower() not in roles:
                 raise InputError(f"--field {choice!r} must be ROLE=NAME, where the roles are {listing(roles, 12)}.")
-            if named.setdefault(role.lower(), name) != name:
+            named[role.lower()] = names = list(dict.fromkeys([*named.get(role.lower(), ()), name]))
+            if names[1:] and role.lower() not in REPEATABLE_FIELDS:
                 raise InputError(f"--field names two fields for the role {role}; give one.")
         return named
 

@@ -30,7 +30,7 @@ def of_types(rows: pl.DataFrame, wanted: tuple[str, ...], label: str) -> pl.Data
             note(message)
         return rows.with_columns(
             pl.when(kind.is_not_null())
-            .then(pl.col("concept", "score", "start", "end", "fragments", "words", "rejected"))
+            .then(pl.col("concept", "score", "start", "end", "fragments", "words", "label", "rejected"))
             .name.keep()
         )
     # Drop types that are lists or have a namespace, since they cannot be compared between sources.

@@ -1,10 +1,10 @@
-"""Cells such as `Bob Marley|Q409`. Each looks like a list of two concepts, so a column of them is a question."""
+"""Questions about labels beside ids. A cell such as `Bob Marley|Q409` looks like a list of two concepts."""
 
 from dataclasses import replace
 
 import polars as pl
 
-from evalgraph.feedback import shorten
+from evalgraph.feedback import plural, shorten
 from evalgraph.markers import ANY_MARKER, STATUS
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.questions import Answer, ask
@@ -35,6 +35,20 @@ def _listed(cells: pl.Series, form: str) -> pl.Series:
     pieces = joined.str.extract_all(r"[^;\s]([^;]*[^;\s])?")
     are_pairs = pieces.list.eval(pl.element().str.contains(form) | pl.element().str.contains(f"^({_ID})$")).list.all()
     return pl.select(pl.when(are_pairs).then(pieces).otherwise(pl.concat_list(pl.lit(cells)))).to_series()
+
+
+def ask_about_lone_labels(found: Annotations, options: ReadingOptions, evidence: Evidence) -> None:
+    """A row with a known label and no id may have lost its id, or be a mention that was not linked."""
+    rows = found.rows
+    if options.trust or options.prose or not rows["label"].count() or rows["start"].count():
+        return
+    lone = rows["label"].filter(rows["concept"].is_null() & rows["reason"].is_null()).drop_nulls()
+    if lone.len() and (known := lone.filter(evidence.meanings(lone) != lone)).len():
+        answers = Answer.of("yes: the labels say which concept", trust="label"), Answer.of("no", trust="id")
+        ask(
+            f"it has {plural(known.len(), 'row')} with a label but no id, such as {shorten(known[0])}. Do those count?",
+            answers,
+        )
 
 
 def with_labels_apart(found: Annotations, options: ReadingOptions, evidence: Evidence) -> Annotations:

@@ -25,7 +25,7 @@ from evalgraph.readers.folders import FolderReader, described
 from evalgraph.readers.formats.selection import read_endpoint
 from evalgraph.readers.headings import HEADING, with_headings
 from evalgraph.readers.inputs import Checksums, checksums, name_of, refuse_too_many_sources
-from evalgraph.readers.labelled_cells import with_labels_apart
+from evalgraph.readers.labelled_cells import ask_about_lone_labels, with_labels_apart
 from evalgraph.readers.layouts import PLACEHOLDER, Member, members_by_source, members_of, read_members, with_sheets
 from evalgraph.readers.marks import with_marks
 from evalgraph.readers.objects import read_object
@@ -243,6 +243,7 @@ class SourceReader:
         options = found.options or for_contents
         found = with_labels_apart(found, options, self.evidence)
         found = with_marks(with_classes(found, options.classes, label), options, self.role, label, self.evidence)
+        ask_about_lone_labels(found, options, self.evidence)
         found = with_higher_better(without_rejections(found, options, label), options, self.role)
         if self.role == "expert":
             _ask_about_repeats(found)

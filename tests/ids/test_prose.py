@@ -82,11 +82,12 @@ def test_without_the_option_it_is_a_question(name, content, study, write, tmp_pa
     path = tmp_path / name.split("/")[0]
     with pytest.raises(InputError, match="labels among other words") as asked:
         study.add_algorithm(path)
-    yes, no = (answer.keywords for answer in asked.value.questions[0].answers)
+    yes, no, *_ = (answer.keywords for answer in asked.value.questions[0].answers)
     study.add_algorithm(path, **yes)
     assert study.evaluate().counts().select("tp", "fp", "fn").row(0) == (2, 0, 0)
     study.add_algorithm(path, **no)
-    assert study.evaluate().counts().select("tp", "fn").row(0) == (0, 2)
+    listed = content.count("* Arbitration\n")  # A line with only a bullet and a label counts without the option.
+    assert study.evaluate().counts().select("tp", "fn").row(0) == (listed, 2 - listed)
 
 
 PLAIN = ["Arbitration", "Lung", "Cancer", "Disease", *(f"K{n}0" for n in range(1, 10))]
@@ -97,10 +98,10 @@ PLAIN = ["Arbitration", "Lung", "Cancer", "Disease", *(f"K{n}0" for n in range(1
     [
         "It is about the lung.",
         "Probably jurisdiction",
-        "- Lung",
+        "- Lung, mostly",
         "<answer>Lung</answer>",
         "<think>\nhm\n</think>\n\nLung",
-        "(Jurisdiction)",
+        "(Jurisdiction?)",
         "Lung -- since the text is about it",
         "Lung (K30) and jurisdiction (K20)",
         "K30 (lung) and K20 (jurisdiction)",

@@ -254,3 +254,17 @@ def test_beside_a_thesaurus_only_some_codes_may_have_lost_their_dots(picks, due,
     write("t.csv", "id\n" + "\n".join(codes)), write("gold.csv", "doc_id,code\nd1," + ";".join(codes))
     line = ["run", "--format", "json", "-t", "t.csv", "-e", "gold.csv", write("x.csv", f"doc_id,code\nd1,{picks}")]
     assert [counts_in(done) for done, _ in endings(line)] == [[one] for one in due]
+
+
+@pytest.mark.parametrize(
+    ("own", "theirs"), [("978-0-306-40616-7", "9780306406167"), ("https://doi.org/10.1016/S01", "10.1016/s01")]
+)
+def test_an_isbn_and_a_doi_name_their_text_however_they_are_written(own, theirs, command, write):
+    write("gold.csv", f"doc_id,code\n{theirs},C01\nd2,C02\n"), write("x.csv", f"doc_id,code\n{own},C01\nd2,C02\n")
+    assert counts_in(command("run", "--format", "json", "-e", "gold.csv", "x.csv")) == [(2, 0, 0)]
+
+
+def test_the_golds_other_vocabulary_is_offered_if_only_that_is_the_algorithms(write):
+    write("gold.csv", "doc_id,mesh,own\nd1,D000111,C01\nd1,D000211,C02\nd2,D000111,C01\nd2,D000311,C03\n")
+    line = ["run", "--format", "json", "-e", "gold.csv", write("x.csv", "doc_id,code\nd1,C01\nd2,C03\nd2,C04\n")]
+    assert [counts_in(done) for done, _ in endings(line)] == [[(2, 1, 2)], [(0, 3, 4)]]

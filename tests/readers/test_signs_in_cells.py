@@ -116,10 +116,9 @@ def test_a_comma_within_a_term_of_the_thesaurus_splits_nothing(sides, write, com
         ("humans, infant, newborn", "Humans;Infant, Newborn"),
         ("Infant, Infant, Newborn", "Infant;Infant, Newborn"),
         ("Humans, Cough, Dry", "Humans;Cough"),
-        ("Humans, Cough, Infant", "Humans;Cough;Infant"),
     ],
 )
-def test_a_synonym_joins_only_the_pieces_that_are_not_all_concepts(listed, meant, write, command):
+def test_a_label_and_a_synonym_with_an_unknown_piece_stay_whole(listed, meant, write, command):
     assert ends_of(write, [meant], [listed], *thesaurus_of_terms(write)) == [[(meant.count(";") + 1, 0, 0)]]
 
 
@@ -145,3 +144,29 @@ def test_without_a_thesaurus_a_sign_within_and_between_concepts_stops(gold, pick
 
 def test_lists_with_commas_on_both_sides_are_still_a_question(write, command):
     assert [(3, 1, 1)] in ends_of(write, ["music, art", "art", "law"], ["music, art", "art, law", ""])
+
+
+@pytest.mark.parametrize("is_gold", [False, True])
+def test_a_synonym_that_is_made_of_two_concepts_is_a_question(is_gold, write, command):
+    sides = [["Humans;Cough;Infant"], ["Humans, Cough, Infant"]][:: -1 if is_gold else 1]
+    found = ends_of(write, *sides, *thesaurus_of_terms(write))
+    assert [(3, 0, 0)] in found
+    assert [(2, 1, 0) if is_gold else (2, 0, 1)] in found
+
+
+def test_words_in_either_order_show_a_list_on_both_sides(write, command):
+    gold, picks = ["law, art", "tax, war", "war, tech"], ["law, art", "tax", "war, tech"]
+    assert ends_of(write, gold, picks)[0] == [(5, 0, 1)]
+
+
+def test_a_sign_with_spaces_is_offered_where_a_concept_has_it_without(write, command):
+    assert ends_of(write, ["R&D;Health", "Health;Law"], ["R&D & Health", "Health & Law"])[0] == [(4, 0, 0)]
+
+
+def test_cells_of_one_concept_with_a_comma_are_no_stop(write, command):
+    assert [(1, 1, 3)] in ends_of(write, ["Paris, Texas;Dallas", "Paris;France"], ["Paris, Texas", "Paris, France"])
+
+
+def test_a_space_for_a_dot_is_no_score(write, command):
+    codes = ["J45.9", "R05.1", "E11.9"]
+    assert ends_of(write, codes, [code.replace(".", " ") for code in codes])[0] == [(3, 0, 0)]

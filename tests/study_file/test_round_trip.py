@@ -71,7 +71,7 @@ def test_a_release_that_knows_more_names_reads_a_written_study_alike(write, monk
     def counts(*runs, **keywords):
         return Workspace.memory().run(*runs, **keywords).counts().select("tp", "fp", "fn").rows()
 
-    assert counts(picks, **keywords, write_study=file) == [(0, 2, 2)]
+    assert counts(picks, **keywords, for_="thesaurus:unused=formerly", write_study=file) == [(0, 2, 2)]
     monkeypatch.setitem(names.ROLE_NAMES, "rank", [*names.ROLE_NAMES["rank"], "ord"])
     monkeypatch.setitem(table._NAMES, "alt_id", ["formerly"])
     assert counts(picks, **keywords) == [(2, 0, 0)]

@@ -1,7 +1,7 @@
 """One source's ids beside those of the other side and the thesaurus."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import polars as pl
@@ -40,6 +40,11 @@ class Comparison:
     reviewed: list[Entry]  # The other sources' questions were asked when they were added.
     source: Entry
     explained: Sequence[str] = ()  # Another question is about these written ids, so they raise no further doubt.
+
+    def without(self, doubts: Sequence[Doubt]) -> "Comparison":
+        """Return the comparison in which the ids that these doubts explain raise no further one."""
+        explained = [written for one in doubts for written in one.explains]
+        return self if explained == list(self.explained) else replace(self, explained=explained)
 
     @property
     def has_thesaurus(self) -> bool:

@@ -15,12 +15,15 @@ class Doubt:
     answers: Sequence[Answer] = ()
     stops: bool = True  # Otherwise it is a remark, and the figures stand.
     suits_either_side: bool = False  # An expert may take the answer in the source's place.
+    is_for_thesaurus: bool = False  # The answers are options for reading the thesaurus.
     explains: Sequence[str] = ()  # the written ids that other checks would mistake until this is settled
 
     @property
     def _with_cures(self) -> str:
         cures = " or ".join(f"`{shlex.join(one.flags)}` ({one.meaning})" for one in self.answers)
-        return self.text + f" Add it again with {cures}." * bool(cures)
+        return self.text + f" Add {'the thesaurus' if self.is_for_thesaurus else 'it'} again with {cures}." * bool(
+            cures
+        )
 
     @property
     def message(self) -> str:

@@ -13,7 +13,7 @@ import polars as pl
 from evalgraph.feedback import listing, plural, shorten
 from evalgraph.ids.decimals import has_decimals
 from evalgraph.ids.index import Matches
-from evalgraph.ids.lookup import IdIndex
+from evalgraph.ids.lookup import IdIndex, fold_labels
 from evalgraph.ids.mismatch import Mismatch
 from evalgraph.ids.namespaces import namespace_and_code
 from evalgraph.ids.resolve import OUTSIDE
@@ -52,10 +52,41 @@ def _other_names(outside: pl.Series, index: IdIndex, is_all: bool) -> Iterator[s
                 yield prefix
 
 
-def against_thesaurus(ids: Comparison) -> Iterator[Doubt]:
-    source, outside = ids.source, ids.outside
-    if not (thesaurus := ids.study.thesaurus if source.sizes["unknownConcepts"] else None):
+def in_unread_columns(ids: Comparison) -> Iterator[Doubt]:
+    """Ask about each column of the thesaurus's table that has unknown ids of this source, and was not read."""
+    entry, thesaurus = ids.study.catalog.thesaurus, ids.study.thesaurus
+    if ids.outside.is_empty() or not (entry and thesaurus):
         return
+    unread = thesaurus.facts.filter(kind="unread").select("value", column="language").collect()
+    own = pl.DataFrame({"written": ids.outside, "key": fold_labels(ids.outside)})
+    found = own.join(unread.with_columns(key=fold_labels(unread["value"])), on="key", maintain_order="left_right")
+    for (column,), some in found.group_by("column", maintain_order=True):
+        written, name = some["written"], column.removesuffix("[]")
+        role = "alt_ids" if name == column and not count_words(some) else "synonyms"
+        # To name a role's columns is to name all of them.
+        as_read = [f"{role}={use.field}" for use in entry.reading.uses if use.role == role]
+        yes = Answer.of("yes", field=[*(one for one in as_read if one != f"{role}={name}"), f"{role}={column}"])
+        no = Answer.of("no", unused=name) if name == column else Answer.of("no", field=as_read)
+        text = f"the thesaurus has {shorten(written[0])} only in `{name}`{', beside a comma' * (name != column)}."
+        text += " Does that name the row's concept?"
+        yield Doubt(ids.source, text, [yes, no], is_for_thesaurus=True, explains=written.to_list())
+
+
+def _missed_in_prose(ids: Comparison, index: IdIndex) -> pl.Series:
+    """Return the words that look like codes without their dots, and the answers in which nothing was found."""
+    answers = ids.study.table(ids.source, "ids").head(2_000 * ids.source.rules.prose)
+    codes = (
+        answers["cell"].str.extract_all(r"\b[A-Z]\d\d_?\d\w*").explode(empty_as_null=False).unique(maintain_order=True)
+    )
+    missed = [code for code in codes if not index.find(code)]
+    return pl.concat([pl.Series(missed, dtype=pl.String), answers.filter(status="nothing found")["cell"]])
+
+
+def against_thesaurus(ids: Comparison) -> Iterator[Doubt]:
+    source = ids.source
+    if not (thesaurus := ids.study.thesaurus if source.sizes["unknownConcepts"] or source.rules.prose else None):
+        return
+    outside = pl.concat([ids.outside, _missed_in_prose(ids, thesaurus.lookup.ids)])
     codes, index = thesaurus.of_kind("code")["value"], thesaurus.lookup.ids
     have_dots = [one.str.contains(r"^[^/]*\.").any() for one in (ids.own["written"], codes)]
 
@@ -72,6 +103,7 @@ def against_thesaurus(ids: Comparison) -> Iterator[Doubt]:
     # Each finds what an id would be under one setting.
     finders: dict[Setting, Callable[[str], Any]] = {("fold", "suffix"): lambda one: instead(one, without_suffix(one))}
     finders |= {("fold", "dots"): but_for_dots} if any(have_dots) else {}
+    finders["fold", "punctuation"] = thesaurus.lookup.by_bare_words
     if source.reading.format == "xlsx" or (outside.str.ends_with(".0").any() and not has_decimals(codes)):
         finders["fold", "decimals"] = index.with_other_zeros
     if resolves_nothing(source) and (prefix := common_prefix(outside)):
@@ -85,8 +117,13 @@ def against_thesaurus(ids: Comparison) -> Iterator[Doubt]:
         near = {one: found[0] for one in left if (found := finders[way](one))}
         left = [one for one in left if one not in near]
         for written, concept in islice(near.items(), 1):
-            text = f"it has {shorten(written)}, and the thesaurus {shorten(shown_concept(concept))}. Are they one?"
-            yield ids.ask(text, Answer("yes", (way,)), DIFFERENT)
+            theirs = thesaurus.of_kind("label").filter(concept=concept)["value"][: way[1] == "punctuation"]
+            text = (
+                f"it has {shorten(written)}, and the thesaurus {shorten(next(iter(theirs), shown_concept(concept)))}."
+            )
+            yield ids.ask(
+                f"{text} Are they one?", Answer("yes", (way,)), DIFFERENT, explains=list(filter(finders[way], outside))
+            )
     if len(left) == sample.len() and resolves_nothing(source) and not ids.explained:
         is_alone = not ids.is_expert or all(map(resolves_nothing, ids.experts))
         stops = is_alone and not (ids.is_as_written or ids.is_exact) and ids.targets.isdisjoint(ids.own["concept"])

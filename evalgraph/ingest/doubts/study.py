@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import replace
 from functools import cache, partial
 from itertools import chain, islice
 
@@ -11,10 +10,10 @@ import polars as pl
 from evalgraph.feedback import listing, note, warn
 from evalgraph.ids.resolve import IDS
 from evalgraph.ingest.audit import Audit
-from evalgraph.ingest.doubts import cells
+from evalgraph.ingest.doubts import cells, lists
 from evalgraph.ingest.doubts.comparison import Comparison
 from evalgraph.ingest.doubts.doubt import Doubt, left_open
-from evalgraph.ingest.doubts.ids import against_other_side, against_thesaurus, spelling
+from evalgraph.ingest.doubts.ids import against_other_side, against_thesaurus, in_unread_columns, spelling
 from evalgraph.ingest.doubts.offsets import about_offsets
 from evalgraph.ingest.doubts.texts import other_shape, other_texts, unselected_texts
 from evalgraph.ingest.gold_spelling import GoldSpelling
@@ -25,23 +24,24 @@ from evalgraph.store.study import Study
 
 _Checks = tuple[Callable[[Comparison], Iterator[Doubt]], ...]
 _OF_IDS: _Checks = (
-    *(against_thesaurus, cells.unread_lists, cells.markers, cells.joined),
+    *(cells.unread_lists, cells.markers, lists.joined),
     *(spelling, against_other_side, cells.denied, cells.contradicted),
 )
-_OF_PLAIN_IDS: _Checks = (against_thesaurus, spelling, against_other_side, cells.contradicted)
+_OF_PLAIN_IDS: _Checks = (spelling, against_other_side, cells.contradicted)
 _BESIDE_PROSE: _Checks = (*_OF_PLAIN_IDS, cells.markers)
 
 
 def _about_ids(ids: Comparison) -> list[Doubt]:
     # The other checks would take a path or a word of status for a concept.
-    first = [] if ids.is_plain else [*cells.paths(ids), *cells.commas_in_paths(ids), *cells.words_of_status(ids)]
-    rest = replace(ids, explained=[written for one in first for written in one.explains]) if first else ids
+    found = [] if ids.is_plain else [*lists.paths(ids), *lists.commas_in_paths(ids), *cells.words_of_status(ids)]
+    for check in (in_unread_columns, against_thesaurus):
+        found += check(ids := ids.without(found))
     checks = _OF_PLAIN_IDS if ids.is_plain else _OF_IDS
-    if prose := next(cells.prose(rest), None):
+    if prose := next(cells.prose(ids := ids.without(found)), None):
         # Its answer changes how all cells are read, except those that have nothing but ids.
-        first, rest = [*first, prose], replace(ids, explained=[*rest.explained, *prose.explains])
-        checks = _BESIDE_PROSE if prose.answers else ()
-    return [*first, *(one for check in checks for one in check(rest))]
+        found, checks = [*found, prose], _BESIDE_PROSE if prose.answers else ()
+    ids = ids.without(found)
+    return [*found, *(one for check in checks for one in check(ids))]
 
 
 class Doubts:

@@ -182,7 +182,7 @@ def texts_for(decision: Decision, concept: Field) -> Choice:
             return Choice([*inner, fields.file_names], False)
     if fields.is_per_text:
         return _in_files_of_one_text(decision, view, concept, ranks)
-    for outer in (one for one in ranks if ranks[one] == _KEY and known(view[one]) is None):
+    for outer in (one for one in ranks if ranks[one] == _KEY and not known(view[one])):
         # A few keys above many ids may as well name annotators or systems.
         if inner := [one for one in inner_keys if one.sample.n_unique() > outer.sample.n_unique()]:
             return Choice([*inner, outer], False)

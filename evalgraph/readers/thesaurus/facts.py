@@ -18,6 +18,7 @@ from evalgraph.reading import Reading
 #   parent, replaced_by  another concept, by its IRI or any id that the thesaurus knows
 #   implied              this `parent` comes from a definition or --parent-relation, not from a plain is-a link
 #   part_of, namespace   as an OBO ontology states them. With `implied`, they give the hierarchy that CAFA scores by.
+#   unread               `value` might be a name or an id of it, and stands in the table's column `language`
 #   retired              it is no longer to be used
 #   prefix               `concept` is a namespace, and `value` the prefix that the file gives it
 #   fold                 `concept` is a namespace, and `value` what makes no difference in its codes, as for --fold

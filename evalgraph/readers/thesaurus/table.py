@@ -2,11 +2,14 @@
 
 import re
 from dataclasses import replace
+from itertools import chain
+from string import digits
 
 import polars as pl
 
 from evalgraph.options.reading import THESAURUS_FIELDS, ReadingOptions
 from evalgraph.rdf.iris import CONCEPT_BASE, BrokenIriError, to_iris
+from evalgraph.readers.fields.model import EACH
 from evalgraph.readers.fields.names import CONCEPT_ID_NAMES
 from evalgraph.readers.fields.values import are_one_vocabulary, share
 from evalgraph.readers.files import InputFile
@@ -20,22 +23,24 @@ from evalgraph.readers.tables.header import (
     without_remarks,
 )
 from evalgraph.readers.tables.ids import read_ids
+from evalgraph.readers.thesaurus.cells import items_of, may_list_by_commas, may_name_concepts
 from evalgraph.readers.thesaurus.declaration import ThesaurusFormat, each
 from evalgraph.readers.thesaurus.facts import FACTS, Fact, Facts, facts_of
 from evalgraph.reading import Reading, Use
 
 _ID_NAMES = ["uri", "iri", "id", "identifier", *CONCEPT_ID_NAMES, "notation", "child", "childid"]
+_ID_NAMES += ["qid", "descriptorui", "icdcode"]
 # The Comparative Toxicogenomics Database names its columns after the vocabulary: MEDIC has DiseaseID and DiseaseName.
 _CTD = ("disease", "chemical", "anatomy")
 _ID_NAMES += [f"{kind}id" for kind in _CTD]
 _NAMES = {
     "label": [
         *("preflabel", "preferredlabel", "preferredname", "preferredterm", "label", "name", "term"),
-        *("conceptname", "conceptlabel", "labeltext", "title", "heading"),
+        *("conceptname", "conceptlabel", "labeltext", "title", "heading", "descriptorname", "longtitle"),
         *(f"{kind}name" for kind in _CTD),
     ],
     "code": ["notation", "code", "id", "curie"],
-    "synonym": ["synonyms", "synonym", "altlabel", "altlabels", "aliases"],
+    "synonym": ["synonyms", "synonym", "altlabel", "altlabels", "aliases", "alias", "entryterms", "usedfor"],
     "parent": ["parents", "parent", "parentid", "parentids", "parentcode", "parentcodes", "broader", "isa"],
     "alt_id": ["altid", "altids", "alternativeid", "alternativeids", *(f"alt{kind}ids" for kind in _CTD)],
     "replaced_by": ["replacedby", "replacement"],
@@ -52,26 +57,29 @@ _MEANS_RETIRED_STATUS = r"(?i)retired|obsolete|deprecated"
 def _table(grid: Grid, options: ReadingOptions) -> tuple[HeadedGrid, str]:
     """The rows below the header, if there is one, and the column of ids."""
     choice = options.one_concept_column
-    named = [fold(name) for name in (choice, *options.fields(_ROLES).values()) if name and not name.isdecimal()]
+    given = [choice, *chain(*options.all_fields(_ROLES).values())]
+    named = [fold(name) for name in given if name and not name.isdecimal()]
     table = table_of(grid, {*named, *_ID_NAMES, *(name for names in _NAMES.values() for name in names)}, bool(named))
     if choice or not table.names:
         return table, table.chosen(choice or "1", "--concept-column")
     unused = [table.chosen(name, "--unused") for name in options.unused]
     column = table.find(_ID_NAMES, unused) or table.find(_NAMES["label"], unused)
     if column is None:
-        raise grid.error(f"none of its columns ({table.describe()}) is known as the id; use --concept-column.")
+        cure = "name it with --concept-column or, on `run`, with --for thesaurus:concept_column=NAME"
+        raise grid.error(f"none of its columns ({table.describe()}) is known as the id; {cure}.")
     return table, column
 
 
 def _columns(table: HeadedGrid, id_column: str, options: ReadingOptions) -> list[tuple[str, str, str | None]]:
     """Each column that holds a known kind of fact: column, kind and language."""
     given = {
-        _ROLES[role]: name and table.chosen(name, f"--field {role}") for role, name in options.fields(_ROLES).items()
+        _ROLES[role]: [table.chosen(name.removesuffix(EACH), f"--field {role}") for name in names if name]
+        for role, names in options.all_fields(_ROLES).items()
     }
     unused = [table.chosen(name, "--unused") for name in options.unused]
     usual = _usual_columns(table, id_column, unused) if table.names or not given else []
-    chosen: list[tuple[str, str, str | None]] = [(column, kind, None) for kind, column in given.items() if column]
-    return chosen + [one for one in usual if one[1] not in given and one[0] not in given.values()]
+    chosen: list[tuple[str, str, str | None]] = [(one, kind, None) for kind, some in given.items() for one in some]
+    return chosen + [one for one in usual if one[1] not in given and one[0] not in chain(*given.values())]
 
 
 def _are_pairs(first: pl.Series, second: pl.Series) -> bool:
@@ -114,7 +122,10 @@ def _usual_columns(table: HeadedGrid, id_column: str, unused: list[str]) -> list
     )
     columns: list[tuple[str, str, str | None]] = [(column, kind, None) for column, kind in found if column]
     for position, name in enumerate(table.names):
-        if (
+        is_further = str(position) not in (*unused, id_column, *(one[0] for one in columns))
+        if is_further and fold(name).rstrip(digits) in _NAMES["synonym"]:  # as in `Synonym 2`
+            columns.append((str(position), "synonym", None))
+        elif (
             (match := _LABEL_IN_LANGUAGE.fullmatch(name or ""))
             and fold(name) not in _ID_NAMES
             and str(position) not in unused
@@ -152,11 +163,16 @@ def read(file: InputFile, options: ReadingOptions) -> Facts:
     def facts(kind: str, values: pl.Series | None, language: str | None = None) -> pl.DataFrame:
         return concepts.with_columns(kind=pl.lit(kind), value=values, language=pl.lit(language, pl.String))
 
+    def listed(kind: str, cells: pl.Series, language: str | None = None, at_commas: bool = False) -> pl.DataFrame:
+        found = facts(kind, items_of(cells, at_commas), language)
+        return found.explode("value", empty_as_null=True, keep_nulls=True).drop_nulls("value")
+
     parts = [
         facts("concept", None),
         facts("code", ids).filter(pl.col("concept").str.starts_with(CONCEPT_BASE)),
     ]
-    columns = _columns(table, id_column, options)
+    columns, given = _columns(table, id_column, options), options.all_fields(_ROLES)
+    with_commas = {table.chosen(one.removesuffix(EACH), "") for one in chain(*given.values()) if one.endswith(EACH)}
     for column, kind, language in columns:
         if kind == "retired":
             pattern = _MEANS_RETIRED_STATUS if "status" in fold(table.name(column)) else _MEANS_RETIRED
@@ -165,8 +181,7 @@ def read(file: InputFile, options: ReadingOptions) -> Facts:
             parts.append(facts(kind, rows[column], language).drop_nulls("value"))
         else:
             cells = rows[column] if kind == "synonym" else read_ids(grid, rows, column)
-            lists = cells.str.replace_all(";", "|").str.split("|")
-            parts.append(facts(kind, lists).explode("value", empty_as_null=True, keep_nulls=True).drop_nulls("value"))
+            parts.append(listed(kind, cells, at_commas=column in with_commas))
     is_list_of_pairs = [kind for _, kind, _ in columns] == ["parent"] and (
         re.search("child|narrower", fold(table.name(id_column)))
         or fold(table.name(columns[0][0])) not in _NAMES["parent"]
@@ -177,11 +192,18 @@ def read(file: InputFile, options: ReadingOptions) -> Facts:
     uses = [Use("concept", table.option_name(id_column), next(iter(ids.head(1).to_list()), None))]
     for column, kind, language in columns:
         example = next(iter(rows[column].drop_nulls().head(1).to_list()), None)
-        uses.append(Use(roles.get(kind, kind), table.option_name(column), example, kind in roles and not language))
+        name = table.option_name(column) + EACH * (column in with_commas)
+        uses.append(Use(roles.get(kind, kind), name, example, kind in roles and not language))
+        if kind == "synonym" and "synonyms" not in given and may_list_by_commas(rows[column]):
+            parts.append(listed("unread", rows[column], name + EACH, at_commas=True))
     used = {id_column, *(column for column, _, _ in columns)}
-    unused = tuple(
-        table.option_name(column) for column in rows.columns[1:] if column not in used and rows[column].count()
+    further = [column for column in rows.columns[1:] if column not in used and rows[column].count()]
+    unused, set_aside = (
+        tuple(map(table.option_name, further)),
+        [table.chosen(one, "--unused") for one in options.unused],
     )
+    for column in (one for one in further if one not in set_aside and may_name_concepts(rows[one])):
+        parts.append(listed("unread", rows[column], table.option_name(column)))
     created = re.search(r"^# Report created: ([^\t\n]{1,60})", file.head, re.MULTILINE)  # as CTD dates its tables
     reading = Reading(
         format_name(file, grid, options), tuple(uses), unused, sheet=grid.sheet, version=created and created[1].strip()
@@ -192,9 +214,9 @@ def read(file: InputFile, options: ReadingOptions) -> Facts:
 FORMAT = ThesaurusFormat(
     ("table", "csv", "tsv", "xlsx", "parquet"),
     "A column `id`, `uri` or `code`, and optionally `label` (or `label_fi` …), `notation`, `synonyms`, "
-    "`parents`, `alt_ids`, `retired`, `replaced_by`. Lists are joined by `|` or `;`. Without a header: id, "
-    "label, code, as Annif has it. CTD's MEDIC is such a table. `--concept-column 2 --field parents=1` reads a list of "
-    "parent and child pairs.",
+    "`parents`, `alt_ids`, `retired`, `replaced_by`. Lists are joined by `|` or `;`, or written as in Python. "
+    "Without a header: id, label, code, as Annif has it. CTD's MEDIC is such a table. "
+    "`--concept-column 2 --field parents=1` reads a list of parent and child pairs.",
     each(read),
     lambda file: not looks_like_json(file),
     options=("sheet", "concept_column", "field", "unused"),

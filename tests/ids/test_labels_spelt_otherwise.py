@@ -1,0 +1,156 @@
+"""Labels that are not quite the thesaurus's, or stand in a column that it does not read. Counts are worked out by hand."""
+
+import pytest
+from answering import counts_in, endings, offered
+
+pytestmark = pytest.mark.usefixtures("quick_reports")
+
+LABELS = ["São Paulo", "Alzheimer's Disease", "Type 2 Diabetes", "Science & Technology", "Peru--History, 1820-1829"]
+THESAURUS = "id\tlabel\n" + "".join(f"K{number}0\t{label}\n" for number, label in enumerate(LABELS))
+LINE = ["run", "--format", "json", "-e", "gold.tsv", "x.tsv"]
+
+
+def ends_of(write, gold, picks, *options, thesaurus=THESAURUS):
+    """The counts at each ending, where each side has one cell."""
+    write("gold.tsv", f"doc_id\tcode\nd1\t{gold}\n"), write("x.tsv", f"doc_id\tcode\nd1\t{picks}\n")
+    with_thesaurus = ["-t", write("t.tsv", thesaurus)] if thesaurus else []
+    return [(counts_in(done) or [None])[0] for done, _ in endings([*LINE, *with_thesaurus, *options])]
+
+
+@pytest.mark.parametrize(
+    ("cell", "gold"),
+    [
+        ("Alzheimer’s Disease", "K10"),
+        ("Peru -- History, 1820–1829", "K40"),
+        ("Peru—History, 1820-1829", "K40"),
+        ("S%C3%A3o_Paulo", "K00"),
+        ("**São Paulo**", "K00"),
+        ("- São Paulo", "K00"),
+        ("Type 2 Diabetes, São Paulo.", "K00;K20"),
+        ("[Peru--History, 1820-1829, São Paulo]", "K00;K40"),
+    ],
+)
+def test_what_only_typing_changes_is_taken(cell, gold, write, command):
+    assert ends_of(write, gold, cell) == [(gold.count("K"), 0, 0)]
+
+
+@pytest.mark.parametrize("thesaurus", [THESAURUS, None])
+@pytest.mark.parametrize(
+    ("written", "label"),
+    [("Sao Paulo", 0), ("Alzheimers Disease", 1), ("Type-2 Diabetes", 2), ("Science and Technology", 3)],
+)
+def test_accents_and_punctuation_are_a_question(written, label, thesaurus, write, command):
+    gold, picks = f"{LABELS[label]};{LABELS[4]}", f"{written};{LABELS[4]}"
+    found = ends_of(write, gold, picks, thesaurus=thesaurus)
+    assert (found[0], found[-1]) == ((2, 0, 0), (1, 1, 1))
+
+
+def test_names_that_differ_in_a_plus_and_codes_that_differ_in_a_mark_are_different(write, command):
+    assert ends_of(write, "Visual C++;H1(2);Java", "Visual C;H1-2;Java", thesaurus=None) == [(1, 2, 2)]
+
+
+def test_folding_punctuation_joins_no_list(write, command):
+    thesaurus = "id\tlabel\nK1\tBack\nK2\tPain\nK3\tBack Pain\n"
+    assert ends_of(write, "K1;K2", "Back; Pain", "--fold", "punctuation", thesaurus=thesaurus) == [(2, 0, 0)]
+
+
+@pytest.mark.parametrize("picks", ["Sao Paulo", "The code is K001."])
+def test_what_prose_misses_by_its_spelling_is_a_question(picks, write, command):
+    thesaurus = "id\tlabel\nK00.1\tSão Paulo\n"
+    assert ends_of(write, "K00.1", picks, "--prose", thesaurus=thesaurus) == [(1, 0, 0), (0, 0, 1)]
+
+
+def test_an_unknown_label_in_a_list_can_count(write, command):
+    assert (1, 1, 0) in ends_of(write, "K00", "São Paulo, Lima")
+    assert ends_of(write, "K00", '"- São Paulo\n- Lima"') == [(1, 1, 0)]
+
+
+@pytest.mark.parametrize("mark", ["- {}", "1. {}", "**{}**"])
+def test_a_lead_in_above_listed_labels_is_a_question(mark, write, command):
+    lines = "Here you are:\n" + "\n".join(map(mark.format, LABELS[:2]))
+    assert ends_of(write, "K00;K10", f'"{lines}"')[0] == (2, 0, 0)
+    write("x/d1.txt", lines)
+    assert counts_in(next(endings([*LINE[:-1], "x", "-t", "t.tsv"]))[0]) == [(2, 0, 0)]
+
+
+def test_a_number_that_begins_a_label_is_no_bullet(write, command):
+    assert ends_of(write, "K1;K2", "1. FC Köln;Lima", thesaurus="id\tlabel\nK1\t1. FC Köln\nK2\tLima\n") == [(2, 0, 0)]
+
+
+def test_with_a_separator_prose_is_not_offered_since_it_would_be_refused(write, command):
+    assert ends_of(write, "K00", "K10;probably São Paulo", "--separator", ";") == [None]
+    message = command(*LINE, "-t", "t.tsv", "--separator", ";", status=1).stderr
+    assert "--prose in place of --separator" in message
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("Synonym 1\tSynonym 2", ("Sampa\tSP", "NYC\tBig Apple")),
+        ("Entry Terms", ("Sampa|SP", "NYC|Big Apple")),
+        ("aliases", ("['Sampa', 'SP']", "['NYC', 'Big Apple']")),
+    ],
+)
+def test_a_tables_synonyms_in_usual_forms(header, cells, write, command):
+    thesaurus = f"qid\tname\t{header}\nQ174\tSão Paulo\t{cells[0]}\nQ60\tNew York\t{cells[1]}\n"
+    assert ends_of(write, "Q174;Q60", "SP;NYC", thesaurus=thesaurus) == [(2, 0, 0)]
+
+
+FURTHER = "id\tlabel\tsynonyms\tshort\tformer\tkind\nK10\tLima\tReyes, Rimac\tLIM\tZ700\tcity\nK20\tQuito\tKitu\tUIO\tZ800\tcity\n"
+
+
+@pytest.mark.parametrize("picks", ["Kitu;LIM", "Kitu;Z700", "Kitu;Rimac"])
+def test_a_column_that_has_unknown_ids_is_a_question(picks, write, command):
+    assert ends_of(write, "K10;K20", picks, thesaurus=FURTHER) == [(2, 0, 0), (1, 1, 1)]
+
+
+def test_a_column_that_names_no_single_concept_is_no_question(write, command):
+    assert ends_of(write, "K10;K20", "Kitu;city", thesaurus=FURTHER + "K30\tCali\t\t\t\tcity\n") == [(1, 1, 1)]
+
+
+def test_answers_about_two_columns_add_up_and_are_kept(write, command):
+    assert ends_of(write, "LIM;K20", "Rimac;UIO;Kitu", thesaurus=FURTHER)[0] == (2, 0, 0)
+    first, second = offered(command(*LINE, "-t", "t.tsv", status=1).stderr)
+    command(*LINE, "-t", "t.tsv", *first[0], *second[0], "--write-study", "kept.toml")
+    assert counts_in(command("run", "--format", "json", "--study", "kept.toml")) == [(2, 0, 0)]
+
+
+def test_an_answer_leaves_a_study_files_other_options_for_the_thesaurus(write, command):
+    ends_of(write, "K10;K20", "Quito;LIM", thesaurus=FURTHER.replace("label", "wording"))
+    thesaurus = '[thesaurus]\npath = "t.tsv"\nfield = ["label=wording"]\n'
+    line = [
+        "run",
+        "--format",
+        "json",
+        "--study",
+        write("s.toml", f'expert = "gold.tsv"\nalgorithm = "x.tsv"\n{thesaurus}'),
+    ]
+    assert [counts_in(done) for done, _ in endings(line)] == [[(2, 0, 0)], [(1, 1, 1)]]
+
+
+def test_a_stored_thesaurus_is_to_be_added_again(write, command, quick_stores):
+    ends_of(write, "K10;K20", "Kitu;LIM", thesaurus=FURTHER)
+    for role, path in {"thesaurus": "t.tsv", "expert": "gold.tsv", "algorithm": "x.tsv"}.items():
+        command("add", role, path, "--store", "kept")
+    message = command("ranking", "--store", "kept", status=1).stderr
+    assert "Add the thesaurus again with `--field synonyms=synonyms --field synonyms=short`" in message
+    command("add", "thesaurus", "t.tsv", "--store", "kept", "--field", "synonyms=synonyms", "--field", "synonyms=short")
+    assert counts_in(command("ranking", "--store", "kept", "--format", "json")) == [(2, 0, 0)]
+
+
+def test_a_row_with_a_known_label_and_no_id_is_a_question(write, command):
+    write("t.tsv", THESAURUS), write("gold.tsv", "doc_id\tcode\nd1\tK00;K10\n")
+    write("x.tsv", "doc_id\tcode\tlabel\nd1\tK00\tSão Paulo\nd1\t\tAlzheimer's Disease\n")
+    assert [counts_in(done) for done, _ in endings([*LINE, "-t", "t.tsv"])] == [[(2, 0, 0)], [(1, 0, 1)]]
+
+
+def test_trusting_labels_brings_back_no_row_of_another_type(write, command):
+    write("t.tsv", THESAURUS), write("gold.tsv", "doc_id\tcode\nd1\tK00\n")
+    write("x.tsv", "doc_id\tcode\tlabel\tkind\nd1\tK00\tSão Paulo\tplace\nd1\tK10\tAlzheimer's Disease\tdisease\n")
+    own = [word for one in ("field=type=kind", "type=place", "trust=label") for word in ("--for", f"x.tsv:{one}")]
+    assert counts_in(command(*LINE, "-t", "t.tsv", *own)) == [(1, 0, 0)]
+
+
+@pytest.mark.parametrize("cell", ["Error: rate limit exceeded", "No phenotypes found"])
+def test_a_message_among_labels_is_a_question(cell, write, command):
+    assert ends_of(write, "law;art", f"law;{cell}", thesaurus=None)[0] == (1, 0, 1)
