@@ -1,135 +1,25 @@
-"""Doubts about ids that the thesaurus or the other side lacks."""
+"""Doubts about ids that the other side lacks."""
 
-import re
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from itertools import islice
-from typing import Any
 
 import polars as pl
 
 from evalgraph.feedback import listing, plural, shorten
-from evalgraph.ids.decimals import has_decimals
-from evalgraph.ids.index import Matches
-from evalgraph.ids.lookup import IdIndex, fold_labels
 from evalgraph.ids.mismatch import Mismatch
-from evalgraph.ids.namespaces import namespace_and_code
 from evalgraph.ids.resolve import OUTSIDE
 from evalgraph.ids.spelling import common_prefix
-from evalgraph.ids.suffixes import without_suffix
 from evalgraph.ids.vocabularies import alien_starts
 from evalgraph.ingest.doubts.comparison import DIFFERENT, Comparison, are_numbered, count_words
 from evalgraph.ingest.doubts.doubt import Doubt
-from evalgraph.questions import Answer, Setting
-from evalgraph.rdf.iris import PREFIX, shown_concept, without_brackets
+from evalgraph.questions import Answer
+from evalgraph.rdf.iris import PREFIX
 from evalgraph.reading import HEADERS
-from evalgraph.store.catalog import Entry
 
 _NUMBER = r"^-?(\d{1,3}|\d*\.\d+)(e-\d+)?[%.)]?$"  # A longer whole number is neither a score nor a rank.
 _CODE = r"^([^a-z\s]*|\S+:\S*)\d\d[^a-z\s]*$"  # Unlike `covid19`, it can be no word.
-_UNDOTTED = r"([^./]*:)?[^./:]{2}\d[^./:]+"
-
-
-def _found_without(prefix: str, index: IdIndex, written: str) -> Matches:
-    bare = without_brackets(written)
-    return index.find(bare.removeprefix(prefix)) if bare.startswith(prefix) else ()
-
-
-def _other_names(outside: pl.Series, index: IdIndex, is_all: bool) -> Iterator[str]:
-    """Yield the prefixes that may be further names of the thesaurus, since it has nearly all of their codes.
-
-    Vocabularies share numbers and a few codes by chance, so there the name must resemble the right one, as `HPO` does,
-    unless the ids `outside` are all that the source has.
-    """
-    for (prefix,), ids in outside.to_frame("id").group_by(prefix=outside.str.extract(PREFIX), maintain_order=True):
-        found = [concept for one in ids["id"] for concept in _found_without(prefix, index, one)[:1]] if prefix else []
-        if len(found) >= 0.8 * ids.height:
-            name = namespace_and_code(shown_concept(found[0]))[0]
-            is_telling = len(found) > 2 and (is_all or ids["id"].str.contains(r"[A-Za-z]\d+>?$").all())
-            if is_telling or (name and prefix.casefold().startswith(name)):
-                yield prefix
-
-
-def in_unread_columns(ids: Comparison) -> Iterator[Doubt]:
-    """Ask about each column of the thesaurus's table that has unknown ids of this source, and was not read."""
-    entry, thesaurus = ids.study.catalog.thesaurus, ids.study.thesaurus
-    if ids.outside.is_empty() or not (entry and thesaurus):
-        return
-    unread = thesaurus.facts.filter(kind="unread").select("value", column="language").collect()
-    own = pl.DataFrame({"written": ids.outside, "key": fold_labels(ids.outside)})
-    found = own.join(unread.with_columns(key=fold_labels(unread["value"])), on="key", maintain_order="left_right")
-    for (column,), some in found.group_by("column", maintain_order=True):
-        written, name = some["written"], column.removesuffix("[]")
-        role = "alt_ids" if name == column and not count_words(some) else "synonyms"
-        # To name a role's columns is to name all of them.
-        as_read = [f"{role}={use.field}" for use in entry.reading.uses if use.role == role]
-        yes = Answer.of("yes", field=[*(one for one in as_read if one != f"{role}={name}"), f"{role}={column}"])
-        no = Answer.of("no", unused=name) if name == column else Answer.of("no", field=as_read)
-        text = f"the thesaurus has {shorten(written[0])} only in `{name}`{', beside a comma' * (name != column)}."
-        text += " Does that name the row's concept?"
-        yield Doubt(ids.source, text, [yes, no], is_for_thesaurus=True, explains=written.to_list())
-
-
-def _missed_in_prose(ids: Comparison, index: IdIndex) -> pl.Series:
-    """Return the words that look like codes without their dots, and the answers in which nothing was found."""
-    answers = ids.study.table(ids.source, "ids").head(2_000 * ids.source.rules.prose)
-    codes = (
-        answers["cell"].str.extract_all(r"\b[A-Z]\d\d_?\d\w*").explode(empty_as_null=False).unique(maintain_order=True)
-    )
-    missed = [code for code in codes if not index.find(code)]
-    return pl.concat([pl.Series(missed, dtype=pl.String), answers.filter(status="nothing found")["cell"]])
-
-
-def against_thesaurus(ids: Comparison) -> Iterator[Doubt]:
-    source = ids.source
-    if not (thesaurus := ids.study.thesaurus if source.sizes["unknownConcepts"] or source.rules.prose else None):
-        return
-    outside = pl.concat([ids.outside, _missed_in_prose(ids, thesaurus.lookup.ids)])
-    codes, index = thesaurus.of_kind("code")["value"], thesaurus.lookup.ids
-    have_dots = [one.str.contains(r"^[^/]*\.").any() for one in (ids.own["written"], codes)]
-
-    def but_for_dots(written: str) -> Any:
-        """Where both have dots, 25.01 is not 250.1, nor 250 25.0. A longer code may still have lost its dot."""
-        return (not all(have_dots) or re.fullmatch(_UNDOTTED, written)) and index.without_dots(written)
-
-    def instead(written: str, bare: str) -> Any:
-        return bare != written and (index.find(bare) or thesaurus.lookup.by_label(bare))
-
-    def resolves_nothing(one: Entry) -> bool:
-        return 0 < one.sizes["unknownConcepts"] == ids.study.table(one, "ids")["concept"].drop_nulls().n_unique()
-
-    # Each finds what an id would be under one setting.
-    finders: dict[Setting, Callable[[str], Any]] = {("fold", "suffix"): lambda one: instead(one, without_suffix(one))}
-    finders |= {("fold", "dots"): but_for_dots} if any(have_dots) else {}
-    finders["fold", "punctuation"] = thesaurus.lookup.by_bare_words
-    if source.reading.format == "xlsx" or (outside.str.ends_with(".0").any() and not has_decimals(codes)):
-        finders["fold", "decimals"] = index.with_other_zeros
-    if resolves_nothing(source) and (prefix := common_prefix(outside)):
-        finders["strip_prefix", prefix] = lambda one: instead(one, one.removeprefix(prefix))
-    sample = outside.head(200)
-    for name in _other_names(sample, index, resolves_nothing(source)):
-        finders["strip_prefix", name.removesuffix(":")] = partial(_found_without, name, index)
-    ways = (way for way in finders if way[1] not in source.rules.folds and not ids.is_exact)
-    left = sample.to_list()
-    for way in ways:
-        near = {one: found[0] for one in left if (found := finders[way](one))}
-        left = [one for one in left if one not in near]
-        for written, concept in islice(near.items(), 1):
-            theirs = thesaurus.of_kind("label").filter(concept=concept)["value"][: way[1] == "punctuation"]
-            text = (
-                f"it has {shorten(written)}, and the thesaurus {shorten(next(iter(theirs), shown_concept(concept)))}."
-            )
-            yield ids.ask(
-                f"{text} Are they one?", Answer("yes", (way,)), DIFFERENT, explains=list(filter(finders[way], outside))
-            )
-    if len(left) == sample.len() and resolves_nothing(source) and not ids.explained:
-        is_alone = not ids.is_expert or all(map(resolves_nothing, ids.experts))
-        stops = is_alone and not (ids.is_as_written or ids.is_exact) and ids.targets.isdisjoint(ids.own["concept"])
-        text = f"it has {shorten(outside[0])}, the thesaurus has {shorten(shown_concept(thesaurus.concepts[0]))}"
-        cure = "; check --concept-column and the thesaurus, or give --roll-up if they are a crosswalk's targets"
-        yield Doubt(source, f"none of its concepts is in the thesaurus ({text}){cure * stops}.", stops=stops)
 
 
 def _numbers_beside_ids(ids: Comparison) -> Iterator[Doubt]:

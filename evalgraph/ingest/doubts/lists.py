@@ -152,9 +152,8 @@ def _about_list(ids: Comparison, cell: str, sign: str) -> Doubt:
 def joined(ids: Comparison) -> Iterator[Doubt]:
     """Ask about a cell such as `music, art` or `K10::K12`, whose parts are concepts by themselves."""
     cells = ids.outside.filter(ids.outside.str.contains(rf"{_WITH_A_SIGN}|\d\d[\W_]+[A-Za-z]*[:_]?\d\d"))
-    cells = cells.filter(
-        cells.str.contains(r"[^A-Za-z0-9. ]")
-    )  # Plain codes such as E11.65 must not use up the sample.
+    # Plain codes such as E11.65 must not use up the sample.
+    cells = cells.filter(cells.str.contains(r"[^A-Za-z0-9. ]"))
     if cells.is_empty() or ids.source.rules.separator or ids.is_as_written:
         return
     alone = {*ids.own["written"], *ids.ids_of("expert")["written"], *ids.theirs["written"]}
@@ -164,7 +163,6 @@ def joined(ids: Comparison) -> Iterator[Doubt]:
     theirs = ids.theirs["written"]
     shared = set(theirs.str.extract(r"\d( ?[-–:] ?)[A-Z]?\d").drop_nulls())
     cells = cells.filter(~cells.str.replace_all(" ", "").is_in(theirs.str.replace_all(" ", "").implode()))
-
     with_commas = [] if _lists_apart(ids.source) else _concepts_with(ids, ",")
 
     def is_concept(part: str) -> bool:

@@ -13,9 +13,10 @@ from evalgraph.ingest.audit import Audit
 from evalgraph.ingest.doubts import cells, lists
 from evalgraph.ingest.doubts.comparison import Comparison
 from evalgraph.ingest.doubts.doubt import Doubt, left_open
-from evalgraph.ingest.doubts.ids import against_other_side, against_thesaurus, in_unread_columns, spelling
+from evalgraph.ingest.doubts.ids import against_other_side, spelling
 from evalgraph.ingest.doubts.offsets import about_offsets
 from evalgraph.ingest.doubts.texts import other_shape, other_texts, unselected_texts
+from evalgraph.ingest.doubts.thesaurus import against_thesaurus, in_unread_columns
 from evalgraph.ingest.gold_spelling import GoldSpelling
 from evalgraph.protocol import Protocol
 from evalgraph.questions import Answer

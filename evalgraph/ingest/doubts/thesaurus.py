@@ -1,0 +1,131 @@
+"""Doubts about ids that the thesaurus lacks as they are written."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import polars as pl
+
+from evalgraph.feedback import shorten
+from evalgraph.ids.decimals import has_decimals
+from evalgraph.ids.index import Matches
+from evalgraph.ids.lookup import IdIndex, fold_labels
+from evalgraph.ids.namespaces import namespace_and_code
+from evalgraph.ids.spelling import common_prefix
+from evalgraph.ids.suffixes import without_suffix
+from evalgraph.ids.thesaurus import Thesaurus
+from evalgraph.ingest.doubts.comparison import DIFFERENT, Comparison, count_words
+from evalgraph.ingest.doubts.doubt import Doubt
+from evalgraph.questions import Answer, Setting
+from evalgraph.rdf.iris import PREFIX, shown_concept, without_brackets
+from evalgraph.store.catalog import Entry
+from evalgraph.store.study import Study
+
+_IDS_TRIED, _ANSWERS_TRIED = 200, 2_000
+_UNDOTTED = r"([^./]*:)?[^./:]{2}\d[^./:]+"  # as `E119` and `4280`
+
+
+def _found_without(prefix: str, index: IdIndex, written: str) -> Matches:
+    bare = without_brackets(written)
+    return index.find(bare.removeprefix(prefix)) if bare.startswith(prefix) else ()
+
+
+def _other_names(outside: pl.Series, index: IdIndex, is_all: bool) -> Iterator[str]:
+    """Yield the prefixes that may be further names of the thesaurus, since it has nearly all of their codes.
+
+    Vocabularies share numbers and a few codes by chance, so there the name must resemble the right one, as `HPO` does,
+    unless the ids `outside` are all that the source has.
+    """
+    for (prefix,), ids in outside.to_frame("id").group_by(prefix=outside.str.extract(PREFIX), maintain_order=True):
+        found = [concept for one in ids["id"] for concept in _found_without(prefix, index, one)[:1]] if prefix else []
+        if len(found) >= 0.8 * ids.height:
+            name = namespace_and_code(shown_concept(found[0]))[0]
+            is_telling = len(found) > 2 and (is_all or ids["id"].str.contains(r"[A-Za-z]\d+>?$").all())
+            if is_telling or (name and prefix.casefold().startswith(name)):
+                yield prefix
+
+
+def in_unread_columns(ids: Comparison) -> Iterator[Doubt]:
+    """Ask about each column of the thesaurus's table that has unknown ids of this source, and was not read."""
+    entry, thesaurus = ids.study.catalog.thesaurus, ids.study.thesaurus
+    if ids.outside.is_empty() or not (entry and thesaurus):
+        return
+    unread = thesaurus.facts.filter(kind="unread").select("value", column="language").collect()
+    own = pl.DataFrame({"written": ids.outside, "key": fold_labels(ids.outside)})
+    found = own.join(unread.with_columns(key=fold_labels(unread["value"])), on="key", maintain_order="left_right")
+    for (column,), some in found.group_by("column", maintain_order=True):
+        written, name = some["written"], column.removesuffix("[]")
+        role = "alt_ids" if name == column and not count_words(some) else "synonyms"
+        # To name a role's columns is to name all of them.
+        as_read = [f"{role}={use.field}" for use in entry.reading.uses if use.role == role]
+        yes = Answer.of("yes", field=[*(one for one in as_read if one != f"{role}={name}"), f"{role}={column}"])
+        no = Answer.of("no", unused=name) if name == column else Answer.of("no", field=as_read)
+        text = f"the thesaurus has {shorten(written[0])} only in `{name}`{', beside a comma' * (name != column)}."
+        text += " Does that name the row's concept?"
+        yield Doubt(ids.source, text, [yes, no], is_for_thesaurus=True, explains=written.to_list())
+
+
+def _missed_in_prose(ids: Comparison, index: IdIndex) -> pl.Series:
+    """Return the words that look like codes without their dots, and the answers in which nothing was found."""
+    answers = ids.study.table(ids.source, "ids").head(_ANSWERS_TRIED)
+    codes = answers["cell"].str.extract_all(r"\b[A-Z]\d\d_?\d\w*").explode(empty_as_null=False)
+    missed = [code for code in codes.unique(maintain_order=True) if not index.find(code)]
+    return pl.concat([pl.Series(missed, dtype=pl.String), answers.filter(status="nothing found")["cell"]])
+
+
+def _resolves_nothing(study: Study, source: Entry) -> bool:
+    return 0 < source.sizes["unknownConcepts"] == study.table(source, "ids")["concept"].drop_nulls().n_unique()
+
+
+def _finders(ids: Comparison, thesaurus: Thesaurus, outside: pl.Series) -> dict[Setting, Callable[[str], Any]]:
+    """Return the settings that may help, each with a function that finds what an id would be under it."""
+    source, codes, index = ids.source, thesaurus.of_kind("code")["value"], thesaurus.lookup.ids
+    have_dots = [one.str.contains(r"^[^/]*\.").any() for one in (ids.own["written"], codes)]
+    is_all_outside = _resolves_nothing(ids.study, source)
+
+    def but_for_dots(written: str) -> Any:
+        """Where both have dots, 25.01 is not 250.1, nor 250 25.0. A longer code may still have lost its dot."""
+        return (not all(have_dots) or re.fullmatch(_UNDOTTED, written)) and index.without_dots(written)
+
+    def instead(written: str, bare: str) -> Any:
+        return bare != written and (index.find(bare) or thesaurus.lookup.by_label(bare))
+
+    finders: dict[Setting, Callable[[str], Any]] = {("fold", "suffix"): lambda one: instead(one, without_suffix(one))}
+    finders |= {("fold", "dots"): but_for_dots} if any(have_dots) else {}
+    finders["fold", "punctuation"] = thesaurus.lookup.by_bare_words
+    if source.reading.format == "xlsx" or (outside.str.ends_with(".0").any() and not has_decimals(codes)):
+        finders["fold", "decimals"] = index.with_other_zeros
+    if is_all_outside and (prefix := common_prefix(outside)):
+        finders["strip_prefix", prefix] = lambda one: instead(one, one.removeprefix(prefix))
+    for name in _other_names(outside.head(_IDS_TRIED), index, is_all_outside):
+        finders["strip_prefix", name.removesuffix(":")] = partial(_found_without, name, index)
+    return {way: finder for way, finder in finders.items() if way[1] not in source.rules.folds and not ids.is_exact}
+
+
+def _as_thesaurus_has(thesaurus: Thesaurus, concept: str, way: Setting) -> str:
+    labels = thesaurus.of_kind("label").filter(concept=concept)["value"] if way == ("fold", "punctuation") else ()
+    return next(iter(labels), shown_concept(concept))
+
+
+def against_thesaurus(ids: Comparison) -> Iterator[Doubt]:
+    source, outside = ids.source, ids.outside
+    if not (thesaurus := ids.study.thesaurus if source.sizes["unknownConcepts"] or source.rules.prose else None):
+        return
+    if source.rules.prose:
+        outside = pl.concat([outside, _missed_in_prose(ids, thesaurus.lookup.ids)])
+    left = sample = outside.head(_IDS_TRIED).to_list()
+    for way, finder in _finders(ids, thesaurus, outside).items():
+        near = {one: found[0] for one in left if (found := finder(one))}
+        left = [one for one in left if one not in near]
+        for written, concept in islice(near.items(), 1):
+            theirs = _as_thesaurus_has(thesaurus, concept, way)
+            text = f"it has {shorten(written)}, and the thesaurus {shorten(theirs)}. Are they one?"
+            yield ids.ask(text, Answer("yes", (way,)), DIFFERENT, explains=list(filter(finder, outside)))
+    if left == sample and _resolves_nothing(ids.study, source) and not ids.explained:
+        is_alone = not ids.is_expert or all(_resolves_nothing(ids.study, one) for one in ids.experts)
+        stops = is_alone and not (ids.is_as_written or ids.is_exact) and ids.targets.isdisjoint(ids.own["concept"])
+        text = f"it has {shorten(outside[0])}, the thesaurus has {shorten(shown_concept(thesaurus.concepts[0]))}"
+        cure = "; check --concept-column and the thesaurus, or give --roll-up if they are a crosswalk's targets"
+        yield Doubt(source, f"none of its concepts is in the thesaurus ({text}){cure * stops}.", stops=stops)
