@@ -5,14 +5,15 @@ NIL_MARKERS = ("-1", "NIL", "<NIL>", "<NO_MAPPING>", "sssom:NoTermFound")
 MISSING = ("NA", "N/A", "<NA>", "NaN", "nan", "NaT", "None", "NULL", "null", "\\N")
 _THINGS = (
     "match(es)?|(code|concept|label|link|term|tag|annotation|prediction|result)s?|dx|pcs|entit(y|ies)|diagnos[ei]s"
-    "|(phenotype|disease|condition|symptom|subject|topic|heading|keyword|descriptor|mention)s?|categor(y|ies)"
 )
+_SOUGHT = "(phenotype|disease|condition|subject|topic|heading|keyword|descriptor|mention)s?|categor(y|ies)"
 _FOUND = "found|present|applicable|available|identified|detected|assigned|mentioned|collected|provided|reported"
 # In a source of labels, these may be real labels.
 LIKELY_MARKERS = (
     r"(?i)^[<(]?(NIL[-_:]\w+|null|nan|#?n/?a|unk|unknown|undefined|cui-?less|un(mapped|linked|linkable)"
     r"|underspecified|abstain(ed)?|missing|-100|-99+|-+|\?|\.|(?-i:([A-Z]+|mesh):(-1|None|nan|null))"
     rf"|([a-z0-9_]+[-_ ])?not[-_ ]?({_FOUND})|no[-_ ]?({_THINGS})"
+    rf"|no ([a-z0-9_-]+ ){{0,2}}({_SOUGHT}) (were |was )?({_FOUND})"
     rf"|(none|nothing|no ([a-z0-9_-]+ ){{0,2}}({_THINGS}))( (were |was )?({_FOUND}|apply|applies))?)[>)]?\.?$"
 )
 SURE_MARKERS = (

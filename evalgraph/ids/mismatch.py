@@ -128,6 +128,8 @@ def mismatches(
     if "exact" in rules.folds or theirs.iris.is_empty():
         return []
     folds = _possible_folds(own.parts["code"], theirs.parts["code"], is_from_workbook)
+    if all(prefix.startswith("http") for prefix in own.prefixes | theirs.prefixes):  # Léon and León are two pages.
+        folds = tuple(fold for fold in folds if fold != "punctuation")
     # Without its decimals, 428.0 would no longer meet 4280.
     ways = list(dict.fromkeys([folds, tuple(fold for fold in folds if fold != "decimals")]))
     alike = pl.concat(

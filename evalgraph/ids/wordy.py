@@ -8,7 +8,6 @@ from evalgraph.ids.resolve import Resolver
 _WORD_OR_CODE = r"^[A-Za-z0-9]([[:word:].|+-]*[A-Za-z0-9])?$"
 _PREFIXED_ID = r"^<?[A-Za-z][\w.-]*:([^\s0.]|0[^\s.])(\S*[\w)>/=])?$"
 _SUBDIVIDED_HEADING = r"^\w+( \w+){0,2}( -- \w+([ -]\w+){0,2})+$"
-_MARKED_LINE = r"^((\d{1,2}[.)]|[-•*]) |\*\*)"
 _MAY_HAVE_LABEL = r"[)\]|]$| [!–-] "
 
 
@@ -36,15 +35,8 @@ def _holding_further_ids(ids: pl.DataFrame, resolver: Resolver) -> list[str]:
     return found
 
 
-def _listed_among_chatter(ids: pl.DataFrame) -> list[str]:
-    """Return the labels with a bullet or in bold, if lines without those marks would count as unknown concepts."""
-    listed = ids["cell"].filter((ids["status"] == "label") & ids["cell"].str.contains(f"(?m){_MARKED_LINE}"))
-    has_chatter = listed.len() and not ids.filter(status="unknown")["cell"].str.contains(_MARKED_LINE).all()
-    return listed.unique(maintain_order=True).to_list() if has_chatter else []
-
-
 def wordy_answers(ids: pl.DataFrame, resolver: Resolver) -> list[str]:
     """Return the answers in an IDS table in which --prose would find more of the thesaurus's concepts."""
     if (ids["status"] == "known").all() and ids["cell"].equals(ids["written"]):
         return []
-    return _holding_terms(ids, resolver) + _holding_further_ids(ids, resolver) + _listed_among_chatter(ids)
+    return _holding_terms(ids, resolver) + _holding_further_ids(ids, resolver)

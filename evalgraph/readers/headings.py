@@ -108,7 +108,7 @@ def _apart(found: Annotations, cells: pl.Series, headings: set[str]) -> tuple[An
     return replace(found, rows=rows.select(found.rows.columns), more=more), rows["heading"]
 
 
-def _ask(rows: pl.DataFrame) -> None:
+def _ask(rows: pl.DataFrame, cells: pl.Series) -> None:
     """Ask about a heading that denies, and about one of unknown meaning if a text also has concepts outside it."""
     rows = rows.filter(pl.col("reason").is_null(), ~pl.col("concept").str.contains(ANY_MARKER))
     denying = [one for one in rows["heading"].unique(maintain_order=True) if _DENIES.fullmatch(one)]
@@ -123,7 +123,8 @@ def _ask(rows: pl.DataFrame) -> None:
     answers += (Answer.of(f"only {one}", keep=f"{HEADING}={one}") for one in unknown[:_MOST_OFFERED] if unknown[2:])
     answers.append(Answer.of("yes", keep=f"{HEADING}=*"))
     under = rows.filter(pl.col("heading").is_in(doubtful))["concept"]
-    if not under.str.contains(r"\d").any():
+    # A heading with nothing after it on its line is part of no label.
+    if not (under.str.contains(r"\d").any() or cells.str.contains(r"(?m):[*_ ]*$").any()):
         answers.append(Answer.of("yes, and those words are part of the labels", fold="none"))
     ask(f"it has {plural(under.len(), 'row')} under {listing(map(shorten, doubtful), 4)}. Do they count?", answers)
 
@@ -148,7 +149,7 @@ def with_headings(found: Annotations, options: ReadingOptions, label: str, evide
         return found
     found, under = _apart(found, cells, headings)
     if not rules:
-        _ask(found.rows.with_columns(heading=under))
+        _ask(found.rows.with_columns(heading=under), cells)
     reason = pl.when(_is_left_out(under, rules, label)).then(pl.lit("not kept"))
     remark = f"headings such as {shorten(under.filter(under != '')[0])} are no concepts"
     reading = replace(found.reading, keep=(*found.reading.keep, *rules), taken=(*found.reading.taken, remark))

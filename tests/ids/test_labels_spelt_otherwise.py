@@ -49,6 +49,16 @@ def test_names_that_differ_in_a_plus_and_codes_that_differ_in_a_mark_are_differe
     assert ends_of(write, "Visual C++;H1(2);Java", "Visual C;H1-2;Java", thesaurus=None) == [(1, 2, 2)]
 
 
+@pytest.mark.parametrize(("own", "theirs"), [("COVID 19", "COVID-19"), ("Lodz", "Łódź")])
+def test_a_number_after_a_word_and_a_stroke_are_folded_too(own, theirs, write, command):
+    assert ends_of(write, theirs, own, thesaurus=None)[0] == (1, 0, 0)
+
+
+@pytest.mark.parametrize(("own", "theirs"), [("Group A-", "Group A"), ("http://x.org/Léon", "http://x.org/León")])
+def test_a_last_dash_and_the_accent_of_an_iri_count(own, theirs, write, command):
+    assert ends_of(write, theirs, own, thesaurus=None) == [(0, 1, 1)]
+
+
 def test_folding_punctuation_joins_no_list(write, command):
     thesaurus = "id\tlabel\nK1\tBack\nK2\tPain\nK3\tBack Pain\n"
     assert ends_of(write, "K1;K2", "Back; Pain", "--fold", "punctuation", thesaurus=thesaurus) == [(2, 0, 0)]
@@ -62,15 +72,21 @@ def test_what_prose_misses_by_its_spelling_is_a_question(picks, write, command):
 
 def test_an_unknown_label_in_a_list_can_count(write, command):
     assert (1, 1, 0) in ends_of(write, "K00", "São Paulo, Lima")
-    assert ends_of(write, "K00", '"- São Paulo\n- Lima"') == [(1, 1, 0)]
+    assert ends_of(write, "K00", '"- São Paulo\n- Lima"') == [(1, 0, 0), (1, 1, 0)]
 
 
 @pytest.mark.parametrize("mark", ["- {}", "1. {}", "**{}**"])
 def test_a_lead_in_above_listed_labels_is_a_question(mark, write, command):
-    lines = "Here you are:\n" + "\n".join(map(mark.format, LABELS[:2]))
+    lines = "Here you are\n" + "\n".join(map(mark.format, LABELS[:2]))
     assert ends_of(write, "K00;K10", f'"{lines}"')[0] == (2, 0, 0)
+    assert "punctuation" not in command(*LINE, "-t", "t.tsv", status=1).stderr
     write("x/d1.txt", lines)
     assert counts_in(next(endings([*LINE[:-1], "x", "-t", "t.tsv"]))[0]) == [(2, 0, 0)]
+
+
+def test_each_answer_about_headings_on_their_own_lines_leads_to_a_figure(write, command):
+    picks = f'"Places:\n- {LABELS[0]}\nDiseases:\n- {LABELS[1]}"'
+    assert ends_of(write, "K00;K10", picks) == [(1, 0, 1), (1, 0, 1), (2, 0, 0)]
 
 
 def test_a_number_that_begins_a_label_is_no_bullet(write, command):
@@ -92,7 +108,7 @@ def test_with_a_separator_prose_is_not_offered_since_it_would_be_refused(write, 
     ],
 )
 def test_a_tables_synonyms_in_usual_forms(header, cells, write, command):
-    thesaurus = f"qid\tname\t{header}\nQ174\tSão Paulo\t{cells[0]}\nQ60\tNew York\t{cells[1]}\n"
+    thesaurus = f"id\tname\t{header}\nQ174\tSão Paulo\t{cells[0]}\nQ60\tNew York\t{cells[1]}\n"
     assert ends_of(write, "Q174;Q60", "SP;NYC", thesaurus=thesaurus) == [(2, 0, 0)]
 
 
@@ -102,6 +118,22 @@ FURTHER = "id\tlabel\tsynonyms\tshort\tformer\tkind\nK10\tLima\tReyes, Rimac\tLI
 @pytest.mark.parametrize("picks", ["Kitu;LIM", "Kitu;Z700", "Kitu;Rimac"])
 def test_a_column_that_has_unknown_ids_is_a_question(picks, write, command):
     assert ends_of(write, "K10;K20", picks, thesaurus=FURTHER) == [(2, 0, 0), (1, 1, 1)]
+
+
+def test_a_further_column_may_list_by_commas(write, command):
+    thesaurus = FURTHER.replace("synonyms", "variants")
+    assert ends_of(write, "K10;K20", "Lima;Kitu;Rimac", thesaurus=thesaurus) == [(2, 0, 0), (2, 1, 0), (1, 2, 1)]
+
+
+def test_a_column_of_codes_beside_the_labels_does_not_merge_them(write, command):
+    thesaurus = "term\ticd_code\nDry cough\tR05\nWet cough\tR05\nFatigue\t\n"
+    assert ends_of(write, "Dry cough;Fatigue", "Wet cough;Fatigue", thesaurus=thesaurus) == [(1, 1, 1)]
+
+
+def test_a_written_study_keeps_the_labels_in_another_language(write, command):
+    thesaurus = "id\tlabel\tlabel_de\nK1\tFever\tFieber\n"
+    assert ends_of(write, "K1", "Fieber", "--write-study", "kept.toml", thesaurus=thesaurus) == [(1, 0, 0)]
+    assert counts_in(command("run", "--format", "json", "--study", "kept.toml")) == [(1, 0, 0)]
 
 
 def test_a_column_that_names_no_single_concept_is_no_question(write, command):

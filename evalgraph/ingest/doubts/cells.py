@@ -28,6 +28,7 @@ _DENYING_REMARK = rf"(?im)\d( [(\[]| - |: )({_DOUBT})([)\]]|$|\b[;|,])|\w[,;] ({
 _DENYING_WORD = rf"(?im)\d ({DENIAL})($|[;|,])"
 _DENYING_START = rf"(?i)^((?:{DENIAL}|not?|without) )([a-z]{{1,8}}[:_]?[a-z]?\d\d|\d{{5}}|\d{{3}}\.)[\w.]*( \(.*\))?$"
 _STATUS_AFTER_BAR = rf"\b[A-Z:_]*\d\d[\d.]* ?\| ?(?i:{AFFIRMATION}|{_DOUBT}|yes|true|y|n)($|[;,|])"
+_MARKED_LINE = r"(?m)^((\d{1,2}[.)]|[-•*]) |\*\*)"
 _VECTOR = r"^[01]([,; ]+[01]){2,}$|^[01]{5,}$"
 
 
@@ -59,7 +60,9 @@ def markers(ids: Comparison) -> Iterator[Doubt]:
     is_failure = outside.str.contains(_FAILURE) | (outside.str.contains(_CHATTER) & (not ids.is_as_written))
     if not ids.is_expert and is_failure.any():
         if not are_numbered(ids.theirs):  # Among words, "failure" may be a concept.
-            is_failure = outside.str.contains(_ERROR_MESSAGE)
+            is_failure = outside.str.contains(_ERROR_MESSAGE) & (
+                not ids.theirs["written"].str.contains(_ERROR_MESSAGE).any()
+            )
         is_marker |= is_failure & outside.is_in(ids.strays.implode())
     if (is_zero := outside.is_in(["0", "0.0"])).any() and _is_zero_out_of_place(ids):
         is_marker |= is_zero  # as OMOP writes `No matching concept`, and as gaps are often filled
@@ -96,6 +99,17 @@ def words_of_status(ids: Comparison) -> Iterator[Doubt]:
         yield ids.stop(f"{shorten(cell, 60)} says whether an id applies", cure, ids.in_cells_with(_STATUS_AFTER_BAR))
 
 
+def _beside_listed_labels(ids: Comparison) -> Iterator[Doubt]:
+    """Among a model's labels with bullets or in bold, an unknown line may be a heading or a remark."""
+    if ids.is_plain or ids.is_expert or ids.is_as_written or ids.source.rules.prose or ids.source.rules.separator:
+        return
+    unknown = ids.outside.filter(ids.outside.str.contains(r"^\D*$|\s"))
+    if unknown.len() and ids.own.filter(status="label")["cell"].str.contains(_MARKED_LINE).any():
+        answers = Answer.of("no: only the thesaurus's terms count", prose=True), ids.as_errors
+        text = f"beside its listed labels it has {shorten(unknown[0], 60)}, which the thesaurus lacks. Does that count?"
+        yield ids.ask(text, *answers, explains=unknown.to_list())
+
+
 def prose(ids: Comparison) -> Iterator[Doubt]:
     source, cure = ids.source, "add a thesaurus, which may be a plain list of the labels"
     if source.rules.prose and not ids.has_thesaurus:
@@ -115,7 +129,9 @@ def prose(ids: Comparison) -> Iterator[Doubt]:
             yield ids.stop(text.removesuffix("."), cure)
         else:
             yield ids.ask(f"{text} Do those labels count?", *answers, explains=in_words)
-    elif not (ids.has_thesaurus or ids.is_expert or ids.is_as_written or ids.is_plain):
+    elif ids.has_thesaurus:
+        yield from _beside_listed_labels(ids)
+    elif not (ids.is_expert or ids.is_as_written or ids.is_plain):
         own, gold = ids.unexplained["written"], ids.theirs["written"]
         if (sentences := own.filter(own.str.contains(SENTENCE) & ~own.is_in(gold.implode()))).is_empty():
             return

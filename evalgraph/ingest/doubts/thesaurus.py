@@ -20,6 +20,7 @@ from evalgraph.ingest.doubts.comparison import DIFFERENT, Comparison, count_word
 from evalgraph.ingest.doubts.doubt import Doubt
 from evalgraph.questions import Answer, Setting
 from evalgraph.rdf.iris import PREFIX, shown_concept, without_brackets
+from evalgraph.reading import Reading
 from evalgraph.store.catalog import Entry
 from evalgraph.store.study import Study
 
@@ -47,6 +48,22 @@ def _other_names(outside: pl.Series, index: IdIndex, is_all: bool) -> Iterator[s
                 yield prefix
 
 
+def _about_column(ids: Comparison, reading: Reading, name: str, found: pl.DataFrame) -> Doubt:
+    """`found` has each `written` id with its `column`, which ends in [] where the cells were split at commas."""
+    is_read = name not in reading.unused
+    role = "synonyms" if is_read or count_words(found) else "alt_ids"
+    # To name a role's columns is to name all of them.
+    as_read = [f"{role}={use.field}" for use in reading.uses if use.role == role]
+    others = [one for one in as_read if one != f"{role}={name}"]
+    whole = found.filter(column=name)["written"]
+    answers = [Answer.of("yes", field=[*others, f"{role}={name}"])] * (whole.len() > 0)
+    if not found["written"].is_in(whole.implode()).all():
+        answers.insert(0, Answer.of("yes, and commas part its names", field=[*others, f"{role}={name}[]"]))
+    answers.append(Answer.of("no", field=as_read) if is_read else Answer.of("no", unused=name))
+    text = f"the thesaurus has {shorten(found['written'][0])} only within `{name}`. Does that name the row's concept?"
+    return Doubt(ids.source, text, answers, is_for_thesaurus=True, explains=found["written"].to_list())
+
+
 def in_unread_columns(ids: Comparison) -> Iterator[Doubt]:
     """Ask about each column of the thesaurus's table that has unknown ids of this source, and was not read."""
     entry, thesaurus = ids.study.catalog.thesaurus, ids.study.thesaurus
@@ -55,16 +72,8 @@ def in_unread_columns(ids: Comparison) -> Iterator[Doubt]:
     unread = thesaurus.facts.filter(kind="unread").select("value", column="language").collect()
     own = pl.DataFrame({"written": ids.outside, "key": fold_labels(ids.outside)})
     found = own.join(unread.with_columns(key=fold_labels(unread["value"])), on="key", maintain_order="left_right")
-    for (column,), some in found.group_by("column", maintain_order=True):
-        written, name = some["written"], column.removesuffix("[]")
-        role = "alt_ids" if name == column and not count_words(some) else "synonyms"
-        # To name a role's columns is to name all of them.
-        as_read = [f"{role}={use.field}" for use in entry.reading.uses if use.role == role]
-        yes = Answer.of("yes", field=[*(one for one in as_read if one != f"{role}={name}"), f"{role}={column}"])
-        no = Answer.of("no", unused=name) if name == column else Answer.of("no", field=as_read)
-        text = f"the thesaurus has {shorten(written[0])} only in `{name}`{', beside a comma' * (name != column)}."
-        text += " Does that name the row's concept?"
-        yield Doubt(ids.source, text, [yes, no], is_for_thesaurus=True, explains=written.to_list())
+    for (name,), some in found.group_by(name=pl.col("column").str.strip_suffix("[]"), maintain_order=True):
+        yield _about_column(ids, entry.reading, name, some)
 
 
 def _missed_in_prose(ids: Comparison, index: IdIndex) -> pl.Series:

@@ -28,19 +28,18 @@ from evalgraph.readers.thesaurus.declaration import ThesaurusFormat, each
 from evalgraph.readers.thesaurus.facts import FACTS, Fact, Facts, facts_of
 from evalgraph.reading import Reading, Use
 
-_ID_NAMES = ["uri", "iri", "id", "identifier", *CONCEPT_ID_NAMES, "notation", "child", "childid"]
-_ID_NAMES += ["qid", "descriptorui", "icdcode"]
+_ID_NAMES = ["uri", "iri", "id", "identifier", *CONCEPT_ID_NAMES, "notation", "child", "childid", "descriptorui"]
 # The Comparative Toxicogenomics Database names its columns after the vocabulary: MEDIC has DiseaseID and DiseaseName.
 _CTD = ("disease", "chemical", "anatomy")
 _ID_NAMES += [f"{kind}id" for kind in _CTD]
 _NAMES = {
     "label": [
         *("preflabel", "preferredlabel", "preferredname", "preferredterm", "label", "name", "term"),
-        *("conceptname", "conceptlabel", "labeltext", "title", "heading", "descriptorname", "longtitle"),
+        *("conceptname", "conceptlabel", "labeltext", "title", "heading", "descriptorname"),
         *(f"{kind}name" for kind in _CTD),
     ],
     "code": ["notation", "code", "id", "curie"],
-    "synonym": ["synonyms", "synonym", "altlabel", "altlabels", "aliases", "alias", "entryterms", "usedfor"],
+    "synonym": ["synonyms", "synonym", "altlabel", "altlabels", "aliases", "alias", "entryterms"],
     "parent": ["parents", "parent", "parentid", "parentids", "parentcode", "parentcodes", "broader", "isa"],
     "alt_id": ["altid", "altids", "alternativeid", "alternativeids", *(f"alt{kind}ids" for kind in _CTD)],
     "replaced_by": ["replacedby", "replacement"],
@@ -79,7 +78,11 @@ def _columns(table: HeadedGrid, id_column: str, options: ReadingOptions) -> list
     unused = [table.chosen(name, "--unused") for name in options.unused]
     usual = _usual_columns(table, id_column, unused) if table.names or not given else []
     chosen: list[tuple[str, str, str | None]] = [(one, kind, None) for kind, some in given.items() for one in some]
-    return chosen + [one for one in usual if one[1] not in given and one[0] not in chain(*given.values())]
+    usual = [one for one in usual if one[0] not in chain(*given.values())]
+    # No option names the labels in a further language, so they stay beside the one that is given.
+    return chosen + [
+        (column, kind, language) for column, kind, language in usual if kind not in given or (language and given[kind])
+    ]
 
 
 def _are_pairs(first: pl.Series, second: pl.Series) -> bool:
@@ -204,6 +207,8 @@ def read(file: InputFile, options: ReadingOptions) -> Facts:
     )
     for column in (one for one in further if one not in set_aside and may_name_concepts(rows[one])):
         parts.append(listed("unread", rows[column], table.option_name(column)))
+        if may_list_by_commas(rows[column]):
+            parts.append(listed("unread", rows[column], table.option_name(column) + EACH, at_commas=True))
     created = re.search(r"^# Report created: ([^\t\n]{1,60})", file.head, re.MULTILINE)  # as CTD dates its tables
     reading = Reading(
         format_name(file, grid, options), tuple(uses), unused, sheet=grid.sheet, version=created and created[1].strip()
