@@ -52,6 +52,8 @@ _LABEL_IN_LANGUAGE = re.compile(r"(?:pref_?)?label[ _@-]([a-z]{2,3}(?:-[a-z0-9]{
 _MEANS_RETIRED = r"(?i)^(true|yes|y|x|1|wahr|vrai)$|retired|obsolete|deprecated"
 _MEANS_RETIRED_STATUS = r"(?i)retired|obsolete|deprecated"
 
+_Column = tuple[str, str, str | None]  # a column, the kind of fact in it, and its language
+
 
 def _table(grid: Grid, options: ReadingOptions) -> tuple[HeadedGrid, str]:
     """The rows below the header, if there is one, and the column of ids."""
@@ -69,15 +71,15 @@ def _table(grid: Grid, options: ReadingOptions) -> tuple[HeadedGrid, str]:
     return table, column
 
 
-def _columns(table: HeadedGrid, id_column: str, options: ReadingOptions) -> list[tuple[str, str, str | None]]:
-    """Each column that holds a known kind of fact: column, kind and language."""
+def _columns(table: HeadedGrid, id_column: str, options: ReadingOptions) -> list[_Column]:
+    """Return each column that holds a known kind of fact."""
     given = {
         _ROLES[role]: [table.chosen(name.removesuffix(EACH), f"--field {role}") for name in names if name]
         for role, names in options.all_fields(_ROLES).items()
     }
     unused = [table.chosen(name, "--unused") for name in options.unused]
     usual = _usual_columns(table, id_column, unused) if table.names or not given else []
-    chosen: list[tuple[str, str, str | None]] = [(one, kind, None) for kind, some in given.items() for one in some]
+    chosen: list[_Column] = [(one, kind, None) for kind, some in given.items() for one in some]
     usual = [one for one in usual if one[0] not in chain(*given.values())]
     # No option names the labels in a further language, so they stay beside the one that is given.
     return chosen + [
@@ -105,7 +107,7 @@ def _grid(file: InputFile, options: ReadingOptions) -> Grid:
     return replace(grid_of_rows(file.label, rows, numbers), delimiter=" ")
 
 
-def _usual_columns(table: HeadedGrid, id_column: str, unused: list[str]) -> list[tuple[str, str, str | None]]:
+def _usual_columns(table: HeadedGrid, id_column: str, unused: list[str]) -> list[_Column]:
     if not table.names:
         # Annif's layout, and the only one that can be told without a header.
         others = [one for one in table.rows.columns[1:] if one not in (id_column, *unused) and table.rows[one].count()]
@@ -123,7 +125,7 @@ def _usual_columns(table: HeadedGrid, id_column: str, unused: list[str]) -> list
     found = (
         (table.find(names, unused if kind == "label" else [id_column, *unused]), kind) for kind, names in _NAMES.items()
     )
-    columns: list[tuple[str, str, str | None]] = [(column, kind, None) for column, kind in found if column]
+    columns: list[_Column] = [(column, kind, None) for column, kind in found if column]
     for position, name in enumerate(table.names):
         is_further = str(position) not in (*unused, id_column, *(one[0] for one in columns))
         if is_further and fold(name).rstrip(digits) in _NAMES["synonym"]:  # as in `Synonym 2`
@@ -149,6 +151,17 @@ def _tops(parents: pl.Series, children: pl.Series, grid: Grid) -> pl.DataFrame:
         (one, "code", code, None) for one, code in zip(concepts, ids, strict=True) if one.startswith(CONCEPT_BASE)
     )
     return facts_of(facts)
+
+
+def _unread(
+    table: HeadedGrid, rows: pl.DataFrame, columns: list[_Column], further: list[str], options: ReadingOptions
+) -> list[tuple[str, bool]]:
+    """Return the columns that may name the concepts in a way that is not read, and whether commas part those names."""
+    set_aside = [table.chosen(one, "--unused") for one in options.unused]
+    possible = [one for one in further if one not in set_aside and may_name_concepts(rows[one])]
+    synonyms = [one for one, kind, _ in columns if kind == "synonym" and "synonyms" not in options.fields(_ROLES)]
+    listing = [one for one in (*synonyms, *possible) if may_list_by_commas(rows[one])]
+    return [*((one, False) for one in possible), *((one, True) for one in listing)]
 
 
 def read(file: InputFile, options: ReadingOptions) -> Facts:
@@ -191,24 +204,17 @@ def read(file: InputFile, options: ReadingOptions) -> Facts:
     )
     if is_list_of_pairs:
         parts.append(_tops(parts[-1]["value"].str.strip_chars(), ids, grid))
+    used = {id_column, *(column for column, _, _ in columns)}
+    further = [column for column in rows.columns[1:] if column not in used and rows[column].count()]
+    for column, at_commas in _unread(table, rows, columns, further, options):
+        parts.append(listed("unread", rows[column], table.option_name(column) + EACH * at_commas, at_commas))
     roles = {kind: role for role, kind in _ROLES.items()}
     uses = [Use("concept", table.option_name(id_column), next(iter(ids.head(1).to_list()), None))]
     for column, kind, language in columns:
         example = next(iter(rows[column].drop_nulls().head(1).to_list()), None)
         name = table.option_name(column) + EACH * (column in with_commas)
         uses.append(Use(roles.get(kind, kind), name, example, kind in roles and not language))
-        if kind == "synonym" and "synonyms" not in given and may_list_by_commas(rows[column]):
-            parts.append(listed("unread", rows[column], name + EACH, at_commas=True))
-    used = {id_column, *(column for column, _, _ in columns)}
-    further = [column for column in rows.columns[1:] if column not in used and rows[column].count()]
-    unused, set_aside = (
-        tuple(map(table.option_name, further)),
-        [table.chosen(one, "--unused") for one in options.unused],
-    )
-    for column in (one for one in further if one not in set_aside and may_name_concepts(rows[one])):
-        parts.append(listed("unread", rows[column], table.option_name(column)))
-        if may_list_by_commas(rows[column]):
-            parts.append(listed("unread", rows[column], table.option_name(column) + EACH, at_commas=True))
+    unused = tuple(map(table.option_name, further))
     created = re.search(r"^# Report created: ([^\t\n]{1,60})", file.head, re.MULTILINE)  # as CTD dates its tables
     reading = Reading(
         format_name(file, grid, options), tuple(uses), unused, sheet=grid.sheet, version=created and created[1].strip()
