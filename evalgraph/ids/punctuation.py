@@ -6,6 +6,7 @@ import unicodedata
 # A label has a word and is no id. In a code, each mark counts: 004:616 is not 004.616.
 _WORD = re.compile(r"[^\W\d_]{3}")
 _ID = re.compile(r"<?https?://|[\w:.-]*\d{3}[\w.]*$")
+_LONGEST_LABEL = 1_000  # The search for an id takes the square of the length.
 # Only such a label has anything to fold.
 PUNCTUATED = r"[^\x00-\x7f]|[A-Za-z]{2}([^A-Za-z0-9]+([A-Za-z]{2}|$)|[A-Za-z][ -][0-9])"
 _LEFT_OUT = re.compile(r"[\u0300-\u036f'’`]")
@@ -15,7 +16,7 @@ _BETWEEN_WORDS = re.compile(r"""(?:[ ,.:()/&"“”_]|(?<=.)[‐-―-](?=.)|\ban
 
 
 def may_be_label(written: str) -> bool:
-    return bool(_WORD.search(written)) and not _ID.match(written)
+    return len(written) <= _LONGEST_LABEL and bool(_WORD.search(written)) and not _ID.match(written)
 
 
 def without_punctuation(label: str) -> str:

@@ -276,6 +276,10 @@ class Resolver:
             return [item[1] + item[2]]
         if (listed := _IDS_IN_A_SENTENCE.fullmatch(cell)) and listed["ids"] != cell:
             return [listed["ids"]]
+        if ";#" in cell:  # SharePoint joins values so, and a looked-up value has its row's number beside it.
+            items = [*filter(None, cell.split(";#"))]
+            words = [one for one in items if not one.isdecimal()]
+            return words if 2 * len(words) == len(items) else items
         if cell.startswith("__label__"):  # fastText
             return [part.strip() for part in cell.split("__label__") if part.strip()]
         if listed := _PYTHON_LIST.fullmatch(cell) or _SET_OR_TUPLE.fullmatch(cell):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from evalgraph.feedback import plural, shorten
-from evalgraph.markers import ANY_MARKER, STATUS
+from evalgraph.markers import ANY_MARKER, MISSING, STATUS
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.questions import Answer, ask
 from evalgraph.readers.fields import values
@@ -42,7 +42,8 @@ def ask_about_lone_labels(found: Annotations, options: ReadingOptions, evidence:
     rows = found.rows
     if options.trust or options.prose or not rows["label"].count() or rows["start"].count():
         return
-    lone = rows["label"].filter(rows["concept"].is_null() & rows["reason"].is_null()).drop_nulls()
+    has_no_id = rows["concept"].is_in(MISSING).fill_null(True)
+    lone = rows["label"].filter(has_no_id & rows["reason"].is_null()).drop_nulls()
     if lone.len() and (known := lone.filter(evidence.meanings(lone) != lone)).len():
         answers = Answer.of("yes: the labels say which concept", trust="label"), Answer.of("no", trust="id")
         ask(

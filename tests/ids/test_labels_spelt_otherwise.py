@@ -26,6 +26,8 @@ def ends_of(write, gold, picks, *options, thesaurus=THESAURUS):
         ("S%C3%A3o_Paulo", "K00"),
         ("**São Paulo**", "K00"),
         ("- São Paulo", "K00"),
+        ("São Paulo;#7;#Science & Technology;#12", "K00;K30"),
+        (";#São Paulo;#Science & Technology;#", "K00;K30"),
         ("Type 2 Diabetes, São Paulo.", "K00;K20"),
         ("[Peru--History, 1820-1829, São Paulo]", "K00;K40"),
     ],
@@ -120,6 +122,11 @@ def test_a_column_that_has_unknown_ids_is_a_question(picks, write, command):
     assert ends_of(write, "K10;K20", picks, thesaurus=FURTHER) == [(2, 0, 0), (1, 1, 1)]
 
 
+def test_a_column_that_has_words_of_an_answer_in_prose_is_a_question(write, command):
+    picks = "It is about Kitu and LIM."
+    assert ends_of(write, "K10;K20", picks, "--prose", thesaurus=FURTHER) == [(2, 0, 0), (1, 0, 1)]
+
+
 def test_a_further_column_may_list_by_commas(write, command):
     thesaurus = FURTHER.replace("synonyms", "variants")
     assert ends_of(write, "K10;K20", "Lima;Kitu;Rimac", thesaurus=thesaurus) == [(2, 0, 0), (2, 1, 0), (1, 2, 1)]
@@ -170,9 +177,10 @@ def test_a_stored_thesaurus_is_to_be_added_again(write, command, quick_stores):
     assert counts_in(command("ranking", "--store", "kept", "--format", "json")) == [(2, 0, 0)]
 
 
-def test_a_row_with_a_known_label_and_no_id_is_a_question(write, command):
+@pytest.mark.parametrize("gap", ["", "N/A"])
+def test_a_row_with_a_known_label_and_no_id_is_a_question(gap, write, command):
     write("t.tsv", THESAURUS), write("gold.tsv", "doc_id\tcode\nd1\tK00;K10\n")
-    write("x.tsv", "doc_id\tcode\tlabel\nd1\tK00\tSão Paulo\nd1\t\tAlzheimer's Disease\n")
+    write("x.tsv", f"doc_id\tcode\tlabel\nd1\tK00\tSão Paulo\nd1\t{gap}\tAlzheimer's Disease\n")
     assert [counts_in(done) for done, _ in endings([*LINE, "-t", "t.tsv"])] == [[(2, 0, 0)], [(1, 0, 1)]]
 
 

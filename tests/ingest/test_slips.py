@@ -268,3 +268,10 @@ def test_the_golds_other_vocabulary_is_offered_if_only_that_is_the_algorithms(wr
     write("gold.csv", "doc_id,mesh,own\nd1,D000111,C01\nd1,D000211,C02\nd2,D000111,C01\nd2,D000311,C03\n")
     line = ["run", "--format", "json", "-e", "gold.csv", write("x.csv", "doc_id,code\nd1,C01\nd2,C03\nd2,C04\n")]
     assert [counts_in(done) for done, _ in endings(line)] == [[(2, 1, 2)], [(0, 3, 4)]]
+
+
+def test_a_stored_gold_whose_other_vocabulary_may_be_the_algorithms_gives_no_figure(command, write, quick_stores):
+    write("gold.csv", "doc_id,mesh,icd10\nd1,D000111,C01\nd1,D000211,C02\nd2,D000111,C01\nd2,D000311,C03\n")
+    command("add", "expert", "gold.csv", "--store", "kept")
+    command("add", "algorithm", write("x.csv", "doc_id,code\nd1,C01\nd2,C03\nd2,C04\n"), "--store", "kept")
+    assert "--concept-column if they are in `icd10`" in command("ranking", "--store", "kept", status=1).stderr

@@ -16,6 +16,8 @@ from evalgraph.ingest.doubts.comparison import DIFFERENT, Comparison, are_number
 from evalgraph.ingest.doubts.doubt import Doubt
 from evalgraph.questions import Answer
 from evalgraph.rdf.iris import PREFIX
+from evalgraph.readers.fields import names
+from evalgraph.readers.tables.header import fold
 from evalgraph.reading import HEADERS
 
 _NUMBER = r"^-?(\d{1,3}|\d*\.\d+)(e-\d+)?[%.)]?$"  # A longer whole number is neither a score nor a rank.
@@ -76,10 +78,13 @@ def _other_vocabularies(ids: Comparison) -> Iterator[Doubt]:
         is_known |= own["concept"].is_in(beside.implode())
     if not (is_known.any() or ids.is_expert or ids.has_thesaurus):
         ours = own["written"]
-        stops = min(ours.len(), theirs.len()) > 2 and _shapes(ours).isdisjoint(_shapes(theirs))
+        unused = (name for one in (ids.source, *ids.experts) for name in one.reading.unused)
+        others = [f"`{name}`" for name in unused if names.is_vocabulary(fold(name))]
+        stops = min(ours.len(), theirs.len()) > 2 and (bool(others) or _shapes(ours).isdisjoint(_shapes(theirs)))
         stops &= not (ids.is_as_meant or ids.is_exact)
         text = f"it shares no concept with the experts (it has {shorten(ours[0])}, they have {shorten(theirs[0])})"
-        cure = "; add a thesaurus that has both, name class indices with --classes, or give --fold none" * stops
+        cure = f"give --concept-column if they are in {listing(others, 3)}, " * bool(others)
+        cure = f"; {cure}add a thesaurus that has both, name class indices with --classes, or give --fold none" * stops
         yield Doubt(ids.source, f"{text}{cure}.", stops=stops)
     elif is_known.any() and not ids.is_as_meant and (alien := alien_starts(own, is_known, theirs)):
         text = f"it also has ids that start with {listing(alien, 4)}, unlike any {ids.other_role}'s. Do those count?"

@@ -13,6 +13,7 @@ from evalgraph.ids.decimals import has_decimals
 from evalgraph.ids.index import Matches
 from evalgraph.ids.lookup import IdIndex, fold_labels
 from evalgraph.ids.namespaces import namespace_and_code
+from evalgraph.ids.prose import terms_in, terms_of
 from evalgraph.ids.spelling import common_prefix
 from evalgraph.ids.suffixes import without_suffix
 from evalgraph.ids.thesaurus import Thesaurus
@@ -64,13 +65,24 @@ def _about_column(ids: Comparison, reading: Reading, name: str, found: pl.DataFr
     return Doubt(ids.source, text, answers, is_for_thesaurus=True, explains=found["written"].to_list())
 
 
+def _named_in_prose(ids: Comparison, thesaurus: Thesaurus, unread: pl.DataFrame) -> pl.Series:
+    """Return the unread values that would be found in the source's answers, if they were synonyms."""
+    answers = ids.study.table(ids.source, "ids")["cell"].unique(maintain_order=True).head(_ANSWERS_TRIED)
+    terms = pl.concat([thesaurus.terms, terms_of(unread.with_columns(kind=pl.lit("synonym")).lazy())])
+    found = terms_in(answers, terms, lambda _: False)["written"].unique(maintain_order=True)
+    return pl.Series([one for one in found if not thesaurus.lookup.by_label(one)], dtype=pl.String)
+
+
 def in_unread_columns(ids: Comparison) -> Iterator[Doubt]:
     """Ask about each column of the thesaurus's table that has unknown ids of this source, and was not read."""
     entry, thesaurus = ids.study.catalog.thesaurus, ids.study.thesaurus
-    if ids.outside.is_empty() or not (entry and thesaurus):
+    if not (entry and thesaurus and entry.reading.uses and (ids.outside.len() or ids.source.rules.prose)):
         return
     unread = thesaurus.facts.filter(kind="unread").select("value", column="language").collect()
-    own = pl.DataFrame({"written": ids.outside, "key": fold_labels(ids.outside)})
+    written = ids.outside
+    if ids.source.rules.prose and unread.height:
+        written = pl.concat([written, _named_in_prose(ids, thesaurus, unread)])
+    own = pl.DataFrame({"written": written, "key": fold_labels(written)})
     found = own.join(unread.with_columns(key=fold_labels(unread["value"])), on="key", maintain_order="left_right")
     for (name,), some in found.group_by(name=pl.col("column").str.strip_suffix("[]"), maintain_order=True):
         yield _about_column(ids, entry.reading, name, some)
