@@ -75,11 +75,10 @@ _SET_OR_TUPLE = re.compile(r"""(?:\{|c?\()\s*((?:(?:'[^']*'|"[^"]*")\s*(?:,\s*|(
 _OTHER_LIST = re.compile(r"(?:c\(|[\[{])(.*)[)\]}]", re.DOTALL)
 # Markdown's emphasis, quotes, MeSH's star for a major topic, a spreadsheet's apostrophe, and a FHIR token's system.
 _MARKED_ID = re.compile(r"""(?:[*`'"]+|https?://[^\s|]*[A-Za-z]\|(?!http))([^\s*`'"|]+)[*`'"]*""")
-_ITEM = re.compile(r"(?:\d{1,2}[.)]|[-•*]) +(?P<id>[A-Za-z]\S*\d|\d{3}\S*\d|\d{3})(?:[\s,;]+|$)")  # `1. C01` or `- C01`
-_ITEM_WITH_LABEL = re.compile(
-    r"(?:(?:\d{1,2}[.)]|[-•*]) +)?(?:\*\*|`)?(\w[\w.:-]*\d[A-Z]{0,3})(?:\*\*|`)?((?::| [-–(]).*)"
-)
-_BULLET = re.compile(r"(?:\d{1,2}[.)]|[-•*]) +")
+BULLET = r"(?:\d{1,2}[.)]|[-•*]) +"
+_ITEM = re.compile(BULLET + r"(?P<id>[A-Za-z]\S*\d|\d{3}\S*\d|\d{3})(?:[\s,;]+|$)")  # `1. C01` or `- C01`
+_ITEM_WITH_LABEL = re.compile(rf"(?:{BULLET})?(?:\*\*|`)?(\w[\w.:-]*\d[A-Z]{{0,3}})(?:\*\*|`)?((?::| [-–(]).*)")
+_BULLET = re.compile(BULLET)
 # Catalogues end a heading with a full stop, MEDLINE stars a major one, and models write in bold.
 _MARKS_AROUND = re.compile(r"^\*{0,2}(?=\w)|(\*\*)?(\.|(?<=\d)\.html)?$")
 _ITEMISED = re.compile(f"(?>{_ITEM.pattern})+")

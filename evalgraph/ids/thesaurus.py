@@ -4,7 +4,7 @@ from functools import cached_property
 
 import polars as pl
 
-from evalgraph.ids.lookup import Lookup
+from evalgraph.ids.lookup import Lookup, fold_labels
 from evalgraph.ids.numbering import without_repeats
 from evalgraph.ids.prose import terms_of
 
@@ -33,6 +33,17 @@ class Thesaurus:
     def terms(self) -> pl.DataFrame:
         """Return its labels and synonyms, prepared for finding them in prose."""
         return terms_of(self.facts)
+
+    @cached_property
+    def unread(self) -> pl.DataFrame:
+        """Return each `value` of a table's unread columns, with its `column` and the `key` that labels compare by."""
+        found = self.facts.filter(kind="unread").select("value", column="language").collect()
+        return found.with_columns(key=fold_labels(found["value"]))
+
+    @cached_property
+    def terms_with_unread(self) -> pl.DataFrame:
+        """Return `terms` as they would be if the unread values were synonyms."""
+        return pl.concat([self.terms, terms_of(self.unread.with_columns(kind=pl.lit("synonym")).lazy())])
 
     def namespaces(self) -> pl.DataFrame:
         """Return each current concept with the number of its OBO namespace. Concepts without one share a number."""

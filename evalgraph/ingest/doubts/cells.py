@@ -7,7 +7,7 @@ import polars as pl
 
 from evalgraph.feedback import listing, plural, shorten
 from evalgraph.ids.prose import SENTENCE
-from evalgraph.ids.resolve import ONLY_IDS
+from evalgraph.ids.resolve import BULLET, ONLY_IDS
 from evalgraph.ingest.doubts.comparison import Comparison, are_numbered
 from evalgraph.ingest.doubts.doubt import Doubt
 from evalgraph.ingest.doubts.lists import as_path
@@ -28,7 +28,7 @@ _DENYING_REMARK = rf"(?im)\d( [(\[]| - |: )({_DOUBT})([)\]]|$|\b[;|,])|\w[,;] ({
 _DENYING_WORD = rf"(?im)\d ({DENIAL})($|[;|,])"
 _DENYING_START = rf"(?i)^((?:{DENIAL}|not?|without) )([a-z]{{1,8}}[:_]?[a-z]?\d\d|\d{{5}}|\d{{3}}\.)[\w.]*( \(.*\))?$"
 _STATUS_AFTER_BAR = rf"\b[A-Z:_]*\d\d[\d.]* ?\| ?(?i:{AFFIRMATION}|{_DOUBT}|yes|true|y|n)($|[;,|])"
-_MARKED_LINE = r"(?m)^((\d{1,2}[.)]|[-•*]) |\*\*)"
+_MARKED_LINE = rf"(?m)^({BULLET}|\*\*)"
 _VECTOR = r"^[01]([,; ]+[01]){2,}$|^[01]{5,}$"
 
 

@@ -21,9 +21,8 @@ class Doubt:
     @property
     def _with_cures(self) -> str:
         cures = " or ".join(f"`{shlex.join(one.flags)}` ({one.meaning})" for one in self.answers)
-        return self.text + f" Add {'the thesaurus' if self.is_for_thesaurus else 'it'} again with {cures}." * bool(
-            cures
-        )
+        what = "the thesaurus" if self.is_for_thesaurus else "it"
+        return self.text + f" Add {what} again with {cures}." * bool(cures)
 
     @property
     def message(self) -> str:

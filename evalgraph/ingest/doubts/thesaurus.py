@@ -13,7 +13,7 @@ from evalgraph.ids.decimals import has_decimals
 from evalgraph.ids.index import Matches
 from evalgraph.ids.lookup import IdIndex, fold_labels
 from evalgraph.ids.namespaces import namespace_and_code
-from evalgraph.ids.prose import terms_in, terms_of
+from evalgraph.ids.prose import terms_in
 from evalgraph.ids.spelling import common_prefix
 from evalgraph.ids.suffixes import without_suffix
 from evalgraph.ids.thesaurus import Thesaurus
@@ -21,6 +21,7 @@ from evalgraph.ingest.doubts.comparison import DIFFERENT, Comparison, count_word
 from evalgraph.ingest.doubts.doubt import Doubt
 from evalgraph.questions import Answer, Setting
 from evalgraph.rdf.iris import PREFIX, shown_concept, without_brackets
+from evalgraph.readers.fields.model import EACH
 from evalgraph.reading import Reading
 from evalgraph.store.catalog import Entry
 from evalgraph.store.study import Study
@@ -59,17 +60,16 @@ def _about_column(ids: Comparison, reading: Reading, name: str, found: pl.DataFr
     whole = found.filter(column=name)["written"]
     answers = [Answer.of("yes", field=[*others, f"{role}={name}"])] * (whole.len() > 0)
     if not found["written"].is_in(whole.implode()).all():
-        answers.insert(0, Answer.of("yes, and commas part its names", field=[*others, f"{role}={name}[]"]))
+        answers.insert(0, Answer.of("yes, and commas part its names", field=[*others, f"{role}={name}{EACH}"]))
     answers.append(Answer.of("no", field=as_read) if is_read else Answer.of("no", unused=name))
     text = f"the thesaurus has {shorten(found['written'][0])} only within `{name}`. Does that name the row's concept?"
     return Doubt(ids.source, text, answers, is_for_thesaurus=True, explains=found["written"].to_list())
 
 
-def _named_in_prose(ids: Comparison, thesaurus: Thesaurus, unread: pl.DataFrame) -> pl.Series:
+def _named_in_prose(ids: Comparison, thesaurus: Thesaurus) -> pl.Series:
     """Return the unread values that would be found in the source's answers, if they were synonyms."""
     answers = ids.study.table(ids.source, "ids")["cell"].unique(maintain_order=True).head(_ANSWERS_TRIED)
-    terms = pl.concat([thesaurus.terms, terms_of(unread.with_columns(kind=pl.lit("synonym")).lazy())])
-    found = terms_in(answers, terms, lambda _: False)["written"].unique(maintain_order=True)
+    found = terms_in(answers, thesaurus.terms_with_unread, lambda _: False)["written"].unique(maintain_order=True)
     return pl.Series([one for one in found if not thesaurus.lookup.by_label(one)], dtype=pl.String)
 
 
@@ -78,13 +78,12 @@ def in_unread_columns(ids: Comparison) -> Iterator[Doubt]:
     entry, thesaurus = ids.study.catalog.thesaurus, ids.study.thesaurus
     if not (entry and thesaurus and entry.reading.uses and (ids.outside.len() or ids.source.rules.prose)):
         return
-    unread = thesaurus.facts.filter(kind="unread").select("value", column="language").collect()
     written = ids.outside
-    if ids.source.rules.prose and unread.height:
-        written = pl.concat([written, _named_in_prose(ids, thesaurus, unread)])
+    if ids.source.rules.prose and thesaurus.unread.height:
+        written = pl.concat([written, _named_in_prose(ids, thesaurus)])
     own = pl.DataFrame({"written": written, "key": fold_labels(written)})
-    found = own.join(unread.with_columns(key=fold_labels(unread["value"])), on="key", maintain_order="left_right")
-    for (name,), some in found.group_by(name=pl.col("column").str.strip_suffix("[]"), maintain_order=True):
+    found = own.join(thesaurus.unread, on="key", maintain_order="left_right")
+    for (name,), some in found.group_by(name=pl.col("column").str.strip_suffix(EACH), maintain_order=True):
         yield _about_column(ids, entry.reading, name, some)
 
 
