@@ -96,6 +96,7 @@ class Reading:
     offsets: str | None = None  # as --offsets says
     piece: str | None = None  # a field such as `sentence`, in each of whose values its offsets seem to start again
     open_questions: tuple[Question, ...] = ()  # those that only some figures need an answer to
+    unasked: tuple[str, ...] = ()  # a thesaurus's unused columns that become a question once a source has their values
     class_count: int | None = None  # the length of its vectors, if their positions are the concepts
     class_header: str | None = None  # the first line of --classes, if it was taken for a header
     unselected: tuple[str, ...] = ()  # some of the input's texts for which its query gives no row
@@ -157,7 +158,7 @@ class Reading:
         concepts = [use.field for use in self.uses if use.role == "concept" and use.field and use.is_option]
         # To call such a field unused would answer an open question.
         in_doubt = {value for one in self.open_questions for answer in one.answers for _, value in answer.settings}
-        unused = [name for name in self.unused if name not in in_doubt]
+        unused = [name for name in self.unused if name not in in_doubt and name not in self.unasked]
         keywords: dict[str, Any] = {
             "input_format": self.format,
             "encoding": None if self.encoding == "utf-8" else self.encoding,

@@ -3,18 +3,17 @@
 import shlex
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
 import click
 
+from evalgraph.options.inputs import is_pipe
 from evalgraph.progress import end_progress
 from evalgraph.questions import Question
 
 
 def may_ask(arguments: Sequence[str]) -> bool:
     """Ask only on a terminal and without piped input, since the command restarts and cannot read a pipe twice."""
-    is_piped = any(one == "-" or (len(one) < 250 and Path(one).is_fifo()) for one in arguments)
-    return sys.stdin.isatty() and sys.stderr.isatty() and not is_piped
+    return sys.stdin.isatty() and sys.stderr.isatty() and not any(map(is_pipe, arguments))
 
 
 def with_answers(arguments: Sequence[str], questions: Sequence[Question], command: str) -> list[str]:

@@ -5,18 +5,13 @@ from collections.abc import Sequence
 import polars as pl
 
 from evalgraph.ids.thesaurus import Thesaurus
-from evalgraph.rdf.iris import NUMBER, ZEROS
+from evalgraph.rdf.iris import ZEROS
+from evalgraph.readers.tables.ids import float_like
 
 
 def has_decimals(ids: pl.Series) -> bool:
     """Return whether some id is a number that is not whole, such as 401.9. One below 1 is rather a stray score."""
     return ids.str.contains(r"^0*[1-9][0-9]*\.[0-9]*[1-9][0-9]*$").any()
-
-
-def float_like(cells: pl.Series) -> pl.Series:
-    """Return a source's numeric ids if all of them end in .0, and otherwise an empty series."""
-    numbers = cells.filter(cells.str.contains(NUMBER))
-    return numbers if numbers.str.contains(ZEROS).all() else numbers.clear()
 
 
 def drops_zeros(own: pl.Series, others: Sequence[pl.Series], thesaurus: Thesaurus | None, may_be_floats: bool) -> bool:

@@ -1,19 +1,14 @@
 """Finding a thesaurus's ids, labels and synonyms in answers that are written in words."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 
 import polars as pl
 
 from evalgraph.ids.answer_markup import plain_words
+from evalgraph.ids.tokens import bare_keys, bare_words, keys_of, tokens_of
 
-# A mark is a token too, so that no term is found across a comma or a line's end. Scripts without spaces have a token
-# for each character. A hyphen or underscore between words only parts them.
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_TOKEN = rf"[{UNSPACED}]|[\w--[_{UNSPACED}]]+|\n|[^\w\s*]"
-_PLAIN_WORDS = r"^[a-z0-9]+( [a-z0-9]+)*$"
-_JOINT = r"\b[-‐‑]\b"
 # An id with a digit is looked up whole, so that E11 is not found in E11.9.
 _ID = re.compile(r"https?://[^\s<>\"'`()\[\],;|]*[\w/]|(?<![\w.])(?=[\w:.-]*\d)\w(?:[\w:.-]*\w)?")
 _SIGN_OF_ID = re.compile(r"[\d/]")  # Searching for this takes a fraction of the time that _ID does.
@@ -21,15 +16,9 @@ SENTENCE = r"\w[.!]$|^[-*•] |^\d+[.)] |(\S+\s+){6}"  # These are signs that an
 _ACRONYM = r"^\p{Lu}{1,4}$"
 
 
-def _tokens(words: pl.Expr) -> pl.Expr:
-    plain = words.str.normalize("NFKC").str.replace_all("’", "'", literal=True).str.replace_all(_JOINT, " ")
-    return plain.str.extract_all(_TOKEN)
-
-
-def _keys(terms: pl.Series) -> pl.Series:
-    """Join each term's tokens by spaces. Most terms are plain words, and so are their own key."""
-    rest = (~terms.str.contains(_PLAIN_WORDS)).arg_true()
-    return terms.clone().scatter(rest, pl.select(_tokens(pl.lit(terms.gather(rest))).list.join(" ")).to_series())
+def _with_sizes(terms: pl.DataFrame) -> pl.DataFrame:
+    tokens = pl.col("key").str.split(" ").list
+    return terms.with_columns(first=tokens.first(), size=tokens.len())
 
 
 def terms_of(facts: pl.LazyFrame) -> pl.DataFrame:
@@ -40,8 +29,12 @@ def terms_of(facts: pl.LazyFrame) -> pl.DataFrame:
     is_acronym = (pl.col("kind") == "synonym") & pl.col("value").str.contains(_ACRONYM)
     folded = pl.when(is_acronym).then("value").otherwise(pl.col("value").str.to_lowercase())
     terms = named.filter(pl.col("value").str.contains(r"\w")).select("value", key=folded).collect()
-    tokens = pl.col("key").str.split(" ").list
-    return terms.with_columns(_keys(terms["key"])).with_columns(first=tokens.first(), size=tokens.len())
+    return _with_sizes(terms.with_columns(keys_of(terms["key"])))
+
+
+def bare_terms_of(terms: pl.DataFrame) -> pl.DataFrame:
+    """Return these terms as they are found under `--fold punctuation`."""
+    return _with_sizes(bare_keys(terms))
 
 
 def possible_ids(answer: str) -> Iterable[re.Match[str]]:
@@ -74,12 +67,23 @@ def _occurrences(tokens: pl.Series, terms: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(found)
 
 
+def _bare_occurrences(tokens: pl.Series, terms: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    for words in bare_words(tokens):
+        found = _occurrences(words["word"], terms)
+        start, end = words["start"].gather(found["start"]), words["end"].gather(found["start"] + found["size"] - 1)
+        yield found.with_columns(start=start, size=end - start)
+
+
+def _as_written(found: pl.DataFrame, tokens: pl.Series) -> pl.Series:
+    places = found.select("start", "size").iter_rows()
+    return pl.Series([" ".join(tokens[start : start + size]) for start, size in places], dtype=pl.String)
+
+
 def _spellings_chosen(found: pl.DataFrame, tokens: pl.Series) -> pl.DataFrame:
     """Of the terms at one place, keep the one that is spelt as the answer spells it, or else the thesaurus's first."""
     is_tied = pl.struct("start", "size").is_duplicated()
     tied = found.filter(is_tied)
-    written = [" ".join(tokens[start : start + size]) for start, size in tied.select("start", "size").iter_rows()]
-    tied = tied.sort(pl.col("value") != pl.Series(written, dtype=pl.String), "order")
+    tied = tied.sort(pl.col("value") != _as_written(tied, tokens), "order")
     return pl.concat([found.filter(~is_tied), tied.unique(["start", "size"], keep="first")])
 
 
@@ -94,17 +98,28 @@ def _without_overlaps(found: pl.DataFrame, tokens: int) -> pl.DataFrame:
     return found[kept]
 
 
-def terms_in(answers: pl.Series, terms: pl.DataFrame, is_id: Callable[[str], bool]) -> pl.DataFrame:
+def terms_in(
+    answers: pl.Series, terms: pl.DataFrame, is_id: Callable[[str], bool], bare_terms: pl.DataFrame | None = None
+) -> pl.DataFrame:
     """Return the terms and ids that stand in the answers as whole words, in order.
 
-    `answer` is a position in `answers`, and `written` an id, or a term as the thesaurus spells it.
+    `answer` is a position in `answers`, and `written` an id, or a term as the thesaurus spells it. Where only one of
+    the `bare_terms` fits, `otherwise` has the answer's tokens.
     """
     # A null ends each piece, so that no run of tokens reaches into the next. It is also the place of the piece's id.
-    ended = pl.concat_list(_tokens(pl.col("words")), pl.lit(None, pl.String))
+    ended = pl.concat_list(tokens_of(pl.col("words")), pl.lit(None, pl.String))
     places = _pieces(answers, is_id).select("answer", "id", token=ended).explode("token")
     tokens, terms = places["token"], terms.with_row_index("order")
     is_cased = pl.col("first") != pl.col("first").str.to_lowercase()
     found = pl.concat([_occurrences(tokens.str.to_lowercase(), terms), _occurrences(tokens, terms.filter(is_cased))])
+    if bare_terms is not None:
+        bare = pl.concat(_bare_occurrences(tokens, bare_terms.with_row_index("order", terms.height)))
+        found = pl.concat([found, bare.join(found, on=["start", "size"], how="anti")])
     found = _without_overlaps(_spellings_chosen(found, tokens), tokens.len())
+    bare = found.filter(pl.col("order") >= terms.height)
     ids = places.select(pl.when(pl.col("token").is_null()).then("id")).to_series()
-    return places.select("answer", written=ids.scatter(found["start"], found["value"])).drop_nulls()
+    return places.select(
+        "answer",
+        written=ids.scatter(found["start"], found["value"]),
+        otherwise=tokens.clear(tokens.len()).scatter(bare["start"], _as_written(bare, tokens)),
+    ).drop_nulls("written")

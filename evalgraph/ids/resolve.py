@@ -119,6 +119,10 @@ class IdRules:
         folds = tuple(sorted(set(options.fold)))
         return cls(nil, options.remap, options.separator or None, prefixes, folds, options.trust, prose=options.prose)
 
+    def trying(self, fold: str) -> "IdRules":
+        """Return the rules with a fold that may yet be asked about, unless the user has said no to all."""
+        return self if "exact" in self.folds else replace(self, folds=(*self.folds, fold))
+
 
 class Resolver:
     def __init__(self, thesaurus: Thesaurus | None, rules: IdRules) -> None:
@@ -405,10 +409,15 @@ class Resolver:
         """Return the concepts that an answer names by their ids."""
         return {concept for found in possible_ids(answer) if (concept := self._as_id_among_words(found[0]))}
 
+    def terms_among_words(self, answers: pl.Series) -> pl.DataFrame:
+        assert self._thesaurus
+        bare_terms = self._thesaurus.bare_terms if "punctuation" in self._rules.folds else None
+        is_id = cache(lambda written: bool(self._as_id_among_words(written)))
+        return terms_in(answers, self._thesaurus.terms, is_id, bare_terms)
+
     def in_prose(self, answers: pl.Series) -> pl.DataFrame:
         """Return the IDS table of the concepts that these distinct answers name among other words, each once."""
-        assert self._thesaurus
-        terms = terms_in(answers, self._thesaurus.terms, cache(lambda written: bool(self._as_id_among_words(written))))
+        terms = self.terms_among_words(answers).drop("otherwise")
         found = terms.join(self._each_whole(terms["written"]), on="written", maintain_order="left").drop_nulls()
         # A concept that is named twice has the place of its first naming, and the words of its last.
         found = found.group_by("answer", "concept", maintain_order=True).last()

@@ -6,7 +6,7 @@ import polars as pl
 
 from evalgraph.ids.lookup import Lookup, fold_labels
 from evalgraph.ids.numbering import without_repeats
-from evalgraph.ids.prose import terms_of
+from evalgraph.ids.prose import bare_terms_of, terms_of
 
 
 class Thesaurus:
@@ -35,9 +35,17 @@ class Thesaurus:
         return terms_of(self.facts)
 
     @cached_property
+    def bare_terms(self) -> pl.DataFrame:
+        return bare_terms_of(self.terms)
+
+    @cached_property
     def unread(self) -> pl.DataFrame:
-        """Return each `value` of a table's unread columns, with its `column` and the `key` that labels compare by."""
-        found = self.facts.filter(kind="unread").select("value", column="language").collect()
+        """Return each `value` of a table's unread columns, with its `column` and the `key` that labels compare by.
+
+        A value that several concepts have in one column would name none of them, and is left out.
+        """
+        found = self.facts.filter(kind="unread").select("concept", "value", column="language").collect()
+        found = found.unique(maintain_order=True).filter(pl.struct("value", "column").is_unique()).drop("concept")
         return found.with_columns(key=fold_labels(found["value"]))
 
     @cached_property

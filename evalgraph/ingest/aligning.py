@@ -8,13 +8,14 @@ import polars as pl
 
 from evalgraph.cores import side_by_side
 from evalgraph.feedback import listing, plural
-from evalgraph.ids.decimals import drops_zeros, float_like
+from evalgraph.ids.decimals import drops_zeros
 from evalgraph.ingest.draft import Draft
 from evalgraph.ingest.gold_spelling import GoldSpelling
 from evalgraph.ingest.request import NewSource
 from evalgraph.ingest.resolution import Resolution, Resolved
 from evalgraph.ingest.shifts import with_usual_offsets
 from evalgraph.ingest.token_alignment import REMARK, aligned, precedence
+from evalgraph.readers.tables.ids import float_like
 from evalgraph.store.catalog import SOURCE_ROLES, TOKEN_TABLES, Entry
 from evalgraph.store.study import Study
 from evalgraph.store.tables import held

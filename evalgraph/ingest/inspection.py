@@ -15,7 +15,7 @@ from evalgraph.ingest.new_inputs import read_sources, with_files_read
 from evalgraph.ingest.new_thesaurus import NewThesaurus
 from evalgraph.ingest.questionnaire import Questionnaire
 from evalgraph.options.declaration import require_choice
-from evalgraph.options.inputs import Input
+from evalgraph.options.inputs import Input, is_pipe
 from evalgraph.options.reading import ReadingOptions
 from evalgraph.output.tables import format_table
 from evalgraph.rdf.iris import CONCEPT_BASE, shown_concept, shown_concepts
@@ -104,7 +104,7 @@ def _as_source(backend: Backend, item: object, role: str, options: ReadingOption
 def _in_either_role(backend: Backend, item: object, options: ReadingOptions) -> list[Inspection]:
     """Read the input as an algorithm and as an expert. Return both if they differ, since a file may hold both."""
     found, refusals = [], {}
-    for role in ("algorithm", "expert")[: 1 if str(item) == "-" else 2]:
+    for role in ("algorithm", "expert")[: 1 if is_pipe(item) else 2]:
         try:
             found.append(_as_source(backend, item, role, options))
         except InputError as error:

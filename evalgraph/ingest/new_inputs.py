@@ -86,14 +86,15 @@ def read_sources(
     hold: Callable[[pl.DataFrame], LoadTable] = held,
 ) -> Iterator[NewSource]:
     """Read each source, with those `options` that fit it. Earlier sources are evidence for reading later ones."""
-    shared = OptionUse(with_files_read(replace(options, for_=())), is_shared=len(inputs) > 1)
+    read_once = with_files_read(replace(options, for_=()))
+    shared = OptionUse(read_once, is_shared=len(inputs) > 1)
     earlier = EarlierSources(known, questionnaire)
     for one in with_own_options(inputs, options.for_):
         if options.prose and one.role == "expert" and any(other.role == "algorithm" for other in inputs):
             # It is meant for the algorithms. The gold would lose whatever the thesaurus lacks.
             one = replace(one, options={"prose": False, **one.options})
         own = replace(options, for_=(), **one.options).extended(one.added)
-        read, items = vars(with_files_read(own)), expand(one.given)
+        read, items = vars(with_files_read(replace(read_once, **one.options).extended(one.added))), expand(one.given)
         in_files = {name: read[name] for name in ("select", "classes") if read[name]}
         option_use = shared.with_own(
             *({name: in_files.get(name, said[name]) for name in said} for said in (one.options, one.added))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing as in_a_list
-from evalgraph.options.inputs import Input, InputList
+from evalgraph.options.inputs import Input, InputList, is_pipe
 from evalgraph.readers.inputs import name_of
 from evalgraph.store.catalog import SOURCE_ROLES, Entry
 from evalgraph.store.contents import Contents
@@ -19,7 +19,7 @@ def _marks(given: object, store: Path | None) -> list[str]:
     if not isinstance(given, Path):
         return [mark(given if isinstance(given, str) else "data from Python")]
     # What comes through a pipe is another input each time.
-    return [] if str(given) == "-" or given.is_fifo() else marks_of(given, store)
+    return [] if is_pipe(given) else marks_of(given, store)
 
 
 class Ownership:

@@ -60,4 +60,5 @@ class Request:
     text_base: str | None = None
     results: pl.DataFrame | None = None
     check: Check | None = None
+    targets: Callable[[Study], list[str]] = lambda study: []  # those of the protocol's crosswalk
     later_questions: Callable[[Study], list[Question]] = lambda study: []  # those that scoring will ask

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import polars as pl
 
 from evalgraph.feedback import listing, shorten
-from evalgraph.ids.decimals import float_like
 from evalgraph.ids.labels import contradictions
 from evalgraph.ids.resolve import IdRules, Resolver
 from evalgraph.ids.thesaurus import Thesaurus
@@ -19,6 +18,7 @@ from evalgraph.ingest.annotations import digest, merge_and_rank
 from evalgraph.ingest.mentions import mention_tables
 from evalgraph.markers import LIKELY_MARKERS, NIL_MARKERS
 from evalgraph.rdf.iris import ZEROS, shown_concept
+from evalgraph.readers.tables.ids import float_like
 from evalgraph.store.calls import CALL_SIZES, calls
 from evalgraph.store.catalog import Entry
 from evalgraph.store.tables import LoadTable, held, mentions, text_iris
@@ -59,7 +59,7 @@ class Resolution:
         """Return an algorithm's answers in which --prose would find more of the thesaurus's concepts."""
         if source.role != "algorithm" or source.rules.prose or not self._thesaurus:
             return []
-        return wordy_answers(ids, self._resolver(source.rules))
+        return wordy_answers(ids, self._resolver(source.rules.trying("punctuation")))
 
     def of(
         self, source: Entry, kept_rows: LoadTable, fields: pl.DataFrame, old: Entry | None, respelt: Respelt = _NONE

@@ -1,6 +1,7 @@
 """What `run` reads: inputs, each with the reading options that are its own."""
 
 import io
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -31,3 +32,11 @@ class InputList(NamedTuple):
     file: Path
     dataset: str | None
     roles: frozenset[str]
+
+
+def is_pipe(given: object) -> bool:
+    """Return whether this input is standard input or another pipe, which can be read only once."""
+    try:
+        return isinstance(given, str | os.PathLike) and (str(given) in ("-", "/dev/stdin") or Path(given).is_fifo())
+    except OSError:  # It is too long for a path.
+        return False

@@ -6,7 +6,7 @@ from functools import cached_property
 import polars as pl
 
 from evalgraph.analysis.ranking import Rankings
-from evalgraph.ids.prose import UNSPACED
+from evalgraph.ids.tokens import UNSPACED
 from evalgraph.store.catalog import SOURCE_ROLES, Entry
 from evalgraph.store.study import Study
 

@@ -1,13 +1,15 @@
 """The concepts in the files of --roll-up and --exclude, as the study's own IRIs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
 import polars as pl
 
 from evalgraph.errors import InputError
-from evalgraph.feedback import note, plural, shorten
+from evalgraph.feedback import note, plural, quietly, shorten
 from evalgraph.ids.resolve import OUTSIDE, resolve_written
+from evalgraph.options.inputs import is_pipe
 from evalgraph.protocol import Protocol
 from evalgraph.store.catalog import SOURCE_ROLES
 from evalgraph.store.study import Study
@@ -107,3 +109,15 @@ class ConceptFiles:
         if exclude is not None and exclude.width > 1:
             raise InputError("--exclude takes one column of concepts, and this has two; keep the one that is meant.")
         return cls(roll_up, exclude)
+
+
+def targets_of(study: Study, protocol: Protocol) -> list[str]:
+    """Return the crosswalk's targets before scoring, which says what there is to say about the file."""
+    can_be_read_twice = not (is_pipe(protocol.roll_up) or isinstance(protocol.roll_up, Iterator))
+    if protocol.roll_up is None or protocol.depth or not can_be_read_twice:
+        return []
+    try:
+        with quietly():
+            return ConceptFiles(_read(study, protocol.roll_up, "--roll-up")).targets
+    except InputError:
+        return []

@@ -24,6 +24,7 @@ from evalgraph.protocol import PLACE, Argument, Protocol
 from evalgraph.questions import Need
 from evalgraph.readers.inputs import expand
 from evalgraph.scoring.checks import questions_of_scoring, refuse_unscorable
+from evalgraph.scoring.concept_files import targets_of
 from evalgraph.scoring.scored_study import score
 from evalgraph.store.interface import Backend
 from evalgraph.store.protection import refuse_overwriting
@@ -85,7 +86,7 @@ def read_inputs(backend: Backend, job: Job, needs_ranks: bool = False) -> Reques
     request = read_study(backend, job.inputs, ReadingOptions(**job.reading), protocol, job.listing, needs)
     refuse_stale_answers(job, request)
     refuse, questions = partial(refuse_unscorable, protocol=protocol), partial(questions_of_scoring, protocol=protocol)
-    return replace(request, check=refuse, later_questions=questions)
+    return replace(request, check=refuse, later_questions=questions, targets=partial(targets_of, protocol=protocol))
 
 
 def _arguments(job: Job, protocol: Protocol, backend: Backend, request: Request, study: Study) -> list[Argument]:

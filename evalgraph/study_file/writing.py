@@ -12,7 +12,7 @@ from evalgraph import __version__
 from evalgraph.errors import NoFileError
 from evalgraph.feedback import note
 from evalgraph.options.declaration import ByName
-from evalgraph.options.inputs import Input
+from evalgraph.options.inputs import Input, is_pipe
 from evalgraph.output.kinds import study_checksum
 from evalgraph.protocol import Protocol
 from evalgraph.readers.inputs import expand
@@ -40,7 +40,7 @@ class _Writer:
             return self._path(given[0]) if len(given) == 1 else list(map(self._path, given))
         if isinstance(given, str) and given.lower().startswith(("http://", "https://")):
             return given
-        if not isinstance(given, str | os.PathLike) or str(given) in ("-", "/dev/stdin") or Path(given).is_fifo():
+        if not isinstance(given, str | os.PathLike) or is_pipe(given):
             raise NoFileError("--write-study needs every input in a file; save what comes from Python or a pipe first.")
         path = Path(given).expanduser()
         return unlike_a_depth(Path(os.path.relpath(path.parent.resolve() / path.name, self._folder)).as_posix())

@@ -72,6 +72,46 @@ def test_what_prose_misses_by_its_spelling_is_a_question(picks, write, command):
     assert ends_of(write, "K00.1", picks, "--prose", thesaurus=thesaurus) == [(1, 0, 0), (0, 0, 1)]
 
 
+PLACES = (
+    "id\tlabel\nK1\tSão Paulo\nK2\tPaulo\nK3\tCrohn's disease\nK4\tSt Louis\nK5\tTrinidad and Tobago\nK6\tZurich\n"
+    "K7\tDiabetes Mellitus, Type 2\nK8\tGraves disease\nK9\tMt. Hood\nK10\tCote dIvoire\nK11\tsää\nK12\tsaari\n"
+    "K13\tsääri\nK14\tthé\nK15\tLima\nK16\tBack Pain\nK17\tStraße\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("words", "concept"),
+    [
+        ("Crohns disease", "K3"),
+        ("St. Louis", "K4"),
+        ("Trinidad & Tobago", "K5"),
+        ("Zürich's lake", "K6"),
+        ("diabetes mellitus type 2", "K7"),
+        ("Graves' disease", "K8"),
+        ("Mt Hood", "K9"),
+        ("'Côte d’Ivoire'", "K10"),
+        ("a Strasse", "K17"),
+    ],
+)
+def test_accents_and_punctuation_within_a_sentence_are_a_question(words, concept, write, command):
+    picks = f"It is about {words}, and Lima."
+    assert ends_of(write, f"{concept};K15", picks, "--prose", thesaurus=PLACES) == [(2, 0, 0), (1, 0, 1)]
+
+
+def test_a_folded_term_beats_a_shorter_one_within_it(write, command):
+    assert ends_of(write, "K1", "It is about Sao Paulo.", "--prose", thesaurus=PLACES) == [(1, 0, 0), (0, 1, 1)]
+
+
+def test_a_sentence_with_only_a_folded_term_raises_the_question_about_prose(write, command):
+    assert ends_of(write, "K6", "It is about Zürich.", thesaurus=PLACES) == [(1, 0, 0), (0, 0, 1), (0, 1, 1)]
+
+
+@pytest.mark.parametrize("fold", [[], ["--fold", "punctuation"]])
+def test_prose_keeps_short_words_exact_labels_and_parted_words_apart(fold, write, command):
+    picks = "The sääri saa Lima. Go back. Pain, or back, pain, or back and pain."
+    assert ends_of(write, "K13;K15", picks, "--prose", *fold, thesaurus=PLACES) == [(2, 0, 0)]
+
+
 def test_an_unknown_label_in_a_list_can_count(write, command):
     assert (1, 1, 0) in ends_of(write, "K00", "São Paulo, Lima")
     assert ends_of(write, "K00", '"- São Paulo\n- Lima"') == [(1, 0, 0), (1, 1, 0)]
@@ -152,6 +192,43 @@ def test_answers_about_two_columns_add_up_and_are_kept(write, command):
     first, second = offered(command(*LINE, "-t", "t.tsv", status=1).stderr)
     command(*LINE, "-t", "t.tsv", *first[0], *second[0], "--write-study", "kept.toml")
     assert counts_in(command("run", "--format", "json", "--study", "kept.toml")) == [(2, 0, 0)]
+
+
+@pytest.mark.parametrize("picks", ["Kitu;LIM", "Kitu;Z700", "Kitu;Rimac"])
+def test_a_written_study_answers_no_question_that_was_not_asked(picks, write, command):
+    assert ends_of(write, "K10;K20", "K10", "--write-study", "kept.toml", thesaurus=FURTHER) == [(1, 0, 1)]
+    write("x.tsv", f"doc_id\tcode\nd1\t{picks}\n")
+    found = endings(["run", "--format", "json", "--study", "kept.toml"])
+    assert [counts_in(done) for done, _ in found] == [[(2, 0, 0)], [(1, 1, 1)]]
+
+
+@pytest.mark.parametrize("role", ["synonyms", "alt_ids"])
+def test_naming_a_column_says_nothing_about_its_commas(role, write, command):
+    thesaurus, named = FURTHER.replace("synonyms", "variants"), ["--for", f"thesaurus:field={role}=variants"]
+    assert ends_of(write, "K10;K20", "Kitu;Rimac", *named, thesaurus=thesaurus) == [(2, 0, 0), (1, 1, 1)]
+
+
+def test_only_a_role_that_is_a_list_is_split(write, command):
+    message = command("inspect", write("t.tsv", FURTHER), "--as", "thesaurus", "--field", "label=short[]", status=1)
+    assert "--field label= takes one value for each concept" in message.stderr
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"), [("count", (250, 13, 1200)), ("year", (250, 1999, 2005)), ("group", ("250", "250", "x"))]
+)
+def test_counts_years_and_a_value_of_several_concepts_are_no_question(column, cells, write, command):
+    thesaurus = f"id\tlabel\t{column}\n101\tFever\t{cells[0]}\n102\tCough\t{cells[1]}\n103\tRash\t{cells[2]}\n"
+    assert ends_of(write, "101;102", "102;250", thesaurus=thesaurus) == [(1, 1, 1)]
+
+
+def test_a_column_with_a_crosswalks_targets_is_no_question(write, command):
+    crosswalk = write("walk.csv", "source,target\nK10,Z700\nK20,Z800\n")
+    assert ends_of(write, "K10;K20", "Z700", "--roll-up", crosswalk, thesaurus=FURTHER) == [(1, 0, 1)]
+
+
+@pytest.mark.parametrize(("gold", "ends"), [("428", [(1, 0, 0)]), ("4280", [(1, 0, 0), (0, 1, 1)])])
+def test_a_table_whose_codes_all_end_in_zero_may_be_numbers_or_icd_9(gold, ends, write, command):
+    assert ends_of(write, gold, "428.0", thesaurus="code\tlabel\n428.0\tCHF\n427.0\tPSVT\n") == ends
 
 
 def test_an_answer_leaves_a_study_files_other_options_for_the_thesaurus(write, command):

@@ -8,17 +8,20 @@ from typing import Any
 
 import polars as pl
 
-from evalgraph.feedback import shorten
+from evalgraph.feedback import listing, shorten
 from evalgraph.ids.decimals import has_decimals
 from evalgraph.ids.index import Matches
 from evalgraph.ids.lookup import IdIndex, fold_labels
 from evalgraph.ids.namespaces import namespace_and_code
 from evalgraph.ids.prose import terms_in
+from evalgraph.ids.resolve import Resolver
 from evalgraph.ids.spelling import common_prefix
 from evalgraph.ids.suffixes import without_suffix
 from evalgraph.ids.thesaurus import Thesaurus
+from evalgraph.ids.tokens import as_phrase
 from evalgraph.ingest.doubts.comparison import DIFFERENT, Comparison, count_words
 from evalgraph.ingest.doubts.doubt import Doubt
+from evalgraph.options.reading import REPEATABLE_FIELDS
 from evalgraph.questions import Answer, Setting
 from evalgraph.rdf.iris import PREFIX, shown_concept, without_brackets
 from evalgraph.readers.fields.model import EACH
@@ -52,23 +55,23 @@ def _other_names(outside: pl.Series, index: IdIndex, is_all: bool) -> Iterator[s
 
 def _about_column(ids: Comparison, reading: Reading, name: str, found: pl.DataFrame) -> Doubt:
     """`found` has each `written` id with its `column`, which ends in [] where the cells were split at commas."""
-    is_read = name not in reading.unused
-    role = "synonyms" if is_read or count_words(found) else "alt_ids"
+    read_as = next((use.role for use in reading.uses if use.field == name and use.role in REPEATABLE_FIELDS), None)
+    role = read_as or ("synonyms" if count_words(found) else "alt_ids")
     # To name a role's columns is to name all of them.
-    as_read = [f"{role}={use.field}" for use in reading.uses if use.role == role]
-    others = [one for one in as_read if one != f"{role}={name}"]
+    others = [f"{role}={use.field}" for use in reading.uses if use.role == role and use.field != name]
     whole = found.filter(column=name)["written"]
-    answers = [Answer.of("yes", field=[*others, f"{role}={name}"])] * (whole.len() > 0)
-    if not found["written"].is_in(whole.implode()).all():
-        answers.insert(0, Answer.of("yes, and commas part its names", field=[*others, f"{role}={name}{EACH}"]))
-    answers.append(Answer.of("no", field=as_read) if is_read else Answer.of("no", unused=name))
+    has_parts = not found["written"].is_in(whole.implode()).all()
+    answers = [Answer.of("yes, and commas part its names", field=[*others, f"{role}={name}{EACH}"])] * has_parts
+    if whole.len():
+        answers.append(Answer.of("yes", field=[*others, f"{role}={name}"], unused=[name + EACH] * has_parts))
+    answers.append(Answer.of("no", unused=name + EACH if read_as else name))
     text = f"the thesaurus has {shorten(found['written'][0])} only within `{name}`. Does that name the row's concept?"
     return Doubt(ids.source, text, answers, is_for_thesaurus=True, explains=found["written"].to_list())
 
 
 def _named_in_prose(ids: Comparison, thesaurus: Thesaurus) -> pl.Series:
     """Return the unread values that would be found in the source's answers, if they were synonyms."""
-    answers = ids.study.table(ids.source, "ids")["cell"].unique(maintain_order=True).head(_ANSWERS_TRIED)
+    answers = ids.study.table(ids.source, "ids")["cell"].unique(maintain_order=True)
     found = terms_in(answers, thesaurus.terms_with_unread, lambda _: False)["written"].unique(maintain_order=True)
     return pl.Series([one for one in found if not thesaurus.lookup.by_label(one)], dtype=pl.String)
 
@@ -78,7 +81,8 @@ def in_unread_columns(ids: Comparison) -> Iterator[Doubt]:
     entry, thesaurus = ids.study.catalog.thesaurus, ids.study.thesaurus
     if not (entry and thesaurus and entry.reading.uses and (ids.outside.len() or ids.source.rules.prose)):
         return
-    written = ids.outside
+    targets = ids.own["written"].filter(ids.own["concept"].is_in(list(ids.targets)))  # These stand for themselves.
+    written = ids.outside.filter(~ids.outside.is_in(targets.implode()))
     if ids.source.rules.prose and thesaurus.unread.height:
         written = pl.concat([written, _named_in_prose(ids, thesaurus)])
     own = pl.DataFrame({"written": written, "key": fold_labels(written)})
@@ -95,11 +99,24 @@ def _missed_in_prose(ids: Comparison, index: IdIndex) -> pl.Series:
     return pl.concat([pl.Series(missed, dtype=pl.String), answers.filter(status="nothing found")["cell"]])
 
 
+def _spelt_otherwise_in_prose(ids: Comparison, thesaurus: Thesaurus) -> dict[str, Matches]:
+    """Return the words of the source's answers that would be a term, but for accents and punctuation."""
+    rules = ids.source.rules
+    if not rules.prose or "punctuation" in rules.folds or ids.is_exact:
+        return {}
+    answers = ids.study.table(ids.source, "ids")["cell"].unique(maintain_order=True)
+    found = Resolver(thesaurus, rules.trying("punctuation")).terms_among_words(answers)
+    pairs = found.drop_nulls().select(as_phrase(pl.col("otherwise")), "written").unique(maintain_order=True)
+    return {words: thesaurus.lookup.by_label(term) for words, term in pairs.iter_rows()}
+
+
 def _resolves_nothing(study: Study, source: Entry) -> bool:
     return 0 < source.sizes["unknownConcepts"] == study.table(source, "ids")["concept"].drop_nulls().n_unique()
 
 
-def _finders(ids: Comparison, thesaurus: Thesaurus, outside: pl.Series) -> dict[Setting, Callable[[str], Any]]:
+def _finders(
+    ids: Comparison, thesaurus: Thesaurus, outside: pl.Series, in_sentences: dict[str, Matches]
+) -> dict[Setting, Callable[[str], Any]]:
     """Return the settings that may help, each with a function that finds what an id would be under it."""
     source, codes, index = ids.source, thesaurus.of_kind("code")["value"], thesaurus.lookup.ids
     have_dots = [one.str.contains(r"^[^/]*\.").any() for one in (ids.own["written"], codes)]
@@ -114,7 +131,7 @@ def _finders(ids: Comparison, thesaurus: Thesaurus, outside: pl.Series) -> dict[
 
     finders: dict[Setting, Callable[[str], Any]] = {("fold", "suffix"): lambda one: instead(one, without_suffix(one))}
     finders |= {("fold", "dots"): but_for_dots} if any(have_dots) else {}
-    finders["fold", "punctuation"] = thesaurus.lookup.by_bare_words
+    finders["fold", "punctuation"] = lambda one: in_sentences.get(one) or thesaurus.lookup.by_bare_words(one)
     if source.reading.format == "xlsx" or (outside.str.ends_with(".0").any() and not has_decimals(codes)):
         finders["fold", "decimals"] = index.with_other_zeros
     if is_all_outside and (prefix := common_prefix(outside)):
@@ -125,8 +142,9 @@ def _finders(ids: Comparison, thesaurus: Thesaurus, outside: pl.Series) -> dict[
 
 
 def _as_thesaurus_has(thesaurus: Thesaurus, concept: str, way: Setting) -> str:
-    labels = thesaurus.of_kind("label").filter(concept=concept)["value"] if way == ("fold", "punctuation") else ()
-    return next(iter(labels), shown_concept(concept))
+    names = thesaurus.of_kind("label" if way[1] == "punctuation" else "code").filter(concept=concept)["value"]
+    telling = names if way[1] == "punctuation" else names.filter(names.str.contains(".", literal=True))
+    return next(iter(telling), shown_concept(concept))
 
 
 def against_thesaurus(ids: Comparison) -> Iterator[Doubt]:
@@ -135,13 +153,17 @@ def against_thesaurus(ids: Comparison) -> Iterator[Doubt]:
         return
     if source.rules.prose:
         outside = pl.concat([outside, _missed_in_prose(ids, thesaurus.lookup.ids)])
-    left = sample = outside.head(_IDS_TRIED).to_list()
-    for way, finder in _finders(ids, thesaurus, outside).items():
+    in_sentences = _spelt_otherwise_in_prose(ids, thesaurus)
+    left = sample = [*outside.head(_IDS_TRIED), *in_sentences]
+    for way, finder in _finders(ids, thesaurus, outside, in_sentences).items():
         near = {one: found[0] for one in left if (found := finder(one))}
         left = [one for one in left if one not in near]
         for written, concept in islice(near.items(), 1):
             theirs = _as_thesaurus_has(thesaurus, concept, way)
+            # Among other words, a few may be another word than the label that they look like.
+            further = listing((shorten(one, 30) for one in near if one in in_sentences and one != written), 6)
             text = f"it has {shorten(written)}, and the thesaurus {shorten(theirs)}. Are they one?"
+            text += f" The answer also holds for {further}." * bool(further)
             yield ids.ask(text, Answer("yes", (way,)), DIFFERENT, explains=list(filter(finder, outside)))
     if left == sample and _resolves_nothing(ids.study, source) and not ids.explained:
         is_alone = not ids.is_expert or all(_resolves_nothing(ids.study, one) for one in ids.experts)

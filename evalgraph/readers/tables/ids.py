@@ -25,10 +25,15 @@ def refuse_grouped_digits(cells: pl.Series, at: Locator) -> None:
         )
 
 
-def without_zeros(ids: pl.Series) -> pl.Series:
-    """Turn 17.0 into 17, if every number in the column is written that way. Beside V45.81, 428.0 is a code."""
+def float_like(ids: pl.Series) -> pl.Series:
+    """Return the numbers if all of them end in .0, and otherwise an empty series. Beside V45.81, 428.0 is a code."""
     numbers = ids.filter(ids.str.contains(rf"{NUMBER}|^[A-Z]\d+\.\d+$"))
-    return ids.str.replace(ZEROS, "${1}") if numbers.len() and numbers.str.contains(ZEROS).all() else ids
+    return numbers if numbers.str.contains(ZEROS).all() else numbers.clear()
+
+
+def without_zeros(ids: pl.Series) -> pl.Series:
+    """Turn 17.0 into 17, if every number in the column is written that way."""
+    return ids.str.replace(ZEROS, "${1}") if float_like(ids).len() else ids
 
 
 def read_ids(grid: Grid, rows: pl.DataFrame, column: str) -> pl.Series:

@@ -7,7 +7,8 @@ from string import digits
 
 import polars as pl
 
-from evalgraph.options.reading import THESAURUS_FIELDS, ReadingOptions
+from evalgraph.errors import InputError
+from evalgraph.options.reading import REPEATABLE_FIELDS, THESAURUS_FIELDS, ReadingOptions
 from evalgraph.rdf.iris import CONCEPT_BASE, BrokenIriError, to_iris
 from evalgraph.readers.fields.model import EACH
 from evalgraph.readers.fields.names import CONCEPT_ID_NAMES
@@ -48,11 +49,18 @@ _NAMES = {
 _ROLES = dict(
     zip(THESAURUS_FIELDS, ("label", "synonym", "parent", "alt_id", "code", "retired", "replaced_by"), strict=True)
 )
+_ROLE_OF = {kind: role for role, kind in _ROLES.items()}
+_LISTS = ("synonym", "parent", "alt_id", "replaced_by")
 _LABEL_IN_LANGUAGE = re.compile(r"(?:pref_?)?label[ _@-]([a-z]{2,3}(?:-[a-z0-9]{1,8})*)", re.IGNORECASE)
 _MEANS_RETIRED = r"(?i)^(true|yes|y|x|1|wahr|vrai)$|retired|obsolete|deprecated"
 _MEANS_RETIRED_STATUS = r"(?i)retired|obsolete|deprecated"
 
 _Column = tuple[str, str, str | None]  # a column, the kind of fact in it, and its language
+
+
+def _unused(table: HeadedGrid, options: ReadingOptions) -> list[str]:
+    """Return the columns that --unused names. With [] after it, only a column's parts between commas are meant."""
+    return [table.chosen(one.removesuffix(EACH), "--unused") + EACH * one.endswith(EACH) for one in options.unused]
 
 
 def _table(grid: Grid, options: ReadingOptions) -> tuple[HeadedGrid, str]:
@@ -63,7 +71,7 @@ def _table(grid: Grid, options: ReadingOptions) -> tuple[HeadedGrid, str]:
     table = table_of(grid, {*named, *_ID_NAMES, *(name for names in _NAMES.values() for name in names)}, bool(named))
     if choice or not table.names:
         return table, table.chosen(choice or "1", "--concept-column")
-    unused = [table.chosen(name, "--unused") for name in options.unused]
+    unused = _unused(table, options)
     column = table.find(_ID_NAMES, unused) or table.find(_NAMES["label"], unused)
     if column is None:
         cure = "name it with --concept-column or, on `run`, with --for thesaurus:concept_column=NAME"
@@ -73,12 +81,14 @@ def _table(grid: Grid, options: ReadingOptions) -> tuple[HeadedGrid, str]:
 
 def _columns(table: HeadedGrid, id_column: str, options: ReadingOptions) -> list[_Column]:
     """Return each column that holds a known kind of fact."""
+    for role, name in options.fields(_ROLES).items():
+        if name.endswith(EACH) and _ROLES[role] not in _LISTS:
+            raise InputError(f"--field {role}= takes one value for each concept, and no list; leave out the {EACH}.")
     given = {
         _ROLES[role]: [table.chosen(name.removesuffix(EACH), f"--field {role}") for name in names if name]
         for role, names in options.all_fields(_ROLES).items()
     }
-    unused = [table.chosen(name, "--unused") for name in options.unused]
-    usual = _usual_columns(table, id_column, unused) if table.names or not given else []
+    usual = _usual_columns(table, id_column, _unused(table, options)) if table.names or not given else []
     chosen: list[_Column] = [(one, kind, None) for kind, some in given.items() for one in some]
     usual = [one for one in usual if one[0] not in chain(*given.values())]
     # No option names the labels in a further language, so they stay beside the one that is given.
@@ -154,14 +164,18 @@ def _tops(parents: pl.Series, children: pl.Series, grid: Grid) -> pl.DataFrame:
 
 
 def _unread(
-    table: HeadedGrid, rows: pl.DataFrame, columns: list[_Column], further: list[str], options: ReadingOptions
+    table: HeadedGrid, rows: pl.DataFrame, ids: pl.Series, columns: list[_Column], further: list[str], unused: list[str]
 ) -> list[tuple[str, bool]]:
     """Return the columns that may name the concepts in a way that is not read, and whether commas part those names."""
-    set_aside = [table.chosen(one, "--unused") for one in options.unused]
-    possible = [one for one in further if one not in set_aside and may_name_concepts(rows[one])]
-    synonyms = [one for one, kind, _ in columns if kind == "synonym" and "synonyms" not in options.fields(_ROLES)]
-    listing = [one for one in (*synonyms, *possible) if may_list_by_commas(rows[one])]
+    possible = [one for one in further if one not in unused and may_name_concepts(rows[one], table.name(one), ids)]
+    names = [one for one, kind, _ in columns if _ROLE_OF[kind] in REPEATABLE_FIELDS]
+    listing = [one for one in (*names, *possible) if one + EACH not in unused and may_list_by_commas(rows[one])]
     return [*((one, False) for one in possible), *((one, True) for one in listing)]
+
+
+def _codes(ids: pl.Series, cells: pl.Series) -> list[pl.Series]:
+    """`428.0` may be the number 428 or a code of ICD-9. If all ids are such, both spellings name the concept."""
+    return [ids, cells] if cells.str.contains(r"^\d{3}\.0$").all() else [ids]
 
 
 def read(file: InputFile, options: ReadingOptions) -> Facts:
@@ -183,10 +197,8 @@ def read(file: InputFile, options: ReadingOptions) -> Facts:
         found = facts(kind, items_of(cells, at_commas), language)
         return found.explode("value", empty_as_null=True, keep_nulls=True).drop_nulls("value")
 
-    parts = [
-        facts("concept", None),
-        facts("code", ids).filter(pl.col("concept").str.starts_with(CONCEPT_BASE)),
-    ]
+    is_bare = pl.col("concept").str.starts_with(CONCEPT_BASE)
+    parts = [facts("concept", None), *(facts("code", one).filter(is_bare) for one in _codes(ids, rows[id_column]))]
     columns, given = _columns(table, id_column, options), options.all_fields(_ROLES)
     with_commas = {table.chosen(one.removesuffix(EACH), "") for one in chain(*given.values()) if one.endswith(EACH)}
     for column, kind, language in columns:
@@ -206,20 +218,23 @@ def read(file: InputFile, options: ReadingOptions) -> Facts:
         parts.append(_tops(parts[-1]["value"].str.strip_chars(), ids, grid))
     used = {id_column, *(column for column, _, _ in columns)}
     further = [column for column in rows.columns[1:] if column not in used and rows[column].count()]
-    for column, at_commas in _unread(table, rows, columns, further, options):
+    unread = _unread(
+        table, rows, ids, columns, further, [*_unused(table, options), *(one + EACH for one in with_commas)]
+    )
+    for column, at_commas in unread:
         parts.append(listed("unread", rows[column], table.option_name(column) + EACH * at_commas, at_commas))
-    roles = {kind: role for role, kind in _ROLES.items()}
     uses = [Use("concept", table.option_name(id_column), next(iter(ids.head(1).to_list()), None))]
     for column, kind, language in columns:
         example = next(iter(rows[column].drop_nulls().head(1).to_list()), None)
         name = table.option_name(column) + EACH * (column in with_commas)
-        uses.append(Use(roles.get(kind, kind), name, example, kind in roles and not language))
+        uses.append(Use(_ROLE_OF[kind], name, example, not language))
     unused = tuple(map(table.option_name, further))
     created = re.search(r"^# Report created: ([^\t\n]{1,60})", file.head, re.MULTILINE)  # as CTD dates its tables
     reading = Reading(
         format_name(file, grid, options), tuple(uses), unused, sheet=grid.sheet, version=created and created[1].strip()
     )
-    return Facts(pl.concat(part.cast(FACTS) for part in parts), reading)
+    unasked = tuple(table.option_name(column) for column, at_commas in unread if not at_commas)
+    return Facts(pl.concat(part.cast(FACTS) for part in parts), replace(reading, unasked=unasked))
 
 
 FORMAT = ThesaurusFormat(
