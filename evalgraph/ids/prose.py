@@ -7,7 +7,7 @@ from itertools import count
 import polars as pl
 
 from evalgraph.ids.answer_markup import plain_words
-from evalgraph.ids.tokens import bare_keys, bare_words, keys_of, tokens_of
+from evalgraph.ids.tokens import as_in_keys, as_phrase, bare_keys, bare_words, keys_of, tokens_of
 
 # An id with a digit is looked up whole, so that E11 is not found in E11.9.
 _ID = re.compile(r"https?://[^\s<>\"'`()\[\],;|]*[\w/]|(?<![\w.])(?=[\w:.-]*\d)\w(?:[\w:.-]*\w)?")
@@ -70,6 +70,8 @@ def _occurrences(tokens: pl.Series, terms: pl.DataFrame) -> pl.DataFrame:
 def _bare_occurrences(tokens: pl.Series, terms: pl.DataFrame) -> Iterator[pl.DataFrame]:
     for words in bare_words(tokens):
         found = _occurrences(words["word"], terms)
+        # `author's` is not `Authors`, whereas `Crohn's disease` is `Crohns disease`.
+        found = found.filter((found["size"] > 1) | ~words["has_clitic"].gather(found["start"]))
         start, end = words["start"].gather(found["start"]), words["end"].gather(found["start"] + found["size"] - 1)
         yield found.with_columns(start=start, size=end - start)
 
@@ -104,22 +106,23 @@ def terms_in(
     """Return the terms and ids that stand in the answers as whole words, in order.
 
     `answer` is a position in `answers`, and `written` an id, or a term as the thesaurus spells it. Where only one of
-    the `bare_terms` fits, `otherwise` has the answer's tokens.
+    the `bare_terms` fits, `otherwise` has the answer's words.
     """
     # A null ends each piece, so that no run of tokens reaches into the next. It is also the place of the piece's id.
     ended = pl.concat_list(tokens_of(pl.col("words")), pl.lit(None, pl.String))
     places = _pieces(answers, is_id).select("answer", "id", token=ended).explode("token")
-    tokens, terms = places["token"], terms.with_row_index("order")
+    tokens, terms = as_in_keys(places["token"]), terms.with_row_index("order")
     is_cased = pl.col("first") != pl.col("first").str.to_lowercase()
     found = pl.concat([_occurrences(tokens.str.to_lowercase(), terms), _occurrences(tokens, terms.filter(is_cased))])
     if bare_terms is not None:
-        bare = pl.concat(_bare_occurrences(tokens, bare_terms.with_row_index("order", terms.height)))
+        bare = pl.concat(_bare_occurrences(places["token"], bare_terms.with_row_index("order", terms.height)))
         found = pl.concat([found, bare.join(found, on=["start", "size"], how="anti")])
     found = _without_overlaps(_spellings_chosen(found, tokens), tokens.len())
     bare = found.filter(pl.col("order") >= terms.height)
     ids = places.select(pl.when(pl.col("token").is_null()).then("id")).to_series()
-    return places.select(
+    found = places.select(
         "answer",
         written=ids.scatter(found["start"], found["value"]),
-        otherwise=tokens.clear(tokens.len()).scatter(bare["start"], _as_written(bare, tokens)),
-    ).drop_nulls("written")
+        otherwise=tokens.clear(tokens.len()).scatter(bare["start"], _as_written(bare, places["token"])),
+    )
+    return found.drop_nulls("written").with_columns(as_phrase(pl.col("otherwise")))

@@ -94,10 +94,18 @@ _CORRECTION = re.compile(rf"(?i:should (?:be|read)|(?:change|correct) to):? +({_
 _SURE_ID = r"[A-Z]{1,4}\d{4,}X?|\d{5,}X?|([A-Z]\d\d|\d{3})\.\d+|[A-Z]\d\d\.[\dX]+[A-Z]|" + _OBO_ID
 _SNOMED_TERM = re.compile(r"\d{6,}\s*\|[^|]*[A-Za-z][^|]*\|")
 _POSITIVE = re.compile(r"[A-Za-z]{2,}\d{1,3}\+")  # `CD34+` is not `CD34`, whereas ICD's `A17.0+` is `A17.0`.
+_GUID_AFTER_TERM = re.compile(r"\|[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$")
 _TABLE_RULE = re.compile(r"\n *\|? *:?---[-:| ]*\|")  # as in Markdown
 _CODE_FENCE = re.compile(r"```(?:\w*\n)?(.*)```", re.DOTALL)  # as language models put around an answer
 
 _Found = tuple[str, str | None, str]  # written, concept, status
+
+
+def _of_sharepoint(cell: str) -> list[str]:
+    """Choices begin with `;#`. A looked-up value has its row's number beside it, and a managed term its GUID too."""
+    items = [_GUID_AFTER_TERM.sub("", one) for one in cell.split(";#") if one]
+    words = [one for one in items if not one.isdecimal()]
+    return words if 2 * len(words) == len(items) and not cell.startswith(";#") else items
 
 
 @dataclass(frozen=True)
@@ -279,10 +287,8 @@ class Resolver:
             return [item[1] + item[2]]
         if (listed := _IDS_IN_A_SENTENCE.fullmatch(cell)) and listed["ids"] != cell:
             return [listed["ids"]]
-        if ";#" in cell:  # SharePoint joins values so, and a looked-up value has its row's number beside it.
-            items = [*filter(None, cell.split(";#"))]
-            words = [one for one in items if not one.isdecimal()]
-            return words if 2 * len(words) == len(items) else items
+        if ";#" in cell and cell[0] != "#":
+            return _of_sharepoint(cell)
         if cell.startswith("__label__"):  # fastText
             return [part.strip() for part in cell.split("__label__") if part.strip()]
         if listed := _PYTHON_LIST.fullmatch(cell) or _SET_OR_TUPLE.fullmatch(cell):
@@ -413,7 +419,9 @@ class Resolver:
         assert self._thesaurus
         bare_terms = self._thesaurus.bare_terms if "punctuation" in self._rules.folds else None
         is_id = cache(lambda written: bool(self._as_id_among_words(written)))
-        return terms_in(answers, self._thesaurus.terms, is_id, bare_terms)
+        found = terms_in(answers, self._thesaurus.terms, is_id, bare_terms)
+        # With --nil, `traite` is said not to be `Traité`.
+        return found.filter(~pl.col("otherwise").str.to_lowercase().str.contains(self._nil).fill_null(False))
 
     def in_prose(self, answers: pl.Series) -> pl.DataFrame:
         """Return the IDS table of the concepts that these distinct answers name among other words, each once."""

@@ -75,7 +75,8 @@ def test_what_prose_misses_by_its_spelling_is_a_question(picks, write, command):
 PLACES = (
     "id\tlabel\nK1\tSão Paulo\nK2\tPaulo\nK3\tCrohn's disease\nK4\tSt Louis\nK5\tTrinidad and Tobago\nK6\tZurich\n"
     "K7\tDiabetes Mellitus, Type 2\nK8\tGraves disease\nK9\tMt. Hood\nK10\tCote dIvoire\nK11\tsää\nK12\tsaari\n"
-    "K13\tsääri\nK14\tthé\nK15\tLima\nK16\tBack Pain\nK17\tStraße\n"
+    "K13\tsääri\nK14\tthé\nK15\tLima\nK16\tBack Pain\nK17\tStraße\nK18\tU.S. Army\nK19\tJohn F Kennedy\nK20\tCœur\n"
+    "K21\tTarım\nK22\tAuthors\nK23\t3' UTR\nK24\tTraité\nK25\tPhD student\n"
 )
 
 
@@ -91,11 +92,42 @@ PLACES = (
         ("Mt Hood", "K9"),
         ("'Côte d’Ivoire'", "K10"),
         ("a Strasse", "K17"),
+        ("the US Army", "K18"),
+        ("John F. Kennedy", "K19"),
+        ("le coeur", "K20"),
+        ("TARIM", "K21"),
+        ("a Ph.D. student", "K25"),
     ],
 )
 def test_accents_and_punctuation_within_a_sentence_are_a_question(words, concept, write, command):
     picks = f"It is about {words}, and Lima."
     assert ends_of(write, f"{concept};K15", picks, "--prose", thesaurus=PLACES) == [(2, 0, 0), (1, 0, 1)]
+
+
+@pytest.mark.parametrize(("picks", "concept"), [("US Army", "K18"), ("Ph.D. student", "K25"), ("Coeur", "K20")])
+def test_initials_and_ligatures_in_a_whole_cell_are_a_question(picks, concept, write, command):
+    assert ends_of(write, f"{concept};K15", f"{picks};Lima", thesaurus=PLACES)[0] == (2, 0, 0)
+
+
+def test_a_possessive_is_no_plural_and_a_space_at_an_apostrophe_does_not_matter(write, command):
+    assert ends_of(write, "K23", "The author's 3'UTR.", "--prose", thesaurus=PLACES) == [(1, 0, 0)]
+
+
+def test_a_word_in_lower_case_may_be_kept_apart_from_a_label_with_accents(write, command):
+    picks = "Le texte traite de Zürich."
+    assert ends_of(write, "K6", picks, "--prose", thesaurus=PLACES) == [(1, 1, 0), (1, 0, 0), (0, 0, 1)]
+
+
+@pytest.mark.parametrize(
+    ("gold", "picks"),
+    [
+        ("#law;#art", "#art;#law"),
+        ("Law;2020", ";#Law;#2020;#"),
+        ("Law;Art", "7;#Law|0f8fad5b-d9cb-469f-a165-70867728950e;#12;#Art|7c9e6679-7425-40de-944b-e07fc1f90ae7"),
+    ],
+)
+def test_hashtags_and_sharepoints_choices_and_terms(gold, picks, write, command):
+    assert ends_of(write, gold, picks, thesaurus=None) == [(2, 0, 0)]
 
 
 def test_a_folded_term_beats_a_shorter_one_within_it(write, command):

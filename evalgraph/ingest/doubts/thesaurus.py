@@ -18,7 +18,6 @@ from evalgraph.ids.resolve import Resolver
 from evalgraph.ids.spelling import common_prefix
 from evalgraph.ids.suffixes import without_suffix
 from evalgraph.ids.thesaurus import Thesaurus
-from evalgraph.ids.tokens import as_phrase
 from evalgraph.ingest.doubts.comparison import DIFFERENT, Comparison, count_words
 from evalgraph.ingest.doubts.doubt import Doubt
 from evalgraph.options.reading import REPEATABLE_FIELDS
@@ -30,6 +29,7 @@ from evalgraph.store.catalog import Entry
 from evalgraph.store.study import Study
 
 _IDS_TRIED, _ANSWERS_TRIED = 200, 2_000
+_MOST_WORDS_APART = 50
 _UNDOTTED = r"([^./]*:)?[^./:]{2}\d[^./:]+"  # as `E119` and `4280`
 
 
@@ -106,7 +106,7 @@ def _spelt_otherwise_in_prose(ids: Comparison, thesaurus: Thesaurus) -> dict[str
         return {}
     answers = ids.study.table(ids.source, "ids")["cell"].unique(maintain_order=True)
     found = Resolver(thesaurus, rules.trying("punctuation")).terms_among_words(answers)
-    pairs = found.drop_nulls().select(as_phrase(pl.col("otherwise")), "written").unique(maintain_order=True)
+    pairs = found.drop_nulls().select("otherwise", "written").unique(maintain_order=True)
     return {words: thesaurus.lookup.by_label(term) for words, term in pairs.iter_rows()}
 
 
@@ -147,6 +147,17 @@ def _as_thesaurus_has(thesaurus: Thesaurus, concept: str, way: Setting) -> str:
     return next(iter(telling), shown_concept(concept))
 
 
+def _for_words(way: Setting, words: list[str]) -> list[Answer]:
+    """Within a sentence, a word in lower case may well be another word than the label, as `traite` is not `Traité`."""
+    doubtful = [one for one in words if one.isalpha() and one.islower()]
+    names = [one for one in words if one not in doubtful]
+    answers = [Answer(f"yes, for {listing((shorten(one, 30) for one in words), 6)}", (way,))]
+    if names and 0 < len(doubtful) <= _MOST_WORDS_APART:
+        meaning = f"only for {listing((shorten(one, 30) for one in names), 6)}"
+        answers.append(Answer(meaning, (way, *(("nil", one) for one in doubtful))))
+    return answers
+
+
 def against_thesaurus(ids: Comparison) -> Iterator[Doubt]:
     source, outside = ids.source, ids.outside
     if not (thesaurus := ids.study.thesaurus if source.sizes["unknownConcepts"] or source.rules.prose else None):
@@ -160,11 +171,9 @@ def against_thesaurus(ids: Comparison) -> Iterator[Doubt]:
         left = [one for one in left if one not in near]
         for written, concept in islice(near.items(), 1):
             theirs = _as_thesaurus_has(thesaurus, concept, way)
-            # Among other words, a few may be another word than the label that they look like.
-            further = listing((shorten(one, 30) for one in near if one in in_sentences and one != written), 6)
             text = f"it has {shorten(written)}, and the thesaurus {shorten(theirs)}. Are they one?"
-            text += f" The answer also holds for {further}." * bool(further)
-            yield ids.ask(text, Answer("yes", (way,)), DIFFERENT, explains=list(filter(finder, outside)))
+            answers = _for_words(way, list(near)) if near.keys() & in_sentences.keys() else [Answer("yes", (way,))]
+            yield ids.ask(text, *answers, DIFFERENT, explains=list(filter(finder, outside)))
     if left == sample and _resolves_nothing(ids.study, source) and not ids.explained:
         is_alone = not ids.is_expert or all(_resolves_nothing(ids.study, one) for one in ids.experts)
         stops = is_alone and not (ids.is_as_written or ids.is_exact) and ids.targets.isdisjoint(ids.own["concept"])
