@@ -24,6 +24,7 @@ FOLDS = {
     "punctuation": lambda code: code.map_elements(without_punctuation, pl.String),
     "zeros": lambda code: code.str.replace(r"^0+(\d)", "${1}"),
 }
+_ENCODED_PREFIX = r"^[A-Za-z][\w.-]*%3[Aa]"
 _BEFORE_A_CURIES_CODE = rf"^({NAMESPACE}[A-Z]+:)[0-9]{{4,}}$"  # as in `https://…/term/GO:0005515`
 
 
@@ -75,9 +76,11 @@ class Spellings:
 
     @cached_property
     def parts(self) -> pl.DataFrame:
-        ids = shown_concepts(self.iris)
-        prefixes = _prefixes(ids)
-        codes = decoded(ids.str.strip_prefix(prefixes))
+        ids = plain = shown_concepts(self.iris)
+        if (is_encoded := ids.str.contains(_ENCODED_PREFIX)).any():
+            plain = decoded(ids).zip_with(is_encoded, ids)
+        prefixes = _prefixes(plain)
+        codes = decoded(plain.str.strip_prefix(prefixes))
         return pl.DataFrame({"iri": self.iris, "id": ids, "prefix": prefixes, "code": codes})
 
     @cached_property

@@ -10,6 +10,7 @@ _FILE_SUFFIXES = r"(?i)(\.(te?xt|pdf|xml|xmi|html?|jsonl?|[ct]sv|docx?|rtf|md|an
 _BEFORE_A_DOI, _ISBN = r"^(https?://(dx\.)?doi\.org/|doi:)", r"^(97[89]-?)?([0-9]-?){9}[0-9x]$"
 # What programs put around a text's id. The name of a split is no such prefix, since each split has other texts.
 _TEXT_PREFIX = r"^([A-Za-z]{2,}[-_ ]?)(\d+)$"
+_WORD_BEFORE_AN_ID = r"^([A-Za-z]{2,}[-_])(.*\d.*)$"  # as in `request-n17`
 _SPLIT = re.compile(r"(?i)train|dev|val|test")
 _TEXT_SUFFIX = r"(?i)([-_.](?:pred(?:ictions?|icted|s)?|out(?:put)?|results?|gold|ann(?:otations?)?|labels|codes))()$"
 
@@ -25,7 +26,12 @@ def _without_affixes(ours: pl.Series, others: pl.Series, is_all: bool) -> pl.Dat
         is_shared = found.len() == found.count() == 1 and not _SPLIT.match(found[0])
         return pl.DataFrame({"id": ids, "key": ids.str.replace(affix, "${2}") if is_shared else ids})
 
-    ways = [(_TEXT_PREFIX, "^$"), ("^$", _TEXT_PREFIX), *[(_TEXT_SUFFIX, _TEXT_SUFFIX)] * is_all]
+    prefixes = (_TEXT_PREFIX, _WORD_BEFORE_AN_ID)
+    ways = [
+        *((one, "^$") for one in prefixes),
+        *(("^$", one) for one in prefixes),
+        *[(_TEXT_SUFFIX, _TEXT_SUFFIX)] * is_all,
+    ]
     pairs = max((keyed(ours, first).join(keyed(others, second), on="key") for first, second in ways), key=len)
     needed = max if pairs["key"].str.contains(r"^\d{1,4}$").any() else min
     return pairs if pairs.height == needed(ours.len(), others.len()) else pairs.clear()

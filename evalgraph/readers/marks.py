@@ -45,7 +45,7 @@ _DENIAL = (
     r"|removed?|discard(ed)?|dropp?(ed)?|ignored?|dismissed|deprecated|withdrawn|retracted|cancell?ed|incorrect|wrong"
     r"|invalid|irrelevant|spurious|erroneous|error|false.?positive|fp|nein|non|(very.)?unlikely|entered.in.error"
     r"|un(supported|confirmed|substantiated)|hallucinat(ed|ion)|disagreed?|disputed|false.?negative|fn|missed"
-    r"|(left|right)_only"
+    r"|(left|right)_only|r/o|neg[ _-]\w+|\w+[ _-]neg|(wrong|incorrect|delete|remove)[ ,:-]+\w+( \w+)?"
     r"|negativ[oa]?|falsch|fals[oa]|errat[oa]|sbagliat[oa]|incorrect[oa]|fout|obs-da|ontkend|阴性|陰性"
     r"|negad[oa]|negat[oa]|verneint|negiert|ausgeschlossen|niée?|ausente)([.!]| \(.*\))?$"
 )
@@ -105,7 +105,11 @@ def _doubtful(name: str, cells: pl.Series, marks: list[str], role: str) -> list[
         return [mark for mark in marks if mark != "="]
     if is_of_people and not _THE_PATIENT.isdisjoint(marks):
         return [mark for mark in marks if mark not in _THE_PATIENT]
-    last = fold(name.rpartition(".")[2])
+    above, _, last = name.rpartition(".")
+    if (last := fold(last)) in ("n", "i", "no", "nr", "num", "number") and names.is_list_of_pieces(
+        above
+    ):  # as `sentences.n`
+        return []
     if last in names.TALLY_NAMES and (zeros := [mark for mark in marks if mark in values.NO and mark[0] == "0"]):
         return zeros
     if _is_flag(marks) and not names.is_split(name):

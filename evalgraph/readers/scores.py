@@ -80,6 +80,12 @@ def _is_like_ranks(name: str, cells: pl.Series, rows: pl.DataFrame) -> bool:
     return not is_of_the_finding and (_counts_up(rows, "place") or not cells.str.contains(r"\d").any())
 
 
+def _may_be_rising_scores(name: str, rows: pl.DataFrame) -> bool:
+    """Return whether numbers that rise in each text may put its best concept last, and do not just give its place."""
+    is_place = names.is_aside(name) or names.is_place(name) or fold(name) in (*names.SPAN_NAMES, "pos")
+    return not (is_place or names.speaks_of_ranks(name) or rows["place"].is_sorted() or _counts_up(rows, "place"))
+
+
 def _ask_for_order(fields: list[pl.Series], further: list[pl.Series], only_for: Need | None = None) -> None:
     answers = [
         Answer.of(f"{one[as_numbers(as_places(one)).arg_min() or 0]} is the best", field=f"rank={one.name}")
@@ -87,7 +93,7 @@ def _ask_for_order(fields: list[pl.Series], further: list[pl.Series], only_for: 
     ]
     answers += (Answer.of("a higher one is better", score_column=one.name) for one in fields if values.is_numbers(one))
     answers.append(Answer.of("the rows' order does", unused=[one.name for one in fields + further]))
-    text = f"`{fields[0].name}` is {values.examples(fields[0])}, in another order than the rows"
+    text = f"`{fields[0].name}` is {values.examples(fields[0])}, and may give another order than the rows"
     ask(f"{text}. What ranks the concepts?", answers, only_for=only_for, fields=[one.name for one in fields])
 
 
@@ -107,7 +113,7 @@ def _ask_whether_rows_rank(found: Annotations, options: ReadingOptions) -> None:
         rises, falls = _steps(rows, "place")
         if falls and _is_like_ranks(name, cells, rows):
             likely.append(cells)
-        elif rises and falls and not names.is_id(name):
+        elif rises and not names.is_id(name) and (falls or _may_be_rising_scores(name, rows)):
             possible.append(cells)
     if likely:
         _ask_for_order(likely, possible)

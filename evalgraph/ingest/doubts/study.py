@@ -13,6 +13,7 @@ from evalgraph.ingest.audit import Audit
 from evalgraph.ingest.doubts import cells, lists
 from evalgraph.ingest.doubts.comparison import Comparison
 from evalgraph.ingest.doubts.doubt import Doubt, left_open
+from evalgraph.ingest.doubts.encodings import misread_letters
 from evalgraph.ingest.doubts.ids import against_other_side, spelling
 from evalgraph.ingest.doubts.offsets import about_offsets
 from evalgraph.ingest.doubts.texts import other_shape, other_texts, unselected_texts
@@ -35,7 +36,7 @@ _BESIDE_PROSE: _Checks = (*_OF_PLAIN_IDS, cells.markers)
 def _about_ids(ids: Comparison) -> list[Doubt]:
     # The other checks would take a path or a word of status for a concept.
     found = [] if ids.is_plain else [*lists.paths(ids), *lists.commas_in_paths(ids), *cells.words_of_status(ids)]
-    for check in (in_unread_columns, against_thesaurus):
+    for check in (misread_letters, in_unread_columns, against_thesaurus):
         found += check(ids := ids.without(found))
     checks = _OF_PLAIN_IDS if ids.is_plain else _OF_IDS
     if prose := next(cells.prose(ids := ids.without(found)), None):

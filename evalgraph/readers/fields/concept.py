@@ -285,7 +285,8 @@ def _named(decision: Decision, name: str, written: Sequence[str]) -> tuple[list[
     found, is_plain = _choice(decision, below if is_named_itself else [first, *below])
     if is_named_itself and any(map(own.is_mixed_with, found)):
         return ([own, *found], True) if len(found) == 1 else (found, False)
-    if is_named_itself and not (found and values.is_counter(first.sample)):
+    only_numbers_records = found and values.is_counter(first.sample) and not decision.fields.class_count
+    if is_named_itself and not only_numbers_records:
         return [own], True
     return found, is_plain or len(found) == 1
 

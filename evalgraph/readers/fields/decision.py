@@ -66,7 +66,7 @@ class Decision:
 
     @property
     def without_role(self) -> list[Field]:
-        taken = {*self.roles.values(), *self.concepts, *self.spoken_for, *self.others}
+        taken = {*self.roles.values(), *self.concepts, *self.spoken_for, *self.others, *self.fields.of_records}
         taken |= {part for one, parts in self.fields.parts.items() if one not in self.set_aside for part in parts}
         return [one for one in (*self.fields.all, *self.fields.flags) if one not in taken]
 

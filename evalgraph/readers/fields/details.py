@@ -261,8 +261,18 @@ def _is_zeros_and_ones(field: Field) -> bool:
 def scores_in_turn(decision: Decision, text: Field) -> dict[Field, Field]:
     """Return the scores of each column, where concepts and scores alternate. Otherwise return none."""
     columns = [one for one in decision.fields.all if one is not text and one not in decision.set_aside]
-    if not decision.fields.is_table or len(columns) < 4 or decision.role == "expert" or "score" in decision.given:
+    if not decision.fields.is_table or len(columns) < 4 or decision.role == "expert":
         return {}
+    if "score" in decision.given:  # To name one concept's score is to say that the others have theirs likewise.
+        after = {
+            one: then for one, then in pairwise(columns) if one in decision.concepts and values.is_numbers(then.sample)
+        }
+        is_each = (
+            decision.given["score"]
+            and len(after) == len(decision.concepts) > 1
+            and after.keys().isdisjoint(after.values())
+        )
+        return after if is_each and decision.named_for("score")[0] in after.values() else {}
     has_names = decision.fields.has_names
     scores = [one for one in columns if values.is_fractions(one.sample) and (names.is_score(one.name) or not has_names)]
     found = {one: after for one, after in pairwise(columns) if after in scores}

@@ -90,7 +90,7 @@ class _Extractor:
         if field.fault:
             raise self.fields.error(field.fault)
         if self.fields.is_table:
-            refuse_lost_ids(cells, self.view.error)
+            refuse_lost_ids(cells, self.view.error, self.decision.options.nil if role == "concept" else None)
         if self.fields.is_table and role == "concept" and not self.decision.options.separator:
             refuse_grouped_digits(cells, self.view.error)
         return cells.replace("nan", None) if field.holds_floats else cells
@@ -241,6 +241,7 @@ class _Extractor:
             is_numbering = self.fields.has_fields_below(one) and values.is_numbers(one.sample)
             if one.sample.len() and not is_numbering and reaches(one):
                 found.setdefault(one, one.name)
+        found = {one: one.name for one in self.fields.of_records if one is not self.roles["text"]} | found
         if apart_from_rows := [one for one in decision.unread if not reaches(one) and _negates_by_reference(one)]:
             first = apart_from_rows[0]
             raise self.fields.error(

@@ -95,6 +95,7 @@ class Fields:
     headers: dict[str, set[str]] = field(default_factory=dict)  # each file's folded column names
     parts: dict[Field, list[Field]] = field(default_factory=dict)  # the columns behind each derived field
     stated: tuple[str, ...] = ()  # the roles for which a query has returned a field of the same name
+    of_records: tuple[Field, ...] = ()  # what a query passes on of each record. Only an option gives these a role.
     taken: tuple[str, ...] = ()  # as in `Reading`, like the next two
     class_count: int | None = None
     unselected: tuple[str, ...] = ()

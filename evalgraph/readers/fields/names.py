@@ -222,7 +222,8 @@ _SPLITS = "split subset partition fold train test dev"
 _PIECES = "sentence sent section paragraph passage chunk segment page"
 _has_piece = _by_word(_PIECES, "part text")
 _has_negation = _by_word("neg negated negation negations negex")
-_ends_in_score = _by_word("score confidence probability prob conf similarity logit logprob", only_last=True)
+_ends_in_score = _by_word("score confidence probability prob conf similarity logit logits logprob", only_last=True)
+is_list_of_pieces = _by_word(*(f"{one} {one}s" for one in _PIECES.split()))
 is_distance = _by_word("distance distances dist")
 speaks_of_texts = _by_word("text sentence note doc document report letter visit encounter")
 speaks_of_ranks = _by_word("rank rerank reranked ranking")

@@ -159,6 +159,13 @@ def _are_unknown_words(texts: Field, view: FlatView, known: Callable[[pl.Series]
     return bool(is_ruled_out) and not values.varies_within(view[files], view[texts])
 
 
+def _may_be_ids_of_texts(field: Field, stated: Field, view: FlatView) -> bool:
+    """Return whether every row has the field, and it does not merely number the mentions in the `stated` texts."""
+    is_other = values.is_yes_or_no(field.values) or names.has_other_role(field.last.bare)
+    is_place = values.is_scores_or_counts(field.sample) and values.varies_within(view[stated], view[field])
+    return not (is_other or view[field].has_nulls() or (is_place and view[stated].n_unique() > 1))
+
+
 def texts_for(decision: Decision, concept: Field) -> Choice:
     """Return the fields that could name the texts of `concept`, or none if --text-column names an unusable one."""
     fields, known = decision.fields, decision.evidence.texts
@@ -169,6 +176,11 @@ def texts_for(decision: Decision, concept: Field) -> Choice:
         may_be_words = usable and decision.role == "algorithm" and not decision.options.text_column
         if may_be_words and _are_unknown_words(usable[0], view, known):
             usable = [fields.file_names]
+        if usable and not decision.options.text_column and known(view[usable[0]]) is False:
+            # A query does not know what the user has called the texts' ids in a tool's records.
+            further = (one for one in (*fields.of_records, *decision.free) if view.has(one) and one is not concept)
+            if ids := [one for one in further if known(view[one]) and _may_be_ids_of_texts(one, usable[0], view)]:
+                return Choice([*ids, usable[0]], False)
         return Choice(sorted(usable, key=lambda one: len(one.path))[:1])
     reached = [one for one in decision.free if view.has(one) and one is not concept and one.sample.len()]
     ranks = {one: rank for one in reached if (rank := _rank(one, concept, view)) is not None}

@@ -13,6 +13,7 @@ from evalgraph.options.reading import SOURCE_FIELDS
 from evalgraph.readers.fields.model import HIDDEN, Fields, UnfitOptionError
 from evalgraph.readers.formats.calls import with_calls
 from evalgraph.readers.formats.declaration import FileToRead, Format
+from evalgraph.readers.formats.record_fields import RECORD, with_their_records
 from evalgraph.readers.formats.records import Record, fields_of_records
 from evalgraph.readers.formats.sql_columns import typed_column
 from evalgraph.readers.formats.unselected import chooses_a_split, columns_of_json, may_filter, unselected
@@ -104,7 +105,7 @@ def _by_jq(given: FileToRead, query: str) -> _Result:
         is_json = looks_like_json(given.file)
         return columns_of_json([value for _, value in read_json(given.file)]) if is_json else ()
 
-    return _Result(list(by_jq(given, query)), columns)
+    return _Result(with_their_records(list(by_jq(given, query))), columns)
 
 
 def _by_sql(given: FileToRead, query: str) -> _Result:
@@ -179,7 +180,8 @@ def fields(label: str, files: list[FileToRead]) -> list[Fields]:
     calls = [{"failure": row.pop("failure", None) if row.get("concept") is None else None} for *_, row in records]
     result = with_calls(fields_of_records(label, name, records, files[0].options, by_text=False), calls)
     stated = tuple({one.name.partition(".")[0] for one in result.all})
-    return [replace(result, stated=stated, unselected=tuple(lost[:_MOST_UNSELECTED]))]
+    of_records = tuple(one for one in result.all if one.name.startswith(RECORD))
+    return [replace(result, stated=stated, of_records=of_records, unselected=tuple(lost[:_MOST_UNSELECTED]))]
 
 
 FORMAT = Format(

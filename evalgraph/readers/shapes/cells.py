@@ -22,7 +22,7 @@ from evalgraph.readers.shapes.turned import ask_whether_turned
 from evalgraph.readers.shapes.wide import with_headers_as_data
 from evalgraph.readers.tables.header import fold
 
-_VECTOR = r"\[\s*[01](\.\d*)?([eE]-\d+)?([,\s]+[\d.eE-]+){2,}\s*\]$"
+_VECTOR = r"\[\s*([01](\.\d*)?|(\d|-\d+)\.\d*)([eE][+-]\d+)?([,\s]+[\d.eE+-]+){2,}\s*\]$"
 _MARK = r"(?:[01](?:\.0*)?|(?i:true|false))"
 # A list of class indices has neither 0 nor 1 twice, so these are vectors even without brackets.
 _MARKS = rf"^\[?\s*{_MARK}(?:[,;\s]+{_MARK}){{2,}}\s*\]?$"

@@ -105,12 +105,16 @@ def vectors_as_items(lists: list[Any]) -> list[Any] | None:
         numbers = np.array(filled, dtype=float)
     except (TypeError, ValueError):
         return None
-    if numbers.ndim != 2 or not ((numbers >= 0) & (numbers <= 1)).all():
+    if numbers.ndim != 2 or not np.isfinite(numbers).all():
         return None
-    rows, is_scored = iter(numbers), ((numbers > 0) & (numbers < 1)).any()
+    rows, is_scored = iter(numbers), (numbers % 1).any()
+    are_logits = is_scored and (numbers < 0).any()  # Among these, 0 is a score like any other.
+    if not (are_logits or ((numbers >= 0) & (numbers <= 1)).all()):
+        return None
 
     def items(row: Any) -> list[dict[str, Any]]:
-        return [{OWN: int(at)} | ({"score": float(row[at])} if is_scored else {}) for at in row.nonzero()[0]]
+        places = range(len(row)) if are_logits else row.nonzero()[0]
+        return [{OWN: int(at)} | ({"score": float(row[at])} if is_scored else {}) for at in places]
 
     return [one and items(next(rows)) for one in lists]
 

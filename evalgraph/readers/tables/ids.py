@@ -1,16 +1,22 @@
 """Detect and undo the damage that spreadsheets and data frames do to ids that look like numbers."""
 
+from collections.abc import Collection
+
 import polars as pl
 
 from evalgraph.rdf.iris import NUMBER, ZEROS
 from evalgraph.readers.tables.grid import Grid, Locator
 
 
-def refuse_lost_ids(ids: pl.Series, at: Locator) -> None:
+def refuse_lost_ids(ids: pl.Series, at: Locator, nil: Collection[str] | None = None) -> None:
+    """`nil` is given where a cell may say that there is no concept."""
     lost = ids.str.contains(r"^\d([.,]\d+)?E\+\d+$|^\d{4}-\d\d-\d\d 00:00:00$|^#(N/A|REF!|NAME\?|VALUE!)$")
+    if nil:
+        lost &= ~ids.str.to_lowercase().is_in([one.lower() for one in nil])
     if lost.any():
-        turned = f"a spreadsheet has turned an id into {ids.filter(lost)[0]!r}"
-        raise at(f"{turned}; format the column as text and enter it again.", lost)
+        first, cure = ids.filter(lost)[0], "format the column as text and enter it again"
+        cure += ", or give --nil '#N/A' if it means no concept" * (first == "#N/A" and nil is not None)
+        raise at(f"a spreadsheet has turned an id into {first!r}; {cure}.", lost)
 
 
 def refuse_grouped_digits(cells: pl.Series, at: Locator) -> None:

@@ -1,0 +1,131 @@
+"""What users add to a tool's output or do to it on the way. The counts that are due are worked out by hand."""
+
+import json
+
+import pytest
+from answering import counts_in, endings
+
+pytestmark = pytest.mark.usefixtures("quick_reports")
+
+GOLD = "doc_id,code\nn1,K10\nn2,K20\n"
+PICKS = {"n1": "K10", "n2": "K30"}  # One of each of TP, FP and FN.
+
+
+def ends_of(write, gold, picks, *options):
+    """The counts at each ending. A list is written as JSON."""
+    paths = []
+    for name, content in {"gold": gold, "x": picks}.items():
+        is_json = isinstance(content, list)
+        paths.append(write(name + (".json" if is_json else ".csv"), json.dumps(content) if is_json else content))
+    return [(counts_in(done) or [None])[0] for done, _ in endings(["run", "--format", "json", "-e", *paths, *options])]
+
+
+def medcat(cui):
+    entity = {"cui": cui, "detected_name": "a", "acc": 0.9, "start": 0, "end": 1, "meta_anns": {}}
+    negated = entity | {"cui": "K90", "meta_anns": {"Presence": {"value": "False"}}}
+    return {"entities": {"0": entity, "1": negated}, "tokens": []}
+
+
+def quickumls(cui):
+    best = {"start": 0, "end": 1, "ngram": "a", "cui": cui, "similarity": 1.0, "preferred": 1}
+    return [[best, best | {"cui": "K90", "similarity": 0.7}]]
+
+
+def label_studio(own, code):
+    work = [{"result": [{"from_name": "dx", "value": {"choices": [code]}}]}]
+    return {"id": 1, "data": {"text": f"On {own}", **own}, "annotations": work, "predictions": work}
+
+
+RECORDS = {
+    "medcat": lambda own, code: own | medcat(code),
+    "wrapped medcat": lambda own, code: own | {"result": medcat(code)},
+    "quickumls": lambda own, code: own | {"umls": quickumls(code)},
+    "prodigy": lambda own, code: {
+        "text": f"On {own}",
+        "meta": own,
+        "label": code,
+        "_input_hash": 1,
+        "answer": "accept",
+    },
+    "doccano": lambda own, code: {"id": int(code[1:]), "text": "Words", **own, "label": [code], "Comments": []},
+    "label-studio": label_studio,
+}
+
+
+@pytest.mark.parametrize("tool", RECORDS)
+@pytest.mark.parametrize("is_gold", [True, False])
+def test_a_tools_records_may_name_their_texts_in_a_field_of_any_name(tool, is_gold, write, command):
+    records = [RECORDS[tool]({"case_ref": text, "ward": "east"}, code) for text, code in PICKS.items()]
+    sides, who = ((records, GOLD), "expert") if is_gold else ((GOLD, records), "algorithm")
+    assert ends_of(write, *sides) == [(1, 1, 1)]
+    assert ends_of(write, *sides, "--for", f"{who}:text_column=case_ref") == [(1, 1, 1)]
+
+
+@pytest.mark.parametrize("answer", [medcat, quickumls])
+def test_a_record_with_two_answers_is_refused(answer, write, command):
+    assert ends_of(write, GOLD, [{"doc_id": "n1", "small": answer("K10"), "large": answer("K20")}]) == [None]
+
+
+@pytest.mark.parametrize("mark", ["NEG_ENTITY", "problem-neg", "r/o", "wrong code"])
+def test_a_short_denial_is_a_question(mark, write, command):
+    picks = f"doc_id,code,outcome\nn1,K10,ENTITY\nn2,K30,{mark}\n"
+    assert ends_of(write, GOLD, picks) == [(1, 1, 1), (1, 0, 1)]
+
+
+def test_a_sentences_number_is_no_flag(write, command):
+    sentences = [{"n": 0, "ents": [{"code": "K10"}]}, {"n": 1, "ents": [{"code": "K30"}]}]
+    assert ends_of(write, GOLD, [{"doc_id": "n1", "sentences": sentences}]) == [(1, 1, 1)]
+
+
+def test_whole_numbers_that_rise_may_be_scores_where_the_order_counts(write, command):
+    picks = "doc_id,code,fuzz\nn1,K30,55\nn1,K10,90\nn2,K30,61\nn2,K20,72\n"
+    assert ends_of(write, GOLD, picks) == [(2, 2, 0)]
+    assert ends_of(write, GOLD, picks, "--top", "1") == [(0, 2, 2), (2, 0, 0), (0, 2, 2)]
+
+
+def test_naming_the_score_of_one_column_of_concepts_gives_each_its_own(write, command):
+    picks = "doc_id,best,best_p,next,next_p\nn1,K10,0.9,K30,0.2\nn2,K30,0.6,K20,0.55\n"
+    own = [word for one in ("best", "next") for word in ("--for", f"algorithm:concept_column={one}")]
+    assert ends_of(write, GOLD, picks, *own, "--score-column", "best_p", "--threshold", "0.5") == [(2, 1, 0)]
+
+
+@pytest.mark.parametrize("is_table", [False, True])
+def test_vectors_of_logits(is_table, write, command):
+    vectors = {"n1": [2.5, -1.5, -3.0], "n2": [-0.5, 0.0, 1.5]}
+    picks = [{"doc_id": text, "logits": one} for text, one in vectors.items()]
+    table = "doc_id,logits\n" + "".join(f'{text},"{one}"\n' for text, one in vectors.items())
+    classes = ["--classes", write("classes.txt", "K10\nK20\nK30\n")]
+    assert ends_of(write, GOLD, table if is_table else picks, *classes, "--threshold", "0") == [(2, 1, 0)]
+
+
+@pytest.mark.parametrize(("plain", "encoded"), [("MESH:", "MESH%3A"), ("http://x.org/", "http%3A%2F%2Fx.org%2F")])
+def test_a_prefix_may_be_percent_encoded(plain, encoded, write, command):
+    picks = f"doc_id,code\nn1,{encoded}K10\nn2,{encoded}K30\n"
+    assert ends_of(write, GOLD.replace("K", plain + "K"), picks) == [(1, 1, 1)]
+
+
+def test_a_word_before_each_texts_id(write, command):
+    assert ends_of(write, GOLD, "doc_id,code\nrequest-n1,K10\nrequest-n2,K30\n") == [(1, 1, 1)]
+
+
+def test_a_failed_lookup_may_be_said_to_mean_no_concept(write, command):
+    picks = "doc_id,code\nn1,K10\nn2,#N/A\n"
+    assert ends_of(write, GOLD, picks) == [None]
+    assert ends_of(write, GOLD, picks, "--nil", "#N/A") == [(1, 0, 1)]
+
+
+@pytest.mark.parametrize(
+    ("label", "encoding"), [("Ernährung", "mac-roman"), ("Gdańsk", "cp1250"), ("Москва", "cp1251"), ("経済", "cp932")]
+)
+@pytest.mark.parametrize("side", [0, 1])
+def test_labels_that_match_in_another_encoding_are_a_question(label, encoding, side, write, command):
+    sides = [f"doc_id,label\nn1,{label}\nn2,Sport\n"] * 2
+    sides[side] = sides[side].encode(encoding)
+    found = ends_of(write, *sides)
+    assert (found[0], found[-1]) == ((2, 0, 0), (1, 1, 1))
+
+
+def test_labels_that_were_encoded_twice_are_refused(write, command):
+    gold = "doc_id,label\nn1,São Paulo\nn2,Sport\n"
+    assert ends_of(write, gold, gold.encode().decode("cp1252")) == [None]
+    assert "for 'São Paulo'" in command("run", "-e", "gold.csv", "x.csv", status=1).stderr
