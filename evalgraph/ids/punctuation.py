@@ -22,7 +22,8 @@ _PLAIN_LETTERS = dict(zip("łŁøØđĐ\u0131", "lLoOdDi", strict=True)) | {
     "ß": "ss",
 }
 _IN_PLAIN_LETTERS = str.maketrans(_PLAIN_LETTERS)
-_DOT_IN_INITIALS = re.compile(r"\b([^\W\d_]{1,2})\. ?(?=[^\W\d_]\b)")  # as in `U.S.` and `Ph.D.`
+# These are joined in `U.S.`, `Ph.D.` and `C S Lewis`.
+_INITIALS = re.compile(r"\b(?:([^\W\d_]{2})\.|([^\W\d_])(?:\. ?| ))(?=[^\W\d_]\b)")
 # A plus, a hash and a dash at either end mean something, as in C++, C# and A-.
 _BETWEEN_WORDS = re.compile(r"""(?:[ ,.:()/&"“”_]|(?<=.)[‐-―-](?=.)|\band\b)+""")
 
@@ -39,4 +40,4 @@ def without_punctuation(label: str) -> str:
     if not may_be_label(label):
         return label
     letters = _LEFT_OUT.sub("", unicodedata.normalize("NFKD", label)).translate(_IN_PLAIN_LETTERS)
-    return _BETWEEN_WORDS.sub(" ", _DOT_IN_INITIALS.sub(r"\1", letters)).strip()
+    return _BETWEEN_WORDS.sub(" ", _INITIALS.sub(r"\1\2", letters)).strip()

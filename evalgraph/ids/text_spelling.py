@@ -26,7 +26,7 @@ def _without_affixes(ours: pl.Series, others: pl.Series, is_all: bool) -> pl.Dat
         is_shared = found.len() == found.count() == 1 and not _SPLIT.match(found[0])
         return pl.DataFrame({"id": ids, "key": ids.str.replace(affix, "${2}") if is_shared else ids})
 
-    prefixes = (_TEXT_PREFIX, _WORD_BEFORE_AN_ID)
+    prefixes = (_TEXT_PREFIX, *[_WORD_BEFORE_AN_ID] * is_all)
     ways = [
         *((one, "^$") for one in prefixes),
         *(("^$", one) for one in prefixes),

@@ -11,7 +11,7 @@ _TOKEN = rf"[{UNSPACED}]|[\w--[_{UNSPACED}]]+|\n|[^\w\s*]"
 _PLAIN_WORDS = r"^[a-z0-9]+( [a-z0-9]+)*$"
 _JOINT = r"\b[-‐‑]\b"
 _INNER_APOSTROPHE = "’"  # Any other apostrophe may be a quotation mark, and becomes `'`.
-_ABBREVIATED = r"^(\p{L}|\p{Lu}\p{Ll})$"
+_LETTER = r"^\p{L}$"
 _CLITIC = r"(?i)^(s|t|d|m|ll|re|ve)$"
 _MARK_IN_A_TERM = r"""[,.:()/"“”']|\band\b"""
 _SHORTEST_BARE_KEY = 4  # `the` is not `thé`, nor `saa` `sää`.
@@ -45,10 +45,17 @@ def bare_words(tokens: pl.Series) -> list[pl.DataFrame]:
     In the first way, `Lima` can be found in `Lima's`. In the last, `Crohn's`, `St.` and `U.S.` are single words. Other
     marks stay, since they may part two concepts.
     """
-    token, before = pl.col("token"), pl.col("token").shift()
-    ends_abbreviation = (token == ".") & before.str.contains(_ABBREVIATED)
+    token, before, after = (pl.col("token").shift(step) for step in (0, 1, -1))
+    # A sentence may end in `vitamin A.`, and an item begin with `b.`, so a single letter needs a further sign.
+    is_last_initial = (token.shift(2) == ".") & token.shift(3).str.contains(r"^\p{L}{1,2}$")
+    is_among_initials = before.str.contains(_LETTER) & (
+        (after.str.contains(_LETTER) & (token.shift(-2) == ".")) | is_last_initial
+    )
+    is_genus = before.str.contains(r"^\p{Lu}$") & after.str.contains(r"^\p{Ll}")
+    is_title = before.str.contains(r"^\p{Lu}\p{Ll}$")
+    ends_abbreviation = (token == ".") & (is_among_initials | is_genus | is_title)
     is_silent = (token == _INNER_APOSTROPHE) | ((token == "'") & before.str.ends_with("s")) | ends_abbreviation
-    goes_on = (before == _INNER_APOSTROPHE) | (ends_abbreviation.shift() & token.str.contains(r"^\p{L}$"))
+    goes_on = (before == _INNER_APOSTROPHE) | (ends_abbreviation.shift() & token.str.contains(_LETTER))
     places = tokens.to_frame("token").with_row_index("start")
     places = places.with_columns(
         word=without_accents(token.str.to_lowercase()).str.replace("&", "and", literal=True),

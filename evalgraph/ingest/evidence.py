@@ -9,6 +9,7 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.ids.resolve import OUTSIDE, IdRules, Resolver
+from evalgraph.ids.text_spelling import text_respellings
 from evalgraph.ids.thesaurus import Thesaurus
 from evalgraph.ingest.new_thesaurus import NewThesaurus
 from evalgraph.rdf.iris import ICD_10, shown_concepts
@@ -154,3 +155,6 @@ class StudyEvidence(Evidence):
 
     def texts(self, ids: pl.Series) -> bool | None:
         return bool(ids.is_in(self._texts.implode()).any()) if self._texts.len() else None
+
+    def respells_to_texts(self, ids: pl.Series) -> bool:
+        return bool(self._texts.len() and text_respellings(ids.drop_nulls().unique(), self._texts.unique()))

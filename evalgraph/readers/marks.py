@@ -45,7 +45,7 @@ _DENIAL = (
     r"|removed?|discard(ed)?|dropp?(ed)?|ignored?|dismissed|deprecated|withdrawn|retracted|cancell?ed|incorrect|wrong"
     r"|invalid|irrelevant|spurious|erroneous|error|false.?positive|fp|nein|non|(very.)?unlikely|entered.in.error"
     r"|un(supported|confirmed|substantiated)|hallucinat(ed|ion)|disagreed?|disputed|false.?negative|fn|missed"
-    r"|(left|right)_only|r/o|neg[ _-]\w+|\w+[ _-]neg|(wrong|incorrect|delete|remove)[ ,:-]+\w+( \w+)?"
+    r"|(left|right)_only|r/o|neg[_-]\w+|\w+_neg|(wrong|incorrect)[ ,:-]+(code|concept|label|term|link|delete|remove)"
     r"|negativ[oa]?|falsch|fals[oa]|errat[oa]|sbagliat[oa]|incorrect[oa]|fout|obs-da|ontkend|阴性|陰性"
     r"|negad[oa]|negat[oa]|verneint|negiert|ausgeschlossen|niée?|ausente)([.!]| \(.*\))?$"
 )

@@ -82,7 +82,11 @@ def _is_like_ranks(name: str, cells: pl.Series, rows: pl.DataFrame) -> bool:
 
 def _may_be_rising_scores(name: str, rows: pl.DataFrame) -> bool:
     """Return whether numbers that rise in each text may put its best concept last, and do not just give its place."""
-    is_place = names.is_aside(name) or names.is_place(name) or fold(name) in (*names.SPAN_NAMES, "pos")
+    is_place = (
+        names.is_aside(name)
+        or names.is_place(name)
+        or not {*names.SPAN_NAMES, "pos", "loc"}.isdisjoint(names.words_of(name))
+    )
     return not (is_place or names.speaks_of_ranks(name) or rows["place"].is_sorted() or _counts_up(rows, "place"))
 
 

@@ -75,8 +75,8 @@ def test_what_prose_misses_by_its_spelling_is_a_question(picks, write, command):
 PLACES = (
     "id\tlabel\nK1\tSão Paulo\nK2\tPaulo\nK3\tCrohn's disease\nK4\tSt Louis\nK5\tTrinidad and Tobago\nK6\tZurich\n"
     "K7\tDiabetes Mellitus, Type 2\nK8\tGraves disease\nK9\tMt. Hood\nK10\tCote dIvoire\nK11\tsää\nK12\tsaari\n"
-    "K13\tsääri\nK14\tthé\nK15\tLima\nK16\tBack Pain\nK17\tStraße\nK18\tU.S. Army\nK19\tJohn F Kennedy\nK20\tCœur\n"
-    "K21\tTarım\nK22\tAuthors\nK23\t3' UTR\nK24\tTraité\nK25\tPhD student\n"
+    "K13\tsääri\nK14\tthé\nK15\tLima\nK16\tBack Pain\nK17\tStraße\nK18\tU.S. Army\nK19\tJohn F. Kennedy\nK20\tCœur\n"
+    "K21\tTarım\nK22\tAuthors\nK23\t3' UTR\nK24\tTraité\nK25\tPhD student\nK26\tVitamin A deficiency\nK27\tB cell\n"
 )
 
 
@@ -93,7 +93,7 @@ PLACES = (
         ("'Côte d’Ivoire'", "K10"),
         ("a Strasse", "K17"),
         ("the US Army", "K18"),
-        ("John F. Kennedy", "K19"),
+        ("John F Kennedy", "K19"),
         ("le coeur", "K20"),
         ("TARIM", "K21"),
         ("a Ph.D. student", "K25"),
@@ -107,6 +107,11 @@ def test_accents_and_punctuation_within_a_sentence_are_a_question(words, concept
 @pytest.mark.parametrize(("picks", "concept"), [("US Army", "K18"), ("Ph.D. student", "K25"), ("Coeur", "K20")])
 def test_initials_and_ligatures_in_a_whole_cell_are_a_question(picks, concept, write, command):
     assert ends_of(write, f"{concept};K15", f"{picks};Lima", thesaurus=PLACES)[0] == (2, 0, 0)
+
+
+@pytest.mark.parametrize(("own", "theirs"), [("Lewis C S", "Lewis, C. S."), ("Dr X syndrome", "Dr. X syndrome")])
+def test_initials_may_be_spaced_in_any_way(own, theirs, write, command):
+    assert ends_of(write, theirs, own, "--fold", "punctuation", thesaurus=None) == [(1, 0, 0)]
 
 
 def test_a_possessive_is_no_plural_and_a_space_at_an_apostrophe_does_not_matter(write, command):
@@ -140,7 +145,7 @@ def test_a_sentence_with_only_a_folded_term_raises_the_question_about_prose(writ
 
 @pytest.mark.parametrize("fold", [[], ["--fold", "punctuation"]])
 def test_prose_keeps_short_words_exact_labels_and_parted_words_apart(fold, write, command):
-    picks = "The sääri saa Lima. Go back. Pain, or back, pain, or back and pain."
+    picks = "The sääri saa Lima. Go back. Pain, or back, pain, or back and pain. Vitamin A. Deficiency? Or b. Cell."
     assert ends_of(write, "K13;K15", picks, "--prose", *fold, thesaurus=PLACES) == [(2, 0, 0)]
 
 

@@ -5,6 +5,8 @@ import json
 import pytest
 from answering import counts_in, endings
 
+from evalgraph import Workspace
+
 pytestmark = pytest.mark.usefixtures("quick_reports")
 
 GOLD = "doc_id,code\nn1,K10\nn2,K20\n"
@@ -66,10 +68,31 @@ def test_a_record_with_two_answers_is_refused(answer, write, command):
     assert ends_of(write, GOLD, [{"doc_id": "n1", "small": answer("K10"), "large": answer("K20")}]) == [None]
 
 
-@pytest.mark.parametrize("mark", ["NEG_ENTITY", "problem-neg", "r/o", "wrong code"])
+@pytest.mark.parametrize("mark", ["NEG_ENTITY", "problem_neg", "r/o", "wrong code"])
 def test_a_short_denial_is_a_question(mark, write, command):
     picks = f"doc_id,code,outcome\nn1,K10,ENTITY\nn2,K30,{mark}\n"
     assert ends_of(write, GOLD, picks) == [(1, 1, 1), (1, 0, 1)]
+
+
+@pytest.mark.parametrize("words", ["Wrong dose", "triple neg", "delete account"])
+def test_a_description_is_no_denial(words, write, command):
+    assert ends_of(write, GOLD, f"doc_id,code,about\nn1,K10,Fall\nn2,K30,{words}\n") == [(1, 1, 1)]
+
+
+@pytest.mark.parametrize("tool", ["medcat", "quickumls"])
+@pytest.mark.parametrize("name", ["report_id", "filename"])
+def test_a_usual_name_for_the_texts_needs_no_gold(tool, name, write, command):
+    records = [RECORDS[tool]({name: text, "tokens": ["a"]}, code) for text, code in PICKS.items()]
+    [found] = Workspace.memory().inspect(write("x.json", json.dumps(records)), role="algorithm")
+    assert (found.format, found.rows.drop_nulls("concept").select("text", "concept").rows()) == (tool, [*PICKS.items()])
+
+
+def test_a_status_in_a_list_of_its_own_is_a_question_where_each_finding_has_a_record(write, command):
+    def finding(text, code, status):
+        return {"doc_id": text, "codes": [code], "verification": {"coding": [{"value": status}]}}
+
+    records = [finding("n1", "K10", "confirmed"), finding("n1", "K30", "refuted")]
+    assert (1, 0, 1) in ends_of(write, GOLD, records, "--for", "algorithm:keep=#answer=all")
 
 
 def test_a_sentences_number_is_no_flag(write, command):
@@ -83,10 +106,19 @@ def test_whole_numbers_that_rise_may_be_scores_where_the_order_counts(write, com
     assert ends_of(write, GOLD, picks, "--top", "1") == [(0, 2, 2), (2, 0, 0), (0, 2, 2)]
 
 
+@pytest.mark.parametrize("cell", ["[-3.2, -0.1]", "0.2;0.9"])
+def test_a_list_of_numbers_beside_a_list_of_concepts_may_be_the_scores(cell, write, command):
+    codes = "['K30', 'K10']" if "[" in cell else "K30;K10"
+    picks = f'doc_id,codes,sureness\nn1,"{codes}","{cell}"\n'
+    assert ends_of(write, GOLD, picks, "--top", "1") == [(1, 0, 1), (0, 1, 2), (0, 1, 2)]
+
+
 def test_naming_the_score_of_one_column_of_concepts_gives_each_its_own(write, command):
     picks = "doc_id,best,best_p,next,next_p\nn1,K10,0.9,K30,0.2\nn2,K30,0.6,K20,0.55\n"
     own = [word for one in ("best", "next") for word in ("--for", f"algorithm:concept_column={one}")]
     assert ends_of(write, GOLD, picks, *own, "--score-column", "best_p", "--threshold", "0.5") == [(2, 1, 0)]
+    with_times = picks.replace("next_p", "seconds")
+    assert ends_of(write, GOLD, with_times, *own, "--score-column", "best_p", "--threshold", "0.5") == [(2, 2, 0)]
 
 
 @pytest.mark.parametrize("is_table", [False, True])
@@ -106,6 +138,11 @@ def test_a_prefix_may_be_percent_encoded(plain, encoded, write, command):
 
 def test_a_word_before_each_texts_id(write, command):
     assert ends_of(write, GOLD, "doc_id,code\nrequest-n1,K10\nrequest-n2,K30\n") == [(1, 1, 1)]
+
+
+def test_a_reference_to_the_text_is_offered_beside_a_records_own_id(write, command):
+    records = [{"id": f"c{code}", "about": f"Encounter/{text}", "code": code} for text, code in PICKS.items()]
+    assert ends_of(write, GOLD, records, "--concept-column", "code") == [(1, 1, 1)]
 
 
 def test_a_failed_lookup_may_be_said_to_mean_no_concept(write, command):

@@ -41,8 +41,8 @@ def misread_letters(ids: Comparison) -> Iterator[Doubt]:
         for written, meant in list(found[best[0]].items())[:1] if best else ():
             answers = (Answer.of(f"yes: {shorten(next(iter(found[one].values())))}", encoding=one) for one in best)
             text = f"read as {read_as}, it has {shorten(written)} where the study has {shorten(meant)}."
-            yield ids.ask(f"{text} Is it in another encoding?", *answers, DIFFERENT, explains=strays)
+            yield ids.ask(f"{text} Is it in another encoding?", *answers, DIFFERENT)
     elif twice := known_as(_ASSUMED[0], "utf-8") or known_as(_ASSUMED[1], "utf-8"):
         written, meant = next(iter(twice.items()))
         fault = f"it has {shorten(written)} for {shorten(meant)}, so a program has opened it in the wrong encoding"
-        yield ids.stop(fault, "export it again, or give --fold exact if that is meant", explains=strays)
+        yield ids.stop(fault, "export it again, or give --fold exact if that is meant")

@@ -159,7 +159,7 @@ def _about_spelling(ids: Comparison, found: Mismatch) -> Doubt:
 
 def spelling(ids: Comparison) -> Iterator[Doubt]:
     found = (one for one in ids.spelling.mismatches(ids.source) if one.keywords or not ids.source.reading.respelt)
-    doubts = [_about_spelling(ids, one) for one in found if one.own not in ids.explained]
+    doubts = [_about_spelling(ids, one) for one in found]
     # No answer would lead to a figure while an id fits several.
     yield from [one for one in doubts if not one.answers][:1] or doubts
 

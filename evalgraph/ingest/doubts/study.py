@@ -34,9 +34,11 @@ _BESIDE_PROSE: _Checks = (*_OF_PLAIN_IDS, cells.markers)
 
 
 def _about_ids(ids: Comparison) -> list[Doubt]:
+    if misread := list(misread_letters(ids)):  # How its ids are spelt depends on the answer.
+        return misread
     # The other checks would take a path or a word of status for a concept.
     found = [] if ids.is_plain else [*lists.paths(ids), *lists.commas_in_paths(ids), *cells.words_of_status(ids)]
-    for check in (misread_letters, in_unread_columns, against_thesaurus):
+    for check in (in_unread_columns, against_thesaurus):
         found += check(ids := ids.without(found))
     checks = _OF_PLAIN_IDS if ids.is_plain else _OF_IDS
     if prose := next(cells.prose(ids := ids.without(found)), None):

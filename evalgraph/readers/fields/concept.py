@@ -106,7 +106,7 @@ class _Candidate:
             return self.is_named
         is_place = names.is_place(field.name) or (names.is_list_name(field.last.bare) and not field.is_key)
         holds_offsets = is_place and cells.str.contains(rf"^\d{{1,6}}$|{values.PAIRS}").all() and self.fit != Fit.IDS
-        return not (holds_offsets or values.is_probabilities(cells))
+        return not (holds_offsets or values.is_probabilities(cells) or values.has_negative_fractions(cells))
 
     @cached_property
     def is_possible(self) -> bool:

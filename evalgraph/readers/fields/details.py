@@ -258,21 +258,21 @@ def _is_zeros_and_ones(field: Field) -> bool:
     return field.sample.n_unique() <= 4 and set(as_numbers(field.values.drop_nulls().unique())) == {0, 1}
 
 
+def _scores_like_the_given(decision: Decision, columns: list[Field]) -> dict[Field, Field]:
+    """To name `best_p` after `best` is to say that `next` has its scores in `next_p`."""
+    after = {one: then for one, then in pairwise(columns) if one in decision.concepts and then not in decision.concepts}
+    are_alike = len({tuple(names.words_of(one.name)[-1:]) for one in after.values()}) == 1
+    is_each = decision.given["score"] and are_alike and len(after) == len(decision.concepts) > 1
+    return after if is_each and decision.named_for("score")[0] in after.values() else {}
+
+
 def scores_in_turn(decision: Decision, text: Field) -> dict[Field, Field]:
     """Return the scores of each column, where concepts and scores alternate. Otherwise return none."""
     columns = [one for one in decision.fields.all if one is not text and one not in decision.set_aside]
     if not decision.fields.is_table or len(columns) < 4 or decision.role == "expert":
         return {}
-    if "score" in decision.given:  # To name one concept's score is to say that the others have theirs likewise.
-        after = {
-            one: then for one, then in pairwise(columns) if one in decision.concepts and values.is_numbers(then.sample)
-        }
-        is_each = (
-            decision.given["score"]
-            and len(after) == len(decision.concepts) > 1
-            and after.keys().isdisjoint(after.values())
-        )
-        return after if is_each and decision.named_for("score")[0] in after.values() else {}
+    if "score" in decision.given:
+        return _scores_like_the_given(decision, columns)
     has_names = decision.fields.has_names
     scores = [one for one in columns if values.is_fractions(one.sample) and (names.is_score(one.name) or not has_names)]
     found = {one: after for one, after in pairwise(columns) if after in scores}

@@ -45,3 +45,7 @@ class Evidence:
     def texts(self, ids: pl.Series) -> bool | None:
         """Whether any of these is a known text's id, or None if no text is known."""
         return None
+
+    def respells_to_texts(self, ids: pl.Series) -> bool:
+        """Whether these are known texts' ids but for a prefix, a folder or the like, as `Encounter/17` is 17."""
+        return False

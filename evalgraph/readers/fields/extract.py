@@ -222,8 +222,15 @@ class _Extractor:
         # Another list under the text, such as its tokens, says nothing about the concepts in this list.
         apart = self.roles["text"].level.chain if self.roles["concept"].level is not self.roles["text"].level else []
 
+        def is_of_a_finding(one: Field) -> bool:
+            """FHIR has a record for each of a text's findings, and wraps its status in a list of one item."""
+            is_single = all(
+                level.owners is None or level.owners.is_unique().all() for level in one.level.chain[len(apart) :]
+            )
+            return is_single and view.joint_level(one) is apart[-1] and values.repeats(self.roles["text"].sample)
+
         def reaches(one: Field) -> bool:
-            return view.has(one) or view.joint_level(one) not in apart
+            return view.has(one) or view.joint_level(one) not in apart or is_of_a_finding(one)
 
         for name, (option, written) in named.items():
             usable = [one for one in self.fields.named(name, option, written) if reaches(one) or one.name == name]

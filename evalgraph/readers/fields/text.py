@@ -161,7 +161,9 @@ def _are_unknown_words(texts: Field, view: FlatView, known: Callable[[pl.Series]
 
 def _may_be_ids_of_texts(field: Field, stated: Field, view: FlatView) -> bool:
     """Return whether every row has the field, and it does not merely number the mentions in the `stated` texts."""
-    is_other = values.is_yes_or_no(field.values) or names.has_other_role(field.last.bare)
+    is_other = values.is_yes_or_no(field.values) or (
+        names.has_other_role(field.last.bare) and _name(field) not in names.TEXT_NAMES
+    )
     is_place = values.is_scores_or_counts(field.sample) and values.varies_within(view[stated], view[field])
     return not (is_other or view[field].has_nulls() or (is_place and view[stated].n_unique() > 1))
 
@@ -182,7 +184,8 @@ def texts_for(decision: Decision, concept: Field) -> Choice:
             if ids := [one for one in further if known(view[one]) and _may_be_ids_of_texts(one, usable[0], view)]:
                 return Choice([*ids, usable[0]], False)
         return Choice(sorted(usable, key=lambda one: len(one.path))[:1])
-    reached = [one for one in decision.free if view.has(one) and one is not concept and one.sample.len()]
+    free = (*decision.free, *fields.of_records)
+    reached = [one for one in free if view.has(one) and one is not concept and one.sample.len()]
     ranks = {one: rank for one in reached if (rank := _rank(one, concept, view)) is not None}
     order = {name: place for place, name in enumerate(names.TEXT_OR_SUBJECT_NAMES)}
     ranks = dict(sorted(ranks.items(), key=lambda item: (item[1], len(item[0].path), order.get(_name(item[0]), 0))))
@@ -227,6 +230,13 @@ def texts_for(decision: Decision, concept: Field) -> Choice:
             for one in (*others, fields.file_names)
             if known(view[one]) and not values.is_scores_or_counts(one.sample)
         )
+    respells = decision.evidence.respells_to_texts
+    if (
+        best not in matching
+        and not rivals
+        and (near := [one for one in others if not values.is_numbers(one.sample) and respells(view[one])])
+    ):
+        rivals += () if respells(view[best]) else near
     if ranks[best] == _ANY_ID:
         rivals += (one for one in others if _are_other_numbers(one, best, view) and known(view[one]) is not False)
     is_vague = ranks[best] in (_ANY_ID, _SUBJECT) or (_name(best) == "sentence" and values.is_numbers(best.sample))

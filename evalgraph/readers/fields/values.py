@@ -84,6 +84,11 @@ def is_probabilities(cells: pl.Series) -> bool:
     return is_fractions(cells) and is_scores_or_counts(cells)
 
 
+def has_negative_fractions(cells: pl.Series) -> bool:
+    """Return whether these are numbers such as logits. No code is negative, and no marker has decimals."""
+    return cells.str.contains(r"^-\d+\.\d*[1-9]").any() and is_numbers(cells)
+
+
 def examples(cells: pl.Series) -> str:
     first = cells.drop_nulls().unique(maintain_order=True).head(4).to_list()
     return ", ".join([*(cell if len(cell) <= 40 else cell[:39] + "…" for cell in first[:3]), *["…"] * len(first[3:])])

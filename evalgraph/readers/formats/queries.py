@@ -11,6 +11,7 @@ import polars as pl
 from evalgraph.errors import InputError
 from evalgraph.options.reading import SOURCE_FIELDS
 from evalgraph.readers.fields.model import HIDDEN, Fields, UnfitOptionError
+from evalgraph.readers.fields.names import FILE_NAMES, TEXT_ID_NAMES
 from evalgraph.readers.formats.calls import with_calls
 from evalgraph.readers.formats.declaration import FileToRead, Format
 from evalgraph.readers.formats.record_fields import RECORD, with_their_records
@@ -26,7 +27,7 @@ from evalgraph.readers.syntax.json_file import (
     read_json,
     without_fence,
 )
-from evalgraph.readers.tables.header import without_remarks
+from evalgraph.readers.tables.header import fold, without_remarks
 
 _SPARQL = re.compile(
     r"(?is)(\s|#[^\n]*\n)*(PREFIX\s|BASE\s|SELECT\s+((DISTINCT|REDUCED)\s+)?([?$]\w|\(.*\?\w|\*\s*(WHERE\s*)?\{))"
@@ -142,6 +143,12 @@ def _lost_texts(results: list[_Result]) -> list[str]:
     return [one for one in lost if one not in texts]
 
 
+def _passes_on_text_ids(rows: list[dict[str, Any]]) -> bool:
+    """Return whether a further column has a usual name for the texts, so that they are found as in any table."""
+    keys = {key for row in rows for key in (*row, *row.get(RECORD, ()))}
+    return not {*TEXT_ID_NAMES, *FILE_NAMES}.isdisjoint(map(fold, keys))
+
+
 def _leaves_concept_open(query: str, columns: set[str]) -> bool:
     """Return whether the concept is to be found by its usual names, as after `SELECT *`. Spans alone need none."""
     are_spans_alone = "start" in columns and columns <= _OF_SPANS
@@ -167,7 +174,10 @@ def fields(label: str, files: list[FileToRead]) -> list[Fields]:
     if not rows and not files[0].text:
         raise _unfit(files[0], "finds nothing in it")
     lost = list[str]()
-    if not any(row.get("text") is not None for row in rows):  # Then each file is a text.
+    has_no_texts = not any(row.get("text") is not None for row in rows)
+    if has_no_texts and not files[0].text and _passes_on_text_ids(rows):
+        found = [(given, [{key: row[key] for key in row if key != "text"} for row in own]) for given, own in found]
+    elif has_no_texts:  # Then each file is a text.
         found = [(given, [row | {"text": given.own_text} for row in own or [{}]]) for given, own in found]
     elif files[0].role == "expert" and not chooses_a_split(query):
         lost = _lost_texts(results)

@@ -14,7 +14,7 @@ def _values(value: object, path: _Path) -> Iterator[tuple[_Path, object]]:
     if isinstance(value, dict):
         for key, inner in value.items() if len(path) < 3 else ():
             yield from _values(inner, (*path, key))
-    elif not isinstance(value, list):
+    elif not isinstance(value, list) and path[-1] != "text":  # The query gives those words as `body`.
         yield path, value
 
 
