@@ -23,7 +23,7 @@ _PLAIN_LETTERS = dict(zip("łŁøØđĐ\u0131", "lLoOdDi", strict=True)) | {
 }
 _IN_PLAIN_LETTERS = str.maketrans(_PLAIN_LETTERS)
 # These are joined in `U.S.`, `Ph.D.` and `C S Lewis`.
-_INITIALS = re.compile(r"\b(?:([^\W\d_]{2})\.|([^\W\d_])(?:\. ?| ))(?=[^\W\d_]\b)")
+_INITIALS = re.compile(r"\b(?:([^\W\d_]{2})\.|([^\W\d_])(?:\.[ -]?|[ -]))(?=[^\W\d_]\b)")
 # A plus, a hash and a dash at either end mean something, as in C++, C# and A-.
 _BETWEEN_WORDS = re.compile(r"""(?:[ ,.:()/&"“”_]|(?<=.)[‐-―-](?=.)|\band\b)+""")
 

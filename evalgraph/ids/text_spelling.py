@@ -6,7 +6,9 @@ import polars as pl
 
 from evalgraph.ids.spelling import FOLDS, decoded
 
-_FILE_SUFFIXES = r"(?i)(\.(te?xt|pdf|xml|xmi|html?|jsonl?|[ct]sv|docx?|rtf|md|ann|key|out|log|gz|jpe?g|png|tiff?))+$"
+_FILE_SUFFIXES = (
+    r"(?i)(\.(te?xt|pdf|xml|xmi|html?|jsonl?|[ct]sv|docx?|rtf|md|ann|mmi|key|out|log|gz|jpe?g|png|tiff?))+$"
+)
 _BEFORE_A_DOI, _ISBN = r"^(https?://(dx\.)?doi\.org/|doi:)", r"^(97[89]-?)?([0-9]-?){9}[0-9x]$"
 # What programs put around a text's id. The name of a split is no such prefix, since each split has other texts.
 _TEXT_PREFIX = r"^([A-Za-z]{2,}[-_ ]?)(\d+)$"

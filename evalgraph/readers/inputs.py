@@ -33,6 +33,8 @@ def expand(inputs: object) -> list[object]:
             return [inputs]  # the rows of one table
         if all(map(_is_list_of_concepts, inputs)) and any(inputs):
             return [inputs]  # one for each text
+        if len(inputs) > 2 and _is_list_of_concepts(inputs):
+            return [[[one] for one in inputs]]  # one concept for each text, as scikit-learn predicts it
         if all(getattr(row, "ndim", None) == 1 and not hasattr(row, "isna") for row in inputs):
             return [[row.tolist() for row in inputs]]  # NumPy's rows
     if isinstance(inputs, list | tuple):

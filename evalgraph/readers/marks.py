@@ -117,7 +117,7 @@ def _doubtful(name: str, cells: pl.Series, marks: list[str], role: str) -> list[
         is_aside = (names.is_aside(name) or is_id) and max(map(len, marks)) == 1
         # An algorithm's score may be saturated, and the question about the score has offered that field.
         certainties = {*values.YES, *["0.0"] * (role == "algorithm")}
-        is_certainty = names.is_score(name) and set(marks) <= certainties
+        is_certainty = (names.is_score(name) or last == "acc") and set(marks) <= certainties
         return [] if is_aside or is_certainty else sorted(marks, key=lambda mark: mark not in values.YES)[:1]
     is_scale = len(marks) <= 6 and set(marks) <= set("012345") and not (names.is_aside(name) or is_id)
     is_grade = role == "expert" and (is_scale or fold(name) in names.ROLE_NAMES["grade"])
@@ -169,6 +169,14 @@ def _ask_whether_filled_rows_count(name: str, cells: pl.Series, blanks: list[str
     ask(
         f"{filled.len():,} of {plural(cells.len(), 'row')} have `{name}` {values.examples(filled)}. Do they count?",
         answers,
+    )
+
+
+def _ask_about_zero_shares(name: str, is_zero: pl.Series) -> None:
+    """HPO writes 0/19 for a feature that was excluded in all of 19 patients."""
+    answers = [Answer.of("yes", unused=name), Answer.of("no", keep=f"{name}!=0/*")]
+    ask(
+        f"{int(is_zero.sum()):,} of {plural(is_zero.len(), 'row')} have a `{name}` such as 0/9. Do they count?", answers
     )
 
 
@@ -362,6 +370,9 @@ def with_marks(found: Annotations, options: ReadingOptions, role: str, label: st
         if may_deny and (blanks := _blanks_beside_details(cells)):
             _ask_whether_filled_rows_count(name, cells, blanks)
             continue
+        if fold(name) in names.TALLY_NAMES and (never := holding(cells, "0/*")).any():
+            _ask_about_zero_shares(name, never)
+            continue
         if not is_negation and cells.n_unique() > 4 * _MOST_VALUES:
             continue
         marks = list(_as_written(cells))
@@ -372,7 +383,8 @@ def with_marks(found: Annotations, options: ReadingOptions, role: str, label: st
         elif len(marks) > _MOST_VALUES or not marks:
             continue
         else:
-            is_open = not (negation or has_no_negation) and len(marks) <= 8
+            is_tasks_name = marks == ["negation"] and (not cells.has_nulls() or fold(name).endswith("negationname"))
+            is_open = not (negation or has_no_negation or is_tasks_name) and len(marks) <= 8
             meant = [mark for mark in marks if mark in _REASONS and is_open]
             meant = [] if _rejects_whole_texts(cells, meant, rows) else meant
             reasons += (pl.when(holding(whole, mark)).then(pl.lit(_REASONS[mark])) for mark in meant)

@@ -109,7 +109,10 @@ def test_initials_and_ligatures_in_a_whole_cell_are_a_question(picks, concept, w
     assert ends_of(write, f"{concept};K15", f"{picks};Lima", thesaurus=PLACES)[0] == (2, 0, 0)
 
 
-@pytest.mark.parametrize(("own", "theirs"), [("Lewis C S", "Lewis, C. S."), ("Dr X syndrome", "Dr. X syndrome")])
+@pytest.mark.parametrize(
+    ("own", "theirs"),
+    [("Lewis C S", "Lewis, C. S."), ("Dr X syndrome", "Dr. X syndrome"), ("j-p-sartre", "j.-p. sartre")],
+)
 def test_initials_may_be_spaced_in_any_way(own, theirs, write, command):
     assert ends_of(write, theirs, own, "--fold", "punctuation", thesaurus=None) == [(1, 0, 0)]
 

@@ -221,6 +221,14 @@ SAMPLES = {
         ["n1 K1 5-10", "n1 K1 20-25", "n1 not K1", "n1 not K2", "n2", "n3 K3 0-5", "n3 K3 11-15"],
         name="out.txt",
     ),
+    "pymetamap": Sample(
+        "pymetamap",
+        "doc_id,mm,score,preferred_name,cui,semtypes,trigger,location,pos_info,tree_codes\n"
+        'n1,MMI,5.18,Fever,K1,[sosy],"[""Fever""-tx-2-""fever""-noun-0,""Fever""-tx-1-""fever""-noun-1]",TX,5/5;9/5,\n'
+        'n1,MMI,3.5,Cough,K2,[sosy],"[""Cough""-tx-1-""cough""-noun-1]",TX,15/5,\n',
+        ["n1 K1", "n1 not K2"],
+        name="out.csv",
+    ),
     "biosyn": Sample(
         "biosyn",
         "n1||0|10||Disease||Pale fever||K1|K2\nn1||15|20||Disease||cough||K3\n\nn2||0|0||0||well||K4\n",

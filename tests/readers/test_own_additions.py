@@ -2,6 +2,8 @@
 
 import json
 
+import numpy as np
+import pandas as pd
 import pytest
 from answering import counts_in, endings
 
@@ -113,6 +115,21 @@ def test_a_list_of_numbers_beside_a_list_of_concepts_may_be_the_scores(cell, wri
     assert ends_of(write, GOLD, picks, "--top", "1") == [(1, 0, 1), (0, 1, 2), (0, 1, 2)]
 
 
+def test_coordinates_split_no_label(write, command):
+    gold = "doc_id,label\nn1,Quercus robur\n"
+    assert ends_of(write, gold, "doc_id,label,location\nn1,Quercus robur,51.50 -0.12\n") == [(1, 0, 0)]
+
+
+def test_a_records_number_and_its_texts_number_are_a_question(write, command):
+    records = [{"id": at, "note_id": at + 1} | medcat(code) for at, code in enumerate(PICKS.values())]
+    assert ends_of(write, GOLD.replace("n1", "1").replace("n2", "2"), records)[0] == (1, 1, 1)
+
+
+def test_one_answer_is_about_its_file_whatever_ids_it_has(write, command):
+    [found] = Workspace.memory().inspect(write("n1.json", json.dumps({"hadm_id": 5} | medcat("K10"))), role="expert")
+    assert set(found.rows["text"]) == {"n1"}
+
+
 def test_naming_the_score_of_one_column_of_concepts_gives_each_its_own(write, command):
     picks = "doc_id,best,best_p,next,next_p\nn1,K10,0.9,K30,0.2\nn2,K30,0.6,K20,0.55\n"
     own = [word for one in ("best", "next") for word in ("--for", f"algorithm:concept_column={one}")]
@@ -166,3 +183,122 @@ def test_labels_that_were_encoded_twice_are_refused(write, command):
     gold = "doc_id,label\nn1,São Paulo\nn2,Sport\n"
     assert ends_of(write, gold, gold.encode().decode("cp1252")) == [None]
     assert "for 'São Paulo'" in command("run", "-e", "gold.csv", "x.csv", status=1).stderr
+
+
+def comprehend(code):
+    concepts = [{"Code": code, "Score": 0.8}, {"Code": "K90", "Score": 0.3}]
+    return [{"BeginOffset": 0, "EndOffset": 1, "Text": "a", "Traits": [], "ICD10CMConcepts": concepts}]
+
+
+def spacy(code):
+    found = {"start": 0, "end": 1, "label": "X", "kb_id": code}
+    negated = {"start": 2, "end": 3, "label": "X", "kb_id": "K90", "negex": True}
+    return {"text": "a b", "ents": [found, negated], "tokens": [{"id": 0, "start": 0, "end": 1}]}
+
+
+def bern2(code):
+    mention = {"id": [code], "is_neural_normalized": False, "span": {"begin": 0, "end": 1}, "mention": "a"}
+    return {"annotations": [mention, mention | {"id": ["CUI-less"]}], "text": f"a {code}"}
+
+
+@pytest.mark.parametrize("answer", [comprehend, spacy, bern2, medcat, quickumls])
+@pytest.mark.parametrize("is_by_id", [True, False])
+def test_an_answer_may_stand_under_its_id_or_in_a_record(answer, is_by_id, write, command):
+    by_id = {text: answer(code) for text, code in PICKS.items()}
+    write("x.json", json.dumps(by_id if is_by_id else [{"doc_id": text, "out": one} for text, one in by_id.items()]))
+    assert counts_in(command("run", "--format", "json", "-e", write("gold.csv", GOLD), "x.json")) == [(1, 1, 1)]
+
+
+@pytest.mark.parametrize(("task", "no", "yes"), [("Presence", "False", "True"), ("Negation", "Yes", "No")])
+@pytest.mark.parametrize("is_list", [True, False])
+def test_a_single_project_of_medcat_trainer_with_a_task_that_denies(task, no, yes, is_list, write, command):
+    def annotation(cui, value):
+        meta = {"name": task, "value": value, "acc": 1.0, "validated": True}
+        return {"cui": cui, "start": 0, "end": 1, "killed": False, "meta_anns": [meta] if is_list else {task: meta}}
+
+    documents = [
+        {"id": at, "name": text, "annotations": [annotation(code, yes), annotation("K90", no)]}
+        for at, (text, code) in enumerate(PICKS.items())
+    ]
+    assert ends_of(write, GOLD, [{"name": "Notes", "cuis": "", "documents": documents}]) == [(1, 1, 1)]
+
+
+def batch(text, answer):
+    choice = {"message": {"content": json.dumps(answer)}, "finish_reason": "stop"}
+    return {"custom_id": text, "response": {"status_code": 200, "body": {"choices": [choice]}}}
+
+
+def test_a_request_that_is_answered_twice_in_a_row_is_a_question(write, command):
+    lines = [batch("n1", {"codes": ["K30"]}), batch("n1", {"codes": ["K10"]}), batch("n2", {"codes": ["K20"]})]
+    assert ends_of(write, GOLD, lines)[:3] == [(2, 0, 0), (1, 1, 1), (2, 1, 0)]
+
+
+def test_a_negation_within_a_batchs_answer_is_obeyed(write, command):
+    found = [{"code": code, "attributes": {"negated": code == "K30"}} for code in ("K10", "K30")]
+    assert ends_of(write, GOLD, [batch("n1", {"findings": found})]) == [(1, 0, 1)]
+
+
+def test_a_reviewers_column_beside_text2terms_is_a_question(write, command):
+    header = "Source Term ID,Source Term,Mapped Term Label,Mapped Term CURIE,Mapping Score,correct\n"
+    found = ends_of(write, GOLD, header + "n1,a,A,K10,0.9,yes\nn2,b,B,K30,0.8,no\n")
+    assert {(1, 1, 1), (1, 0, 1)} <= set(found)
+
+
+def test_a_frequency_of_none_out_of_some_is_a_question(write, command):
+    assert ends_of(write, GOLD, "doc_id,code,frequency\nn1,K10,3/4\nn1,K30,0/19\nn2,K20,HP:1\n") == [
+        (2, 1, 0),
+        (2, 0, 0),
+    ]
+
+
+GAF = "".join(
+    f"DB\tP{text}\t{text}\tenables\t{code}\tR:1\t{evidence}\t\tF\t\t\tprotein\ttaxon:1\t20990101\tDB\n"
+    for text, code, evidence in [("n1", "K10", "IDA"), ("n2", "K30", "IEA")]
+)
+
+
+def test_gaf_may_go_by_its_symbols_and_its_evidence(write, command):
+    assert ends_of(write, GOLD, "!gaf-version: 2.2\n" + GAF) == [(1, 1, 1)]
+    assert ends_of(write, GOLD, "!gaf-version: 2.2\n" + GAF, "--for", "x.csv:keep=evidence!=IEA") == [(1, 0, 1)]
+
+
+def test_a_row_with_a_usual_name_as_a_value_is_no_header(write, command):
+    by_number = ["--for", "x.csv:text_column=3", "--for", "x.csv:concept_column=5"]
+    assert ends_of(write, GOLD, GAF, *by_number) == [(1, 1, 1)]
+
+
+def test_a_name_that_is_another_concepts_label_is_a_question(write, command):
+    thesaurus = write("t.csv", "id,label\nK10,Fever\nK20,Cough\nK30,Rash\n")
+    picks = "doc_id,code,name\nn1,K10,Fever\nn2,K30,Cough\n"
+    assert ends_of(write, GOLD, picks, "-t", thesaurus) == [(1, 1, 1), (2, 0, 0)]
+
+
+def test_a_query_may_leave_both_text_and_concept_to_their_usual_names(write, command):
+    picks, query = "doc_id,code,score\nn1,K10,0.9\nn1,K30,0.2\nn2,K30,0.8\n", "SELECT * FROM input WHERE score > 0.5"
+    assert ends_of(write, GOLD, picks, "--for", f"algorithm:select={query}") == [(1, 1, 1)]
+
+
+def test_such_a_query_loses_no_text_of_the_gold_unseen(write, command):
+    gold, query = GOLD + "n3,K40\n", "SELECT * FROM input WHERE code != 'K20'"
+    assert ends_of(write, gold, "doc_id,code\nn1,K10\nn2,K30\n", "--for", f"expert:select={query}") == [None]
+
+
+@pytest.mark.parametrize(
+    "picks",
+    [
+        {"1": (("K10", "K30"), np.array([0.9, 0.2])), "2": (("K30",), np.array([0.9]))},
+        pd.DataFrame({"doc_id": ["1", "2"], "code": ["K10", "K30"], "score": np.float32([0.9, 0.9])}),
+    ],
+)
+def test_scores_from_python_meet_their_threshold(picks):
+    study = Workspace.memory()
+    study.add_expert({"1": ["K10"], "2": ["K20"]}, name="gold")
+    study.add_algorithm(picks, name="x")
+    assert study.evaluate(threshold=0.9).counts().select("tp", "fp", "fn").rows() == [(1, 1, 1)]
+
+
+def test_a_list_from_python_has_one_concept_for_each_text():
+    study = Workspace.memory()
+    study.add_expert(["cat", "dog", "dog"], name="gold", text_column="#")
+    study.add_algorithm(["cat", "dog", "cat"], name="x", text_column="#")
+    assert study.evaluate().counts().select("tp", "fp", "fn").rows() == [(2, 1, 1)]

@@ -11,6 +11,7 @@ from evalgraph.markers import STATUS
 from evalgraph.questions import Answer, ask
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import Decision
+from evalgraph.readers.fields.evidence import Fit
 from evalgraph.readers.fields.model import Field, FlatView, Nesting
 from evalgraph.readers.tables.header import fold
 from evalgraph.readers.tables.numbers import as_numbers, as_shares
@@ -145,6 +146,11 @@ class _Details:
         are_ids = values.are_one_vocabulary(one.sample, self.concept.sample)
         are_marks = values.is_yes_or_no(one.values) or one.sample.str.contains(STATUS).all()
         return is_beside and not (are_ids or are_marks or self.is_class(one))
+
+    def has_known_labels(self, one: Field) -> bool:
+        """A field called `name` may hold a person's, or a mention's words, so the thesaurus must confirm it."""
+        is_open = not {"start", "span"} & self.roles.keys() and values.is_like_ids(self.concept.sample)
+        return is_open and self.is_label(one) and self.decision.evidence.concepts(one.sample) == Fit.LABELS
 
     def _could_be_scores(self, one: Field) -> bool:
         """Return whether the field holds numbers that vary within a text. A per-text value ranks nothing."""
@@ -295,6 +301,7 @@ def choose_details(decision: Decision) -> None:
     details.take("type")
     details.take("words", details.are_words)
     details.take("label", details.is_label)
+    details.take("label", details.has_known_labels, ["name"])
     if decision.options.type:
         details.take("type", details.is_class, names.ROLE_NAMES["label"])
     if decision.role == "expert":

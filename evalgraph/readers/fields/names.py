@@ -204,7 +204,9 @@ def is_piece(name: str) -> bool:
 def is_about_negation(name: str) -> bool:
     """Return whether the field says if a concept is negated, and not how sure that is or where its cue stands."""
     parts = [fold(part) for part in name.split(".")]
-    is_detail = parts[-1] in ("confidence", "name", "acc", "cue", "trigger", "scope") or is_place(parts[-1])
+    is_detail = parts[-1] in ("confidence", "name", "acc", "validated", "cue", "trigger", "scope") or is_place(
+        parts[-1]
+    )
     return not (is_detail or set(parts).isdisjoint(ROLE_NAMES["negation"]))
 
 

@@ -168,6 +168,17 @@ def _may_be_ids_of_texts(field: Field, stated: Field, view: FlatView) -> bool:
     return not (is_other or view[field].has_nulls() or (is_place and view[stated].n_unique() > 1))
 
 
+def _rivals_of_stated(decision: Decision, stated: Field, concept: Field, view: FlatView) -> list[Field]:
+    """A query does not know what the user has called the texts' ids in a tool's records."""
+    known, own = decision.evidence.texts, view[stated]
+    further = [one for one in (*decision.fields.of_records, *decision.free) if view.has(one) and one is not concept]
+    if further and known(own) is False:
+        return [one for one in further if known(view[one]) and _may_be_ids_of_texts(one, stated, view)]
+    # A record's number would match by chance if the texts have such numbers too.
+    named = (one for one in further if one in decision.fields.of_records and _name(one) in names.TEXT_ID_NAMES)
+    return [one for one in named if _are_alike(view, stated, one) and not _name_the_same_texts(view, stated, one)]
+
+
 def texts_for(decision: Decision, concept: Field) -> Choice:
     """Return the fields that could name the texts of `concept`, or none if --text-column names an unusable one."""
     fields, known = decision.fields, decision.evidence.texts
@@ -178,11 +189,12 @@ def texts_for(decision: Decision, concept: Field) -> Choice:
         may_be_words = usable and decision.role == "algorithm" and not decision.options.text_column
         if may_be_words and _are_unknown_words(usable[0], view, known):
             usable = [fields.file_names]
-        if usable and not decision.options.text_column and known(view[usable[0]]) is False:
-            # A query does not know what the user has called the texts' ids in a tool's records.
-            further = (one for one in (*fields.of_records, *decision.free) if view.has(one) and one is not concept)
-            if ids := [one for one in further if known(view[one]) and _may_be_ids_of_texts(one, usable[0], view)]:
-                return Choice([*ids, usable[0]], False)
+        if (
+            usable
+            and not decision.options.text_column
+            and (ids := _rivals_of_stated(decision, usable[0], concept, view))
+        ):
+            return Choice([*ids, usable[0]], False)
         return Choice(sorted(usable, key=lambda one: len(one.path))[:1])
     free = (*decision.free, *fields.of_records)
     reached = [one for one in free if view.has(one) and one is not concept and one.sample.len()]

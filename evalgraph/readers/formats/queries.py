@@ -135,18 +135,20 @@ def _by_sql(given: FileToRead, query: str) -> _Result:
     return _Result(found.to_dicts(), lambda: (one.unique(maintain_order=True) for one in frame))
 
 
-def _lost_texts(results: list[_Result]) -> list[str]:
-    each = [{str(row.get("text")) for row in result.rows} for result in results]
+def _lost_texts(results: list[_Result], key: str) -> list[str]:
+    each = [{str(row.get(key)) for row in result.rows} for result in results]
     texts, lost = set().union(*each), list[str]()
     for own, result in zip(each, results, strict=True):
         lost += unselected(own, result.columns()) if own else []
     return [one for one in lost if one not in texts]
 
 
-def _passes_on_text_ids(rows: list[dict[str, Any]]) -> bool:
-    """Return whether a further column has a usual name for the texts, so that they are found as in any table."""
-    keys = {key for row in rows for key in (*row, *row.get(RECORD, ()))}
-    return not {*TEXT_ID_NAMES, *FILE_NAMES}.isdisjoint(map(fold, keys))
+def _text_ids_passed_on(rows: list[dict[str, Any]]) -> list[str]:
+    """Return the columns that have a usual name for texts, and several. The text is then found as in any table."""
+    rows = [row | row.get(RECORD, {}) for row in rows]
+    columns = dict.fromkeys(key for row in rows for key in row)
+    named = (key for key in columns if fold(key) in (*TEXT_ID_NAMES, *FILE_NAMES))
+    return [key for key in named if len({str(row[key]) for row in rows if row.get(key) is not None}) > 1]
 
 
 def _leaves_concept_open(query: str, columns: set[str]) -> bool:
@@ -167,23 +169,26 @@ def fields(label: str, files: list[FileToRead]) -> list[Fields]:
     results = [run(given, query) for given in files]
     found = [(given, result.rows) for given, result in zip(files, results, strict=True)]
     rows = [row for _, own in found for row in own]
-    if not all(isinstance(row, dict) for row in rows) or (
-        rows and not any("concept" in row or "text" in row for row in rows)
+    are_rows = all(isinstance(row, dict) for row in rows)
+    has_no_texts = are_rows and not any(row.get("text") is not None for row in rows)
+    text_ids = _text_ids_passed_on(rows) if has_no_texts and not files[0].text else []
+    if not are_rows or (
+        rows and not any({"concept", "text"} & row.keys() or (text_ids and len(row) > 1) for row in rows)
     ):
         raise _unfit(files[0], "must give rows with text and concept, and perhaps score")
     if not rows and not files[0].text:
         raise _unfit(files[0], "finds nothing in it")
     lost = list[str]()
-    has_no_texts = not any(row.get("text") is not None for row in rows)
-    if has_no_texts and not files[0].text and _passes_on_text_ids(rows):
-        found = [(given, [{key: row[key] for key in row if key != "text"} for row in own]) for given, own in found]
+    key = text_ids[0] if text_ids else "text"
+    if text_ids:
+        found = [(given, [{name: row[name] for name in row if name != "text"} for row in own]) for given, own in found]
     elif has_no_texts:  # Then each file is a text.
         found = [(given, [row | {"text": given.own_text} for row in own or [{}]]) for given, own in found]
-    elif files[0].role == "expert" and not chooses_a_split(query):
-        lost = _lost_texts(results)
+    if files[0].role == "expert" and not chooses_a_split(query) and any(row.get(key) is not None for row in rows):
+        lost = _lost_texts(results, key)
     if lost and not (may_filter(query) or any({"expert", "source"} & row.keys() for row in rows)):
         # Only an empty list can have lost them, so they have no concept.
-        found, lost = [*found, (files[0], [{"text": one} for one in lost])], []
+        found, lost = [*found, (files[0], [{key: one} for one in lost])], []
     blank = {} if _leaves_concept_open(query, {key for row in rows for key in row}) else {"concept": None}
     records: list[Record] = [(given.file.label, None, None, blank | row) for given, own in found for row in own]
     # Beside a concept, a field of this name is the user's own.

@@ -12,6 +12,7 @@ from evalgraph.readers.tables.header import fold
 
 OWN = ""  # the key under which an item keeps the plain value or mapping key that it was made from
 LOOKED_AT = 500
+_ABOUT_A_VALUE = {"acc", "validated"}  # as in MedCATtrainer's meta-annotations
 PLAIN = {str, int, float, bool, type(None)}
 
 
@@ -89,11 +90,31 @@ def by_position(items: list[Any]) -> list[str] | None:
 
 def as_mapping(items: Any) -> Any:
     """Turn attributes such as [{"name": "negated", "value": false}] into {"negated": false}."""
-    if not (isinstance(items, list) and items and all(isinstance(one, dict) and len(one) == 2 for one in items)):
+    if not (isinstance(items, list) and items and all(isinstance(one, dict) and 2 <= len(one) <= 5 for one in items)):
         return items
     pairs = [{fold(str(key)): value for key, value in one.items()} for one in items]
-    mapping = {str(one.get("name", one.get("key"))): one["value"] for one in pairs if "value" in one}
+    pairs = [one for one in pairs if "value" in one and len(one.keys() - _ABOUT_A_VALUE) == 2]
+    mapping = {
+        str(one.get("name", one.get("key"))): one["value"] if len(one) == 2 else {"value": one["value"]}
+        for one in pairs
+    }
     return mapping if len(mapping) == len(items) and "None" not in mapping else items
+
+
+def as_pairs(lists: list[Any]) -> list[Any]:
+    """Turn each `[concepts, scores]`, as fastText and many a model return it, into pairs. Leave other lists alone."""
+    if not all(len(one) == 2 for one in lists if one):
+        return lists
+    halves = [[*map(as_json, one)] for one in lists if one]
+    if not all(
+        isinstance(own, list) and isinstance(scores, list) and len(own) == len(scores) for own, scores in halves
+    ):
+        return lists
+    concepts, scores = ([item for one in halves for item in one[side]] for side in (0, 1))
+    are_scores = all(is_number(one) and float(one) <= 1.001 for one in scores) and any(float(one) % 1 for one in scores)
+    if not are_scores or any(is_number(one) and 0 < abs(float(one)) < 1 for one in concepts):
+        return lists
+    return [one and [*map(list, zip(*one, strict=True))] for one in lists]
 
 
 def vectors_as_items(lists: list[Any]) -> list[Any] | None:

@@ -25,6 +25,7 @@ from evalgraph.readers.shapes.items import (
     are_lists_of_scores,
     as_json,
     as_mapping,
+    as_pairs,
     as_whole,
     by_position,
     entries_of,
@@ -164,6 +165,7 @@ class Flattener:
         if may_be_vectors and (vectors := vectors_as_items(lists)):
             self.taken.append(f"the positions in {'.'.join(path) or 'each list'} are the concepts, from 0")
             lists, self.class_count = vectors, len(next(filter(None, lists)))
+        lists = as_pairs(lists)
         lists = self._by_steps(lists, name) if self._steps else lists
         may_be_paths = not self._steps and (not path or self._keys.holds_concepts(name))
         items = [item for one in lists if one for item in one]

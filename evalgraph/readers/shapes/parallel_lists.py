@@ -29,7 +29,12 @@ def _lists_details(field: Field, separator: str) -> bool:
     items = _first_items(field, separator)
     if field.last.bare in names.SCORE_NAMES or names.is_score(field.name):
         return values.is_fractions(items) if separator == "," else values.is_numbers(items)  # 0,9 is one score.
-    if values.is_fractions(items) and (values.is_probabilities(items) or values.has_negative_fractions(items)):
+    # A space or a comma may part coordinates, beside labels of two words.
+    if (
+        separator in "[;|"
+        and values.is_fractions(items)
+        and (values.is_probabilities(items) or values.has_negative_fractions(items))
+    ):
         return True
     if not field.path:  # Without a name, 1;0 may list class indices.
         items = values.filled(items)

@@ -183,7 +183,10 @@ def table_of_rows(grid: Grid, options: ReadingOptions) -> HeadedGrid:
     if grid.row(0)[0] is None and all(grid.row(0)[1:]) and grid.cells["0"].null_count() == 1 < grid.cells.height:
         return below_header(grid, 0)  # pandas and R leave the index's column without a name.
     first = first_full_row(grid)
-    is_named = _has_usual_names(grid.row(first)) or names_a_column
+    # A word that stands in the next row too is a value, as GAF's `protein` is.
+    below_first = grid.row(first + 1) if first + 1 < grid.cells.height else []
+    own = [None if cell == next_one else cell for cell, next_one in zip_longest(grid.row(first), below_first)]
+    is_named = _has_usual_names(own if any(own) else grid.row(first)) or names_a_column
     if is_named or looks_like_names(grid.cells[first:]) or stands_above_marks(grid.cells[first:]):
         return below_header(grid, first)
     if grid.width < 2 and (options.text_column not in ROW_NUMBERS or options.concept_column[1:]):

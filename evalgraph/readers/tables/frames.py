@@ -27,6 +27,9 @@ def _with_index(frame: Any, id_names: Collection[str]) -> Any:
 
 def _columns(whole: Any) -> dict[str, list[Any]]:
     """Read a pandas frame through its own methods, so that pyarrow is not needed."""
+    # As a 64-bit float, a 32-bit 0.9 would be less than 0.9.
+    short = [name for name, dtype in whole.dtypes.items() if str(dtype) in ("float16", "float32")]
+    whole = whole.astype(dict.fromkeys(short, str)).astype(dict.fromkeys(short, float)) if short else whole
     columns = whole.astype(object).where(whole.notna(), None).to_dict("list")
     return {
         str(name): [one.tolist() if isinstance(one, np.ndarray) else one for one in cells]
