@@ -187,7 +187,7 @@ def test_labels_that_were_encoded_twice_are_refused(write, command):
 
 def comprehend(code):
     concepts = [{"Code": code, "Score": 0.8}, {"Code": "K90", "Score": 0.3}]
-    return [{"BeginOffset": 0, "EndOffset": 1, "Text": "a", "Traits": [], "ICD10CMConcepts": concepts}]
+    return [{"Id": 0, "BeginOffset": 0, "EndOffset": 1, "Text": "a", "Traits": [], "ICD10CMConcepts": concepts}]
 
 
 def spacy(code):
@@ -205,11 +205,20 @@ def bern2(code):
 @pytest.mark.parametrize("is_by_id", [True, False])
 def test_an_answer_may_stand_under_its_id_or_in_a_record(answer, is_by_id, write, command):
     by_id = {text: answer(code) for text, code in PICKS.items()}
-    write("x.json", json.dumps(by_id if is_by_id else [{"doc_id": text, "out": one} for text, one in by_id.items()]))
+    key = "entities" if answer is comprehend else "out"
+    write("x.json", json.dumps(by_id if is_by_id else [{"doc_id": text, key: one} for text, one in by_id.items()]))
     assert counts_in(command("run", "--format", "json", "-e", write("gold.csv", GOLD), "x.json")) == [(1, 1, 1)]
 
 
-@pytest.mark.parametrize(("task", "no", "yes"), [("Presence", "False", "True"), ("Negation", "Yes", "No")])
+def test_comprehends_entities_in_a_layout_of_ones_own_are_plain_json(write, command):
+    records = [{"doc_id": text} | comprehend(code)[0] for text, code in PICKS.items()]
+    assert ends_of(write, GOLD, records, "--threshold", "0.5")[0] == (1, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("task", "no", "yes"),
+    [("Presence", "False", "True"), ("Presence", "Negated", "Affirmed"), ("Negation", "Yes", "No")],
+)
 @pytest.mark.parametrize("is_list", [True, False])
 def test_a_single_project_of_medcat_trainer_with_a_task_that_denies(task, no, yes, is_list, write, command):
     def annotation(cui, value):
@@ -265,6 +274,7 @@ def test_gaf_may_go_by_its_symbols_and_its_evidence(write, command):
 def test_a_row_with_a_usual_name_as_a_value_is_no_header(write, command):
     by_number = ["--for", "x.csv:text_column=3", "--for", "x.csv:concept_column=5"]
     assert ends_of(write, GOLD, GAF, *by_number) == [(1, 1, 1)]
+    assert ends_of(write, GOLD, "!gaf-version: 2.2\n" + GAF, *by_number) == [(1, 1, 1)]
 
 
 def test_a_name_that_is_another_concepts_label_is_a_question(write, command):

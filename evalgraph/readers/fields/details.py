@@ -149,7 +149,11 @@ class _Details:
 
     def has_known_labels(self, one: Field) -> bool:
         """A field called `name` may hold a person's, or a mention's words, so the thesaurus must confirm it."""
-        is_open = not {"start", "span"} & self.roles.keys() and values.is_like_ids(self.concept.sample)
+        texts = self.view[self.text]
+        is_of_the_text = values.repeats(texts) and not values.varies_within(texts, self.view[one])
+        is_open = not (is_of_the_text or {"start", "span"} & self.roles.keys()) and values.is_like_ids(
+            self.concept.sample
+        )
         return is_open and self.is_label(one) and self.decision.evidence.concepts(one.sample) == Fit.LABELS
 
     def _could_be_scores(self, one: Field) -> bool:

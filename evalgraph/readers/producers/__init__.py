@@ -58,7 +58,9 @@ class Producer:
             any(fold(mine).endswith(fold(name)) or fold(name).endswith(fold(mine)) for mine in own.concept_column)
             for name in options.concept_column
         )
-        return not (options.select or is_other)
+        # A column's number is meant for the file, and not for what the producer's query makes of it.
+        is_by_number = any(one and one.isdecimal() for one in (options.text_column, *options.concept_column))
+        return not (options.select or is_other or (own.select and is_by_number))
 
     def under(self, options: ReadingOptions, role: str) -> ReadingOptions:
         """Return the producer's options for the role, overridden by the user's."""

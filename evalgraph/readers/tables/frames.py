@@ -27,9 +27,6 @@ def _with_index(frame: Any, id_names: Collection[str]) -> Any:
 
 def _columns(whole: Any) -> dict[str, list[Any]]:
     """Read a pandas frame through its own methods, so that pyarrow is not needed."""
-    # As a 64-bit float, a 32-bit 0.9 would be less than 0.9.
-    short = [name for name, dtype in whole.dtypes.items() if str(dtype) in ("float16", "float32")]
-    whole = whole.astype(dict.fromkeys(short, str)).astype(dict.fromkeys(short, float)) if short else whole
     columns = whole.astype(object).where(whole.notna(), None).to_dict("list")
     return {
         str(name): [one.tolist() if isinstance(one, np.ndarray) else one for one in cells]
@@ -47,13 +44,16 @@ def as_frame(label: str, frame: object, id_names: Collection[str] = ()) -> pl.Da
     refuse_too_wide(label, len(getattr(frame, "columns", ())))
     if isinstance(frame, pl.DataFrame):
         return frame
-    # Polars would give each mapping all the others' keys, so such cells stay as they are.
-    return pl.DataFrame(
-        [
-            pl.Series(name, cells, pl.Object if {dict, set, frozenset} & set(map(type, cells)) else None, strict=False)
-            for name, cells in _columns(_with_index(frame, id_names)).items()
-        ]
-    )
+    whole = _with_index(frame, id_names)
+    # As a 64-bit float, a 32-bit 0.9 would be less than 0.9.
+    short = {str(name): pl.Float32 for name, dtype in whole.dtypes.items() if str(dtype).lower() == "float32"}
+
+    def column(name: str, cells: list[Any]) -> pl.Series:
+        # Polars would give each mapping all the others' keys, so such cells stay as they are.
+        has_mappings = {dict, set, frozenset} & set(map(type, cells))
+        return pl.Series(name, cells, pl.Object if has_mappings else short.get(name), strict=False)
+
+    return pl.DataFrame([column(name, cells) for name, cells in _columns(whole).items()])
 
 
 def frame_grid(label: str, item: object) -> Grid | None:
