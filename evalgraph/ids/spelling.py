@@ -91,6 +91,16 @@ class Spellings:
         return self.parts.with_columns(key=folded(pl.col("code"), folds))
 
 
+class SpellingsCache:
+    """One change first aligns its sources and then reviews them, and both take the same IRIs apart."""
+
+    def __init__(self) -> None:
+        self._by_hashes: dict[bytes, Spellings] = {}
+
+    def of(self, iris: pl.Series) -> Spellings:
+        return self._by_hashes.setdefault(iris.hash().to_numpy().tobytes(), Spellings(iris))
+
+
 def stray_pairs(own: Spellings, theirs: Spellings, folds: tuple[str, ...]) -> pl.DataFrame:
     """Join each of our ids that `theirs` lacks with their ids of the same code."""
     strays = own.keyed(folds).filter(~pl.col("iri").is_in(theirs.iris.implode()))

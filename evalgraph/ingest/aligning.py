@@ -144,7 +144,7 @@ class _Aligner:
 
     def respell_concepts(self) -> None:
         for study, sources in self._affected():
-            spelling = GoldSpelling(study, study.catalog.of("expert"))
+            spelling = GoldSpelling(study, study.catalog.of("expert"), self._draft.spellings)
             for source in sources:
                 if source.reading.respelt or source.sizes["unknownConcepts"] or not study.catalog.thesaurus:
                     self._respell(study, spelling, source)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import polars as pl
 
+from evalgraph.ids.spelling import SpellingsCache
 from evalgraph.ids.thesaurus import Thesaurus
 from evalgraph.ingest.outcome import Outcome, in_words
 from evalgraph.store.catalog import RESULTS_TABLE, Catalog, Entry
@@ -19,6 +20,7 @@ class Draft:
         self.before, self.outcome = before, outcome
         self.text_base = before.catalog.text_base
         self.changed_roles: set[str] = set()  # A source that includes its texts' words also changes `texts`.
+        self.spellings = SpellingsCache()
         self._entries = {(entry.role, entry.name): entry for entry in before.catalog.entries}
         self._tables = dict(before.tables)
 

@@ -11,7 +11,7 @@ import polars as pl
 from evalgraph.feedback import shorten
 from evalgraph.ids.mismatch import Mismatch, mismatches
 from evalgraph.ids.resolve import OUTSIDE, IdRules
-from evalgraph.ids.spelling import Spellings, code_respellings, prefix_respellings, respellings
+from evalgraph.ids.spelling import Spellings, SpellingsCache, code_respellings, prefix_respellings, respellings
 from evalgraph.ids.text_spelling import text_respellings
 from evalgraph.reading import ROW_NUMBERS
 from evalgraph.store.catalog import Entry
@@ -23,8 +23,8 @@ def _is_by_row(source: Entry) -> bool:
 
 
 class GoldSpelling:
-    def __init__(self, study: Study, experts: list[Entry]) -> None:
-        self._study, self._experts = study, experts
+    def __init__(self, study: Study, experts: list[Entry], spellings: SpellingsCache | None = None) -> None:
+        self._study, self._experts, self._spellings = study, experts, spellings or SpellingsCache()
         self._concepts, self._texts = cache(self._concepts_of_first), cache(self._texts_of_first)
         self._mismatches: dict[str, list[Mismatch]] = {}
 
@@ -38,7 +38,7 @@ class GoldSpelling:
 
     def _concepts_of_first(self, count: int) -> Spellings:
         own = (self.outside(self._study.table(expert, "ids"))["concept"] for expert in self._experts[:count])
-        return Spellings(pl.concat([pl.Series(dtype=pl.String), *own]))
+        return self._spellings.of(pl.concat([pl.Series(dtype=pl.String), *own]))
 
     def _texts_of_first(self, count: int) -> pl.Series:
         own = (self._study.table(expert, "texts")["id"] for expert in self._experts[:count])
@@ -53,7 +53,7 @@ class GoldSpelling:
 
     def concepts(self, source: Entry, ids: pl.DataFrame) -> dict[str, str]:
         """`ids` are the source's as it means them by itself."""
-        own = Spellings(self.outside(ids)["concept"])
+        own = self._spellings.of(self.outside(ids)["concept"])
         if own.iris.is_empty():
             return {}
         rules, count = self.rules(source), self._before(source)
@@ -82,7 +82,7 @@ class GoldSpelling:
         return self._mismatches[source.name]
 
     def _mismatches_of(self, source: Entry) -> list[Mismatch]:
-        own = Spellings(self.outside(self._study.table(source, "ids"))["concept"])
+        own = self._spellings.of(self.outside(self._study.table(source, "ids"))["concept"])
         if own.iris.is_empty():
             return []
         is_from_workbook = any(one.reading.format == "xlsx" for one in (source, *self._experts))

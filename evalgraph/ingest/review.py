@@ -20,7 +20,7 @@ def review(draft: Draft, request: Request) -> None:
     # A new expert changes the gold, and with it every algorithm's standing.
     is_new_gold = any(source.role == "expert" for source in changed) or request.thesaurus
     doubted = [one for one in sources if is_new_gold or one in changed or (changed and one.role == "expert")]
-    for doubt in Doubts(audit, request.protocol, request.targets(audit.study)).about(doubted):
+    for doubt in Doubts(audit, request.protocol, request.targets(audit.study), draft.spellings).about(doubted):
         if request.questionnaire.takes(doubt, has_thesaurus=request.thesaurus is not None):
             continue
         if doubt.stops and not request.is_whole_study:  # `run` scores next, and raises this doubt there.

@@ -9,6 +9,7 @@ import polars as pl
 
 from evalgraph.feedback import listing, note, warn
 from evalgraph.ids.resolve import IDS
+from evalgraph.ids.spelling import SpellingsCache
 from evalgraph.ingest.audit import Audit
 from evalgraph.ingest.doubts import cells, lists
 from evalgraph.ingest.doubts.comparison import Comparison
@@ -49,12 +50,18 @@ def _about_ids(ids: Comparison) -> list[Doubt]:
 
 
 class Doubts:
-    def __init__(self, audit: Audit, protocol: Protocol | None = None, targets: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        audit: Audit,
+        protocol: Protocol | None = None,
+        targets: Collection[str] = (),
+        spellings: SpellingsCache | None = None,
+    ) -> None:
         """Without a protocol, it is not yet known whether spans will matter. `targets` are its crosswalk's."""
         self._protocol = protocol or Protocol()
         self._audit, self._study, self._experts = audit, audit.study, audit.experts
         self._types: dict[str, Counter[str]] = {}
-        self._spelling = GoldSpelling(audit.study, audit.study.catalog.of("expert"))
+        self._spelling = GoldSpelling(audit.study, audit.study.catalog.of("expert"), spellings)
         self._compared = partial(
             Comparison, audit.study, audit.experts, protocol, self._spelling, set(targets), cache(self._ids_of)
         )
