@@ -106,9 +106,8 @@ def _doubtful(name: str, cells: pl.Series, marks: list[str], role: str) -> list[
     if is_of_people and not _THE_PATIENT.isdisjoint(marks):
         return [mark for mark in marks if mark not in _THE_PATIENT]
     above, _, last = name.rpartition(".")
-    if (last := fold(last)) in ("n", "i", "no", "nr", "num", "number") and names.is_list_of_pieces(
-        above
-    ):  # as `sentences.n`
+    last = fold(last)
+    if last in ("n", "i", "no", "nr", "num", "number") and names.is_list_of_pieces(above):  # as `sentences.n`
         return []
     if last in names.TALLY_NAMES and (zeros := [mark for mark in marks if mark in values.NO and mark[0] == "0"]):
         return zeros
@@ -175,9 +174,8 @@ def _ask_whether_filled_rows_count(name: str, cells: pl.Series, blanks: list[str
 def _ask_about_zero_shares(name: str, is_zero: pl.Series) -> None:
     """HPO writes 0/19 for a feature that was excluded in all of 19 patients."""
     answers = [Answer.of("yes", unused=name), Answer.of("no", keep=f"{name}!=0/*")]
-    ask(
-        f"{int(is_zero.sum()):,} of {plural(is_zero.len(), 'row')} have a `{name}` such as 0/9. Do they count?", answers
-    )
+    rows = f"{int(is_zero.sum()):,} of {plural(is_zero.len(), 'row')}"
+    ask(f"{rows} have a `{name}` such as 0/9. Do they count?", answers)
 
 
 def _alone_speaks_of_negation(name: str, others: list[str]) -> bool:

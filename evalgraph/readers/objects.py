@@ -1,5 +1,7 @@
 """Annotations that come from Python: a mapping, records, a data frame or a matrix."""
 
+import io
+import json
 from collections.abc import Mapping
 from itertools import chain, count, islice
 from typing import Any
@@ -14,6 +16,7 @@ from evalgraph.readers.fields.extract import read_fields
 from evalgraph.readers.fields.model import SAMPLE_SIZE, Fields
 from evalgraph.readers.fields.names import TEXT_OR_SUBJECT_NAMES
 from evalgraph.readers.fields.values import begin_with_a_concept
+from evalgraph.readers.files import InputFile, in_memory
 from evalgraph.readers.folders import described
 from evalgraph.readers.formats import matrix
 from evalgraph.readers.formats.records import fields_of_records
@@ -71,6 +74,23 @@ def _fields(item: object, label: str, options: ReadingOptions) -> Fields:
         records = [(label, number, None, row) for number, row in enumerate(frame.to_dicts(), 1)]
         return fields_of_records(label, "a data frame", records, options, by_text=False)
     return fields_of(label, "a data frame", [(only_data(table_of_frame(label, frame, options)), None)])
+
+
+def as_file(item: Any, label: str, options: ReadingOptions) -> InputFile | None:
+    """Return an rdflib graph, or data that a query is to read, as a file. Return None for anything else."""
+    if hasattr(item, "triples") and hasattr(item, "serialize"):
+        # A graph has no order, so tied scores get that of their sorted statements.
+        lines = item.serialize(format="nquads" if getattr(item, "context_aware", False) else "nt").split("\n")
+        return in_memory("graph.nq", "\n".join(sorted(lines)).encode())
+    if not options.select or matrix.is_matrix(item):
+        return None
+    try:
+        if (frame := as_frame(label, item, TEXT_OR_SUBJECT_NAMES)) is None:
+            return in_memory("data.json", json.dumps(item, default=as_json).encode())
+        frame.write_parquet(written := io.BytesIO())
+    except (TypeError, ValueError, pl.exceptions.PolarsError) as error:
+        raise InputError(f"{label}: a query cannot read it ({error}); choose its rows in Python.") from error
+    return in_memory("data.parquet", written.getvalue())
 
 
 def read_object(

@@ -17,10 +17,11 @@ from evalgraph.readers.chats import without_prompts
 from evalgraph.readers.classes import with_classes
 from evalgraph.readers.entity_types import of_types
 from evalgraph.readers.failed_texts import with_failed_texts
+from evalgraph.readers.fields import values
 from evalgraph.readers.fields.evidence import Evidence
 from evalgraph.readers.fields.model import NUMBERINGS, UnfitOptionError
 from evalgraph.readers.file_roles import FileRoles, without_field
-from evalgraph.readers.files import InputFile, files_in, in_memory, paths_of, without_oversized
+from evalgraph.readers.files import InputFile, files_in, paths_of, without_oversized
 from evalgraph.readers.folders import FolderReader, described
 from evalgraph.readers.formats.selection import read_endpoint
 from evalgraph.readers.headings import HEADING, with_headings
@@ -28,7 +29,7 @@ from evalgraph.readers.inputs import Checksums, checksums, name_of, refuse_too_m
 from evalgraph.readers.labelled_cells import ask_about_lone_labels, with_labels_apart
 from evalgraph.readers.layouts import PLACEHOLDER, Member, members_by_source, members_of, read_members, with_sheets
 from evalgraph.readers.marks import with_marks
-from evalgraph.readers.objects import read_object
+from evalgraph.readers.objects import as_file, read_object
 from evalgraph.readers.option_use import OptionUse, has_option, without_option
 from evalgraph.readers.pieces import piece_of_offsets
 from evalgraph.readers.producers import Producer, producer_of
@@ -184,6 +185,16 @@ def _as_producer(
             return replace(found, options=options, reading=reading), obeyed
 
 
+def _ask_about_further_texts(found: Annotations, evidence: Evidence) -> None:
+    """The study may name its texts by another of a tool's fields, such as a phenopacket's subject."""
+    own = found.rows["text"]
+    if evidence.texts(own) is False and not evidence.respells_to_texts(own):
+        whole = (cells for cells in found.more if cells.dtype == pl.String and not cells.has_nulls())
+        fitting = (cells for cells in whole if evidence.texts(cells) and not values.is_scores_or_counts(cells))
+        if answers := [Answer.of(values.examples(cells), text_column=cells.name) for cells in fitting]:
+            ask(f"its texts ({values.examples(own)}) are not the study's. What names them?", answers, is_about_ids=True)
+
+
 def _raise(label: str, questions: Sequence[Question]) -> None:
     if questions:
         raise QuestionError([one.about(label) for one in questions])
@@ -203,7 +214,10 @@ class SourceReader:
 
         if producer := producer_of([member.file for member in members], options, self.role):
             try:
-                return _as_producer(producer, read, options, self.role)
+                found, obeyed = _as_producer(producer, read, options, self.role)
+                if not (options.text_column or producer.options(self.role).select):
+                    _ask_about_further_texts(found, self.evidence)
+                return found, obeyed
             except InputError as error:
                 if options.input_format or error.questions:
                     raise
@@ -220,12 +234,9 @@ class SourceReader:
         return with_failed_texts(found, [member.file for member in members], self.role), obeyed
 
     def _object(self, item: object, label: str, options: ReadingOptions) -> _Read:
-        if not (hasattr(item, "triples") and hasattr(item, "serialize")):
+        if (file := as_file(item, label, options)) is None:
             return read_object(item, label, options, self.role, self.evidence)
-        # An rdflib graph has no order, so tied scores get that of their sorted statements.
-        lines = item.serialize(format="nquads" if getattr(item, "context_aware", False) else "nt").split("\n")
-        file = replace(in_memory("graph.nq", "\n".join(sorted(lines)).encode()), label=label)
-        found, obeyed = self._members(label, [Member(file)], options)
+        found, obeyed = self._members(label, [Member(replace(file, label=label))], options)
         return replace(found, reading=replace(found.reading, encoding=None)), obeyed | {"input_format"}
 
     def _endpoint(self, url: str, options: ReadingOptions) -> _Read:

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from answering import counts_in, endings
 
@@ -312,3 +313,33 @@ def test_a_list_from_python_has_one_concept_for_each_text():
     study.add_expert(["cat", "dog", "dog"], name="gold", text_column="#")
     study.add_algorithm(["cat", "dog", "cat"], name="x", text_column="#")
     assert study.evaluate().counts().select("tp", "fp", "fn").rows() == [(2, 1, 1)]
+
+
+@pytest.mark.parametrize("is_gold", [True, False])
+def test_the_study_may_go_by_another_of_a_tools_fields(is_gold, write, command):
+    packets = [
+        {"id": f"packet-{code}", "subject": {"id": text}, "phenotypicFeatures": [{"type": {"id": code}}]}
+        for text, code in PICKS.items()
+    ]
+    mappings = "Source Term ID,Source Term,Mapped Term CURIE,Mapping Score\nt7,n1,K10,0.9\nt9,n2,K30,0.8\n"
+    for own in (packets, [{"members": packets}], mappings):
+        assert ends_of(write, *((own, GOLD) if is_gold else (GOLD, own))) == [(1, 1, 1)]
+
+
+def test_json_in_a_column_with_a_texts_name_is_unpacked_once_it_is_chosen(write, command):
+    cells = {text: json.dumps({"ents": [{"kb_id": code}]}).replace('"', '""') for text, code in PICKS.items()}
+    assert ends_of(write, GOLD, "note_id,doc\n" + "".join(f'{text},"{one}"\n' for text, one in cells.items())) == [
+        (1, 1, 1)
+    ]
+
+
+ROWS = [{"d": "1", "c": "K10", "p": 0.9}, {"d": "1", "c": "K30", "p": 0.1}, {"d": "2", "c": "K30", "p": 0.9}]
+SQL, JQ = "SELECT d AS text, c AS concept FROM input WHERE p > 0.5", ".[] | select(.p > 0.5) | {text: .d, concept: .c}"
+
+
+@pytest.mark.parametrize(("picks", "query"), [(pd.DataFrame(ROWS), SQL), (pl.DataFrame(ROWS), SQL), (ROWS, JQ)])
+def test_a_query_reads_data_from_python(picks, query):
+    study = Workspace.memory()
+    study.add_expert({"1": ["K10"], "2": ["K20"]}, name="gold")
+    study.add_algorithm(picks, name="x", select=query)
+    assert study.evaluate().counts().select("tp", "fp", "fn").rows() == [(1, 1, 1)]

@@ -151,9 +151,8 @@ class _Details:
         """A field called `name` may hold a person's, or a mention's words, so the thesaurus must confirm it."""
         texts = self.view[self.text]
         is_of_the_text = values.repeats(texts) and not values.varies_within(texts, self.view[one])
-        is_open = not (is_of_the_text or {"start", "span"} & self.roles.keys()) and values.is_like_ids(
-            self.concept.sample
-        )
+        has_spans = "start" in self.roles or "span" in self.roles
+        is_open = values.is_like_ids(self.concept.sample) and not (is_of_the_text or has_spans)
         return is_open and self.is_label(one) and self.decision.evidence.concepts(one.sample) == Fit.LABELS
 
     def _could_be_scores(self, one: Field) -> bool:

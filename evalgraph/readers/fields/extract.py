@@ -224,9 +224,8 @@ class _Extractor:
 
         def is_of_a_finding(one: Field) -> bool:
             """FHIR has a record for each of a text's findings, and wraps its status in a list of one item."""
-            is_single = all(
-                level.owners is None or level.owners.is_unique().all() for level in one.level.chain[len(apart) :]
-            )
+            lists = (level.owners for level in one.level.chain[len(apart) :])
+            is_single = all(owners is None or owners.is_unique().all() for owners in lists)
             return is_single and view.joint_level(one) is apart[-1] and values.repeats(self.roles["text"].sample)
 
         def reaches(one: Field) -> bool:

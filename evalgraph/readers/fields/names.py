@@ -204,9 +204,8 @@ def is_piece(name: str) -> bool:
 def is_about_negation(name: str) -> bool:
     """Return whether the field says if a concept is negated, and not how sure that is or where its cue stands."""
     parts = [fold(part) for part in name.split(".")]
-    is_detail = parts[-1] in ("confidence", "name", "acc", "validated", "cue", "trigger", "scope") or is_place(
-        parts[-1]
-    )
+    details = ("confidence", "name", "acc", "validated", "cue", "trigger", "scope")
+    is_detail = parts[-1] in details or is_place(parts[-1])
     return not (is_detail or set(parts).isdisjoint(ROLE_NAMES["negation"]))
 
 

@@ -161,9 +161,8 @@ def _are_unknown_words(texts: Field, view: FlatView, known: Callable[[pl.Series]
 
 def _may_be_ids_of_texts(field: Field, stated: Field, view: FlatView) -> bool:
     """Return whether every row has the field, and it does not merely number the mentions in the `stated` texts."""
-    is_other = values.is_yes_or_no(field.values) or (
-        names.has_other_role(field.last.bare) and _name(field) not in names.TEXT_NAMES
-    )
+    has_other_role = names.has_other_role(field.last.bare) and _name(field) not in names.TEXT_NAMES
+    is_other = has_other_role or values.is_yes_or_no(field.values)
     is_place = values.is_scores_or_counts(field.sample) and values.varies_within(view[stated], view[field])
     return not (is_other or view[field].has_nulls() or (is_place and view[stated].n_unique() > 1))
 
@@ -189,11 +188,8 @@ def texts_for(decision: Decision, concept: Field) -> Choice:
         may_be_words = usable and decision.role == "algorithm" and not decision.options.text_column
         if may_be_words and _are_unknown_words(usable[0], view, known):
             usable = [fields.file_names]
-        if (
-            usable
-            and not decision.options.text_column
-            and (ids := _rivals_of_stated(decision, usable[0], concept, view))
-        ):
+        is_stated = usable and not decision.options.text_column
+        if is_stated and (ids := _rivals_of_stated(decision, usable[0], concept, view)):
             return Choice([*ids, usable[0]], False)
         return Choice(sorted(usable, key=lambda one: len(one.path))[:1])
     free = (*decision.free, *fields.of_records)
@@ -242,13 +238,10 @@ def texts_for(decision: Decision, concept: Field) -> Choice:
             for one in (*others, fields.file_names)
             if known(view[one]) and not values.is_scores_or_counts(one.sample)
         )
-    respells = decision.evidence.respells_to_texts
-    if (
-        best not in matching
-        and not rivals
-        and (near := [one for one in others if not values.is_numbers(one.sample) and respells(view[one])])
-    ):
-        rivals += () if respells(view[best]) else near
+    if best not in matching and not rivals:
+        respells = decision.evidence.respells_to_texts
+        near = [one for one in others if not values.is_numbers(one.sample) and respells(view[one])]
+        rivals = near if near and not respells(view[best]) else []
     if ranks[best] == _ANY_ID:
         rivals += (one for one in others if _are_other_numbers(one, best, view) and known(view[one]) is not False)
     is_vague = ranks[best] in (_ANY_ID, _SUBJECT) or (_name(best) == "sentence" and values.is_numbers(best.sample))

@@ -145,7 +145,7 @@ def _lost_texts(results: list[_Result], key: str) -> list[str]:
 
 def _text_ids_passed_on(rows: list[dict[str, Any]]) -> list[str]:
     """Return the columns that have a usual name for texts, and several. The text is then found as in any table."""
-    rows = [row | row.get(RECORD, {}) for row in rows]
+    rows = [row | own if isinstance(own := row.get(RECORD), dict) else row for row in rows]
     columns = dict.fromkeys(key for row in rows for key in row)
     named = (key for key in columns if fold(key) in (*TEXT_ID_NAMES, *FILE_NAMES))
     return [key for key in named if len({str(row[key]) for row in rows if row.get(key) is not None}) > 1]
@@ -172,9 +172,8 @@ def fields(label: str, files: list[FileToRead]) -> list[Fields]:
     are_rows = all(isinstance(row, dict) for row in rows)
     has_no_texts = are_rows and not any(row.get("text") is not None for row in rows)
     text_ids = _text_ids_passed_on(rows) if has_no_texts and not files[0].text else []
-    if not are_rows or (
-        rows and not any({"concept", "text"} & row.keys() or (text_ids and len(row) > 1) for row in rows)
-    ):
+    have_roles = ({"concept", "text"} & row.keys() or (text_ids and len(row) > 1) for row in rows)
+    if not are_rows or (rows and not any(have_roles)):
         raise _unfit(files[0], "must give rows with text and concept, and perhaps score")
     if not rows and not files[0].text:
         raise _unfit(files[0], "finds nothing in it")

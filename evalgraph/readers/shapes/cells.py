@@ -70,7 +70,9 @@ def _with_nested_cells(fields: Fields, options: ReadingOptions, evidence: Eviden
     # Scores go last, so that the parallel list of concepts already has its level.
     for one in sorted(fields.all, key=lambda one: one.last.bare in names.SCORE_NAMES):
         has_other_role = one.last.bare in (*names.TEXT_NAMES, "title", "body", *names.SPAN_NAMES)
-        is_answer = one.path[-2:] in _ANSWER_PATHS
+        is_answer = one.path[-2:] in _ANSWER_PATHS or one.name in (
+            name.split(".")[0] for name in options.concept_column
+        )
         if not one.path or (has_other_role and not is_answer):
             continue
         if (cells := parallel[one].to_list() if one in parallel else _nested(one, options, evidence)) is not None:

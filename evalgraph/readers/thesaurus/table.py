@@ -164,12 +164,17 @@ def _tops(parents: pl.Series, children: pl.Series, grid: Grid) -> pl.DataFrame:
 
 
 def _unread(
-    table: HeadedGrid, rows: pl.DataFrame, ids: pl.Series, columns: list[_Column], further: list[str], unused: list[str]
+    table: HeadedGrid,
+    rows: pl.DataFrame,
+    ids: pl.Series,
+    columns: list[_Column],
+    further: list[str],
+    settled: list[str],
 ) -> list[tuple[str, bool]]:
     """Return the columns that may name the concepts in a way that is not read, and whether commas part those names."""
-    possible = [one for one in further if one not in unused and may_name_concepts(rows[one], table.name(one), ids)]
+    possible = [one for one in further if one not in settled and may_name_concepts(rows[one], table.name(one), ids)]
     names = [one for one, kind, _ in columns if _ROLE_OF[kind] in REPEATABLE_FIELDS]
-    listing = [one for one in (*names, *possible) if one + EACH not in unused and may_list_by_commas(rows[one])]
+    listing = [one for one in (*names, *possible) if one + EACH not in settled and may_list_by_commas(rows[one])]
     return [*((one, False) for one in possible), *((one, True) for one in listing)]
 
 
@@ -218,9 +223,8 @@ def read(file: InputFile, options: ReadingOptions) -> Facts:
         parts.append(_tops(parts[-1]["value"].str.strip_chars(), ids, grid))
     used = {id_column, *(column for column, _, _ in columns)}
     further = [column for column in rows.columns[1:] if column not in used and rows[column].count()]
-    unread = _unread(
-        table, rows, ids, columns, further, [*_unused(table, options), *(one + EACH for one in with_commas)]
-    )
+    settled = [*_unused(table, options), *(one + EACH for one in with_commas)]
+    unread = _unread(table, rows, ids, columns, further, settled)
     for column, at_commas in unread:
         parts.append(listed("unread", rows[column], table.option_name(column) + EACH * at_commas, at_commas))
     uses = [Use("concept", table.option_name(id_column), next(iter(ids.head(1).to_list()), None))]
