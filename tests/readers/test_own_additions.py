@@ -163,6 +163,13 @@ def test_a_reference_to_the_text_is_offered_beside_a_records_own_id(write, comma
     assert ends_of(write, GOLD, records, "--concept-column", "code") == [(1, 1, 1)]
 
 
+@pytest.mark.parametrize("starts", [(0, 1), (1, 0)])
+def test_texts_that_are_numbered_from_0_on_one_side_and_from_1_on_the_other_are_refused(starts, write, command):
+    sides = ["doc_id,code\n" + "".join(f"{start + at},K{at}0\n" for at in range(5)) for start in starts]
+    assert ends_of(write, *sides) == [None]
+    assert ends_of(write, *sides, "--fold", "none") == [(0, 4, 5)]
+
+
 def test_a_failed_lookup_may_be_said_to_mean_no_concept(write, command):
     picks = "doc_id,code\nn1,K10\nn2,#N/A\n"
     assert ends_of(write, GOLD, picks) == [None]

@@ -95,6 +95,16 @@ def _in_row_order(audit: Audit, source: Entry) -> Iterator[Doubt]:
                 yield Doubt(named, f"{text} Are their rows in the same order?", [yes])
 
 
+def _differing_starts(own: pl.Series, gold: pl.Series) -> tuple[int, int] | None:
+    """Return where each side starts, if one numbers its texts from 0 and the other just as many from 1."""
+    count = own.len()
+    for starts in ((0, 1), (1, 0)) if count == gold.len() > 3 else ():
+        ranges = ({*map(str, range(start, start + count))} for start in starts)
+        if [*ranges] == [set(own), set(gold)]:
+            return starts
+    return None
+
+
 def other_texts(audit: Audit, spelling: GoldSpelling, source: Entry) -> Iterator[Doubt]:
     gold, texts = audit.gold_texts, audit.study.table(source, "texts")
     strays = texts.join(gold, on="text", how="anti", maintain_order="left")
@@ -110,6 +120,11 @@ def other_texts(audit: Audit, spelling: GoldSpelling, source: Entry) -> Iterator
     elif strays.height and not source.reading.taken and (near := spelling.texts(source)):
         own, theirs = next(iter(near.items()))
         yield Doubt(source, f"it has the text {shorten(own)} where the gold has {shorten(theirs)}; add it again.")
+    elif is_open and strays.height == 1 and (starts := _differing_starts(texts["id"], gold["id"])):
+        cure = "number both alike, or give --fold none if the numbers are meant"
+        yield Doubt(
+            source, f"its texts are numbered from {starts[0]}, and as many of the gold from {starts[1]}; {cure}."
+        )
     elif is_open and (count := spelling.further_rows(source)):
         cure = "write NIL on the gold's last lines if they are blank, or give --fold none if those rows lack gold"
         yield Doubt(source, f"its rows are the texts, and it has {count:,} more than the gold; {cure}.")
