@@ -7,7 +7,7 @@ from itertools import count
 import polars as pl
 
 from evalgraph.ids.answer_markup import plain_words
-from evalgraph.ids.tokens import as_in_keys, as_phrase, bare_keys, bare_words, keys_of, tokens_of
+from evalgraph.ids.tokens import as_in_keys, as_phrase, bare_keys, bare_words, ended_tokens, keys_of
 
 # An id with a digit is looked up whole, so that E11 is not found in E11.9.
 _ID = re.compile(r"https?://[^\s<>\"'`()\[\],;|]*[\w/]|(?<![\w.])(?=[\w:.-]*\d)\w(?:[\w:.-]*\w)?")
@@ -108,8 +108,7 @@ def terms_in(
     `answer` is a position in `answers`, and `written` an id, or a term as the thesaurus spells it. Where only one of
     the `bare_terms` fits, `otherwise` has the answer's words.
     """
-    # A null ends each piece, so that no run of tokens reaches into the next. It is also the place of the piece's id.
-    ended = pl.concat_list(tokens_of(pl.col("words")), pl.lit(None, pl.String))
+    ended = ended_tokens(pl.col("words"))  # The null at a piece's end is the place of its id.
     places = _pieces(answers, is_id).select("answer", "id", token=ended).explode("token")
     tokens, terms = as_in_keys(places["token"]), terms.with_row_index("order")
     is_cased = pl.col("first") != pl.col("first").str.to_lowercase()

@@ -17,9 +17,14 @@ _MARK_IN_A_TERM = r"""[,.:()/"“”']|\band\b"""
 _SHORTEST_BARE_KEY = 4  # `the` is not `thé`, nor `saa` `sää`.
 
 
-def tokens_of(words: pl.Expr, inner_apostrophe: str = _INNER_APOSTROPHE) -> pl.Expr:
+def _tokens(words: pl.Expr, inner_apostrophe: str = _INNER_APOSTROPHE) -> pl.Expr:
     plain = words.str.normalize("NFKC").str.replace_all("’", "'", literal=True).str.replace_all(_JOINT, " ")
     return plain.str.replace_all(r"\b'\b", inner_apostrophe).str.extract_all(_TOKEN)
+
+
+def ended_tokens(words: pl.Expr) -> pl.Expr:
+    """Return each row's tokens and a null, so that no run of them reaches into the next row's."""
+    return pl.concat_list(_tokens(words), pl.lit(None, pl.String))
 
 
 def as_in_keys(tokens: pl.Series) -> pl.Series:
@@ -30,7 +35,7 @@ def as_in_keys(tokens: pl.Series) -> pl.Series:
 def keys_of(terms: pl.Series) -> pl.Series:
     """Join each term's tokens by spaces. Most terms are plain words, and so are their own key."""
     rest = (~terms.str.contains(_PLAIN_WORDS)).arg_true()
-    keys = pl.select(tokens_of(pl.lit(terms.gather(rest)), "'").list.join(" ")).to_series()
+    keys = pl.select(_tokens(pl.lit(terms.gather(rest)), "'").list.join(" ")).to_series()
     return terms.clone().scatter(rest, keys)
 
 
@@ -76,7 +81,7 @@ def bare_keys(terms: pl.DataFrame) -> pl.DataFrame:
     key = pl.col("key")
     is_plain = key.str.contains(_PLAIN_WORDS) & ~key.str.contains(" and ", literal=True)
     terms = terms.filter(key == key.str.to_lowercase()).select("value", "key")
-    ended = pl.concat_list(tokens_of(pl.col("value")), pl.lit(None, pl.String))
+    ended = ended_tokens(pl.col("value"))
     tokens = terms.filter(~is_plain).select("value", token=ended).with_row_index("term").explode("token")
     words = bare_words(tokens["token"])[-1].drop_nulls("word")
     words = tokens.select("term", "value")[words["start"]].with_columns(words["word"])

@@ -156,5 +156,9 @@ class StudyEvidence(Evidence):
     def texts(self, ids: pl.Series) -> bool | None:
         return bool(ids.is_in(self._texts.implode()).any()) if self._texts.len() else None
 
+    @cached_property
+    def _distinct_texts(self) -> pl.Series:
+        return self._texts.unique()
+
     def respells_to_texts(self, ids: pl.Series) -> bool:
-        return bool(self._texts.len() and text_respellings(ids.drop_nulls().unique(), self._texts.unique()))
+        return bool(self._texts.len() and text_respellings(ids.drop_nulls().unique(), self._distinct_texts))

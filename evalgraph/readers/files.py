@@ -36,7 +36,7 @@ _MIB_HELD_UNCHECKED = 32
 LONG_LINE = f"a line is over {MAX_LINE_BYTES // MIB} MiB, which is the limit; check the format."
 
 # Latin-1 takes any bytes, such as those of a file's head that is binary or ends within a character.
-_ENCODINGS = ("utf-8", "windows-1252", "latin-1")
+ASSUMED_ENCODINGS = ("windows-1252", "latin-1")  # for a file that is not UTF-8
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # It would then complain only of empty files.
 _GZIP_START = b"\x1f\x8b"
 _ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -49,7 +49,7 @@ _ID_LINE = re.compile(r"([A-Z]+[:_]?\d\d\S*|<\S+>)(\t.*)?")
 
 
 def _decoded(data: bytes, encoding: str | None) -> UnicodeDammit:
-    return UnicodeDammit(data, user_encodings=[encoding or "utf-8", *_ENCODINGS])
+    return UnicodeDammit(data, user_encodings=[*filter(None, [encoding]), "utf-8", *ASSUMED_ENCODINGS])
 
 
 def _too_large(limit: int) -> str:
