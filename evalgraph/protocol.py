@@ -20,7 +20,7 @@ from evalgraph.questions import Need
 GOLD_RULES = ("union", "majority", "all")
 # The options that can change an algorithm's predictions. The others only say how those are scored.
 PREDICTION_OPTIONS = (
-    *("level", "unlinked", "within", "roll_up", "exclude", "threshold", "top"),
+    *("level", "unlinked", "spanless", "within", "roll_up", "exclude", "threshold", "top"),
     *("tune_on", "tune", "unknown", "failed", "root", "convention"),
 )
 # Where cuts are tuned, these can too.
@@ -79,6 +79,9 @@ class Protocol(Options):
     )
     unlinked: str | None = option(
         "Ignore mentions without a concept, as by default, or count NIL as their concept.", choices=("ignore", "count")
+    )
+    spanless: str | None = option(
+        "Count an algorithm's concepts that have no span as false alarms, or ignore them.", choices=("count", "ignore")
     )
     within: tuple[str, ...] = option("Keep only this concept and those below it.", metavar="CONCEPT")
     roll_up: object = option(
@@ -151,6 +154,8 @@ class Protocol(Options):
         given["--unlinked count"] = self.counts_unlinked
         for flag in filter(given.get, () if self.level.has_spans else given):
             raise InputError(f"{flag} is about spans; give --level mention, span or link too.")
+        if self.spanless and not self.has_spanless_picks:
+            raise InputError("--spanless applies only at --level mention or span; leave it out.")
         if self.slack and self.match != "exact":
             raise InputError("--slack and --match overlap are two ways to match spans; give one of them.")
         if self.counts_unlinked and self.within:
@@ -208,6 +213,11 @@ class Protocol(Options):
         return self.unlinked == "count"
 
     @property
+    def has_spanless_picks(self) -> bool:
+        """Whether a prediction without a span could be a false alarm."""
+        return self.level.has_spans and not self.level.is_on_gold_spans
+
+    @property
     def drops_unknown(self) -> bool:
         return self.unknown == "ignore" and self.level.has_concepts
 
@@ -241,6 +251,7 @@ class Protocol(Options):
             "order": self.top or self.tune == "top",
             "spans": self.level.has_spans,
             "each id": self.level.has_concepts and not self.merges_ids,
+            "whole texts": not self.level.has_spans,
         }
         return {need for need, is_needed in needed.items() if is_needed}
 

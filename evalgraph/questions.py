@@ -14,8 +14,11 @@ if TYPE_CHECKING:
     import polars as pl
 
 Setting = tuple[str, str | bool]  # a reading option's keyword, and one of its values
-# What only some figures need: the order of a text's concepts, the mentions' spans, or each of a mention's ids.
-Need = Literal["order", "spans", "each id"]
+# What only some figures need: the order of a text's concepts, the mentions' spans, each of a mention's ids, or a
+# text's concepts without regard to its mentions.
+Need = Literal["order", "spans", "each id", "whole texts"]
+# These are asked about before it is known how the study will be scored.
+USUAL_NEEDS: frozenset[Need] = frozenset({"each id"})
 
 
 @dataclass(frozen=True)

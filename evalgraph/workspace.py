@@ -16,7 +16,7 @@ from evalgraph.feedback import strictly
 from evalgraph.options.annotating import ANNOTATE_OPTIONS, AnnotatingOptions
 from evalgraph.options.arguments import checks_arguments
 from evalgraph.options.declaration import takes
-from evalgraph.options.inputs import listed
+from evalgraph.options.inputs import keeping_pipes, listed
 from evalgraph.options.keywords import (
     AlgorithmKeywords,
     AnnotateKeywords,
@@ -259,9 +259,9 @@ class Workspace:
         keywords.pop("format", None)
         place = {"store": self._backend.path, "endpoint": self._backend.url}
         job = plan_of(
-            study, dataset, {key: listed(one) for key, one in inputs.items()} | keywords, into=place
+            study, dataset, {key: listed(one) for key, one in (inputs | keywords).items()}, into=place
         ).only_job()
-        with strictly(strict):
+        with strictly(strict), keeping_pipes():
             return run(self._backend, job, Path(write_study) if write_study else None, printed_as)
 
     @takes(*Protocol.declared())

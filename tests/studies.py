@@ -282,9 +282,9 @@ def rich_study(folder):
     study.evaluate(
         gold="grader", algorithms="spans", level="link", match="overlap", several="any", within="c0", min_grade=1
     ).save("mrr")
-    study.evaluate(gold="grader", algorithms="spans", level="mention", slack=1, unlinked="count", failed="count").save(
-        "f1"
-    )
+    study.evaluate(
+        gold="grader", algorithms="spans", level="mention", slack=1, unlinked="count", spanless="count", failed="count"
+    ).save("f1")
     study.evaluate(
         algorithms="spans", judged=True, where="kind!=a", tune_on="kind=a", threshold={"spans": 0.2}, top={"spans": 2}
     ).save("f1")

@@ -123,7 +123,7 @@ def _matching(scored: ScoredStudy) -> list[str]:
         sentences.append("Only the texts that every algorithm covered were scored.")
     else:
         sentences.append("Where an algorithm said nothing of a text, its gold counted as missed.")
-    sentences += filter(None, [scored.failures_in_words])
+    sentences += filter(None, [scored.gaps_in_words])
     if protocol.convention:
         sentences.append(f"Following the convention of {protocol.convention}, {protocol.rules.changes}.")
     return sentences

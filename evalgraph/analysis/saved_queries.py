@@ -42,7 +42,7 @@ VIEWS = {
 }
 _ABOUT_TEXTS = {"where", "tune_on", "skipped", "failed"}
 _ABOUT_ANNOTATIONS = {"level", "unlinked", "within", "roll_up", "min_grade", "unknown", "convention"}
-_ABOUT_PREDICTIONS = {"match", "slack", "several", "exclude", "threshold", "top", "tune", "algorithms"}
+_ABOUT_PREDICTIONS = {"match", "slack", "several", "spanless", "exclude", "threshold", "top", "tune", "algorithms"}
 
 
 def _parts(query: str) -> dict[str, str]:

@@ -16,6 +16,7 @@ from evalgraph import __version__
 from evalgraph.cli.asking import may_ask, with_answers
 from evalgraph.errors import EvalgraphError, EvalgraphWarning, RegressionError
 from evalgraph.feedback import LOGGER, listing, printable, shorten, strictly
+from evalgraph.options.inputs import keeping_pipes
 from evalgraph.progress import progress
 from evalgraph.questions import QuestionError
 
@@ -125,7 +126,7 @@ class _Group(_Commands):
         LOGGER.addHandler(handler)
         LOGGER.setLevel(logging.INFO)
         try:
-            with warnings.catch_warnings(action="always", category=EvalgraphWarning):
+            with warnings.catch_warnings(action="always", category=EvalgraphWarning), keeping_pipes():
                 warnings.showwarning = show
                 return super().invoke(ctx)
         except EvalgraphError as error:

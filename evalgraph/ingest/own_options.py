@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing
 from evalgraph.options.inputs import Input
-from evalgraph.options.reading import ReadingOptions
-from evalgraph.readers.fields.model import JOINER
+from evalgraph.options.reading import JOINER, ReadingOptions
 from evalgraph.readers.inputs import expand, name_of, one_name_each
 from evalgraph.reading import ROW_NUMBER, ROW_NUMBERS
 from evalgraph.store.catalog import SOURCE_ROLES

@@ -17,8 +17,7 @@ from evalgraph.ingest.answers_on_texts import (
     without_texts_as_concepts,
 )
 from evalgraph.ingest.doubts.doubt import Doubt
-from evalgraph.protocol import Protocol
-from evalgraph.questions import Need, Question, QuestionError, without_waiting
+from evalgraph.questions import USUAL_NEEDS, Need, Question, QuestionError, without_waiting
 from evalgraph.reading import EVERY_ROW
 
 
@@ -33,7 +32,7 @@ class Read(NamedTuple):
 class Questionnaire:
     def __init__(self, takes_flags: bool = True, needs: Collection[Need] | None = None) -> None:
         """Without `takes_flags`, every answer uses --for, since a study file's inputs have options of their own."""
-        self._takes_flags, self._needs = takes_flags, Protocol().needs if needs is None else needs
+        self._takes_flags, self._needs = takes_flags, USUAL_NEEDS if needs is None else needs
         self._asked = defaultdict[Read, list[Question]](list)
         self._by_name: dict[str, Read] = {}
         # These are read with their likeliest texts, only so that the questions about their ids come too.

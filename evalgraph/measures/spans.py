@@ -74,7 +74,8 @@ class Spans:
         low, high, starts = np.split(places, [len(left), 2 * len(left)])
         own, other = _starting_within(low, high, starts, at_start_too=True)
         sizes = np.diff(self.first_fragment)
-        is_alike = sizes[left[own]] == sizes[right[other]]
+        is_empty = (sizes == 1) & (self.start == self.end)[self.first_fragment[:-1]]  # as under --spanless count
+        is_alike = (sizes[left[own]] == sizes[right[other]]) & (is_empty[left[own]] == is_empty[right[other]])
         own, other = own[is_alike], other[is_alike]
         pair, fragment = ranges(own_first[own], self.first_fragment[left[own] + 1])
         theirs = fragment + (first[other] - own_first[own])[pair]

@@ -3,6 +3,8 @@
 import io
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -40,3 +42,21 @@ def is_pipe(given: object) -> bool:
         return isinstance(given, str | os.PathLike) and (str(given) in ("-", "/dev/stdin") or Path(given).is_fifo())
     except OSError:  # It is too long for a path.
         return False
+
+
+_PIPES = ContextVar[dict[Path, Any] | None]("pipes", default=None)
+
+
+def kept_pipes() -> dict[Path, Any]:
+    """Return what the command has read from each pipe so far. Outside `keeping_pipes`, nothing is kept."""
+    return {} if (kept := _PIPES.get()) is None else kept
+
+
+@contextmanager
+def keeping_pipes() -> Iterator[None]:
+    """Within this, a pipe can be read again, as a crosswalk is for the questions and for scoring."""
+    token = _PIPES.set(kept_pipes())
+    try:
+        yield
+    finally:
+        _PIPES.reset(token)

@@ -121,6 +121,7 @@ class ProtocolKeywords(TypedDict, total=False):
     slack: int | None
     several: str | None
     unlinked: str | None
+    spanless: str | None
     within: str | Iterable[str] | None
     roll_up: object
     exclude: object

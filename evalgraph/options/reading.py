@@ -23,6 +23,8 @@ SOURCE_FIELDS = (
 OFFSETS = ("as-written", "inclusive", "from-1", "from-1-inclusive", "bytes", "utf-16", "without-title", "with-title")
 THESAURUS_FIELDS = ("label", "synonyms", "parents", "alt_ids", "code", "retired", "replaced_by")
 REPEATABLE_FIELDS = ("synonyms", "alt_ids")  # A thesaurus may have several columns of these.
+JOINED_FIELDS = ("source", "repeat")  # Several fields may make these names together, as they may a text's id.
+JOINER = "+"
 
 
 def is_query_file(query: object) -> bool:
@@ -49,6 +51,22 @@ class Rule(NamedTuple):
         if not equals or not field.removesuffix("!").strip():
             raise InputError(f"{option} {written!r} must be FIELD=VALUE or FIELD!=VALUE.")
         return cls(field.removesuffix("!").strip(), value.strip(), not field.endswith("!"))
+
+
+def can_be_joined(name: str | None) -> bool:
+    """Of the fields that no input has, only the file's name can be part of a source's."""
+    return bool(name) and name not in ("#header", "#answer")
+
+
+def _with_names_joined(choices: tuple[str, ...]) -> tuple[str, ...]:
+    """Turn `source=model` and `source=prompt`, which may answer two questions, into `source=model+prompt`."""
+    for role in JOINED_FIELDS:
+        own = [one for one in choices if one.partition("=")[0].strip().lower() == role]
+        names = [*dict.fromkeys(one.partition("=")[2].strip() for one in own)]
+        if names[1:] and all(map(can_be_joined, names)):
+            parts = dict.fromkeys(part for name in names for part in name.split(JOINER))
+            choices = (*(one for one in choices if one not in own), f"{role}={JOINER.join(parts)}")
+    return choices
 
 
 @dataclass(frozen=True)
@@ -158,6 +176,7 @@ class ReadingOptions(Options):
             raise InputError("--prose finds the concepts by itself; leave out --separator and --trust.")
         for rule in self.keep:
             Rule.of(rule)
+        object.__setattr__(self, "field", _with_names_joined(self.field))
 
     @property
     def one_concept_column(self) -> str | None:

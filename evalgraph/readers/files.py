@@ -12,7 +12,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -21,6 +21,7 @@ from typing import IO, Any, cast
 from bs4.dammit import UnicodeDammit
 
 from evalgraph.errors import InputError, located
+from evalgraph.options.inputs import kept_pipes
 from evalgraph.progress import progress
 from evalgraph.readers.beginnings import JSON_FENCE, is_streamed
 
@@ -280,10 +281,16 @@ def _from_pipe(name: str, pipe: IO[bytes], encoding: str | None) -> InputFile:
     return file
 
 
+def _piped(path: Path, encoding: str | None) -> InputFile:
+    if path not in (kept := kept_pipes()):
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as pipe:
+            kept[path] = _from_pipe("stdin" if str(path) == "-" else path.name, pipe, encoding)
+    return replace(cast("InputFile", kept[path]))
+
+
 def _on_disk(path: Path, encoding: str | None = None) -> InputFile:
     if not path.is_file():  # as from the shell's <(…)
-        with path.open("rb") as pipe:
-            return _from_pipe(path.name, pipe, encoding)
+        return _piped(path, encoding)
     return InputFile(str(path), path.name, path.stat().st_size, lambda: path.open("rb"), path=path)
 
 
@@ -322,7 +329,7 @@ def files_in(path: Path, encoding: str | None = None) -> list[InputFile]:
     """The file itself, or the files of a folder or zip archive in the order of their names."""
     try:
         if str(path) == "-":
-            files = [_from_pipe("stdin", sys.stdin.buffer, encoding)]
+            files = [_piped(path, encoding)]
         elif path.is_dir():
             files = [
                 _on_disk(child)

@@ -12,7 +12,7 @@ import polars as pl
 
 from evalgraph.feedback import listing, plural, shorten
 from evalgraph.markers import MISSING
-from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
+from evalgraph.options.reading import JOINER, SOURCE_FIELDS, ReadingOptions, Rule, can_be_joined
 from evalgraph.questions import Answer, ask
 from evalgraph.rdf.iris import IRI_START, PREFIX
 from evalgraph.readers.fields import names, values
@@ -23,7 +23,7 @@ from evalgraph.readers.fields.values import holding
 from evalgraph.readers.mappings import as_mappings
 from evalgraph.readers.removals import with_removals
 from evalgraph.readers.row_filters import cells_of
-from evalgraph.readers.rows import Annotations
+from evalgraph.readers.rows import TEXT_OF_A_RUN, Annotations
 from evalgraph.readers.slots import ask_for_slot
 from evalgraph.readers.splits import holds_splits
 from evalgraph.readers.tables.header import fold
@@ -265,10 +265,22 @@ def _may_name_sources(name: str, cells: pl.Series, rows: pl.DataFrame, role: str
     return is_in_blocks or (not values.is_numbers(cells) and (has_twins or is_everywhere))
 
 
-def _ask_for_sources(name: str, cells: pl.Series, role: str) -> None:
-    answers = [Answer.of(f"yes: {plural(cells.drop_nulls().n_unique(), role)}", field=f"source={name}")]
-    answers += [Answer.of("they are repeats of one", field=f"repeat={name}")] * (role == "algorithm")
-    answers += [Answer.of(f"no: all rows are one {role}'s", unused=name)]
+def _may_divide_sources(name: str, cells: pl.Series, rows: pl.DataFrame, role: str, reading: Reading) -> bool:
+    """Return whether a field such as `prompt` may tell several apart within each source that `model` names."""
+    if not can_be_joined(reading.field("source")):
+        return False
+    rows = rows.with_columns(text=pl.concat_str(TEXT_OF_A_RUN, separator="\0", ignore_nulls=True))
+    return values.varies_within(rows["text"], cells) and _may_name_sources(name, cells, rows, role, reading)
+
+
+def _ask_for_sources(name: str, cells: pl.Series, rows: pl.DataFrame, role: str, reading: Reading) -> None:
+    def joined(own: str) -> str:
+        return f"{own}=" + JOINER.join(filter(None, [reading.field(own), name]))
+
+    count = rows.select("source", cell=cells).drop_nulls("cell").n_unique()
+    answers = [Answer.of(f"yes: {plural(count, role)}", field=joined("source"))]
+    answers += [Answer.of("they are repeats of one", field=joined("repeat"))] * (role == "algorithm")
+    answers += [Answer.of("no: pool them" if rows["source"].count() else f"no: all rows are one {role}'s", unused=name)]
     if len(marks := _as_written(cells).values()) <= 8:  # It may as well be a status in words that are not known here.
         answers += (Answer.of(f"no, and only {mark} counts", keep=f"{name}={mark}") for mark in marks)
     ask(f"`{name}` is {values.examples(cells)}. Does it name several {role}s?", answers, fields=[name])
@@ -351,6 +363,8 @@ def with_marks(found: Annotations, options: ReadingOptions, role: str, label: st
     is_tagged = (concepts != "[]").fill_null(False) if concepts.count() else found.rows["start"].is_not_null()
     is_tagged &= found.rows["reason"].is_null()  # The format has already ruled the others out.
     rows = found.rows.filter(is_tagged) if unread or options.field else found.rows
+    has_sources = found.rows["source"].count()
+    may_name_sources = _may_divide_sources if has_sources else _may_name_sources
     for name in [*filter(None, [negation]), *unread]:
         whole = cells_of(found, label, name, "field", f"negation={name}")
         cells, is_negation = whole.filter(is_tagged), name == negation or names.is_about_negation(name)
@@ -398,10 +412,8 @@ def with_marks(found: Annotations, options: ReadingOptions, role: str, label: st
             continue
         elif _names_vocabularies(name, cells, rows, evidence):
             _ask_for_vocabulary(name, cells)
-        elif (
-            not rows["source"].count() and "source" not in given and _may_name_sources(name, cells, rows, role, reading)
-        ):
-            _ask_for_sources(name, cells, role)
+        elif (has_sources or "source" not in given) and may_name_sources(name, cells, rows, role, reading):
+            _ask_for_sources(name, cells, rows, role, reading)
     if not (options.nil or options.select or "none" in options.fold or ALL_OTHERS in options.unused):
         _ask_about_double_links(rows)
     return replace(found, rows=found.rows.with_columns(reason=pl.coalesce("reason", *reasons)), reading=reading)

@@ -8,7 +8,7 @@ from typing import Any
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing, note
-from evalgraph.options.reading import COLUMN_OPTIONS, ReadingOptions
+from evalgraph.options.reading import COLUMN_OPTIONS, JOINER, ReadingOptions
 from evalgraph.readers.fields.model import UnfitOptionError
 from evalgraph.readers.rows import Annotations
 from evalgraph.reading import Reading
@@ -140,7 +140,9 @@ class OptionUse:
     def settle(self) -> None:
         """Raise for an option that fitted no input, and note one that fitted only some. Call this after all reads."""
         for given, reasons in self._unfit.items():
-            applied = self._applied[given]
+            # An answer may have joined a further field to the one that the option names.
+            joined = (one for one in self._applied if one[0] == given[0] and one[1].startswith(given[1] + JOINER))
+            applied = [label for one in (given, *joined) for label in self._applied[one]]
             if not applied:
                 raise InputError([*reasons.values()][-1])
             note(f"{_flag(*given)} applied to {listing(applied)}, and not to {listing(reasons)}.")

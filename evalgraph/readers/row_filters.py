@@ -10,7 +10,7 @@ import polars as pl
 from evalgraph.errors import InputError, located
 from evalgraph.feedback import listing, note, shorten
 from evalgraph.markers import DENIAL
-from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
+from evalgraph.options.reading import JOINED_FIELDS, JOINER, SOURCE_FIELDS, ReadingOptions, Rule
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import ALL_OTHERS
 from evalgraph.readers.fields.model import NUMBERINGS, UnfitOptionError
@@ -43,9 +43,11 @@ def with_given_fields(found: Annotations, options: ReadingOptions, label: str) -
             settled = "what the order is" if role in ("rank", "attempt") else "where the spans are"
             message = f"{label}: --field {written!r} does not apply, since its format says {settled}."
             raise UnfitOptionError(message, "field", written)
-        cells = (
-            cells_of(found, label, name, "field", written) if name else pl.Series([None] * rows.height, dtype=pl.String)
-        )
+        parts = name.split(JOINER) if role in JOINED_FIELDS and name not in found.more.columns else [name]
+        columns = [pl.lit(cells_of(found, label, one, "field", written)) for one in parts if name]
+        cells = rows.with_columns(cell=pl.concat_str(columns, separator=JOINER) if name else pl.lit(None, pl.String))[
+            "cell"
+        ]
         if role == "negation":  # Clear the format's own negations. `marks.with_marks` reads the field.
             rows = rows.with_columns(reason=pl.when(pl.col("reason") != "negated").then("reason"))
         elif role == "grade":

@@ -11,8 +11,9 @@ import polars as pl
 
 from evalgraph.errors import InputError
 from evalgraph.feedback import listing, note, plural
-from evalgraph.options.reading import ReadingOptions
+from evalgraph.options.reading import JOINER, SOURCE_FIELDS, ReadingOptions
 from evalgraph.questions import Answer, Question, QuestionError, ask, ask_again, collecting, offers_sources
+from evalgraph.readers.candidates import CANDIDATE, wants_best, with_chosen_candidates
 from evalgraph.readers.chats import without_prompts
 from evalgraph.readers.classes import with_classes
 from evalgraph.readers.entity_types import of_types
@@ -86,6 +87,18 @@ def _split(whole: NamedAnnotations, renamed: bool) -> list[NamedAnnotations]:
     refuse_too_many_sources(len(names), whole.label, _CHECK_THE_FIELDS)
     parts = rows.with_columns(pl.col("source").fill_null(whole.name)).partition_by("source", maintain_order=True)
     return [replace(whole, name=part["source"][0], annotations=replace(whole.annotations, rows=part)) for part in parts]
+
+
+def _named_by_its_path(whole: NamedAnnotations) -> NamedAnnotations:
+    """The path goes before what the files call their source. A field that an option names divides it further."""
+    found, reading = whole.annotations, whole.annotations.reading
+    is_named = found.options and found.options.fields(SOURCE_FIELDS).get("source")
+    if is_named and found.rows["source"].drop_nulls().n_unique() > 1:
+        names = whole.name + JOINER + pl.col("source")
+    else:  # A written study must not name the field, or it would divide the source after all.
+        names = pl.lit(None, pl.String)
+        reading = replace(reading, uses=tuple(use for use in reading.uses if use.role != "source" or is_named))
+    return replace(whole, annotations=replace(found, rows=found.rows.with_columns(source=names), reading=reading))
 
 
 def _by_repeat(whole: NamedAnnotations, role: str) -> list[NamedAnnotations]:
@@ -210,7 +223,8 @@ class SourceReader:
 
     def _members(self, label: str, members: list[Member], options: ReadingOptions, is_one_text: bool = False) -> _Read:
         def read(options: ReadingOptions) -> _Read:
-            return read_members(FolderReader(label, self.evidence, is_one_text), members, options, self.role)
+            reader = FolderReader(label, self.evidence, is_one_text)
+            return read_members(reader, members, without_field(options, CANDIDATE), self.role)
 
         if producer := producer_of([member.file for member in members], options, self.role):
             try:
@@ -235,7 +249,7 @@ class SourceReader:
 
     def _object(self, item: object, label: str, options: ReadingOptions) -> _Read:
         if (file := as_file(item, label, options)) is None:
-            return read_object(item, label, options, self.role, self.evidence)
+            return read_object(item, label, without_field(options, CANDIDATE), self.role, self.evidence)
         found, obeyed = self._members(label, [Member(replace(file, label=label))], options)
         return replace(found, reading=replace(found.reading, encoding=None)), obeyed | {"input_format"}
 
@@ -251,11 +265,13 @@ class SourceReader:
         found = with_headings(
             reruns.chosen(reruns.split(without_prompts(found, options))), options, label, self.evidence
         )
-        options = found.options or for_contents
+        given = found.options or for_contents
+        options = without_field(given, CANDIDATE)
         found = with_labels_apart(found, options, self.evidence)
         found = with_marks(with_classes(found, options.classes, label), options, self.role, label, self.evidence)
         ask_about_lone_labels(found, options, self.evidence)
-        found = with_higher_better(without_rejections(found, options, label), options, self.role)
+        found = with_higher_better(without_rejections(found, options, label), options, self.role, wants_best(given))
+        found = with_chosen_candidates(found, given, self.role, label)
         if self.role == "expert":
             _ask_about_repeats(found)
         # A field that names several sources, or splits with the same ids, would explain the further answers.
@@ -327,7 +343,7 @@ class SourceReader:
             return
         sums = checksums(source.files, source.whole)
         whole = NamedAnnotations(source.name, source.label, found, sums, source.paths)
-        sources = _split(whole, source.is_renamed) if source.may_name_sources else [whole]
+        sources = _split(whole if source.may_name_sources else _named_by_its_path(whole), source.is_renamed)
         if source.repeat:
             yield from (one.as_repeat(source.repeat) for one in sources)
         else:

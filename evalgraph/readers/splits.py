@@ -3,11 +3,10 @@
 import polars as pl
 
 from evalgraph.feedback import listing, shorten
-from evalgraph.options.reading import ReadingOptions
+from evalgraph.options.reading import JOINER, ReadingOptions
 from evalgraph.questions import Answer, ask
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import ALL_OTHERS
-from evalgraph.readers.fields.model import JOINER
 from evalgraph.readers.rows import TEXT_OF_A_RUN, Annotations, with_differing_concepts
 from evalgraph.readers.tables.header import fold
 from evalgraph.reading import FILE_NAME, ROW_NUMBERS

@@ -8,8 +8,7 @@ from typing import Any
 import polars as pl
 
 from evalgraph.errors import InputError
-from evalgraph.options.reading import ReadingOptions
-from evalgraph.readers.fields.model import JOINER
+from evalgraph.options.reading import JOINER, ReadingOptions
 from evalgraph.readers.fields.names import TEXT_ID_NAMES, TEXT_OR_SUBJECT_NAMES
 from evalgraph.readers.files import InputFile, encoding_of, files_in, paths_of, without_oversized
 from evalgraph.readers.inputs import Checksums, checksums, expand, name_of, one_name_each

@@ -220,7 +220,7 @@ class Brief:
             scored.level.words.limit: scored.level.words.limit,
             f"{unlinked:,} of the experts' {mentions:,} passages have no concept, and are left out.": unlinked,
             f"{listing(map(_short, coverage.thin), 3)} answered for fewer texts than others did.": coverage.thin,
-            scored.failures_in_words: scored.failures_in_words,
+            scored.gaps_in_words: scored.gaps_in_words,
             "An algorithm that was run several times has the mean of its runs.": scored.repeats.exist,
             "The full report has cautions about these data.": scored.caveats.warnings,
         }

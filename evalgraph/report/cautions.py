@@ -9,7 +9,7 @@ _NOTABLE_SHARE = 0.01
 
 def cautions(report: ReportData) -> list[str]:
     scored = report.uncut
-    doubts = [*scored.caveats.warnings, *scored.caveats.remarks, *filter(None, [scored.failures_in_words])]
+    doubts = [*scored.caveats.warnings, *scored.caveats.remarks, *filter(None, [scored.gaps_in_words])]
     sizes = {entry.name: entry.sizes for entry in scored.setup.sources}
     treatment = "are left out" if scored.protocol.unknown == "ignore" else "count like any other concept"
     has_no_gaps = scored.protocol.skipped != "count" and min(scored.coverage.covered.values()) == len(scored.texts)

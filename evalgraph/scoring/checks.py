@@ -17,6 +17,7 @@ from evalgraph.scoring.failures import Failures
 from evalgraph.scoring.places import places_of
 from evalgraph.scoring.selection import selections
 from evalgraph.scoring.setup import Setup
+from evalgraph.scoring.spanless import Spanless
 from evalgraph.store.catalog import Entry, why_lacking
 from evalgraph.store.contents import Contents
 from evalgraph.store.study import Study
@@ -142,6 +143,12 @@ def _refuse_unobeyed(study: Study, setup: Setup) -> None:
             )
 
 
+def _questions(
+    study: Study, protocol: Protocol, experts: tuple[Entry, ...], algorithms: tuple[Entry, ...]
+) -> list[Question]:
+    return [one for kind in (Failures, Spanless) for one in kind(study, protocol, experts, algorithms).questions()]
+
+
 def doubts_about(study: Study, setup: Setup, audit: Audit) -> Caveats:
     """Refuse what would give meaningless figures, and return what is to be said about the rest."""
     sources, places = setup.sources, places_of(study, setup)
@@ -151,7 +158,7 @@ def doubts_about(study: Study, setup: Setup, audit: Audit) -> Caveats:
     if stops := [doubt for doubt in doubts if doubt.stops]:
         raise InputError("\n".join(doubt.message for doubt in stops if doubt.source == stops[0].source))
     _refuse_parts_of_one_run(study, setup)
-    if questions := Failures(study, setup.protocol, setup.experts, setup.algorithms).questions():
+    if questions := _questions(study, setup.protocol, setup.experts, setup.algorithms):
         raise QuestionError(questions)
     for source in sources if setup.protocol.unknown == "error" else ():
         _refuse_unknown(study, source)
@@ -163,7 +170,7 @@ def doubts_about(study: Study, setup: Setup, audit: Audit) -> Caveats:
 def questions_of_scoring(study: Study, protocol: Protocol) -> list[Question]:
     """Return what scoring would ask. A study that cannot be scored at all raises no question here."""
     try:
-        return Failures(study, protocol, *chosen_sources(study, protocol)).questions()
+        return _questions(study, protocol, *chosen_sources(study, protocol))
     except InputError:
         return []
 

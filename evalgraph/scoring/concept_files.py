@@ -1,6 +1,5 @@
 """The concepts in the files of --roll-up and --exclude, as the study's own IRIs."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,7 +8,6 @@ import polars as pl
 from evalgraph.errors import InputError
 from evalgraph.feedback import note, plural, quietly, shorten
 from evalgraph.ids.resolve import OUTSIDE, resolve_written
-from evalgraph.options.inputs import is_pipe
 from evalgraph.protocol import Protocol
 from evalgraph.store.catalog import SOURCE_ROLES
 from evalgraph.store.study import Study
@@ -113,8 +111,7 @@ class ConceptFiles:
 
 def targets_of(study: Study, protocol: Protocol) -> list[str]:
     """Return the crosswalk's targets before scoring, which says what there is to say about the file."""
-    can_be_read_twice = not (is_pipe(protocol.roll_up) or isinstance(protocol.roll_up, Iterator))
-    if protocol.roll_up is None or protocol.depth or not can_be_read_twice:
+    if protocol.roll_up is None or protocol.depth:
         return []
     try:
         with quietly():

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from evalgraph.feedback import listing, plural
+from evalgraph.feedback import listing
 from evalgraph.measures.arrays import Integers
 from evalgraph.measures.spans import Spans
 from evalgraph.scoring.texts import Texts
@@ -30,14 +30,6 @@ def why_no_spans(study: Study, sources: Iterable[Entry]) -> str | None:
         names = listing(f"{source.role} {source.name}" for source in lacking)
         cure = "name them with --field start=NAME --field end=NAME, or use --level text"
         return f"{names} {'has' if len(lacking) == 1 else 'have'} no spans; {cure}."
-    return None
-
-
-def spanless_rows(study: Study, source: Entry) -> str | None:
-    rows = study.table(source, "rows").filter(pl.col("start").is_null())
-    linked = study.table(source, "ids").drop_nulls("concept")["cell"]
-    if count := rows["concept"].is_in(linked.implode()).sum():
-        return f"{source.name} has {plural(int(count), 'concept')} without a span, which this level leaves out."
     return None
 
 

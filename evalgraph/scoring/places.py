@@ -13,7 +13,7 @@ from evalgraph.measures.baselines import FREQUENT, predict_frequent
 from evalgraph.measures.span_matching import GoldSpanMatching, SpanMatching
 from evalgraph.measures.spans import Fit, Spans
 from evalgraph.scoring.judged_gold import mentions_of
-from evalgraph.scoring.mentions import START_AND_END, Mentions, spanless_rows, why_no_spans
+from evalgraph.scoring.mentions import START_AND_END, Mentions, why_no_spans
 from evalgraph.scoring.setup import Setup
 from evalgraph.store.catalog import Entry
 from evalgraph.store.study import Study
@@ -68,8 +68,7 @@ class _Spans(Places):
         return why_no_spans(self.study, sources)
 
     def warnings(self) -> Iterable[str | None]:
-        yield from (spanless_rows(self.study, source) for source in self.setup.sources)
-        yield from (shift_by_title(self.study, source) for source in self.setup.experts)
+        return (shift_by_title(self.study, source) for source in self.setup.experts)
 
     def ignores_spans_of(self, sources: Iterable[Entry]) -> bool:
         return False

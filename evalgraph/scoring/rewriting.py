@@ -20,6 +20,7 @@ from evalgraph.protocol import Protocol
 from evalgraph.rdf.iris import CONCEPT_BASE
 from evalgraph.scoring.concept_files import ConceptFiles
 from evalgraph.scoring.roll_up import RollUp, roll_up_of
+from evalgraph.scoring.spanless import with_empty_spans
 from evalgraph.scoring.weights import Weights
 from evalgraph.store.catalog import SOURCE_ROLES, Entry
 from evalgraph.store.study import Study
@@ -117,6 +118,10 @@ def _without(excluded: pl.Series, entry: Entry, source: _Source) -> _Source:
     return _with_ids(source, source.ids.filter(~is_excluded)) if entry.role == "algorithm" else source
 
 
+def _with_spanless_picks(entry: Entry, source: _Source) -> _Source:
+    return source._replace(rows=with_empty_spans(*source)) if entry.role == "algorithm" else source
+
+
 def _rolled(roll_up: RollUp, _: Entry, source: _Source) -> _Source:
     was_outside = pl.col("status").is_in(OUTSIDE) & pl.col("target").is_in(roll_up.kept.implode())
     status = pl.when(was_outside).then(pl.lit("known")).otherwise("status")
@@ -128,7 +133,7 @@ def _rewritten_tables(rewrites: list[_Rewrite], study: Study, entry: Entry) -> _
     source = stored = _Source(study.table(entry, "rows"), study.table(entry, "ids"))
     for rewrite in rewrites:
         source = rewrite(entry, source)
-    tables = {"rows": source.rows} if source.rows.height < stored.rows.height else {}
+    tables = {"rows": source.rows} if source.rows is not stored.rows and not source.rows.equals(stored.rows) else {}
     if tables or not source.ids.equals(stored.ids):
         texts = study.table(entry, "texts")
         tables |= {"ids": source.ids, "annotations": merge_and_rank(mentions(source.rows, texts, source.ids))}
@@ -207,7 +212,8 @@ def as_scored(
     excluding: list[_Rewrite] = [] if files.exclude is None else [partial(_without, files.exclude["concept"])]
     respelling = _by_convention(study, protocol, experts)
     # A list may name a concept as the algorithm spells it, or as the convention does.
-    study = _rewritten(study, [*excluding, *respelling, *excluding * bool(respelling)])
+    placing: list[_Rewrite] = [_with_spanless_picks] * (protocol.spanless == "count")
+    study = _rewritten(study, [*placing, *excluding, *respelling, *excluding * bool(respelling)])
     unrolled = None
     if protocol.roll_up is not None:
         training = pl.DataFrame(schema={"concept": str, "text": str}) if weights.training is None else weights.training

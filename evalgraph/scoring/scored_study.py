@@ -36,6 +36,7 @@ from evalgraph.scoring.rewriting import Unrolled, as_scored
 from evalgraph.scoring.runs import Runs, checked
 from evalgraph.scoring.selection import Selection, selections
 from evalgraph.scoring.setup import Setup
+from evalgraph.scoring.spanless import Spanless
 from evalgraph.scoring.texts import Texts
 from evalgraph.scoring.tuning import gerbils_thresholds, tuned_cuts
 from evalgraph.scoring.weights import Weights, read_weights
@@ -88,7 +89,7 @@ class ScoredStudy:
         """Return this study at another level, with exact matching."""
         if level == self.level:
             return self
-        plain = dict.fromkeys(("match", "slack", "several", "unlinked", "concept_count", "judged"))
+        plain = dict.fromkeys(("match", "slack", "several", "unlinked", "spanless", "concept_count", "judged"))
         protocol = Protocol.among(vars(self.protocol) | plain | {"level": level})
         other = self.variant(self.setup.experts, self.setup.algorithms, protocol)
         return replace(other, concepts=_concepts_of(self.study, protocol))
@@ -214,9 +215,10 @@ class ScoredStudy:
         return self.gold.concept_count is None and not self.level.why_not("true negatives")
 
     @cached_property
-    def failures_in_words(self) -> str:
-        """Return a sentence if annotators failed on texts that the protocol is about, and else an empty string."""
-        return Failures(self.stored, self.protocol, self.setup.experts, self.setup.algorithms).in_words()
+    def gaps_in_words(self) -> str:
+        """Return what became of failed texts and of concepts without a span, or an empty string if there are none."""
+        given = self.stored, self.protocol, self.setup.experts, self.setup.algorithms
+        return " ".join(filter(None, (kind(*given).in_words() for kind in (Failures, Spanless))))
 
     @cached_property
     def coverage(self) -> Coverage:
@@ -333,7 +335,7 @@ def score(study: Study, protocol: Protocol) -> ScoredStudy:
     if scored.setup.selection:
         tuned = f", with cuts tuned on {plural(scored.tuning_texts, 'other')}" * bool(protocol.tune_on)
         note(f"Scoring {len(scored.texts):,} of {plural(scored.audit.gold_texts.height, 'text')}{tuned}.")
-    for sentence in filter(None, (scored.failures_in_words, scored.roll_up_in_words)):
+    for sentence in filter(None, (scored.gaps_in_words, scored.roll_up_in_words)):
         note(sentence)
     for message in warnings:
         warn(message)

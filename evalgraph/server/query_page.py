@@ -60,8 +60,8 @@ def _engine(live: Live, study: Study, view: View | None) -> Engine:
         return figures.graphs(view)
 
 
-def _about_failures(live: Live, study: Study, view: View | None) -> str:
-    return live.scored().failures_in_words if view else warning_for_own_query(study)
+def _about_gaps(live: Live, study: Study, view: View | None) -> str:
+    return live.scored().gaps_in_words if view else warning_for_own_query(study)
 
 
 def _to_start_from(live: Live) -> _Asked:
@@ -91,7 +91,7 @@ async def query_page(request: Request) -> Response:
         if asked.query.strip():
             engine = await run_in_threadpool(_engine, live, study, asked.view)
             rows = await answer_of(request, study, asked.query, engine)
-            failures = await run_in_threadpool(_about_failures, live, study, asked.view)
+            failures = await run_in_threadpool(_about_gaps, live, study, asked.view)
     except HTTPException as refusal:
         status, error = refusal.status_code, refusal.detail
     except EvalgraphError as refusal:

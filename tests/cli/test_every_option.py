@@ -34,7 +34,9 @@ VALUES = dict(
 --write-study written.toml;--for algorithm:nil=a1;--classes weights.csv;--offsets from-1;--fill-down type
 --host 127.0.0.2;--port 1;--token secret;--cors https://example.org;--allow-host example.org;--timeout 5
 --max-memory 99;--max-query 9;--max-result 9;--workers 9;--roll-up 2;--exclude not.txt;--depth 3;--difference 0.1
---vote 2;--weight x-a=2;--least-score 0.5;--ranks a,b;--param case=upper""".replace("\n", ";").split(";")
+--vote 2;--weight x-a=2;--least-score 0.5;--ranks a,b;--spanless count;--param case=upper""".replace("\n", ";").split(
+        ";"
+    )
 )
 LINES = {
     **{f"add {role}": f"add {role} new.csv" for role in ("expert", "algorithm")},
@@ -54,7 +56,7 @@ LINES = {
     "run": "run -e e0.csv x-a.csv x-b.csv",
 }
 # These change nothing here, and rightly so. Other tests show each at work.
-PERMITS = {"--force", "--strict", "--replace", "--failed"}
+PERMITS = {"--force", "--strict", "--replace", "--failed", "--spanless"}
 # Nothing here is random enough for a seed to move the table's marks. A sheet never holds what is judged, and the table of
 # judgements has the figures both with and without them.
 UNSEEN = {("table", "--seed"), ("review", "--judged"), ("agreement", "--judged")}

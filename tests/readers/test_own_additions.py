@@ -109,6 +109,12 @@ def test_whole_numbers_that_rise_may_be_scores_where_the_order_counts(write, com
     assert ends_of(write, GOLD, picks, "--top", "1") == [(0, 2, 2), (2, 0, 0), (0, 2, 2)]
 
 
+def test_whole_numbers_that_fall_may_be_distances_unless_they_are_a_count(write, command):
+    picks = "doc_id,code,hamming\nn1,K30,12\nn1,K10,2\nn2,K30,8\nn2,K20,4\n"
+    assert ends_of(write, GOLD, picks, "--top", "1") == [(2, 0, 0), (0, 2, 2), (0, 2, 2)]
+    assert ends_of(write, GOLD, picks.replace("hamming", "n_hits"), "--top", "1") == [(0, 2, 2)]
+
+
 @pytest.mark.parametrize("cell", ["[-3.2, -0.1]", "0.2;0.9"])
 def test_a_list_of_numbers_beside_a_list_of_concepts_may_be_the_scores(cell, write, command):
     codes = "['K30', 'K10']" if "[" in cell else "K30;K10"

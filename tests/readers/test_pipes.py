@@ -34,3 +34,11 @@ def test_an_options_file(option, content, picks, piped, write, command):
     write("gold.csv", "doc_id,code\nd1,C02\n"), write("x.csv", f"doc_id,label\nd1,{picks}\n")
     done = command("run", "--format", "json", "-e", "gold.csv", "x.csv", option, piped(content))
     assert counts_in(done) == [(1, 0, 0)]
+
+
+def test_a_crosswalk_serves_the_questions_and_the_scoring(piped, write, command):
+    write("gold.csv", "doc_id,code\nd1,K10\nd1,K20\n"), write("x.csv", "doc_id,code\nd1,Z700\n")
+    write("terms.csv", "id,label,group\nK10,Fever,Z700\nK20,Cough,Z800\n")
+    crosswalk = piped("source,target\nK10,Z700\nK20,Z800\n")
+    done = command("run", "--format", "json", "-t", "terms.csv", "-e", "gold.csv", "x.csv", "--roll-up", crosswalk)
+    assert counts_in(done) == [(1, 0, 1)]

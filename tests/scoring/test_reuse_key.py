@@ -16,6 +16,7 @@ VALUES = {
     "within": ["a", "b"],
     "several": ["any"],  # Its other choice, like that of the next option, only repeats the default.
     "unlinked": ["count"],
+    "spanless": ["count", "ignore"],
     "roll_up": [1, 2, ["a"], ["b"], {"a": "X1", "b": "X1"}],
     "exclude": [["a"], ["b"]],
     "min_grade": [1, 2],
@@ -32,6 +33,7 @@ MATTERS_UNDER = {
     "several": {"level": "mention"},
     "slack": {"level": "mention"},
     "unlinked": {"level": "mention"},
+    "spanless": {"level": "mention"},
 }
 
 

@@ -65,14 +65,14 @@ def assert_written_study_reads_alike(file, *runs, **keywords):
 def test_a_release_that_knows_more_names_reads_a_written_study_alike(write, monkeypatch):
     thesaurus = write("terms.csv", "id,label,formerly\nA1,Fever,Z1\nA2,Cough,Z2\n")
     gold = write("gold.csv", "text,concept\nt,A1\nu,A2\n")
-    picks = write("picks.csv", "text,concept,ord\nt,A2,20\nt,A1,10\nu,Z2,10\n")
+    picks = write("picks.csv", "text,concept,count\nt,A2,20\nt,A1,10\nu,Z2,10\n")
     file, keywords = gold.with_name("written.toml"), {"experts": gold, "thesaurus": thesaurus, "top": 1}
 
     def counts(*runs, **keywords):
         return Workspace.memory().run(*runs, **keywords).counts().select("tp", "fp", "fn").rows()
 
     assert counts(picks, **keywords, for_="thesaurus:unused=formerly", write_study=file) == [(0, 2, 2)]
-    monkeypatch.setitem(names.ROLE_NAMES, "rank", [*names.ROLE_NAMES["rank"], "ord"])
+    monkeypatch.setitem(names.ROLE_NAMES, "rank", [*names.ROLE_NAMES["rank"], "count"])
     monkeypatch.setitem(table._NAMES, "alt_id", ["formerly"])
     assert counts(picks, **keywords) == [(2, 0, 0)]
     assert counts(study=file) == [(0, 2, 2)]

@@ -21,7 +21,7 @@ from evalgraph.ingest.doubts.texts import other_shape, other_texts, unselected_t
 from evalgraph.ingest.doubts.thesaurus import against_thesaurus, in_unread_columns
 from evalgraph.ingest.gold_spelling import GoldSpelling
 from evalgraph.protocol import Protocol
-from evalgraph.questions import Answer
+from evalgraph.questions import USUAL_NEEDS, Answer
 from evalgraph.store.catalog import SOURCE_ROLES, Entry
 from evalgraph.store.study import Study
 
@@ -59,6 +59,7 @@ class Doubts:
     ) -> None:
         """Without a protocol, it is not yet known whether spans will matter. `targets` are its crosswalk's."""
         self._protocol = protocol or Protocol()
+        self._needs = protocol.needs if protocol else USUAL_NEEDS
         self._audit, self._study, self._experts = audit, audit.study, audit.experts
         self._types: dict[str, Counter[str]] = {}
         self._spelling = GoldSpelling(audit.study, audit.study.catalog.of("expert"), spellings)
@@ -119,7 +120,7 @@ class Doubts:
         if self._protocol.level.has_concepts:
             yield from _about_ids(ids)
         yield from self._other_types(source, ids.others)
-        yield from left_open(source, self._protocol.needs)
+        yield from left_open(source, self._needs)
         if self._protocol.level.has_spans:
             yield from about_offsets(self._audit, self._protocol, source)
 

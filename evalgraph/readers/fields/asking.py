@@ -3,12 +3,13 @@
 from itertools import combinations, groupby
 
 from evalgraph.feedback import listing
+from evalgraph.options.reading import JOINER
 from evalgraph.questions import Answer, ask
 from evalgraph.readers.corrections import answers_for_corrections, answers_for_removals
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import Choice, Decision
 from evalgraph.readers.fields.evidence import Fit
-from evalgraph.readers.fields.model import FILE, HEADER, JOINER, ROW, Field, FlatView, deepest_level
+from evalgraph.readers.fields.model import FILE, HEADER, ROW, Field, FlatView, deepest_level
 
 _MOST_PAIRS = 8  # the most (text, concept) pairs that one question offers as answers
 _MOST_FAMILIES = 12

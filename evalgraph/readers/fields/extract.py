@@ -11,6 +11,7 @@ from evalgraph.feedback import note, plural, shorten
 from evalgraph.markers import ANY_MARKER, DENIAL, MISSING
 from evalgraph.options.reading import ReadingOptions, Rule
 from evalgraph.readers.answer_lists import level_of_answers
+from evalgraph.readers.candidates import level_of_mentions
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.concept import concepts_and_texts
 from evalgraph.readers.fields.decision import Decision
@@ -21,6 +22,7 @@ from evalgraph.readers.fields.model import (
     BLOCK,
     FILE,
     HEADER,
+    MENTION,
     PART,
     RANK,
     SEVERAL,
@@ -201,11 +203,13 @@ class _Extractor:
         return pl.concat(parts)
 
     def parts(self) -> dict[str, pl.Series]:
-        """Return each row's PART, BLOCK, RANK and ATTEMPT, as far as the input has them."""
+        """Return each row's PART, BLOCK, MENTION, RANK and ATTEMPT, as far as the input has them."""
         has_blocks = BLOCK in self.fields.origin and self.roles["text"].name != FILE
         found = {BLOCK: self.view.origin(BLOCK)} if has_blocks else {}
         if level := level_of_answers(self.decision):
             found[PART] = self.view.places(level).cast(pl.Int64)
+        if level := level_of_mentions(self.decision):
+            found[MENTION] = self.view.places(level).cast(pl.Int64)
         if {"rank", "score"} <= self.roles.keys():
             found[RANK] = as_places(self.cells("rank"), self.decision.options.ranks)
         if "attempt" in self.roles:

@@ -20,12 +20,12 @@ ROW, FILE, HEADER, CELL = ROW_NUMBER, "#file", HEADERS, "#cell"
 HIDDEN = "#hidden"  # whether a workbook hides the row
 EACH = "[]"  # after the name of a field that lists several texts
 SEVERAL = "several columns"  # names the scores that come from more than one, which no option can name
-JOINER = "+"  # between the fields that make a text's id together
 # These are no fields of the input. They number the records that each list a text's concepts, and name the tables
 # under a header that comes again, by their titles or numbers.
 PART, BLOCK = "#part", "#block"
 ATTEMPT, RANK = "#attempt", "#rank"  # the fields that have these roles, whatever they are called
-NUMBERINGS = (PART, BLOCK, ATTEMPT, RANK)
+MENTION = "#mention"  # numbers the mentions that each list their concepts
+NUMBERINGS = (PART, BLOCK, ATTEMPT, RANK, MENTION)
 
 
 class UnfitOptionError(InputError):

@@ -17,7 +17,7 @@ from evalgraph.readers.gaps import filled_down
 from evalgraph.readers.shapes.nested import Flattener
 from evalgraph.readers.shapes.parallel_lists import NUMPY_VALUE, parallel_lists, with_lists_as_rows
 from evalgraph.readers.shapes.scored_ids import scored_ids, with_scores_apart
-from evalgraph.readers.shapes.text_ids import with_joined_id, with_listed_texts
+from evalgraph.readers.shapes.text_ids import with_joined_ids, with_listed_texts
 from evalgraph.readers.shapes.turned import ask_whether_turned
 from evalgraph.readers.shapes.wide import with_headers_as_data
 from evalgraph.readers.tables.header import fold
@@ -94,4 +94,4 @@ def unpacked(fields: Fields, options: ReadingOptions, evidence: Evidence) -> Fie
     fields = with_listed_texts(with_headers_as_data(fields, options), options)
     # Prose is unpacked answer by answer.
     fields = fields if options.prose else _with_nested_cells(fields, options, evidence)
-    return with_joined_id(fields, options)
+    return with_joined_ids(fields, options)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from evalgraph.readers.fields.names import ROLE_NAMES
 from evalgraph.readers.tables.header import fold
 
 OWN = ""  # the key under which an item keeps the plain value or mapping key that it was made from
@@ -189,6 +190,16 @@ def overlap(lists: list[Any] | None) -> bool:
     """Return whether an id is in more than one of these lists."""
     own = [{one for one in inner if isinstance(one, str)} for inner in lists or ()]
     return len(set().union(*own)) < sum(map(len, own))
+
+
+def share_their_places(lists: list[list[Any]]) -> bool:
+    """Return whether the records in each list have one start, as a mention's candidates do."""
+    first = next((one[0] for one in lists if one), None)
+    key = (
+        next((key for key in first if fold(str(key)) in ROLE_NAMES["start"]), None) if isinstance(first, dict) else None
+    )
+    starts = [[str(isinstance(item, dict) and item.get(key)) for item in one] for one in lists[:LOOKED_AT]]
+    return key is not None and all(len(set(one)) <= 1 for one in starts) and max(map(len, starts)) > 1
 
 
 def is_rows(value: Any) -> bool:

@@ -7,9 +7,9 @@ from itertools import chain, islice
 from typing import Any
 
 from evalgraph.markers import STATUS
-from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
+from evalgraph.options.reading import JOINER, SOURCE_FIELDS, ReadingOptions, Rule
 from evalgraph.readers.fields import names
-from evalgraph.readers.fields.model import FILE, JOINER
+from evalgraph.readers.fields.model import FILE
 from evalgraph.readers.fields.values import PAIRS
 from evalgraph.readers.paths import STEP
 from evalgraph.readers.shapes.items import LOOKED_AT, is_number

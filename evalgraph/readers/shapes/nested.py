@@ -35,6 +35,7 @@ from evalgraph.readers.shapes.items import (
     is_rows,
     overlap,
     positional,
+    share_their_places,
     vectors_as_items,
 )
 from evalgraph.readers.shapes.keys import Keys
@@ -121,7 +122,7 @@ class Flattener:
         self._plain([item for one in lists for item in one or ()], path, below, ".".join(path) or "value", is_key=True)
 
     def _groups(self, lists: list[Any], items: list[Any], path: tuple[str, ...], level: Nesting) -> Nesting | None:
-        """Return a level for lists in lists that may each be a whole answer, or that hold the scores of such lists."""
+        """Return a level for lists in lists that may each be a whole answer or a mention, or that hold their scores."""
         if not all(isinstance(item, list) for item in items):
             return None
         key, name = (level, *(lengths := [len(one or ()) for one in lists])), fold(path[-1]) if path else ""
@@ -132,6 +133,7 @@ class Flattener:
             is_grouped = self._levels[key] is not None
         else:
             is_grouped = is_named_as_answers(".".join(path)) or any(map(overlap, lists[:LOOKED_AT]))
+            is_grouped = is_grouped or share_their_places(items)
         if is_grouped and not (any(map(positional, items)) or by_position(items)):
             self._levels[key] = self._levels.get(key) or Nesting(level, owners_of(lengths))
             return self._levels[key]

@@ -9,7 +9,7 @@ from itertools import takewhile, zip_longest
 import polars as pl
 
 from evalgraph.feedback import listing, shorten
-from evalgraph.options.reading import ReadingOptions
+from evalgraph.options.reading import JOINER, ReadingOptions
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.model import (
     BLOCK,
@@ -17,7 +17,6 @@ from evalgraph.readers.fields.model import (
     FILE,
     HEADER,
     HIDDEN,
-    JOINER,
     Field,
     Fields,
     Nesting,

@@ -1,14 +1,13 @@
-"""Text ids that are no plain field: several fields joined (`split+doc_id`), or the items of a list (`pmids[]`)."""
+"""Ids that are no plain field: several fields joined (`split+doc_id`), or the items of a list (`pmids[]`)."""
 
 from dataclasses import replace
 
 import polars as pl
 
-from evalgraph.options.reading import ReadingOptions
+from evalgraph.options.reading import JOINED_FIELDS, JOINER, ReadingOptions
 from evalgraph.readers.fields.model import (
     EACH,
     FILE,
-    JOINER,
     Field,
     Fields,
     FlatView,
@@ -25,23 +24,30 @@ def _file_names(fields: Fields) -> Field:
     return files if splits.has_nulls() or splits.n_unique() < files.values.n_unique() else replace(files, values=splits)
 
 
-def with_joined_id(fields: Fields, options: ReadingOptions) -> Fields:
-    written = options.text_column or ""
-    if JOINER not in written or any(one.name == written for one in fields.all):
+def _with_joined(fields: Fields, name: str, usual_name: str, option: str, written: str) -> Fields:
+    if JOINER not in name or any(one.name == name for one in fields.all):
         return fields
     parts = [
-        _file_names(fields) if name == FILE else fields.named(name, "text_column", written)[0]
-        for name in written.split(JOINER)
+        _file_names(fields) if one == FILE else fields.named(one, option, written)[0] for one in name.split(JOINER)
     ]
     level = deepest_level(parts)
     view = FlatView(fields, level)
     view = view.only(view.places(level).is_not_null())
     if not all(map(view.has, parts)):
-        message = f"{fields.label}: --text-column {written!r} joins fields of different lists."
-        raise UnfitOptionError(message, "text_column", written)
+        message = f"{fields.label}: --{option.replace('_', '-')} {written!r} joins fields of different lists."
+        raise UnfitOptionError(message, option, written)
     ids = pl.select(pl.concat_str([pl.lit(view[one]) for one in parts], separator=JOINER)).to_series()
-    joined = Field(written, level, ids, ("textid",))
+    joined = Field(name, level, ids, (usual_name,))
     return replace(fields, all=[*fields.all, joined], parts={**fields.parts, joined: parts})
+
+
+def with_joined_ids(fields: Fields, options: ReadingOptions) -> Fields:
+    """Add a field for each text's id, source or repeat that the options join from several."""
+    for written in options.field:
+        role, _, name = (part.strip() for part in written.partition("="))
+        if role.lower() in JOINED_FIELDS:
+            fields = _with_joined(fields, name, role.lower(), "field", written)
+    return _with_joined(fields, name := options.text_column or "", "textid", "text_column", name)
 
 
 def listed_ids(cells: pl.Series) -> pl.Series:

@@ -7,9 +7,9 @@ import polars as pl
 
 from evalgraph.feedback import shorten
 from evalgraph.markers import ANY_MARKER
-from evalgraph.options.reading import ReadingOptions
+from evalgraph.options.reading import JOINER, ReadingOptions
 from evalgraph.readers.fields import names, values
-from evalgraph.readers.fields.model import CELL, HEADER, JOINER, Field, Fields, FlatView, Nesting, UnfitOptionError
+from evalgraph.readers.fields.model import CELL, HEADER, Field, Fields, FlatView, Nesting, UnfitOptionError
 from evalgraph.readers.tables.header import TOTAL, fold
 from evalgraph.readers.tables.numbers import as_numbers
 
