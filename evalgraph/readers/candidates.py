@@ -12,6 +12,7 @@ from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import Decision
 from evalgraph.readers.fields.model import MENTION, Nesting, UnfitOptionError
 from evalgraph.readers.rows import TEXT_OF_A_RUN, Annotations
+from evalgraph.readers.tables.header import fold
 
 CANDIDATE = "#candidate"
 _BEST, _ALL = "best", "*"
@@ -56,29 +57,33 @@ def mentions_of(found: Annotations) -> pl.Series:
     return rows.with_row_index().select(mention=pl.when(is_mention).then(pl.col("index").min().over(place))).to_series()
 
 
+def _have_own_scores(found: Annotations, mentions: pl.Series) -> bool:
+    """Return False if a mention's rows all have one score, which may then be the mention's."""
+    rows = found.rows.select("score", mentions).drop_nulls()
+    return rows.n_unique() > rows["mention"].n_unique()
+
+
 def _is_best(found: Annotations, mentions: pl.Series) -> pl.Series:
     """Return which rows are their mention's best, or no candidates at all. Ranks or the rows' order do for scores."""
-    rows = found.rows.select("concept", "score", mentions).with_row_index()
-    is_candidate = pl.col("concept").is_not_null() & pl.col("mention").is_not_null()
-    rows = rows.with_columns(pl.when(is_candidate).then("mention"))
-    best = pl.col("score").max().over("mention")
-    is_top = pl.col("score").eq_missing(best)
-    first = pl.col("concept").filter(is_top).first().over("mention")
+    is_candidate = pl.any_horizontal(pl.col("concept", "score").is_not_null()) & pl.col("mention").is_not_null()
+    rows = found.rows.select("concept", "score", mentions).with_columns(pl.when(is_candidate).then("mention"))
+    is_top = pl.col("score").eq_missing(pl.col("score").max().over("mention"))
+    is_first = pl.col("concept").eq_missing(pl.col("concept").filter(is_top).first().over("mention"))
     # A composite mention has several ids with one score, so only a rank breaks such a tie.
-    keeps_ties = best.is_not_null() & (found.reading.field("rank") is None)
-    return rows.select(~is_candidate | (is_top & (keeps_ties | (pl.col("concept") == first)))).to_series()
+    keeps_ties = _have_own_scores(found, mentions) and found.reading.field("rank") is None
+    return rows.select(~is_candidate | (is_top & (is_first | keeps_ties))).to_series()
 
 
 def _ask_which_count(found: Annotations) -> None:
-    rows, reading = found.rows, found.reading
-    # Several ids with no order are a composite mention's, unless their list is called candidates.
-    is_ranked = (
-        rows["score"].count() or reading.field("rank") or "candidate" in (reading.field("concept") or "").lower()
-    )
-    if MENTION not in found.more.columns or not is_ranked:
+    if MENTION not in found.more.columns:
         return
-    rows = rows.with_columns(mentions := mentions_of(found)).with_columns(is_best=_is_best(found, mentions))
-    rows = rows.drop_nulls(["concept", "mention"])
+    mentions, reading = mentions_of(found), found.reading
+    # Several ids with no order are a composite mention's, unless their list is called candidates.
+    if not (
+        _have_own_scores(found, mentions) or reading.field("rank") or "candidate" in fold(reading.field("concept"))
+    ):
+        return
+    rows = found.rows.with_columns(mentions, is_best=_is_best(found, mentions)).drop_nulls(["concept", "mention"])
     count, with_rivals = rows["mention"].n_unique(), rows.filter(~pl.col("is_best"))["mention"].n_unique()
     # Where each text is one mention, --top says the same.
     if with_rivals and count > rows.n_unique(TEXT_OF_A_RUN):
@@ -108,7 +113,7 @@ def with_chosen_candidates(found: Annotations, options: ReadingOptions, role: st
         mentions, concepts = mentions_of(found), found.rows["concept"]
         if concepts.count() and not mentions.count():
             raise unfit("nothing in it shows its mentions; name them with --field words=NAME, or cut by --top")
-        if not found.rows["score"].count() and concepts.str.contains(values.SEVERAL_IDS).any():
-            raise unfit("it has several ids in a cell, and no scores; give each id a row")
+        if not _have_own_scores(found, mentions) and concepts.str.contains(values.SEVERAL_IDS).any():
+            raise unfit("it has several ids in a cell, and no score for each; give each id a row")
         found = found.only(_is_best(found, mentions))
     return replace(found, reading=replace(found.reading, keep=(*found.reading.keep, written)))

@@ -270,16 +270,19 @@ def _may_divide_sources(name: str, cells: pl.Series, rows: pl.DataFrame, role: s
     if not can_be_joined(reading.field("source")):
         return False
     rows = rows.with_columns(text=pl.concat_str(TEXT_OF_A_RUN, separator="\0", ignore_nulls=True))
-    return values.varies_within(rows["text"], cells) and _may_name_sources(name, cells, rows, role, reading)
+    return values.repeats_picks(cells, rows["text"], rows["concept"]) and _may_name_sources(
+        name, cells, rows, role, reading
+    )
 
 
 def _ask_for_sources(name: str, cells: pl.Series, rows: pl.DataFrame, role: str, reading: Reading) -> None:
     def joined(own: str) -> str:
         return f"{own}=" + JOINER.join(filter(None, [reading.field(own), name]))
 
-    count = rows.select("source", cell=cells).drop_nulls("cell").n_unique()
+    count = rows.select("source", cell=cells).filter(pl.any_horizontal(pl.all().is_not_null())).n_unique()
+    may_be_repeats = role == "algorithm" and not (cells.has_nulls() and rows["source"].count())
     answers = [Answer.of(f"yes: {plural(count, role)}", field=joined("source"))]
-    answers += [Answer.of("they are repeats of one", field=joined("repeat"))] * (role == "algorithm")
+    answers += [Answer.of("they are repeats of one", field=joined("repeat"))] * may_be_repeats
     answers += [Answer.of("no: pool them" if rows["source"].count() else f"no: all rows are one {role}'s", unused=name)]
     if len(marks := _as_written(cells).values()) <= 8:  # It may as well be a status in words that are not known here.
         answers += (Answer.of(f"no, and only {mark} counts", keep=f"{name}={mark}") for mark in marks)

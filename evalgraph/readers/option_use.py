@@ -11,6 +11,7 @@ from evalgraph.feedback import listing, note
 from evalgraph.options.reading import COLUMN_OPTIONS, JOINER, ReadingOptions
 from evalgraph.readers.fields.model import UnfitOptionError
 from evalgraph.readers.rows import Annotations
+from evalgraph.readers.tables.header import fold
 from evalgraph.reading import Reading
 
 # Only these options are checked. The others are about ids and types, which every input has.
@@ -61,6 +62,10 @@ def _given(options: ReadingOptions) -> list[_Given]:
         if value
         for one in (value if isinstance(value, tuple) else [value])
     ]
+
+
+def _joins(written: str, first: str) -> bool:
+    return JOINER in written and fold(written).startswith(fold(first))
 
 
 def has_option(options: ReadingOptions, error: UnfitOptionError) -> bool:
@@ -141,7 +146,7 @@ class OptionUse:
         """Raise for an option that fitted no input, and note one that fitted only some. Call this after all reads."""
         for given, reasons in self._unfit.items():
             # An answer may have joined a further field to the one that the option names.
-            joined = (one for one in self._applied if one[0] == given[0] and one[1].startswith(given[1] + JOINER))
+            joined = (one for one in self._applied if one[0] == given[0] and _joins(one[1], given[1]))
             applied = [label for one in (given, *joined) for label in self._applied[one]]
             if not applied:
                 raise InputError([*reasons.values()][-1])

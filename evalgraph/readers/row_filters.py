@@ -45,9 +45,8 @@ def with_given_fields(found: Annotations, options: ReadingOptions, label: str) -
             raise UnfitOptionError(message, "field", written)
         parts = name.split(JOINER) if role in JOINED_FIELDS and name not in found.more.columns else [name]
         columns = [pl.lit(cells_of(found, label, one, "field", written)) for one in parts if name]
-        cells = rows.with_columns(cell=pl.concat_str(columns, separator=JOINER) if name else pl.lit(None, pl.String))[
-            "cell"
-        ]
+        joined = pl.concat_str(pl.lit(None, pl.String), *columns, separator=JOINER, ignore_nulls=True)
+        cells = rows.with_columns(cell=joined.replace("", None))["cell"]
         if role == "negation":  # Clear the format's own negations. `marks.with_marks` reads the field.
             rows = rows.with_columns(reason=pl.when(pl.col("reason") != "negated").then("reason"))
         elif role == "grade":

@@ -20,7 +20,7 @@ from evalgraph.protocol import Protocol
 from evalgraph.rdf.iris import CONCEPT_BASE
 from evalgraph.scoring.concept_files import ConceptFiles
 from evalgraph.scoring.roll_up import RollUp, roll_up_of
-from evalgraph.scoring.spanless import with_empty_spans
+from evalgraph.scoring.spanless import empty_spans, with_empty_spans
 from evalgraph.scoring.weights import Weights
 from evalgraph.store.catalog import SOURCE_ROLES, Entry
 from evalgraph.store.study import Study
@@ -118,8 +118,8 @@ def _without(excluded: pl.Series, entry: Entry, source: _Source) -> _Source:
     return _with_ids(source, source.ids.filter(~is_excluded)) if entry.role == "algorithm" else source
 
 
-def _with_spanless_picks(entry: Entry, source: _Source) -> _Source:
-    return source._replace(rows=with_empty_spans(*source)) if entry.role == "algorithm" else source
+def _with_spanless_picks(places: pl.DataFrame, entry: Entry, source: _Source) -> _Source:
+    return source._replace(rows=with_empty_spans(*source, places)) if entry.role == "algorithm" else source
 
 
 def _rolled(roll_up: RollUp, _: Entry, source: _Source) -> _Source:
@@ -212,7 +212,8 @@ def as_scored(
     excluding: list[_Rewrite] = [] if files.exclude is None else [partial(_without, files.exclude["concept"])]
     respelling = _by_convention(study, protocol, experts)
     # A list may name a concept as the algorithm spells it, or as the convention does.
-    placing: list[_Rewrite] = [_with_spanless_picks] * (protocol.spanless == "count")
+    counts_spanless = protocol.spanless == "count" and study.catalog.of("algorithm")
+    placing: list[_Rewrite] = [partial(_with_spanless_picks, empty_spans(study))] if counts_spanless else []
     study = _rewritten(study, [*placing, *excluding, *respelling, *excluding * bool(respelling)])
     unrolled = None
     if protocol.roll_up is not None:

@@ -1,4 +1,4 @@
-"""Concepts without a span, in a source whose other concepts have one.
+"""Annotations without a span, in a source whose others have one.
 
 A model may name words that are not in the text. To leave those out flatters its precision, so the user must choose.
 """
@@ -6,32 +6,38 @@ A model may name words that are not in the text. To leave those out flatters its
 import polars as pl
 
 from evalgraph.feedback import listing, plural, shorten
+from evalgraph.markers import MISSING
 from evalgraph.protocol import Protocol
 from evalgraph.questions import Answer, Question
 from evalgraph.store.catalog import Entry
 from evalgraph.store.study import Study
 
 _HAS_SPAN = pl.col("start").is_not_null() & pl.col("end").is_not_null()
+_MENTION = ("text", "named_by", "occurrence")
 
 
-def _are_spanless(rows: pl.DataFrame, ids: pl.DataFrame) -> pl.Series:
-    """Return a mask. A row without words that repeats a mention's concept only sums up its text."""
+def _spanless(rows: pl.DataFrame, ids: pl.DataFrame, with_unlinked: bool = True) -> pl.DataFrame:
+    """Return those rows, each with its `index` and its mention, which is known by its words or else its concept."""
     is_linked = pl.col("concept").is_in(ids.drop_nulls("concept")["cell"].implode()).fill_null(False)
-    if not rows.select((is_linked & ~_HAS_SPAN).any()).item():
-        return pl.repeat(False, rows.height, eager=True)
-    sums_up = pl.col("words").is_null() & _HAS_SPAN.any().over("text", "concept")
-    return rows.select(is_linked & ~_HAS_SPAN & ~sums_up).to_series()
-
-
-def with_empty_spans(rows: pl.DataFrame, ids: pl.DataFrame) -> pl.DataFrame:
-    """Give each such concept of a text its own span without characters, which matches no mention of the gold."""
-    if not (are_spanless := _are_spanless(rows, ids)).any():
-        return rows
-    place = pl.struct("concept", "words").rank("dense").over("text", pl.lit(are_spanless).alias("is_spanless")) - 1
+    has_words = ~pl.col("words").is_in(MISSING).fill_null(True)
+    rows = rows.with_row_index().filter(~_HAS_SPAN, is_linked | (has_words & with_unlinked))
     return rows.with_columns(
-        pl.when(are_spanless).then(place).otherwise(name).cast(rows.schema[name]).alias(name)
-        for name in ("start", "end")
+        named_by=pl.when(has_words).then("words").otherwise("concept"),
+        occurrence=pl.int_range(pl.len()).over("text", "words", "concept"),
     )
+
+
+def empty_spans(study: Study) -> pl.DataFrame:
+    """Return a `place` in its text for each such mention. It is the same for all algorithms that name it alike."""
+    found = (_spanless(study.table(one, "rows"), study.table(one, "ids")) for one in study.catalog.of("algorithm"))
+    mentions = pl.concat(rows.select(_MENTION) for rows in found).unique().sort(_MENTION)
+    return mentions.with_columns(place=pl.int_range(pl.len()).over("text"))
+
+
+def with_empty_spans(rows: pl.DataFrame, ids: pl.DataFrame, places: pl.DataFrame) -> pl.DataFrame:
+    """A span without characters matches no mention of the gold."""
+    own = _spanless(rows, ids).join(places, on=_MENTION)
+    return rows.with_columns(rows[name].clone().scatter(own["index"], own["place"]) for name in ("start", "end"))
 
 
 class Spanless:
@@ -45,22 +51,20 @@ class Spanless:
         if not protocol.level.has_spans:
             return
         texts = pl.concat(study.table(expert, "texts")["text"] for expert in experts).implode()
+        counts_unlinked = protocol.counts_unlinked or not protocol.level.has_concepts
         for source in (one for one in experts + algorithms * protocol.has_spanless_picks if one.sizes.get("spans")):
-            rows = study.table(source, "rows")
             own = study.table(source, "texts").filter(pl.col("text").is_in(texts))["id"]
-            rows = rows.filter(_are_spanless(rows, study.table(source, "ids")), pl.col("text").is_in(own.implode()))
-            if rows.height:
-                self._found[source.role].append(
-                    (source, rows.unique(["text", "concept", "words"], maintain_order=True))
-                )
+            rows = _spanless(study.table(source, "rows"), study.table(source, "ids"), counts_unlinked)
+            if (rows := rows.filter(pl.col("text").is_in(own.implode()))).height:
+                self._found[source.role].append((source, rows.unique(_MENTION, maintain_order=True)))
 
     def questions(self) -> list[Question]:
         if self._treatment or not (found := self._found["algorithm"]):
             return []
-        count, (text, concept) = sum(rows.height for _, rows in found), found[0][1].select("text", "concept").row(0)
+        count, (text, name) = sum(rows.height for _, rows in found), found[0][1].select("text", "named_by").row(0)
         question = (
-            f"there is no span for {plural(count, 'concept')}, such as {shorten(concept, 60)} in {shorten(text, 60)}. "
-            "Do such concepts count?"
+            f"there is no span for {plural(count, 'annotation')}, such as {shorten(name, 60)} in {shorten(text, 60)}. "
+            "Do they count?"
         )
         answers = (Answer.of("yes, as false alarms", spanless="count"), Answer.of("no", spanless="ignore"))
         return [Question(question, answers, listing((source.name for source, _ in found), 5))]
@@ -70,5 +74,5 @@ class Spanless:
         outcomes["algorithm"] = "counted as false alarms" if self._treatment == "count" else "were left out"
         sizes = {role: [f"{rows.height:,} of {one.name}" for one, rows in own] for role, own in self._found.items()}
         return " ".join(
-            f"Concepts without a span {outcomes[role]} ({listing(own)})." for role, own in sizes.items() if own
+            f"Annotations without a span {outcomes[role]} ({listing(own)})." for role, own in sizes.items() if own
         )

@@ -55,6 +55,9 @@ LAYOUTS = {
         lambda start, end, _, found: {"start": start, "end": end, "concepts": [*found.items()][::-1]}
     ),
     "no spans or scores": by_text(lambda start, end, words, found: {"mention": words, "candidates": [*found]}),
+    "the mention's score": by_text(
+        lambda start, end, _, found: {"start": start, "end": end, "score": 0.5 + start / 99, "candidates": [*found]}
+    ),
     "a record for each": [
         {"doc_id": text, "start": start, "end": end, "codes": found} for text, start, end, _, found in MENTIONS
     ],

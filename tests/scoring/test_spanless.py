@@ -32,6 +32,25 @@ def test_each_is_a_false_alarm_of_its_own(protocol, write):
     assert counts(write, **{"level": "mention"} | protocol, spanless="count") == (2, 3, 1)
 
 
+@pytest.mark.parametrize(
+    ("rows", "protocol", "false_alarms"),
+    [
+        ("n1,C07,,,itch\nn1,C08,,,itch\n", {"level": "mention", "top": 1}, 1),
+        ("n1,C01,-1,-1,\nn1,C01,-1,-1,\n", {"level": "mention"}, 2),
+        ("n1,,,,rash\nn1,NIL,,,itch\nn2,,,,\n", {"level": "span"}, 2),
+        ("n1,NIL,,,itch\n", {"level": "mention"}, 0),
+    ],
+)
+def test_what_makes_one_mention(rows, protocol, false_alarms, write):
+    assert counts(write, picks=GOLD + rows, spanless="count", **protocol) == (3, false_alarms, 0)
+
+
+def test_each_algorithms_errors_have_its_own_words(write):
+    runs = [write("x.csv", GOLD + "n1,C07,,,rash\n"), write("y.csv", GOLD + "n1,C08,,,itch\nn1,C07,,,rash\n")]
+    done = Workspace.memory().run(runs, experts=write("gold.csv", GOLD), level="mention", spanless="count")
+    assert sorted(done.errors().select("algorithm", "words").rows()) == [("x", "rash"), ("y", "itch"), ("y", "rash")]
+
+
 def test_slack_does_not_make_one_a_hit(write):
     picks = HEADER + "n1,C01,,,an\nn2,C03,4,9,fever\n"
     assert counts(write, picks=picks, level="mention", slack=3, spanless="count") == (1, 1, 2)
@@ -39,7 +58,7 @@ def test_slack_does_not_make_one_a_hit(write):
 
 def test_there_is_no_question_where_nothing_depends_on_it(write):
     assert counts(write, level="link") == (2, 0, 1)
-    assert counts(write, picks=GOLD + "n1,C01,,,\nn9,C05,,,rash\n", level="mention") == (3, 0, 0)
+    assert counts(write, picks=GOLD + "n9,C05,,,rash\n", level="mention") == (3, 0, 0)
     assert counts(write, gold=GOLD + "n2,C07,,,\n", picks=GOLD, level="mention", strict=True) == (3, 0, 0)
     with pytest.raises(InputError, match="--spanless applies only"):
         counts(write, level="link", spanless="count")

@@ -230,7 +230,7 @@ speaks_of_texts = _by_word("text sentence note doc document report letter visit 
 speaks_of_ranks = _by_word("rank rerank reranked ranking")
 is_split = _by_word(_SPLITS)
 is_measurement = _by_word("sec secs ms runtime cost price threshold lat lon latitude longitude left top width height")
-is_tally = _by_word(*TALLY_NAMES, "num hits mentions support points")
+is_tally = _by_word(*TALLY_NAMES, "num hits matches mentions support points tf stars importance")
 is_attempt = _by_word("attempt try retry")
 is_id = _by_word(*_ID_ENDINGS, only_last=True)
 is_kind = _by_word("category class group kind type", only_last=True)

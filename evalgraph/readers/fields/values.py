@@ -139,12 +139,18 @@ def one_id_a_row(rows: pl.DataFrame, column: str) -> pl.DataFrame:
     return rows.with_columns(ids.otherwise(pl.concat_list(cell))).explode(column, empty_as_null=True)
 
 
+def repeats_picks(cells: pl.Series, texts: pl.Series, picks: pl.Series) -> bool:
+    """Return whether a tenth or more of the picks come again in their text, under another of the values."""
+    rows = one_id_a_row(pl.DataFrame({"cell": cells, "text": texts, "pick": picks}), "pick").drop_nulls().unique()
+    return 0 < rows.height <= 10 * (rows.height - rows.n_unique(["text", "pick"]))
+
+
 def sorts_into_runs(cells: pl.Series, texts: pl.Series, picks: pl.Series) -> bool:
     """Return whether nearly every text has each of the values, and picks come again under another, as in reruns."""
-    rows = one_id_a_row(pl.DataFrame({"cell": cells, "text": texts, "pick": picks}), "pick").drop_nulls().unique()
+    rows = pl.DataFrame({"cell": cells, "text": texts, "pick": picks}).drop_nulls()
     count, values = rows["text"].n_unique(), rows["cell"].n_unique()
     is_everywhere = count > 1 and rows.n_unique(["text", "cell"]) >= 0.8 * count * values
-    return is_everywhere and 10 * (rows.height - rows.n_unique(["text", "pick"])) >= rows.height
+    return is_everywhere and repeats_picks(cells, texts, picks)
 
 
 def repeats(cells: pl.Series) -> bool:

@@ -36,8 +36,9 @@ def _with_joined(fields: Fields, name: str, usual_name: str, option: str, writte
     if not all(map(view.has, parts)):
         message = f"{fields.label}: --{option.replace('_', '-')} {written!r} joins fields of different lists."
         raise UnfitOptionError(message, option, written)
-    ids = pl.select(pl.concat_str([pl.lit(view[one]) for one in parts], separator=JOINER)).to_series()
-    joined = Field(name, level, ids, (usual_name,))
+    may_lack_parts = option == "field"  # A baseline has no prompt.
+    ids = pl.select(pl.concat_str([pl.lit(view[one]) for one in parts], separator=JOINER, ignore_nulls=may_lack_parts))
+    joined = Field(name, level, ids.to_series().replace("", None), (usual_name,))
     return replace(fields, all=[*fields.all, joined], parts={**fields.parts, joined: parts})
 
 
