@@ -40,7 +40,7 @@ def _without_affixes(ours: pl.Series, others: pl.Series, is_all: bool) -> pl.Dat
 
 
 def text_respellings(own: pl.Series, theirs: pl.Series) -> dict[str, str]:
-    """Map our unmatched text ids to theirs, where they differ only in a file suffix, folder, prefix or case."""
+    """Map our unmatched text ids to theirs, where they differ only in a file suffix, folder, prefix, case or joint."""
     ours = own.filter(~own.is_in(theirs.implode()))
     others = theirs.filter(~theirs.is_in(own.implode())) if ours.len() else ours
     if others.is_empty():
@@ -52,6 +52,7 @@ def text_respellings(own: pl.Series, theirs: pl.Series) -> dict[str, str]:
         )
         key = key.str.replace(_BEFORE_A_DOI, "")
         key = pl.select(pl.when(key.str.contains(_ISBN)).then(key.str.replace_all("-", "")).otherwise(key)).to_series()
+        key = key.str.normalize("NFC").str.replace_all("[ _]", "-")  # macOS keeps a file name's accents apart.
         key = key.str.replace(r"^.*[/\\#:]|^[a-z]*id[-_ ]?", "") if is_bare else key
         return pl.DataFrame({"id": ids, "key": FOLDS["zeros"](key)}).filter(pl.col("key").is_unique())
 

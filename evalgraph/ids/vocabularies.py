@@ -26,11 +26,13 @@ def alien_starts(own: pl.DataFrame, is_known: pl.Series, theirs: pl.Series) -> l
     usual = pl.concat([written.filter(is_known), theirs]).str.replace(r"^.*[:/#]", "")
     letters = _letters(usual := usual.unique()).drop_nulls()
     bare = bare.filter(~_letters(bare).is_in(letters.implode()))
-    if letters.len() < _FEWEST_USUAL or bare.is_empty():
+    is_one_form = usual.str.contains(r"\d{6}").all() and _pattern(usual).n_unique() == 1  # as MeSH's or UMLS's
+    fewest_usual, fewest_bare = (3, 3) if is_one_form else (_FEWEST_USUAL, _FEWEST_BARE)
+    if letters.len() < fewest_usual or bare.is_empty():
         return starts
     bare = bare.filter(~_pattern(bare).is_in(_pattern(usual).drop_nulls().implode()))
     sizes = Counter(_letters(bare))
-    bare = bare.filter(_letters(bare).is_in([one for one, size in sizes.items() if size >= max(_FEWEST_BARE, least)]))
+    bare = bare.filter(_letters(bare).is_in([one for one, size in sizes.items() if size >= max(fewest_bare, least)]))
     return starts + bare.str.extract(r"^(\D*\d)").unique().sort().to_list()
 
 

@@ -24,10 +24,10 @@ def check_name(entry: Entry, label: str, earlier: dict[str, tuple[str, Entry]]) 
         )
     for its_label, other in earlier.values():
         if entry.is_called(other.name) or other.is_called(name):
-            raise InputError(
-                f"{its_label} and {label} would both be called {whole!r}; "
-                "rename one, `add` one with --name or, for repeats, write one pattern with {repeat}."
-            )
+            cure = "rename one, `add` one with --name or, for repeats, write one pattern with {repeat}"
+            if (field := entry.reading.field("source")) and its_label != label:
+                cure = f"give their folder if they are parts of it, or else --field 'source=#file+{field}'"
+            raise InputError(f"{its_label} and {label} would both be called {whole!r}; {cure}.")
     earlier[name] = label, entry
     refuse_too_many_sources(len(earlier))
 

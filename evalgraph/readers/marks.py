@@ -57,9 +57,13 @@ _NOT_THE_PATIENTS = (
 )
 _THE_PATIENT, _RELATIVES = {"patient", "proband", "self"}, {"family", "mother", "father", "sibling", "relative"}
 _DELETING_NAMES = ("denied", "deleted", "rejected", "removed", "excluded", "filtered", "expired", "superseded")
+_SIGN = (
+    "x|[\u25a0-\u27bf\u2b55\U0001f300-\U0001faff×][\ufe0f\U0001f3fb-\U0001f3ff]?"  # a tick, a cross, a box or an emoji
+)
 _FLAGS = [
     {*values.NO, *values.YES, "-1", "-1.0", "ja", "nein", "oui", "non", *map(str.lower, MISSING)},
-    *({"y", "n"}, {"t", "f"}, {"+", "-"}, {"x", "-"}, {"✓", "✗", "x"}),
+    *({"y", "n"}, {"t", "f"}, {"+", "-"}, {"x", "-"}, {"pass", "fail"}, {"passed", "failed"}, {"good", "bad"}),
+    *({"checked", "unchecked"}, {"thumbs_up", "thumbs_down"}, {"on", "off"}, {"like", "dislike"}),
     *({"ja", "nee"}, {"ja", "nej"}, {"ja", "nei"}, {"sim", "não", "nao"}, {"tak", "nie"}, {"ano", "ne"}, {"да", "нет"}),
     *({"kyllä", "ei"}, {"evet", "hayır"}, {"是", "否"}, {"はい", "いいえ"}),
 ]
@@ -72,7 +76,8 @@ def _as_written(cells: pl.Series) -> dict[str, str]:
 
 
 def _is_flag(marks: list[str]) -> bool:
-    return any(spellings.issuperset(marks) for spellings in _FLAGS)
+    are_signs = len(marks) <= 3 and all(re.fullmatch(_SIGN, mark) for mark in marks)
+    return are_signs or any(spellings.issuperset(marks) for spellings in _FLAGS)
 
 
 def _having(cells: pl.Series, marks: list[str]) -> pl.Series:
@@ -118,6 +123,8 @@ def _doubtful(name: str, cells: pl.Series, marks: list[str], role: str) -> list[
         certainties = {*values.YES, *["0.0"] * (role == "algorithm")}
         is_certainty = (names.is_score(name) or last == "acc") and set(marks) <= certainties
         return [] if is_aside or is_certainty else sorted(marks, key=lambda mark: mark not in values.YES)[:1]
+    if names.is_verdict(name) and 1 < len(marks) <= 3 and set(marks) <= set("123"):  # Forms code yes and no as 1 and 2.
+        return sorted(marks)[1:]
     is_scale = len(marks) <= 6 and set(marks) <= set("012345") and not (names.is_aside(name) or is_id)
     is_grade = role == "expert" and (is_scale or fold(name) in names.ROLE_NAMES["grade"])
     # Letters that do not just count up may be short for absent, negated or excluded.

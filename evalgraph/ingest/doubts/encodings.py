@@ -1,6 +1,9 @@
-"""Ids that the study would know if their letters had been read in another encoding."""
+"""Ids of concepts or texts that the study would know if their letters had been read in another encoding."""
 
 from collections.abc import Iterator
+from itertools import chain
+
+import polars as pl
 
 from evalgraph.feedback import shorten
 from evalgraph.ingest.doubts.comparison import DIFFERENT, Comparison
@@ -24,11 +27,16 @@ def _recoded(written: str, read_as: str, meant: str) -> str:
 
 
 def misread_letters(ids: Comparison) -> Iterator[Doubt]:
-    if ids.is_plain or (unusual := ids.outside.filter(ids.outside.str.contains(r"[^\x00-\x7f]"))).is_empty():
+    own = ids.study.table(ids.source, "texts")["id"]
+    own = own if ids.is_plain else pl.concat([ids.outside, own])
+    if (unusual := own.filter(own.str.contains(r"[^\x00-\x7f]"))).is_empty() or ids.is_exact:
         return
-    if ids.is_exact:
-        return
-    theirs, thesaurus, read_as = set(ids.theirs["written"]), ids.study.thesaurus, ids.source.reading.encoding
+    texts = (ids.study.table(one, "texts")["id"] for one in ids.others)
+    theirs, thesaurus, read_as = (
+        set(chain(ids.theirs["written"], *texts)),
+        ids.study.thesaurus,
+        ids.source.reading.encoding,
+    )
     strays = [one for one in unusual if one not in theirs][:_IDS_TRIED]
 
     def is_known(written: str) -> bool:

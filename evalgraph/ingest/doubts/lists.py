@@ -18,6 +18,7 @@ from evalgraph.store.catalog import Entry
 _SIGNS = (*"#/,&+$^~", "::")
 _WITH_A_SIGN = "^[^:]*([#/,&+$^~]|::)|^.*, "
 _ARROW = r" ?(-*>+|→|») ?"
+_DECIMAL_COMMA = r"(?:^|[;| ])([A-Z]\d\d\d?,\d{1,4}|\d{3},\d\d?)(?:$|[;| ])"
 _MOST_STARTS = 30  # An answer with more would be too long to read.
 _PART = r"(?!(?i:icd))[A-Za-z]+[:_]?\d\d[A-Z\d.]*|\d{3}[\d.]*"
 
@@ -138,6 +139,20 @@ def commas_in_paths(ids: Comparison) -> Iterator[Doubt]:
             bare = listed.str.extract(r",\s*([^,;|\n]+)$").drop_nulls()
             has_bare = bare.is_in(ids.theirs["written"].implode()).any()
             yield next(_cuts_a_concept(ids, ","), asked) if has_bare else asked
+
+
+def decimal_commas(ids: Comparison) -> Iterator[Doubt]:
+    """A spreadsheet in a language with decimal commas saves the code 401.9 as 401,9, which is no list."""
+    if ids.source.rules.separator == "," or ids.is_as_written:
+        return
+    cells, thesaurus = ids.own["cell"].filter(ids.own["cell"].str.contains(_DECIMAL_COMMA)), ids.study.thesaurus
+    known = {*ids.theirs["written"], *ids.own["written"]} if cells.len() else set()
+    for written in cells.str.extract(_DECIMAL_COMMA).unique(maintain_order=True).head(200):
+        if (meant := written.replace(",", ".")) in known or (thesaurus and thesaurus.lookup.ids.exact(meant)):
+            fault = f"it has {shorten(written)} where the study has {shorten(meant)}"
+            cure = "write such codes with a dot, or give --separator , if they are lists"
+            yield ids.stop(fault, cure, ids.in_cells_with(_DECIMAL_COMMA))
+            return
 
 
 def _about_list(ids: Comparison, cell: str, sign: str) -> Doubt:

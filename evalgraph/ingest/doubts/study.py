@@ -35,10 +35,9 @@ _BESIDE_PROSE: _Checks = (*_OF_PLAIN_IDS, cells.markers)
 
 
 def _about_ids(ids: Comparison) -> list[Doubt]:
-    if misread := list(misread_letters(ids)):  # How its ids are spelt depends on the answer.
-        return misread
     # The other checks would take a path or a word of status for a concept.
     found = [] if ids.is_plain else [*lists.paths(ids), *lists.commas_in_paths(ids), *cells.words_of_status(ids)]
+    found += () if ids.is_plain else lists.decimal_commas(ids)
     for check in (in_unread_columns, against_thesaurus):
         found += check(ids := ids.without(found))
     checks = _OF_PLAIN_IDS if ids.is_plain else _OF_IDS
@@ -125,7 +124,10 @@ class Doubts:
             yield from about_offsets(self._audit, self._protocol, source)
 
     def _of_source(self, source: Entry, reviewed: list[Entry]) -> list[Doubt]:
-        ids, of_texts = self._compared(reviewed, source), self._about_texts(source)
+        ids = self._compared(reviewed, source)
+        if misread := list(misread_letters(ids)):  # How its ids are spelt depends on the answer.
+            return misread
+        of_texts = self._about_texts(source)
         found = of_texts or list(self._in_detail(source, ids))
         if not (offering := [one for one in found if one.offers_as_written]):
             return found

@@ -119,6 +119,8 @@ class _Candidate:
         is_of_words = field.last.bare in (*names.ROLE_NAMES["title"], *names.ROLE_NAMES["body"])
         if field.last.bare == "topicid":  # It is TREC's query, and a news agency's concept.
             return False
+        if field.path[-2:] in names.ANSWER_PATHS:
+            return False
         if is_of_words and (len(field.path) > 1 or field.is_key) and self.is_like_ids:  # the ids that were found there
             return False
         if self.is_named or names.has_other_role(field.last.bare):

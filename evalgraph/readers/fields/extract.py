@@ -243,6 +243,9 @@ class _Extractor:
                 )
                 raise UnfitOptionError(message, option, written)
             found[max(usable, key=lambda one: (one.name == name, len(view.joint_level(one).chain)))] = name
+        # A rule such as `secondary_denied!=true` does not touch the concepts of another column.
+        unwanted = {rule.field for rule in map(Rule.of, decision.options.keep) if not rule.wants_equal}
+        found = {one: name for one, name in found.items() if not (one in decision.others and name in unwanted)}
         # A field that --unused names in full may still tell a text's pieces apart.
         for one in (
             one for one in decision.without_role if one not in decision.set_aside or one.name in decision.options.unused
@@ -365,23 +368,32 @@ def _refuse_tokens(fields: list[Field], decision: Decision) -> None:
             )
 
 
+def _says_yes_or_no(field: Field) -> bool:
+    return names.is_about_negation(field.name) or values.is_yes_or_no(field.values)
+
+
 def _for_one(decision: Decision, concept: Field, text: Field) -> Decision:
-    """Return the decision for one field of concepts. If each is a source, `gpt_score` is not read with `bert_code`."""
+    """Return the decision for one field of concepts. `secondary_negated` says nothing of `primary_code`.
+
+    If each is a source, no field of another is read with it, so that `gpt_score` does not go with `bert_code`.
+    """
     roles, fields = decision.roles | {"concept": concept, "text": text}, decision.fields
+    words = {one: re.findall(r"[^\W_]+", one.name) for one in fields.all}
+    theirs = {word for one in decision.concepts for word in words[one]} - set(words[concept])
+    others = frozenset(one for one in fields.all if not (one is text or theirs.isdisjoint(words[one])))
     if decision.given.get("source") != HEADER:
         if scores := scores_in_turn(decision, text):
             roles["score"] = replace(scores[concept], name=SEVERAL) if decision.concepts[1:] else scores[concept]
-        return replace(decision, roles=roles, others=frozenset(scores.values()))
+        own = set(words[concept]).difference(*(words[one] for one in decision.concepts if one is not concept))
+        others = frozenset(one for one in others if _says_yes_or_no(one) and own.isdisjoint(words[one]))
+        return replace(decision, roles=roles, others=others | {*scores.values()})
     if len(decision.concepts) < 2:
         message = f"{fields.label}: --field 'source={HEADER}' needs a --concept-column for each source."
         raise UnfitOptionError(message, "field", f"source={HEADER}")
-    words = {one: re.findall(r"[^\W_]+", one.name) for one in fields.all}
     shared = set.intersection(*(set(words[one]) for one in decision.concepts))
-    theirs = {word for one in decision.concepts for word in words[one]} - set(words[concept])
     name = "-".join(word for word in words[concept] if word not in shared) or concept.name
     roles["source"] = Field(HEADER, fields.top, pl.repeat(name, fields.origin.height, eager=True))
-    own = [one for one in fields.all if one is text or theirs.isdisjoint(words[one])]
-    return replace(decision, roles=roles, others=frozenset(fields.all) - set(own))
+    return replace(decision, roles=roles, others=others)
 
 
 def read_fields(
@@ -404,4 +416,5 @@ def read_fields(
     if all(one.is_sorted() for one in places):
         order = pl.concat(places).rank("ordinal").arg_sort()
         whole = replace(whole, rows=whole.rows[order], more=whole.more[order] if whole.more.width else whole.more)
-    return replace(whole, reading=parts[0].reading)
+    unused = dict.fromkeys(name for part in parts for name in part.reading.unused)
+    return replace(whole, reading=replace(parts[0].reading, unused=tuple(unused)))

@@ -56,6 +56,7 @@ SCORE_NAMES = [
 ]
 SPAN_NAMES = ["span", "spans", "offsets", "offset", "charspan", "position", "positions", "range", "location"]
 PATH_NAMES = ("taxonomy", "path", "paths")  # A nested list here is a path that ends in the concept.
+ANSWER_PATHS = (("content", "text"), ("choices", "text"), ("parts", "text"))  # as models' services answer
 NEGATION_FLAGS = ("negated", "isnegated", "negation", "negex")
 _MENTION = ("mention", "entity", "ent", "pos")
 ROLE_NAMES = {
@@ -231,6 +232,7 @@ speaks_of_ranks = _by_word("rank rerank reranked ranking")
 is_split = _by_word(_SPLITS)
 is_measurement = _by_word("sec secs ms runtime cost price threshold lat lon latitude longitude left top width height")
 is_tally = _by_word(*TALLY_NAMES, "num hits matches mentions support points tf stars importance")
+is_verdict = _by_word("confirmed correct verified valid approved accepted present", only_last=True)
 is_attempt = _by_word("attempt try retry")
 is_id = _by_word(*_ID_ENDINGS, only_last=True)
 is_kind = _by_word("category class group kind type", only_last=True)

@@ -26,7 +26,6 @@ _VECTOR = r"\[\s*([01](\.\d*)?|(\d|-\d+)\.\d*)([eE][+-]\d+)?([,\s]+[\d.eE+-]+){2
 _MARK = r"(?:[01](?:\.0*)?|(?i:true|false))"
 # A list of class indices has neither 0 nor 1 twice, so these are vectors even without brackets.
 _MARKS = rf"^\[?\s*{_MARK}(?:[,;\s]+{_MARK}){{2,}}\s*\]?$"
-_ANSWER_PATHS = (("content", "text"), ("choices", "text"), ("parts", "text"))  # as models' services answer
 # A plain list of ids is left to `ids.resolve`, which is quicker.
 _NESTED = rf"""^\s*(```\w*\s*)?(\[\s*[\[({{]|\{{\s*["'][^"']*["']\s*:|{_VECTOR})"""
 
@@ -70,7 +69,7 @@ def _with_nested_cells(fields: Fields, options: ReadingOptions, evidence: Eviden
     # Scores go last, so that the parallel list of concepts already has its level.
     for one in sorted(fields.all, key=lambda one: one.last.bare in names.SCORE_NAMES):
         has_other_role = one.last.bare in (*names.TEXT_NAMES, "title", "body", *names.SPAN_NAMES)
-        is_answer = one.path[-2:] in _ANSWER_PATHS or one.name in (
+        is_answer = one.path[-2:] in names.ANSWER_PATHS or one.name in (
             name.split(".")[0] for name in options.concept_column
         )
         if not one.path or (has_other_role and not is_answer):

@@ -141,6 +141,12 @@ def vectors_as_items(lists: list[Any]) -> list[Any] | None:
     return [one and items(next(rows)) for one in lists]
 
 
+def are_keyed_by_numbers(mappings: list[dict[Any, Any]]) -> bool:
+    """Return whether they are like `{"0": {…}, "1": {…}}`, which MedCATservice wraps in a list."""
+    pairs = (pair for mapping in mappings for pair in mapping.items())
+    return any(mappings) and all(str(key).isdecimal() and isinstance(value, dict) for key, value in pairs)
+
+
 def entries_of(mappings: list[dict[Any, Any]]) -> Callable[[dict[Any, Any]], list[dict[str, Any]]]:
     """Return a function that turns a mapping whose keys are data into a list of items."""
     seen = list(islice((one for mapping in mappings for one in mapping.values() if one is not None), LOOKED_AT))

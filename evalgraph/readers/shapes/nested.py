@@ -22,6 +22,7 @@ from evalgraph.readers.shapes.items import (
     LOOKED_AT,
     OWN,
     PLAIN,
+    are_keyed_by_numbers,
     are_lists_of_scores,
     as_json,
     as_mapping,
@@ -176,6 +177,10 @@ class Flattener:
                 ask_about_paths(".".join(path), [one or [] for one in lists[:LOOKED_AT]])
             return self._plain_list(lists, path, level)
         if kinds == {dict}:
+            if are_keyed_by_numbers(items):
+                entries = entries_of(items)
+                lists = [one and [entry for item in one for entry in entries(item)] for one in lists]
+                items = [item for one in lists if one for item in one]
             return self.records(items, path, Nesting(level, owners_of([len(one or ()) for one in lists])))
         lists = [one and [*map(as_json, one)] for one in lists]
 

@@ -14,7 +14,7 @@ from evalgraph.readers.tables.numbers import as_numbers
 _FRACTION = r"-?\d*\.\d+(?:[eE]-\d+)?%?|\d[eE]-\d+|\d+%"
 _WHOLE_SCORE = r"([\s:|,=(\[][01])([;)\]]|$|,? [A-Za-z_]+:?\d\d)"  # The 1 in `Type 1 diabetes` is none.
 _CODE = r"\S*[A-Za-z]\S*\d[^\s;|,]*"
-_SPACE_FOR_DOT = r"^[A-Z]\d\d \d{1,3}$"  # `J45 9` may be J45.9.
+_WITHOUT_ITS_DOT = r"^[A-Z]\d\d[ ,]\d{1,3}$"  # `J45 9` and `J45,9` may be J45.9.
 _END = r"(?:[;|,\s]+|$)"
 # Each has the id and then the score. A column is read by the first that fits it.
 _IN_BRACKETS = rf"([^;|]+?)\s*[(\[]\s*(?:[A-Za-z]+ ?[:=] ?)?({_FRACTION}|[01],\d+|\d{{1,3}})\s*[)\]][;|,\s]*"
@@ -51,10 +51,12 @@ def _are_scored(cells: pl.Series, pattern: str, evidence: Evidence) -> bool:
         return evidence.concepts(ids) == Fit.IDS and evidence.concepts(cells) != Fit.IDS
     is_percent = scores.str.ends_with("%")
     are_small = (is_percent | as_numbers(scores).abs().le(_MOST_PROBABILITY)).all()
+    dotted = cells.filter(cells.str.contains(_WITHOUT_ITS_DOT)).str.replace("[ ,]", ".")
+    if dotted.len() and evidence.concepts(dotted) == Fit.IDS and not (are_small and evidence.concepts(ids) == Fit.IDS):
+        return False
     if not (are_small and cells.str.contains(r"[.,]\d|\de-|%").any()):
         are_codes = ids.str.contains(f"^{_CODE}$").all() and not ids.str.contains(r"^[VE]\d\d\d?(\.\d+)?$").all()
-        lacks_dot = cells.str.contains(_SPACE_FOR_DOT).any() and evidence.concepts(ids + "." + scores) == Fit.IDS
-        return share > 0.5 and are_codes and ids.n_unique() > 2 and not lacks_dot
+        return share > 0.5 and are_codes and ids.n_unique() > 2
     if values.is_like_ids(ids) or cells.str.contains(r"^__label__|\|").any():
         return True
     if pattern == _IN_BRACKETS and not is_percent.any():

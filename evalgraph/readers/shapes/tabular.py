@@ -24,7 +24,8 @@ from evalgraph.readers.fields.model import (
 )
 from evalgraph.readers.shapes.default_header import below_default_header, has_default_header
 from evalgraph.readers.shapes.empty_rows import with_empty_rows
-from evalgraph.readers.shapes.wide import CODE, are_marks
+from evalgraph.readers.shapes.header_sets import CODE
+from evalgraph.readers.shapes.wide import are_marks
 from evalgraph.readers.tables.grid import Grid, grid_of_frame, grid_of_rows, with_whole_header
 from evalgraph.readers.tables.header import (
     HeadedGrid,
@@ -37,6 +38,7 @@ from evalgraph.readers.tables.header import (
 from evalgraph.reading import ROW_NUMBERS
 
 _NUMBERED = re.compile(r"(top|rank|prediction|predicted|pred|gold|true|)([a-z]*?)(\d+)([a-z]*)")
+_NAME_WITH_A_NUMBER = r"^[A-Za-z]{2,}[-_ ]?\d\d?([-_ ]?[A-Za-z]+)?$"  # such as `top5` or `gpt4_output`
 
 
 def _numbered(folded: Sequence[str]) -> dict[str, dict[str, dict[int, int]]]:
@@ -218,6 +220,7 @@ def table_of_one_text(grid: Grid, options: ReadingOptions) -> HeadedGrid:
 
     first = [fold(cell) for cell in grid.row(0)]
     is_known = 2 * sum(map(names.is_known, first)) > len(first) > 1
+    is_known = is_known or (names.is_vocabulary(first[0]) and re.search(r"\d", first[0]) is not None)  # as `ICD-10`
     if grid.has_header or is_known or (has_concepts(first) and (chosen or not re.search(r"\d", first[0]))):
         return below_header(grid, 0)
     below_title = find_header(grid, lambda cells: has_concepts(cells) and sum(map(names.is_known, cells)) > 1)
@@ -261,6 +264,10 @@ def with_common_header(tables: list[HeadedGrid]) -> list[HeadedGrid]:
     if has_default_header(rows) and (len(bare) > 1 or not values.is_numbers(rows["0"])):
         return [one if one.names else replace(one, rows=one.rows[1:]) for one in tables]
     is_named = len(bare) > 2 and any(names.concept_rank(fold(cell)) for cell in bare[0].grid.row(0))
+    is_short_name = rows["0"].str.contains(_NAME_WITH_A_NUMBER).fill_null(False)
+    is_named = is_named or (
+        len(bare) > 2 and is_short_name[0] and is_short_name.sum() == 1 and values.is_like_ids(rows["0"][1:])
+    )
     is_header = is_named or (len(bare) > 1 and looks_like_names(rows))
     return [one if one.names else below_header(one.grid, 0) for one in tables] if is_header else tables
 

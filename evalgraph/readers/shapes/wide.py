@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import polars as pl
 
-from evalgraph.feedback import shorten
+from evalgraph.feedback import listing, shorten
 from evalgraph.markers import ANY_MARKER
 from evalgraph.options.reading import JOINER, ReadingOptions
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.model import CELL, HEADER, Field, Fields, FlatView, Nesting, UnfitOptionError
+from evalgraph.readers.shapes.header_sets import ANY_CONCEPT, CODE, header_sets
 from evalgraph.readers.tables.header import TOTAL, fold
 from evalgraph.readers.tables.numbers import as_numbers
 
@@ -17,7 +18,6 @@ _AS_NUMBERS = dict.fromkeys((*values.YES, "y", "x", "+", "checked", "present", "
     (*values.NO, "n", "-", "unchecked", "absent", "excluded", "not mentioned", "na", "n/a"), "0"
 )
 _CLEAR_TEXT_NAMES = {*names.TEXT_NAMES} - {"id", "subjectid"}
-CODE = r"[A-Z]+[:_]?\d\d|\d{3}"  # how a header begins that is a concept's id
 _REDCAP_CHOICE = r"^.* \(choice=(.+)\)$"
 
 
@@ -69,6 +69,15 @@ def _cell_fields(level: Nesting, marks: pl.Series) -> list[Field]:
     return [Field(CELL, level, written, ("score",) * is_scored)] * bool((marks != 1).any())
 
 
+def _with_marked(fields: Fields, name: str, concepts: dict[Field, str], path: tuple[str, ...]) -> Fields:
+    """Add a field that lists for each row the concepts of the columns that it marks."""
+    cells = _melted_marks(list(concepts)).sort("row", maintain_order=True)
+    level = Nesting(fields.top, cells["row"])
+    listed = Field(name, level, cells["header"].replace({one.name: own for one, own in concepts.items()}), path)
+    added = [listed, *_cell_fields(level, cells["cell"])]
+    return replace(fields, all=[*fields.all, *added], parts={**fields.parts, listed: list(concepts)})
+
+
 def _with_headers_as_concepts(fields: Fields, options: ReadingOptions) -> Fields:
     """Add a HEADER field for a table with a column per concept. It is chosen unasked if the headers look like ids."""
     said = {fold(name) for name in (options.text_column, *(options.text_column or "").split(JOINER), *options.unused)}
@@ -80,7 +89,8 @@ def _with_headers_as_concepts(fields: Fields, options: ReadingOptions) -> Fields
     has_codes = sum(bool(re.match(CODE, one.name)) for one in fields.all) > 1
     is_open = has_codes and [one.last.bare for one in usual] == ["subjectid"]
     is_asked_for = HEADER in options.concept_column
-    if not is_asked_for and (options.concept_column or (usual and not is_open)):
+    names_a_set = any(ANY_CONCEPT in name for name in options.concept_column)
+    if not (is_asked_for or names_a_set) and (options.concept_column or (usual and not is_open)):
         return fields
     columns = [one for one in fields.all if one.path and one.level is fields.top and one.path[0] not in said]
     columns = [one for one in columns if one.path[0] not in (*names.TEXT_NAMES, *names.SCORE_NAMES)]
@@ -98,14 +108,20 @@ def _with_headers_as_concepts(fields: Fields, options: ReadingOptions) -> Fields
         count = one.values.count() - odd[one]
         if count and (re.search(values.LIKE_ID, one.name) or count > 4 * odd[one]):
             _refuse_odd(fields, one, "concept")
-    cells = _melted_marks(marked).sort("row", maintain_order=True)
-    if cells.is_empty() and (are_ids or is_asked_for):
+    if (are_ids or is_asked_for) and not any(_marks(one.values).abs().sum() for one in marked):
         _refuse_lone_denials(fields, marked)
-    level = Nesting(fields.top, cells["row"])
-    path = ("concept",) * (are_ids and (is_asked_for or not usual))
-    headers = Field(HEADER, level, cells["header"].str.replace(_REDCAP_CHOICE, "${1}"), path)
-    added = [headers, *_cell_fields(level, cells["cell"])]
-    return replace(fields, all=[*fields.all, *added], parts={**fields.parts, headers: marked})
+    if not (sets := header_sets(marked)):
+        concepts = {one: re.sub(_REDCAP_CHOICE, r"\1", one.name) for one in marked}
+        path = ("concept",) * (are_ids and (is_asked_for or not usual))
+        return fields if names_a_set else _with_marked(fields, HEADER, concepts, path)
+    if is_asked_for:
+        message = (
+            f"{fields.label}: it has several sets of columns; give --concept-column one of {listing(map(repr, sets))}."
+        )
+        raise UnfitOptionError(message, "concept_column", HEADER)
+    for name, concepts in sets.items():  # The name of `*_pred` says whose it is, as `pred_concept` would.
+        fields = _with_marked(fields, name, concepts, (fold(name) + "concept",))
+    return fields
 
 
 def _is_remark(header: str) -> bool:

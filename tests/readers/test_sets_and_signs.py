@@ -1,0 +1,104 @@
+"""Sets of columns, signs for yes and no, and ids that a program has respelt. The counts are worked out by hand."""
+
+import json
+import unicodedata
+
+import pytest
+from answering import counts_in, endings
+
+pytestmark = pytest.mark.usefixtures("quick_reports")
+
+GOLD = "doc_id,code\nn1,K10.1\nn2,K20.2\n"
+PICKS = "doc_id,code\nn1,K10.1\nn2,K30.3\n"
+DUE = (1, 1, 1)
+
+
+def ends_of(*line):
+    return [(counts_in(done) or [done.stderr])[0] for done, _ in endings(["run", "--format", "json", "-e", *line])]
+
+
+def both_sides(truth, guess, concepts=("K10.1", "K20.2", "K30.3")):
+    header = [form.format(one) for one in concepts for form in (truth, guess)]
+    return ",".join(["doc_id", *header]) + "\nn1,1,1,0,0,0,0\nn2,0,0,1,0,0,1\n"
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        both_sides("{}_true", "{}_pred"),
+        both_sides("y_true_{}", "y_pred_{}"),
+        both_sides("{}", "{}_pred", ("back_pain", "chest_pain", "rash")),
+        both_sides("{} (gold)", "{} (predicted)", ("fever", "cough", "rash")),
+    ],
+)
+def test_each_role_takes_its_own_set_of_columns(table, write):
+    assert ends_of(path := write("both.csv", table), path) == [DUE]
+
+
+def test_sets_that_name_no_side_are_a_question(write):
+    found = ends_of(write("gold.csv", GOLD), write("x.csv", both_sides("{}_x", "{}_y")))
+    assert set(found[:3]) == {(2, 0, 0), DUE, (2, 1, 0)}
+
+
+def test_concepts_that_form_a_grid_are_no_sets(write):
+    table = write("x.csv", both_sides("{}_positive", "{}_negative", ("food", "staff", "price")))
+    assert ends_of(write("gold.csv", "doc_id,code\nn1,food_positive\nn2,food_negative\n"), table)[0] == (1, 3, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "yes", "no"),
+    [("review", "✅", "❌"), ("review", "✔️", "✘"), ("qc", "pass", "fail"), ("dx_confirmed", "1", "2")],
+)
+def test_signs_for_yes_and_no_are_a_question(name, yes, no, write):
+    gold = write("gold.csv", f"doc_id,code,{name}\nn1,K10.1,{yes}\nn2,K20.2,{yes}\nn2,K30.3,{no}\n")
+    assert {(2, 0, 1), DUE} <= set(ends_of(gold, write("x.csv", PICKS)))
+
+
+def test_a_negation_goes_with_its_own_column_of_concepts(write):
+    picks = (
+        "doc_id,first_code,first_negated,second_code,second_negated\nn1,K10.1,false,K40,true\nn2,K50,true,K30.3,false\n"
+    )
+    columns = "--for", "algorithm:concept_column=first_code", "--for", "algorithm:concept_column=second_code"
+    line = [write("gold.csv", GOLD), write("x.csv", picks), *columns]
+    assert DUE in ends_of(*line)
+
+
+def test_records_by_number_within_a_list(write):
+    found = {"n1": [("K10.1", False), ("K40", True)], "n2": [("K30.3", False)]}
+    records = [
+        {"doc_id": text, "annotations": [{n: {"cui": code, "negated": no} for n, (code, no) in enumerate(own)}]}
+        for text, own in found.items()
+    ]
+    assert ends_of(write("gold.csv", GOLD), write("x.json", json.dumps(records))) == [DUE]
+
+
+@pytest.mark.parametrize("header", ["ICD-10", "top5"])
+def test_a_header_with_a_number_is_no_concept(header, write):
+    for text, code in {"n1": "K10.1", "n2": "K30.3", "n3": "K40"}.items():
+        folder = write(f"x/{text}.csv", f"{header}\n{code}\n").parent
+    assert ends_of(write("gold.csv", GOLD), folder) == [DUE]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "encoding"),
+    [
+        ("case 2", "case_2", "utf-8"),
+        (unicodedata.normalize("NFD", "Müller"), "Müller", "utf-8"),
+        ("Dvořák", "Dvořák", "cp1250"),
+    ],
+)
+def test_a_text_id_that_a_program_has_respelt(ours, theirs, encoding, write):
+    gold = write("gold.csv", GOLD.replace("n2", theirs))
+    (picks := gold.with_name("x.csv")).write_bytes(PICKS.replace("n2", ours).encode(encoding))
+    assert ends_of(gold, picks)[0] == DUE
+
+
+def test_a_code_with_a_decimal_comma_is_no_list(write):
+    (message,) = ends_of(write("gold.csv", GOLD), write("x.csv", PICKS.replace(",", ";").replace(".", ",")))
+    assert "it has 'K10,1' where the study has 'K10.1'" in message
+
+
+def test_a_few_bare_ids_of_another_vocabulary_are_a_question(write):
+    gold = "doc_id,code\nn1,D006973\nn2,D003924\nn3,D001249\n"
+    picks = write("x.csv", gold + "n1,C0020538\nn2,C0011860\nn3,C0004096\n")
+    assert ends_of(write("gold.csv", gold), picks) == [(3, 3, 0), (3, 0, 0)]
