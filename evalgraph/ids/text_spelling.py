@@ -10,6 +10,7 @@ _FILE_SUFFIXES = (
     r"(?i)(\.(te?xt|pdf|xml|xmi|html?|jsonl?|[ct]sv|docx?|rtf|md|ann|mmi|key|out|log|gz|jpe?g|png|tiff?))+$"
 )
 _BEFORE_A_DOI, _ISBN = r"^(https?://(dx\.)?doi\.org/|doi:)", r"^(97[89]-?)?([0-9]-?){9}[0-9x]$"
+_FASTA_HEADER = r"^>?(?:sp|tr)\|([^|]+)\|.*"  # UniProt's, with the accession in the middle
 # What programs put around a text's id. The name of a split is no such prefix, since each split has other texts.
 _TEXT_PREFIX = r"^([A-Za-z]{2,}[-_ ]?)(\d+)$"
 _WORD_BEFORE_AN_ID = r"^([A-Za-z]{2,}[-_])(.*\d.*)$"  # as in `request-n17`
@@ -50,7 +51,7 @@ def text_respellings(own: pl.Series, theirs: pl.Series) -> dict[str, str]:
         key = (
             decoded(ids).str.strip_chars("<>").str.strip_suffix("/").str.replace(_FILE_SUFFIXES, "").str.to_lowercase()
         )
-        key = key.str.replace(_BEFORE_A_DOI, "")
+        key = key.str.replace(_BEFORE_A_DOI, "").str.replace(_FASTA_HEADER, "${1}")
         key = pl.select(pl.when(key.str.contains(_ISBN)).then(key.str.replace_all("-", "")).otherwise(key)).to_series()
         key = key.str.normalize("NFC").str.replace_all("[ _]", "-")  # macOS keeps a file name's accents apart.
         key = key.str.replace(r"^.*[/\\#:]|^[a-z]*id[-_ ]?", "") if is_bare else key

@@ -48,6 +48,19 @@ def _from_units(encoding: str, width: int) -> Callable[[_Mention], Offsets]:
     return convert
 
 
+def _from_line_ends(counted: str) -> Callable[[_Mention], Offsets]:
+    """Python's `open` turns CRLF into LF unless it is told not to, so two programs may count a text differently."""
+
+    def convert(one: _Mention) -> Offsets:
+        (start, end), gained = (one.start, one.end), 0
+        for found in re.finditer(r"\r?\n", (one.body or "")[: 2 * one.end]):
+            after, step = found.start() - gained + len(counted), len(found[0]) - len(counted)
+            start, end, gained = start + step * (after <= one.start), end + step * (after <= one.end), gained + step
+        return start, end
+
+    return convert
+
+
 # For each value of --offsets.
 _SHIFTS: dict[str, _Undoing] = {
     "inclusive": ("include the last character in the end", _moved(0, 1)),
@@ -55,10 +68,15 @@ _SHIFTS: dict[str, _Undoing] = {
     "from-1-inclusive": ("count from 1, and include the last character in the end", _moved(-1, 0)),
     "bytes": ("count bytes, not characters", _from_units("utf-8", 1)),
     "utf-16": ("count UTF-16 units, not characters", _from_units("utf-16-le", 2)),
+    "lf": ("count a CRLF as one character", _from_line_ends("\n")),
+    "crlf": ("count each line's end as two characters", _from_line_ends("\r\n")),
     "without-title": ("leave the title out", _by_title(1)),
     "with-title": ("count the title too", _by_title(-1)),
 }
-_NEEDED_FIELD = {"bytes": "body", "utf-16": "body", "without-title": "title", "with-title": "title"}
+_NEEDED_FIELD = dict.fromkeys(("bytes", "utf-16", "lf", "crlf"), "body") | {
+    "without-title": "title",
+    "with-title": "title",
+}
 
 
 class Shift(NamedTuple):
@@ -68,7 +86,7 @@ class Shift(NamedTuple):
 
     @property
     def in_words(self) -> str:
-        return _SHIFTS[self.name][0] if self.name else "be shifted by one step in each text"
+        return _SHIFTS[self.name][0] if self.name else "be shifted within each text"
 
 
 def _row_mentions(study: Study, source: Entry, rows: pl.DataFrame) -> list[_Mention | None]:
@@ -213,6 +231,18 @@ def _matches_one_of(others: list[_Mention]) -> Callable[[_Mention, Offsets], boo
     return lambda one, offsets: (one.text, *offsets) in places
 
 
+def _drifted(own: list[_Mention], others: list[_Mention]) -> int:
+    """Count the mentions that have the words of one of `others`, and overlap it or miss it by a tenth of its offset."""
+    is_theirs, is_ours, starts = _matches_one_of(others), _matches_one_of(own), defaultdict(list)
+    for one in (one for one in others if one.words and not is_ours(one, (one.start, one.end))):
+        starts[one.text, one.words].append(one.start)
+    return sum(
+        any(0 < abs(start - one.start) < max(one.end - one.start, start / 10) for start in starts[one.text, one.words])
+        for one in own
+        if not is_theirs(one, (one.start, one.end))
+    )
+
+
 def shift_between(study: Study, expert: Entry, algorithm: Entry) -> Shift | None:
     own = _mentions(study, algorithm)
     gold = _mentions(study, expert, pl.Series([one.text for one in own], dtype=pl.String))
@@ -226,7 +256,11 @@ def shift_between(study: Study, expert: Entry, algorithm: Entry) -> Shift | None
         return Shift(whose, name, f"{gained:,} more of {len(own):,} spans would equal those of {other.name}")
     gained = _gain(own, _matches_one_of(gold), _by_text(own, gold))
     evidence = f"{gained:,} more of {len(own):,} spans would equal those of {expert.name}"
-    return Shift(algorithm, None, evidence) if 2 * gained > len(own) else None
+    if 2 * gained > len(own):
+        return Shift(algorithm, None, evidence)
+    drifted = _drifted(own, gold)
+    evidence = f"{drifted:,} more of {len(own):,} spans would equal those of {expert.name}"
+    return Shift(algorithm, None, evidence) if drifted >= max(2, len(own) / 4) else None
 
 
 def counting_tokens(study: Study, expert: Entry, algorithm: Entry) -> Entry | None:

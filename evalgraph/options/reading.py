@@ -20,7 +20,18 @@ SOURCE_FIELDS = (
     *("start", "end", "length", "words", "label", "type", "grade", "negation"),
     *("rank", "attempt", "repeat", "source"),
 )
-OFFSETS = ("as-written", "inclusive", "from-1", "from-1-inclusive", "bytes", "utf-16", "without-title", "with-title")
+OFFSETS = (
+    "as-written",
+    "inclusive",
+    "from-1",
+    "from-1-inclusive",
+    "bytes",
+    "utf-16",
+    "lf",
+    "crlf",
+    "without-title",
+    "with-title",
+)
 THESAURUS_FIELDS = ("label", "synonyms", "parents", "alt_ids", "code", "retired", "replaced_by")
 REPEATABLE_FIELDS = ("synonyms", "alt_ids")  # A thesaurus may have several columns of these.
 JOINED_FIELDS = ("source", "repeat")  # Several fields may make these names together, as they may a text's id.

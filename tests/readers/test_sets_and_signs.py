@@ -83,6 +83,7 @@ def test_a_header_with_a_number_is_no_concept(header, write):
     ("ours", "theirs", "encoding"),
     [
         ("case 2", "case_2", "utf-8"),
+        ("sp|P04637|P53_HUMAN", "P04637", "utf-8"),
         (unicodedata.normalize("NFD", "Müller"), "Müller", "utf-8"),
         ("Dvořák", "Dvořák", "cp1250"),
     ],
@@ -102,3 +103,35 @@ def test_a_few_bare_ids_of_another_vocabulary_are_a_question(write):
     gold = "doc_id,code\nn1,D006973\nn2,D003924\nn3,D001249\n"
     picks = write("x.csv", gold + "n1,C0020538\nn2,C0011860\nn3,C0004096\n")
     assert ends_of(write("gold.csv", gold), picks) == [(3, 3, 0), (3, 0, 0)]
+
+
+@pytest.mark.parametrize("header", ["MRN,ICD10", "Case #,Dx1", "Encounter,Coder's code (ICD-10)"])
+def test_a_tables_header_with_a_number_is_no_data(header, write):
+    gold = write("gold.csv", f"{header}\nn1,K10.1\nn2,K20.2\nn2,R05\n")
+    assert ends_of(gold, write("x.csv", PICKS))[0] == (1, 1, 2)
+
+
+@pytest.mark.parametrize(
+    ("ids", "picks"),
+    [
+        (("Q76", "Q90"), "article,qid\nn1,Q76\nn2,Q312\n"),
+        (("Paris", "Apple Inc."), "doc_id,spot,page,title\nn1,city,5014,Paris\nn2,apple,5025,Apple\n"),
+    ],
+)
+def test_a_name_with_another_usual_role_may_hold_the_golds_concepts(ids, picks, write):
+    gold = write("gold.csv", "doc_id,code\nn1,{}\nn2,{}\n".format(*ids))
+    assert DUE in ends_of(gold, write("x.csv", picks))
+
+
+def mentions(text):
+    spans = ((text.index(word), word) for word in ("fever", "cough", "rash"))
+    return "doc_id,start,end,mention,code\n" + "".join(f"n1,{at},{at + len(one)},{one},{one}\n" for at, one in spans)
+
+
+@pytest.mark.parametrize(("theirs", "ours"), [("\r\n", "\n"), ("\n", "\r\n")])
+def test_offsets_that_count_other_line_ends(theirs, ours, write):
+    lines = ["Seen today.", "", "Has fever", "cough and", "", "rash"]
+    line = [write("gold.csv", mentions(theirs.join(lines))), write("x.csv", mentions(ours.join(lines)))]
+    (text := write("texts/n1.txt", "")).write_bytes(theirs.join(lines).encode())
+    assert ends_of(*line, "--level", "mention", "--texts", text.parent) == [(3, 0, 0)]
+    assert "its offsets seem to be shifted" in ends_of(*line, "--level", "mention")[0]

@@ -67,6 +67,7 @@ class _Candidate:
         before = [one for one in fields.all if one.level in self.field.level.chain[:-1]]
         before += fields.all[: fields.all.index(self.field)]
         has_texts = fields.is_per_text or any(_is_called(one, names.TEXT_NAMES) for one in before)
+        has_texts = has_texts or self.fit == Fit.IDS or (bool(before) and not values.is_counter(cells.unique().sort()))
         are_items = values.share(cells.str.contains(r"\bQ[1-9]")) > 0.5
         return has_texts and are_items and not self.decision.evidence.texts(cells)
 
@@ -119,7 +120,8 @@ class _Candidate:
         is_of_words = field.last.bare in (*names.ROLE_NAMES["title"], *names.ROLE_NAMES["body"])
         if field.last.bare == "topicid":  # It is TREC's query, and a news agency's concept.
             return False
-        if field.path[-2:] in names.ANSWER_PATHS:
+        is_of_a_concept = field.last.bare == "title" and (self.fit or 0) >= Fit.LABELS  # as a Wikipedia page's is
+        if is_of_a_concept or field.path[-2:] in names.ANSWER_PATHS:
             return False
         if is_of_words and (len(field.path) > 1 or field.is_key) and self.is_like_ids:  # the ids that were found there
             return False

@@ -38,7 +38,6 @@ from evalgraph.readers.tables.header import (
 from evalgraph.reading import ROW_NUMBERS
 
 _NUMBERED = re.compile(r"(top|rank|prediction|predicted|pred|gold|true|)([a-z]*?)(\d+)([a-z]*)")
-_NAME_WITH_A_NUMBER = r"^[A-Za-z]{2,}[-_ ]?\d\d?([-_ ]?[A-Za-z]+)?$"  # such as `top5` or `gpt4_output`
 
 
 def _numbered(folded: Sequence[str]) -> dict[str, dict[str, dict[int, int]]]:
@@ -264,10 +263,6 @@ def with_common_header(tables: list[HeadedGrid]) -> list[HeadedGrid]:
     if has_default_header(rows) and (len(bare) > 1 or not values.is_numbers(rows["0"])):
         return [one if one.names else replace(one, rows=one.rows[1:]) for one in tables]
     is_named = len(bare) > 2 and any(names.concept_rank(fold(cell)) for cell in bare[0].grid.row(0))
-    is_short_name = rows["0"].str.contains(_NAME_WITH_A_NUMBER).fill_null(False)
-    is_named = is_named or (
-        len(bare) > 2 and is_short_name[0] and is_short_name.sum() == 1 and values.is_like_ids(rows["0"][1:])
-    )
     is_header = is_named or (len(bare) > 1 and looks_like_names(rows))
     return [one if one.names else below_header(one.grid, 0) for one in tables] if is_header else tables
 

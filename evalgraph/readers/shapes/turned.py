@@ -15,7 +15,13 @@ _MOST_OFFERED = 5
 
 def _have_a_form_of_their_own(headers: pl.Series, cells: pl.Series) -> bool:
     own = values.shapes(values.ids_in(headers))
-    return len(own) == 1 and values.is_like_ids(cells) and own.isdisjoint(values.shapes(values.ids_in(cells)))
+    are_numbered = headers.str.contains(r"\d").all()
+    return (
+        len(own) == 1
+        and are_numbered
+        and values.is_like_ids(cells)
+        and own.isdisjoint(values.shapes(values.ids_in(cells)))
+    )
 
 
 def _by_column(fields: Fields, evidence: Evidence) -> Answer | None:

@@ -11,6 +11,8 @@ from evalgraph.feedback import listing, note, plural, shorten
 from evalgraph.readers.tables.grid import Grid, Locator
 
 _ROWS_SEARCHED = 30
+# Such as `Dx1`, `gpt4_output` or `Code (ICD-10)`
+_NAME_WITH_A_NUMBER = r"^[A-Za-z]{2,}[-_ ]?\d\d?([-_ ]?[A-Za-z]+)?$|^\D*(?i:icd)[-_ ]?\d\d?\D*$"
 TOTAL = r"(?i)^((grand )?totals?|sum|summe|gesamt|average|mean):?$"
 
 
@@ -159,6 +161,8 @@ def table_of(grid: Grid, usual: Collection[str], has_header: bool = False) -> He
 
 def _is_unlike_its_column(column: pl.Series) -> bool:
     """Return whether the first cell has a word, as `ICD10_CODE` and `GPT-4` have, above ids of a few other forms."""
+    if (are_names := column.str.contains(_NAME_WITH_A_NUMBER))[0] and not are_names[1:].any():
+        return True
     first, *others = column.str.replace_all(r"\d+", "9").str.replace_all(r"\b[A-Za-z]{1,2}9", "a9")
     forms = {*others} - {None}
     is_worded = re.search("[A-Za-z]{3}", first) and not re.search(r"\d{3}|/.*/", column[0])
@@ -192,7 +196,8 @@ def looks_like_names(rows: pl.DataFrame) -> bool:
     )
     if cells.height < 2 or (with_digits and not is_numbering):
         return False
-    named = (column for column in cells if column[0] and (column[0] in with_digits or not re.search(r"\d", column[0])))
+    named = [column for column in cells if column[0] and (column[0] in with_digits or not re.search(r"\d", column[0]))]
+    named += (column for column in numbered if cells.width == 1 and re.search(_NAME_WITH_A_NUMBER, column[0]))
     return any(column[1:].count() and column[1:].str.contains(r"\d").all() for column in named) or _is_above_phrases(
         cells
     )
