@@ -1,6 +1,7 @@
 """Match the ids of texts that two sources spell differently, as `docs/n1.txt` and `n1`."""
 
 import re
+from itertools import product
 
 import polars as pl
 
@@ -47,18 +48,20 @@ def text_respellings(own: pl.Series, theirs: pl.Series) -> dict[str, str]:
     if others.is_empty():
         return {}
 
-    def keyed(ids: pl.Series, is_bare: bool) -> pl.DataFrame:
+    def keyed(ids: pl.Series, is_bare: bool, has_any_joint: bool) -> pl.DataFrame:
         key = (
             decoded(ids).str.strip_chars("<>").str.strip_suffix("/").str.replace(_FILE_SUFFIXES, "").str.to_lowercase()
         )
         key = key.str.replace(_BEFORE_A_DOI, "").str.replace(_FASTA_HEADER, "${1}")
         key = pl.select(pl.when(key.str.contains(_ISBN)).then(key.str.replace_all("-", "")).otherwise(key)).to_series()
-        key = key.str.normalize("NFC").str.replace_all("[ _]", "-")  # macOS keeps a file name's accents apart.
+        key = key.str.normalize("NFC")  # macOS keeps a file name's accents apart from their letters.
+        key = key.str.replace_all(r"[ _-]0+(\d)|[ _]", "-${1}") if has_any_joint else key
         key = key.str.replace(r"^.*[/\\#:]|^[a-z]*id[-_ ]?", "") if is_bare else key
         return pl.DataFrame({"id": ids, "key": FOLDS["zeros"](key)}).filter(pl.col("key").is_unique())
 
-    ways = ((False, False), (True, False), (False, True))
-    pairs = max((keyed(ours, first).join(keyed(others, second), on="key") for first, second in ways), key=len)
+    ways = product((False, True), ((False, False), (True, False), (False, True)))
+    found = (keyed(ours, own, joint).join(keyed(others, other, joint), on="key") for joint, (own, other) in ways)
+    pairs = max(found, key=len)
     if 2 * pairs.height < min(ours.len(), others.len()):  # A few ids may match by chance.
         pairs = _without_affixes(ours, others, is_all=ours.len() == own.len())
     return dict(pairs.select("id", "id_right").sort("id").rows())

@@ -57,9 +57,7 @@ _NOT_THE_PATIENTS = (
 )
 _THE_PATIENT, _RELATIVES = {"patient", "proband", "self"}, {"family", "mother", "father", "sibling", "relative"}
 _DELETING_NAMES = ("denied", "deleted", "rejected", "removed", "excluded", "filtered", "expired", "superseded")
-_SIGN = (
-    "x|[\u25a0-\u27bf\u2b55\U0001f300-\U0001faff×][\ufe0f\U0001f3fb-\U0001f3ff]?"  # a tick, a cross, a box or an emoji
-)
+_SIGN = "[x×✓✔✅☑☒☐✗✘✖❌❎⭕👍👎🟢🔴][\\ufe0f\\U0001f3fb-\\U0001f3ff]?"  # perhaps as an emoji, in any colour
 _FLAGS = [
     {*values.NO, *values.YES, "-1", "-1.0", "ja", "nein", "oui", "non", *map(str.lower, MISSING)},
     *({"y", "n"}, {"t", "f"}, {"+", "-"}, {"x", "-"}, {"pass", "fail"}, {"passed", "failed"}, {"good", "bad"}),

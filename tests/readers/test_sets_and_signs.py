@@ -6,6 +6,8 @@ import unicodedata
 import pytest
 from answering import counts_in, endings
 
+from evalgraph import Workspace
+
 pytestmark = pytest.mark.usefixtures("quick_reports")
 
 GOLD = "doc_id,code\nn1,K10.1\nn2,K20.2\n"
@@ -32,17 +34,22 @@ def both_sides(truth, guess, concepts=("K10.1", "K20.2", "K30.3")):
     ],
 )
 def test_each_role_takes_its_own_set_of_columns(table, write):
-    assert ends_of(path := write("both.csv", table), path) == [DUE]
+    path = write("both.csv", table)
+    assert ends_of(path, path, "--write-study", study := path.with_name("study.toml")) == [DUE]
+    assert Workspace.memory().run(study=study).counts().select("tp", "fp", "fn").rows() == [DUE]
 
 
 def test_sets_that_name_no_side_are_a_question(write):
     found = ends_of(write("gold.csv", GOLD), write("x.csv", both_sides("{}_x", "{}_y")))
-    assert set(found[:3]) == {(2, 0, 0), DUE, (2, 1, 0)}
+    assert {(2, 0, 0), DUE, (2, 1, 0)} <= set(found)
 
 
-def test_concepts_that_form_a_grid_are_no_sets(write):
-    table = write("x.csv", both_sides("{}_positive", "{}_negative", ("food", "staff", "price")))
-    assert ends_of(write("gold.csv", "doc_id,code\nn1,food_positive\nn2,food_negative\n"), table)[0] == (1, 3, 1)
+@pytest.mark.parametrize("forms", [("{}_positive", "{}_negative"), ("human_{}", "animal_{}")])
+def test_concepts_that_form_a_grid_may_be_no_sets(forms, write):
+    table = write("x.csv", both_sides(*forms, ("food", "health", "rights")))
+    gold = write("gold.csv", f"doc_id,code\nn1,{forms[0]}\nn2,{forms[1]}\n".format("food", "food"))
+    assert ends_of(gold, table)[0] == (1, 3, 1)
+    assert ends_of(gold, table, "--concept-column", "#header") == [(1, 3, 1)]
 
 
 @pytest.mark.parametrize(
@@ -61,6 +68,7 @@ def test_a_negation_goes_with_its_own_column_of_concepts(write):
     columns = "--for", "algorithm:concept_column=first_code", "--for", "algorithm:concept_column=second_code"
     line = [write("gold.csv", GOLD), write("x.csv", picks), *columns]
     assert DUE in ends_of(*line)
+    assert ends_of(*line, "--keep", "first_negated=false", "--keep", "second_negated=false") == [DUE]
 
 
 def test_records_by_number_within_a_list(write):

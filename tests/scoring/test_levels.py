@@ -260,7 +260,7 @@ def test_a_shift_is_named(steps, named, has_text):
     study = study_of({"e": next(sides)}, {"x": next(sides)})
     if has_text:
         study.add_texts(pl.DataFrame({"id": ["t"], "title": [TITLE], "body": [_WHOLE]}))
-    with pytest.raises(InputError, match=named if has_text or steps[0] in (0, 1) else "shifted by one step"):
+    with pytest.raises(InputError, match=named if has_text or steps[0] in (0, 1) else "shifted within each text"):
         study.evaluate(level="mention")
 
 

@@ -29,6 +29,12 @@ def _share_concepts(first: Field, second: Field) -> bool:
     return are_numbered or are_alike or (are_words and 5 * len(ours & theirs) > len(ours))
 
 
+def _without_wholes(decision: Decision, concepts: list[Field]) -> list[Field]:
+    """Leave out `#header` where sets such as `*_x` are made of its columns, since it cannot be read beside them."""
+    parts = {one: set(decision.fields.parts.get(one, ())) for one in concepts}
+    return [one for one in concepts if not any(own and own < parts[one] for own in parts.values())]
+
+
 def _families(concepts: list[Field], in_order: list[Field]) -> list[list[Field]]:
     """Return the groups of fields that seem to hold one vocabulary, the largest first."""
     found: list[list[Field]] = []
@@ -94,8 +100,9 @@ def ask_for_roles(decision: Decision, texts_of: dict[Field, Choice], is_concept_
     pairs = [(text, one) for one in concepts for text in texts_of[one].fields]
     pairs = [(text, one) for text, one in pairs if one is not likeliest or text.name not in meanings]
     is_text_plain = all(texts.is_plain for texts in texts_of.values())
-    in_order = sorted(concepts, key=decision.fields.all.index)  # Their order ranks a row's concepts.
-    families = [concepts[:1]] if is_concept_plain else _families(concepts, in_order)
+    apart = _without_wholes(decision, concepts)
+    in_order = sorted(apart, key=decision.fields.all.index)  # Their order ranks a row's concepts.
+    families = [concepts[:1]] if is_concept_plain else _families(apart, in_order)
     their_texts = [text for text in texts_of[families[0][0]].fields if text not in families[0]] or [likeliest]
     together = [] if is_concept_plain else _answers_for_several(decision, their_texts[0], in_order, families)
     if not (is_text_plain or is_concept_plain) and len(pairs) <= _MOST_PAIRS:

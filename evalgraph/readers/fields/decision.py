@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from evalgraph.options.reading import SOURCE_FIELDS, ReadingOptions, Rule
 from evalgraph.readers.fields.evidence import Evidence
-from evalgraph.readers.fields.model import FILE, HEADER, Field, Fields, Nesting
+from evalgraph.readers.fields.model import ANY_CONCEPT, FILE, HEADER, Field, Fields, Nesting
 from evalgraph.reading import ROW_NUMBERS
 
 ALL_OTHERS = "*"  # as a value of --unused
@@ -29,6 +29,7 @@ class Decision:
     roles: dict[str, Field] = field(default_factory=dict)
     concepts: list[Field] = field(default_factory=list)  # all concept fields; `roles` has the one being read
     others: frozenset[Field] = frozenset()  # the fields of the other sources, where each has its own
+    of_other_concepts: frozenset[Field] = frozenset()  # These say nothing of whether this field's concepts count.
 
     @cached_property
     def given(self) -> dict[str, str]:
@@ -67,7 +68,9 @@ class Decision:
     @property
     def without_role(self) -> list[Field]:
         taken = {*self.roles.values(), *self.concepts, *self.spoken_for, *self.others, *self.fields.of_records}
-        taken |= {part for one, parts in self.fields.parts.items() if one not in self.set_aside for part in parts}
+        has_sets = any(ANY_CONCEPT in one.name for one in self.fields.parts)  # A set is set aside with its columns.
+        whole = (parts for one, parts in self.fields.parts.items() if has_sets or one not in self.set_aside)
+        taken |= {part for parts in whole for part in parts}
         return [one for one in (*self.fields.all, *self.fields.flags) if one not in taken]
 
     @property

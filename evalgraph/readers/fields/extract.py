@@ -243,9 +243,6 @@ class _Extractor:
                 )
                 raise UnfitOptionError(message, option, written)
             found[max(usable, key=lambda one: (one.name == name, len(view.joint_level(one).chain)))] = name
-        # A rule such as `secondary_denied!=true` does not touch the concepts of another column.
-        unwanted = {rule.field for rule in map(Rule.of, decision.options.keep) if not rule.wants_equal}
-        found = {one: name for one, name in found.items() if not (one in decision.others and name in unwanted)}
         # A field that --unused names in full may still tell a text's pieces apart.
         for one in (
             one for one in decision.without_role if one not in decision.set_aside or one.name in decision.options.unused
@@ -262,7 +259,16 @@ class _Extractor:
                 f"--select, or give --unused {shlex.quote(first.name.rpartition('.')[0] or first.name)} if all count."
             )
         self._refuse_denials_of_any_span()
-        return {name: view.joined(one, values.JOINT) for one, name in found.items()}
+        return {name: self._marks(one, name) for one, name in found.items()}
+
+    def _marks(self, field: Field, name: str) -> pl.Series:
+        """A field that is about another column's concepts gets a value here that no rule of --keep rejects."""
+        parts = self.fields.parts.get(field, []) if self.decision.of_other_concepts else []  # as of `negated_*`
+        own = [one for one in parts or [field] if one not in self.decision.of_other_concepts]
+        if own:
+            return self.view.joined(field if own[1:] else own[0], values.JOINT)
+        rules = (rule for rule in map(Rule.of, self.decision.options.keep) if rule.wants_equal and rule.field == name)
+        return pl.repeat(next((rule.value for rule in rules), None), len(self.view), dtype=pl.String, eager=True)
 
     def _refuse_denials_of_any_span(self) -> None:
         """A table's row may list several spans in one cell, and say in another that some span is negated."""
@@ -368,32 +374,36 @@ def _refuse_tokens(fields: list[Field], decision: Decision) -> None:
             )
 
 
-def _says_yes_or_no(field: Field) -> bool:
-    return names.is_about_negation(field.name) or values.is_yes_or_no(field.values)
+def _of_other_concepts(decision: Decision, concept: Field) -> frozenset[Field]:
+    """Return the fields that are named after another field of concepts, as `negated_2` is after `code_2`."""
+
+    def words(one: Field) -> set[str]:
+        found = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", one.name)}
+        return {word for word in found if not (names.is_known(word) or names.is_vocabulary(word))}
+
+    own, theirs = words(concept), {word for one in decision.concepts if one is not concept for word in words(one)}
+    others = (one for one in decision.fields.all if words(one) & (theirs - own) and not words(one) & (own - theirs))
+    return frozenset(others if theirs else ())
 
 
 def _for_one(decision: Decision, concept: Field, text: Field) -> Decision:
-    """Return the decision for one field of concepts. `secondary_negated` says nothing of `primary_code`.
-
-    If each is a source, no field of another is read with it, so that `gpt_score` does not go with `bert_code`.
-    """
+    """Return the decision for one field of concepts. If each is a source, `gpt_score` is not read with `bert_code`."""
     roles, fields = decision.roles | {"concept": concept, "text": text}, decision.fields
-    words = {one: re.findall(r"[^\W_]+", one.name) for one in fields.all}
-    theirs = {word for one in decision.concepts for word in words[one]} - set(words[concept])
-    others = frozenset(one for one in fields.all if not (one is text or theirs.isdisjoint(words[one])))
+    decision = replace(decision, of_other_concepts=_of_other_concepts(decision, concept))
     if decision.given.get("source") != HEADER:
         if scores := scores_in_turn(decision, text):
             roles["score"] = replace(scores[concept], name=SEVERAL) if decision.concepts[1:] else scores[concept]
-        own = set(words[concept]).difference(*(words[one] for one in decision.concepts if one is not concept))
-        others = frozenset(one for one in others if _says_yes_or_no(one) and own.isdisjoint(words[one]))
-        return replace(decision, roles=roles, others=others | {*scores.values()})
+        return replace(decision, roles=roles, others=frozenset(scores.values()))
     if len(decision.concepts) < 2:
         message = f"{fields.label}: --field 'source={HEADER}' needs a --concept-column for each source."
         raise UnfitOptionError(message, "field", f"source={HEADER}")
+    words = {one: re.findall(r"[^\W_]+", one.name) for one in fields.all}
     shared = set.intersection(*(set(words[one]) for one in decision.concepts))
+    theirs = {word for one in decision.concepts for word in words[one]} - set(words[concept])
     name = "-".join(word for word in words[concept] if word not in shared) or concept.name
     roles["source"] = Field(HEADER, fields.top, pl.repeat(name, fields.origin.height, eager=True))
-    return replace(decision, roles=roles, others=others)
+    own = [one for one in fields.all if one is text or theirs.isdisjoint(words[one])]
+    return replace(decision, roles=roles, others=frozenset(fields.all) - set(own))
 
 
 def read_fields(

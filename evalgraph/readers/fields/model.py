@@ -17,6 +17,7 @@ SAMPLE_SIZE = 5_000
 # Options use these names for virtual fields: the row number, the file name and, in a table with a column per
 # concept, the headers and the cells.
 ROW, FILE, HEADER, CELL = ROW_NUMBER, "#file", HEADERS, "#cell"
+ANY_CONCEPT = "*"  # A set of such columns is named like their headers, with this in the concept's place.
 HIDDEN = "#hidden"  # whether a workbook hides the row
 EACH = "[]"  # after the name of a field that lists several texts
 SEVERAL = "several columns"  # names the scores that come from more than one, which no option can name

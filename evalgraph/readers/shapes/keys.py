@@ -44,6 +44,7 @@ class Keys:
         self._by_class = frozenset[str]()
         self.text_names = parts(options.text_column)
         self._concept_names = parts(*options.concept_column)
+        self.names_a_number = any(re.search(r"\.\d+\.", name) for name in options.concept_column)  # as `codes.1.id`
         self._chosen = self.text_names | parts(options.score_column, *given.values())
         self._chosen |= self._concept_names | parts(*(Rule.of(rule).field for rule in options.keep))
 

@@ -177,7 +177,7 @@ class Flattener:
                 ask_about_paths(".".join(path), [one or [] for one in lists[:LOOKED_AT]])
             return self._plain_list(lists, path, level)
         if kinds == {dict}:
-            if are_keyed_by_numbers(items):
+            if are_keyed_by_numbers(items) and not self._keys.names_a_number:
                 entries = entries_of(items)
                 lists = [one and [entry for item in one for entry in entries(item)] for one in lists]
                 items = [item for one in lists if one for item in one]

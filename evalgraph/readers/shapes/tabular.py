@@ -219,7 +219,6 @@ def table_of_one_text(grid: Grid, options: ReadingOptions) -> HeadedGrid:
 
     first = [fold(cell) for cell in grid.row(0)]
     is_known = 2 * sum(map(names.is_known, first)) > len(first) > 1
-    is_known = is_known or (names.is_vocabulary(first[0]) and re.search(r"\d", first[0]) is not None)  # as `ICD-10`
     if grid.has_header or is_known or (has_concepts(first) and (chosen or not re.search(r"\d", first[0]))):
         return below_header(grid, 0)
     below_title = find_header(grid, lambda cells: has_concepts(cells) and sum(map(names.is_known, cells)) > 1)

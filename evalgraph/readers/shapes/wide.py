@@ -9,8 +9,8 @@ from evalgraph.feedback import listing, shorten
 from evalgraph.markers import ANY_MARKER
 from evalgraph.options.reading import JOINER, ReadingOptions
 from evalgraph.readers.fields import names, values
-from evalgraph.readers.fields.model import CELL, HEADER, Field, Fields, FlatView, Nesting, UnfitOptionError
-from evalgraph.readers.shapes.header_sets import ANY_CONCEPT, CODE, header_sets
+from evalgraph.readers.fields.model import ANY_CONCEPT, CELL, HEADER, Field, Fields, FlatView, Nesting, UnfitOptionError
+from evalgraph.readers.shapes.header_sets import CODE, are_surely_sets, header_sets
 from evalgraph.readers.tables.header import TOTAL, fold
 from evalgraph.readers.tables.numbers import as_numbers
 
@@ -110,17 +110,19 @@ def _with_headers_as_concepts(fields: Fields, options: ReadingOptions) -> Fields
             _refuse_odd(fields, one, "concept")
     if (are_ids or is_asked_for) and not any(_marks(one.values).abs().sum() for one in marked):
         _refuse_lone_denials(fields, marked)
-    if not (sets := header_sets(marked)):
+    sets = header_sets(marked)
+    is_sure = are_surely_sets(sets)
+    if is_asked_for and is_sure and HEADER not in sets:
+        message = f"it has several sets of columns; give --concept-column one of {listing(map(repr, sets))}."
+        raise UnfitOptionError(f"{fields.label}: {message}", "concept_column", HEADER)
+    sets = {} if is_asked_for and not (names_a_set or is_sure or HEADER in sets) else sets
+    if not (is_sure or names_a_set or HEADER in sets):
         concepts = {one: re.sub(_REDCAP_CHOICE, r"\1", one.name) for one in marked}
-        path = ("concept",) * (are_ids and (is_asked_for or not usual))
-        return fields if names_a_set else _with_marked(fields, HEADER, concepts, path)
-    if is_asked_for:
-        message = (
-            f"{fields.label}: it has several sets of columns; give --concept-column one of {listing(map(repr, sets))}."
-        )
-        raise UnfitOptionError(message, "concept_column", HEADER)
+        is_named = are_ids and not sets and (is_asked_for or not usual)
+        fields = _with_marked(fields, HEADER, concepts, ("concept",) * is_named)
     for name, concepts in sets.items():  # The name of `*_pred` says whose it is, as `pred_concept` would.
-        fields = _with_marked(fields, name, concepts, (fold(name) + "concept",))
+        path = (fold(name) * (name != HEADER) + "concept",)
+        fields = _with_marked(fields, name, concepts, path * is_sure)
     return fields
 
 

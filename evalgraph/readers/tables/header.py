@@ -12,7 +12,7 @@ from evalgraph.readers.tables.grid import Grid, Locator
 
 _ROWS_SEARCHED = 30
 # Such as `Dx1`, `gpt4_output` or `Code (ICD-10)`
-_NAME_WITH_A_NUMBER = r"^[A-Za-z]{2,}[-_ ]?\d\d?([-_ ]?[A-Za-z]+)?$|^\D*(?i:icd)[-_ ]?\d\d?\D*$"
+_NAME_WITH_A_NUMBER = r"^[A-Za-z][a-z]+[-_ ]?\d\d?([-_ ]?[A-Za-z]+)?$|^\D*(?i:icd)[-_ ]?\d\d?\D*$"
 TOTAL = r"(?i)^((grand )?totals?|sum|summe|gesamt|average|mean):?$"
 
 
