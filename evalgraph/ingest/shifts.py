@@ -232,15 +232,18 @@ def _matches_one_of(others: list[_Mention]) -> Callable[[_Mention, Offsets], boo
 
 
 def _drifted(own: list[_Mention], others: list[_Mention]) -> int:
-    """Count the mentions that have the words of one of `others`, and overlap it or miss it by a tenth of its offset."""
-    is_theirs, is_ours, starts = _matches_one_of(others), _matches_one_of(own), defaultdict(list)
-    for one in (one for one in others if one.words and not is_ours(one, (one.start, one.end))):
+    """Count the mentions that miss one of `others` with their words narrowly, all in one direction.
+
+    A drift goes on to the text's end, so only those after its last equal span count.
+    """
+    is_theirs, starts, steps = _matches_one_of(others), defaultdict(list), Counter[bool]()
+    last_equal = {one.text: one.start for one in sorted(own, key=lambda one: one.start) if is_theirs(one, one[1:3])}
+    for one in (one for one in others if one.words and one.start > last_equal.get(one.text, -1)):
         starts[one.text, one.words].append(one.start)
-    return sum(
-        any(0 < abs(start - one.start) < max(one.end - one.start, start / 10) for start in starts[one.text, one.words])
-        for one in own
-        if not is_theirs(one, (one.start, one.end))
-    )
+    for one in (one for one in own if one.start > last_equal.get(one.text, -1)):
+        near = (at for at in starts[one.text, one.words] if abs(at - one.start) < max(one.end - one.start, at / 10))
+        steps.update({at > one.start for at in near if at != one.start})
+    return max(steps.values(), default=0)
 
 
 def shift_between(study: Study, expert: Entry, algorithm: Entry) -> Shift | None:

@@ -71,6 +71,14 @@ def test_a_negation_goes_with_its_own_column_of_concepts(write):
     assert ends_of(*line, "--keep", "first_negated=false", "--keep", "second_negated=false") == [DUE]
 
 
+def test_a_status_without_a_twin_is_about_the_whole_row(write):
+    picks = "doc_id,admission_dx,discharge_dx,discharge_status\nn1,K10.1,K30.3,home\nn2,K20.2,K40,died\n"
+    columns = "--concept-column", "admission_dx", "--concept-column", "discharge_dx"
+    assert ends_of(write("gold.csv", GOLD), write("x.csv", picks), *columns, "--keep", "discharge_status!=died") == [
+        DUE
+    ]
+
+
 def test_records_by_number_within_a_list(write):
     found = {"n1": [("K10.1", False), ("K40", True)], "n2": [("K30.3", False)]}
     records = [
@@ -123,7 +131,7 @@ def test_a_tables_header_with_a_number_is_no_data(header, write):
     ("ids", "picks"),
     [
         (("Q76", "Q90"), "article,qid\nn1,Q76\nn2,Q312\n"),
-        (("Paris", "Apple Inc."), "doc_id,spot,page,title\nn1,city,5014,Paris\nn2,apple,5025,Apple\n"),
+        (("Paris", "Apple Inc."), "doc_id,spot,page,title\nn1,city,5014,Paris\nn2,apple,5025,Apple\nn2,it,,\n"),
     ],
 )
 def test_a_name_with_another_usual_role_may_hold_the_golds_concepts(ids, picks, write):

@@ -37,7 +37,7 @@ def _counted_elsewhere(audit: Audit, source: Entry) -> Iterator[Doubt]:
         joined = f"--text-column {source.reading.field('text')}+{piece}"
         cure = f"add each one's own offset with --select, give {joined} if both sides count so, {cure}"
         yield Doubt(source, f"its offsets seem to start again in each `{piece}`; {cure}.")
-    elif off >= 2 and 2 * off > source.sizes.get("spans", 0):
+    elif off >= 3 and 2 * off > source.sizes.get("spans", 0):
         text = f"{plural(off, 'span')}, most of them, are not on their words"
         yield Doubt(source, f"{text}; correct them, give the texts that they count in, {cure}.")
 

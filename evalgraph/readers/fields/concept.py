@@ -67,7 +67,11 @@ class _Candidate:
         before = [one for one in fields.all if one.level in self.field.level.chain[:-1]]
         before += fields.all[: fields.all.index(self.field)]
         has_texts = fields.is_per_text or any(_is_called(one, names.TEXT_NAMES) for one in before)
-        has_texts = has_texts or self.fit == Fit.IDS or (bool(before) and not values.is_counter(cells.unique().sort()))
+        # Queries are numbered closely, and have another field for their concepts.
+        numbers = cells.str.extract(r"^Q(\d{1,12})$").drop_nulls().unique().cast(int).to_list()
+        are_scattered = bool(numbers) and max(numbers) - min(numbers) > 20 * len(numbers)
+        has_concepts = any(one.last.bare in names.CONCEPT_ID_NAMES for one in fields.all)
+        has_texts = has_texts or self.fit == Fit.IDS or (bool(before) and are_scattered and not has_concepts)
         are_items = values.share(cells.str.contains(r"\bQ[1-9]")) > 0.5
         return has_texts and are_items and not self.decision.evidence.texts(cells)
 
@@ -120,8 +124,8 @@ class _Candidate:
         is_of_words = field.last.bare in (*names.ROLE_NAMES["title"], *names.ROLE_NAMES["body"])
         if field.last.bare == "topicid":  # It is TREC's query, and a news agency's concept.
             return False
-        is_of_a_concept = field.last.bare == "title" and (self.fit or 0) >= Fit.LABELS  # as a Wikipedia page's is
-        if is_of_a_concept or field.path[-2:] in names.ANSWER_PATHS:
+        may_name_pages = field.last.bare == "title" and self.texts.fields and self.varies  # as Wikipedia's linkers do
+        if (may_name_pages and (self.fit or 0) >= Fit.LABELS) or field.path[-2:] in names.ANSWER_PATHS:
             return False
         if is_of_words and (len(field.path) > 1 or field.is_key) and self.is_like_ids:  # the ids that were found there
             return False

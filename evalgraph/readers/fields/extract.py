@@ -31,6 +31,7 @@ from evalgraph.readers.fields.model import (
     FlatView,
     UnfitOptionError,
 )
+from evalgraph.readers.fields.ownership import of_other_concepts
 from evalgraph.readers.fields.positions import with_usual_names
 from evalgraph.readers.gaps import (
     ask_about_lone_concepts,
@@ -374,22 +375,10 @@ def _refuse_tokens(fields: list[Field], decision: Decision) -> None:
             )
 
 
-def _of_other_concepts(decision: Decision, concept: Field) -> frozenset[Field]:
-    """Return the fields that are named after another field of concepts, as `negated_2` is after `code_2`."""
-
-    def words(one: Field) -> set[str]:
-        found = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", one.name)}
-        return {word for word in found if not (names.is_known(word) or names.is_vocabulary(word))}
-
-    own, theirs = words(concept), {word for one in decision.concepts if one is not concept for word in words(one)}
-    others = (one for one in decision.fields.all if words(one) & (theirs - own) and not words(one) & (own - theirs))
-    return frozenset(others if theirs else ())
-
-
 def _for_one(decision: Decision, concept: Field, text: Field) -> Decision:
     """Return the decision for one field of concepts. If each is a source, `gpt_score` is not read with `bert_code`."""
     roles, fields = decision.roles | {"concept": concept, "text": text}, decision.fields
-    decision = replace(decision, of_other_concepts=_of_other_concepts(decision, concept))
+    decision = replace(decision, of_other_concepts=of_other_concepts(concept, decision.concepts, fields.all))
     if decision.given.get("source") != HEADER:
         if scores := scores_in_turn(decision, text):
             roles["score"] = replace(scores[concept], name=SEVERAL) if decision.concepts[1:] else scores[concept]

@@ -197,7 +197,8 @@ def looks_like_names(rows: pl.DataFrame) -> bool:
     if cells.height < 2 or (with_digits and not is_numbering):
         return False
     named = [column for column in cells if column[0] and (column[0] in with_digits or not re.search(r"\d", column[0]))]
-    named += (column for column in numbered if cells.width == 1 and re.search(_NAME_WITH_A_NUMBER, column[0]))
+    lone = cells.item(0, 0) if cells.width == 1 and numbered else ""  # `top5` is a name, but `Cd4` may be a gene.
+    named += numbered if re.search(_NAME_WITH_A_NUMBER, lone) and re.search("^[a-z]|(?i:icd)", lone) else ()
     return any(column[1:].count() and column[1:].str.contains(r"\d").all() for column in named) or _is_above_phrases(
         cells
     )
