@@ -30,7 +30,8 @@ def of_other_concepts(concept: Field, concepts: list[Field], fields: list[Field]
 
     def is_of_another(field: Field) -> bool:
         owners = named_after[field] or plainest
-        has_their_word = not all(word.isdecimal() for word in _words(field) & (used - shared))  # unlike `phase1`
+        # `phase1` and `code_valid` have such a word only by chance.
+        has_their_word = not all(word.isdecimal() or names.is_known(word) for word in _words(field) & (used - shared))
         may_deny = names.speaks_of_negation(field.name) or (has_their_word and _says_yes_or_no(field))
         return (
             bool(owners)
