@@ -73,10 +73,8 @@ _SHIFTS: dict[str, _Undoing] = {
     "without-title": ("leave the title out", _by_title(1)),
     "with-title": ("count the title too", _by_title(-1)),
 }
-_NEEDED_FIELD = dict.fromkeys(("bytes", "utf-16", "lf", "crlf"), "body") | {
-    "without-title": "title",
-    "with-title": "title",
-}
+_NEEDED_FIELD = dict.fromkeys(("bytes", "utf-16", "lf", "crlf"), "body")
+_NEEDED_FIELD |= dict.fromkeys(("without-title", "with-title"), "title")
 
 
 class Shift(NamedTuple):
@@ -237,7 +235,8 @@ def _drifted(own: list[_Mention], others: list[_Mention]) -> int:
     A drift goes on to the text's end, so only those after its last equal span count.
     """
     is_theirs, starts, steps = _matches_one_of(others), defaultdict(list), Counter[bool]()
-    last_equal = {one.text: one.start for one in sorted(own, key=lambda one: one.start) if is_theirs(one, one[1:3])}
+    equal = sorted((one.text, one.start) for one in own if is_theirs(one, (one.start, one.end)))
+    last_equal = dict(equal)
     for one in (one for one in others if one.words and one.start > last_equal.get(one.text, -1)):
         starts[one.text, one.words].append(one.start)
     for one in (one for one in own if one.start > last_equal.get(one.text, -1)):

@@ -21,16 +21,8 @@ SOURCE_FIELDS = (
     *("rank", "attempt", "repeat", "source"),
 )
 OFFSETS = (
-    "as-written",
-    "inclusive",
-    "from-1",
-    "from-1-inclusive",
-    "bytes",
-    "utf-16",
-    "lf",
-    "crlf",
-    "without-title",
-    "with-title",
+    *("as-written", "inclusive", "from-1", "from-1-inclusive"),
+    *("bytes", "utf-16", "lf", "crlf", "without-title", "with-title"),
 )
 THESAURUS_FIELDS = ("label", "synonyms", "parents", "alt_ids", "code", "retired", "replaced_by")
 REPEATABLE_FIELDS = ("synonyms", "alt_ids")  # A thesaurus may have several columns of these.

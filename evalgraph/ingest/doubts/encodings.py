@@ -32,11 +32,8 @@ def misread_letters(ids: Comparison) -> Iterator[Doubt]:
     if (unusual := own.filter(own.str.contains(r"[^\x00-\x7f]"))).is_empty() or ids.is_exact:
         return
     texts = (ids.study.table(one, "texts")["id"] for one in ids.others)
-    theirs, thesaurus, read_as = (
-        set(chain(ids.theirs["written"], *texts)),
-        ids.study.thesaurus,
-        ids.source.reading.encoding,
-    )
+    theirs = set(chain(ids.theirs["written"], *texts))
+    thesaurus, read_as = ids.study.thesaurus, ids.source.reading.encoding
     strays = [one for one in unusual if one not in theirs][:_IDS_TRIED]
 
     def is_known(written: str) -> bool:
