@@ -188,6 +188,17 @@ class ReadingOptions(Options):
             raise InputError("Only tables and records of annotations take several --concept-column; give one.")
         return next(iter(self.concept_column), None)
 
+    def rules_on(self, field: str) -> dict[str, Rule]:
+        """Return the rules of --keep that name this field, by how they are written."""
+        return {written: rule for written in self.keep if (rule := Rule.of(written)).field == field}
+
+    def kept_of(self, field: str, part: str) -> str | None:
+        """Return what --keep says of a field such as `#step`: this part, `*` for all, or None."""
+        given = {(rule.value.lower(), rule.wants_equal) for rule in self.rules_on(field).values()}
+        if len(given) > 1 or not given <= {(part, True), ("*", True)}:
+            raise InputError(f"--keep takes either {field}={part} or {field}=*.")
+        return given.pop()[0] if given else None
+
     def extended(self, keywords: Mapping[str, Any]) -> Self:
         """Add further options. Lists grow, except that a column, a role or a scale is named anew."""
         given, new = self.given(), type(self)(**keywords)

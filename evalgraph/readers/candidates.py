@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import polars as pl
 
-from evalgraph.errors import InputError
 from evalgraph.feedback import plural
-from evalgraph.options.reading import ReadingOptions, Rule
+from evalgraph.options.reading import ReadingOptions
 from evalgraph.questions import Answer, Need, ask
 from evalgraph.readers.fields import names, values
 from evalgraph.readers.fields.decision import Decision
@@ -35,15 +34,8 @@ def level_of_mentions(decision: Decision) -> Nesting | None:
     return above if is_in_mentions or "candidates" in lists[-1:] else None
 
 
-def _rules(options: ReadingOptions) -> dict[str, Rule]:
-    return {written: rule for written in options.keep if (rule := Rule.of(written)).field == CANDIDATE}
-
-
 def wants_best(options: ReadingOptions) -> bool:
-    given = {(rule.value.lower(), rule.wants_equal) for rule in _rules(options).values()}
-    if len(given) > 1 or not given <= {(_BEST, True), (_ALL, True)}:
-        raise InputError(f"--keep takes either {CANDIDATE}={_BEST} or {CANDIDATE}={_ALL}.")
-    return (_BEST, True) in given
+    return options.kept_of(CANDIDATE, _BEST) == _BEST
 
 
 def mentions_of(found: Annotations) -> pl.Series:
@@ -99,7 +91,7 @@ def _ask_which_count(found: Annotations) -> None:
 
 def with_chosen_candidates(found: Annotations, options: ReadingOptions, role: str, label: str) -> Annotations:
     """Obey --keep, or else ask. The scores must already be such that a higher one is better."""
-    if (written := next(iter(_rules(options)), None)) is None:
+    if (written := next(iter(options.rules_on(CANDIDATE)), None)) is None:
         if role == "algorithm":
             _ask_which_count(found)
         return found

@@ -72,7 +72,7 @@ class FileRoles:
 
     @cached_property
     def _rules(self) -> dict[str, Rule]:
-        return {written: rule for written in self.options.keep if (rule := Rule.of(written)).field == FILE}
+        return self.options.rules_on(FILE)
 
     @cached_property
     def _names(self) -> dict[str, str]:

@@ -141,7 +141,7 @@ def _is_left_out(under: pl.Series, rules: dict[str, Rule], label: str) -> pl.Exp
 
 def with_headings(found: Annotations, options: ReadingOptions, label: str, evidence: Evidence) -> Annotations:
     """Take the headings out of the concepts, and obey the rules of --keep that name them."""
-    rules = {written: rule for written in options.keep if (rule := Rule.of(written)).field == HEADING}
+    rules = options.rules_on(HEADING)
     cells = found.rows["concept"].filter(found.rows["concept"].str.contains(_MAY_HAVE_ONE)).unique(maintain_order=True)
     cells = cells.filter(~cells.str.contains(r"^\s*(```|[\[{<])"))  # JSON and tags have colons of their own.
     if not (headings := _true_headings(cells, options, evidence)):

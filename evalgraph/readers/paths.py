@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from evalgraph.errors import InputError
-from evalgraph.options.reading import ReadingOptions, Rule
+from evalgraph.options.reading import ReadingOptions
 from evalgraph.questions import Answer, ask
 
 STEP = "#step"
@@ -14,10 +13,7 @@ LAST_STEPS = Answer.of("each is a path, whose last step is the concept", keep=f"
 
 def chosen_steps(options: ReadingOptions) -> str | None:
     """Return `last` or `*`, as --keep says."""
-    given = {(rule.value.lower(), rule.wants_equal) for rule in map(Rule.of, options.keep) if rule.field == STEP}
-    if len(given) > 1 or not given <= {("last", True), ("*", True)}:
-        raise InputError(f"--keep takes either {STEP}=last or {STEP}=*.")
-    return given.pop()[0] if given else None
+    return options.kept_of(STEP, "last")
 
 
 def _id_in(step: Any) -> str | None:

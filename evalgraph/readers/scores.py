@@ -1,6 +1,7 @@
 """Settle what orders a text's concepts, or a mention's. Distances are negated, so that a higher score is better."""
 
 from dataclasses import replace
+from functools import cache
 
 import polars as pl
 
@@ -120,20 +121,21 @@ def _ask_whether_rows_rank(found: Annotations, options: ReadingOptions, only_for
     if found.reading.field("rank") or ALL_OTHERS in options.unused or offers_sources():
         return
     is_tagged = found.rows["concept"].is_not_null()
+    lists = cache(lambda: _in_lists(found).select(_LIST).filter(is_tagged))  # Most inputs have no field that needs it.
     likely, possible = list[pl.Series](), list[pl.Series]()
     for name in (name for name in found.reading.unused if name in found.more.columns and name not in options.unused):
         cells = found.more[name].filter(is_tagged)
         if not values.is_whole_numbers(as_places(cells.head(200))) or values.is_yes_or_no(cells):
             continue
         places = as_numbers(as_places(cells))
-        rows = _in_lists(found).select(_LIST).filter(is_tagged).with_columns(place=places).drop_nulls("place")
+        rows = lists().with_columns(place=places).drop_nulls("place")
         rises, falls = _steps(rows, "place")
         if falls and _is_like_ranks(name, cells, rows):
             likely.append(cells)
-        elif (
-            (rises or falls) and not names.is_id(name) and (rises * falls or _may_put_best_last(name, rows, not falls))
-        ):
-            possible.append(cells)
+        elif (rises or falls) and not names.is_id(name):
+            is_sorted = not (rises and falls)
+            if not is_sorted or _may_put_best_last(name, rows, is_rising=not falls):
+                possible.append(cells)
     if likely:
         _ask_for_order(likely, possible)
     elif possible:

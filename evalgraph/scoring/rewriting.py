@@ -211,9 +211,9 @@ def as_scored(
     """Return the study with the tables that this protocol compares. That is the same object if they are unchanged."""
     excluding: list[_Rewrite] = [] if files.exclude is None else [partial(_without, files.exclude["concept"])]
     respelling = _by_convention(study, protocol, experts)
-    # A list may name a concept as the algorithm spells it, or as the convention does.
     counts_spanless = protocol.spanless == "count" and study.catalog.of("algorithm")
     placing: list[_Rewrite] = [partial(_with_spanless_picks, empty_spans(study))] if counts_spanless else []
+    # A list may name a concept as the algorithm spells it, or as the convention does.
     study = _rewritten(study, [*placing, *excluding, *respelling, *excluding * bool(respelling)])
     unrolled = None
     if protocol.roll_up is not None:
